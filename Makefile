@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.DEFAULT_GOAL := help
+.PHONY: help run watch compare list setup test lint bench lock
+
+help: ## Show these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-8s %s\n", $$1, $$2}' Makefile
+
+# The values reach the shell as variables, so that brackets, braces and stars in them stay text.
+run watch compare: export ASSAY_EXP = $(value EXP)
+run watch: export ASSAY_SET = $(value SET)
+
+run: $(READY) ## Run an experiment: EXP=kmeans_iris [SET="cluster.k=4 seed=1"]
+	@$(BIN)/assay run "$${ASSAY_EXP:?name an experiment, as in make run EXP=kmeans_iris}" --set "$$ASSAY_SET"
+
+watch: $(READY) ## Run it again on each save: EXP=kmeans_iris
+	@$(BIN)/assay watch "$${ASSAY_EXP:?name an experiment, as in make watch EXP=kmeans_iris}" --set "$$ASSAY_SET"
+
+compare: $(READY) ## Compare runs: RUNS="folder folder", EXP=name (its last two), or the last two of all
+	@$(BIN)/assay compare $(RUNS) $$ASSAY_EXP
+
+list: $(READY) ## List the experiments
+	@$(BIN)/assay list
+
+setup: $(READY) ## Install the locked versions into .venv
+
+test: $(READY) ## Run the tests
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY) ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+bench: $(READY) ## Time assay against its rivals: DATA=folder [JOBS="iris eda"]
+	$(BIN)/python benchmarks/bench.py --data "$(DATA)" $(JOBS)
+
+lock: $(BIN)/uv ## Lock the versions again after a change to pyproject.toml
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "assay needs Python 3.11 or newer: name one, as in make PYTHON=python3.12")'
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install -q uv==0.14.0 >&2
+
+# Without bytecode every import is several times slower, and Python may be told not to write it.
+$(READY): requirements.lock pyproject.toml | $(BIN)/uv
+	@echo "Setting up .venv; the first time takes a minute or two." >&2
+	@$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock
+	@$(BIN)/uv pip install -q --python $(BIN)/python --no-deps --no-build-isolation -e .
+	@$(BIN)/python -m compileall -q src
+	@touch $@

@@ -1,0 +1,11 @@
+description: Do Australian days fall into kinds of weather, and do they foretell rain?
+data: weather_aus
+target: RainTomorrow
+steps:
+  - drop: {columns: [RISK_MM]}          # tomorrow's rainfall, which gives the target away
+  - map: {column: RainToday, values: {No: 0, Yes: 1}}
+  - keep: {kind: number}
+  - impute
+  - scale
+  - choose_k: {max_k: 6}
+  - cluster

@@ -1,0 +1,7 @@
+description: Does chemistry alone sort wines by their cultivar?
+data: wine
+target: Wine                  # only scores the clusters; it does not help to form them
+steps:
+  - scale                     # or Proline, in the hundreds, would drown the rest
+  - choose_k: {max_k: 9}
+  - cluster

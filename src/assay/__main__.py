@@ -1,0 +1,3 @@
+from assay.cli import program
+
+program()

@@ -1,0 +1,53 @@
+"""The `assay` command: arguments in, text out."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from assay.cli.arguments import parse
+from assay.errors import Mistake
+
+DONE, FAILED, MISTAKE = 0, 1, 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    from importlib import import_module
+
+    given = parse(arguments)
+    module, _, function = given.handler.partition(":")
+    try:
+        return getattr(import_module(f"assay.cli.{module}"), function)(given) or DONE
+    except Mistake as mistake:
+        return _complain(str(mistake), MISTAKE)
+    except KeyboardInterrupt:
+        return _complain("Interrupted.", FAILED)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _complain(f"{where}{error.strerror or error}.", FAILED)
+
+
+def _complain(message: str, status: int) -> int:
+    from assay.terminal import screen
+
+    screen.show(message, "red", stderr=True)
+    return status
+
+
+def program() -> None:
+    """The process's entry point, with the settings that only a process of our own may have."""
+    # The libraries make a million objects as they load, and collecting among them is a fifth of
+    # a small run; so is the last collection, which freezing avoids.
+    gc.set_threshold(200_000)
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,35 @@
+"""`assay list` and `assay steps`."""
+
+from argparse import Namespace
+
+from assay.config import finding
+from assay.data import catalogue
+from assay.terminal import screen
+
+
+def experiments(given: Namespace) -> None:
+    described = {name: finding.description_of(file) for name, file in finding.named().items()}
+    _names("Experiments", dict(sorted(described.items())))
+    screen.show()
+    _names("Data sets", {name: entry["about"] for name, entry in catalogue.entries().items()})
+
+
+def steps(given: Namespace) -> None:
+    from assay.commands import reference
+    from assay.engine import plugins, registry
+
+    plugins.load_all(given.plugin)
+    if given.name is None:
+        _names("Steps", {name: registry.get(name).summary for name in registry.names()})
+        screen.show("\n`assay steps NAME` explains one. Each takes enabled, name and notes.", "dim")
+        return
+    function = registry.get(given.name).function
+    screen.show(given.name, "bold")
+    screen.table([[reference.explanation_of(function) + "\n"]])
+    if options := reference.options_of(function):
+        screen.table(options, ["option", "default", "meaning"])
+
+
+def _names(title: str, meanings: dict[str, str]) -> None:
+    screen.show(title, "bold")
+    screen.table((screen.plain(f"  {name}", "cyan"), about) for name, about in meanings.items())

@@ -1,0 +1,105 @@
+"""Running one checked experiment into its folder."""
+
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay import locations
+from assay.config.experiment import Experiment
+from assay.config.planning import Job
+from assay.engine.cache import Cache
+from assay.engine.plan import Plan
+from assay.engine.record import Record
+from assay.errors import Mistake
+from assay.progress import listener
+from assay.results import files
+from assay.results.run import Run
+from assay.results.writer import Failure, RunWriter
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run. None of these changes a result."""
+
+    out: Path = locations.OUTPUTS
+    cache: bool = True
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+def run_one(job: Job, cache: Cache, options: Options) -> Run:
+    plan = job.known_plan(cache)
+    known = known_records(plan, cache) if plan else {}
+    if plan and len(known) == len(plan.calls):  # then no library needs loading
+        writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
+        return _write(writer, job, plan, known.values(), known, cache)
+
+    from assay.engine import painter, parallel
+
+    paint = painter.start(options.jobs)
+    from assay.engine import execution
+
+    if plan is None:
+        plan = job.plan(cache)
+        known = known_records(plan, cache)
+    with parallel.using(options.jobs, options.scheduler):
+        records = execution.perform(plan, job.data(), known, paint, resumable=cache.enabled)
+        writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
+        return _write(writer, job, plan, records, known, cache)
+
+
+def known_records(plan: Plan, cache: Cache) -> dict[str, Record]:
+    return {call.key: record for call in plan.calls if (record := cache.get(call.key))}
+
+
+def _write(
+    writer: RunWriter,
+    job: Job,
+    plan: Plan,
+    records: Iterable[Record],
+    known: Mapping[str, Record],
+    cache: Cache,
+) -> Run:
+    def save(record: Record) -> None:
+        record = record.drawn()
+        if record.key not in known and not record.section["failures"]:
+            cache.put(record.key, record)
+        writer.add(record, cached=record.key in known)
+
+    failure, saves = None, []
+    # A step's plots are still being drawn while the next step runs; this thread waits for them.
+    with ThreadPoolExecutor(1) as saver:
+        try:
+            for record in _announced(iter(records), plan, known):
+                saves.append(saver.submit(save, record))
+            for saved in saves:
+                saved.result()
+        except (Exception, KeyboardInterrupt) as error:
+            failure = failure_of(error, job.experiment)
+    return writer.close(failure)
+
+
+def _announced(
+    records: Iterator[Record], plan: Plan, known: Mapping[str, Record]
+) -> Iterator[Record]:
+    heard_by, label = listener(), "steps"
+    try:
+        for done, call in enumerate(plan.calls):
+            heard_by.advance(label, done, len(plan.calls), call.name)
+            record = next(records)
+            took = "from the cache" if call.key in known else f"{record.seconds:.1f} s"
+            heard_by.say(f"  {call.name}: {took}")
+            yield record
+    finally:
+        heard_by.advance(label, len(plan.calls), len(plan.calls))
+
+
+def failure_of(error: BaseException, experiment: Experiment) -> Failure:
+    if isinstance(error, KeyboardInterrupt):
+        return Failure("It was stopped before it finished.", status="interrupted")
+    if isinstance(error, Mistake):
+        return Failure(str(experiment.placed(error)), is_mistake=True)
+    told = "".join(traceback.format_exception(error))
+    return Failure(f"{type(error).__name__}: {error}", traceback=told)

@@ -1,0 +1,154 @@
+"""Every mistake that can be found without fitting, and the plan if there is none.
+
+Steps that fit nothing are rehearsed, so each step is checked against the columns it will meet.
+"""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from assay.config import order, settings
+from assay.config.experiment import STEP_KEYS, Experiment
+from assay.config.order import Entry
+from assay.data import sources
+from assay.data.dataset import Dataset, fingerprint
+from assay.engine import cache, execution, registry
+from assay.engine.options import Scope
+from assay.engine.plan import Call, Plan
+from assay.engine.state import State
+from assay.errors import Mistake, collecting, raise_any
+from assay.signatures import parameters, validate, with_defaults
+from assay.yaml_files import plain
+
+
+def every_step(*, enabled: bool = True, name: str | None = None, notes: str | None = None) -> None:
+    """The options that every step takes.
+
+    Args:
+        enabled: Whether the step runs.
+        name: Its address and its folder; a step that is used twice needs one.
+        notes: Markdown for its section of the report.
+    """
+
+
+def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str, str]) -> Plan:
+    """`data` and `keys` are by address, and lack any source that could not be read."""
+    mistakes = list(experiment.mistakes)
+    tree = experiment.tree
+    top = {key: plain(value) for key, value in tree.items() if key not in ("data", "steps")}
+    top_is_sound = False
+    with collecting(mistakes):
+        validate(settings.top_level, top, "")
+        top_is_sound = True
+    for key, example in {"data": "data: iris", "steps": "steps: [profile]"}.items():
+        if not tree.get(key) and not experiment.mistakes:
+            mistakes.append(Mistake(f"The experiment needs {key}, as in `{example}`.", at=(key,)))
+    entries, disabled, all_known = _entries(experiment, mistakes)
+    for entry in disabled:
+        with collecting(mistakes, "steps", entry.index, entry.step.name):
+            validate(entry.step.function, entry.options, entry.name, Scope())
+    for position, entry in enumerate(entries):
+        with collecting(mistakes, "steps", entry.index):
+            order.check_position(entry, entries[:position])
+    state, resolved, sure = None, {}, all_known
+    if "data" in data:
+        before = len(mistakes)
+        usable = top if top_is_sound else {"seed": 0}
+        resolved = settings.resolve(usable, data["data"], _model_tasks(entries), mistakes)
+        state = execution.first_state(data["data"], resolved).but(rehearsal=True)
+        sure = sure and top_is_sound and len(mistakes) == before and not experiment.mistakes
+    entries = order.running_order(entries)
+    with warnings.catch_warnings(action="ignore"):  # the run itself will raise and record them
+        state = _rehearse(entries, Scope(state, sure), data, mistakes)
+    raise_any(mistakes)
+    assert state is not None
+    return _plan(experiment, entries, disabled, state, resolved, keys)
+
+
+def _entries(
+    experiment: Experiment, mistakes: list[Mistake]
+) -> tuple[list[Entry], list[Entry], bool]:
+    """The enabled steps, the disabled ones, and whether every step is known."""
+    enabled: list[Entry] = []
+    disabled: list[Entry] = []
+    names: list[str] = []
+    for index, (name, kind, written) in enumerate(experiment.steps()):
+        shared = {key: written[key] for key in STEP_KEYS if key in written}
+        own = {key: plain(value) for key, value in written.items() if key not in shared}
+        with collecting(mistakes, "steps", index, kind):
+            entry = Entry(index, name, registry.get(kind), own)
+            (disabled if written.get("enabled") is False else enabled).append(entry)
+            validate(every_step, shared, kind)
+            order.check_name(name, names)
+        names.append(name)
+    return enabled, disabled, len(enabled) + len(disabled) == len(names)
+
+
+def _model_tasks(entries: list[Entry]) -> Iterator[str]:
+    for entry in entries:
+        written = entry.options.get("models") or entry.options.get("model")
+        if written and entry.step.role == "fit":
+            from assay.engine import estimators, model
+
+            for one in written if isinstance(written, list) else [written]:
+                with suppress(Mistake):  # told when the step itself is checked
+                    if (task := model.task_of(estimators.build(one, 0))) not in ("clustering", ""):
+                        yield task
+
+
+def _rehearse(
+    entries: list[Entry], scope: Scope, data: Mapping[str, Dataset], mistakes: list[Mistake]
+) -> State | None:
+    state, sure = scope.state, scope.sure
+    for entry in entries:
+        step, before = entry.step, len(mistakes)
+        own_data = data.get(f"{entry.name}.data")
+        if "data" in parameters(step.function) and "data" in entry.options and own_data is None:
+            state = None  # its file could not be read, which has been told
+        state = state and state.but(step=entry.name)
+        with collecting(mistakes, "steps", entry.index, step.name):
+            if state and sure:
+                order.check_needs(entry, state.given)
+        with collecting(mistakes, "steps", entry.index, step.name):
+            options = validate(
+                step.function, entry.options, entry.name, Scope(state, sure, own_data)
+            )
+            can_run = state is not None and step.needs <= state.given
+            if can_run and sure and step.check:
+                step.check(state, **options)
+            if can_run and step.fits_nothing:
+                state = step.function(state, **options).state
+        if len(mistakes) > before and step.fits_nothing:
+            state, sure = None if step.adds_columns else state, False
+        state = state and execution.after(step, entry.options, state)
+    return state
+
+
+def _plan(
+    experiment: Experiment,
+    entries: list[Entry],
+    disabled: list[Entry],
+    state: State,
+    resolved: dict[str, Any],
+    keys: Mapping[str, str],
+) -> Plan:
+    options = {e.name: with_defaults(e.step.function, e.options) for e in [*entries, *disabled]}
+    calls, so_far = [], cache.key(keys["data"], resolved)
+    for entry in entries:
+        name, step = entry.name, entry.step
+        key = cache.key(so_far, name, step.name, options[name], keys.get(f"{name}.data"))
+        calls.append(Call(name, step.name, step.summary, options[name], key))
+        so_far = key if step.changes_state else so_far
+    data, held_out = state.data, state.held_out
+    about = {
+        "title": sources.title(experiment.tree["data"]),
+        "rows": len(data.table),
+        "columns": data.table.shape[1],
+        "image_shape": None if data.images is None else list(data.images.shape[1:]),
+        "task": state.task,
+        "notes": list(data.notes),
+    }
+    of_data = fingerprint(data.table, data.images)
+    of_test = None if held_out is None else cache.key(of_data, fingerprint(held_out.index))[:24]
+    return Plan(tuple(calls), resolved, options, about, {"data": of_data, "test_rows": of_test})

@@ -1,0 +1,82 @@
+"""An experiment with its data, and the plan that they make: from the cache, if it is there."""
+
+from typing import TYPE_CHECKING, Any
+
+from assay.config.experiment import STEP_KEYS, Experiment
+from assay.data import sources
+from assay.engine import cache
+from assay.engine.cache import Cache
+from assay.engine.inputs import Inputs
+from assay.engine.plan import Plan
+from assay.errors import Mistake, collecting
+from assay.yaml_files import plain
+
+if TYPE_CHECKING:
+    from assay.data.dataset import Dataset
+
+
+class Job:
+    def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
+        self.experiment, self._inputs = experiment, inputs
+        seed = experiment.tree["seed"]
+        self._seed = seed if type(seed) is int and 0 <= seed < 2**32 else 0  # `check` tells it
+        self.sources = experiment.sources()
+        self.keys: dict[str, str] = {}
+        for address, source in self.sources.items():
+            with collecting(experiment.mistakes, *address.split(".")):
+                self.keys[address] = inputs.key(source, self._seed)
+
+    @property
+    def key(self) -> str:
+        """A hash of all that the plan depends on, which leaves out the prose."""
+        tree = plain(self.experiment.tree)
+        for holder in [tree, *(one for step in tree.get("steps", []) for one in step.values())]:
+            for prose in ("description", "notes") if holder is tree else ("notes",):
+                if isinstance(holder.get(prose), str):
+                    del holder[prose]
+        return cache.key("plan", tree, self.keys)
+
+    def data(self) -> "dict[str, Dataset]":
+        """What can be read, by address. What cannot is added to the experiment's mistakes."""
+        read = {}
+        for address in self.keys:
+            with collecting(self.experiment.mistakes, *address.split(".")):
+                read[address] = self._inputs.dataset(self.sources[address], self._seed)
+        return read
+
+    def files(self) -> dict[str, dict[str, str]]:
+        """The name and checksum of each data file, by which `verify` finds it again."""
+        found = {address: self._inputs.file(source) for address, source in self.sources.items()}
+        return {key: {"name": one[0].name, "sha256": one[1]} for key, one in found.items() if one}
+
+    def known_plan(self, kept: Cache) -> Plan | None:
+        return None if self.experiment.mistakes else kept.get(self.key)
+
+    def plan(self, kept: Cache) -> Plan:
+        if plan := self.known_plan(kept):
+            return plan
+        plan = checked(self.experiment, self.data(), self.keys)
+        kept.put(self.key, plan)
+        return plan
+
+    def config(self, plan: Plan | None = None) -> dict[str, Any]:
+        """The experiment as config.yaml holds it: resolved and, given its plan, with defaults."""
+        tree = plain(self.experiment.tree)
+        config = {key: tree[key] for key in ("description", "notes", "data") if key in tree}
+        config |= tree | {key: plan.settings[key] for key in ("target", "id") if plan}
+        steps = config["steps"] = config.pop("steps", [])
+        for item, (name, kind, written) in zip(steps, self.experiment.steps(), strict=True):
+            shared = {key: written[key] for key in STEP_KEYS if key in written}
+            item[kind] = shared | (plan.options[name] if plan else item[kind])
+        if "data" in self.sources:
+            config["data"] = sources.shortest(config["data"])
+        return config
+
+
+def checked(experiment: Experiment, data: "dict[str, Dataset]", keys: dict[str, str]) -> Plan:
+    from assay.config.checking import check
+
+    try:
+        return check(experiment, data, keys)
+    except Mistake as mistake:
+        raise experiment.placed(mistake) from None

@@ -1,0 +1,56 @@
+"""Data as it was read."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Kind = Literal["number", "category", "date", "text"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table whose rows are numbered from 0 and whose dtypes are the four kinds.
+
+    Images are uint8, shaped (row, height, width, channel); their table holds only the labels and
+    file names.
+    """
+
+    table: pd.DataFrame
+    images: NDArray[np.uint8] | None = None
+    target: str | None = None  # the one to use where the experiment names none
+    id: str | None = None
+    test: pd.Index | None = None  # the rows of a split that came with the data
+    units: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # how it was read, in sentences
+    reading: dict[str, Any] = field(default_factory=dict)  # options that read new rows alike
+
+
+def kind_of(column: pd.Series) -> Kind:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    if column.dtype.kind in "iufb":
+        return "number"
+    return "date" if column.dtype.kind == "M" else "text"
+
+
+def columns_of(table: pd.DataFrame, *kinds: Kind) -> list[str]:
+    return [name for name, column in table.items() if kind_of(column) in kinds]
+
+
+def fingerprint(*parts: Any) -> str:
+    """A hash of the values in tables, columns and arrays, whatever file they came from."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            digest.update(repr(list(part.columns)).encode())
+        if isinstance(part, pd.DataFrame | pd.Series | pd.Index):
+            part = pd.util.hash_pandas_object(part, index=False)
+        if part is not None:
+            array: Any = np.ascontiguousarray(part)
+            digest.update(repr(array.shape).encode())
+            digest.update(array.astype(str) if array.dtype == object else array)
+    return digest.hexdigest()[:24]

@@ -1,0 +1,46 @@
+"""From a source to a Dataset: each kind of source has a reader, whose signature is its options."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from assay.data import builtin, catalogue, images, sources, tables
+from assay.data.dataset import Dataset
+from assay.data.sources import Source
+from assay.errors import Mistake
+from assay.signatures import validate
+
+
+def load(source: Source, seed: int) -> Dataset:
+    entry = catalogue.entries().get(source.get("name", ""), {})
+    options = entry.get("options", {}) | source
+    units = options.pop("units", {})
+    if not isinstance(units, dict):
+        raise Mistake("data.units should map columns to units, as in {weight: kg}.", at=("units",))
+    origin = next(key for key in options if key in sources.ORIGINS or sources.is_generator(key))
+    value = options.pop(origin)
+    if path := sources.path_of(source):
+        data = _read(reader_for(path), path, options)
+    elif origin == "name":
+        data = _read(builtin.from_library, value, options)
+    elif origin == "columns":
+        data = _read(tables.from_columns, value, options)
+    else:
+        data = _read(builtin.generate, (origin, value or {}, seed), options)
+    return replace(
+        data,
+        target=entry.get("target", data.target),
+        units=entry.get("units", {}) | {str(name): str(unit) for name, unit in units.items()},
+        notes=(*filter(None, [entry.get("about"), entry.get("credit")]), *data.notes),
+    )
+
+
+def reader_for(path: Path) -> Callable[..., Dataset]:
+    if path.is_dir():
+        return images.read_folder
+    return images.read_npz if path.suffix.lower() == ".npz" else tables.read_table
+
+
+def _read(reader: Callable[..., Dataset], origin: Any, options: dict[str, Any]) -> Dataset:
+    return reader(origin, **validate(reader, options, "data"))

@@ -1,0 +1,1 @@
+"""What a step is, and the machinery that runs and caches steps."""

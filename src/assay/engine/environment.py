@@ -1,0 +1,60 @@
+"""Everything outside an experiment and its data that a result may depend on."""
+
+import hashlib
+import os
+import platform
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import assay
+from assay.engine import plugins
+from assay.locations import CONFIGS, PACKAGE
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "kneed", "statsmodels")
+_MORE_LIBRARIES = ("skops", "pillow", "keras", "tensorflow", "jax", "hmmlearn", "scikit-image")
+_VARIABLES = ("KERAS_BACKEND", "CUDA_VISIBLE_DEVICES", "TF_ENABLE_ONEDNN_OPTS")
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {"assay": assay.__version__, "python": platform.python_version()}
+    for name in (*_LIBRARIES, *_MORE_LIBRARIES):
+        for distribution in metadata.distributions(name=name):
+            # Parsing the whole of each METADATA file would take longer than a cached run may.
+            head = distribution.read_text("METADATA") or ""
+            found.setdefault(name, head.partition("\nVersion: ")[2].partition("\n")[0])
+    return found
+
+
+def digest() -> str:
+    plugin_files = [module.__file__ for module in plugins.loaded.values()]
+    return _installed() + "".join(_source_of(Path(file)) for file in plugin_files if file)
+
+
+@cache
+def _installed() -> str:
+    folders = [Path(entry) for entry in sys.path if entry]
+    packages = sorted(found.name for folder in folders for found in folder.glob("*.dist-info"))
+    machine = [platform.machine(), os.cpu_count(), *map(os.environ.get, _VARIABLES)]
+    return _hash(repr([versions(), packages, machine]).encode()) + own_source()
+
+
+@cache
+def own_source() -> str:
+    files = [*sorted(PACKAGE.rglob("*.py")), *sorted(CONFIGS.glob("*.yaml"))]
+    return _hash(b"\0".join(file.read_bytes() for file in files))
+
+
+@cache
+def _source_of(file: Path) -> str:
+    """Read once, like the plugin itself. Its neighbours count too, as it may import them."""
+    installed_alone = file.name != "__init__.py" and file.parent.name == "site-packages"
+    pattern = "**/*.py" if file.name == "__init__.py" else "*.py"
+    files = [file] if installed_alone else sorted(file.parent.glob(pattern))
+    return _hash(b"\0".join(other.read_bytes() for other in files))
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

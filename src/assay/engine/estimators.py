@@ -1,0 +1,138 @@
+"""Estimators by class name, built from the one form `Name: {options}`."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
+
+from assay.engine import plugins
+from assay.engine.registry import definitions
+from assay.errors import Mistake, collecting, raise_any, suggest
+from assay.yaml_files import name_and_options, plain
+
+_SCIKIT_LEARN = [
+    f"sklearn.{name}"
+    for name in """linear_model preprocessing cluster tree ensemble neighbors naive_bayes svm
+    decomposition discriminant_analysis mixture manifold neural_network impute feature_selection
+    dummy calibration multiclass gaussian_process kernel_ridge kernel_approximation isotonic
+    cross_decomposition random_projection semi_supervised pipeline compose""".split()  # noqa: SIM905
+]
+_THIRD_PARTY = ["lightgbm", "xgboost", "catboost"]
+# These would let an experiment load pickles, or read and write files of its choosing.
+_REFUSED = {"memory", "input", "train_dir", "forcedsplits_filename"}
+_HOLDS_ONE = ("estimator", "regressor", "classifier", "transformer")
+_HOLDS_MANY = ("estimators", "steps", "transformer_list")
+_SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
+    mutual_info_classif mutual_info_regression""".split()  # noqa: SIM905
+
+
+def find(name: str) -> Any:
+    ours = _ours()
+    for module in [import_module(ours[name])] if name in ours else _modules():
+        if name in dir(module) and _is_estimator(found := getattr(module, name)):
+            return found
+    hint = suggest(name, every(), otherwise="Use the name of a scikit-learn class, such as SVC.")
+    raise Mistake(f"There is no model or transformer called {name!r}. {hint}")
+
+
+def every() -> dict[str, Any]:
+    """Every estimator that an experiment can name. This imports them all."""
+    modules = [*map(import_module, sorted(set(_ours().values()))), *_modules()]
+    return {
+        name: found
+        for module in reversed(modules)
+        for name, found in vars(module).items()
+        if not name.startswith(("_", "Base")) and _is_estimator(found)
+    }
+
+
+def _ours() -> dict[str, str]:
+    return definitions("methods", r"^class ([A-Z]\w*)\(")
+
+
+def _modules() -> Iterator[ModuleType]:
+    yield from map(import_module, sorted(_SCIKIT_LEARN, key=lambda name: name not in sys.modules))
+    yield from plugins.loaded.values()
+    yield from map(import_module, filter(find_spec, _THIRD_PARTY))
+
+
+def _is_estimator(found: object) -> bool:
+    return isinstance(found, type) and hasattr(found, "fit") and hasattr(found, "get_params")
+
+
+def build(written: Any, seed: int) -> Any:
+    """An unfitted estimator whose parameters are checked, and whose `random_state` is set."""
+    name, options = name_and_options(plain(written), "a model")
+    kind = find(name)
+    known = inspect.signature(kind).parameters
+    arguments: dict[str, Any] = {}
+    mistakes: list[Mistake] = []
+    for option, value in options.items():
+        with collecting(mistakes, name, option):
+            if option in _REFUSED:
+                raise Mistake(f"{option!r} is not allowed, since an experiment may load no code.")
+            if option not in known or known[option].kind is known[option].VAR_KEYWORD:
+                raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
+            arguments[option] = _argument(kind, option, value, seed)
+    for option, parameter in known.items():
+        required = parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD
+        if required and option not in options:
+            mistakes.append(Mistake(f"{name} needs the option {option!r}."))
+    raise_any(mistakes)
+    if "random_state" in known and arguments.get("random_state") is None:
+        arguments["random_state"] = seed
+    return kind(**arguments)
+
+
+def _argument(kind: Any, option: str, value: Any, seed: int) -> Any:
+    constraints = getattr(kind, "_parameter_constraints", {})
+    if option.endswith(_HOLDS_ONE) and isinstance(value, str | dict):
+        value = build(value, seed)
+    elif option in _HOLDS_MANY and isinstance(value, list):
+        value = _named_estimators(value, seed)
+    elif option == "score_func":
+        if value not in _SCORE_FUNCTIONS:
+            raise Mistake(f"There is no score_func {value!r}. {suggest(value, _SCORE_FUNCTIONS)}")
+        value = getattr(import_module("sklearn.feature_selection"), value)
+    elif isinstance(value, list) and any(one is tuple for one in constraints.get(option, [])):
+        value = tuple(value)
+    try:
+        validate_parameter_constraints(constraints, {option: value}, kind.__name__)
+    except InvalidParameterError as error:
+        choices = [word for one in constraints[option] for word in getattr(one, "options", [])]
+        raise Mistake(f"{error} {suggest(value, choices, otherwise=' ')}".strip()) from None
+    return value
+
+
+def _named_estimators(written: list[Any], seed: int) -> list[tuple[str, BaseEstimator]]:
+    named: list[tuple[str, BaseEstimator]] = []
+    mistakes: list[Mistake] = []
+    for index, item in enumerate(written):
+        with collecting(mistakes, index):
+            estimator = build(item, seed)
+            named.append((f"{type(estimator).__name__.lower()}{index + 1}", estimator))
+    raise_any(mistakes)
+    return named
+
+
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    """Every parameter, nested ones too, as values that JSON can hold."""
+
+    def simple(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(key): simple(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [simple(item) for item in value]
+        if hasattr(value, "tolist") and not isinstance(value, type):
+            return simple(value.tolist())
+        if isinstance(value, str | int | float | None):
+            return value
+        return getattr(value, "__name__", type(value).__name__)
+
+    return {"class": type(estimator).__name__} | simple(estimator.get_params(deep=True))

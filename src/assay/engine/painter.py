@@ -1,0 +1,44 @@
+"""Plots are drawn by other processes, which load matplotlib while this one computes."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
+from typing import Any
+
+from assay.engine import parallel
+from assay.engine.result import Plot
+from assay.plots import canvas
+
+Painter = Callable[[Plot], Future[bytes]]
+MOST_PROCESSES = 4
+
+
+def here(plot: Plot) -> Future[bytes]:
+    drawing: Future[bytes] = Future()
+    drawing.set_result(canvas.png(plot.title, plot.draw))
+    return drawing
+
+
+def start(jobs: int | None) -> Painter:
+    """Call this early: the processes start loading at once."""
+    processes = min(parallel.cores(jobs), MOST_PROCESSES)
+    if processes == 1:
+        return here
+    pool = _pool(processes)
+    return lambda plot: pool.submit(canvas.png, plot.title, plot.draw)
+
+
+@cache
+def _pool(processes: int) -> Any:
+    # Unlike the standard library's, these neither fork nor import the caller's script again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(processes, initializer=_prepare, initargs=(os.getpid(),))
+    pool.submit(int)
+    return pool
+
+
+def _prepare(parent: int) -> None:
+    parallel.serve(parent)
+    canvas.warm_up()

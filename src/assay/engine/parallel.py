@@ -1,0 +1,110 @@
+"""Independent fits side by side, each on one thread, so that no result depends on `--jobs`."""
+
+import os
+import sys
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from assay.errors import Mistake
+from assay.progress import track
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_THIS_PROCESS = uuid.uuid4()
+
+
+def cores(jobs: int | None) -> int:
+    return jobs or joblib.cpu_count()
+
+
+@contextmanager
+def using(jobs: int | None, scheduler: str | None = None) -> Iterator[None]:
+    """Within this, `each` runs on `jobs` local threads, or on a dask cluster's workers."""
+    if scheduler is None:
+        with joblib.parallel_config(backend="threading", n_jobs=cores(jobs)):
+            yield
+        return
+    with _connect(scheduler), joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Mistake("--scheduler needs dask. Install it with: pip install distributed") from None
+    try:
+        client = Client(scheduler, timeout=10)
+        client.wait_for_workers(1, timeout=30)
+    except (OSError, ValueError) as error:
+        raise Mistake(f"No dask cluster with a worker answers at {scheduler}: {error}") from error
+    return client
+
+
+def each(
+    function: Callable[[Item], Outcome], items: Sequence[Item], label: str, *, alone: bool = False
+) -> list[Outcome]:
+    """`function` of each item, in order, under a progress bar.
+
+    `alone` runs one at a time, for what uses every core or a global seed, as a network does.
+    """
+    run = joblib.Parallel(n_jobs=1 if alone else None, return_as="generator")
+    tasks = (joblib.delayed(_on_one_thread)(function, item, _THIS_PROCESS) for item in items)
+    outcomes = []
+    for outcome, raised in track(run(tasks), label, len(items)):
+        for message in raised:
+            warnings.warn(message, stacklevel=2)
+        outcomes.append(outcome)
+    return outcomes
+
+
+def threads() -> int:
+    """How many threads a computation that splits its own work may use."""
+    _, jobs = joblib.parallel.get_active_backend()
+    return jobs if jobs and jobs > 0 else joblib.cpu_count()
+
+
+def _on_one_thread(
+    function: Callable[[Item], Outcome], item: Item, caller: uuid.UUID
+) -> tuple[Outcome, list[Any]]:
+    with one_thread():
+        if caller == _THIS_PROCESS:
+            return function(item), []
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always")
+            return function(item), [warning.message for warning in raised]
+
+
+def one_thread() -> Any:
+    """A context in which BLAS and OpenMP start no threads of their own."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    # Looking for pools takes milliseconds, and there can only be a new one after an import.
+    return ThreadpoolController()
+
+
+def serve(parent: int) -> None:
+    """Set up a worker process: Ctrl-C is the parent's to handle, and it ends with the parent."""
+    import gc
+    import signal
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    gc.set_threshold(100_000)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,0 +1,22 @@
+"""A checked experiment, as plain values: it can be cached, or sent to another machine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str  # its address, and its folder
+    step: str
+    summary: str
+    options: dict[str, Any]  # as YAML would write them, with the defaults filled in
+    key: str  # a hash of all that its result depends on
+
+
+@dataclass(frozen=True)
+class Plan:
+    calls: tuple[Call, ...]  # the enabled steps, in the order that they run
+    settings: dict[str, Any]  # target, id, task, positive and seed, resolved
+    options: dict[str, dict[str, Any]]  # of every step, disabled ones too, by name
+    data: dict[str, Any]  # title, rows, columns and notes, for the report
+    fingerprints: dict[str, str | None]  # of the data and of the test rows

@@ -1,0 +1,42 @@
+"""A step's result as the bytes and plain values that the run folder and the cache hold."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+SIGNIFICANT_DIGITS = 10
+
+
+@dataclass(frozen=True)
+class Record:
+    key: str
+    section: dict[str, Any]  # the step's entry in run.json: its sentences, tables and plots
+    metrics: dict[str, Any]
+    parameters: dict[str, Any]
+    files: dict[str, bytes]  # by name, within the step's folder
+    model: dict[str, bytes]  # the files of model/, if this step left a new model
+    changes: bytes | None  # its changes to the state, pickled; None if it must be run again
+    seconds: float
+    drawings: dict[str, Future[bytes]] = field(default_factory=dict)
+
+    def drawn(self) -> Self:
+        """Wait for its plots."""
+        pictures = {name: drawing.result() for name, drawing in self.drawings.items()}
+        return replace(self, files=self.files | pictures, drawings={})
+
+
+def strict_json(value: Any) -> Any:
+    """Plain values with ten significant digits, and None for what is undefined or infinite."""
+    if hasattr(value, "to_dict"):
+        value = value.to_dict()
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict_json(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.{SIGNIFICANT_DIGITS}g}") + 0.0 if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)

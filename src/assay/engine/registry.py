@@ -1,0 +1,108 @@
+"""The `@step` decorator, and finding a step by its name without loading the others."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal, TypeVar
+
+from assay.engine.result import Result
+from assay.errors import Mistake, suggest
+from assay.locations import PACKAGE
+
+Function = TypeVar("Function", bound=Callable[..., Result])
+Role = Literal["rows", "columns", "split", "recipe", "fit", "look"]
+
+
+@dataclass(frozen=True)
+class Step:
+    function: Callable[..., Result]
+    role: Role
+    needs: frozenset[str]
+    gives: frozenset[str]
+    check: Callable[..., None] | None
+    adds_columns: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.function) or "").split("\n\n")[0].replace("\n", " ")
+
+    @property
+    def fits_nothing(self) -> bool:
+        return self.role not in ("fit", "look")
+
+    @property
+    def changes_state(self) -> bool:
+        return self.fits_nothing or bool(self.gives)
+
+
+_steps: dict[str, Step] = {}
+
+
+def step(
+    role: Role = "look",
+    *,
+    needs: Iterable[str] = (),
+    gives: Iterable[str] = (),
+    check: Callable[..., None] | None = None,
+    adds_columns: bool = False,
+) -> Callable[[Function], Function]:
+    """Make a step of `function(state, *, options) -> Result`.
+
+    Args:
+        role: What it does, which settles where it may stand. `rows` changes the table's rows and
+            comes before `split`. `columns` edits columns, and `predict` replays it. `recipe` adds
+            an unfitted transformer. `fit` learns from the training rows. `look` only reports.
+            `assay check` runs all but the last two, so those must be quick.
+        needs: What must be there: `target`, `table`, `images`, or what an earlier step gives.
+        gives: What it leaves in the state for later steps. A `fit` or `look` step that gives
+            nothing must return the state as it got it.
+        check: Called as the step is, by `assay check`, to raise what can be told without fitting.
+        adds_columns: Later steps may name columns that only exist once this step has run.
+    """
+
+    def register(function: Function) -> Function:
+        name = function.__name__
+        owner = _steps[name].function.__module__ if name in _steps else _built_in().get(name)
+        if owner not in (None, function.__module__):
+            raise Mistake(f"{function.__module__} defines the step {name!r}, and so does {owner}.")
+        _steps[name] = Step(function, role, frozenset(needs), frozenset(gives), check, adds_columns)
+        return function
+
+    return register
+
+
+def names() -> list[str]:
+    return sorted({*_built_in(), *_steps})
+
+
+def get(name: str) -> Step:
+    if name not in _steps and name in _built_in():
+        import_module(_built_in()[name])
+    if name not in _steps:
+        hint = suggest(name, names(), otherwise="`assay steps` lists them.")
+        raise Mistake(f"There is no step called {name!r}. {hint}")
+    return _steps[name]
+
+
+def _built_in() -> dict[str, str]:
+    return definitions("steps", r"^@step\b.*?^def (\w+)")
+
+
+@cache
+def definitions(package: str, pattern: str) -> dict[Any, str]:
+    """The module of each name that `pattern` finds in a package's source.
+
+    Reading the source takes a millisecond; importing it would load every library.
+    """
+    return {
+        name: f"assay.{package}.{file.stem}"
+        for file in sorted((PACKAGE / package).glob("*.py"))
+        for name in re.findall(pattern, file.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    }

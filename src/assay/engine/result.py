@@ -1,0 +1,65 @@
+"""What a step returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from assay.engine.state import State
+
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Saved whole as `<name>.csv`. An index is saved too if it has a name."""
+
+    name: str
+    title: str
+    frame: "pd.DataFrame"
+    shown: int = 30  # rows in the report; 0 for a table that is only there to be opened
+    curve: bool = False  # the other columns against the first: `compare` overlays these
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Saved as `<name>.png`. Make one with `plot`."""
+
+    name: str
+    title: str
+    draw: Callable[["Figure"], None]
+
+
+def plot(
+    name: str,
+    title: str,
+    draw: Callable[Concatenate["Figure", Arguments], None],
+    /,
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> Plot:
+    """A figure to be drawn later, perhaps in another process, by a module-level function."""
+    return Plot(name, title, partial(_draw_on, draw, args, kwargs))
+
+
+def _draw_on(draw: Callable[..., None], args: Any, kwargs: Any, figure: "Figure") -> None:
+    draw(figure, *args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Result:
+    state: "State"
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+    findings: Sequence[str] = ()  # sentences that open the report
+    cautions: Sequence[str] = ()  # reasons to doubt the results, shown above the findings
+    notes: Sequence[str] = ()  # sentences for the step's own section
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+    failures: Sequence[str] = ()  # parts that failed: the run goes on, and ends as failed
+    # Fingerprints of what the scores were measured on; `compare` ranks only where they agree.
+    basis: Mapping[str, str] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json, such as the device

@@ -1,0 +1,111 @@
+"""The one value that passes from step to step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from assay.data.dataset import Dataset, columns_of, kind_of
+
+if TYPE_CHECKING:
+    from assay.engine.model import Model
+    from assay.engine.recipe import Stage
+
+Task = Literal["classification", "regression"]
+Label = str | int
+
+
+@dataclass(frozen=True)
+class State:
+    """What the steps so far have made of the data.
+
+    The table's index holds each row's number in the data as it was read, from 0. It finds the
+    row's image, and its side of the split, whatever rows have been filtered out since.
+    """
+
+    data: Dataset
+    table: pd.DataFrame
+    seed: int = 0
+    target: str | None = None
+    id: str | None = None
+    task: Task | None = None
+    positive: Label | None = None  # as written; see `positive_class`
+    hidden: frozenset[str] = frozenset()  # never features: made from the target, or the split's key
+    test: pd.Index | None = None
+    split_by: tuple[Literal["time", "group"], str] | None = None
+    edits: tuple[tuple[str, dict[str, Any]], ...] = ()  # the column steps that `predict` replays
+    recipe: tuple["Stage", ...] = ()
+    model: "Model | None" = None
+    chosen: Mapping[str, Any] = field(default_factory=dict)  # left for later steps, such as "k"
+    given: frozenset[str] = frozenset()  # the `gives` of earlier steps
+    step: str = ""  # the address of the step that is running
+    rehearsal: bool = False  # `check` is running this step only to learn the columns
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def choosing(self, **choices: Any) -> Self:
+        return self.but(chosen={**self.chosen, **choices})
+
+    @property
+    def features(self) -> list[str]:
+        withheld = {self.target, self.id, *self.hidden}
+        return [name for name in self.table.columns if name not in withheld]
+
+    @property
+    def number_features(self) -> list[str]:
+        return columns_of(self.table[self.features], "number")
+
+    @property
+    def train(self) -> pd.DataFrame:
+        """The rows that any step may look at."""
+        return self.table if self.test is None else self.table[~self.table.index.isin(self.test)]
+
+    @property
+    def labelled(self) -> pd.DataFrame:
+        """The training rows that have a target."""
+        return self.train.dropna(subset=self.target)
+
+    @property
+    def held_out(self) -> pd.DataFrame | None:
+        """The test rows. Only `evaluate` may look at them."""
+        return None if self.test is None else self.table[self.table.index.isin(self.test)]
+
+    def images(self, rows: pd.DataFrame) -> NDArray[np.uint8] | None:
+        if self.data.images is None:
+            return None
+        index = rows.index.to_numpy()
+        if len(index) and (np.diff(index) == 1).all():
+            return self.data.images[index[0] : index[-1] + 1]  # a view, where a copy is 150 MB
+        return self.data.images[index]
+
+    def answers(self, rows: pd.DataFrame) -> NDArray[Any]:
+        """The target of rows that have one: floats, or classes as whole numbers or text."""
+        column = rows[self.target]
+        return column.to_numpy(float) if self.task == "regression" else as_labels(column)
+
+    @property
+    def positive_class(self) -> Label | None:
+        """Of two classes, the one that was named, or else the rarer among the training rows."""
+        classes, counts = np.unique(self.answers(self.labelled), return_counts=True)
+        if self.task != "classification" or len(classes) != 2:
+            return None
+        rarer = classes[0 if counts[0] < counts[1] else 1].item()
+        return rarer if self.positive is None else self.positive
+
+    def label(self, column: str | None) -> str:
+        """A column's name with its unit, for an axis."""
+        unit = self.data.units.get(str(column))
+        return f"{column} ({unit})" if unit else str(column)
+
+
+def as_labels(column: pd.Series) -> NDArray[Any]:
+    """A column without gaps as class labels; 1.0 and 1 are the same class."""
+    if kind_of(column) == "category":
+        return as_labels(pd.Series(column.cat.categories))[column.cat.codes]
+    if kind_of(column) == "number" and (column % 1 == 0).all():
+        return column.to_numpy(np.int64)
+    return np.array(column.astype(str).tolist(), dtype=str)

@@ -1,0 +1,1 @@
+"""What the libraries lack, as ordinary estimators and functions."""

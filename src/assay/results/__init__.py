@@ -1,0 +1,1 @@
+"""Run folders, their reports and their comparison."""

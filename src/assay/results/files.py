@@ -1,0 +1,41 @@
+"""Making folders and files so that nothing is overwritten and nothing is left half written."""
+
+import json
+import os
+import threading
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+
+def new_folder(parent: Path) -> Path:
+    """A folder named for the time. Runs that start in the same second get `_2`, `_3`, …"""
+    parent.mkdir(parents=True, exist_ok=True)
+    stamp = datetime.now().strftime("%Y-%m-%dT%H-%M-%S")
+    for attempt in count(1):
+        folder = parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def write(file: Path, content: str | bytes) -> None:
+    """A reader sees the file as it was or as it becomes, never in between."""
+    partial = file.with_name(f".{file.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(file: Path, value: Any) -> None:
+    write(file, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="microseconds")

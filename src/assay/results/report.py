@@ -1,0 +1,62 @@
+"""report.html, made from nothing but the run folder."""
+
+from itertools import islice
+from typing import Any
+
+from assay import spreadsheets, text
+from assay.config.addresses import step_name
+from assay.results import pages
+from assay.results.run import Run
+
+MOST_COLUMNS = 40
+LONGEST_CELL = 200
+HALF_PAGE_PIXELS = 820
+
+
+def render(run: Run) -> str:
+    notes = {
+        step_name(item): next(iter(item.values())).get("notes") for item in run.config["steps"]
+    }
+    sections = [
+        section
+        | {
+            "prose": notes.get(section["name"]),
+            "metrics": headline_metrics(run.metrics.get(section["name"], {})),
+            "tables": [_table(run, section["name"], about) for about in section["tables"]],
+            "plots": [picture(run, section["name"], about) for about in section["plots"]],
+        }
+        for section in run.sections
+    ]
+    config_text = run.file("config.yaml").read_text("utf-8").partition("\n")[2]
+    return pages.render("report.html", run=run, sections=sections, config_text=config_text)
+
+
+def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
+    """The metrics that fit on a line; the others have tables."""
+    return {
+        name: "none" if value is None else text.cell(value)
+        for name, value in metrics.items()
+        if not isinstance(value, dict | list)
+        or (isinstance(value, list) and len(value) <= 10 and list not in map(type, value))
+    }
+
+
+def picture(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
+    png = run.file(step, about["file"]).read_bytes()
+    width = int.from_bytes(png[16:20])  # the first field of a PNG's header
+    return about | {"source": pages.embedded(png), "wide": width > HALF_PAGE_PIXELS}
+
+
+def _table(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
+    header, *rows = islice(
+        spreadsheets.read_rows(run.file(step, about["file"])), about["shown"] + 1
+    )
+    numbers = set(about["numbers"])
+
+    def shown(position: int, value: str) -> str:
+        if position in numbers and value and not value.lstrip("-").isdigit():
+            return text.cell(float(value))
+        return value[:LONGEST_CELL] + "…" * (len(value) > LONGEST_CELL)
+
+    cells = [[shown(*cell) for cell in enumerate(row[:MOST_COLUMNS])] for row in rows]
+    return about | {"header": header[:MOST_COLUMNS], "cells": cells, "columns": len(header)}

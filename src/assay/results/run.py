@@ -1,0 +1,139 @@
+"""A run folder, read back. It may have been moved, or have come from someone else."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from assay import spreadsheets, yaml_files
+from assay.errors import Mistake
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from PIL.Image import Image
+
+    from assay.engine.model import Model
+
+FORMAT = 1
+
+
+class Run:
+    """The metrics, tables, figures and model of one run."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.record: dict[str, Any] = read_record(self.folder / "run.json")
+
+    def __repr__(self) -> str:
+        return f"<Run {self.folder}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        from assay.results import pages, report
+
+        return pages.framed(report.render(self))
+
+    @property
+    def name(self) -> str:
+        return self.record["experiment"]
+
+    @property
+    def status(self) -> str:
+        return self.record["status"]
+
+    @property
+    def sections(self) -> list[dict[str, Any]]:
+        """What each finished step left: its sentences, and the names of its files."""
+        return self.record["steps"]
+
+    @property
+    def findings(self) -> list[str]:
+        return [sentence for section in self.sections for sentence in section["findings"]]
+
+    @property
+    def cautions(self) -> list[str]:
+        return [sentence for section in self.sections for sentence in section["cautions"]]
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, Any]]:
+        return read_json(self.file("metrics.json"))
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return yaml_files.plain(yaml_files.read(self.file("config.yaml"), []))
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """By `step/name`."""
+        return {
+            name: _read_table(self.file(f"{name}.csv"), about)
+            for name, about in self._files("tables")
+        }
+
+    @cached_property
+    def figures(self) -> "dict[str, Image]":
+        """By `step/name`."""
+        from io import BytesIO
+
+        from PIL import Image
+
+        return {
+            name: Image.open(BytesIO(self.file(f"{name}.png").read_bytes()))
+            for name, _ in self._files("plots")
+        }
+
+    @cached_property
+    def model(self) -> "Model":
+        from assay.engine import model_store
+
+        if not (self.folder / "model").is_dir():
+            raise Mistake(f"{self.folder} has no model, since none of its steps left one.")
+        return model_store.load(self.file("model"))[0]
+
+    def file(self, *names: str) -> Path:
+        """A path in the folder. A stranger's run.json or link must not lead out of it."""
+        path = self.folder.joinpath(*names)
+        if not path.resolve().is_relative_to(self._resolved):
+            raise Mistake(f"{path} lies outside its run folder, so it is not read.")
+        return path
+
+    @cached_property
+    def _resolved(self) -> Path:
+        return self.folder.resolve()
+
+    def _files(self, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for section in self.sections:
+            for about in section[kind]:
+                yield f"{section['name']}/{Path(about['file']).stem}", about
+
+
+def _read_table(file: Path, about: dict[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    header, *rows = spreadsheets.read_rows(file)
+    table = pd.DataFrame(rows, columns=header).replace("", None)
+    for position in about["numbers"]:
+        table.isetitem(position, pd.to_numeric(table.iloc[:, position]))
+    return table
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(file.read_bytes())
+    except OSError as error:
+        raise Mistake(f"{file.parent} is not a whole run folder: it has no {file.name}.") from error
+    except (ValueError, RecursionError) as error:
+        raise Mistake(f"{file} is damaged: {error}.") from error
+    if not isinstance(content, dict):
+        raise Mistake(f"{file} is damaged: it should hold a JSON object.")
+    return content
+
+
+def read_record(file: Path) -> dict[str, Any]:
+    record = read_json(file)
+    if record.get("format") != FORMAT:
+        found = record.get("format")
+        raise Mistake(f"{file} has format {found}, and this assay reads {FORMAT}. Upgrade assay.")
+    if missing := {"experiment", "status", "started"} - record.keys():
+        raise Mistake(f"{file} is damaged: it lacks {', '.join(sorted(missing))}.")
+    return record

@@ -1,0 +1,53 @@
+"""CSV files that a spreadsheet opens without running any of their text as a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Text that starts like a formula gets the apostrophe that means "text"; so does text that already
+# looks escaped, so that reading can undo it exactly. A negative number is no formula.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def escape(value: Any) -> Any:
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if risky else value
+
+
+def unescape(value: Any) -> Any:
+    escaped = isinstance(value, str) and value.startswith("'") and _FORMULA.match(value)
+    return value[1:] if escaped else value
+
+
+def frame_to_csv(frame: "pd.DataFrame") -> bytes:
+    safe = frame.rename(columns=escape)
+    for position, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "O" and any(escape(one) is not one for one in column.unique()):
+            safe.isetitem(position, column.map(escape))
+    # With CRLF as the line end, the writer quotes cells that hold either character.
+    return _encode(safe.to_csv(index=False, lineterminator="\r\n"))
+
+
+def rows_to_csv(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(escape, row) for row in rows)
+    return _encode(text.getvalue())
+
+
+def _encode(text: str) -> bytes:
+    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def read_rows(file: Path) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        for row in csv.reader(stream):
+            yield [unescape(value) for value in row]

@@ -1,0 +1,1 @@
+"""The steps of an experiment, a module per family. Each is found by its `@step`."""

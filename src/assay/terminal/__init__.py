@@ -1,0 +1,1 @@
+"""What the command line shows. Users' text is never read as markup or control codes."""

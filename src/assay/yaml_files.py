@@ -1,0 +1,177 @@
+"""YAML 1.2, read into dicts and lists that remember the line of each entry."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yamlcore import CCoreLoader, CoreDumper
+
+from assay.errors import Keys, Mistake, Place
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 40
+MAX_VALUES = 200_000  # counted with aliases written out
+
+
+class Map(dict[Any, Any]):
+    """A mapping, and where each of its keys was written."""
+
+    def __init__(self) -> None:
+        self.places: dict[Any, Place] = {}
+
+    def put(self, key: Any, value: Any, place: Place) -> None:
+        self[key], self.places[key] = value, place
+
+
+class Seq(list[Any]):
+    """A list, and where each of its items was written."""
+
+    def __init__(self) -> None:
+        self.places: list[Place] = []
+
+    def put(self, index: int, value: Any, place: Place) -> None:
+        self[index : index + 1], self.places[index : index + 1] = [value], [place]
+
+
+def read(file: Path, mistakes: list[Mistake]) -> Any:
+    """A file's content. Repeated keys are added to `mistakes`; what stops the reading is raised."""
+    if file.stat().st_size > MAX_BYTES:
+        raise Mistake(f"The file is over the limit of {MAX_BYTES:,} bytes.", place=Place(file, 1))
+    return parse(file.read_bytes(), file, mistakes)
+
+
+def parse(text: str | bytes, file: Path | None, mistakes: list[Mistake]) -> Any:
+    try:
+        _refuse_deep_nesting(text, file)
+        loader = CCoreLoader(text)
+        node = loader.get_single_node()
+        return node and _Builder(loader, file, mistakes).build(node, 0)
+    except yaml.MarkedYAMLError as error:
+        lines = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
+        context = f" {error.context} that starts on line {lines[0]}" if error.context else ""
+        message = f"This is not valid YAML: {error.problem}{context if file else ''}."
+        raise Mistake(message, place=Place(file, lines[-1])) from None
+    except yaml.YAMLError as error:
+        message = f"This is not UTF-8 text: {str(error).splitlines()[0]}. Save it as UTF-8."
+        raise Mistake(message, place=Place(file, 1)) from None
+
+
+def _refuse_deep_nesting(text: str | bytes, file: Path | None) -> None:
+    # The parser's events come without recursion; its composer would overflow the C stack.
+    depth = 0
+    event: Any
+    for event in yaml.parse(text, CCoreLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            place = Place(file, event.start_mark.line + 1)
+            raise Mistake(f"This is nested more than {MAX_DEPTH} deep.", place=place)
+
+
+class _Builder:
+    def __init__(self, loader: Any, file: Path | None, mistakes: list[Mistake]) -> None:
+        self.loader, self.file, self.mistakes = loader, file, mistakes
+        self.values = 0
+
+    def place(self, node: yaml.Node) -> Place:
+        return Place(self.file, node.start_mark.line + 1)
+
+    def build(self, node: yaml.Node, depth: int) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values, nested at most {MAX_DEPTH} deep"
+            message = f"With its aliases written out, this is over the limit of {limits}."
+            raise Mistake(message, place=self.place(node))
+        if isinstance(node, yaml.MappingNode) and node.tag.endswith(":map"):
+            return self.mapping(node, depth)
+        if isinstance(node, yaml.SequenceNode) and node.tag.endswith(":seq"):
+            items = Seq()
+            for index, item in enumerate(node.value):
+                items.put(index, self.build(item, depth + 1), self.place(item))
+            return items
+        try:
+            return self.loader.construct_object(node, deep=True)
+        except (ValueError, LookupError):
+            message = f"{str(node.value)[:40]!r} cannot be read as {node.tag.split(':')[-1]}."
+            raise Mistake(message, place=self.place(node)) from None
+
+    def mapping(self, node: yaml.MappingNode, depth: int) -> Map:
+        entries = Map()
+        for key_node, value_node in node.value:
+            key, place = self.build(key_node, depth + 1), self.place(key_node)
+            if isinstance(key, dict | list):
+                raise Mistake("A key must be a name, not a list or a mapping.", place=place)
+            if key in entries:
+                lines = f"line {entries.places[key].line} and line {place.line}"
+                message = f"{key!r} is given twice, on {lines}. Keep one."
+                self.mistakes.append(Mistake(message, place=place))
+            entries.put(key, self.build(value_node, depth + 1), place)
+        return entries
+
+
+def located(value: Any, place: Place) -> Any:
+    """A deep copy in which every entry has a place: its own if it had one, else `place`."""
+    if not isinstance(value, dict | list | tuple):
+        return value
+    copy = Map() if isinstance(value, dict) else Seq()
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        own = value.places[key] if isinstance(value, Map | Seq) else place
+        copy.put(key, located(item, own), own)
+    return copy
+
+
+def plain(value: Any) -> Any:
+    """A deep copy of ordinary dicts and lists."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def place_of(tree: Any, keys: Keys, place: Place) -> Place:
+    """The place of the deepest entry that `keys` lead to."""
+    for key in keys:
+        in_map = isinstance(tree, Map) and key in tree
+        if not (in_map or (isinstance(tree, Seq) and key in range(len(tree)))):
+            break
+        tree, place = tree[key], tree.places[key]
+    return place
+
+
+def dump(value: Any) -> str:
+    return yaml.dump(
+        plain(value),
+        Dumper=CoreDumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=96,
+    )
+
+
+def inline(value: Any) -> str:
+    """A value on one line, as it could be typed after `address=`."""
+    text = yaml.dump(
+        [plain(value)],
+        Dumper=CoreDumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=True,
+        width=10**9,
+    )
+    return text.strip()[1:-1]
+
+
+def name_and_options(written: Any, what: str) -> tuple[str, dict[str, Any]]:
+    """Take apart the one form of steps, models and layers: `Name` or `Name: {options}`."""
+    if isinstance(written, str):
+        return written, {}
+    if not isinstance(written, dict) or not written:
+        raise Mistake(f"Write {what} as Name or Name: {{options}}, not as {inline(written)[:80]}.")
+    (name, options), *others = written.items()
+    if others:
+        message = f"{others[0][0]!r} stands beside {name!r}. If it is an option, indent it further."
+        raise Mistake(message, at=(others[0][0],))
+    if not isinstance(options, dict | None):
+        example = f"{name}: {{option: {inline(options)[:80]}}}"
+        raise Mistake(f"The options of {name} need names, as in {example}.", at=(name,))
+    return str(name), options if options is not None else {}

@@ -1,0 +1,96 @@
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from assay import api
+from assay.cli import main
+from assay.config.variants import parse_override
+from assay.errors import Mistake
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def empty_folders(tmp_path, monkeypatch):
+    """Each test has a working directory, a cache and a download folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ASSAY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("ASSAY_DATA", str(tmp_path / "downloads"))
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    """The path of a file of real data, which then serves the catalogue's downloads too."""
+
+    def path(name):
+        if not (SHARED_DATA / name).exists():
+            pytest.skip(f"needs ../shared/data/{name}, which is not part of the project")
+        monkeypatch.setenv("ASSAY_DATA", str(SHARED_DATA))
+        return SHARED_DATA / name
+
+    return path
+
+
+@pytest.fixture
+def write():
+    def write(name, text):
+        path = Path(name).resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def run(write):
+    """Run a name, a path, a dict or YAML text, with `address=value` overrides."""
+
+    def run(experiment, *overrides, **options):
+        if isinstance(experiment, str) and "\n" in experiment:
+            experiment = write("trial.yaml", experiment)
+        options = {"cache": False, "jobs": 1} | options
+        return api.run(experiment, dict(map(parse_override, overrides)), **options)
+
+    return run
+
+
+@pytest.fixture
+def mistakes(run):
+    """What is said of an experiment that must be refused."""
+
+    def mistakes(experiment, *overrides):
+        with pytest.raises(Mistake) as raised:
+            run(experiment, *overrides)
+        return str(raised.value)
+
+    return mistakes
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def folder(self):
+        return Path(self.out.splitlines()[-1])
+
+
+@pytest.fixture
+def assay(capsys):
+    """The command line, in this process."""
+
+    def assay(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Finished(status, *capsys.readouterr())
+
+    return assay

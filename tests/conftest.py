@@ -1,13 +1,18 @@
+import io
+import pickle
 import textwrap
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from assay import api
 from assay.cli import main
 from assay.config.variants import parse_override
+from assay.engine import painter
 from assay.errors import Mistake
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -22,6 +27,21 @@ def empty_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ASSAY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("ASSAY_DATA", str(tmp_path / "downloads"))
+
+
+@pytest.fixture(autouse=True)
+def blank_plots(request, monkeypatch):
+    """Drawing is most of a small run, so only tests marked `plots` do it in this process."""
+    if not request.node.get_closest_marker("plots"):
+        monkeypatch.setattr(painter, "here", _blank)
+
+
+def _blank(plot):
+    pickle.dumps(plot.draw)  # as it must be, to reach the process that draws
+    file, drawing = io.BytesIO(), Future()
+    Image.new("L", (1, 1)).save(file, "png")
+    drawing.set_result(file.getvalue())
+    return drawing
 
 
 @pytest.fixture

@@ -45,7 +45,9 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
         plan = job.plan(cache)
         known = known_records(plan, cache)
     with parallel.using(options.jobs, options.scheduler):
-        records = execution.perform(plan, job.data(), known, paint, resumable=cache.enabled)
+        records = execution.perform(
+            plan, job.data(), known, paint, resumable=cache.enabled, checkpointed=cache.enabled
+        )
         writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
         return _write(writer, job, plan, records, known, cache)
 

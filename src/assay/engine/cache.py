@@ -3,6 +3,7 @@
 import hashlib
 import os
 import pickle
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +16,16 @@ from assay.yaml_files import plain
 
 DEFAULT_MEGABYTES = 2000
 _SUFFIX = ".assay-entry"
+_CHECKPOINTS = ".assay-checkpoints"
 _DIGEST_BYTES = 32
 
 
 def key(*parts: Any) -> str:
     return hashlib.sha256(repr(plain(parts)).encode()).hexdigest()
+
+
+def checkpoint_folder(key: str) -> Path:
+    return locations.cache() / (key + _CHECKPOINTS)
 
 
 class Cache:
@@ -73,9 +79,9 @@ class Cache:
     def entries(self) -> list[tuple[Path, int]]:
         """Each file and its size, the most recently used first."""
         found = []
-        for file in self.folder.glob("*" + _SUFFIX):
+        for file in (*self.folder.glob(f"*{_SUFFIX}"), *self.folder.glob(f"*{_CHECKPOINTS}/**/*")):
             with suppress(FileNotFoundError):
-                found.append((file, file.stat()))
+                found += [(file, file.stat())] * file.is_file()
         found.sort(key=lambda entry: entry[1].st_mtime_ns, reverse=True)
         return [(file, status.st_size) for file, status in found]
 
@@ -91,6 +97,8 @@ class Cache:
     def clear(self) -> None:
         for file, _ in self.entries():
             file.unlink(missing_ok=True)
+        for folder in self.folder.glob(f"*{_CHECKPOINTS}"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _digest(key: str, stream: Any) -> bytes:

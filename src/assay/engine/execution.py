@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from assay import spreadsheets
+from assay import checkpoints, spreadsheets
 from assay.data.dataset import Dataset
 from assay.engine import parallel, registry
+from assay.engine.cache import checkpoint_folder
 from assay.engine.options import Choice, Scope
 from assay.engine.painter import Painter
 from assay.engine.plan import Call, Plan
@@ -46,15 +47,20 @@ def perform(
     paint: Painter,
     *,
     resumable: bool,
+    checkpointed: bool,
 ) -> Iterator[Record]:
-    """A record for each step in turn: the known one, or else a new one."""
+    """A record for each step in turn: the known one, or else a new one.
+
+    A later run can go on from `resumable` records, and from within a `checkpointed` step.
+    """
     state = first_state(data["data"], plan.settings)
     to_do = {call.name for call in plan.calls if call.key not in known}
     for call in plan.calls:
         record = known.get(call.key)
         try:
             if record is None:
-                state, record = _run(call, state, data, paint, resumable)
+                with checkpoints.kept_in(checkpoint_folder(call.key) if checkpointed else None):
+                    state, record = _run(call, state, data, paint, resumable)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
                 state = _call(call, state.but(rehearsal=True), data)[0].state.but(rehearsal=False)

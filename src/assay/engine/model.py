@@ -1,5 +1,6 @@
 """A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +16,60 @@ from assay.engine.state import Label, State
 from assay.errors import Mistake, blaming
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
+# Their `predict` is the likeliest class, and as costly as `predict_proba`.
+_PREDICT_THE_LIKELIEST = {"KNeighborsClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """All that a model says of some rows. The tables have a column per class."""
+
+    predicted: NDArray[Any]
+    probabilities: pd.DataFrame | None = None
+    confidence: pd.DataFrame | None = None  # ranks the rows: probabilities, or else margins
+
+    @classmethod
+    def of(cls, estimator: Any, inputs: Any) -> Self:
+        """Ask a fitted estimator, with one pass over the rows where that is enough."""
+        if task_of(estimator) != "classification":
+            return cls(np.asarray(estimator.predict(inputs)).reshape(len(inputs)))
+        classes = np.asarray(estimator.classes_)
+        if not hasattr(estimator, "predict_proba"):
+            return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
+        chances = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
+        if runs_alone(estimator) or type(estimator).__name__ in _PREDICT_THE_LIKELIEST:
+            return cls(classes[chances.to_numpy().argmax(axis=1)], chances, chances)
+        return cls(estimator.predict(inputs), chances, chances)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Outputs]") -> Self:
+        def stacked(tables: list[pd.DataFrame | None], absent: float) -> pd.DataFrame | None:
+            if any(table is None for table in tables):
+                return None
+            return pd.concat(tables, ignore_index=True).fillna(absent).sort_index(axis=1)
+
+        return cls(
+            np.concatenate([part.predicted for part in parts]),
+            stacked([part.probabilities for part in parts], 0),
+            stacked([part.confidence for part in parts], -np.inf),
+        )
+
+    def cut_at(self, threshold: float | None, positive: Label | None) -> Self:
+        """With the positive class predicted from a probability of `threshold` up."""
+        if threshold is None or self.probabilities is None:
+            return self
+        (negative,) = self.probabilities.columns.drop(positive)
+        is_positive = self.probabilities[positive].to_numpy() >= threshold
+        return replace(self, predicted=np.array([negative, positive])[is_positive.astype(int)])
+
+
+def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
+    by_pairs = getattr(estimator, "decision_function_shape", "") == "ovo"
+    if not hasattr(estimator, "decision_function") or (by_pairs and len(estimator.classes_) > 2):
+        return None
+    margins = estimator.decision_function(inputs)
+    by_class = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    return pd.DataFrame(by_class, columns=estimator.classes_)
 
 
 @dataclass(frozen=True)
@@ -62,15 +117,29 @@ class Model:
             return None
         return pd.DataFrame(self.pipeline.predict_proba(inputs), columns=self.pipeline.classes_)
 
+    def prepared(self, inputs: Any) -> Any:
+        """The rows as the fitted recipe hands them to the estimator."""
+        for _, transformer in self.pipeline.steps[:-1]:
+            inputs = transformer.transform(inputs)
+        return inputs
+
+    def outputs(self, inputs: Any) -> Outputs:
+        outputs = Outputs.of(self.estimator, self.prepared(inputs))
+        return outputs.cut_at(self.threshold, self.positive)
+
     def predict(self, inputs: Any) -> NDArray[Any]:
-        if self.threshold is not None and (chances := self.probabilities(inputs)) is not None:
-            (negative,) = chances.columns.drop(self.positive)
-            is_positive = chances[self.positive].to_numpy() >= self.threshold
-            return np.array([negative, self.positive])[is_positive.astype(int)]
+        if self.threshold is not None:
+            return self.outputs(inputs).predicted
         predicted = self.pipeline.predict(inputs)
         if self.cluster_numbers is None:
             return predicted
         return np.array([*self.cluster_numbers, -1])[predicted]  # noise stays -1
+
+
+def runs_alone(estimator: Any) -> bool:
+    """Whether it, or an estimator inside it, uses every core and a global seed, as networks do."""
+    inside = estimator.get_params(deep=True).values()
+    return any(getattr(one, "runs_alone", False) for one in (estimator, *inside))
 
 
 def types_of(estimator: Any) -> set[str]:

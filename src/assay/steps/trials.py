@@ -1,0 +1,186 @@
+"""Trying unfitted models on folds of the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from assay.engine import parallel
+from assay.engine.model import Model, Outputs, runs_alone
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.steps.folds import Fold
+from assay.steps.scoring import Scorer
+
+Array = NDArray[Any]
+MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
+_MEANS_OVER_ROWS = ["accuracy", "log_loss", "mae", "mse"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one model predicted in each fold."""
+
+    scorer: Scorer
+    answers: Array  # of all the rows that the folds divide
+    folds: Sequence[Fold]
+    outputs: Sequence[Outputs]
+    train_scores: pd.DataFrame | None = None  # a row per fold, if they were asked for
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row per fold and a column per score."""
+        pairs = zip(self.folds, self.outputs, strict=True)
+        frame = pd.DataFrame([self.scorer(self.answers[fold.test], one) for fold, one in pairs])
+        if self._row_by_row:
+            frame[frame.columns.difference(_MEANS_OVER_ROWS)] = np.nan
+        return frame
+
+    @cached_property
+    def means(self) -> dict[str, float]:
+        """Over the folds; but one row has no R² or F1, so such folds are scored together."""
+        return self.scorer(*self.pooled) if self._row_by_row else self.scores.mean().to_dict()
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.means | self.scores.std().add_suffix("_std").to_dict()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        sizes = [(n, len(fold.train), len(fold.test)) for n, fold in enumerate(self.folds, 1)]
+        return pd.DataFrame(sizes, columns=["fold", "train_rows", "test_rows"]).join(self.scores)
+
+    @property
+    def pooled(self) -> tuple[Array, Outputs]:
+        """The answers and the predictions of every fold's test rows, one fold after another."""
+        tested = np.concatenate([fold.test for fold in self.folds])
+        return self.answers[tested], Outputs.joined(self.outputs)
+
+    @property
+    def baseline(self) -> "Trial":
+        """The same for a model that ignores the features."""
+        # Of equal classes, the one whose row was left out is the rarest, and never guessed.
+        guesses = [
+            self.scorer.dummy(self.answers if self._row_by_row else self.answers[train], len(test))
+            for train, test in self.folds
+        ]
+        return Trial(self.scorer, self.answers, self.folds, guesses)
+
+    @property
+    def _row_by_row(self) -> bool:
+        return all(len(fold.test) == 1 for fold in self.folds)
+
+
+def trial(state: State, model: Model, folds: Sequence[Fold], *, on_train: bool = False) -> Trial:
+    """Fit the model, recipe and all, in each fold. `on_train` also scores what it learned from."""
+    (outcome,) = trials(state, [model], folds, on_train=on_train)
+    if isinstance(outcome, Mistake):
+        raise outcome
+    return outcome
+
+
+def trials(
+    state: State, models: Sequence[Model], folds: Sequence[Fold], *, on_train: bool = False
+) -> list[Trial | Mistake]:
+    """A trial of each model, or why it failed. Models with one recipe share its fit in a fold."""
+    rows, scorer = state.labelled, Scorer.of(state)
+    answers = state.answers(rows)
+    alike: dict[str, list[int]] = {}
+    for index, model in enumerate(models):
+        preparation = (model.pipeline.steps[:-1], model.columns, model.flatten)
+        alike.setdefault(joblib.hash(preparation), []).append(index)
+    found: dict[int, Trial | Mistake] = {}
+    for indices in alike.values():
+        first = models[indices[0]]
+        job = _Job(first.pipeline.steps[:-1], first.inputs(state, rows), answers, scorer, on_train)
+        by_model = _run(job, [models[index].estimator for index in indices], folds)
+        for index, fits in zip(indices, by_model, strict=True):
+            found[index] = _gathered(job, folds, fits)
+    return [found[index] for index in range(len(models))]
+
+
+class _Job(NamedTuple):
+    recipe: list[tuple[str, Any]]
+    inputs: Any
+    answers: Array
+    scorer: Scorer
+    on_train: bool
+
+
+class _Prepared(NamedTuple):
+    train: Any
+    answers: Array
+    test: Any
+
+
+_Fit = tuple[Outputs, dict[str, float] | None] | Mistake
+
+
+def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
+    """For each estimator, its fit in each fold."""
+    alone = any(map(runs_alone, estimators))
+    if len(estimators) == 1 or not job.recipe:
+        tasks = [(job, fold, estimator) for fold in folds for estimator in estimators]
+        fits = parallel.each(_prepare_and_fit, tasks, "fitting folds", alone=alone)
+    else:
+        fits, ready = [], []
+        for done, fold in enumerate(folds, 1):
+            ready.append(_prepare(job, fold))
+            held = sum(np.size(one.train) for one in ready if isinstance(one, _Prepared))
+            if held > MOST_VALUES_PREPARED or done == len(folds):
+                scorer = job.scorer if job.on_train else None
+                batch = [(one, estimator, scorer) for one in ready for estimator in estimators]
+                fits += parallel.each(_fit, batch, "fitting folds", alone=alone)
+                ready = []
+    return [fits[index :: len(estimators)] for index in range(len(estimators))]
+
+
+def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
+    job, fold, estimator = task
+    return _fit((_prepare(job, fold), estimator, job.scorer if job.on_train else None))
+
+
+def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
+    train, test = (_take(job.inputs, positions) for positions in fold)
+    answers = job.answers[fold.train]
+    if job.recipe:
+        recipe = clone(Pipeline(job.recipe))
+        try:
+            train, test = recipe.fit_transform(train, answers), recipe.transform(test)
+        except ValueError as error:
+            return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
+    return _Prepared(train, answers, test)
+
+
+def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
+    rows, estimator, scorer = task
+    if isinstance(rows, Mistake):
+        return rows
+    try:
+        fitted = clone(estimator).fit(rows.train, rows.answers)
+        on_train = scorer(rows.answers, Outputs.of(fitted, rows.train)) if scorer else None
+        return Outputs.of(fitted, rows.test), on_train
+    except Exception as error:  # reported by the caller, beside the models that worked
+        cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
+
+
+def _take(inputs: Any, positions: Array) -> Any:
+    if isinstance(inputs, pd.DataFrame):
+        return inputs.take(positions).reset_index(drop=True)
+    return inputs[positions]
+
+
+def _gathered(job: _Job, folds: Sequence[Fold], fits: list[_Fit]) -> Trial | Mistake:
+    if failures := [fit for fit in fits if isinstance(fit, Mistake)]:
+        return failures[0]
+    outputs, on_train = zip(*(fit for fit in fits if isinstance(fit, tuple)), strict=True)
+    train_scores = pd.DataFrame(on_train) if job.on_train else None
+    return Trial(job.scorer, job.answers, folds, outputs, train_scores)

@@ -41,6 +41,20 @@ def columns_of(table: pd.DataFrame, *kinds: Kind) -> list[str]:
     return [name for name, column in table.items() if kind_of(column) in kinds]
 
 
+def as_categories(column: pd.Series) -> pd.Series:
+    """A column as categories, which are always text: 2.0 becomes '2'. Numbers stay in order."""
+    codes, values = pd.factorize(column, sort=kind_of(column) == "number")
+    words = pd.Series([as_word(value) for value in values], dtype="str")
+    names = words.unique() if kind_of(column) == "number" else sorted(words.unique())
+    categories = pd.Index(names, dtype="str")
+    codes = np.append(categories.get_indexer(words), -1)[codes]
+    return pd.Series(pd.Categorical.from_codes(codes, categories), column.index, name=column.name)
+
+
+def as_word(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
 def fingerprint(*parts: Any) -> str:
     """A hash of the values in tables, columns and arrays, whatever file they came from."""
     digest = hashlib.sha256()

@@ -1,0 +1,109 @@
+"""Projections: where they put the rows, what they are made of, and what they lose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.plots.canvas import BLUE, COLOURS, DIVERGING, GREY, INK, MARKERS, ORANGE, colour
+from assay.text import number, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Array = NDArray[Any]
+
+
+def scree(figure: Figure, shares: Array, kept: int, of: str) -> None:
+    figure.set_size_inches(6.4, 3.6)
+    axes = figure.add_subplot(xlabel="component", ylabel=f"share of {of}", ylim=(0, 1.03))
+    numbers = np.arange(1, len(shares) + 1)
+    axes.bar(numbers[:kept], shares[:kept], color=BLUE, label="kept")
+    if kept < len(shares):
+        axes.bar(numbers[kept:], shares[kept:], color=GREY, alpha=0.5, label="left out")
+    marker = "o" if len(shares) <= 30 else ""
+    axes.plot(numbers, shares.cumsum(), marker=marker, color=ORANGE, label="cumulative")
+    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.grid(axis="y")
+    axes.legend(loc="center right")
+
+
+def rows(
+    figure: Figure, points: Array, names: Sequence[str], colours: Array | None, legend: str | None
+) -> None:
+    """Rows on one or two components; `colours` holds their classes, or a measurement."""
+    figure.set_size_inches(6.4, 4.8)
+    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1] if names[1:] else "row, in order")
+    x, y = points[:, 0], points[:, 1] if names[1:] else np.arange(1, len(points) + 1)
+    size, alpha = (5, 0.8) if len(points) < 1000 else (3, 0.55)
+    if colours is None:
+        axes.plot(x, y, "o", ms=size, mew=0, alpha=alpha)
+    elif colours.dtype.kind == "f":
+        dots = axes.scatter(x, y, size**2, colours, linewidths=0, cmap="viridis")
+        figure.colorbar(dots, label=shorten(legend, 50))
+    else:
+        classes, lines = np.unique(colours), []
+        for index, name in enumerate(classes):
+            marker = MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]
+            own = colours == name
+            lines += axes.plot(x[own], y[own], marker, c=colour(index), ms=size, mew=0, alpha=alpha)
+        figure.legend(
+            lines,
+            [shorten(name, 18) for name in classes],
+            loc="outside right center",
+            title=shorten(legend, 20),
+            markerscale=7 / size,
+            ncols=1 + (len(classes) - 1) // 20,
+            columnspacing=0.5,
+            handletextpad=0.2,
+        )
+
+
+def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
+    figure.set_size_inches(6.4, 1.6 + 0.27 * max(len(columns), 4))
+    axes = figure.add_subplot(xlabel="component")
+    reach = np.abs(weights).max() or 1
+    image = axes.imshow(weights, cmap=DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
+    axes.set_xticks(range(weights.shape[1]), [str(n + 1) for n in range(weights.shape[1])])
+    axes.set_yticks(range(len(columns)), [shorten(name) for name in columns])
+    for (row, column), weight in np.ndenumerate(weights):
+        ink = "white" if abs(weight) > 0.6 * reach else INK
+        written = f"{weight:.2f}" if 0.1 < reach < 100 else number(weight, 2)
+        axes.text(column, row, written, ha="center", va="center", color=ink, size=8.5)
+    figure.colorbar(image, label="weight")
+
+
+def components(figure: Figure, pictures: Array) -> None:
+    """Each is stretched over its own range, with a weight of zero as mid grey."""
+    reach = np.abs(pictures).max(axis=(1, 2, 3), keepdims=True)
+    greys = 0.5 + pictures / np.where(reach > 0, 2 * reach, 1)
+    strips = [greys[start : start + 6] for start in range(0, len(greys), 6)]
+    figure.set_size_inches(6.4, 0.6 + 1.35 * len(strips))
+    for index, strip in enumerate(strips):
+        axes = figure.add_subplot(len(strips), 1, index + 1)
+        middles = _strip(axes, strip, 1)
+        axes.set_xticks(middles, [str(6 * index + n + 1) for n in range(len(strip))])
+    axes.set_xlabel("component (light: positive weight, dark: negative)")
+
+
+def rebuilt(figure: Figure, originals: Array, copies: Array) -> None:
+    figure.set_size_inches(6.4, 2.2)
+    for index, (name, strip) in enumerate({"original": originals, "rebuilt": copies}.items()):
+        axes = figure.add_subplot(2, 1, index + 1, ylabel=name)
+        _strip(axes, strip, max(float(originals.max()), 1))
+
+
+def _strip(axes: Axes, pictures: Array, white: float) -> Array:
+    """Draw pictures side by side on one axes, and return where their middles are."""
+    gap = 1 + pictures.shape[2] // 20
+    spaced = np.pad(pictures / white, [(0, 0), (0, 0), (0, gap), (0, 0)], constant_values=1)
+    joined = np.hstack(list(spaced)).clip(0, 1)
+    axes.imshow(joined[..., 0] if joined.shape[2] < 3 else joined[..., :3], "gray", vmin=0, vmax=1)
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.tick_params(length=0)
+    return np.arange(len(pictures)) * spaced.shape[2] + (pictures.shape[2] - 1) / 2

@@ -38,6 +38,8 @@ class State:
     split_by: tuple[Literal["time", "group"], str] | None = None
     edits: tuple[tuple[str, dict[str, Any]], ...] = ()  # the column steps that `predict` replays
     recipe: tuple["Stage", ...] = ()
+    # By address, the step and the options behind each stage, so that `tune` can vary them.
+    recipe_steps: Mapping[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     model: "Model | None" = None
     chosen: Mapping[str, Any] = field(default_factory=dict)  # left for later steps, such as "k"
     given: frozenset[str] = frozenset()  # the `gives` of earlier steps

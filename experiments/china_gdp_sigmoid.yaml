@@ -1,0 +1,19 @@
+description: Does China's GDP follow an S-shaped curve, and where would it level off?
+notes: |
+  A logistic curve is `ceiling / (1 + exp(-rate * (Year - midpoint)))`. Its first half looks like
+  plain exponential growth, so data from that half say much about the rate and little about the
+  ceiling.
+data: china_gdp
+target: Value
+steps:
+  # The last curve is the model that is saved; SET="classroom.enabled=false" keeps this one.
+  - fit_curve: {x: Year, curve: logistic, at: [2025]}
+  - fit_curve:
+      name: classroom
+      notes: |
+        The classroom form divides both axes by their maxima and holds the ceiling at 1. That
+        assumes that GDP can never pass its last value, which is why it fits less well.
+      x: Year
+      curve: logistic
+      divide_by_max: true
+      fixed: {ceiling: 1}

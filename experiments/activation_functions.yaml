@@ -1,0 +1,5 @@
+description: What does each activation function make of a neuron's sum?
+data:
+  columns: {z: [-5, -2, -0.5, 0, 1, 2.1, 3]}
+steps:
+  - activations: {column: z}    # step, sigmoid, tanh, relu and softmax

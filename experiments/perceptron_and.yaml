@@ -1,0 +1,12 @@
+description: Can one neuron learn AND?
+notes: After each wrong row, every weight moves by *rate × input × error*.
+data:
+  columns:
+    x1: [0, 0, 1, 1]
+    x2: [0, 1, 0, 1]
+    y:  [0, 0, 0, 1]
+target: y
+steps:
+  - trace_learning:
+      model:
+        PerceptronRule: {rate: 0.1, threshold: 1, bias: false}    # the weights start at zero

@@ -1,12 +1,17 @@
 """Data as it was read."""
 
 import hashlib
+import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from assay.errors import Mistake, suggest
+from assay.text import quoted
 
 Kind = Literal["number", "category", "date", "text"]
 
@@ -39,6 +44,22 @@ def kind_of(column: pd.Series) -> Kind:
 
 def columns_of(table: pd.DataFrame, *kinds: Kind) -> list[str]:
     return [name for name, column in table.items() if kind_of(column) in kinds]
+
+
+def column_named(name: object, columns: Collection[str]) -> str:
+    """The column called `name`, or the only one that differs from it just by case or spacing."""
+    if str(name) in columns:
+        return str(name)
+    alike = [column for column in columns if _bare(column) == _bare(name)]
+    if len(alike) > 1:
+        raise Mistake(f"{name!r} could mean any of {quoted(alike)}. Write it as in the data.")
+    if not alike:
+        raise Mistake(f"There is no column {name!r}. {suggest(name, columns)}")
+    return alike[0]
+
+
+def _bare(name: object) -> str:
+    return "".join(unicodedata.normalize("NFC", str(name)).casefold().replace("_", " ").split())
 
 
 def as_categories(column: pd.Series) -> pd.Series:

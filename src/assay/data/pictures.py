@@ -96,7 +96,8 @@ class _Decoder:
         with _opened(file) as image:
             fitted = _fitted(image, self.size, self.mode)
             if fitted is image and image.format == "JPEG" and not self.plain_header:
-                frame = b"\x08" + struct.pack(">HHB", *self.size[::-1], len(self.mode))
+                bands = len(self.mode)  # the frame header is the part that states size and colours
+                frame = struct.pack(">HHBHHB", 0xFFC0, 8 + 3 * bands, 8, *self.size[::-1], bands)
                 before, found, _ = Path(file).read_bytes().partition(frame)
                 self.plain_header = before + found if found else b""
             return fitted.tobytes()

@@ -1,0 +1,118 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and 12 kg."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+Mark = Literal[".", ","]
+# What stands for a gap among numbers, in any case.
+MARKERS = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n"}
+    | {".", "..", "...", "…", "-", "--", "–", "—"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+_LONGEST = 400
+_PLAIN = {
+    point: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}|{group}\d\d(?={group}))+)"
+        rf"(?:[{point}]\d*)?|[{point}]\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?",
+        re.IGNORECASE,
+    )
+    for point, group in {".": ",", ",": r"\."}.items()
+}
+_GROUPS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_EITHER_WAY = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}[.,]\d{3})")
+_UNIT = re.compile(r"([-+(]?)([$€£¥₹]) ?(.+)|(.*\d)(?: ?([%$€£¥₹]|°[CF]?)| ([^\W\d][^\s]{0,7}))")
+_OWED = re.compile(r"\(([^-+].*)\)|([^-+].*)-")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column's distinct words, read with one decimal mark; NaN for those that are no number."""
+
+    values: Any
+    mark: Mark | None = None  # the one that the words themselves prove, or else None
+    other: Any = None  # the values with a decimal comma, where that fits as well as the point
+    unit: str | None = None
+
+
+def looks_like_number(word: str) -> bool:
+    word = _simplified(word)
+    return any(pattern.fullmatch(word) for pattern in _PLAIN.values())
+
+
+def parse(words: Sequence[str], *, insist: bool) -> Numbers:
+    """`words` hold no gap markers. Unless it must `insist`, it gives up early on prose."""
+    if (plain := _plain(words)) is not None:
+        return plain
+    sample = words[:: max(1, len(words) // 200)]
+    if (
+        not insist
+        and len(sample) < len(words)
+        and np.isnan(parse(sample, insist=True).values).mean() > 0.7
+    ):
+        return Numbers(np.full(len(words), np.nan))
+    bare, unit = _without_unit([_simplified(word) for word in words])
+    if insist or not all(map(_OWED.fullmatch, bare)):  # (1), (2), (3) are labels
+        bare = [f"-{m[1] or m[2]}" if (m := _OWED.fullmatch(word)) else word for word in bare]
+    with_point, with_comma = _read(bare, "."), _read(bare, ",")
+    lead = np.isnan(with_comma).sum() - np.isnan(with_point).sum()
+    if lead:
+        return Numbers(with_point if lead > 0 else with_comma, "." if lead > 0 else ",", unit=unit)
+    same = np.array_equal(with_point, with_comma, equal_nan=True)
+    return Numbers(with_point, other=None if same else with_comma, unit=unit)
+
+
+def _plain(words: Sequence[str]) -> Numbers | None:
+    """The quick way, for words that Python reads as they are."""
+    try:
+        values = np.array(words, object).astype(float)
+    except ValueError:
+        return None
+    joined = "".join(words)
+    if "_" in joined or ("." in joined and all(map(_EITHER_WAY.fullmatch, words))):
+        return None
+    return Numbers(values, "." if "." in joined else None)
+
+
+def _simplified(word: str) -> str:
+    if len(word) > _LONGEST:
+        return ""
+    if word.isascii() or any(unicodedata.category(letter) == "No" for letter in word):
+        return word  # 10² is not 102
+    return unicodedata.normalize("NFKC", word).replace("−", "-").replace("–", "-")
+
+
+def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
+    """A unit comes off only if every word that has a digit has the same one."""
+    matches = [_UNIT.fullmatch(word) for word in words]
+    units = {
+        match and (match[2] or match[5] or match[6])
+        for word, match in zip(words, matches, strict=True)
+        if any(map(str.isdigit, word))
+    }
+    if len(units) != 1 or None in units:
+        return words, None
+    pairs = zip(words, matches, strict=True)
+    return [(m[4] or m[1] + m[3]) if m else word for word, m in pairs], units.pop()
+
+
+def _read(words: list[str], mark: Mark) -> Any:
+    fits, groups = _PLAIN[mark].fullmatch, _GROUPS[mark]
+    return np.array([float(word.translate(groups)) if fits(word) else np.nan for word in words])
+
+
+def are_codes(words: Sequence[str], values: Any) -> bool:
+    """Whether digits name things, and as numbers would lose a leading zero or their last digits."""
+    if (np.nan_to_num(values) % 1).any():
+        return False
+    if any(len(word) > 1 and word[0] == "0" and word.isdecimal() for word in words):
+        return True
+    long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53).tolist()]
+    return any(word.lstrip("-").isdecimal() and f"{float(word):.0f}" != word for word in long) or (
+        len(long) == len(words) > 0 and all(map(str.isdecimal, long))
+    )

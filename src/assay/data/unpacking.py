@@ -1,0 +1,97 @@
+"""A file's bytes, out of any archive and within the limits, and its bytes as text."""
+
+import bz2
+import gzip
+import lzma
+import math
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from assay.errors import Mistake, suggest
+from assay.text import quoted
+
+MAX_BYTES = 500_000_000  # once unpacked
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_TABLES = (".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet")
+# RuntimeError is what zipfile raises for a password or an unknown compression.
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+
+
+def unpack(path: Path, member: str | None) -> tuple[str, bytes]:
+    """The name and the content of the table in a plain, compressed or zipped file."""
+    suffix = path.suffix.lower()
+    if suffix in (".tar", ".tgz", ".7z", ".rar") or path.stem.lower().endswith(".tar"):
+        raise Mistake("Unpack this archive, and give the table or the folder of images in it.")
+    with unharmed():
+        if suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                name = _member(archive.namelist(), member)
+                refuse_too_large(archive.getinfo(name).file_size)
+                return name, archive.read(name)
+        refuse_too_large(path.stat().st_size)
+        with _OPENERS.get(suffix, open)(path, "rb") as stream:
+            if suffix in _OPENERS:
+                _measure(stream)
+            return path.stem if suffix in _OPENERS else path.name, stream.read()
+
+
+@contextmanager
+def unharmed() -> Iterator[None]:
+    try:
+        yield
+    except Mistake:
+        raise
+    except (*_DAMAGE, lzma.LZMAError) as error:
+        raise Mistake(f"It cannot be opened ({error}). Save or download it again.") from error
+
+
+def _measure(stream: IO[bytes]) -> None:
+    # A compressed stream does not state its size, and counting it first takes no memory.
+    while stream.read(2**20):
+        refuse_too_large(stream.tell())
+    stream.seek(0)
+
+
+def refuse_too_large(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Mistake(f"It holds more than the limit of {MAX_BYTES / 1e6:g} MB. Save a part of it.")
+
+
+def _member(names: list[str], wanted: str | None) -> str:
+    names = [name for name in names if not name.endswith("/") and "__MACOSX" not in name]
+    names = [name for name in names if not PurePosixPath(name).name.startswith(".")]
+    tables = [name for name in names if name.lower().endswith(_TABLES)]
+    if wanted is None and len(tables or names) == 1:
+        return (tables or names)[0]
+    if wanted is None and not tables:
+        raise Mistake("It holds no table. If it holds images, unpack it and give the folder.")
+    if wanted is None:
+        raise Mistake(f"It holds {quoted(tables)}. Choose one with the option `file`.")
+    if wanted not in names:
+        raise Mistake(f"It holds no {wanted!r}. {suggest(wanted, names)}", at=("file",))
+    return wanted
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and its encoding."""
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        # Whatever decodes is kept, and the first of ours wins: tables are too unlike prose for
+        # the library's own ranking, which takes short UTF-8 for cp1252.
+        matches = from_bytes(content, steps=1, threshold=math.inf, cp_isolation=ENCODINGS)
+        possible = [name for match in matches for name in match.could_be_from_charset]
+        encoding = next((name for name in ENCODINGS if name in possible), "utf_8")
+    try:
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
+    except (LookupError, ValueError) as error:
+        raise Mistake(
+            f"It cannot be read as text ({error}). Save it as UTF-8, or name its encoding with "
+            "the option `encoding`.",
+            at=("encoding",),
+        ) from error

@@ -1,0 +1,117 @@
+"""One column of numbers, described from a single sort."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+MOST_BINS = 40
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The finite values of a column, in rising order."""
+
+    values: Array
+
+    @classmethod
+    def of(cls, column: Array) -> Self:
+        return cls(np.sort(column[np.isfinite(column)]))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def quantile(self, share: float) -> float:
+        """Interpolated as NumPy and pandas do it, without their second sort."""
+        if not len(self):
+            return math.nan
+        place = share * (len(self) - 1)
+        below, above = self.values[math.floor(place)], self.values[math.ceil(place)]
+        return float(below + (above - below) * (place % 1))
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(self.values[1:] != self.values[:-1])) + bool(len(self))
+
+    @cached_property
+    def resolution(self) -> float | None:
+        """What the values were rounded to, such as 1 or 0.1."""
+        some = self.values[:: 1 + len(self) // 5000]
+        for step in (1, 0.5, 0.1, 0.01):
+            if (np.abs(some) < 1e12).all() and (
+                np.abs(some / step - np.rint(some / step)) < 1e-9
+            ).all():
+                return step if np.abs(some).max(initial=0) >= step else None
+        return None
+
+    def between(self, low: float, high: float) -> Array:
+        start = np.searchsorted(self.values, low)
+        return self.values[start : np.searchsorted(self.values, high, side="right")]
+
+    def within_fences(self, reach: float = 1.5) -> Array:
+        """The values no further than `reach` interquartile ranges from the quartiles."""
+        lower, upper = self.quantile(0.25), self.quantile(0.75)
+        return self.between(lower - reach * (upper - lower), upper + reach * (upper - lower))
+
+    def moments(self) -> dict[str, float]:
+        """With the corrections for a sample that pandas and spreadsheets make."""
+        n = len(self)
+        found = dict.fromkeys(("mean", "std", "variance", "skew", "kurtosis"), math.nan)
+        if self.distinct < 2:
+            return found | {"mean": self.quantile(0)} | ({"std": 0, "variance": 0} if n > 1 else {})
+        # Powers of raw values would overflow for very large numbers and vanish for very small.
+        middle = self.quantile(0.5)
+        unit = float(max(self.values[-1] - middle, middle - self.values[0]))
+        scaled = (self.values - middle) / unit
+        mean = float(scaled.mean())
+        scaled -= mean
+        squares = scaled * scaled
+        second, third, fourth = squares.mean(), squares @ scaled / n, squares @ squares / n
+        std = unit * math.sqrt(second * n / (n - 1))
+        found |= {"mean": middle + unit * mean, "std": std, "variance": std * std}
+        if n > 2:
+            found["skew"] = third / second**1.5 * math.sqrt(n * (n - 1)) / (n - 2)
+        if n > 3:
+            excess = fourth / second**2 - 3
+            found["kurtosis"] = ((n + 1) * excess + 6) * (n - 1) / ((n - 2) * (n - 3))
+        return found
+
+    @cached_property
+    def bulk(self) -> tuple[float, float]:
+        """The range to draw: all of it, less values so far out that they would hide the rest."""
+        if not len(self):
+            return 0.0, 1.0
+        tenth = math.ceil((len(self) - 1) / 10)
+        low, high = self.values[tenth], self.values[-1 - tenth]
+        reach = 10 * (high - low)
+        kept = self.between(low - reach, high + reach) if reach > 0 else self.values
+        return float(kept[0]), float(kept[-1])
+
+    def edges(self, most: int = MOST_BINS) -> Array:
+        """At most `most` equal bins over the bulk. Each spans as many rounded values."""
+        low, high = self.bulk
+        if step := self.resolution:
+            places = math.floor((high - low) / step + 0.501) + 1
+            width = math.ceil(places / most)
+            return low + step * (width * np.arange(math.ceil(places / width) + 1) - 0.5)
+        margin = max(abs(low) * 1e-12, 0.5 * (low == high))
+        return np.linspace(low - margin, high + margin, most + 1)
+
+    def histogram(self) -> tuple[Array, Array]:
+        """Edges and counts, with as many bins as Rice's rule gives, within bounds."""
+        edges = self.edges(min(MOST_BINS, max(10, round(2 * len(self) ** (1 / 3)))))
+        ends = np.searchsorted(self.values, edges)
+        ends[-1] = np.searchsorted(self.values, edges[-1], side="right")
+        return edges, np.diff(ends)
+
+
+def bin_numbers(column: Array, edges: Array) -> Array:
+    """Each value's bin among equal ones, or −1 for a gap or a value outside them."""
+    bins = len(edges) - 1
+    inside = (column >= edges[0]) & (column <= edges[-1])
+    place = (np.where(inside, column, edges[0]) - edges[0]) * (bins / (edges[-1] - edges[0]))
+    return np.where(inside, np.minimum(place.astype(np.int32), bins - 1), -1)

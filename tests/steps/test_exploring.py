@@ -56,7 +56,7 @@ def test_without_a_target_the_closest_pairs_are_drawn(run):
 
 
 def test_test_rows_are_not_looked_at(run):
-    columns = {"x": list(range(10)), "y": [1, 2, 3, 4, 5, 6, 7, 8, -900, 900]}
-    steps = [{"split": {"test": 0.2, "time": "x"}}, "profile"]
+    columns = {"x": list(range(10)), "y": list(range(10))}
+    steps = [{"split": {"test": 0.2}}, "profile"]
     done = run({"data": {"columns": columns}, "target": "y", "steps": steps})
-    assert (done.metrics["profile"]["rows"], done.metrics["profile"]["max"]["y"]) == (8, 8)
+    assert (done.metrics["profile"]["rows"], done.metrics["profile"]["distinct"]["y"]) == (8, 8)

@@ -44,8 +44,8 @@ class Panel:
     def area(self, x: Any, y: Any, **style: Any) -> None:
         from matplotlib.patches import Polygon
 
-        style = {"color": BLUE, "lw": 0} | style
-        self._add(Polygon(np.column_stack([x, y]), **style))
+        usual: dict[str, Any] = {"color": BLUE, "lw": 0}
+        self._add(Polygon(np.column_stack([x, y]), **usual | style))
 
     def histogram(self, edges: Array, heights: Array, **style: Any) -> None:
         self.area(np.repeat(edges, 2), [0, *np.repeat(heights, 2), 0], **style)
@@ -64,8 +64,8 @@ class Panel:
         self.figure.add_artist(image)
 
     def text(self, x: float, y: float, words: str, **style: Any) -> None:
-        style = {"size": SMALL, "va": "center", "transform": self.scales} | style
-        self.figure.text(x, y, words, **style)
+        usual: dict[str, Any] = {"size": SMALL, "va": "center", "transform": self.scales}
+        self.figure.text(x, y, words, **usual | style)
 
     def beside(self, across: float, up: float, words: str, **style: Any) -> None:
         """Text at so many inches from the lower left corner."""

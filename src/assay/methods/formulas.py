@@ -96,20 +96,22 @@ class Formula:
             raise Mistake(f"This formula is over the limit of {MAX_LENGTH:,} characters.")
         self.text = text
         self._names: dict[str, str] = {}  # by the Python name that stands in for each
+        source = _TOKEN.sub(self._rewrite, text).strip()
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._tree = ast.parse(_TOKEN.sub(self._rewrite, text).strip(), mode="eval").body
+                self._tree = ast.parse(source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise self._refusal(
                 "cannot be read. Check its brackets, compare with ==, write 2*x for 2x, and put "
                 "names with spaces or signs in backticks, as in `model year`"
             ) from None
         self._check(self._tree, 0)
-        bases = [node.left for node in ast.walk(self._tree) if _is_power(node)]  # type: ignore[attr-defined]
-        plain = {n.id for n in ast.walk(self._tree) if isinstance(n, ast.Name) and n not in bases}
-        constant = {"pi"} | {"e" for key, name in self._names.items() if name == "e"}
-        constant -= {self._names.get(key) for key in plain} - {"pi"}
-        self.names = [name for name in dict.fromkeys(self._names.values()) if name not in constant]
+        # Anywhere but in e^x, e is a name like a, b, c and d.
+        bases = set(re.findall(r" (_\d+) +\*\*", source))
+        variable = {name for key, name in self._names.items() if name != "e" or key not in bases}
+        used = dict.fromkeys(self._names.values())
+        self.names = [name for name in used if name in variable - {"pi"}]
+        self.constants = [name for name in used if name not in self.names]
 
     def _rewrite(self, token: re.Match[str]) -> str:
         word = token["word"]
@@ -173,13 +175,10 @@ class Formula:
             found[name] = _array(values[name] if name in values else CONSTANTS[name])
         try:
             with np.errstate(all="ignore"):
-                return _work_out(self._tree, {key: found[n] for key, n in self._names.items()})
+                by_key = {key: found[name] for key, name in self._names.items()}
+                return np.asarray(_work_out(self._tree, by_key))
         except (TypeError, ValueError, OverflowError) as error:
             raise self._refusal(f"cannot be worked out: {str(error).rstrip('.')}") from error
-
-
-def _is_power(node: ast.AST) -> bool:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)
 
 
 def _array(value: Any) -> Any:
@@ -214,8 +213,8 @@ def _work_out(node: Any, values: Mapping[str, Any]) -> Any:
         case ast.BoolOp():
             return _not(_all(_not(of(part)) for part in node.values))
         case ast.Compare(ops=[ast.In() | ast.NotIn() as op]):
-            left, choices = of(node.left), node.comparators[0].elts  # type: ignore[attr-defined]
-            absent = _all(_compare(ast.NotEq(), left, of(choice)) for choice in choices)
+            choices = node.comparators[0].elts  # type: ignore[attr-defined]
+            absent = _is_absent(of(node.left), list(map(of, choices)))
             return absent if isinstance(op, ast.NotIn) else _not(absent)
         case ast.Compare():
             sides = zip(node.ops, [node.left, *node.comparators], node.comparators, strict=False)
@@ -235,6 +234,14 @@ def _all(conditions: Any) -> Any:
     for condition in map(_numbers, conditions):
         result = np.where((result == 0) | (condition == 0), 0, _unless_gap(result, condition))
     return result
+
+
+def _is_absent(value: Any, choices: list[Any]) -> Any:
+    rows: Any = ...
+    if value.ndim == 1 and not any(choice.ndim for choice in choices):
+        rows, value = pd.factorize(value, use_na_sentinel=False)  # each distinct value once
+    absent = _all(_compare(ast.NotEq(), value, choice) for choice in choices)
+    return absent[rows] if choices else absent
 
 
 def _calculate(op: ast.operator, left: Any, right: Any) -> Any:

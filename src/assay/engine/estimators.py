@@ -52,6 +52,15 @@ def every() -> dict[str, Any]:
     }
 
 
+def is_ours(path: str) -> bool:
+    """Whether `module.Class` is an estimator of assay's or of a plugin that the user loaded."""
+    module, _, name = path.rpartition(".")
+    if _ours().get(name) == module:
+        return _is_estimator(getattr(import_module(module), name))
+    defined = (getattr(plugin, name, None) for plugin in plugins.loaded.values())
+    return any(_is_estimator(found) and found.__module__ == module for found in defined)
+
+
 def _ours() -> dict[str, str]:
     return definitions("methods", r"^class ([A-Z]\w*)\(")
 
@@ -87,6 +96,8 @@ def build(written: Any, seed: int) -> Any:
     raise_any(mistakes)
     if "random_state" in known and arguments.get("random_state") is None:
         arguments["random_state"] = seed
+    if kind.__module__.startswith("lightgbm"):  # it would print, and take every core in each fold
+        arguments = {"verbose": -1, "n_jobs": 1} | arguments
     return kind(**arguments)
 
 

@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 from assay.engine import recipe
 from assay.engine.state import Label, State
 from assay.errors import Mistake, blaming
+from assay.methods.layout import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 # Their `predict` is the likeliest class, and as costly as `predict_proba`.
@@ -94,20 +95,33 @@ class Model:
     def estimator(self) -> Any:
         return self.pipeline[-1]
 
+    @property
+    def learner(self) -> Any:
+        """The estimator, without the wrapper that transforms its target."""
+        estimator = self.estimator
+        if type(estimator).__name__ != "TransformedTargetRegressor" or estimator.func is None:
+            return estimator
+        return getattr(estimator, "regressor_", estimator.regressor)
+
+    @property
+    def name(self) -> str:
+        return type(self.learner).__name__
+
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
     def inputs(self, state: State, rows: pd.DataFrame) -> Any:
         """What the pipeline takes for these rows of the state's table."""
         images = state.images(rows)
-        if images is None:
-            return rows[self.columns]
+        return rows[self.columns] if images is None else self.of_images(images)
+
+    def of_images(self, images: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return images.reshape(len(images), -1) if self.flatten else images
 
     def fitted(self, state: State) -> Self:
         """A copy fitted on the training rows that have a target."""
         rows = state.labelled
-        with blaming(f"{type(self.estimator).__name__} could not be fitted"):
+        with blaming(f"{self.name} could not be fitted"):
             pipeline = clone(self.pipeline).fit(self.inputs(state, rows), state.answers(rows))
         return self.but(pipeline=pipeline, positive=state.positive_class)
 
@@ -125,15 +139,12 @@ class Model:
 
     def outputs(self, inputs: Any) -> Outputs:
         outputs = Outputs.of(self.estimator, self.prepared(inputs))
+        if self.cluster_numbers is not None:
+            return Outputs(np.array([*self.cluster_numbers, -1])[outputs.predicted])  # noise is -1
         return outputs.cut_at(self.threshold, self.positive)
 
     def predict(self, inputs: Any) -> NDArray[Any]:
-        if self.threshold is not None:
-            return self.outputs(inputs).predicted
-        predicted = self.pipeline.predict(inputs)
-        if self.cluster_numbers is None:
-            return predicted
-        return np.array([*self.cluster_numbers, -1])[predicted]  # noise stays -1
+        return self.outputs(inputs).predicted
 
 
 def runs_alone(estimator: Any) -> bool:
@@ -167,4 +178,10 @@ def check_suits(state: State, estimator: Any) -> None:
         raise Mistake(f"{name} is for {task}, but predicting {state.target!r} is {state.task}.")
     if not state.features and state.data.images is None:
         raise Mistake(f"{name} has nothing to learn from: no column is left as a feature.")
+    for stage in state.recipe if task != "clustering" else ():
+        if is_layout(part := stage.parts[0][0]):
+            raise Mistake(
+                f"{type(part.estimator).__name__} cannot be applied to new rows, so it cannot feed "
+                f"{name}. Set `feed: false` on {stage.name} to only look at it, or use PCA."
+            )
     recipe.stages(state, estimator)

@@ -58,6 +58,8 @@ def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
         if parts:
             built.append((stage.name, _combined(parts).set_output(transform="pandas")))
     if estimator is not None:
+        if get_tags(estimator).input_tags.string:
+            words = [name for name in words if kind_of(table[name]) != "category"]
         _refuse_words(words, state, type(estimator).__name__)
         _refuse_gaps(gaps, estimator, type(estimator).__name__)
     return built

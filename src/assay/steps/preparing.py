@@ -17,6 +17,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
+from assay.methods.mean_deviation import MeanDeviationScaler
 from assay.text import count
 
 MAX_CATEGORIES = 500
@@ -99,20 +100,22 @@ def impute(
 def scale(
     state: State,
     *,
-    method: Literal["zscore", "range", "robust"] = "zscore",
+    method: Literal["zscore", "range", "robust", "mean_deviation"] = "zscore",
     columns: NumberFeatures | None = None,
 ) -> Result:
     """Put number columns on a common scale.
 
     Args:
-        method: `zscore` gives mean 0 and standard deviation 1, `range` maps to 0…1, and `robust`
-            centres on the median and divides by the interquartile range.
+        method: `zscore` gives mean 0 and standard deviation 1, `range` maps to 0…1, `robust`
+            centres on the median and divides by the interquartile range, and `mean_deviation`
+            divides by the mean absolute deviation.
         columns: By default, every number column.
     """
     scaler = {
         "zscore": preprocessing.StandardScaler,
         "range": preprocessing.MinMaxScaler,
         "robust": preprocessing.RobustScaler,
+        "mean_deviation": MeanDeviationScaler,
     }[method]()
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
@@ -134,43 +137,44 @@ def scale(
 def encode(
     state: State,
     *,
-    method: Literal["onehot", "ordinal"] = "onehot",
+    method: Literal["onehot", "dummies", "ordinal"] = "onehot",
     columns: Features | None = None,
 ) -> Result:
     """Turn categories into numbers.
 
     Args:
-        method: `onehot` makes a 0/1 column for each category; `ordinal` numbers the categories
-            in alphabetical order, which suits trees.
+        method: `onehot` makes a 0/1 column for each category; `dummies` leaves out the first,
+            so that a linear model's coefficients compare with it; `ordinal` numbers the
+            categories in alphabetical order, which suits trees.
         columns: By default, every category column.
     """
     for name in columns or columns_of(state.table[state.features], "category", "text"):
         distinct = state.table[name].nunique()
         is_text = not columns and name in columns_of(state.table[[name]], "text")
-        if is_text or (method == "onehot" and distinct > MAX_CATEGORIES):
+        if is_text or (method != "ordinal" and distinct > MAX_CATEGORIES):
             raise Mistake(
                 f"{name!r} has {distinct:,} different values in {len(state.table):,} rows, too "
                 f"many to be categories. If it names each row, set `id: {name}`; if not, `drop` it."
             )
     encoder = {
         "onehot": preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+        "dummies": preprocessing.OneHotEncoder(
+            drop="first", handle_unknown="ignore", sparse_output=False
+        ),
         "ordinal": preprocessing.OrdinalEncoder(
             handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
         ),
     }[method]
 
+    def becomes(name: str, category: Any, code: int) -> str | int:
+        if method == "ordinal":
+            return -1 if pd.isna(category) else code
+        return "all zeros" if method == "dummies" and code == 0 else f"{name}_{category}"
+
     def show(fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
         learned = fitted.transformers_[0][1]
         rows = [
-            (
-                name,
-                category,
-                f"{name}_{category}"
-                if method == "onehot"
-                else code
-                if category == category
-                else -1,
-            )
+            (name, category, becomes(name, category, code))
             for name, categories in zip(learned.feature_names_in_, learned.categories_, strict=True)
             for code, category in enumerate(categories)
         ]

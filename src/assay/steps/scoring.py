@@ -15,6 +15,7 @@ from assay.errors import Mistake, suggest
 from assay.methods import weighted_scores
 
 Array = NDArray[Any]
+TRAINING_ROWS_SCORED = 2000  # enough to see overfitting, where a pass over all is costly
 OF_NUMBERS = ("r2", "mae", "mse", "rmse")
 OF_CLASSES = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss")
 OF_TWO_CLASSES = ("precision", "recall", "f1", "average_precision")

@@ -17,7 +17,8 @@ from assay.engine.model import Model, Outputs, runs_alone
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.steps.folds import Fold
-from assay.steps.scoring import Scorer
+from assay.steps.row_limits import sample_of
+from assay.steps.scoring import TRAINING_ROWS_SCORED, Scorer
 
 Array = NDArray[Any]
 MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
@@ -39,14 +40,14 @@ class Trial:
         """A row per fold and a column per score."""
         pairs = zip(self.folds, self.outputs, strict=True)
         frame = pd.DataFrame([self.scorer(self.answers[fold.test], one) for fold, one in pairs])
-        if self._row_by_row:
+        if self.row_by_row:
             frame[frame.columns.difference(_MEANS_OVER_ROWS)] = np.nan
         return frame
 
     @cached_property
     def means(self) -> dict[str, float]:
         """Over the folds; but one row has no R² or F1, so such folds are scored together."""
-        return self.scorer(*self.pooled) if self._row_by_row else self.scores.mean().to_dict()
+        return self.scorer(*self.pooled) if self.row_by_row else self.scores.mean().to_dict()
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -68,13 +69,13 @@ class Trial:
         """The same for a model that ignores the features."""
         # Of equal classes, the one whose row was left out is the rarest, and never guessed.
         guesses = [
-            self.scorer.dummy(self.answers if self._row_by_row else self.answers[train], len(test))
+            self.scorer.dummy(self.answers if self.row_by_row else self.answers[train], len(test))
             for train, test in self.folds
         ]
         return Trial(self.scorer, self.answers, self.folds, guesses)
 
     @property
-    def _row_by_row(self) -> bool:
+    def row_by_row(self) -> bool:
         return all(len(fold.test) == 1 for fold in self.folds)
 
 
@@ -165,7 +166,10 @@ def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
         return rows
     try:
         fitted = clone(estimator).fit(rows.train, rows.answers)
-        on_train = scorer(rows.answers, Outputs.of(fitted, rows.train)) if scorer else None
+        on_train = None
+        if scorer:
+            some = sample_of(len(rows.answers), TRAINING_ROWS_SCORED, 0)
+            on_train = scorer(rows.answers[some], Outputs.of(fitted, _take(rows.train, some)))
         return Outputs.of(fitted, rows.test), on_train
     except Exception as error:  # reported by the caller, beside the models that worked
         cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"

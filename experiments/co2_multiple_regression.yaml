@@ -1,0 +1,15 @@
+description: What CO2 would a car of a given weight and engine volume emit?
+notes: |
+  Each coefficient is the change in CO2 for one more unit of its column, *with the other held
+  still*. Heavy cars tend to have large engines, so 36 cars can hardly tell the two effects apart:
+  see the standard errors.
+data: cars
+target: CO2
+steps:
+  - keep: {columns: [Weight, Volume]}
+  - fit: {model: LinearRegression}
+  - evaluate
+  - predict_values:
+      rows:
+        - {Weight: 3300, Volume: 1300}
+        - {Weight: 1300, Volume: 1300}

@@ -1,0 +1,109 @@
+"""New rows, edited as the experiment edited its own, and what a model says of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from assay.data.dataset import Dataset, columns_of
+from assay.engine import registry
+from assay.engine.model import Model, Outputs
+from assay.engine.options import Scope
+from assay.engine.state import State
+from assay.errors import Mistake, closest
+from assay.signatures import validate
+from assay.text import count, listing, quoted
+
+Edits = Sequence[tuple[str, Mapping[str, Any]]]
+VALUES_AT_A_TIME = 2_000_000
+
+
+def features(data: Dataset, edits: Edits, wanted: Sequence[str], **settings: Any) -> pd.DataFrame:
+    """The wanted columns. An edit that cannot be made only matters if one of them depends on it."""
+    state, trouble = State(data, data.table, **settings), []
+    for name, options in edits:
+        step = registry.get(name)
+        if step.role != "columns":
+            raise Mistake(f"The model asks for the step {name!r}, which does not edit columns.")
+        if name == "keep":
+            continue
+        try:
+            if name != "drop":
+                arguments = validate(step.function, options, name, Scope(state))
+                state = step.function(state.but(step=name), **arguments).state
+                continue
+        except Mistake as mistake:
+            trouble.append(f"`{name}` could not be repeated: {mistake}")
+        # What the edit should have changed must not pass for changed.
+        state = state.but(table=state.table.drop(columns=list(_words(options)), errors="ignore"))
+    if absent := [name for name in wanted if name not in state.table]:
+        spare = [name for name in data.table if name not in wanted]
+        alike = [
+            f"Is {near!r} meant as {one!r}?" for one in absent[:3] if (near := closest(one, spare))
+        ]
+        needs = f"The model needs {quoted(absent)}, which these rows do not give."
+        raise Mistake(" ".join([needs, *(trouble or alike)]))
+    return state.table[list(wanted)]
+
+
+def _words(written: Any) -> Iterator[str]:
+    """Whatever an edit's options may name as a column."""
+    if isinstance(written, Mapping):
+        for key, value in written.items():
+            inner = [*value, *value.values()] if isinstance(value, Mapping) else value
+            yield from _words([inner] if key in ("column", "columns", "into") else [])
+    elif isinstance(written, list):
+        for item in written:
+            yield from _words(item)
+    else:
+        yield str(written)
+
+
+def known_categories(state: State, columns: Sequence[str]) -> dict[str, list[str]]:
+    rows = state.train if state.target is None else state.labelled
+    return {
+        name: sorted(map(str, rows[name].dropna().unique()))
+        for name in columns_of(rows[list(columns)], "category")
+    }
+
+
+def new_categories(rows: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> list[str]:
+    cautions = []
+    for name, categories in known.items():
+        values = rows[name].dropna().astype(str)
+        if len(new := values[~values.isin(categories)]):
+            cautions.append(
+                f"{name!r} has a category that the model never saw, {quoted(new.unique())}, in "
+                f"{count(len(new), 'row')}. It counts as none of the known ones."
+            )
+    return cautions
+
+
+def predicted(model: Model, inputs: Any) -> pd.DataFrame:
+    """`prediction`, and for a classifier each `probability_<class>`."""
+    if not hasattr(model.estimator, "predict"):
+        raise Mistake(f"{model.name} only labels the rows it was fitted on, not new ones.")
+    size = max(1, VALUES_AT_A_TIME * len(inputs) // max(np.size(inputs), 1))
+    batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
+    try:
+        outputs = Outputs.joined([model.outputs(batch) for batch in batches])
+    except ValueError as error:
+        raise Mistake(_why_not(model, inputs, error)) from error
+    table = pd.DataFrame({"prediction": outputs.predicted})
+    if outputs.probabilities is None:
+        return table
+    return table.join(outputs.probabilities.add_prefix("probability_"))
+
+
+def _why_not(model: Model, inputs: Any, error: ValueError) -> str:
+    if isinstance(inputs, pd.DataFrame) and "NaN" in str(error):
+        gaps = inputs.isna()
+        rows = np.flatnonzero(gaps.any(axis=1)) + 1
+        if len(rows):
+            return (
+                f"{model.name} cannot take the gaps in {quoted(gaps.columns[gaps.any()])}, in "
+                f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}. Fill them, or add "
+                "`impute` to the experiment and run it again."
+            )
+    return f"{model.name} could not predict: {error}"

@@ -102,7 +102,7 @@ def reviewed(state: State, name: str, tried: Trial) -> Result:
         unseen, each = tried.means[score], tried.scores[score]
         at_most = np.fmax(unseen, unseen + 2 * each.sem())
         cautions += review.overfitted(
-            name, score, tried.train_scores[score].mean(), unseen, at_most
+            state, name, tried.train_scores[score].mean(), unseen, at_most
         )
     searched = tried.folds[:: 1 + len(tried.folds) // FOLDS_SEARCHED_FOR_COPIES]
     cautions += review.repeated_rows(state, state.labelled, searched, "the folds")

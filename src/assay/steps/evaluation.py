@@ -110,7 +110,7 @@ def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFram
     sample = train.iloc[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]
     on_train = Scorer.of(state)(state.answers(sample), _outputs(state, model, sample))[score]
     unseen, high = table.loc[score, ["model", "high"]]
-    cautions += review.overfitted(model.name, score, on_train, unseen, np.fmax(high, unseen))
+    cautions += review.overfitted(state, model.name, on_train, unseen, np.fmax(high, unseen))
     if state.task == "classification":
         learned, tested = (set(state.answers(side).tolist()) for side in (train, rows))
         if new := sorted(tested - learned):

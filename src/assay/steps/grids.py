@@ -99,14 +99,15 @@ def _own_options(*, model: Predictor) -> None:
 
 def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choice]:
     place, changed = Place(), {state.step: located({"model": model.written}, Place())}
+    stages = [stage.name for stage in state.recipe]
     # A whole model is set before any of its options.
     for address in sorted(setting, key=lambda address: address.count(".")):
         head, *keys = address.split(".")
         if head == "model":
             head, keys = state.step, [head, *keys]
-        if head not in (state.step, *state.recipe_steps) or not keys:
-            steps = "".join(f" or {name}.OPTION" for name in state.recipe_steps)
-            hint = suggest(head, ["model", *state.recipe_steps], otherwise=" ")
+        if head not in (state.step, *stages) or not keys:
+            steps = "".join(f" or {name}.OPTION" for name in stages)
+            hint = suggest(head, ["model", *stages], otherwise=" ")
             message = f"A grid cannot vary {address!r}; it takes model.OPTION{steps}. {hint}"
             raise Mistake(message.strip(), at=(address,))
         if head not in changed:
@@ -119,12 +120,12 @@ def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choic
 
 
 def _with_recipe(state: State, changed: dict[str, dict[str, Any]]) -> State:
-    stages = {stage.name: stage for stage in state.recipe}
-    state = state.but(recipe=(), rehearsal=True)
-    for name, (kind, _) in state.recipe_steps.items():
-        if name not in changed:
-            state = state.but(recipe=(*state.recipe, *filter(None, [stages.get(name)])))
+    stages, state = state.recipe, state.but(recipe=(), rehearsal=True)
+    for stage in stages:
+        if (name := stage.name) not in changed:
+            state = state.but(recipe=(*state.recipe, stage))
             continue
+        kind = state.recipe_steps[name][0]
         enabled, function = changed[name].pop("enabled", True), registry.get(kind).function
         if not isinstance(enabled, bool):
             raise Mistake(f"{name}.enabled should be true or false.", at=("enabled",))

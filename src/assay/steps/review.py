@@ -11,6 +11,7 @@ from assay.data.dataset import kind_of
 from assay.engine.state import State
 from assay.scores import in_words
 from assay.steps.row_limits import sample_of
+from assay.steps.scoring import score_name
 from assay.text import number, percent, quoted
 
 Array = NDArray[Any]
@@ -27,14 +28,20 @@ def no_better(name: str, score: str, value: float, baseline: float) -> str:
     )
 
 
-def overfitted(name: str, score: str, on_train: float, unseen: float, at_most: float) -> list[str]:
-    """`at_most` is the best that the score on unseen rows could well be."""
-    if not (on_train - unseen > OVERFITTING[score] and on_train > at_most):
+def overfitted(
+    state: State, name: str, on_train: float, unseen: float, at_most: float
+) -> list[str]:
+    """By accuracy or R². `at_most` is the best that the score on unseen rows could well be."""
+    score = score_name(state, "auto")
+    if not (on_train - unseen > OVERFITTING[score] and on_train - at_most > OVERFITTING[score] / 2):
         return []
-    return [
-        f"{name} is overfitted: its {in_words(score)} is {number(on_train, 3)} on the rows that it "
-        f"learned from, but {number(unseen, 3)} on others. A simpler model or more rows may help."
-    ]
+    gap = (
+        f"its {in_words(score)} is {number(on_train, 3)} on the rows that it learned from, but "
+        f"{number(unseen, 3)} on"
+    )
+    if state.split_by and state.split_by[0] == "time":
+        return [f"{name} is overfitted, or the data changes over time: {gap} later ones."]
+    return [f"{name} is overfitted: {gap} others. A simpler model or more rows may help."]
 
 
 def imbalance(state: State) -> list[str]:
@@ -101,11 +108,11 @@ def repeated_rows(
     """Whether tested rows have copies among those learned from. `sides` are positions in `rows`."""
     pairs = list(sides)
     for what, (keys, fix) in _identities(state, rows).items():
-        copies = sum(int(np.isin(keys[test], keys[train]).sum()) for train, test in pairs)
-        tested = sum(len(test) for _, test in pairs)
-        if copies >= max(3, 0.01 * tested):
+        copies = [test[np.isin(keys[test], keys[train])] for train, test in pairs]
+        share = sum(map(len, copies)) / sum(len(test) for _, test in pairs)
+        if share >= 0.01 and len(np.unique(np.concatenate(copies))) >= 3:
             return [
-                f"The same {what} on both sides of {where}: {percent(copies / tested)} of the "
+                f"The same {what} on both sides of {where}: {percent(share)} of the "
                 f"tested rows repeat one that was learned from, which flatters the scores. {fix}."
             ]
     return []

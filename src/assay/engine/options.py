@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
-from assay.data.dataset import Dataset, kind_of
+from assay.data.dataset import Dataset, column_named, kind_of
 from assay.engine.state import State
-from assay.errors import Mistake, raise_any, suggest
-from assay.text import quoted
+from assay.errors import Mistake, raise_any
 from assay.yaml_files import inline
 
 
@@ -40,20 +39,12 @@ def as_written(default: Any) -> Any:
 
 def find_column(name: object, state: State) -> str:
     """The column called `name`, or the only one that differs from it just by case or spacing."""
-    if str(name) in state.table.columns:
-        return str(name)
-    alike = [column for column in state.table.columns if _bare(column) == _bare(name)]
-    if len(alike) == 1:
-        return alike[0]
-    if alike:
-        raise Mistake(f"{name!r} could mean any of {quoted(alike)}. Write it as in the data.")
-    if str(name) in state.data.table.columns:
-        raise Mistake(f"The column {name!r} is gone: an earlier step removed it.")
-    raise Mistake(f"There is no column {name!r}. {suggest(name, state.table.columns)}")
-
-
-def _bare(name: object) -> str:
-    return "".join(str(name).casefold().replace("_", " ").split())
+    try:
+        return column_named(name, state.table.columns)
+    except Mistake:
+        if str(name) in state.data.table.columns:
+            raise Mistake(f"The column {name!r} is gone: an earlier step removed it.") from None
+        raise
 
 
 def _column(*, number: bool = False, feature: bool = False) -> PlainValidator:

@@ -1,12 +1,13 @@
 """New rows, edited as the experiment edited its own, and what a model says of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Dataset, columns_of
+from assay.data.dataset import Dataset, column_named, columns_of
 from assay.engine import registry
 from assay.engine.model import Model, Outputs
 from assay.engine.options import Scope
@@ -22,21 +23,21 @@ VALUES_AT_A_TIME = 2_000_000
 def features(data: Dataset, edits: Edits, wanted: Sequence[str], **settings: Any) -> pd.DataFrame:
     """The wanted columns. An edit that cannot be made only matters if one of them depends on it."""
     state, trouble = State(data, data.table, **settings), []
-    for name, options in edits:
+    for name, options in _one_by_one(edits):
         step = registry.get(name)
         if step.role != "columns":
             raise Mistake(f"The model asks for the step {name!r}, which does not edit columns.")
-        if name == "keep":
+        if name in ("keep", "drop"):
+            state = _without(state, options) if name == "drop" else state
             continue
         try:
-            if name != "drop":
-                arguments = validate(step.function, options, name, Scope(state))
-                state = step.function(state.but(step=name), **arguments).state
-                continue
+            arguments = validate(step.function, options, name, Scope(state))
+            state = step.function(state.but(step=name), **arguments).state
         except Mistake as mistake:
             trouble.append(f"`{name}` could not be repeated: {mistake}")
-        # What the edit should have changed must not pass for changed.
-        state = state.but(table=state.table.drop(columns=list(_words(options)), errors="ignore"))
+            state = _without(
+                state, options
+            )  # what it should have changed must not pass for changed
     if absent := [name for name in wanted if name not in state.table]:
         spare = [name for name in data.table if name not in wanted]
         alike = [
@@ -47,17 +48,22 @@ def features(data: Dataset, edits: Edits, wanted: Sequence[str], **settings: Any
     return state.table[list(wanted)]
 
 
-def _words(written: Any) -> Iterator[str]:
-    """Whatever an edit's options may name as a column."""
-    if isinstance(written, Mapping):
-        for key, value in written.items():
-            inner = [*value, *value.values()] if isinstance(value, Mapping) else value
-            yield from _words([inner] if key in ("column", "columns", "into") else [])
-    elif isinstance(written, list):
-        for item in written:
-            yield from _words(item)
-    else:
-        yield str(written)
+def _one_by_one(edits: Edits) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each formula of a `derive` by itself, since one that needs the target spoils no other."""
+    for name, options in edits:
+        if name == "derive":
+            yield from ((name, {"columns": {key: one}}) for key, one in options["columns"].items())
+        else:
+            yield name, options
+
+
+def _without(state: State, options: Mapping[str, Any]) -> State:
+    """Less the columns that an edit's options name, where they are there."""
+    written, found = options.get("columns", options.get("column", [])), []
+    for name in written if isinstance(written, list | dict) else [written]:
+        with suppress(Mistake):
+            found.append(column_named(name, state.table.columns))
+    return state.but(table=state.table.drop(columns=found))
 
 
 def known_categories(state: State, columns: Sequence[str]) -> dict[str, list[str]]:

@@ -92,8 +92,10 @@ class State:
     @property
     def positive_class(self) -> Label | None:
         """Of two classes, the one that was named, or else the rarer among the training rows."""
+        if self.task != "classification":
+            return None
         classes, counts = np.unique(self.answers(self.labelled), return_counts=True)
-        if self.task != "classification" or len(classes) != 2:
+        if len(classes) != 2:
             return None
         rarer = classes[0 if counts[0] < counts[1] else 1].item()
         return rarer if self.positive is None else self.positive

@@ -68,7 +68,7 @@ def adopt(state: State, model: Model) -> Result:
         Result(state, cautions=review.giveaways(state), notes=notes, plots=_line(state, model)),
         coefficients.describe(state, model),
     ]
-    if hasattr(model.learner, "history_"):
+    if hasattr(model.learner, "network_bytes"):
         from assay.steps import network_findings
 
         parts.append(network_findings.describe(state, model))

@@ -43,6 +43,7 @@ class Scheme:
                 f"The rows are split by time, and {self.name} would learn from the future. "
                 "Give a number of folds instead."
             )
+        refuse_shuffled_lags(state)
         with blaming("The rows could not be divided into folds"):
             return _SCHEMES[self.name](state, **self.options)
 
@@ -142,6 +143,14 @@ def refuse_rare_classes(classes: NDArray[Any], least: int, where: str, fix: str)
         raise Mistake(
             f"Class {listing(rare)}, too few to appear in {where}. {fix}, merge rare classes "
             "with `map`, or leave them out with `filter`."
+        )
+
+
+def refuse_shuffled_lags(state: State) -> None:
+    if state.split_by is None and any(name == "lag" for name, _ in state.edits):
+        raise Mistake(
+            "After `lag`, rows hold their neighbours' values, so shuffling would put the tested "
+            "values among the training rows. Use `split: {time: COLUMN}`; folds then follow it."
         )
 
 

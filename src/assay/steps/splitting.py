@@ -79,8 +79,9 @@ def _keyed(state: State, time: str | None, group: str | None) -> State:
 def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
     from sklearn.model_selection import train_test_split
 
-    from assay.steps.folds import refuse_rare_classes
+    from assay.steps.folds import refuse_rare_classes, refuse_shuffled_lags
 
+    refuse_shuffled_lags(state)
     rows, classes = _usable(state), None
     if stratify and state.task == "classification":
         classes = state.answers(rows)

@@ -28,14 +28,15 @@ MOST_SENTENCES = 3
 
 def _read(state: State, rows: list[Row]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows as a file of them would be read, and the features that they make."""
-    known, named, mistakes = state.data.table, [], list[Mistake]()
+    as_read = {name: kind_of(column) for name, column in state.data.table.items()}
+    known, named, mistakes = state.data.reading.get("kinds", as_read), [], list[Mistake]()
     for index, row in enumerate(rows):
         with collecting(mistakes, "rows", index):
-            named.append({column_named(name, known.columns): row[name] for name in row})
+            named.append({column_named(name, known): row[name] for name in row})
             if named[-1].keys() != named[0].keys():
                 raise Mistake("Every row needs the same columns. Write `null` for a gap.")
     raise_any(mistakes)
-    kinds = {name: kind_of(known[name]) for name in named[0]}
+    kinds = {name: known[name] for name in named[0]}
     try:
         cells = pd.DataFrame(named, dtype=object)
         typed = tables.from_frame(cells, **state.data.reading | {"kinds": kinds})

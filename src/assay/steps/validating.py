@@ -75,7 +75,7 @@ def compare_models(
     """
     entries = {
         name: unfitted(state, model, target_transform)
-        for name, model in zip(_names(models), models, strict=True)
+        for name, model in zip(model_names(models), models, strict=True)
     }
     held = contest.hold(state, entries, folds.of(state), score_name(state, score))
     best, words = held.best, in_words(held.score)
@@ -104,7 +104,7 @@ def compare_models(
     return merged(Result(fitted.state), own, contest.reviewed(state, best, held.winner), fitted)
 
 
-def _names(models: Sequence[Choice]) -> list[str]:
+def model_names(models: Sequence[Choice]) -> list[str]:
     """Each model's class, with its options where two are of one class."""
     times, names = Counter(model.name for model in models), []
     for index, model in enumerate(models):

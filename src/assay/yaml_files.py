@@ -1,5 +1,6 @@
 """YAML 1.2, read into dicts and lists that remember the line of each entry."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,16 @@ from assay.errors import Keys, Mistake, Place
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 200_000  # counted with aliases written out
+# No-break spaces, which text from a web page has where YAML needs plain ones.
+_WEB_SPACES = re.compile(rb"(?:^|[:,-])(?:[ ]|\xc2\xa0)+", re.MULTILINE)
+_CURLY = re.compile(r"“([^“”]*)”|‘([^‘’]*)’")
+_HINTS = {
+    r"^ *\t": "It is indented with a tab: use spaces.",
+    r"^```": "Remove the lines of backticks around it.",
+    r"[“”‘’]": "Its curly quotes quote nothing: type straight ones.",
+    r"[:,\[{-] *[`%@*!]": "Put quotes round a value that starts with a backtick, %, @, * or !.",
+    r"^[^{]*: .*: ": "Put quotes round a value that holds a colon, or {} round options.",
+}
 
 
 class Map(dict[Any, Any]):
@@ -37,7 +48,8 @@ def read(file: Path, mistakes: list[Mistake]) -> Any:
     """A file's content. Repeated keys are added to `mistakes`; what stops the reading is raised."""
     if file.stat().st_size > MAX_BYTES:
         raise Mistake(f"The file is over the limit of {MAX_BYTES:,} bytes.", place=Place(file, 1))
-    return parse(file.read_bytes(), file, mistakes)
+    content = _WEB_SPACES.sub(lambda run: run[0].replace(b"\xc2\xa0", b" "), file.read_bytes())
+    return parse(content, file, mistakes)
 
 
 def parse(text: str | bytes, file: Path | None, mistakes: list[Mistake]) -> Any:
@@ -49,11 +61,22 @@ def parse(text: str | bytes, file: Path | None, mistakes: list[Mistake]) -> Any:
     except yaml.MarkedYAMLError as error:
         lines = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
         context = f" {error.context} that starts on line {lines[0]}" if error.context else ""
+        context = "" if lines[0] == lines[-1] else context
         message = f"This is not valid YAML: {error.problem}{context if file else ''}."
-        raise Mistake(message, place=Place(file, lines[-1])) from None
+        raise Mistake(message + _hint(text, lines), place=Place(file, lines[-1])) from None
     except yaml.YAMLError as error:
         message = f"This is not UTF-8 text: {str(error).splitlines()[0]}. Save it as UTF-8."
         raise Mistake(message, place=Place(file, 1)) from None
+
+
+def _hint(text: str | bytes, numbers: list[int]) -> str:
+    """The likely slip in the lines where parsing failed."""
+    lines = (text.decode(errors="replace") if isinstance(text, bytes) else text).split("\n")
+    for number in numbers[::-1]:
+        for pattern, hint in _HINTS.items():
+            if re.search(pattern, "".join(lines[number - 1 : number])[:500]):
+                return f" {hint}"
+    return ""
 
 
 def _refuse_deep_nesting(text: str | bytes, file: Path | None) -> None:
@@ -89,6 +112,9 @@ class _Builder:
             for index, item in enumerate(node.value):
                 items.put(index, self.build(item, depth + 1), self.place(item))
             return items
+        plain_text = isinstance(node, yaml.ScalarNode) and not node.style
+        if plain_text and (curly := _CURLY.fullmatch(node.value)):  # as a word processor quotes
+            return curly[1] or curly[2] or ""
         try:
             return self.loader.construct_object(node, deep=True)
         except (ValueError, LookupError):
@@ -137,10 +163,16 @@ def place_of(tree: Any, keys: Keys, place: Place) -> Place:
     return place
 
 
+class _Dumper(CoreDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        # Text in curly quotes needs straight ones too, or it would come back without any.
+        return super().represent_scalar(tag, value, '"' if _CURLY.fullmatch(value) else style)
+
+
 def dump(value: Any) -> str:
     return yaml.dump(
         plain(value),
-        Dumper=CoreDumper,
+        Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=None,
@@ -152,7 +184,7 @@ def inline(value: Any) -> str:
     """A value on one line, as it could be typed after `address=`."""
     text = yaml.dump(
         [plain(value)],
-        Dumper=CoreDumper,
+        Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=True,

@@ -33,7 +33,7 @@ def _reading(what: str) -> Iterator[None]:
 def read_sheet(
     content: bytes, sheet: str | int | None, usual: object
 ) -> tuple[rows.Rows, str, str]:
-    """A sheet's rows, its name, and a note. By default the `usual` one, or the first in use."""
+    """A sheet's rows, its name, and a note. By default the `usual` one, or the largest."""
     from python_calamine import CalamineWorkbook
 
     with _reading("a spreadsheet"):
@@ -41,8 +41,7 @@ def read_sheet(
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
         if sheet is None:
-            in_use = (name for name in names if book.get_sheet_by_name(name).height)
-            sheet = str(usual) if usual in names else next(in_use, names[0])
+            sheet = str(usual) if usual in names else _largest(book)
         elif str(sheet) not in names and sheet in range(1, len(names) + 1):
             sheet = names[int(sheet) - 1]
         if (name := str(sheet)) not in names:
@@ -53,6 +52,13 @@ def read_sheet(
         note += f" The option `sheet` can choose {quoted(others)}."
     words = ([_spreadsheet_word(cell) for cell in row] for row in cells)
     return rows.from_cells(enumerate(words, 1)), name, note
+
+
+def _largest(book: Any) -> str:
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    sheets = map(book.get_sheet_by_name, book.sheet_names)
+    return max(sheets, key=lambda sheet: sheet.height * sheet.width).name
 
 
 def _spreadsheet_word(cell: object) -> str:

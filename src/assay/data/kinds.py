@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from assay.data import dates, numbers
-from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of
+from assay.data.dataset import Dataset, Kind, as_categories, as_word, columns_of, kind_of
 from assay.data.dates import Order
 from assay.data.numbers import MARKERS, Mark
 from assay.errors import Mistake, collecting, raise_any
@@ -74,6 +74,8 @@ class _Words:
         more = self.rows[positions].sum() - 1
         others = f" (and {count(more, 'more cell')} like it)" if more else ""
         skipping = f", leave the line out with `skip_lines: [{line}]`"
+        if line == self.lines[0]:
+            skipping += f", make it the header with `header: {line}`"
         return Mistake(
             f"{self.name!r} holds numbers, but {self.rules.place} {line} has {word!r}{others}. "
             f"Mend it, make it a gap with the option `missing: [{word!r}]`"
@@ -213,6 +215,11 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     notes += _about_gaps(worded, {*text_gaps, *ALWAYS_GAPS}, rules)
     notes += ["Decimals follow a comma."] if "," in (mark, *proven) else []
     notes += [f"Dates in {name} have the {one.replace('_', ' ')}." for name, one in orders.items()]
+    notes += [
+        f"{name} holds numbers that may be dates; `kinds: {{{name}: date}}` reads them so."
+        for name in columns_of(table, "number")
+        if "date" in name.lower() and table[name].between(20_000, 60_000).all()
+    ]
     if units:
         notes.append(f"Took the unit off the numbers of {listing(units)}.")
     found = {"text_gaps": text_gaps, "decimal": mark, "dates": orders}

@@ -66,18 +66,29 @@ class Rows:
         width = int(self.widths[0])
         refuse_too_many(len(self), width)
         sample = zip(*(row.cells for row in self.parsed(slice(_SAMPLE))), strict=True)
+        measured = list(map(_measured, sample))
+        # Categories are pandas' quick way to distinct cells. A word on top keeps it from parsing
+        # them, which would lose the zeros of 007 and 1.200.
+        top = self.separator.join("0.5" if floats else "word" for floats in measured)
         frame = pd.read_csv(
-            io.BytesIO("\n".join(self.texts).encode(errors="replace")),
+            io.BytesIO("\n".join([top, *self.texts]).encode(errors="replace")),
             sep=self.separator,
             names=range(width),
-            dtype={index: "category" for index, cells in enumerate(sample) if not _measured(cells)},
+            dtype={index: "category" for index in range(width) if not measured[index]},
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             float_precision="round_trip",
             low_memory=False,
         )
-        return [column for _, column in frame.set_axis(self.lines).items()]
+        return [_less_top(column).set_axis(self.lines) for _, column in frame.items()]
+
+
+def _less_top(column: pd.Series) -> pd.Series:
+    rest = column.iloc[1:]
+    if column.dtype != "category" or (rest == "word").any():
+        return rest
+    return rest.cat.remove_categories("word")
 
 
 def _measured(cells: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ Line = Annotated[int, Field(ge=1, le=10**9)]
 Gaps = list[str | int | float]
 Missing = Gaps | dict[str | int, Gaps] | str | int | float
 Kinds = dict[str | int, Kind]
-Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w"\r\n\x00]$')]
+Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
 
 
 def read_table(
@@ -60,7 +60,7 @@ def read_table(
         names: Names for all the columns, in order.
         footer: How many lines at the end, empty ones aside, are no part of the table.
         skip_lines: Lines to leave out, such as one of units.
-        sheet: A spreadsheet's sheet, by name or counted from 1.
+        sheet: A spreadsheet's sheet, by name or counted from 1. By default, the largest.
         file: The table's name in a zip file that holds several.
         like: What was found in the file that a model learned from; `assay predict` sets it.
     """
@@ -99,7 +99,7 @@ def _delimited(
     text: str, separator: str | None, quotes: bool, layout: Layout, earlier: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
     lines = rows.lines_of(text)
-    if hint := re.fullmatch(r'"?sep=([^\w"])"?[,;]*', lines[0]):  # Excel's way to say it
+    if hint := re.fullmatch(r'"?sep=([^\w".])"?[,;]*', lines[0]):  # Excel's way to say it
         separator, lines[0] = separator or hint[1], ""
     separator = {"tab": "\t"}.get(separator or "", separator)
     if separator is None:

@@ -23,7 +23,7 @@ CONSTANTS = {"pi": np.pi, "e": np.e}
 _WORDS = {"true": "True", "false": "False"} | {word: word for word in ("and", "or", "not", "in")}
 _TOKEN = re.compile(
     r"""(?P<literal>'[^']*'|"[^"]*"|\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?)"""
-    r"|`(?P<quoted>[^`]+)`|(?P<word>[^\W\d][\w.]*)(?P<call>\s*\()?|(?P<caret>\^)|\s+"
+    r"|[‘“](?P<curly>[^’”]*)[’”]|`(?P<quoted>[^`]+)`|(?P<word>[^\W\d][\w.]*)(?P<call>\s*\()?|(?P<caret>\^)|\s+"
 )
 
 
@@ -121,6 +121,8 @@ class Formula:
             raise Mistake(f"Formulas have no function {word!r}. {suggest(word, FUNCTIONS)}")
         if token["call"]:
             return token[0]
+        if token["curly"] is not None:
+            return repr(token["curly"])
         if token["literal"]:
             return token[0].replace("\\", "\\\\")
         if name := word or token["quoted"]:

@@ -81,11 +81,12 @@ def map(
     column: Column,
     values: dict[str | int | float | bool, str | int | float | None],
 ) -> Result:
-    """Replace a column's values, such as Yes and No by 1 and 0.
+    """Replace a column's values.
 
     Args:
         column: The column to change.
-        values: The new value for each old one. Gaps stay gaps, and `null` makes one.
+        values: The new value for each old one, as in `{Yes: 1, No: 0}`. Gaps stay gaps, and `null`
+            makes one.
     """
     old = state.table[column]
     codes, distinct = pd.factorize(old)

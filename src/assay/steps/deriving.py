@@ -37,7 +37,7 @@ def work_out(state: State, text: str, *keys: str | int) -> tuple[pd.Series, list
 
 def _for_formula(column: pd.Series) -> pd.Series:
     # Dates that were kept as text would be compared letter by letter.
-    dated = kind_of(column) == "text" and look_like_dates(column.dropna()[:1000].tolist())
+    dated = column.dtype.kind == "O" and look_like_dates(column[:1000].dropna().tolist())
     return as_dates(column) if dated else column
 
 
@@ -45,11 +45,12 @@ def _for_formula(column: pd.Series) -> pd.Series:
 def derive(
     state: State, *, columns: Annotated[dict[str | int, str | int | float], Field(min_length=1)]
 ) -> Result:
-    """Work out columns by formula, such as `{GDP per head: GDP / Population}`.
+    """Work out columns by formula.
 
     Args:
-        columns: A formula for each new name, or for a column that it replaces. Each may use the
-            ones before it. Put names with spaces or signs in backticks.
+        columns: A formula for each new name, such as `{GDP per head: GDP / Population}`, or for a
+            column that it replaces. Each may use the ones before it. Put names with spaces or signs
+            in backticks.
     """
     notes, cautions = [], []
     for key, text in columns.items():
@@ -76,10 +77,10 @@ def date_parts(
     column: Column,
     parts: Annotated[list[Part], Field(min_length=1)] = _USUAL_PARTS,
 ) -> Result:
-    """Make numbers of a date, named like `Date_month`. The date itself is then no feature.
+    """Make numbers of a date, which is then no feature itself.
 
     Args:
-        column: The column of dates.
+        column: The column of dates. The new ones are named like `Date_month`.
         parts: Any of year, quarter, month, week, day, weekday (1 is Monday), day_of_year and hour.
     """
     dates = as_dates(state.table[column])
@@ -116,10 +117,10 @@ def lag(
     time: Column | None = None,
     group: Columns | None = None,
 ) -> Result:
-    """Add the values of earlier rows, named like `Sales_lag1`. The target's lags are features.
+    """Add the values of earlier rows as features, the target's too.
 
     Args:
-        columns: The columns to look back in.
+        columns: The columns to look back in. The new ones are named like `Sales_lag1`.
         lags: How many rows back: one number, or several.
         time: The column that puts the rows in order. By default, they are in order as they stand.
         group: Columns that tell separate series apart, such as the shop or the country.

@@ -28,11 +28,12 @@ def keeping(state: State, chosen: Any, *notes: str) -> Result:
 
 @step("rows")
 def filter(state: State, *, where: str) -> Result:
-    """Keep the rows for which a formula holds, such as `Year >= 2000 and Country != 'World'`.
+    """Keep the rows for which a formula holds.
 
     Args:
-        where: The condition. A row whose answer depends on a gap is left out; `missing(x)` tests
-            for one. Put names with spaces or signs in backticks.
+        where: The condition, such as `Year >= 2000 and Country != 'World'`. A row whose answer
+            depends on a gap is left out; `missing(x)` tests for one. Put names with spaces or signs
+            in backticks.
     """
     holds, _ = work_out(state, where, "where")
     if kind_of(holds) != "number" or not holds.dropna().isin([0, 1]).all():
@@ -41,8 +42,9 @@ def filter(state: State, *, where: str) -> Result:
     if not (holds == 1).any():
         message = f"No row has {shorten(where, 60)}. Text must match exactly, in quotes."
         raise Mistake(message, at=("where",))
-    unknown = holds.isna().sum()
-    notes = [f"A gap left the answer open in {count(unknown, 'row')}, now gone."] if unknown else []
+    notes = [f"They have {shorten(where, 100)}."]
+    if unknown := holds.isna().sum():
+        notes.append(f"In {unknown:,} of the others, a gap left the answer open.")
     return keeping(state, holds == 1, *notes)
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from assay.data.dataset import as_categories, columns_of, kind_of
 from assay.data.rows import refuse_too_many
-from assay.data.tables import from_frame
 from assay.engine.options import Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -66,16 +65,16 @@ def melted(table: pd.DataFrame, columns: list[str] | None, names: str, values: s
         raise Mistake(f"{mixed[0]!r} holds numbers and {words[0]!r} does not, so they cannot melt.")
     refuse_too_many(len(table) * len(columns), kept.shape[1] + 2)
     long = kept.iloc[np.repeat(np.arange(len(table)), len(columns))].reset_index(drop=True)
-    labels = from_frame(pd.DataFrame({"name": columns}), kinds=_label_kind(columns)).table["name"]
-    long[names] = labels.array.take(np.tile(np.arange(len(columns)), len(table)))
+    long[names] = _labels(columns).array.take(np.tile(np.arange(len(columns)), len(table)))
     cells = pd.Series(table[columns].to_numpy().ravel())
     long[values] = as_categories(cells) if kind_of(cells) == "text" else cells
     return long
 
 
-def _label_kind(columns: list[str]) -> dict[str, str]:
-    """Names that all start with a digit may be numbers or dates; others are categories."""
-    return {} if all(name[:1].isdigit() for name in columns) else {"name": "category"}
+def _labels(names: list[str]) -> pd.Series:
+    if all(name.isdecimal() and len(name) < 16 for name in names):
+        return pd.Series(list(map(int, names)))
+    return as_categories(pd.Series(names))
 
 
 @step("rows", needs=["table"], adds_columns=True)

@@ -60,3 +60,48 @@ def test_test_rows_are_not_looked_at(run):
     steps = [{"split": {"test": 0.2}}, "profile"]
     done = run({"data": {"columns": columns}, "target": "y", "steps": steps})
     assert (done.metrics["profile"]["rows"], done.metrics["profile"]["distinct"]["y"]) == (8, 8)
+
+
+def test_associations_find_a_curve_and_a_telling_gap_but_not_noise(run):
+    random = np.random.default_rng(0)
+    x, noise = random.uniform(-1, 1, (2, 2000))
+    table = pd.DataFrame({"x": x, "noise": noise, "gappy": np.where(x * x > 0.5, np.nan, noise)})
+    table.assign(y=x * x).to_csv("t.csv", index=False)
+    done = run({"data": "t.csv", "target": "y", "steps": ["associations"]})
+    found = done.metrics["associations"]["with_target"]
+    assert found["x"] > 0.9 > found["gappy"] > 0.7
+    assert found["noise"] < 0.1
+
+
+def test_associations_of_categories(run, cars):
+    found = run("associations_mpg").metrics["associations"]
+    f = stats.f_oneway(*[rows for _, rows in cars.groupby("origin")["mpg"]]).statistic
+    assert found["with_target"]["origin"] == approx(np.sqrt((f - 1) / (f + 395 / 2)))
+    chi2 = stats.chi2_contingency(pd.crosstab(cars["cylinders"], cars["origin"])).statistic
+    bergsma = np.sqrt((chi2 / 398 - 8 / 397) / (2 - 4 / 397))
+    assert found["cramers_v"]["cylinders"]["origin"] == approx(bergsma)
+
+
+def test_churn_by_contract(run, shared):
+    file = shared("wild/Telco-Customer-Churn.csv")
+    done = run({"data": str(file), "target": "Churn", "steps": ["associations"]})
+    assert next(iter(done.metrics["associations"]["with_target"])) == "Contract"
+    rows = pd.read_csv(file)
+    expected = 100 * (rows["Churn"] == "Yes").groupby(rows["Contract"]).mean()
+    assert done.tables["associations/by_value"].iloc[:3, -1].tolist() == approx(expected.tolist())
+
+
+@pytest.mark.plots
+def test_many_rows_and_columns_are_cut_to_what_can_be_read(run):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(3500, 60))).add_prefix("x")
+    table.assign(y=table["x59"] + table["x0"]).round(3).to_csv("t.csv", index=False)
+    done = run({"data": "t.csv", "target": "y", "steps": ["correlate", "trends", "pairs"]})
+    assert {"x59", "y"} < done.metrics["correlate"]["r"].keys()
+    assert len(done.metrics["correlate"]["r"]) == 24
+    assert done.tables["correlate/correlation"].shape == (61, 62)
+    assert max(max(figure.size) for figure in done.figures.values()) < 1500
+
+
+def test_too_many_columns_to_pair_are_refused(mistakes):
+    data = {"make_regression": {"n_samples": 3, "n_features": 2001}}
+    assert "at most 2,000" in mistakes({"data": data, "steps": ["correlate"]})

@@ -103,7 +103,7 @@ class Spread:
 
     def histogram(self) -> tuple[Array, Array]:
         """Edges and counts, with as many bins as Rice's rule gives, within bounds."""
-        edges = self.edges(min(MOST_BINS, max(10, round(2 * len(self) ** (1 / 3)))))
+        edges = self.edges(min(MOST_BINS, max(5, round(2 * len(self) ** (1 / 3)))))
         ends = np.searchsorted(self.values, edges)
         ends[-1] = np.searchsorted(self.values, edges[-1], side="right")
         return edges, np.diff(ends)

@@ -107,3 +107,21 @@ def by_group(figure: Figure, columns: Sequence[Boxes], groups: Sequence[str]) ->
         panel.x_axis(column.name)
         panel.y_axis(ticks=names)
         panel.beside(box[2], box[3] + 0.08, column.strength, ha="right")
+
+
+def means(figure: Figure, columns: Mapping[str, Sequence[tuple[str, float]]], meaning: str) -> None:
+    """For each column, a dot for each of its values; all panels share one scale."""
+    every = [mean for column in columns.values() for _, mean in column]
+    low, high = min(every, default=0), max(every, default=1)
+    margin = (high - low) / 15 or 0.5
+    most = max(map(len, columns.values()))
+    boxes = sheet.grid(figure, len(columns), 3, (3.3, 1.1 + 0.16 * most), (1.4, 0.65, 0.15, 0.3))
+    for box, (name, column) in zip(boxes, columns.items(), strict=True):
+        panel = Panel(figure, box, (low - margin, high + margin), (len(column) - 0.4, -0.6))
+        for place, (_, mean) in enumerate(column):
+            panel.line([panel.x[0], mean], [place, place], color="#d5d8dd", lw=1)
+        panel.dots([mean for _, mean in column], range(len(column)), 6)
+        panel.frame()
+        panel.x_axis(meaning)
+        panel.y_axis(ticks={place: shorten(value, 19) for place, (value, _) in enumerate(column)})
+        panel.title(name)

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import as_word, columns_of, kind_of
+from assay.engine.result import Plot, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.methods import dependence
 from assay.methods.spread import Spread, bin_numbers
 from assay.plots.columns import Boxes
+from assay.plots.inference import stacked
 from assay.plots.relations import Cloud, Points, Scale
 from assay.steps import oddities
-from assay.text import cell, listing
+from assay.text import listing
 
 Array = NDArray[Any]
 MOST_COLUMNS_PAIRED = 2000
@@ -64,7 +66,7 @@ class Groups:
     @classmethod
     def of(cls, column: pd.Series) -> Self:
         codes, values = pd.factorize(column, sort=True)
-        return cls(str(column.name), [cell(value, 15) for value in values], codes)
+        return cls(str(column.name), [as_word(value) for value in values], codes)
 
     @classmethod
     def of_target(cls, state: State) -> Self | None:
@@ -80,12 +82,21 @@ class Groups:
         return cls.of(column) if are_classes else None
 
     def largest(self, most: int = MOST_GROUPS_DRAWN) -> Self:
-        """Only the `most` largest groups; the rows of the others count as gaps."""
+        """The rows of the other groups count as gaps."""
         sizes = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-        kept = np.sort(np.argsort(-sizes, kind="stable")[:most])
+        return self.only(sorted(np.argsort(-sizes, kind="stable")[:most].tolist()))
+
+    def only(self, kept: list[int]) -> Self:
         renumbered = np.full(len(self.names) + 1, -1)
         renumbered[kept] = range(len(kept))
         return type(self)(self.column, [self.names[code] for code in kept], renumbered[self.codes])
+
+    def crossed_with(self, other: Self) -> pd.DataFrame:
+        """Counts of the rows in both, less the groups that have none."""
+        shape = len(self.names), len(other.names)
+        counts = dependence.cross_counts(self.codes, other.codes, shape)
+        rows, columns = (pd.Index(one.names, name=one.column) for one in (self, other))
+        return pd.DataFrame(counts, rows, columns).loc[counts.any(axis=1), counts.any(axis=0)]
 
     def spreads(self, values: Array) -> list[Spread]:
         return [Spread.of(values[self.codes == code]) for code in range(len(self.names))]
@@ -144,6 +155,17 @@ class Drawn:
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
         margin = (high - low) / 25 or max(abs(low) / 25, 0.5)
         return Boxes(self.label, (low - margin, high + margin), five, strength)
+
+
+def shares_plot(counts: pd.DataFrame) -> Plot:
+    """Stacked bars for the largest rows and columns of a table of counts."""
+    rows = counts.index.isin(counts.sum(axis=1).nlargest(2 * MOST_GROUPS_DRAWN).index)
+    columns = counts.columns.isin(counts.sum().nlargest(MOST_GROUPS_DRAWN).index)
+    shares = 100 * counts.div(counts.sum(axis=1), axis=0).loc[rows, columns]
+    by, column = counts.index.name, counts.columns.name
+    title = f"{column} by {by}" + " (the commonest values)" * (shares.shape != counts.shape)
+    parts = {name: one.to_numpy() for name, one in shares.items()}
+    return plot("shares", title, stacked, list(shares.index), parts, by, column)
 
 
 def drawing_notes(columns: dict[str, Drawn]) -> list[str]:

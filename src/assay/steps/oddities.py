@@ -12,7 +12,7 @@ from assay.methods.spread import Spread
 from assay.text import count
 
 FEWEST_ROWS_FOR_ID = 20
-_CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no))$|[a-z](Id|ID)$")
+CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
 _CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
 _SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
@@ -26,7 +26,7 @@ def names_rows(column: pd.Series) -> bool:
         return False
     if kind_of(column) == "number":
         counts_rows = column.min() in (0, 1) and column.max() < 1.5 * len(column)
-        if not (counts_rows or _CALLED_ID.search(str(column.name))) or (column % 1 != 0).any():
+        if not (counts_rows or CALLED_ID.search(str(column.name))) or (column % 1 != 0).any():
             return False
     return column.is_unique
 

@@ -1,0 +1,6 @@
+description: Which of a car's traits, numbers or categories, go with its fuel economy?
+data:
+  name: auto_mpg
+  kinds: {origin: category, cylinders: category}    # written as numbers, but they name kinds of car
+steps:
+  - associations

@@ -1,0 +1,11 @@
+description: Do American, European and Japanese cars differ by more than chance?
+notes: |
+  A small p says that chance is a poor explanation, not that the difference matters: the effect
+  size says how large it is. Every further test is another chance of a false alarm.
+data: auto_mpg      # its target is mpg
+steps:
+  - map: {column: origin, values: {1: America, 2: Europe, 3: Japan}}
+  - hypothesis_test: {name: anova, by: origin}
+  - hypothesis_test: {name: t_test, by: origin, groups: [Japan, Europe]}
+  - hypothesis_test: {name: f_test, by: origin, groups: [Japan, Europe], test: f}
+  - hypothesis_test: {name: chi_square, columns: origin, by: model year, test: chi_square}

@@ -38,7 +38,7 @@ def read_sheet(
 
     with _reading("a spreadsheet"):
         _refuse_vast_sheets(content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         names = book.sheet_names
         if sheet is None:
             sheet = str(usual) if usual in names else _largest(book)

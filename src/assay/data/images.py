@@ -35,12 +35,15 @@ def image_files(folder: Path) -> list[str]:
 def read_folder(folder: Path, *, size: Size | None = None, grey: bool | None = None) -> Dataset:
     """Read `<class>/<image>`, or `train/<class>/<image>` and `test/<class>/<image>`.
 
+    Images in no class's folder, or one image file, come without a target.
+
     Args:
         size: The side, or [height, width], that every image is stretched to. By default their
             median size, and at most 224 pixels.
         grey: Whether to read them without colour. By default, only if none has any.
     """
-    everything = visible_files(folder)
+    everything = visible_files(folder) if folder.is_dir() else [folder.name]
+    folder = folder if folder.is_dir() else folder.parent
     names = [name for name in everything if name.lower().endswith(SUFFIXES)]
     if not names:
         raise Mistake(

@@ -37,7 +37,7 @@ def load(source: Source, seed: int) -> Dataset:
 
 
 def reader_for(path: Path) -> Callable[..., Dataset]:
-    if path.is_dir():
+    if path.is_dir() or path.name.lower().endswith(images.SUFFIXES):
         return images.read_folder
     return images.read_npz if path.suffix.lower() == ".npz" else tables.read_table
 

@@ -78,7 +78,6 @@ class Rows:
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            float_precision="round_trip",
             low_memory=False,
         )
         return [_less_top(column).set_axis(self.lines) for _, column in frame.items()]

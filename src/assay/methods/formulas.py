@@ -107,7 +107,7 @@ class Formula:
             ) from None
         self._check(self._tree, 0)
         # Anywhere but in e^x, e is a name like a, b, c and d.
-        bases = set(re.findall(r" (_\d+) +\*\*", source))
+        bases = set(re.findall(r"(_\d+) +\*\*", source))
         variable = {name for key, name in self._names.items() if name != "e" or key not in bases}
         used = dict.fromkeys(self._names.values())
         self.names = [name for name in used if name in variable - {"pi"}]

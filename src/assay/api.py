@@ -1,33 +1,114 @@
 """assay from Python."""
 
+import hashlib
+import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from assay import locations
+from assay import locations, yaml_files
 from assay.commands import run as command
 from assay.commands.running import Options
 from assay.config import variants
 from assay.engine import plugins
 from assay.errors import Mistake
+from assay.results import files, history, sweep
 from assay.results.run import Run
+from assay.results.sweep import Sweep
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from assay.results.comparison import Comparison
 
 
 def run(
     experiment: str | Path | dict[str, Any],
     overrides: Mapping[str, Any] | None = None,
     *,
+    data: "pd.DataFrame | str | Path | None" = None,
     out: str | Path = locations.OUTPUTS,
     cache: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Run:
+) -> Run | Sweep:
+    """Run an experiment into a new folder, as `assay run` does.
+
+    Args:
+        experiment: A name, a file, a run folder, or a dict with what a file would hold.
+        overrides: Values by address, such as `{"cluster.k": 4}`.
+        data: Takes the place of the experiment's data. A DataFrame is saved under `out`, so that
+            the run can be repeated.
+
+    Raises:
+        Mistake: For a mistake in the experiment or the data.
+        RuntimeError: If a step failed otherwise. A sweep with failed variants is returned.
+    """
     plugins.load_all()
-    study = variants.resolve(experiment, (overrides or {}).items())
-    done = command.run(study, Options(Path(out), cache, jobs, scheduler))
+    out = Path(out)
+    given = ({} if data is None else {"data": data}) | dict(overrides or {})
+    written = _as_yaml(experiment, out) if isinstance(experiment, dict) else experiment
+    study = variants.resolve(written, _as_yaml(given, out).items())
+    done = command.run(study, Options(out, cache, jobs, scheduler))
     if done.status == "interrupted":
         raise KeyboardInterrupt
-    if done.status != "done":
+    if done.status != "done" and not done.record.get("complete"):
         error = Mistake if done.record["error_is_mistake"] else RuntimeError
         raise error(f"{done.record['error']}\nWhat had finished is in {done.folder}.")
     return done
+
+
+def load(run: str | Path, *, out: str | Path = locations.OUTPUTS) -> Run | Sweep:
+    """A run or a sweep by its folder, or an experiment's latest by its name."""
+    return sweep.load(history.find(run, Path(out)))
+
+
+def compare(
+    *runs: str | Path | Run | Sweep, rank_by: str | None = None, out: str | Path = locations.OUTPUTS
+) -> "Comparison":
+    """The settings that differ, the metrics and the verdicts, as `assay compare` gives them."""
+    from assay.commands.compare import compare
+
+    return compare(runs, Path(out), rank_by)
+
+
+def predict(run: str | Path | Run, data: "pd.DataFrame | str | Path") -> "pd.DataFrame":
+    """The rows with their predictions, as `assay predict` gives them."""
+    from assay.commands.predict import predictions
+
+    plugins.load_all()
+    found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
+    return predictions(found, Path(data) if isinstance(data, str) else data)
+
+
+def _as_yaml(value: Any, out: Path) -> Any:
+    """Python's values as those that YAML holds, since config.yaml must repeat the run."""
+    if hasattr(value, "to_csv") and hasattr(value, "columns"):
+        return _saved(value, out)
+    if isinstance(value, Mapping):
+        return {_as_yaml(key, out): _as_yaml(item, out) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_as_yaml(item, out) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if type(value) in (str, int, float, bool, type(None)):
+        return value
+    if hasattr(value, "get_params"):
+        example = yaml_files.inline({type(value).__name__: {"option": "value"}})
+        raise Mistake(f"Give an estimator by its name and options, as in {example}.")
+    raise Mistake(f"An experiment holds only what YAML can, not a {type(value).__name__}.")
+
+
+def _saved(frame: "pd.DataFrame", out: Path) -> dict[str, Any]:
+    from assay.data.dataset import kind_of
+
+    frame = frame.reset_index(drop=frame.index.names == [None])
+    content = frame.to_csv(index=False, lineterminator="\r\n").encode()
+    categories = [str(name) for name, column in frame.items() if kind_of(column) == "category"]
+    file = out / "data" / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.csv"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    files.write(file, content)
+    layout = {"separator": ",", "decimal": ".", "header": 1, "footer": 0}  # nothing to guess
+    return {"path": str(file), **layout, "kinds": dict.fromkeys(categories, "category")}

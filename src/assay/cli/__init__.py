@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = parse(arguments)
     module, _, function = given.handler.partition(":")
     try:
+        if hasattr(given, "plugin"):
+            import_module("assay.engine.plugins").load_all(given.plugin)
         return getattr(import_module(f"assay.cli.{module}"), function)(given) or DONE
     except Mistake as mistake:
         return _complain(str(mistake), MISTAKE)

@@ -35,6 +35,32 @@ def parser() -> ArgumentParser:
     _experiment(run)
     _running(run)
     _experiment(command("check", "experiments:check", "Find mistakes without fitting anything."))
+    watch = command("watch", "experiments:watch", "Run an experiment again on each save.")
+    _experiment(watch)
+    _running(watch)
+
+    compare = command("compare", "past_runs:compare", "Compare runs, and say which is better.")
+    _runs(compare, "*", "run folders, sweeps or names; by default the last two runs")
+    compare.add_argument("--rank-by", metavar="STEP.SCORE", help="the score that the verdict is on")
+    instead = compare.add_mutually_exclusive_group()
+    instead.add_argument("--json", action="store_true", help="print JSON instead")
+    instead.add_argument("--csv", action="store_true", help="print CSV instead")
+
+    runs = command("runs", "past_runs:runs", "List past runs.")
+    _runs(runs, "*", "names, and conditions such as seed=1 or 'evaluate.r2>0.8'", "FILTER")
+    runs.add_argument("--status", choices=["done", "failed", "interrupted", "running"])
+    runs.add_argument("--last", type=_count, metavar="N", help="only the latest N")
+    runs.add_argument("--json", action="store_true", help="print JSON instead")
+
+    verify = command("verify", "past_runs:verify", "Run again, and say whether the numbers hold.")
+    _runs(verify, "+", "run folders, or folders that hold them")
+    verify.add_argument("--data", type=Path, metavar="DIR", help="where to look for their data")
+    _jobs(verify)
+    _plugins(verify)
+
+    cache = command("cache", "past_runs:cache", "Show the cache's size, or clear it.")
+    cache.add_argument("action", nargs="?", choices=["clear"])
+
     command("list", "browsing:experiments", "List the experiments and the named data sets.")
     steps = command("steps", "browsing:steps", "List the steps, or explain one.")
     steps.add_argument("name", nargs="?", metavar="NAME")
@@ -66,6 +92,15 @@ def _experiment(command: ArgumentParser) -> None:
     _plugins(command)
 
 
+def _runs(command: ArgumentParser, how_many: str, meaning: str, shown: str = "RUN") -> None:
+    command.add_argument("runs", nargs=how_many, metavar=shown, help=meaning)
+    _out(command)
+
+
+def _jobs(command: ArgumentParser) -> None:
+    command.add_argument("--jobs", type=_count, metavar="N", help="cores to use; default: all")
+
+
 def _plugins(command: ArgumentParser) -> None:
     command.add_argument(
         "--plugin", action="append", default=[], help="a .py file or module with more steps"
@@ -81,7 +116,7 @@ def _out(command: ArgumentParser) -> None:
 def _running(command: ArgumentParser) -> None:
     _out(command)
     command.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
-    command.add_argument("--jobs", type=_count, metavar="N", help="cores to use; default: all")
+    _jobs(command)
     command.add_argument("--scheduler", metavar="ADDRESS", help="a dask cluster to work on")
     command.add_argument("--quiet", "-q", action="store_true", help="show only errors and the path")
 

@@ -16,9 +16,8 @@ def experiments(given: Namespace) -> None:
 
 def steps(given: Namespace) -> None:
     from assay.commands import reference
-    from assay.engine import plugins, registry
+    from assay.engine import registry
 
-    plugins.load_all(given.plugin)
     if given.name is None:
         _names("Steps", {name: registry.get(name).summary for name in registry.names()})
         screen.show("\n`assay steps NAME` explains one. Each takes enabled, name and notes.", "dim")

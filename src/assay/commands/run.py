@@ -6,15 +6,25 @@ from assay.config.variants import Study
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake, collecting, raise_any
+from assay.results import index
 from assay.results.run import Run
+from assay.results.sweep import Sweep
 
 
-def run(study: Study, options: Options) -> Run:
+def run(study: Study, options: Options) -> Run | Sweep:
     cache = Cache(options.cache)
+    done: Run | Sweep
     try:
-        return run_one(Job(study.variants[0][1], Inputs(cache)), cache, options)
+        if study.is_sweep:
+            from assay.commands.sweeping import run_sweep
+
+            done = run_sweep(study, cache, options)
+        else:
+            done = run_one(Job(study.variants[0][1], Inputs(cache)), cache, options)
     finally:
         cache.trim()
+    index.update(options.out)
+    return done
 
 
 def check(study: Study) -> None:

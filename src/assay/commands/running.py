@@ -1,7 +1,7 @@
 """Running one checked experiment into its folder."""
 
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ class Options:
 
 def run_one(job: Job, cache: Cache, options: Options) -> Run:
     plan = job.known_plan(cache)
-    known = known_records(plan, cache) if plan else {}
+    known = known_records(plan, cache.get) if plan else {}
     if plan and len(known) == len(plan.calls):  # then no library needs loading
         writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
         return _write(writer, job, plan, known.values(), known, cache)
@@ -43,7 +43,7 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
 
     if plan is None:
         plan = job.plan(cache)
-        known = known_records(plan, cache)
+        known = known_records(plan, cache.get)
     with parallel.using(options.jobs, options.scheduler):
         records = execution.perform(
             plan, job.data(), known, paint, resumable=cache.enabled, checkpointed=cache.enabled
@@ -52,8 +52,8 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
         return _write(writer, job, plan, records, known, cache)
 
 
-def known_records(plan: Plan, cache: Cache) -> dict[str, Record]:
-    return {call.key: record for call in plan.calls if (record := cache.get(call.key))}
+def known_records(plan: Plan, look_up: Callable[[str], Record | None]) -> dict[str, Record]:
+    return {call.key: record for call in plan.calls if (record := look_up(call.key))}
 
 
 def _write(

@@ -7,7 +7,7 @@ from assay.data import sources
 from assay.engine import registry
 from assay.engine.addresses import assign_within, component_name
 from assay.errors import Mistake, Place, suggest
-from assay.yaml_files import Map, located
+from assay.yaml_files import Map, located, plain
 
 SETTINGS = ("description", "notes", "data", "target", "id", "task", "positive", "seed", "rank_by")
 
@@ -41,11 +41,11 @@ def assign(tree: Map, address: str, value: Any, place: Place) -> None:
         raise Mistake(f"{head} has no parts, so there is no {address!r}.")
     else:
         index = find_step(tree, head, SETTINGS)
-        ((kind, options),) = tree["steps"][index].items()
+        (options,) = tree["steps"][index].values()
         if not rest:
             raise Mistake(f"{head!r} is a step. Name one of its options, as in {head}.enabled.")
         if len(rest) > 1 and rest[0] not in options:
-            options.put(rest[0], located(_default(kind, rest[0]), place), place)
+            options.put(rest[0], located(_unwritten(tree, index, rest[0]), place), place)
         assign_within(options, rest, value, place)
 
 
@@ -56,10 +56,22 @@ def _assign_in_source(source: Map, keys: list[str], value: Any, place: Place) ->
     assign_within(source, keys, value, place)
 
 
-def _default(kind: str, option: str) -> Any:
+def inherited(tree: Map, index: int) -> dict[str, Any]:
+    """The options that a step takes over from earlier ones, as `cluster` does from `choose_k`."""
+    (kind,) = tree["steps"][index]
+    return {
+        option: plain(item[giver][option])
+        for option, giver in registry.get(kind).inherits.items()
+        for item in tree["steps"][:index]
+        if option in item.get(giver, {}) and item[giver].get("enabled") is not False
+    }
+
+
+def _unwritten(tree: Map, index: int, option: str) -> Any:
     from assay.signatures import with_defaults
 
-    return with_defaults(registry.get(kind).function, {}).get(option)
+    (kind,) = tree["steps"][index]
+    return with_defaults(registry.get(kind).function, inherited(tree, index)).get(option)
 
 
 def flatten(config: dict[str, Any]) -> dict[str, Any]:
@@ -74,7 +86,8 @@ def flatten(config: dict[str, Any]) -> dict[str, Any]:
     for item in config["steps"]:
         (options,) = item.values()
         kept = {key: value for key, value in options.items() if key not in ("name", *prose)}
-        flat |= _flatten_options(step_name(item), {"enabled": True} | kept)
+        kept = {"enabled": False} if kept.get("enabled") is False else {"enabled": True} | kept
+        flat |= _flatten_options(step_name(item), kept)
     return flat
 
 

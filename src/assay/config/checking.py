@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from assay.config import order, settings
+from assay.config import addresses, order, settings
 from assay.config.experiment import STEP_KEYS, Experiment
 from assay.config.order import Entry
 from assay.data import sources
@@ -45,6 +45,9 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
         if not tree.get(key) and not experiment.mistakes:
             mistakes.append(Mistake(f"The experiment needs {key}, as in `{example}`.", at=(key,)))
     entries, disabled, all_known = _entries(experiment, mistakes)
+    with collecting(mistakes, "rank_by"):
+        if top_is_sound and top.get("rank_by"):
+            settings.check_rank_by(top["rank_by"], [name for name, _, _ in experiment.steps()])
     for entry in disabled:
         with collecting(mistakes, "steps", entry.index, entry.step.name):
             validate(entry.step.function, entry.options, entry.name, Scope())
@@ -77,7 +80,9 @@ def _entries(
         shared = {key: written[key] for key in STEP_KEYS if key in written}
         own = {key: plain(value) for key, value in written.items() if key not in shared}
         with collecting(mistakes, "steps", index, kind):
-            entry = Entry(index, name, registry.get(kind), own)
+            entry = Entry(
+                index, name, registry.get(kind), addresses.inherited(experiment.tree, index) | own
+            )
             (disabled if written.get("enabled") is False else enabled).append(entry)
             validate(every_step, shared, kind)
             order.check_name(name, names)

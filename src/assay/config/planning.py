@@ -34,7 +34,7 @@ class Job:
             for prose in ("description", "notes") if holder is tree else ("notes",):
                 if isinstance(holder.get(prose), str):
                     del holder[prose]
-        return cache.key("plan", tree, self.keys)
+        return cache.key("plan", sorted(tree.items()), self.keys)
 
     def data(self) -> "dict[str, Dataset]":
         """What can be read, by address. What cannot is added to the experiment's mistakes."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from assay import scores
 from assay.data.dataset import Dataset, kind_of
 from assay.engine.options import find_column
 from assay.engine.state import State, Task, as_labels
@@ -39,6 +40,15 @@ def top_level(
         seed: Goes into every `random_state` that is not set.
         rank_by: The score that picks a sweep's winner, as `step.metric`.
     """
+
+
+def check_rank_by(rank_by: str, steps: list[str] | None = None) -> None:
+    step, _, score = rank_by.rpartition(".")
+    if not scores.direction(score):
+        hint = suggest(score, sorted(scores.HIGHER_IS_BETTER | scores.LOWER_IS_BETTER))
+        raise Mistake(f"{score!r} is not a score that runs can be ranked by. {hint}")
+    if step and steps is not None and step.partition(".")[0] not in steps:
+        raise Mistake(f"There is no step {step!r} to rank by. {suggest(step, steps)}")
 
 
 def resolve(

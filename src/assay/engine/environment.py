@@ -29,8 +29,9 @@ def versions() -> dict[str, str]:
 
 
 def digest() -> str:
-    plugin_files = [module.__file__ for module in plugins.loaded.values()]
-    return _installed() + "".join(_source_of(Path(file)) for file in plugin_files if file)
+    files = [module.__file__ for module in plugins.loaded.values()]
+    on_disk = [_source_of(Path(file)) for file in files if file]
+    return _installed() + _hash(repr([plugins.portable(), on_disk]).encode())
 
 
 @cache

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from assay import checkpoints, spreadsheets
-from assay.data.dataset import Dataset
+from assay import checkpoints, scores, spreadsheets
+from assay.data.dataset import Dataset, fingerprint
 from assay.engine import parallel, registry
 from assay.engine.cache import checkpoint_folder
 from assay.engine.options import Choice, Scope
@@ -34,6 +34,8 @@ def after(step: Step, options: dict[str, Any], state: State) -> State:
     """The state with what follows from a step's role, whatever the step itself did."""
     if step.role == "columns":
         state = state.but(edits=(*state.edits, (step.name, options)))
+    if step.role == "recipe":
+        state = state.but(recipe_steps={**state.recipe_steps, state.step: (step.name, options)})
     if step.role in ("rows", "columns"):  # what was fitted belongs to another table
         lasting = state.given & {"table", "images", "target"}
         state = state.but(given=lasting, model=None, chosen={})
@@ -90,8 +92,9 @@ def _run(
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
         result, arguments = _call(call, before, data)
-    drawings = {f"{plot.name}.png": paint(plot) for plot in result.plots}
-    state = result.state
+        drawings = {f"{plot.name}.png": paint(plot) for plot in result.plots}
+        state = result.state
+        model = _saved_model(state) if state.model and state.model is not before.model else {}
     changed = {f.name: getattr(state, f.name) for f in fields(state)}
     changed = {name: new for name, new in changed.items() if new is not getattr(before, name)}
     # Editing a table again is quicker than keeping a copy of it for every step.
@@ -103,7 +106,7 @@ def _run(
         metrics=strict_json(result.metrics),
         parameters=strict_json(_parameters(arguments, changed.get("model"))),
         files={about["file"]: content for about, content in tables},
-        model=_saved_model(state) if changed.get("model") else {},
+        model=model,
         changes=pickle.dumps(changed) if keep_changes else None,
         seconds=time.perf_counter() - started,
         drawings=drawings,
@@ -132,10 +135,18 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
         "notes": list(result.notes),
         "failures": list(result.failures),
         "warnings": sorted(told)[:10],
-        "basis": dict(result.basis),
+        "basis": dict(result.basis) or _training_rows(result),
         "facts": strict_json(result.facts),
         "plots": [{"file": f"{plot.name}.png", "title": plot.title} for plot in result.plots],
     }
+
+
+def _training_rows(result: Result) -> dict[str, str]:
+    """What a step's scores were measured on, unless it says otherwise."""
+    if not any(map(scores.direction, result.metrics)):
+        return {}
+    rows, target = result.state.train, result.state.target
+    return {"rows": fingerprint(rows.index, rows[target] if target else None)}
 
 
 def _described(table: Table) -> tuple[dict[str, Any], bytes]:

@@ -6,15 +6,14 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from assay.errors import Mistake
 from assay.progress import track
 
 Item = TypeVar("Item")
@@ -26,28 +25,39 @@ def cores(jobs: int | None) -> int:
     return jobs or joblib.cpu_count()
 
 
-@contextmanager
-def using(jobs: int | None, scheduler: str | None = None) -> Iterator[None]:
+def using(jobs: int | None, scheduler: str | None = None) -> AbstractContextManager[Any]:
     """Within this, `each` runs on `jobs` local threads, or on a dask cluster's workers."""
     if scheduler is None:
-        with joblib.parallel_config(backend="threading", n_jobs=cores(jobs)):
-            yield
-        return
-    with _connect(scheduler), joblib.parallel_config(backend="dask", n_jobs=-1):
-        yield
+        return joblib.parallel_config(backend="threading", n_jobs=cores(jobs))
+    from assay.engine import cluster
+
+    return cluster.connected(scheduler)
 
 
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise Mistake("--scheduler needs dask. Install it with: pip install distributed") from None
-    try:
-        client = Client(scheduler, timeout=10)
-        client.wait_for_workers(1, timeout=30)
-    except (OSError, ValueError) as error:
-        raise Mistake(f"No dask cluster with a worker answers at {scheduler}: {error}") from error
-    return client
+class Workers:
+    """Processes for whole runs, which hold the interpreter too much to share one."""
+
+    def run(self, tasks: Iterable[Callable[[], Outcome]]) -> Iterator[Outcome]:
+        """What each task returns, as it finishes. A task is taken only when a worker is free."""
+        run = joblib.Parallel(return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* tasks .* cancelled")  # after Ctrl-C
+            yield from run(joblib.delayed(task)() for task in tasks)
+
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        return joblib.Parallel()(joblib.delayed(partial(function, item))() for item in items)
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None, most: int) -> Iterator[Workers]:
+    processes = min(cores(jobs), most)
+    local = {"inner_max_num_threads": 1, "initializer": serve, "initargs": (os.getpid(),)}
+    with (
+        using(jobs, scheduler)
+        if scheduler
+        else joblib.parallel_config("loky", n_jobs=processes, **local)
+    ):
+        yield Workers()
 
 
 def each(
@@ -58,7 +68,9 @@ def each(
     `alone` runs one at a time, for what uses every core or a global seed, as a network does.
     """
     run = joblib.Parallel(n_jobs=1 if alone else None, return_as="generator")
-    tasks = (joblib.delayed(_on_one_thread)(function, item, _THIS_PROCESS) for item in items)
+    tasks = (
+        joblib.delayed(partial(_on_one_thread, function, item, _THIS_PROCESS))() for item in items
+    )
     outcomes = []
     for outcome, raised in track(run(tasks), label, len(items)):
         for message in raised:

@@ -10,24 +10,38 @@ from types import ModuleType
 from assay.errors import Mistake
 
 ENTRY_POINT_GROUP = "assay.plugins"
+Portable = tuple[str, bytes | None]  # a module's name, or a file's path and source
 loaded: dict[str, ModuleType] = {}
+_sources: dict[str, bytes] = {}
 
 
 def load(reference: str) -> None:
     """Import a plugin by its module name, or by the path of its file."""
     file = Path(reference).resolve()
-    key = str(file) if file.suffix == ".py" else reference
-    if key in loaded:
-        return
-    if file.suffix != ".py" and util.find_spec(reference.partition(".")[0]):
-        loaded[key] = import_module(reference)
-    elif file.is_file() and (spec := util.spec_from_file_location(f"plugin_{file.stem}", file)):
-        module = sys.modules[spec.name] = util.module_from_spec(spec)
-        # Compiled afresh: Python's bytecode cache would miss an edit made within the same second.
-        exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
-        loaded[key] = module
+    if file.suffix == ".py" and file.is_file():
+        install([(str(file), file.read_bytes())])
+    elif file.suffix != ".py" and util.find_spec(reference.partition(".")[0] or "?"):
+        install([(reference, None)])
     else:
         raise Mistake(f"There is no plugin {reference!r}. Give a .py file or an installed module.")
+
+
+def portable() -> list[Portable]:
+    """The loaded plugins, for `install` on a worker that may not have their files."""
+    return [(name, _sources.get(name)) for name in loaded]
+
+
+def install(plugins: Iterable[Portable]) -> None:
+    for name, source in plugins:
+        if source is None:
+            loaded[name] = import_module(name)
+        elif _sources.get(name) != source:
+            module = ModuleType(f"plugin_{Path(name).stem}")
+            module.__file__, sys.modules[module.__name__] = name, module
+            exec(compile(source, name, "exec"), module.__dict__)
+            # The processes that draw its plots cannot import it, so its functions travel whole.
+            import_module("cloudpickle").register_pickle_by_value(module)
+            loaded[name], _sources[name] = module, source
 
 
 def load_all(references: Iterable[str] = ()) -> None:

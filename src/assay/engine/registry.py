@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -24,6 +24,7 @@ class Step:
     gives: frozenset[str]
     check: Callable[..., None] | None
     adds_columns: bool
+    inherits: Mapping[str, str]
 
     @property
     def name(self) -> str:
@@ -52,6 +53,7 @@ def step(
     gives: Iterable[str] = (),
     check: Callable[..., None] | None = None,
     adds_columns: bool = False,
+    inherits: Mapping[str, str] | None = None,
 ) -> Callable[[Function], Function]:
     """Make a step of `function(state, *, options) -> Result`.
 
@@ -65,6 +67,7 @@ def step(
             nothing must return the state as it got it.
         check: Called as the step is, by `assay check`, to raise what can be told without fitting.
         adds_columns: Later steps may name columns that only exist once this step has run.
+        inherits: Options that, unless written, are as written on an earlier step of some kind.
     """
 
     def register(function: Function) -> Function:
@@ -72,7 +75,9 @@ def step(
         owner = _steps[name].function.__module__ if name in _steps else _built_in().get(name)
         if owner not in (None, function.__module__):
             raise Mistake(f"{function.__module__} defines the step {name!r}, and so does {owner}.")
-        _steps[name] = Step(function, role, frozenset(needs), frozenset(gives), check, adds_columns)
+        _steps[name] = Step(
+            function, role, frozenset(needs), frozenset(gives), check, adds_columns, inherits or {}
+        )
         return function
 
     return register

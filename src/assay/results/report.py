@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from assay import spreadsheets, text
+from assay import scores, spreadsheets, text
 from assay.config.addresses import step_name
 from assay.results import pages
 from assay.results.run import Run
@@ -32,13 +32,19 @@ def render(run: Run) -> str:
 
 
 def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
-    """The metrics that fit on a line; the others have tables."""
-    return {
-        name: "none" if value is None else text.cell(value)
-        for name, value in metrics.items()
-        if not isinstance(value, dict | list)
-        or (isinstance(value, list) and len(value) <= 10 and list not in map(type, value))
-    }
+    """The metrics that fit on a line, each with its spread; the others have tables."""
+    shown = {}
+    for name, value in metrics.items():
+        is_short = isinstance(value, list) and len(value) <= 10 and list not in map(type, value)
+        is_spread = name.endswith("_std") and name.removesuffix("_std") in metrics
+        if value is None and not (is_spread or name in scores.OF_PREDICTIONS):
+            shown[name] = "none"
+        elif is_short or not (is_spread or isinstance(value, dict | list | None)):
+            spread = metrics.get(f"{name}_std")
+            shown[name] = text.cell(value)
+            if isinstance(spread, float):
+                shown[name] = f"{text.cell(value, 4)} ± {text.cell(spread, 2)}"
+    return shown
 
 
 def picture(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:

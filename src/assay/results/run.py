@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assay import spreadsheets, yaml_files
+from assay.config import addresses
 from assay.errors import Mistake
 
 if TYPE_CHECKING:
@@ -52,11 +53,30 @@ class Run:
 
     @property
     def cautions(self) -> list[str]:
-        return [sentence for section in self.sections for sentence in section["cautions"]]
+        return list(dict.fromkeys(one for section in self.sections for one in section["cautions"]))
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, Any]]:
         return read_json(self.file("metrics.json"))
+
+    @cached_property
+    def flat_metrics(self) -> dict[str, Any]:
+        """By `step.metric`."""
+        return flatten_metrics(self.metrics)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """By address."""
+        try:
+            return addresses.flatten(self.config)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise Mistake(f"{self.folder / 'config.yaml'} is not as assay wrote it.") from error
+
+    def section(self, step: str) -> dict[str, Any]:
+        return next((section for section in self.sections if section["name"] == step), {})
+
+    def has_table(self, step: str, name: str) -> bool:
+        return any(table["file"] == f"{name}.csv" for table in self.section(step).get("tables", []))
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -105,6 +125,14 @@ class Run:
         for section in self.sections:
             for about in section[kind]:
                 yield f"{section['name']}/{Path(about['file']).stem}", about
+
+
+def flatten_metrics(metrics: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in metrics.items():
+        nested = isinstance(value, dict)
+        flat |= flatten_metrics(value, f"{prefix}{name}.") if nested else {prefix + name: value}
+    return flat
 
 
 def _read_table(file: Path, about: dict[str, Any]) -> "pd.DataFrame":

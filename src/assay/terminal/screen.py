@@ -41,6 +41,8 @@ def table(
         grid.add_column(plain(name), overflow="fold")
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    if not rows:
+        return
     target = console(stderr)
     with target.capture() as captured:
         target.print(grid)

@@ -1,0 +1,11 @@
+description: Which k, with or without PCA, best recovers the iris species?
+extends: kmeans_iris
+insert:
+  after scale:
+    - reduce: {model: {PCA: {n_components: 2}}}
+set: {choose_k.enabled: false}
+sweep:
+  cluster.k: [2, 3, 4]
+  reduce.enabled: [true, false]
+  seed: [0, 1]                    # replicates: shown as mean and spread
+rank_by: cluster.adjusted_rand    # the silhouette cannot be ranked across feature spaces

@@ -1,0 +1,44 @@
+"""`compare`: from what the user named to the runs to compare."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from assay.errors import Mistake, suggest
+from assay.results import comparison_page, files, history, sweep
+from assay.results.comparison import Comparison
+from assay.results.groups import direction
+from assay.results.run import Run
+from assay.results.sweep import Sweep
+
+Reference = str | Path | Run | Sweep
+
+
+def compare(references: Sequence[Reference], out: Path, rank_by: str | None = None) -> Comparison:
+    """A name means its latest run; one name alone, or nothing, means the last two."""
+    found = [
+        one if isinstance(one, Run | Sweep) else sweep.load(history.find(one, out))
+        for one in references
+    ]
+    if not references:
+        found = [sweep.load(folder) for folder in history.folders(out)[-1:]]
+    if len(found) == 1 and isinstance(found[0], Run):
+        past = history.folders(out, str(references[0]) if references else None)[:-1]
+        found[:0] = map(Run, [folder for folder in past if (folder / "run.json").is_file()][-1:])
+    runs = [run for one in found for run in (one.runs if isinstance(one, Sweep) else [one])]
+    if len(runs) < 2:
+        raise Mistake(
+            f"Comparing takes two runs or a sweep, and this is {len(runs)}. Name another."
+        )
+    own = (one.record["rank_by"] for one in found if isinstance(one, Sweep))
+    comparison = Comparison(runs, rank_by or next(own, None))
+    rankable = [metric for metric in comparison.metrics if direction(metric)]
+    if rank_by and comparison.judged[0] not in rankable:
+        raise Mistake(f"No run has the score {rank_by!r}. {suggest(rank_by, rankable)}")
+    return comparison
+
+
+def save(comparison: Comparison, out: Path) -> Path:
+    pictures = comparison_page.drawn(comparison)
+    folder = files.new_folder(out / "comparisons")
+    comparison_page.save(comparison, folder, pictures)
+    return folder

@@ -1,0 +1,48 @@
+"""What a worker does for a sweep. It gets all it needs as arguments, and touches no file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from assay.commands.running import failure_of
+from assay.config import planning
+from assay.config.experiment import Experiment
+from assay.engine import painter, parallel, plugins
+from assay.engine.plan import Plan
+from assay.engine.record import Record
+from assay.results.writer import Failure
+
+if TYPE_CHECKING:
+    from assay.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Work:
+    number: int
+    experiment: Experiment
+    data: "dict[str, Dataset]"
+    plugins: list[plugins.Portable]
+
+    def check(self, keys: dict[str, str]) -> tuple[int, Plan | Failure]:
+        try:
+            plugins.install(self.plugins)
+            return self.number, planning.checked(self.experiment, self.data, keys)
+        except Exception as error:
+            return self.number, failure_of(error, self.experiment)
+
+    def perform(
+        self, plan: Plan, known: Mapping[str, Record], threads: int, checkpointed: bool
+    ) -> tuple[int, list[Record], Failure | None]:
+        from assay.engine import execution
+
+        records: list[Record] = []
+        try:
+            plugins.install(self.plugins)
+            with parallel.using(threads):
+                for record in execution.perform(
+                    plan, self.data, known, painter.here, resumable=True, checkpointed=checkpointed
+                ):
+                    records.append(record.drawn())
+        except Exception as error:
+            return self.number, records, failure_of(error, self.experiment)
+        return self.number, records, None

@@ -1,0 +1,52 @@
+"""A sweep's folder, read back."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from assay.results.run import Run, read_record
+
+if TYPE_CHECKING:
+    from assay.results.comparison import Comparison
+
+
+class Sweep:
+    """A run for each variant, and their comparison."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.record: dict[str, Any] = read_record(self.folder / "sweep.json")
+
+    def __repr__(self) -> str:
+        return f"<Sweep {self.folder}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        return self.comparison._repr_html_()
+
+    @property
+    def name(self) -> str:
+        return self.record["experiment"]
+
+    @property
+    def status(self) -> str:
+        return self.record["status"]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return [Run(file.parent) for file in sorted(self.folder.glob("[0-9]*/run.json"))]
+
+    @cached_property
+    def comparison(self) -> "Comparison":
+        from assay.results.comparison import Comparison
+
+        return Comparison(self.runs, self.record["rank_by"])
+
+    @property
+    def winner(self) -> Run | None:
+        """The best variant; of replicates, the one with the first seed."""
+        group = self.comparison.winner
+        return group.replicates[0] if group else None
+
+
+def load(folder: Path) -> Run | Sweep:
+    return Sweep(folder) if (folder / "sweep.json").is_file() else Run(folder)

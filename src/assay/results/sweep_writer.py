@@ -1,0 +1,146 @@
+"""A sweep's own files. An unfinished sweep of the same variants is taken up where it stopped."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from assay import text
+from assay.config.planning import Job
+from assay.config.variants import Study
+from assay.engine import cache
+from assay.engine.addresses import component_name
+from assay.engine.record import strict_json
+from assay.errors import Mistake
+from assay.progress import listener
+from assay.results import comparison_page, files, history
+from assay.results.groups import short_name
+from assay.results.run import FORMAT, read_record
+from assay.results.sweep import Sweep
+from assay.results.writer import Failure, config_text
+from assay.yaml_files import inline
+
+LONGEST_FOLDER_NAME = 60
+
+
+class SweepWriter:
+    def __init__(
+        self, study: Study, base: Job, jobs: list[Job], out: Path, held: ExitStack
+    ) -> None:
+        """The folder stays locked until `held` closes, so that no two processes take it up."""
+        config = base.config() | {"sweep": study.grids[0] if len(study.grids) == 1 else study.grids}
+        width = len(str(len(jobs)))
+        self._notes = config.get("notes")
+        self._record: dict[str, Any] = {
+            "format": FORMAT,
+            "experiment": study.base.name,
+            "description": config.get("description"),
+            "status": "running",
+            "error": None,
+            "error_is_mistake": False,
+            "started": files.now(),
+            "key": cache.key([job.key for job in jobs], config.get("description"), self._notes),
+            "rank_by": config.get("rank_by"),
+            "summary": text.count(len(jobs), "variant"),
+            "variants": [
+                {"folder": _name(f"{number:0{width}}", values), "settings": strict_json(values)}
+                for number, (values, _) in enumerate(study.variants, 1)
+            ],
+        }
+        self.folder = self._unfinished(out, held) or self._new(out, held, config)
+        files.write_json(self.folder / "sweep.json", self._record)
+
+    def _unfinished(self, out: Path, held: ExitStack) -> Path | None:
+        for folder in reversed(history.folders(out, self._record["experiment"])):
+            with suppress(Mistake, Timeout):  # a run or a damaged folder; a sweep still running
+                past = read_record(folder / "sweep.json")
+                if past.get("key") == self._record["key"] and not past.get("complete"):
+                    held.enter_context(_locked(folder))
+                    self._record["started"] = past["started"]
+                    listener().say(f"Going on with {folder}")
+                    return folder
+        return None
+
+    def _new(self, out: Path, held: ExitStack, config: dict[str, Any]) -> Path:
+        folder = files.new_folder(out / self._record["experiment"])
+        held.enter_context(_locked(folder))
+        files.write(folder / "config.yaml", config_text(self._record["experiment"], config))
+        return folder
+
+    def folder_of(self, number: int) -> Path:
+        return self.folder / self._record["variants"][number]["folder"]
+
+    def has(self, number: int) -> bool:
+        return (self.folder_of(number) / "report.html").is_file()  # written last
+
+    def close(self, failure: Failure | None, each: Callable[..., Any]) -> Sweep:
+        sweep = Sweep(self.folder)
+        sweep.record, total = self._record, len(self._record["variants"])
+        self._record["complete"] = failure is None
+        failed = [run for run in sweep.runs if run.status == "failed"]
+        if failure:
+            kept = sum(map(self.has, range(total)))
+            again = f"{kept} of {total} variants are finished; run it again to go on."
+            failure = Failure(f"{failure.message} {again}", failure.status, failure.is_mistake)
+        elif failed:
+            causes = [f"{run.folder.name}: {run.record['error']}" for run in failed]
+            message = "\n".join([f"{len(failed)} of {total} variants failed.", *causes[:10]])
+            failure = Failure(message, is_mistake=all(r.record["error_is_mistake"] for r in failed))
+        self._record["status"] = failure.status if failure else "done"
+        if failure:
+            self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
+        self._record |= _winner(sweep)
+        comparison_page.save(
+            sweep.comparison,
+            self.folder,
+            comparison_page.drawn(sweep.comparison, each),
+            title=self._record["description"],
+            cautions=[*filter(None, [self._record["error"]]), *self._record["cautions"]],
+            findings=self._record["findings"],
+            notes=self._notes,
+        )
+        files.write_json(self.folder / "sweep.json", self._record)
+        return sweep
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with FileLock(folder / ".lock", timeout=0):
+        yield
+    (folder / ".lock").unlink(missing_ok=True)
+
+
+def _winner(sweep: Sweep) -> dict[str, Any]:
+    comparison, run = sweep.comparison, sweep.winner
+    if not (comparison.winner and run):
+        return {"winner": None, "findings": [], "cautions": []}
+    metric, label = comparison.judged[0], comparison.winner.label
+    step, score = metric.partition(".")[0], comparison.winner.shown(metric)
+    ties = [one for one in comparison.verdicts if one.kind == "tie" and one.metric == metric]
+    caution = (
+        f"The winner was picked on the test rows, so its {metric} flatters it. To pick on "
+        "training rows, add `cross_validate`."
+    )
+    return {
+        "winner": run.folder.name,
+        "summary": f"{sweep.record['summary']}; best {metric} {score} with {label}",
+        "findings": [f"The winner by {metric} is {label}{', but not clearly' * bool(ties)}."],
+        "cautions": [caution] * run.has_table(step, "predictions"),
+    }
+
+
+def _name(number: str, values: dict[str, Any]) -> str:
+    """The variant's number, and those of its settings that are safe in any file system."""
+    parts = [number]
+    for address, value in values.items():
+        option = short_name(address)
+        part = f"{option}={component_name(value) or inline(value)}"
+        is_safe = re.fullmatch(r"\w+=[\w.+-]*\w", part, re.ASCII) and not option.startswith(
+            "column"
+        )
+        if is_safe and len("_".join([*parts, part])) <= LONGEST_FOLDER_NAME:
+            parts.append(part)
+    return "_".join(parts)

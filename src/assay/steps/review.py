@@ -126,9 +126,9 @@ def _identities(state: State, rows: pd.DataFrame) -> Mapping[str, tuple[Array, s
     # As they were read: on the few columns that `keep` left, different rows can look the same.
     read = state.data.table.reindex(rows.index)
     distinct = read.nunique()
-    serial = [name for name in read if name not in rows and distinct[name] == len(rows)]
-    unnamed = [name for name in serial if read[name].dtype.kind != "f"]
-    telling = [name for name in read if name not in (state.id, *unnamed)]
+    whole = read.select_dtypes("integer")
+    serial = [name for name in whole if name not in rows and distinct[name] == len(rows)]
+    telling = [name for name in read if name not in (state.id, *serial)]
     found = {}
     if np.log(distinct[telling].clip(lower=1)).sum() > np.log(100 * len(rows)):  # not by chance
         keys = pd.util.hash_pandas_object(read[telling], index=False).to_numpy()

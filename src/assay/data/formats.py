@@ -38,7 +38,7 @@ def read_sheet(
 
     with _reading("a spreadsheet"):
         _refuse_vast_sheets(content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
         if sheet is None:
             sheet = str(usual) if usual in names else _largest(book)
@@ -46,7 +46,9 @@ def read_sheet(
             sheet = names[int(sheet) - 1]
         if (name := str(sheet)) not in names:
             raise Mistake(f"It has no sheet {sheet!r}. {suggest(sheet, names)}", at=("sheet",))
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     note = f"Read the sheet {name!r}."
     if others := [other for other in names if other != name]:
         note += f" The option `sheet` can choose {quoted(others)}."
@@ -57,7 +59,7 @@ def read_sheet(
 def _largest(book: Any) -> str:
     if len(book.sheet_names) == 1:
         return book.sheet_names[0]
-    sheets = map(book.get_sheet_by_name, book.sheet_names)
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
     return max(sheets, key=lambda sheet: sheet.height * sheet.width).name
 
 

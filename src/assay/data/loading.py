@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from assay.data import builtin, catalogue, images, sources, tables
+from assay.data import builtin, catalogue, images, pictures, sources, tables
 from assay.data.dataset import Dataset
 from assay.data.sources import Source
 from assay.errors import Mistake
@@ -37,7 +37,7 @@ def load(source: Source, seed: int) -> Dataset:
 
 
 def reader_for(path: Path) -> Callable[..., Dataset]:
-    if path.is_dir() or path.name.lower().endswith(images.SUFFIXES):
+    if path.is_dir() or path.name.lower().endswith(pictures.SUFFIXES):
         return images.read_folder
     return images.read_npz if path.suffix.lower() == ".npz" else tables.read_table
 

@@ -1,9 +1,11 @@
 """A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ from assay.methods.layout import is_layout
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 # Their `predict` is the likeliest class, and as costly as `predict_proba`.
 _PREDICT_THE_LIKELIEST = {"KNeighborsClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+_ONE_AT_A_TIME = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ class Model:
         """A copy fitted on the training rows that have a target."""
         rows = state.labelled
         with blaming(f"{self.name} could not be fitted"):
-            pipeline = clone(self.pipeline).fit(self.inputs(state, rows), state.answers(rows))
+            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.answers(rows))
         return self.but(pipeline=pipeline, positive=state.positive_class)
 
     def probabilities(self, inputs: Any) -> pd.DataFrame | None:
@@ -138,13 +141,31 @@ class Model:
         return inputs
 
     def outputs(self, inputs: Any) -> Outputs:
-        outputs = Outputs.of(self.estimator, self.prepared(inputs))
+        # On several threads, a forest adds up its trees in whatever order they finish.
+        with joblib.parallel_config("sequential", n_jobs=1):
+            outputs = Outputs.of(self.estimator, self.prepared(inputs))
         if self.cluster_numbers is not None:
             return Outputs(np.array([*self.cluster_numbers, -1])[outputs.predicted])  # noise is -1
         return outputs.cut_at(self.threshold, self.positive)
 
     def predict(self, inputs: Any) -> NDArray[Any]:
         return self.outputs(inputs).predicted
+
+
+def fitted_copy(estimator: Any, inputs: Any, answers: NDArray[Any]) -> Any:
+    if not any(map(_shares_generator, [estimator, *estimator.get_params(deep=True).values()])):
+        return clone(estimator).fit(inputs, answers)
+    with _ONE_AT_A_TIME, joblib.parallel_config("sequential", n_jobs=1):
+        return clone(estimator).fit(inputs, answers)
+
+
+def _shares_generator(part: Any) -> bool:
+    """liblinear and libsvm draw from one generator for all threads, which spoils their seeds."""
+    return (
+        type(part).__name__ in ("LinearSVC", "LinearSVR")
+        or getattr(part, "solver", None) == "liblinear"
+        or getattr(part, "probability", None) is True
+    )
 
 
 def runs_alone(estimator: Any) -> bool:

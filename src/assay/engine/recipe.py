@@ -94,4 +94,11 @@ def _refuse_gaps(gaps: list[str], estimator: Any, taker: str) -> None:
 
 def needs_target(transformer: Any) -> bool:
     parts = getattr(transformer, "transformers", [(None, transformer)])
-    return any(get_tags(part[1]).target_tags.required for part in parts)
+    return any(
+        get_tags(one).target_tags.required or _selects_by_target(one) for _, one, *_ in parts
+    )
+
+
+def _selects_by_target(transformer: Any) -> bool:
+    # scikit-learn's selectors do not say in their tags that they need one.
+    return hasattr(transformer, "get_support") and type(transformer).__name__ != "VarianceThreshold"

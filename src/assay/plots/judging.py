@@ -69,6 +69,8 @@ def over_time(
         from matplotlib.dates import ConciseDateFormatter
 
         axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+    elif (moments % 1 == 0).all():
+        axes.locator_params(axis="x", integer=True)
     figure.legend(loc="outside right center")
 
 

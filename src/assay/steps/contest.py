@@ -9,6 +9,7 @@ from assay.engine.model import Model
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.methods import paired
 from assay.plots import choosing as draw
 from assay.scores import direction, in_words
 from assay.steps import review
@@ -40,7 +41,7 @@ class Contest:
         if self.winner.scores[self.score].count() < 2:
             return []
         others = list(self.ranked.items())[1:]
-        return [name for name, other in others if not beats(self.winner, other, self.score, 0.025)]
+        return [name for name, other in others if not beats(self.winner, other, self.score, 0.05)]
 
     def plot(self, name: str, title: str) -> Plot:
         shown = dict(list(self.ranked.items())[:MOST_DRAWN])
@@ -72,18 +73,15 @@ def hold(state: State, entries: Mapping[str, Model], folds: Sequence[Fold], scor
     return Contest(score, {name: scored[name] for name in order}, failures)
 
 
-def beats(one: Trial, other: Trial, score: str, risk: float) -> bool:
-    """By a paired t-test with Nadeau and Bengio's allowance for folds that share their rows."""
-    from scipy.special import stdtrit
-
-    gains = (direction(score) * (one.scores[score] - other.scores[score])).dropna()
-    if len(gains) < 2:
-        return bool(gains.sum() > 0)
-    overlap = np.mean([len(fold.test) / len(fold.train) for fold in one.folds])
-    error = gains.std() * np.sqrt(1 / len(gains) + overlap)
-    return bool(
-        gains.mean() > 1e-12 * abs(other.means[score]) + stdtrit(len(gains) - 1, 1 - risk) * error
-    )
+def beats(one: Trial, other: Trial, score: str, level: float) -> bool:
+    """By the test that `assay compare` uses, at this two-sided level."""
+    first, second = (tried.scores[score].to_numpy() for tried in (one, other))
+    defined = ~np.isnan(first + second)
+    if not defined.any():
+        return False
+    train, test = np.array([[len(side) for side in fold] for fold in one.folds])[defined].T
+    gap = paired.on_folds(first[defined], second[defined], train, test, score == "accuracy")
+    return direction(score) * gap.mean > 0 and (gap.freedom < 1 or gap.p_value < level)
 
 
 def in_a_sentence(tried: Trial, score: str) -> str:
@@ -96,7 +94,7 @@ def reviewed(state: State, name: str, tried: Trial) -> Result:
     """One model's scores on the folds, as `compare` reads them, and the reasons to doubt them."""
     score, baseline, cautions = score_name(state, "auto"), tried.baseline, []
     tests = {"accuracy", "balanced_accuracy", "r2", "mae"} & tried.means.keys()
-    if not any(beats(tried, baseline, one, 0.05) for one in tests):
+    if not any(beats(tried, baseline, one, 0.1) for one in tests):
         cautions.append(review.no_better(name, score, tried.means[score], baseline.means[score]))
     if tried.train_scores is not None:
         unseen, each = tried.means[score], tried.scores[score]

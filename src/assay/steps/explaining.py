@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
-from sklearn.base import clone
 
 from assay.engine import parallel
-from assay.engine.model import Model, Outputs, runs_alone
+from assay.engine.model import Model, Outputs, fitted_copy, runs_alone
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -87,7 +86,7 @@ def _losses(
 ) -> dict[str, float]:
     model, fold, seed, inputs, answers, scorer, score, repeats = task
     with blaming(f"{model.name} could not be fitted in a fold"):
-        pipeline = clone(model.pipeline).fit(inputs.iloc[fold.train], answers[fold.train])
+        pipeline = fitted_copy(model.pipeline, inputs.iloc[fold.train], answers[fold.train])
     model, random = model.but(pipeline=pipeline), np.random.default_rng(seed)
     tested = fold.test[sample_of(len(fold.test), ROWS_SHUFFLED, seed)]
     rows, true = inputs.iloc[tested].reset_index(drop=True), answers[tested]

@@ -58,6 +58,16 @@ def imbalance(state: State) -> list[str]:
 
 
 def giveaways(state: State) -> list[str]:
+    if not (found := giveaway_features(state)):
+        return []
+    verb = "gives" if len(found) == 1 else "each give"
+    return [
+        f"{quoted(found)} {verb} the target away, predicting {state.target} almost perfectly with "
+        "no other column. If that is only known afterwards, it is a leak: `drop` it."
+    ]
+
+
+def giveaway_features(state: State) -> list[str]:
     """Features that alone settle the target: in their order, it hardly changes from row to row."""
     if len(state.features) < 2:
         return []
@@ -69,14 +79,7 @@ def giveaways(state: State) -> list[str]:
         return []
     settles = _settles_number if state.task == "regression" else _settles_class
     codes = answers if state.task == "regression" else pd.factorize(answers)[0]
-    found = [name for name in state.features if settles(codes, _order(rows[name], codes))]
-    if not found:
-        return []
-    verb = "gives" if len(found) == 1 else "each give"
-    return [
-        f"{quoted(found)} {verb} the target away, predicting {state.target} almost perfectly with "
-        "no other column. If that is only known afterwards, it is a leak: `drop` it."
-    ]
+    return [name for name in state.features if settles(codes, _order(rows[name], codes))]
 
 
 def _order(column: pd.Series, answers: Array) -> Array:

@@ -1,8 +1,9 @@
 """Trying unfitted models on folds of the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import joblib
@@ -13,7 +14,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from assay.engine import parallel
-from assay.engine.model import Model, Outputs, runs_alone
+from assay.engine.model import Model, Outputs, fitted_copy, runs_alone
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.steps.folds import Fold
@@ -127,20 +128,31 @@ _Fit = tuple[Outputs, dict[str, float] | None] | Mistake
 def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
     """For each estimator, its fit in each fold."""
     alone = any(map(runs_alone, estimators))
-    if len(estimators) == 1 or not job.recipe:
-        tasks = [(job, fold, estimator) for fold in folds for estimator in estimators]
-        fits = parallel.each(_prepare_and_fit, tasks, "fitting folds", alone=alone)
-    else:
-        fits, ready = [], []
-        for done, fold in enumerate(folds, 1):
-            ready.append(_prepare(job, fold))
-            held = sum(np.size(one.train) for one in ready if isinstance(one, _Prepared))
-            if held > MOST_VALUES_PREPARED or done == len(folds):
-                scorer = job.scorer if job.on_train else None
-                batch = [(one, estimator, scorer) for one in ready for estimator in estimators]
-                fits += parallel.each(_fit, batch, "fitting folds", alone=alone)
-                ready = []
-    return [fits[index :: len(estimators)] for index in range(len(estimators))]
+    if len(estimators) == 1:
+        tasks = [(job, fold, estimators[0]) for fold in folds]
+        return [parallel.each(_prepare_and_fit, tasks, "fitting folds", alone=alone)]
+    fits: list[list[_Fit]] = [[] for _ in estimators]
+    # Ensembles go first, so that no core is left with one of them at the end.
+    order = sorted(
+        range(len(fits)), key=lambda index: not hasattr(estimators[index], "n_estimators")
+    )
+    for ready in _prepared_in_batches(job, folds):
+        scorer = job.scorer if job.on_train else None
+        batch = [(rows, estimators[index], scorer) for index in order for rows in ready]
+        done = iter(parallel.each(_fit, batch, "fitting folds", alone=alone))
+        for index in order:
+            fits[index] += islice(done, len(ready))
+    return fits
+
+
+def _prepared_in_batches(job: _Job, folds: Sequence[Fold]) -> Iterator[list[_Prepared | Mistake]]:
+    ready = [_prepare(job, folds[0])]
+    values = np.size(ready[0].train) if isinstance(ready[0], _Prepared) else 0
+    size = max(1, MOST_VALUES_PREPARED // max(values, 1))
+    for start in range(0, len(folds), size):
+        rest = folds[start + len(ready) : start + size]
+        yield ready + parallel.each(partial(_prepare, job), rest, "preparing folds")
+        ready = []
 
 
 def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
@@ -157,7 +169,15 @@ def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
             train, test = recipe.fit_transform(train, answers), recipe.transform(test)
         except ValueError as error:
             return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
-    return _Prepared(train, answers, test)
+    return _Prepared(_plain(train), answers, _plain(test))
+
+
+def _plain(inputs: Any) -> Any:
+    """A table of numbers as an array, which every estimator would otherwise make anew."""
+    if isinstance(inputs, pd.DataFrame) and all(dtype.kind in "iuf" for dtype in inputs.dtypes):
+        inputs = np.array(inputs, float, order="C")
+        inputs.flags.writeable = False  # the estimators of a fold share it
+    return inputs
 
 
 def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
@@ -165,7 +185,7 @@ def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
     if isinstance(rows, Mistake):
         return rows
     try:
-        fitted = clone(estimator).fit(rows.train, rows.answers)
+        fitted = fitted_copy(estimator, rows.train, rows.answers)
         on_train = None
         if scorer:
             some = sample_of(len(rows.answers), TRAINING_ROWS_SCORED, 0)

@@ -155,7 +155,9 @@ def _picture(held: Contest, tried: Mapping[str, Setting]) -> Plot:
     if not 1 <= len(varied) <= MOST_PANELS:
         return held.plot("settings", f"The settings by {words}")
     best = held.winner.means[held.score]
-    return plot("settings", f"Mean {words} of each setting", draw.by_setting, varied, best, words)
+    return plot(
+        "settings", f"Each setting's {words} over the folds", draw.by_setting, varied, best, words
+    )
 
 
 def _within(state: State, fold: Fold) -> State:

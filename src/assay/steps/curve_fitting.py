@@ -19,6 +19,7 @@ from assay.errors import Mistake, raise_any
 from assay.methods import criteria
 from assay.methods.curves import MOST_DEGREE, NAMED, CurveRegressor
 from assay.plots import curves as draw
+from assay.steps.row_limits import sample_of
 from assay.text import count, listing, number, quoted
 
 Array = NDArray[Any]
@@ -106,7 +107,7 @@ def fit_curve(
         metrics["predictions"] = {f"{where:.15g}": value for where, value in asked[:2].T}
         tables.append(_prediction_table(asked, x))
     return Result(
-        state.but(model=model),
+        state.but(model=model, given=state.given - {"clusters"}),
         metrics,
         findings=[*_summary(state, fit, metrics, len(rows)), *_predictions(state, x, asked)],
         cautions=_cautions(state, fit, points[0], residuals, metrics["r2"]),
@@ -235,7 +236,7 @@ def _plots(
 ) -> list[Plot]:
     reach = np.concatenate([points[0], asked[0]])
     curve = _along(fit, np.linspace(reach.min(), reach.max(), 300))
-    shown = np.random.default_rng(state.seed).permutation(len(residuals))[:MOST_DRAWN]
+    shown = sample_of(len(residuals), MOST_DRAWN, state.seed)
     names = state.label(fit.variable), state.label(state.target)
     title = f"{state.target} against {fit.variable}, with the fitted curve"
     left_over = np.array([points[0], residuals])[:, shown]

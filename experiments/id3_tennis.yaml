@@ -1,0 +1,13 @@
+description: Which question about the weather best tells whether to play tennis?
+notes: Quinlan's fourteen days. ID3 asks, at each node, the question with the most information gain.
+data:
+  columns:
+    outlook: [sunny, sunny, overcast, rain, rain, rain, overcast, sunny, sunny, rain, sunny, overcast, overcast, rain]
+    temperature: [hot, hot, hot, mild, cool, cool, cool, mild, cool, mild, mild, mild, hot, mild]
+    humidity: [high, high, high, high, normal, normal, normal, high, normal, normal, normal, high, normal, high]
+    wind: [weak, strong, weak, weak, weak, strong, strong, weak, weak, weak, strong, strong, weak, strong]
+    play: [no, no, yes, yes, yes, no, yes, no, yes, yes, yes, yes, yes, no]
+target: play
+steps:
+  - fit: {model: ID3Classifier}
+  - show_tree

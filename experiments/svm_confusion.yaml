@@ -1,0 +1,6 @@
+description: Which mistakes does a support vector machine make?
+data: make_classification
+steps:
+  - split: {test: 0.25, stratify: false}
+  - fit: {model: SVC}
+  - evaluate

@@ -1,0 +1,8 @@
+description: Which few rules tell the iris species apart?
+data: iris
+steps:
+  - split: {test: 0.3}
+  - fit: {model: {DecisionTreeClassifier: {max_depth: 3}}}   # CART, by Gini impurity
+  - show_tree
+  - boundary: {columns: [petal_length, petal_width]}
+  - evaluate

@@ -1,0 +1,10 @@
+description: How much of a fully grown regression tree is worth keeping?
+data: auto_mpg
+steps:
+  - keep: {columns: [weight, displacement, acceleration]}
+  - split: {test: 0.25}
+  - fit: {model: DecisionTreeRegressor}
+  - evaluate: {name: unpruned}
+  - prune: {validation: 0.3}   # taken from the training rows
+  - show_tree
+  - evaluate

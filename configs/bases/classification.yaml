@@ -1,0 +1,10 @@
+# Extend this and give `data` and a `target` of classes.
+description: How well can the target's class be predicted?
+steps:
+  - split: {test: 0.2}
+  - impute
+  - scale
+  - encode
+  - compare_models:
+      models: [{LogisticRegression: {max_iter: 1000}}, HistGradientBoostingClassifier]
+  - evaluate

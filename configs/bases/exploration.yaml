@@ -1,0 +1,8 @@
+# Extend this and give `data`; a `target` is optional.
+description: What is in this table?
+steps:
+  - profile
+  - correlate
+  - associations
+  - trends
+  - pairs

@@ -1,0 +1,14 @@
+"""`assay new`."""
+
+import shlex
+from argparse import Namespace
+
+from assay.commands import new as command
+from assay.terminal import screen
+
+
+def new(given: Namespace) -> None:
+    file, text = command.create(given.name, given.data, given.target)
+    screen.show(text, "dim", stderr=True)
+    screen.show(f"Read it over, then run it: assay run {shlex.quote(file.stem)}", stderr=True)
+    print(file)

@@ -30,7 +30,7 @@ _NESTED = ("regularizer", "initializer", "constraint", "layer")
 _LOSS_NICKNAMES = {"mse": "MeanSquaredError", "mae": "MeanAbsoluteError"}
 
 Maker = Callable[..., Any]
-Additions = Mapping[str, Mapping[str, Maker]]  # by kind, then by name
+Makers = Mapping[str, Maker]
 
 
 @cache
@@ -58,8 +58,8 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
     raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
 
 
-def build(written: Any, kind: str, ours: Additions = {}) -> Any:
-    """One Keras object, or one of `ours`."""
+def build(written: Any, kind: str, ours: Mapping[str, Makers] = {}) -> Any:
+    """One Keras object, or one of `ours`, which are by kind and then by name."""
     name, maker, options = find(written, kind, ours.get(kind, {}))
     values = arguments(name, maker, options, ours)
     with explaining(name, name):
@@ -67,7 +67,7 @@ def build(written: Any, kind: str, ours: Additions = {}) -> Any:
 
 
 def arguments(
-    name: str, maker: Maker, options: Mapping[str, Any], ours: Additions = {}
+    name: str, maker: Maker, options: Mapping[str, Any], ours: Mapping[str, Makers] = {}
 ) -> dict[str, Any]:
     known = {
         option: parameter
@@ -92,7 +92,7 @@ def arguments(
     return values
 
 
-def _argument(option: str, value: Any, ours: Additions) -> Any:
+def _argument(option: str, value: Any, ours: Mapping[str, Makers]) -> Any:
     if value is None or option == "layers":  # a block's layers are built as they are stacked
         return value
     if option.endswith("activation"):

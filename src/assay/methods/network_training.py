@@ -51,7 +51,7 @@ def batches(
 def shifted(images: Array, most: int, random: np.random.Generator) -> Array:
     """Each image moved by up to `most` whole pixels each way, with its edges reflected."""
     padded = np.pad(images, [(0, 0), (most, most), (most, most), (0, 0)], mode="reflect")
-    windows = sliding_window_view(padded, images.shape[1:], axis=(1, 2, 3))  # type: ignore[call-overload]
+    windows = sliding_window_view(padded, images.shape[1:], axis=(1, 2, 3))
     down, across = random.integers(2 * most + 1, size=(2, len(images)))
     return windows[np.arange(len(images)), down, across, 0]
 

@@ -1,0 +1,19 @@
+description: How well does a small network predict a car's miles per gallon?
+data: auto_mpg
+target: mpg
+steps:
+  - keep: {kind: number}
+  - split: {test: 0.2}
+  - impute
+  - scale                       # for the inputs; the target needs none
+  - fit:
+      model:
+        KerasRegressor:
+          layers:
+            - Dense: {units: 32, activation: relu}
+            - Dense: {units: 32, activation: relu}
+          optimizer: {Adam: {learning_rate: 0.003}}
+          epochs: 150
+          validation: 0.2
+          patience: 20
+  - evaluate

@@ -5,12 +5,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.methods.textbook_learners import (
-    DivergenceError,
-    GradientDescentRegressor,
-    PerceptronRule,
-    SigmoidNetwork,
-)
+from assay.methods.backpropagation import SigmoidNetwork
+from assay.methods.gradient_descent import DivergenceError, GradientDescentRegressor
+from assay.methods.perceptron_rule import PerceptronRule
 
 SEEDS = st.integers(0, 10_000)
 

@@ -44,6 +44,11 @@ def photographs():
         save(f"photos/wall/{number}.png", skimage.data.brick()[top:, left:][:140, :140])
 
 
+def test_sixty_eigenfaces_and_a_linear_svm_get_about_98_percent(run, olivetti):
+    metrics = run("faces_eigenfaces", f"data={olivetti}").metrics["cross_validate"]
+    assert metrics["accuracy"] == pytest.approx(0.98, abs=0.01)
+
+
 def test_identification_is_the_nearest_neighbour_cross_validated(run, olivetti):
     done = run(f"""
         data: {olivetti}

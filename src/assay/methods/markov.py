@@ -47,6 +47,8 @@ class Problem:
         """Baum-Welch from one start: the parameters, and the log-likelihood on the way."""
         model = self._model(self._guess(np.random.RandomState(seed)) | self.given)
         model.monitor_.n_iter = model.n_iter = iterations
+        # Scaling is several times quicker than logarithms, but an outlier's density underflows it.
+        model.implementation = "scaling" if self.symbols else "log"
         model.monitor_.tol = TOLERANCE * len(self.observed)
         # hmmlearn logs what the step itself measures and tells: too few rows, and no convergence.
         logging.getLogger("hmmlearn.base").setLevel(logging.ERROR)

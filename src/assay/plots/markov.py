@@ -27,7 +27,7 @@ def timeline(
     states: Sequence[str],
     names: Sequence[str],
 ) -> None:
-    figure.set_size_inches(7.4, 4.6)
+    figure.set_size_inches(8.4, 4.6)
     above, below = figure.subplots(2, sharex=True, height_ratios=[2, 1])
     size = 8 if len(times) <= 30 else 4.5 if len(times) <= 300 else 2.2
     marks = []

@@ -14,7 +14,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.methods.textbook_learners import DivergenceError
+from assay.methods.gradient_descent import DivergenceError
 from assay.plots import neurons as draw
 from assay.progress import track
 from assay.steps.learning_findings import RULES, Trace

@@ -1,0 +1,5 @@
+description: How well do 60 eigenfaces tell 40 people apart?
+data: olivetti_faces
+steps:
+  - reduce: {model: {PCA: {n_components: 60, whiten: true}}}    # fitted again in every fold
+  - cross_validate: {model: {SVC: {kernel: linear}}, folds: 5}

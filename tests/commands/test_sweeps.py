@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from assay import api
+from assay.commands.variant_work import Work
+
+SWEEP = """
+data: wine
+steps:
+  - scale
+  - cross_validate: {model: GaussianNB, folds: 3}
+sweep:
+  cross_validate.model: [DummyClassifier, GaussianNB, {DecisionTreeClassifier: {max_depth: 1}}]
+"""
+
+
+@pytest.mark.plots
+def test_a_sweep_has_a_run_for_each_variant_a_table_plots_and_a_winner(run):
+    sweep = run(SWEEP)
+    assert sorted(file.name for file in sweep.folder.iterdir()) == [
+        *("1_model=DummyClassifier", "2_model=GaussianNB", "3_model=DecisionTreeClassifier"),
+        *("comparison.csv", "comparison.json", "config.yaml", "report.html", "setting_1.png"),
+        "sweep.json",
+    ]
+    assert sweep.record["winner"] == "2_model=GaussianNB"
+    assert sweep.winner.metrics == run(sweep.winner.folder).metrics
+    assert [one.record["cached"] for one in sweep.runs] == [[], ["scale"], ["scale"]]
+
+
+def test_the_winner_is_by_the_named_score(run):
+    by = {
+        score: run(
+            "kmeans_iris", "choose_k.enabled=false", "sweep.cluster.k=[2, 3]", f"rank_by={score}"
+        )
+        for score in ("silhouette", "cluster.adjusted_rand")
+    }
+    assert [sweep.winner.metrics["cluster"]["k"] for sweep in by.values()] == [2, 3]
+
+
+def test_a_winner_picked_on_test_rows_comes_with_a_caution(run):
+    sweep = run(
+        "data: wine\nsteps: [split, {fit: {model: SVC}}, evaluate]\nsweep: {fit.model.C: [1, 99]}"
+    )
+    assert "picked on the test rows" in sweep.record["cautions"][0]
+
+
+def test_failed_variants_lose_no_other_and_set_the_exit_status(assay):
+    finished = assay(
+        "run",
+        "kmeans_iris",
+        "choose_k.enabled=false",
+        "sweep.cluster.k=[0, 2, 999, 3]",
+        "--jobs",
+        1,
+    )
+    sweep = api.load(finished.folder)
+    assert (finished.status, sweep.status) == (2, "failed")
+    assert [one.status for one in sweep.runs] == ["failed", "done", "failed", "done"]
+    assert "2 of 4 variants failed" in finished.err and "distinct points" in finished.err
+    assert sweep.winner.metrics["cluster"]["k"] == 2
+
+
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch, by_folder):
+    performed, perform = [], Work.perform
+
+    def stop_the_first_time(work, *arguments):
+        performed.append(work.number)
+        if performed == [0, 1]:
+            raise KeyboardInterrupt
+        return perform(work, *arguments)
+
+    monkeypatch.setattr(Work, "perform", stop_the_first_time)
+    file, options = write("a.yaml", SWEEP), ("--jobs", 1, "--no-cache")
+    stopped = assay("run", file, *options)
+    assert (stopped.status, api.load(stopped.folder).status) == (1, "interrupted")
+    resumed = assay("run", stopped.folder if by_folder else file, *options)
+    assert (resumed.status, resumed.folder, performed) == (0, stopped.folder, [0, 1, 1, 2])
+    assert assay("run", file, *options).folder != resumed.folder
+
+
+def test_processes_give_the_same_bytes_and_the_cache_serves_a_second_sweep(run):
+    alone, side_by_side, again = run(SWEEP), run(SWEEP, jobs=2, cache=True), run(SWEEP, cache=True)
+    metrics = [
+        [one.file("metrics.json").read_bytes() for one in s.runs]
+        for s in (alone, side_by_side, again)
+    ]
+    assert metrics[0] == metrics[1] == metrics[2]
+    assert all(one.record["cached"] == ["scale", "cross_validate"] for one in again.runs)
+
+
+def test_runs_are_listed_and_filtered(run, assay):
+    run(SWEEP)
+    run("kmeans_iris", "choose_k.max_k=3", "seed=5")
+    broken = run("kmeans_iris", "choose_k.max_k=3").folder
+    (broken / "run.json").write_text("{")
+
+    def listed(*words):
+        return [
+            (one["experiment"], one["status"])
+            for one in json.loads(assay("runs", *words, "--json").out)
+        ]
+
+    assert sorted(listed()) == [
+        ("kmeans_iris", "done"),
+        ("kmeans_iris", "unreadable"),
+        ("trial", "done"),
+    ]
+    assert listed("seed=5") == listed("km*", "--status", "done") == [("kmeans_iris", "done")]
+    assert "2_model=GaussianNB" in assay("runs", "cross_validate.accuracy>0.9").out
+    assert len(listed("cross_validate.accuracy>0.9")) == 1

@@ -6,7 +6,7 @@ one matrix product, serves both its rows and its columns, and serves all cluster
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,8 @@ MOST_ROWS = 200_000  # beyond this, a sample of rows is measured against all row
 TILE = 512  # a tile of float32 stays in the processor's cache
 LANES = 32  # fixed, so that the sums do not depend on the number of threads
 MOST_SUMS = 10_000_000  # rows × clusters in one pass
-TOLERANCE = 1e-7
+FEWEST_SAMPLED = 2000
+PROBES, TOLERANCE = 64, 1e-7
 
 
 def silhouettes(
@@ -31,7 +32,6 @@ def silhouettes(
     NaN marks noise (label -1), rows outside the sample, and a labeling with under two clusters.
     """
     points = np.asarray(points, float)
-    points = points - np.median(points, axis=0)
     points = np.ldexp(points, -np.frexp(np.abs(points).max())[1])  # exact, and no square overflows
     batches: list[list[Array]] = []
     room = 0
@@ -47,38 +47,62 @@ def silhouettes(
 
 def _one_pass(points: Array, labelings: list[Array], threads: int, seed: int) -> list[Array]:
     count = len(points)
+    if all(labels.max() < 1 for labels in labelings):
+        return [np.full(count, np.nan) for _ in labelings]
     # Sorted like this, the rows of a tile nearly all share their labels.
     order = np.lexsort(labelings)
     points, labels = points[order], np.column_stack(labelings)[order]
     generator = np.random.default_rng(seed)
     tiles = _quickest_accurate(points, labels, generator)
-    with ThreadPoolExecutor(threads) as pool:
-        if count <= MOST_ROWS:
-            rows = np.arange(count)
-            lanes = range(min(LANES, len(tiles.blocks)))
-            sums = sum(track(pool.map(tiles.lane, lanes), "silhouette", len(lanes)))
-        else:
-            rows = generator.choice(count, max(MOST_ROWS**2 // 4 // count, 2000), replace=False)
-            parts = np.array_split(rows, -(-len(rows) // TILE))
-            sums = np.vstack(list(track(pool.map(tiles.of_rows, parts), "silhouette", len(parts))))
+    rows = np.arange(count)
+    if count > MOST_ROWS:
+        size = min(max(MOST_ROWS**2 // 4 // count, FEWEST_SAMPLED), count)
+        rows = generator.choice(count, size, replace=False)
     values = np.full((len(labelings), count), np.nan)
-    values[:, order[rows]] = tiles.silhouettes(rows, sums)
+    with ThreadPoolExecutor(threads) as pool:
+        run = pool.map if count > TILE else map
+        if count <= MOST_ROWS and count * tiles.edges[-1] <= MOST_SUMS:
+            lanes = range(min(LANES, len(tiles.blocks)))
+            sums = sum(track(run(tiles.lane, lanes), "silhouette", len(lanes)))
+            values[:, order] = tiles.silhouettes(rows, sums)
+        else:
+            parts = tiles.in_parts(rows)
+            measured = track(run(tiles.measure, parts), "silhouette", len(parts))
+            values[:, order[rows]] = np.hstack(list(measured))
     return list(values)
 
 
 def _quickest_accurate(points: Array, labels: Array, generator: np.random.Generator) -> "_Tiles":
-    """Products lose digits where clusters are tight and far apart, so try them on some rows."""
+    """Products lose digits where clusters are tight and far apart, so try them on some rows.
+
+    A row of each cluster is among them, as rows drawn by chance would miss a small one.
+    """
     exact = _Tiles(points, labels, None)
     if len(points) <= 2 * TILE:
         return exact
-    rows = generator.choice(len(points), 64, replace=False)
-    expected = exact.silhouettes(rows, exact.of_rows(rows))
+    firsts = np.concatenate([np.unique(column, return_index=True)[1] for column in labels.T])
+    if len(firsts := np.unique(firsts)) > len(points) // 4:
+        return exact  # trying would cost more than it could save
+    parts = exact.in_parts(np.r_[generator.choice(len(points), PROBES, replace=False), firsts])
+    expected = np.hstack([exact.measure(rows) for rows in parts])
     for precision in (np.float32, np.float64):
         tiles = _Tiles(points, labels, precision)
-        errors = np.nan_to_num(tiles.silhouettes(rows, tiles.of_rows(rows)) - expected)
-        if np.abs(errors).mean(axis=1).max() < TOLERANCE:
+        found = np.hstack([tiles.measure(rows) for rows in parts])
+        errors = np.abs(np.nan_to_num(found - expected))
+        if errors[:, :PROBES].mean(axis=1).max() < TOLERANCE and errors.max() < 100 * TOLERANCE:
             return tiles
     return exact
+
+
+class _Block(NamedTuple):
+    rows: slice
+    members: Array  # which of its rows make each run of equal labels
+    clusters: Array  # which clusters, of those in `span`, each run is in
+    span: slice
+
+    def add(self, sums: Array, distances: Array) -> None:
+        """Add the distances from some rows to this block's, cluster by cluster."""
+        sums[:, self.span] += (distances @ self.members) @ self.clusters.astype(float)
 
 
 class _Tiles:
@@ -90,20 +114,22 @@ class _Tiles:
         self.blocks = [self._block(start) for start in range(0, len(points), TILE)]
         if precision:
             # |x − y|² = x·(−2y) + |x|²·1 + 1·|y|²
+            points = points - np.median(points, axis=0)
+            points = np.ldexp(points, -np.frexp(np.abs(points).max())[1])
             norms, ones = np.square(points).sum(axis=1), np.ones(len(points))
             self.left = np.column_stack([points, norms, ones]).astype(precision)
             self.right = np.column_stack([-2 * points, ones, norms]).astype(precision)
 
-    def _block(self, start: int) -> tuple[slice, Array, Array]:
-        """Its rows, which of them make each run of equal labels, and each run's clusters."""
+    def _block(self, start: int) -> "_Block":
         labels = self.labels[start : start + TILE]
         begins = np.r_[True, (labels[1:] != labels[:-1]).any(axis=1)]
-        members = np.eye(begins.sum(), dtype=self.precision)[np.cumsum(begins) - 1]
-        widths = np.diff(self.edges)
-        clusters = np.hstack(
-            [labels[begins, index, None] == np.arange(width) for index, width in enumerate(widths)]
-        )
-        return slice(start, start + len(labels)), members, clusters.astype(float)
+        members = np.eye(begins.sum(), dtype=bool)[np.cumsum(begins) - 1]
+        runs, labelings = np.nonzero(labels[begins] >= 0)
+        columns = labels[begins][runs, labelings] + self.edges[labelings]
+        span = slice(columns.min(), columns.max() + 1) if len(columns) else slice(0, 0)
+        clusters = np.zeros((begins.sum(), span.stop - span.start), bool)
+        clusters[runs, columns - span.start] = True
+        return _Block(slice(start, start + len(labels)), members, clusters, span)
 
     def _distances(self, rows: Array | slice, columns: slice, out: Array | None = None) -> Array:
         if not self.precision:
@@ -116,24 +142,31 @@ class _Tiles:
         sums = np.zeros((len(self.points), self.edges[-1]))
         buffer = np.empty((TILE, TILE), self.precision)
         for first in range(lane, len(self.blocks), LANES):
-            rows, row_members, row_clusters = self.blocks[first]
-            for columns, members, clusters in self.blocks[first:]:
-                tile = self._distances(rows, columns, buffer[: len(row_members), : len(members)])
-                if columns == rows:
+            own = self.blocks[first]
+            for other in self.blocks[first:]:
+                out = buffer[: len(own.members), : len(other.members)]
+                tile = self._distances(own.rows, other.rows, out)
+                if other is own:
                     np.fill_diagonal(tile, 0)
                 else:
-                    sums[columns] += (row_members.T @ tile).T @ row_clusters
-                sums[rows] += (tile @ members) @ clusters
+                    own.add(sums[other.rows], tile.T)
+                other.add(sums[own.rows], tile)
         return sums
 
-    def of_rows(self, rows: Array) -> Array:
+    def in_parts(self, rows: Array) -> list[Array]:
+        """Few enough at a time for their sums to be small, however many clusters there are."""
+        most = max(min(TILE, MOST_SUMS // 4 // self.edges[-1]), 1)
+        return np.array_split(rows, -(-len(rows) // most))
+
+    def measure(self, rows: Array) -> Array:
+        """The silhouettes of a few rows, each against all rows."""
         sums = np.zeros((len(rows), self.edges[-1]))
-        for columns, members, clusters in self.blocks:
-            tile = self._distances(rows, columns)
-            inside = np.flatnonzero((rows >= columns.start) & (rows < columns.stop))
-            tile[inside, rows[inside] - columns.start] = 0
-            sums += (tile @ members) @ clusters
-        return sums
+        for block in self.blocks:
+            start, tile = block.rows.start, self._distances(rows, block.rows)
+            inside = np.flatnonzero((rows >= start) & (rows < block.rows.stop))
+            tile[inside, rows[inside] - start] = 0
+            block.add(sums, tile)
+        return self.silhouettes(rows, sums)
 
     def silhouettes(self, rows: Array, sums: Any) -> Array:
         values = np.full((self.labels.shape[1], len(rows)), np.nan)

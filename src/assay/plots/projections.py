@@ -1,4 +1,4 @@
-"""Projections: where they put the rows, what they are made of, and what they lose."""
+"""Distances between rows, and projections: their maps, their weights and what they lose."""
 
 from __future__ import annotations
 
@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.plots.canvas import BLUE, COLOURS, DIVERGING, GREY, INK, MARKERS, ORANGE, colour
-from assay.text import number, shorten
+from assay.plots.canvas import (
+    BLUE,
+    COLOURS,
+    DIVERGING,
+    GREY,
+    INK,
+    MARKERS,
+    ORANGE,
+    SEQUENTIAL,
+    colour,
+)
+from assay.text import cell, number, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +38,7 @@ def scree(figure: Figure, shares: Array, kept: int, of: str) -> None:
     marker = "o" if len(shares) <= 30 else ""
     axes.plot(numbers, shares.cumsum(), marker=marker, color=ORANGE, label="cumulative")
     axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
+    axes.set_xlim(0.4, len(shares) + 0.6)
     axes.yaxis.set_major_formatter("{x:.0%}")
     axes.grid(axis="y")
     axes.legend(loc="center right")
@@ -73,22 +84,41 @@ def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
     axes.set_yticks(range(len(columns)), [shorten(name) for name in columns])
     for (row, column), weight in np.ndenumerate(weights):
         ink = "white" if abs(weight) > 0.6 * reach else INK
-        written = f"{weight:.2f}" if 0.1 < reach < 100 else number(weight, 2)
+        written = f"{weight:z.2f}" if 0.1 < reach < 100 else number(weight, 2)
         axes.text(column, row, written, ha="center", va="center", color=ink, size=8.5)
     figure.colorbar(image, label="weight")
+
+
+def distances(figure: Figure, between: Array, names: Sequence[str], measure: str) -> None:
+    figure.set_size_inches(*((5.2, 4) if len(names) <= 6 else (6.4, 5.2)))
+    axes = figure.add_subplot()
+    image = axes.imshow(np.ma.masked_invalid(between), cmap=SEQUENTIAL, vmin=0)
+    ticks = range(0, len(names), 1 + len(names) // 21)
+    labels = [shorten(names[n], 16) for n in ticks]
+    axes.set_xticks(ticks, labels, rotation=0 if sum(map(len, labels)) < 36 else 90)
+    axes.set_yticks(ticks, labels)
+    for (row, column), value in np.ndenumerate(between if len(names) <= 12 else []):
+        ink = "white" if 0.6 * image.get_clim()[1] < value < np.inf else INK
+        axes.text(column, row, cell(round(float(value), 9), 3), ha="center", va="center", c=ink)
+    figure.colorbar(image, label=measure)
 
 
 def components(figure: Figure, pictures: Array) -> None:
     """Each is stretched over its own range, with a weight of zero as mid grey."""
     reach = np.abs(pictures).max(axis=(1, 2, 3), keepdims=True)
     greys = 0.5 + pictures / np.where(reach > 0, 2 * reach, 1)
-    strips = [greys[start : start + 6] for start in range(0, len(greys), 6)]
+    gallery(figure, greys, "component (light: positive weight, dark: negative)", 1)
+
+
+def gallery(figure: Figure, greys: Array, name: str, first: int) -> None:
+    """Pictures whose values run from 0 to 1, numbered from `first`."""
+    strips = np.array_split(greys, -(-len(greys) // 6))
     figure.set_size_inches(6.4, 0.6 + 1.35 * len(strips))
     for index, strip in enumerate(strips):
         axes = figure.add_subplot(len(strips), 1, index + 1)
-        middles = _strip(axes, strip, 1)
-        axes.set_xticks(middles, [str(6 * index + n + 1) for n in range(len(strip))])
-    axes.set_xlabel("component (light: positive weight, dark: negative)")
+        axes.set_xticks(_strip(axes, strip, 1), [str(first + n) for n in range(len(strip))])
+        first += len(strip)
+    axes.set_xlabel(name)
 
 
 def rebuilt(figure: Figure, originals: Array, copies: Array) -> None:

@@ -1,5 +1,7 @@
-"""What `cluster` says and shows about a clustering."""
+"""The scores, tables and sentences that every clustering gets."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,135 +9,150 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import adjusted_rand_score
 
-from assay.engine.result import Plot, Result, Table, plot
+from assay.data.dataset import kind_of
+from assay.engine.result import Result, Table
 from assay.engine.state import State, as_labels
 from assay.methods import partitions
-from assay.plots import clusters as draw
+from assay.steps import cluster_traits, spaces
+from assay.steps.cluster_fitting import Clustering
 from assay.text import count, listing, number, percent
 
 Array = NDArray[Any]
-MOST_POINTS_DRAWN = 5000
 MOST_CLASSES = 100
 
 
-def describe(
-    state: State,
-    points: Array,
-    labels: Array,
-    silhouettes: Array,
-    scores: dict[str, Any],
-    basis: dict[str, str],
-) -> Result:
-    rows, sizes = state.train, np.bincount(labels[labels >= 0])
-    metrics = {"k": len(sizes), "sizes": sizes, **scores}
-    findings = [_summary(sizes, int((labels < 0).sum()), scores["silhouette"])]
-    tables, notes = [], []
-    measures = rows[state.number_features].replace([np.inf, -np.inf], np.nan)
-    if measures.shape[1] and len(sizes):
-        centroids = measures.groupby(labels).mean().drop(index=-1, errors="ignore")
-        centroids = centroids.rename(columns=state.label).rename_axis("cluster")
-        gaps = ", gaps left out" if measures.isna().any(axis=None) else ""
-        title = f"Centroids in the data's own units{gaps}"
-        tables.append(Table("centroids", title, centroids))
-    if state.target and 0 < rows[state.target].nunique() <= MOST_CLASSES:
-        matched, sentence, table = _against_target(state, labels)
-        metrics |= matched
-        findings.append(sentence)
-        tables.append(table)
-    measured = silhouettes[~np.isnan(silhouettes)]
-    if 0 < len(measured) < sizes.sum():
+@dataclass(frozen=True)
+class Found:
+    """A clustering of the training rows, under our numbers."""
+
+    state: State
+    space: pd.DataFrame  # the rows as they were clustered
+    points: Array  # the same, bare
+    fit: Clustering
+
+    @property
+    def name(self) -> str:
+        return type(self.fit.estimator).__name__
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Ours for each of the estimator's own, even one that no training row is nearest to."""
+        estimator = self.fit.estimator
+        own = getattr(estimator, "cluster_centers_", getattr(estimator, "means_", []))
+        most = np.max(getattr(estimator, "subcluster_labels_", -1)) + 1
+        return partitions.numbers_by_size(self.fit.labels, max(len(own), most))
+
+    @cached_property
+    def labels(self) -> Array:
+        return partitions.renumbered(self.fit.labels)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels[self.labels >= 0])
+
+    @cached_property
+    def profile(self) -> cluster_traits.Profile:
+        return cluster_traits.profile(self.state.train[self.state.features], self.labels)
+
+
+def describe(found: Found) -> list[Result | None]:
+    each_row = spaces.by_row(found.state, found.state.train, {"cluster": found.labels})
+    assignments = Table("assignments", "Each row's cluster", each_row, shown=0)
+    return [
+        _overall(found),
+        _against_target(found),
+        _each_cluster(found),
+        Result(found.state, tables=[assignments]),
+    ]
+
+
+def _overall(found: Found) -> Result:
+    fit, sizes, noise = found.fit, found.sizes, int((found.labels < 0).sum())
+    metrics = {"k": len(sizes), "sizes": sizes}
+    metrics |= {"inertia": fit.inertia if len(sizes) else None, "silhouette": fit.silhouette}
+    if noise or hasattr(fit.estimator, "min_samples"):
+        metrics["noise"] = noise
+    cautions, notes = spaces.unscaled(found.state, found.space), []
+    measured = fit.silhouettes[~np.isnan(fit.silhouettes)]
+    if 1 < len(measured) < sizes.sum():
         metrics["silhouette_error"] = error = measured.std(ddof=1) / np.sqrt(len(measured))
         notes.append(
             f"The silhouette is the mean over a sample of {len(measured):,} rows, each measured "
             f"against all rows; its standard error is {number(error, 2)}."
         )
-    each_row = pd.DataFrame({"row": rows.index + 1, "cluster": labels})
-    if state.id:
-        each_row.insert(1, "id", rows[state.id].to_numpy())
-    tables.append(Table("assignments", "Each row's cluster", each_row, shown=0))
-    plots = _scatters(state, points, labels, measures)
-    if len(measured):
-        plots.append(_silhouette_plot(labels, silhouettes, sizes))
-    return Result(state, metrics, findings, notes=notes, tables=tables, plots=plots, basis=basis)
+    if (metric := getattr(fit.estimator, "metric", "l2")) not in ("euclidean", "minkowski", "l2"):
+        notes.append(f"The clusters come from {metric} distances; their scores use Euclidean ones.")
+    if noise > sizes.sum() > 0:
+        share = percent(noise / len(found.labels))
+        cautions.append(f"{share} of rows are noise, and the silhouette leaves them all out.")
+    return Result(
+        found.state, metrics, [_summary(found.name, sizes, noise, fit.silhouette)], cautions, notes
+    )
 
 
-def _summary(sizes: Array, noise: int, silhouette: float | None) -> str:
+def _summary(name: str, sizes: Array, noise: int, silhouette: float | None) -> str:
     if not len(sizes):
-        return "No cluster was found: every row is noise, so the silhouette is undefined."
+        return f"{name} finds no cluster: every row is noise, so the silhouette is undefined."
     found = f"{count(len(sizes), 'cluster')} of {listing(map(number, sizes), 8)} rows"
     found += f", and {count(noise, 'row')} of noise" if noise else ""
     if silhouette is None:
-        return f"The rows form {found}, so the silhouette is undefined."
+        return f"{name} finds {found}, so the silhouette is undefined."
     # Kaufman and Rousseeuw's reading of the mean silhouette.
     words = {0.7: "strong", 0.5: "reasonable", 0.25: "weak", -1.0: "no substantial"}
     strength = next(word for floor, word in words.items() if silhouette >= floor)
-    return f"The rows form {found}. A silhouette of {silhouette:.2f} means {strength} structure."
+    return f"{name} finds {found}. A silhouette of {silhouette:.2f} means {strength} structure."
 
 
-def _against_target(state: State, labels: Array) -> tuple[dict[str, float], str, Table]:
-    target = state.train[state.target]
-    known = target.notna().to_numpy()
-    classes, clusters = as_labels(target[known]), labels[known]
-    counts = pd.crosstab(clusters, classes).rename_axis(index="cluster", columns=None)
+def _against_target(found: Found) -> Result | None:
+    state = found.state
+    if state.target is None:
+        return None
+    known = state.train[state.target].notna().to_numpy()
+    target = state.train[state.target][known]
+    is_measured = kind_of(target) == "number" and (target % 1 != 0).any()
+    if not 0 < target.nunique() <= (20 if is_measured else MOST_CLASSES):
+        note = f"{state.target} does not hold a few classes, so it does not score the clusters."
+        return Result(state, notes=[f"{note} `describe_clusters` shows how it differs in them."])
+    classes, of_class = np.unique(as_labels(target), return_inverse=True)
+    clusters, of_cluster = np.unique(found.labels[known], return_inverse=True)
+    counts = partitions.cross_counts(of_cluster, of_class, (len(clusters), len(classes)))
     scores = {
-        "purity": partitions.purity(counts.to_numpy()),
-        "entropy": partitions.entropy(counts.to_numpy()),
-        "adjusted_rand": adjusted_rand_score(classes, clusters),
+        "purity": partitions.purity(counts),
+        "entropy": partitions.entropy(counts),
+        "adjusted_rand": adjusted_rand_score(of_class, of_cluster),
     }
     sentence = (
         f"{percent(scores['purity'])} of rows have their cluster's commonest {state.target}, "
-        f"against {percent(counts.sum().max() / len(classes))} with no clusters at all. The "
+        f"against {percent(counts.sum(axis=0).max() / len(target))} with no clusters at all. The "
         f"adjusted Rand index is {scores['adjusted_rand']:.2f}, where 0 is chance and 1 is perfect."
     )
-    counts = counts.rename(index={-1: "noise"})
-    counts.insert(counts.shape[1], "total", counts.sum(axis=1), allow_duplicates=True)
-    counts.loc["total"] = counts.sum().to_numpy()
-    return scores, sentence, Table("against_target", f"Clusters against {state.target}", counts)
+    counts = np.column_stack([counts, counts.sum(axis=1)])
+    names = pd.Index([*(n if n >= 0 else "noise" for n in clusters), "total"], name="cluster")
+    frame = pd.DataFrame(np.vstack([counts, counts.sum(axis=0)]), names, [*classes, "total"])
+    table = Table("against_target", f"Clusters against {state.target}", frame)
+    return Result(state, scores, [sentence], tables=[table])
 
 
-def _scatters(state: State, points: Array, labels: Array, measures: pd.DataFrame) -> list[Plot]:
-    """A flat view of the whole space, and the three columns that differ most between clusters."""
-    shown = np.random.default_rng(state.seed).permutation(len(points))[:MOST_POINTS_DRAWN]
-    sample = f" ({len(shown):,} of {len(points):,} rows)" if len(shown) < len(points) else ""
-
-    def view(name: str, title: str, frame: pd.DataFrame) -> Plot:
-        centres = frame.groupby(labels).mean().drop(index=-1, errors="ignore").to_numpy()
-        drawn = frame.to_numpy(float)[shown]
-        return plot(name, title + sample, draw.scatter, drawn, labels[shown], list(frame), centres)
-
-    named = measures.rename(columns=state.label).reset_index(drop=True)
-    if points.shape[1] == 1:
-        only = named if named.shape[1] == 1 else pd.DataFrame({"value clustered": points[:, 0]})
-        return [view("clusters_2d", "Clusters", only.assign(**{"cluster number": labels}))]
-    if points.shape[1] == named.shape[1] == 2:
-        return [view("clusters_2d", "Clusters", named)]
-    components = _principal_components(points, shown)
-    plots = [view("clusters_2d", "Clusters, in the plane of most variance", components.iloc[:, :2])]
-    if named.shape[1] >= 3:
-        explained = named.groupby(labels).transform("mean").var() / named.var()
-        telling = named[explained.fillna(0).nlargest(3).index]
-        plots.append(
-            view("clusters_3d", "Clusters, by the columns that most tell them apart", telling)
-        )
-    elif components.shape[1] == 3:
-        plots.append(view("clusters_3d", "Clusters, in three principal components", components))
-    return plots
-
-
-def _principal_components(points: Array, sample: Array) -> pd.DataFrame:
-    from sklearn.decomposition import PCA
-
-    projection = PCA(min(3, points.shape[1], len(sample)), random_state=0).fit(points[sample])
-    shares = np.nan_to_num(projection.explained_variance_ratio_)
-    names = [f"component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1)]
-    return pd.DataFrame(projection.transform(points), columns=names)
-
-
-def _silhouette_plot(labels: Array, silhouettes: Array, sizes: Array) -> Plot:
-    measured = ~np.isnan(silhouettes)
-    by_cluster = [silhouettes[measured & (labels == label)] for label in range(len(sizes))]
-    steps = np.linspace(0, 1, 200)
-    profiles = [np.quantile(one, steps) if len(one) else 0 * steps for one in by_cluster]
-    mean = float(silhouettes[measured].mean())
-    title = "How well each row fits its cluster"
-    return plot("silhouettes", title, draw.silhouettes, profiles, sizes.tolist(), mean)
+def _each_cluster(found: Found) -> Result:
+    state, labels, sizes, profile = found.state, found.labels, found.sizes, found.profile
+    if not len(sizes):
+        return Result(state, {"cohesion": None, "separation": None})
+    cohesion, separation = partitions.sums_of_squares(found.points, labels)
+    frame = pd.DataFrame(
+        {
+            "cluster": range(len(sizes)),
+            "rows": sizes,
+            "silhouette": partitions.means(found.fit.silhouettes[:, None], labels)[:, 0],
+            "cohesion": cohesion,
+            "separation": separation,
+        }
+    )
+    title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
+    if state.features and len(sizes) > 1:
+        frame["what sets it apart"] = profile.in_detail()
+    tables = [Table("clusters", title, frame)]
+    if len((centroids := profile.of_numbers(state)).columns):
+        gaps = ", gaps left out" * bool(state.train[state.number_features].isna().any(axis=None))
+        tables.append(Table("centroids", f"Centroids in the data's own units{gaps}", centroids))
+    metrics = {"cohesion": cohesion.sum(), "separation": separation.sum()}
+    return Result(state, metrics, profile.in_brief(), tables=tables)

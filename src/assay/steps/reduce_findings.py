@@ -1,6 +1,5 @@
 """What `reduce` says and shows about a projection."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State, as_labels
 from assay.methods.layout import is_layout
 from assay.plots import projections as draw
+from assay.steps import spaces
 from assay.steps.row_limits import of_all, sample_of
 from assay.text import count, listing, percent
 
@@ -57,46 +57,19 @@ def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFram
     projection = fitted.estimator_ if is_layout(fitted) else fitted
     made = Projected(state, projection, before, after.to_numpy(float))
     parts = (_variance, _map, _weights, _rebuilt, _neighbours)
-    result = merged(state, (part(made) for part in parts))
+    scale_free = made.name in ("LinearDiscriminantAnalysis", "FactorAnalysis", "FastICA")
+    result = spaces.merged(state, (part(made) for part in parts))
     summary = f"{made.name} turns {count(made.width, 'column')} into {len(made.components):,}."
     notes = [f"{made.name} cannot be applied to new rows."] * is_layout(fitted)
     return Result(
         state,
         {"components": len(made.components), **result.metrics},
-        [" ".join([summary, *result.findings[:1]]), *result.findings[1:]],
-        [*result.cautions, *_unscaled(made)],
+        [" ".join([summary, *result.findings])],
+        [] if scale_free or state.data.images is not None else spaces.unscaled(state, before),
         [*notes, *result.notes],
         result.tables,
         result.plots,
     )
-
-
-def merged(state: State, results: Iterable[Result | None]) -> Result:
-    """One result from those of several independent looks, in their order."""
-    parts = [result for result in results if result]
-    lists = {
-        name: [item for part in parts for item in getattr(part, name)]
-        for name in ("findings", "cautions", "notes", "tables", "plots")
-    }
-    metrics = {name: value for part in parts for name, value in part.metrics.items()}
-    return Result(state, metrics, **lists)  # type: ignore[arg-type]
-
-
-def drowning(spread: pd.Series) -> str | None:
-    """The column, of three or more, whose variance leaves the others nearly no say."""
-    return spread.idxmax() if len(spread) > 2 and spread.max() > 0.9 * spread.sum() > 0 else None
-
-
-def _unscaled(made: Projected) -> list[str]:
-    scale_free = made.name in ("LinearDiscriminantAnalysis", "FactorAnalysis")
-    if scale_free or made.state.data.images is not None:
-        return []
-    if (column := drowning(made.before.var())) not in made.state.features:
-        return []
-    return [
-        f"{column} has over 90% of the variance that {made.name} sees, so the other columns hardly "
-        f"count. Add `scale` before {made.state.step}, unless they share its unit."
-    ]
 
 
 def _variance(made: Projected) -> Result | None:
@@ -134,10 +107,9 @@ def _map(made: Projected) -> Result:
             colours[target.notna()] = as_labels(target.dropna()).astype(str)
     title = f"The rows as {made.name} places them{of_all(len(shown), len(rows))}"
     saved = min(max(MOST_SAVED_VALUES // len(rows), 2), len(made.components))
-    places = pd.DataFrame(made.after[:, :saved], columns=made.components[:saved])
-    places.insert(0, "row", rows.index + 1)
-    if state.id:
-        places.insert(1, "id", rows[state.id].to_numpy())
+    places = spaces.by_row(
+        state, rows, dict(zip(made.components[:saved], made.after.T, strict=False))
+    )
     which = f" on the first {saved:,} components" * (saved < len(made.components))
     return Result(
         state,
@@ -168,7 +140,8 @@ def _weights(made: Projected) -> Result | None:
     title = "Loadings: the weight of each column in each component"
     return Result(
         made.state,
-        findings=[f"The first component is mostly {listing(leading, 4)}."] * bool(pull.max() > 0),
+        findings=[f"Its first component leans most on {listing(leading[:3])}."]
+        * bool(pull.max() > 0),
         tables=[Table("loadings", title, frame, 30 if size <= components else 0)],
         plots=[plot("loadings", title, draw.loadings, drawn.to_numpy(), list(drawn.index))],
     )

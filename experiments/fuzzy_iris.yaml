@@ -1,0 +1,6 @@
+description: Which irises lie between two clusters?
+data: iris
+target: species
+steps:
+  - scale: {method: range}
+  - cluster: {k: 3, model: {FuzzyCMeans: {m: 2}}}    # the higher m, the more rows are shared

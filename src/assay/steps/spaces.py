@@ -1,0 +1,76 @@
+"""What clustering, projections and distances share: rows as points, and results in parts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from assay.engine import recipe
+from assay.engine.model import Model
+from assay.engine.result import Result
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.text import quoted
+
+
+def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
+    """The model with only its recipe fitted, and the training rows as its estimator gets them."""
+    model = Model.of(state, estimator)
+    points = model.inputs(state, state.train)
+    with blaming(f"The rows could not be prepared for {state.step}"):
+        if len(model.pipeline) > 1:
+            points = model.pipeline[:-1].fit_transform(points)
+        space = pd.DataFrame(points, dtype=float)
+    if len(unusable := space.columns[~np.isfinite(space.to_numpy()).all(axis=0)]):
+        raise Mistake(
+            f"{state.step} cannot take the gaps or infinite values in {quoted(unusable)}. "
+            "Add `impute` for gaps, or `filter` those rows out."
+        )
+    return model, space
+
+
+def refuse_the_target(state: State) -> None:
+    for name, transformer in recipe.stages(state):
+        if recipe.needs_target(transformer):
+            raise Mistake(
+                f"{name} learns from the target, so {state.step} would be handed the answers that "
+                f"it is meant to find by itself. Move {name} after it, or use PCA in its place."
+            )
+
+
+def unscaled(state: State, space: pd.DataFrame) -> list[str]:
+    """A caution where one column, by its unit alone, leaves the others nearly no say."""
+    spread = space.to_numpy(float).var(axis=0)
+    widest = space.columns[spread.argmax()]
+    drowns = np.count_nonzero(spread) > 1 and spread.max() > 0.95 * spread.sum()
+    if not drowns or widest not in state.features:
+        return []
+    return [
+        f"{widest} has over 95% of the variance that {state.step} sees, so the other columns "
+        f"hardly count. Add `scale` before {state.step}, unless they share its unit."
+    ]
+
+
+def by_row(state: State, rows: pd.DataFrame, values: Any) -> pd.DataFrame:
+    """Columns of values, after each row's number in the data, from 1, and its id."""
+    keys = {"row": rows.index + 1} | ({"id": rows[state.id].to_numpy()} if state.id else {})
+    return pd.concat([pd.DataFrame(keys), pd.DataFrame(values)], axis=1)
+
+
+def row_names(state: State, rows: pd.DataFrame) -> list[str]:
+    """The rows' ids where these tell them apart, or else their numbers."""
+    if state.id and rows[state.id].nunique() == len(rows):
+        return [str(name) for name in rows[state.id]]
+    return [f"row {index + 1}" for index in rows.index]
+
+
+def merged(state: State, results: Iterable[Result | None]) -> Result:
+    """One result from those of several independent looks, in their order."""
+    parts = [result for result in results if result]
+    lists: dict[str, Any] = {
+        name: [item for part in parts for item in getattr(part, name)]
+        for name in ("findings", "cautions", "notes", "tables", "plots")
+    }
+    metrics = {name: value for part in parts for name, value in part.metrics.items()}
+    return Result(state, metrics, **lists)

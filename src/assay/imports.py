@@ -1,24 +1,35 @@
-"""Two libraries whose import takes longer than a small experiment, loaded without the slow part.
+"""Libraries whose import takes longer than a small experiment, loaded without the slow part.
 
-Each is taken out of `sys.modules` again, so a program that imports it later gets it whole.
+kneed and skops are taken out of `sys.modules` again, so a later import gets them whole.
 """
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
 
-@cache
-def kneed() -> ModuleType:
-    """kneed without pyplot, which it would load only for plots that we do not use."""
+@contextmanager
+def without_pyplot() -> Iterator[None]:
+    """kneed and Keras load pyplot, if they can, for plots that we do not use."""
     if "matplotlib.pyplot" in sys.modules:
-        return import_module("kneed")
+        yield
+        return
     sys.modules["matplotlib.pyplot"] = None  # type: ignore[assignment]
     try:
-        return _import_privately("kneed")
+        yield
     finally:
         del sys.modules["matplotlib.pyplot"]
+
+
+@cache
+def kneed() -> ModuleType:
+    if "kneed" in sys.modules:
+        return sys.modules["kneed"]
+    with without_pyplot():
+        return _import_privately("kneed")
 
 
 @cache

@@ -9,7 +9,11 @@ from assay import locations
 from assay.engine import environment
 from assay.engine.cache import Cache
 
-LINE = "data: line.csv\ntarget: y\nsteps: [{keep: {columns: x}}, scale, {fit: {model: Ridge}}, evaluate]\n"
+LINE = """
+data: line.csv
+target: y
+steps: [{keep: {columns: x}}, scale, {fit: {model: Ridge}}, evaluate]
+"""
 ALL = ["keep", "scale", "fit", "evaluate"]
 
 

@@ -19,8 +19,8 @@ from assay.errors import Mistake, Mistakes, collecting, raise_any
 from assay.text import count
 
 Line = Annotated[int, Field(ge=1, le=10**9)]
-Gaps = list[str | int | float]
-Missing = Gaps | dict[str | int, Gaps] | str | int | float
+Gap = str | int | Annotated[float, Field(allow_inf_nan=True)]
+Missing = list[Gap] | dict[str | int, list[Gap]] | Gap
 Kinds = dict[str | int, Kind]
 Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
 

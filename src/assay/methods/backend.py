@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.errors import Mistake
+from assay.imports import without_pyplot
 
 # Printed whatever the log level: the banner, and what a machine without a GPU says of CUDA.
 _NOISE = re.compile(
@@ -25,7 +26,7 @@ _NOISE = re.compile(
 def load_keras() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
     try:
-        with _without_noise(), _without_pyplot():
+        with _without_noise(), without_pyplot():
             import keras
 
             if keras.backend.backend() == "tensorflow":
@@ -54,19 +55,6 @@ def _without_noise() -> Iterator[None]:
             held.seek(0)
             lines = held.read().decode(errors="replace").splitlines(keepends=True)
             sys.stderr.writelines(line for line in lines if not _NOISE.search(line))
-
-
-@contextmanager
-def _without_pyplot() -> Iterator[None]:
-    """Keras loads pyplot, if it can, for galleries that we do not draw."""
-    if "matplotlib.pyplot" in sys.modules:
-        yield
-        return
-    sys.modules["matplotlib.pyplot"] = None  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        del sys.modules["matplotlib.pyplot"]
 
 
 def on_tensorflow() -> bool:

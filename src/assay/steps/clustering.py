@@ -20,6 +20,7 @@ from assay.steps import cluster_doubts, cluster_findings, cluster_starts, cluste
 from assay.steps import cluster_fitting as fitting
 from assay.steps.cluster_findings import Found
 from assay.steps.cluster_starts import Starts
+from assay.steps.merging import merged
 from assay.text import count
 from assay.yaml_files import name_and_options
 
@@ -51,7 +52,7 @@ def _check(state: State, *, k: int | str, model: Choice, starts: Starts, seeds: 
     fitting.check_clusterer(state, model)
 
 
-@step("fit", gives=["clusters"], check=_check)
+@step("fit", gives=["clusters"], check=_check, inherits={"model": "choose_k"})
 def cluster(
     state: State,
     *,
@@ -82,15 +83,13 @@ def cluster(
     fit = state.chosen.get("clusterings", {}).get(fitting.identity(estimator, of_space))
     fit = fit or fitting.cluster_each(points, [estimator], state.seed)[0]
     found = Found(state, space, points, fit)
-    result = spaces.merged(
-        state.choosing(clusters=found.labels),
-        [
-            *cluster_findings.describe(found),
-            cluster_doubts.like_noise(found),
-            cluster_doubts.stability(found, seeds),
-            *cluster_views.show(found),
-            cluster_starts.follow(found),
-        ],
+    result = merged(
+        Result(state.choosing(clusters=found.labels)),
+        *cluster_findings.describe(found),
+        cluster_doubts.like_noise(found),
+        cluster_doubts.stability(found, seeds),
+        *cluster_views.show(found),
+        cluster_starts.follow(found),
     )
     basis = {"space": of_space, "rows": fingerprint(state.train.index)}
     return _with_model(replace(result, basis=basis), found, prepared)

@@ -90,7 +90,9 @@ def _feature_maps(picture: Array, seen: dict[str, Array], most: int) -> Plot:
     for name in np.array(list(seen))[places]:
         values = np.moveaxis(seen[name], -1, 0)
         strongest = values[np.argsort(-values.mean(axis=(1, 2)), kind="stable")[:most]]
-        rows.append([(one - one.min()) / (np.ptp(one) or 1) for one in thumbnails(strongest[..., None])])
+        rows.append(
+            [(one - one.min()) / (np.ptp(one) or 1) for one in thumbnails(strongest[..., None])]
+        )
         names.append(f"{name}\n{describe_shape(seen[name].shape)}")
     key = "each layer's strongest maps; white is where a map responds most"
     title = "Feature maps, layer by layer"

@@ -19,7 +19,7 @@ from assay.text import count, listing, number, percent, shorten
 Array = NDArray[Any]
 MOST_CLASSES_SHOWN = 12
 MOST_PICTURES_DRAWN = 8
-KERNELS = {
+KERNELS: dict[str, Any] = {
     "sobel_x": [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]],
     "sobel_y": [[-1, -2, -1], [0, 0, 0], [1, 2, 1]],
     "emboss": [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]],
@@ -178,8 +178,7 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     if (brightest := int(sample.max())) * 2 < data.images.max() or (invert and brightest < 128):
         pictures = np.round(pictures * (brightest / 255)).astype(np.uint8)
         notes.append(f"The pictures were dimmed to the training images' range, 0 to {brightest}.")
-    inputs = pictures.reshape(len(pictures), -1) if model.flatten else pictures
-    chances = model.probabilities(inputs)
+    chances = model.probabilities(model.of_images(pictures))
     if chances is None:
         raise Mistake(f"{type(model.estimator).__name__} gives no probabilities for the classes.")
     files = data.table["file"] if "file" in data.table else data.table.index + 1

@@ -14,6 +14,7 @@ from assay.engine.state import State, as_labels
 from assay.methods.layout import is_layout
 from assay.plots import projections as draw
 from assay.steps import spaces
+from assay.steps.merging import merged
 from assay.steps.row_limits import of_all, sample_of
 from assay.text import count, listing, percent
 
@@ -58,7 +59,7 @@ def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFram
     made = Projected(state, projection, before, after.to_numpy(float))
     parts = (_variance, _map, _weights, _rebuilt, _neighbours)
     scale_free = made.name in ("LinearDiscriminantAnalysis", "FactorAnalysis", "FastICA")
-    result = spaces.merged(state, (part(made) for part in parts))
+    result = merged(Result(state), *(part(made) for part in parts))
     summary = f"{made.name} turns {count(made.width, 'column')} into {len(made.components):,}."
     notes = [f"{made.name} cannot be applied to new rows."] * is_layout(fitted)
     return Result(

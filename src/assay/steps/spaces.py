@@ -1,6 +1,5 @@
 """What clustering, projections and distances share: rows as points, and results in parts."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from assay.engine import recipe
 from assay.engine.model import Model
-from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.text import quoted
@@ -63,14 +61,3 @@ def row_names(state: State, rows: pd.DataFrame) -> list[str]:
     if state.id and rows[state.id].nunique() == len(rows):
         return [str(name) for name in rows[state.id]]
     return [f"row {index + 1}" for index in rows.index]
-
-
-def merged(state: State, results: Iterable[Result | None]) -> Result:
-    """One result from those of several independent looks, in their order."""
-    parts = [result for result in results if result]
-    lists: dict[str, Any] = {
-        name: [item for part in parts for item in getattr(part, name)]
-        for name in ("findings", "cautions", "notes", "tables", "plots")
-    }
-    metrics = {name: value for part in parts for name, value in part.metrics.items()}
-    return Result(state, metrics, **lists)

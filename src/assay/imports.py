@@ -5,7 +5,7 @@ kneed and skops are taken out of `sys.modules` again, so a later import gets the
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -25,6 +25,17 @@ def without_pyplot() -> Iterator[None]:
 
 
 @cache
+def skip_scipys_docstrings() -> None:
+    """SciPy rewrites 800 docstrings as it loads, which is a quarter of scikit-learn's import.
+
+    It then finds them empty, as under `python -OO`. This is only for a process of our own, where
+    no one will ask for their help.
+    """
+    with suppress(ImportError):  # a SciPy that does it another way only loads more slowly
+        import_module("scipy._lib._docscrape").NumpyDocString._parse = lambda self: None
+
+
+@cache
 def kneed() -> ModuleType:
     if "kneed" in sys.modules:
         return sys.modules["kneed"]
@@ -34,21 +45,24 @@ def kneed() -> ModuleType:
 
 @cache
 def skops_for_saving() -> ModuleType:
-    """skops without its list of trusted estimators, which imports all of scikit-learn."""
-    import sklearn.utils
-
+    """skops without its lists of trusted types, which only loading needs."""
     if "skops.io" in sys.modules:
         return sys.modules["skops.io"]
-    all_estimators, sklearn.utils.all_estimators = sklearn.utils.all_estimators, list
-    try:
-        return _import_privately("skops.io")
-    finally:
-        sklearn.utils.all_estimators = all_estimators
+    sys.modules["skops.io._trusted_types"] = _TrustingNothing("skops.io._trusted_types")
+    return _import_privately("skops.io")
+
+
+class _TrustingNothing(ModuleType):
+    def __getattr__(self, name: str) -> list[str]:
+        if not name.isupper():
+            raise AttributeError(name)
+        return []
 
 
 def _import_privately(name: str) -> ModuleType:
     package = name.partition(".")[0]
-    module = import_module(name)
-    for loaded in [other for other in sys.modules if other.partition(".")[0] == package]:
-        del sys.modules[loaded]
-    return module
+    try:
+        return import_module(name)
+    finally:
+        for loaded in [other for other in sys.modules if other.partition(".")[0] == package]:
+            del sys.modules[loaded]

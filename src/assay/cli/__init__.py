@@ -1,5 +1,6 @@
 """The `assay` command: arguments in, text out."""
 
+import atexit
 import gc
 import os
 import signal
@@ -20,7 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if hasattr(given, "plugin"):
             import_module("assay.engine.plugins").load_all(given.plugin)
-        return getattr(import_module(f"assay.cli.{module}"), function)(given) or DONE
+        status = getattr(import_module(f"assay.cli.{module}"), function)(given) or DONE
+        sys.stdout.flush()
+        return status
     except Mistake as mistake:
         return _complain(str(mistake), MISTAKE)
     except KeyboardInterrupt:
@@ -42,14 +45,20 @@ def _complain(message: str, status: int) -> int:
 
 def program() -> None:
     """The process's entry point, with the settings that only a process of our own may have."""
-    # The libraries make a million objects as they load, and collecting among them is a fifth of
-    # a small run; so is the last collection, which freezing avoids.
+    # The libraries make a million objects as they load. Collecting among them is a fifth of a
+    # small run, and so is freeing them at the end, once the libraries' exit handlers have run.
     gc.set_threshold(200_000)
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    status = main()
-    gc.freeze()
-    sys.exit(status)
+    status: list[int] = []
+    atexit.register(_leave, status)  # the first to be registered is the last to run
+    status.append(main())
+    sys.exit(*status)
+
+
+def _leave(status: list[int]) -> None:
+    if status:
+        os._exit(*status)

@@ -1,5 +1,6 @@
 """Plots are drawn by other processes, which load matplotlib while this one computes."""
 
+import gc
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -41,4 +42,7 @@ def _pool(processes: int) -> Any:
 
 def _prepare(parent: int) -> None:
     parallel.serve(parent)
+    if hasattr(os, "nice"):
+        os.nice(10)  # the steps go first, since every plot waits for one
     canvas.warm_up()
+    gc.freeze()  # the pool collects between tasks, and need not look through matplotlib each time

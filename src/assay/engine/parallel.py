@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from assay import imports
 from assay.progress import track
 
 Item = TypeVar("Item")
@@ -109,6 +110,7 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 
 def serve(parent: int) -> None:
     """Set up a worker process: Ctrl-C is the parent's to handle, and it ends with the parent."""
+    import atexit
     import gc
     import signal
 
@@ -118,5 +120,7 @@ def serve(parent: int) -> None:
         os._exit(1)
 
     gc.set_threshold(100_000)
+    imports.skip_scipys_docstrings()
+    atexit.register(os._exit, 0)  # the parent waits, and freeing every module gains nothing
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

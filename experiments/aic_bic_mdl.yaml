@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which degree of polynomial is worth its parameters, for a car's mpg by its weight?
 notes: The training error falls with every degree. Each criterion adds a price for the parameters.
 data: auto_mpg

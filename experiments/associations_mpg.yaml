@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which of a car's traits, numbers or categories, go with its fuel economy?
 data:
   name: auto_mpg

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What goes with a car's fuel economy?
 notes: |
   No step names a column, so they suit any table: try `data=iris`, or

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can a 2-3-1 network learn XOR by backpropagation?
 notes: |
   `one_update` is the sum to check by hand, and `solve` goes on from the same start. It takes a

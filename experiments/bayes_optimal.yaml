@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Is it better to trust the likeliest hypothesis, or to let them all vote?
 notes: |
   The hypotheses are 2,000 straight lines. MAP takes the likeliest, Gibbs draws one by its

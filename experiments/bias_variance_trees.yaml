@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How does a tree trade bias for variance as it deepens?
 data: diabetes
 steps:

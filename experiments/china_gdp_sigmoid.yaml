@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does China's GDP follow an S-shaped curve, and where would it level off?
 notes: |
   A logistic curve is `ceiling / (1 + exp(-rate * (Year - midpoint)))`. Its first half looks like

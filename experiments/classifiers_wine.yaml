@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which of six classifiers best tells three wines apart?
 data: wine
 steps:

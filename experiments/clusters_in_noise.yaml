@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What does k-means find where there is nothing to find?
 notes: K-means always returns k clusters, with a silhouette that can look respectable.
 data:

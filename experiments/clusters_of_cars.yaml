@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do clusters of engines differ in economy, age and origin too?
 data: auto_mpg
 target: mpg

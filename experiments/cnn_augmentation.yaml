@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: With few images to learn from, does shifting them about help?
 data: digits
 notes: |

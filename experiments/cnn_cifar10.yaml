@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: The classroom CNN on CIFAR-10
 data: cifar10
 steps:

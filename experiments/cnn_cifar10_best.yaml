@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How far does a small residual network get on CIFAR-10 in a few minutes?
 notes: |
   Flips, shifts, weight decay and label smoothing keep it from learning the images by heart. Each

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: The classroom network's accuracy on CIFAR-10, from a single epoch
 notes: |
   A strided first convolution leaves a quarter of the pixels to the rest. Batch normalisation allows

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can a small convolutional network read handwritten digits?
 data: digits
 steps:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 extends: cnn_digits
 description: What does a CNN see, and what does it make of a picture of mine?
 insert:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What do a kernel, ReLU and pooling do to an image?
 data: {path: pictures, size: 32}      # or a folder of your own pictures
 notes: |

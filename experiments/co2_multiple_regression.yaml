@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What CO2 would a car of a given weight and engine volume emit?
 notes: |
   Each coefficient is the change in CO2 for one more unit of its column, *with the other held

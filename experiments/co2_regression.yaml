@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How well does engine size predict a car's CO2?
 data: fuel_consumption
 target: CO2EMISSIONS

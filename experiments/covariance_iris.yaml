@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How are iris flowers' sizes spread, and how do they vary together?
 notes: |
   Covariance is in the product of two columns' units, so its size depends on them. Pearson's r

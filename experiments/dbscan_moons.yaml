@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can density find the two moons that k-means cuts in half?
 notes: The silhouette rewards round clusters, so here it prefers the wrong answer.
 data:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do joining from the bottom and splitting from the top find the same wines?
 data: wine
 target: Wine

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What should five measurements make us believe about a mean?
 notes: |
   Maximum likelihood listens to the rows alone. MAP is the peak of the posterior, which weighs the

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does petal length have one peak or two?
 notes: |
   A kernel density puts a small bell on every row and adds them up. Too narrow a bandwidth shows

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: After seven heads in ten tosses, how biased is the coin?
 data:
   columns:

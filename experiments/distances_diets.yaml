@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does it matter how much someone eats, or only in what proportions?
 notes: Ben eats what Ann eats, twice over. Euclidean distance parts them; cosine and Pearson do not.
 data:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which two patients are most likely to have the same illness?
 notes: |
   Two patients who both lack a symptom are not thereby alike, so Jaccard leaves such columns out

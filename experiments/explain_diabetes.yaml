@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which measurements say how diabetes will progress?
 notes: |
   The coefficients are per unit of each column, although the model saw them scaled. Several blood

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Where are the faces in these images?
 notes: |
   For your own photographs, set `data` to their folder. `crop_faces` uses the same cascade to cut

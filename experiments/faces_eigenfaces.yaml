@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How well do 60 eigenfaces tell 40 people apart?
 data: olivetti_faces
 steps:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do edges alone tell faces apart?
 data: olivetti_faces
 steps:

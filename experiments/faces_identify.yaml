@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Who is this, and is this who they claim to be?
 notes: For your own photographs, set `data` to a folder that holds a folder for each person.
 data: olivetti_faces

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which three measurements tell most about a wine's cultivar?
 data: wine
 steps:

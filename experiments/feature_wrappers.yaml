@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which four measurements together predict diabetes best?
 data: diabetes
 steps:

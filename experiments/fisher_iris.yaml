@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can straight lines tell the iris species apart by their petals?
 notes: Fisher's discriminant looks along the directions that part the classes' means most, for their spread.
 data: iris

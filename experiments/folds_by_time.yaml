@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do older cars predict the fuel use of newer ones?
 notes: |
   Cars grew more frugal than their size explains, so a model of the past errs on one side. With

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which irises lie between two clusters?
 data: iris
 target: species

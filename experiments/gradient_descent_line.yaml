@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How does gradient descent find a line, and at which rates does it fail?
 data:
   columns:

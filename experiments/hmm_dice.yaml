@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: When did the casino switch to its loaded die?
 notes: |
   These rolls were simulated. Rolls 31 to 54 and 91 to 120 come from a die that shows a six three

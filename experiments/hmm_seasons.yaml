@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do Darwin's wet and dry seasons show as hidden states?
 data: weather_aus
 target: null                  # no column says which season it is

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: What was the weather, to judge by a colleague's umbrella?
 notes: Every parameter is given, so the step only scores the sequence and decodes it.
 data:

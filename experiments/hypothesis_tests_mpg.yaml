@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do American, European and Japanese cars differ by more than chance?
 notes: |
   A small p says that chance is a poor explanation, not that the difference matters: the effect

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which question about the weather best tells whether to play tennis?
 notes: Quinlan's fourteen days. ID3 asks, at each node, the question with the most information gain.
 data:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How does k-means move its centres, iteration by iteration?
 notes: |
   Each iteration gives every point to its nearest centre, then moves each centre to the mean of

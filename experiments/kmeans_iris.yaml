@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do the three iris species come out as clusters?
 data: iris
 target: species

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which k, with or without PCA, best recovers the iris species?
 extends: kmeans_iris
 insert:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do Australian days fall into kinds of weather, and do they foretell rain?
 data: weather_aus
 target: RainTomorrow

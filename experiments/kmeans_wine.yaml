@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does chemistry alone sort wines by their cultivar?
 data: wine
 target: Wine                  # only scores the clusters; it does not help to form them

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Would k-nearest neighbours gain more from more rows, or from another k?
 data: breast_cancer
 steps:

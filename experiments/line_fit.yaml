@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do older cars pass the toll booth more slowly?
 data:
   columns:

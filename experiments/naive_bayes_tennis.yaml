@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Would naive Bayes play tennis on a cool, sunny, humid and windy day?
 notes: Each class's share is multiplied by how often it had each of the day's four values.
 extends: id3_tennis

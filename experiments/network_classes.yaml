@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can two hidden layers tell malignant tumours from benign ones?
 data: breast_cancer
 steps:

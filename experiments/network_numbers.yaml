@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How well does a small network predict a car's miles per gallon?
 data: auto_mpg
 target: mpg

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do dropout and weight decay stop a network from learning noise?
 data:
   make_classification: {n_samples: 600, n_features: 30, n_informative: 4, flip_y: 0.2}

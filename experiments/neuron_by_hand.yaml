@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does a neuron with these weights fire?
 data:
   columns: {x1: [45, 1, 0], x2: [25, 2, 10]}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How much of a wine's 13 measurements do two components hold?
 data: wine
 target: Wine                  # only colours the map

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can one neuron learn AND?
 notes: After each wrong row, every weight moves by *rate × input × error*.
 data:

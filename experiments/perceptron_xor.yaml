@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 extends: perceptron_and
 description: Why can one neuron never learn XOR?
 notes: A neuron draws one straight line. `backpropagation_xor` adds the hidden layer that it takes.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can a linear classifier part a ring from its middle, given the squares of its inputs?
 data: {make_circles: {n_samples: 200, noise: 0.12, factor: 0.45}}
 steps:

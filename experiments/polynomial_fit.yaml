@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How does the speed of traffic change through the day?
 data:
   columns:

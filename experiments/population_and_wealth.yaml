@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Are the people of larger countries richer or poorer?
 notes: |
   The World Bank lists regions and income groups, such as *World* and *High income*, among its

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How do ICA, Fisher's discriminant, MDS and t-SNE each flatten the wines?
 notes: |
   ICA looks for independent directions, Fisher's discriminant for those that part the classes,

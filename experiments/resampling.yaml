@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do four ways of resampling agree on a classifier's accuracy?
 notes: |
   A bootstrap sample holds about 63% of the distinct rows, so it tends to underrate a model.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How are predictions scored when a picture can show several things?
 data:
   columns:

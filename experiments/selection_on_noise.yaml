@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can the best 20 of 2,000 columns of pure noise predict a coin toss?
 notes: |
   Chosen on all 60 rows and then cross-validated, they would seem to, with an accuracy of about

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which mistakes does a support vector machine make?
 data: make_classification
 steps:

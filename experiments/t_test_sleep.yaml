@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does one sleeping drug work better than another?
 notes: |
   Hours of extra sleep for ten patients who each took both drugs, measured by Cushny and Peebles

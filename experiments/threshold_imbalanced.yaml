@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Where should the threshold be when a miss costs ten false alarms?
 notes: |
   Only one row in 16 is positive, so a model that never raises an alarm is right 94% of the time.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which few rules tell the iris species apart?
 data: iris
 steps:

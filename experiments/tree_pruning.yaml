@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How much of a fully grown regression tree is worth keeping?
 data: auto_mpg
 steps:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which C and gamma suit an SVM on breast masses?
 notes: |
   Every setting is tried on the same five folds of the training rows. The test rows play no part

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: How much does choosing the best of many settings flatter its score?
 notes: |
   These labels are coin tosses, so no model can beat 50%. Yet the best of 20 settings seems to,

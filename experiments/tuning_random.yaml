@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can 15 random settings find a good nearest-neighbour model of fuel use?
 data: auto_mpg
 steps:

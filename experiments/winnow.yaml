@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which learner copes better when only 3 of 100 switches matter?
 notes: Winnow multiplies its weights where the perceptron adds, so useless inputs cost it little.
 data: {make_classification: {n_samples: 200, n_features: 100}}

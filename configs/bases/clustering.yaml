@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../experiment.schema.json
 # Extend this and give `data`; a `target` only scores the clusters.
 description: Do the rows fall into groups?
 steps:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../experiment.schema.json
 # Extend this and give `data` and a `target` of numbers.
 description: How well can the target be predicted?
 steps:

@@ -28,8 +28,8 @@ def without_pyplot() -> Iterator[None]:
 def skip_scipys_docstrings() -> None:
     """SciPy rewrites 800 docstrings as it loads, which is a quarter of scikit-learn's import.
 
-    It then finds them empty, as under `python -OO`. This is only for a process of our own, where
-    no one will ask for their help.
+    Unparsed, they are as empty to it as under `python -OO`. This is only for a process of our own,
+    where no one will ask for their help.
     """
     with suppress(ImportError):  # a SciPy that does it another way only loads more slowly
         import_module("scipy._lib._docscrape").NumpyDocString._parse = lambda self: None

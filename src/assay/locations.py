@@ -8,6 +8,7 @@ PACKAGE = Path(__file__).parent
 _BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
 CONFIGS = _BUNDLED / "configs"
 EXPERIMENTS = _BUNDLED / "experiments"
+SCHEMA = CONFIGS / "experiment.schema.json"
 OUTPUTS = Path("outputs")
 
 

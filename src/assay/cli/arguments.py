@@ -2,7 +2,7 @@
 
 import shlex
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import assay
@@ -21,7 +21,8 @@ def parse(arguments: Sequence[str] | None) -> Namespace:
     return given
 
 
-def parser() -> ArgumentParser:
+def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
+    """`completers` tell a shell what to offer for the arguments of these names."""
     top = ArgumentParser(prog="assay", description=assay.__doc__)
     top.add_argument("--version", action="version", version=f"assay {assay.__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -61,10 +62,12 @@ def parser() -> ArgumentParser:
     cache = command("cache", "past_runs:cache", "Show the cache's size, or clear it.")
     cache.add_argument("action", nargs="?", choices=["clear"])
 
-    command("list", "browsing:experiments", "List the experiments and the named data sets.")
+    listing = command("list", "browsing:experiments", "List the experiments and data sets.")
     steps = command("steps", "browsing:steps", "List the steps, or explain one.")
     steps.add_argument("name", nargs="?", metavar="NAME")
     _plugins(steps)
+    for browser in (listing, steps):
+        browser.add_argument("--names", action="store_true", help="print only the names")
 
     predict = command("predict", "predicting:predict", "Apply a run's model to new rows or images.")
     predict.add_argument("run", metavar="RUN", help="a run folder, or a name for its latest run")
@@ -74,9 +77,16 @@ def parser() -> ArgumentParser:
     _plugins(predict)
 
     new = command("new", "creating:new", "Write an experiment that suits a file.")
-    new.add_argument("name", metavar="NAME")
+    new.add_argument("title", metavar="NAME")
     new.add_argument("--data", required=True, metavar="FILE")
     new.add_argument("--target", metavar="COLUMN")
+
+    _plugins(command("schema", "integrating:schema", "Print the JSON Schema, for editors."))
+    completion = command("completion", "integrating:completion", "Print a shell's completion.")
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
+    for action in (action for one in commands.choices.values() for action in one._actions):
+        if action.dest in completers:
+            action.complete = completers[action.dest]  # type: ignore[attr-defined]
     return top
 
 

@@ -1,5 +1,6 @@
 """`assay list` and `assay steps`."""
 
+import re
 from argparse import Namespace
 
 from assay.config import finding
@@ -8,6 +9,10 @@ from assay.terminal import screen
 
 
 def experiments(given: Namespace) -> None:
+    if given.names:
+        # A shell's completion expands these words, so any that it could act on are left out.
+        print(*sorted(filter(re.compile(r"[\w.-]+").fullmatch, finding.named())), sep="\n")
+        return
     described = {name: finding.description_of(file) for name, file in finding.named().items()}
     _names("Experiments", dict(sorted(described.items())))
     screen.show()
@@ -15,8 +20,12 @@ def experiments(given: Namespace) -> None:
 
 
 def steps(given: Namespace) -> None:
-    from assay.commands import reference
     from assay.engine import registry
+
+    if given.names:
+        print(*registry.names(), sep="\n")
+        return
+    from assay.commands import reference
 
     if given.name is None:
         _names("Steps", {name: registry.get(name).summary for name in registry.names()})

@@ -8,7 +8,7 @@ from assay.terminal import screen
 
 
 def new(given: Namespace) -> None:
-    file, text = command.create(given.name, given.data, given.target)
+    file, text = command.create(given.title, given.data, given.target)
     screen.show(text, "dim", stderr=True)
     screen.show(f"Read it over, then run it: assay run {shlex.quote(file.stem)}", stderr=True)
     print(file)

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from assay import locations
 from assay.commands import survey
 from assay.commands.survey import Survey
 from assay.config.finding import SUFFIXES
@@ -34,7 +35,8 @@ def create(name: str, data: str, target: str | None) -> tuple[Path, str]:
         raise Mistake(f"{taken} already exists. Choose another name, or delete it first.")
     source = plain(sources.anchored(data, Place()))
     found = survey.of(source, target)
-    lines = [*_head(source, found), ("steps:", ""), *_steps(found)]
+    schema = f"# yaml-language-server: $schema={_from_folder(locations.SCHEMA)}"
+    lines = [(schema, ""), *_head(source, found), ("steps:", ""), *_steps(found)]
     text = "".join(
         f"{yaml:{COMMENTS_AT}}  # {why}\n" if why else f"{yaml}\n" for yaml, why in lines
     )

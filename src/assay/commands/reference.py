@@ -16,11 +16,16 @@ class Option(NamedTuple):
 
 
 def options_of(function: Callable[..., Any]) -> list[Option]:
-    meanings = {one.arg_name: one.description or "" for one in _parsed(function).params}
+    meanings = meanings_in(function)
     return [
-        Option(name, _default(one.default), " ".join(meanings.get(name, "").split()))
+        Option(name, _default(one.default), meanings.get(name, ""))
         for name, one in parameters(function).items()
     ]
+
+
+def meanings_in(documented: Callable[..., Any]) -> dict[str, str]:
+    arguments = _parsed(documented).params
+    return {one.arg_name: " ".join((one.description or "").split()) for one in arguments}
 
 
 def explanation_of(function: Callable[..., Any]) -> str:

@@ -96,4 +96,4 @@ def silhouettes(
     every = 1 + len(sizes) // 20
     axes.set_yticks(middles[::every], [str(label) for label in range(0, len(sizes), every)])
     axes.invert_yaxis()
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside lower center")

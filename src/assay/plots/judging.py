@@ -43,7 +43,7 @@ def predicted_against_true(figure: Figure, true: Array, predicted: Array, label:
     axes = figure.add_subplot(xlabel=f"true {label}", ylabel=f"predicted {label}")
     _points(axes, true, predicted)
     axes.axline((true[0], true[0]), slope=1, label="a perfect prediction", **_GUIDE)
-    axes.legend(loc="upper left")
+    figure.legend(loc="outside lower center")
 
 
 def residuals(figure: Figure, true: Array, predicted: Array, label: str) -> None:
@@ -55,7 +55,7 @@ def residuals(figure: Figure, true: Array, predicted: Array, label: str) -> None
         bands = np.array_split(predicted.argsort(), min(10, len(true) // 20))
         middles = np.array([(predicted[band].mean(), errors[band].mean()) for band in bands])
         axes.plot(*middles.T, color=ORANGE, label="mean of the nearby residuals")
-        axes.legend(loc="upper left")
+        figure.legend(loc="outside lower center")
 
 
 def over_time(
@@ -93,7 +93,7 @@ def confusion(figure: Figure, counts: Array, classes: Sequence[Any], name: str) 
         return
     for (row, column), value in np.ndenumerate(counts):
         share = shares[row, column]
-        text = f"{value:,}\n{share:.0%} of the row" if size <= 3 and value else f"{value:,}"
+        text = f"{value:,}\n{share:.0%} of the row" if size == 2 and value else f"{value:,}"
         ink = "white" if share > 0.55 else INK if value else GREY
         style = {"color": ink, "size": 9.5 if size <= 6 else 8, "in_layout": False}
         axes.text(column, row, text, ha="center", va="center", **style)  # type: ignore[arg-type]

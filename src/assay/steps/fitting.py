@@ -14,14 +14,16 @@ from assay.errors import Mistake
 from assay.plots import judging as draw
 from assay.steps import coefficients, review
 from assay.steps.merging import merged
-from assay.steps.row_limits import of_all, sample_of
+from assay.steps.row_limits import of_all, refuse_too_many, sample_of
 from assay.text import count
 
 TargetTransform = Literal["log", "log1p"] | None
 MOST_POINTS_DRAWN = 5000
 
 
-def check_target_transform(state: State, *, target_transform: TargetTransform, **_: Any) -> None:
+def check_fitting(state: State, *, target_transform: TargetTransform, **options: Any) -> None:
+    for choice in options.get("models") or [options["model"]]:
+        refuse_too_many(choice.estimator, len(state.labelled), "choose another model")
     if target_transform is None:
         return
     at = ("target_transform",)
@@ -33,7 +35,7 @@ def check_target_transform(state: State, *, target_transform: TargetTransform, *
         raise Mistake(f"{state.target!r} goes down to {least:g}, which has no log. {fix}.", at)
 
 
-@step("fit", needs=["target"], gives=["model"], check=check_target_transform)
+@step("fit", needs=["target"], gives=["model"], check=check_fitting)
 def fit(state: State, *, model: Predictor, target_transform: TargetTransform = None) -> Result:
     """Fit a model, with the recipe before it, on the training rows.
 

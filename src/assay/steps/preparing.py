@@ -18,6 +18,7 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.methods.mean_deviation import MeanDeviationScaler
+from assay.steps.row_limits import refuse_too_many
 from assay.text import count
 
 MAX_CATEGORIES = 500
@@ -194,6 +195,7 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
         model: The transformer.
         columns: By default, every number column.
     """
+    refuse_too_many(model.estimator, len(state.train), "choose another transformer")
     is_imputer, is_encoder = (model.name.endswith(end) for end in ("Imputer", "Encoder"))
     if "sparse_output" in model.estimator.get_params():
         model.estimator.set_params(sparse_output=False)

@@ -24,6 +24,12 @@ MOST_ROWS = {
     "MDS": 2_000,
     "SpectralEmbedding": 3_000,
     "TSNE": 5_000,
+    "GaussianProcessClassifier": 3_000,
+    "GaussianProcessRegressor": 5_000,
+    "KernelRidge": 10_000,
+    "LabelPropagation": 10_000,
+    "LabelSpreading": 10_000,
+    "NeighborhoodComponentsAnalysis": 3_000,
 }
 
 
@@ -37,12 +43,13 @@ def most_rows(estimator: Any) -> int | None:
 
 
 def refuse_too_many(estimator: Any, rows: int, otherwise: str) -> None:
-    if (most := most_rows(estimator)) and rows > most:
-        raise Mistake(
-            f"{type(estimator).__name__} compares every row with every other, so it takes at most "
-            f"{most:,} rows, and there are {rows:,}. Put `sample` first, or {otherwise}.",
-            at=("model",),
-        )
+    for part in (estimator, *estimator.get_params(deep=True).values()):
+        if hasattr(part, "get_params") and (most := most_rows(part)) and rows > most:
+            raise Mistake(
+                f"{type(part).__name__} compares every row with every other, so it takes at most "
+                f"{most:,} rows, and there are {rows:,}. Put `sample` first, or {otherwise}.",
+                at=("model",),
+            )
 
 
 def sample_of(rows: int, most: int, seed: int) -> NDArray[np.intp]:

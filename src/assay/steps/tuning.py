@@ -18,7 +18,7 @@ from assay.progress import track
 from assay.scores import direction, in_words
 from assay.steps import contest, grids
 from assay.steps.contest import Contest
-from assay.steps.fitting import TargetTransform, adopt, check_target_transform
+from assay.steps.fitting import TargetTransform, adopt, check_fitting
 from assay.steps.folds import FIVE, Fold, Folds, Scheme
 from assay.steps.grids import Grid, Setting
 from assay.steps.merging import merged
@@ -41,7 +41,7 @@ def _check_tune(
     target_transform: TargetTransform,
     **_: Any,
 ) -> None:
-    check_target_transform(state, target_transform=target_transform)
+    check_fitting(state, model=model, target_transform=target_transform)
     grids.models(state, model, grids.settings(grid, tries, state.seed), target_transform)
     if nested and folds.name in ("bootstrap", "leave_one_out"):
         why = "would put copies of a row on both sides" if folds.name == "bootstrap" else "is slow"

@@ -15,7 +15,7 @@ from assay.errors import Mistake
 from assay.plots import choosing as draw
 from assay.scores import in_words
 from assay.steps import contest
-from assay.steps.fitting import TargetTransform, adopt, check_target_transform, unfitted
+from assay.steps.fitting import TargetTransform, adopt, check_fitting, unfitted
 from assay.steps.folds import FIVE, Folds
 from assay.steps.merging import merged
 from assay.steps.scoring import Score, score_name
@@ -24,7 +24,7 @@ from assay.text import listing, number
 from assay.yaml_files import inline, name_and_options
 
 
-@step("fit", needs=["target"], check=check_target_transform)
+@step("fit", needs=["target"], check=check_fitting)
 def cross_validate(
     state: State, *, model: Predictor, folds: Folds = FIVE, target_transform: TargetTransform = None
 ) -> Result:
@@ -56,7 +56,7 @@ def cross_validate(
     return merged(own, contest.reviewed(state, model.name, tried))
 
 
-@step("fit", needs=["target"], gives=["model"], check=check_target_transform)
+@step("fit", needs=["target"], gives=["model"], check=check_fitting)
 def compare_models(
     state: State,
     *,

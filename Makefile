@@ -3,10 +3,10 @@ BIN := .venv/bin
 READY := .venv/ready
 
 .DEFAULT_GOAL := help
-.PHONY: help run watch compare list setup test lint bench lock
+.PHONY: help run watch compare list setup test lint bench bench-sizes docs lock
 
 help: ## Show these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-8s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
 
 # The values reach the shell as variables, so that brackets, braces and stars in them stay text.
 run watch compare: export ASSAY_EXP = $(value EXP)
@@ -35,8 +35,15 @@ lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(READY) ## Time assay against its rivals: DATA=folder [JOBS="iris eda"]
+bench: $(READY) ## Time assay against its rivals: DATA=folder [JOBS="iris explore"]
 	$(BIN)/python benchmarks/bench.py --data "$(DATA)" $(JOBS)
+
+bench-sizes: $(READY) ## Time each interface, each experiment and large inputs: DATA=folder
+	$(BIN)/python benchmarks/sizes.py --data "$(DATA)" $(JOBS)
+
+docs: $(READY) ## Write the JSON Schema and the step reference again, after a change to a step
+	$(BIN)/assay schema > configs/experiment.schema.json
+	$(BIN)/assay steps --markdown > docs/steps.md
 
 lock: $(BIN)/uv ## Lock the versions again after a change to pyproject.toml
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \

@@ -1,6 +1,10 @@
 import io
+import os
 import pickle
+import subprocess
+import sys
 import textwrap
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,3 +118,26 @@ def assay(capsys):
         return Finished(status, *capsys.readouterr())
 
     return assay
+
+
+@pytest.fixture
+def python():
+    """Run Python in a new process, which has loaded nothing and has no terminal."""
+
+    def python(*arguments, **environment):
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+        return Finished(done.returncode, done.stdout, done.stderr)
+
+    return python
+
+
+@pytest.fixture
+def wait_for():
+    def wait_for(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait_for

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,15 +24,8 @@ sweep:
 """
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 @pytest.fixture
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory, wait_for):
     """The scheduler's address and the workers, which start in an empty folder of their own."""
     folder = tmp_path_factory.mktemp("cluster")
     file, processes = folder / "scheduler.json", []
@@ -61,7 +53,9 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_metrics_of_a_local_run(run, write, cluster):
+def test_a_cluster_that_loses_a_worker_gives_the_metrics_of_a_local_run(
+    run, write, cluster, wait_for
+):
     address, workers = cluster
     write("table.csv", "a,b,y\n" + "".join(f"{n % 7},{n * n % 11},{n % 2}\n" for n in range(60)))
 

@@ -65,6 +65,7 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
     listing = command("list", "browsing:experiments", "List the experiments and data sets.")
     steps = command("steps", "browsing:steps", "List the steps, or explain one.")
     steps.add_argument("name", nargs="?", metavar="NAME")
+    steps.add_argument("--markdown", action="store_true", help="print the whole reference")
     _plugins(steps)
     for browser in (listing, steps):
         browser.add_argument("--names", action="store_true", help="print only the names")

@@ -27,6 +27,9 @@ def steps(given: Namespace) -> None:
         return
     from assay.commands import reference
 
+    if given.markdown:
+        print(reference.as_markdown(), end="")
+        return
     if given.name is None:
         _names("Steps", {name: registry.get(name).summary for name in registry.names()})
         screen.show("\n`assay steps NAME` explains one. Each takes enabled, name and notes.", "dim")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import docstring_parser
 
+from assay.engine import registry
 from assay.signatures import REQUIRED, parameters
 from assay.yaml_files import inline
 
@@ -21,6 +22,38 @@ def options_of(function: Callable[..., Any]) -> list[Option]:
         Option(name, _default(one.default), meanings.get(name, ""))
         for name, one in parameters(function).items()
     ]
+
+
+def as_markdown() -> str:
+    """The step reference."""
+    from assay.config import checking, settings
+    from assay.data import images, tables
+
+    parts = [
+        "# Steps and their options",
+        "`make docs` writes this page from the steps' signatures. `assay steps NAME` shows one.",
+        " · ".join(f"[{name}](#{name})" for name in registry.names()),
+        *("## Top-level keys", _table(settings.top_level)),
+        *(
+            "## Reading a table",
+            "These stand beside `path`, under `data`.",
+            _table(tables.read_table),
+        ),
+        *("## Reading images", _table(images.read_folder)),
+        *("## Options of every step", _table(checking.every_step)),
+    ]
+    for name in registry.names():
+        function = registry.get(name).function
+        parts += [f"## {name}", explanation_of(function), _table(function)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(function: Callable[..., Any]) -> str:
+    rows = [
+        f"| `{name}` | {default if default in ('', 'required') else f'`{default}`'} | {meaning} |"
+        for name, default, meaning in options_of(function)
+    ]
+    return "\n".join(["| option | default | meaning |", "|---|---|---|", *rows]) if rows else ""
 
 
 def meanings_in(documented: Callable[..., Any]) -> dict[str, str]:

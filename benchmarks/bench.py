@@ -1,0 +1,180 @@
+"""Run assay and its rivals in turn, check that their numbers agree, and print the ratios."""
+
+import json
+import math
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import workspace
+from timing import ASSAY, BIN, Timing, heading, row, timed
+
+import assay
+
+HERE = Path(__file__).resolve().parent
+PACKAGES = {
+    "PyCaret": ["pycaret==3.3.2", "six", "setuptools<80"],
+    "fg-data-profiling": ["fg-data-profiling", "setuptools<80"],
+    "skrub": ["skrub"],
+}
+IRIS = "kmeans.py iris.csv species 9"
+PROFILE = "auto_mpg_eda " + " ".join(
+    f"{step}.enabled=false" for step in ("correlate", "trends", "pairs", "category_codes")
+)
+WEATHER = "data=weatherAUS.csv target=MaxTemp"
+
+
+@dataclass(frozen=True)
+class Race:
+    job: str
+    ours: str  # the arguments of `assay run`
+    theirs: str  # a script in rivals/, and its arguments
+    goal: float
+    rival: str = "plain script"
+    rounds: int = 5
+    within: float = 1e-6  # how far the numbers may differ, as a share
+
+
+RACES = {
+    "weather": [
+        # In float32, k-means may settle a few rows otherwise.
+        Race("k-means, 142,193 rows", "kmeans_weather data=weatherAUS.csv map.enabled=false",
+             "kmeans.py weatherAUS.csv RainTomorrow 6 RISK_MM", 25, rounds=1, within=0.01),
+    ],
+    "weather30": [
+        Race("k-means, 30,000 rows", "kmeans_weather data=weather30.csv map.enabled=false",
+             "kmeans.py weather30.csv RainTomorrow 6 RISK_MM", 8, rounds=3, within=0.01),
+    ],
+    "iris": [
+        Race("`kmeans_iris`", "kmeans_iris data=iris.csv", IRIS, 1.2, rounds=11),
+        Race("`kmeans_iris`", "kmeans_iris data=iris.csv", "tools.py pycaret_clusters iris.csv species",
+             2, "PyCaret", within=0.05),
+    ],
+    "explore": [
+        Race("`auto_mpg_eda`", "auto_mpg_eda data=auto-mpg.csv target=mpg", "explore.py auto-mpg.csv mpg", 2),
+        Race("`auto_mpg_eda`", "auto_mpg_eda data=auto-mpg.csv target=mpg", "tools.py profiling auto-mpg.csv",
+             3, "fg-data-profiling"),
+        Race("the same on weatherAUS", f"auto_mpg_eda {WEATHER}", "explore.py weatherAUS.csv MaxTemp", 8, rounds=3),
+        Race("the same on weatherAUS", f"auto_mpg_eda {WEATHER}", "tools.py profiling weatherAUS.csv",
+             8, "fg-data-profiling", rounds=3),
+    ],
+    "profile": [
+        Race("`profile`, auto-mpg", f"{PROFILE} data=auto-mpg.csv", "tools.py skrub auto-mpg.csv", 2, "skrub"),
+        Race("`profile`, weatherAUS", f"{PROFILE} {WEATHER}", "tools.py skrub weatherAUS.csv", 2, "skrub"),
+    ],
+    "classifiers": [
+        # PyCaret sets 30% of the rows aside first, so its folds are other ones.
+        Race("six classifiers, wine", "classifiers_wine data=wine.csv target=Wine",
+             "tools.py pycaret_classifiers wine.csv Wine", 3, "PyCaret", within=0.05),
+        Race("six classifiers, 30,000 rows", f"{HERE / 'rain.yaml'} data=weather30.csv",
+             "classifiers.py weather30.csv RainTomorrow Date RISK_MM", 2, rounds=3, within=0.01),
+    ],
+}  # fmt: skip
+
+
+def rival_command(words: str, rival: str = "plain script") -> list[object]:
+    python, (script, *arguments) = Path(sys.executable), words.split()
+    if rival in PACKAGES:
+        folder = HERE / ".rivals" / rival
+        python = folder / "bin" / "python"
+        if not (folder / "ready").exists():
+            subprocess.run([BIN / "uv", "venv", "-q", "--clear", "-p", "3.11", folder], check=True)
+            install = [BIN / "uv", "pip", "install", "-q", "--compile-bytecode", "-p", python]
+            subprocess.run([*install, *PACKAGES[rival]], check=True)
+            (folder / "ready").touch()
+    return [python, HERE / "rivals" / script, *arguments]
+
+
+def in_turn(commands: list[list[object]], rounds: int) -> list[Timing]:
+    """Each command's median time. A first round, which is not timed, warms up and finds the memory."""
+    if rounds == 1:
+        return [timed(command, watch_every=0.25) for command in commands]
+    first = [timed(command, watch_every=0.02) for command in commands]
+    times = zip(*([timed(one).seconds for one in commands] for _ in range(rounds)), strict=True)
+    return [one._replace(seconds=median(own)) for one, own in zip(first, times, strict=True)]
+
+
+def report(job: str, rival: str, ours: Timing, theirs: Timing, goal: float) -> None:
+    def cost(one: Timing) -> str:
+        return f"{one.seconds:.3g} s" + f", {one.megabytes:,.0f} MB" * bool(one.megabytes)
+
+    ratio = theirs.seconds / ours.seconds
+    missed = " (missed)" * (ratio < goal)
+    row(job, rival, cost(theirs), cost(ours), f"**{ratio:.3g}×**", f"{goal:g}×{missed}")
+
+
+def run(race: Race) -> None:
+    mine = [ASSAY, "run", *race.ours.split(), "--no-cache"]
+    ours, theirs = in_turn([mine, rival_command(race.theirs, race.rival)], race.rounds)
+    found = assay.load(ours.last_line).flat_metrics
+    for name, value in json.loads(theirs.last_line).items():
+        if not math.isclose(found[name], value, rel_tol=race.within):
+            raise SystemExit(f"{race.job}: {name} is {found[name]}, and {race.rival} has {value}.")
+    report(race.job, race.rival, ours, theirs, race.goal)
+
+
+def again() -> None:
+    """The ways of running the iris study once more."""
+    sweep = "sweep.cluster.k=[2,3,4,5]", "sweep.scale.method=[zscore,range]", "--no-cache"
+    timed(plain := [ASSAY, "run", "kmeans_iris"])
+    script, cached, swept = in_turn([rival_command(IRIS), plain, [*plain, *sweep]], 5)
+    report("`kmeans_iris` from the cache", "plain script", cached, script, 4)
+    report("from a save to the report, under `watch`", "plain script", watching(), script, 3)
+    report(
+        "a sweep of eight",
+        "the script eight times",
+        swept,
+        script._replace(seconds=8 * script.seconds),
+        4,
+    )
+
+
+def watching() -> Timing:
+    """Each save changes the seed, so that every step runs again."""
+    file, waits = Path("watched.yaml"), []
+    file.write_text("extends: kmeans_iris")
+    command = [ASSAY, "watch", file, "--quiet"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.readline()
+        for seed in range(1, 6):
+            time.sleep(2)
+            started = time.perf_counter()
+            file.write_text(f"extends: kmeans_iris\nseed: {seed}")
+            process.stdout.readline()
+            waits.append(time.perf_counter() - started)
+        process.terminate()
+    return Timing(median(waits), 0, "")
+
+
+def start() -> None:
+    commands = [[sys.executable, "-c", "import pandas"], [ASSAY, "list"], [ASSAY, "--help"]]
+    pandas, listing, helping = (one._replace(megabytes=0) for one in in_turn(commands, 11))
+    report("`assay list`", "importing pandas", listing, pandas, 1.5)
+    report("`assay --help`", "importing pandas", helping, pandas, 1.5)
+
+
+def cnn() -> None:
+    """Nothing comes from the cache, so each run decodes the images too."""
+    workspace.unpack_cifar()
+    script = timed(rival_command("cnn.py cifar"), watch_every=0.25)
+    classroom = json.loads(script.last_line)["evaluate.accuracy"]
+    races = [("cnn_cifar10_fast", seed, classroom, 5) for seed in range(3)]
+    for name, seed, least, goal in [*races, ("cnn_cifar10_best", 0, 0.87, 1 / 8)]:
+        ours = timed([ASSAY, "run", name, "data=cifar", f"seed={seed}", "--no-cache"], 0.25)
+        accuracy = assay.load(ours.last_line).metrics["evaluate"]["accuracy"]
+        job = f"`{name}`, seed {seed}: {accuracy:.1%}" + " (too low)" * (accuracy < least)
+        report(job, f"plain script: {classroom:.1%}", ours, script, goal)
+
+
+if __name__ == "__main__":
+    others = {job.__name__: job for job in (again, start, cnn)}
+    with workspace.entered(__doc__, [*RACES, *others]) as names:
+        heading("job", "rival", "its cost", "assay's", "ratio", "goal")
+        for name in names:
+            for race in RACES.get(name, []):
+                run(race)
+            if name in others:
+                others[name]()

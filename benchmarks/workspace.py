@@ -1,0 +1,46 @@
+"""A folder to time in, with a cache of its own and the inputs that the jobs read."""
+
+import argparse
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+FILES = "iris.csv wine.csv auto-mpg.csv weatherAUS.csv.zip cifar10-jpeg.tar.gz olivetti_faces.npz"
+
+
+@contextmanager
+def entered(about: str, choices: Iterable[str]) -> Iterator[list[str]]:
+    """Read the command line, move into the folder, and give the names of the jobs to run."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--data", required=True, type=Path, help=f"a folder with {FILES}")
+    parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(choices)}; by default all")
+    given = parser.parse_args()
+    data = given.data.resolve()
+    if absent := [name for name in FILES.split() if not (data / name).is_file()]:
+        parser.error(f"{data} lacks {', '.join(absent)}")
+    if unknown := set(given.jobs) - set(choices):
+        parser.error(f"there is no job {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ |= {
+            "ASSAY_DATA": str(data),
+            "ASSAY_CACHE": f"{folder}/cache",
+            "MPLBACKEND": "Agg",
+        }
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for name in FILES.split():
+            Path(name).symlink_to(data / name)
+        shutil.unpack_archive("weatherAUS.csv.zip")
+        pd.read_csv("weatherAUS.csv", nrows=30_000).to_csv(
+            "weather30.csv", index=False, na_rep="NA"
+        )
+        yield given.jobs or list(choices)
+
+
+def unpack_cifar() -> None:
+    if not Path("cifar").exists():
+        shutil.unpack_archive("cifar10-jpeg.tar.gz", "cifar", filter="data")

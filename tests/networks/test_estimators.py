@@ -1,0 +1,125 @@
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.base import clone, is_classifier
+
+from assay import checkpoints
+from assay.errors import Mistake
+from assay.methods import backend, network_optimizers, network_passes, network_training
+from assay.methods.network_fitting import Fitting
+from assay.methods.networks import KerasClassifier, KerasRegressor
+
+pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(120, 4))
+Y = np.where(X[:, 0] + X[:, 1] > 0, "up", "down")
+IMAGES = RANDOM.integers(256, size=(24, 8, 8, 3), dtype=np.uint8)
+DENSE = [{"Dense": {"units": 8, "activation": "relu"}}, {"Dropout": {"rate": 0.2}}]
+
+
+def network(**options):
+    quick = {"layers": DENSE, "optimizer": {"Adam": {"learning_rate": 0.03}}, "epochs": 4}
+    return KerasClassifier(**quick | options, random_state=0)
+
+
+def test_the_same_numbers_again_after_another_network_and_after_pickling():
+    first = network().fit(X, Y)
+    KerasRegressor(epochs=1, random_state=5).fit(X, X[:, 0])
+    again = pickle.loads(pickle.dumps(clone(first).fit(X, Y)))
+    assert np.array_equal(first.predict_proba(X), again.predict_proba(X))
+    assert np.array_equal(first.predict_proba(X[:1]), first.predict_proba(X)[:1])
+    assert is_classifier(first) and first.score(X, Y) > 0.85
+
+
+def test_the_best_epoch_is_kept_though_patience_never_runs_out(monkeypatch):
+    after_one = network(epochs=1).fit(X, Y)
+    monkeypatch.setattr(Fitting, "_validate", lambda _, epoch: {"validation_loss": epoch})
+    after_three = network(epochs=3, patience=5).fit(X, Y)
+    assert (after_three.best_epoch_, len(after_three.history_["loss"])) == (1, 3)
+    saved = pickle.loads(pickle.dumps(after_three))
+    assert np.array_equal(saved.predict_proba(X), after_one.predict_proba(X))
+    assert len(network(epochs=9, patience=2).fit(X, Y).history_["loss"]) == 3
+
+
+def test_training_goes_on_from_its_last_finished_epoch(monkeypatch, tmp_path):
+    whole, trained, train = network().fit(X, Y), [], Fitting._train
+
+    def stop_once(fitting, epoch):
+        trained.append(epoch)
+        if trained == [1, 2, 3]:
+            raise KeyboardInterrupt
+        return train(fitting, epoch)
+
+    monkeypatch.setattr(Fitting, "_train", stop_once)
+    monkeypatch.setattr(network_training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    with pytest.raises(KeyboardInterrupt), checkpoints.kept_in(tmp_path / "kept"):
+        network().fit(X, Y)
+    with checkpoints.kept_in(tmp_path / "kept"):
+        resumed = network().fit(X, Y)
+    assert (trained, resumed.history_) == ([1, 2, 3, 3, 4], whole.history_)
+    assert np.array_equal(resumed.predict_proba(X), whole.predict_proba(X))
+
+
+def test_a_step_is_the_one_that_keras_takes():
+    keras = backend.load_keras()
+    layers = [{"ConvBlock": {"filters": 4}}, "Flatten"]
+    settings = network(layers=layers, optimizer="sgd", validation=0)
+    settings.classes_, codes = np.arange(2), np.arange(24) % 2
+    fitting = Fitting(settings, IMAGES, codes, codes)
+    fitting.network.set_weights(fitting.learning.get_weights())
+    fitting.network.compile(keras.optimizers.SGD(), "categorical_crossentropy")
+    answers = np.eye(2, dtype=np.float32)[codes]
+    expected = fitting.network.train_on_batch(IMAGES.astype(np.float32), answers)
+    assert "BatchNormalization" in network_passes.quicker_layers()
+    assert float(fitting.learn(IMAGES, answers)[0]) == approx(expected, rel=1e-4)
+    for ours, theirs in zip(
+        *(one.get_weights() for one in (fitting.learning, fitting.network)), strict=True
+    ):
+        assert ours == approx(theirs, rel=1e-3, abs=1e-5)
+
+
+def test_a_target_in_the_millions_needs_no_scaling():
+    y = 3e6 + 1e6 * X[:, 0]
+    fitted = KerasRegressor(optimizer={"Adam": {"learning_rate": 0.02}}, random_state=0).fit(X, y)
+    assert fitted.score(X, y) > 0.95
+
+
+def test_a_loss_that_is_no_number_stops_with_its_likely_cause():
+    settings = KerasRegressor(layers=DENSE, optimizer={"SGD": {"learning_rate": 10}})
+    with pytest.raises(Mistake, match=r"stopped being a number .* add `scale`"):
+        settings.fit(X * 1e4, X[:, 0])
+
+
+def test_every_class_is_among_the_validation_rows_of_sorted_data():
+    classes = np.repeat([0, 1, 2], [50, 30, 3])
+    learn, held = network_training.hold_out(classes, 0.1, seed=0)
+    assert np.bincount(classes[held]).tolist() == [5, 3, 1]
+    assert sorted([*learn, *held]) == list(range(83))
+
+
+def test_augmented_images_are_mirrored_or_shifted_copies():
+    def seen(epoch, flip, shift):
+        ((batch, rows),) = network_training.batches(
+            IMAGES, np.arange(24), 24, flip, shift, 0, epoch
+        )
+        return batch[np.argsort(rows)]
+
+    assert np.array_equal(seen(1, True, 0), seen(2, True, 0)[:, :, ::-1])
+    for image, moved in zip(IMAGES, seen(1, False, 1), strict=True):
+        places = [image[y : y + 6, x : x + 6] for y in range(3) for x in range(3)]
+        assert any(np.array_equal(moved[1:7, 1:7], place) for place in places)
+
+
+def test_one_cycle_climbs_to_its_peak_and_falls():
+    rates = [float(network_optimizers.one_cycle(10, peak=0.9)(step)) for step in range(10)]
+    assert rates == approx([0.45, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1])
+
+
+def test_muon_evens_out_singular_values_and_keeps_their_directions():
+    left, _, right = np.linalg.svd(RANDOM.normal(size=(9, 3)), full_matrices=False)
+    matrix = (left * [1, 0.3, 0.1] @ right).astype(np.float32)
+    evened = left.T @ np.asarray(network_optimizers.orthogonalised(matrix)) @ right.T
+    assert evened == approx(np.diag(evened.diagonal()), abs=1e-4)
+    assert evened.diagonal() == approx(1, abs=0.35)

@@ -41,38 +41,102 @@ class Race:
 RACES = {
     "weather": [
         # In float32, k-means may settle a few rows otherwise.
-        Race("k-means, 142,193 rows", "kmeans_weather data=weatherAUS.csv map.enabled=false",
-             "kmeans.py weatherAUS.csv RainTomorrow 6 RISK_MM", 25, rounds=1, within=0.01),
+        Race(
+            "k-means, 142,193 rows",
+            "kmeans_weather data=weatherAUS.csv map.enabled=false",
+            "kmeans.py weatherAUS.csv RainTomorrow 6 RISK_MM",
+            25,
+            rounds=1,
+            within=0.01,
+        ),
     ],
     "weather30": [
-        Race("k-means, 30,000 rows", "kmeans_weather data=weather30.csv map.enabled=false",
-             "kmeans.py weather30.csv RainTomorrow 6 RISK_MM", 8, rounds=3, within=0.01),
+        Race(
+            "k-means, 30,000 rows",
+            "kmeans_weather data=weather30.csv map.enabled=false",
+            "kmeans.py weather30.csv RainTomorrow 6 RISK_MM",
+            8,
+            rounds=3,
+            within=0.01,
+        ),
     ],
     "iris": [
         Race("`kmeans_iris`", "kmeans_iris data=iris.csv", IRIS, 1.2, rounds=11),
-        Race("`kmeans_iris`", "kmeans_iris data=iris.csv", "tools.py pycaret_clusters iris.csv species",
-             2, "PyCaret", within=0.05),
+        Race(
+            "`kmeans_iris`",
+            "kmeans_iris data=iris.csv",
+            "tools.py pycaret_clusters iris.csv species",
+            2,
+            "PyCaret",
+            within=0.05,
+        ),
     ],
     "explore": [
-        Race("`auto_mpg_eda`", "auto_mpg_eda data=auto-mpg.csv target=mpg", "explore.py auto-mpg.csv mpg", 2),
-        Race("`auto_mpg_eda`", "auto_mpg_eda data=auto-mpg.csv target=mpg", "tools.py profiling auto-mpg.csv",
-             3, "fg-data-profiling"),
-        Race("the same on weatherAUS", f"auto_mpg_eda {WEATHER}", "explore.py weatherAUS.csv MaxTemp", 8, rounds=3),
-        Race("the same on weatherAUS", f"auto_mpg_eda {WEATHER}", "tools.py profiling weatherAUS.csv",
-             8, "fg-data-profiling", rounds=3),
+        Race(
+            "`auto_mpg_eda`",
+            "auto_mpg_eda data=auto-mpg.csv target=mpg",
+            "explore.py auto-mpg.csv mpg",
+            2,
+        ),
+        Race(
+            "`auto_mpg_eda`",
+            "auto_mpg_eda data=auto-mpg.csv target=mpg",
+            "tools.py profiling auto-mpg.csv",
+            3,
+            "fg-data-profiling",
+        ),
+        Race(
+            "the same on weatherAUS",
+            f"auto_mpg_eda {WEATHER}",
+            "explore.py weatherAUS.csv MaxTemp",
+            8,
+            rounds=3,
+        ),
+        Race(
+            "the same on weatherAUS",
+            f"auto_mpg_eda {WEATHER}",
+            "tools.py profiling weatherAUS.csv",
+            8,
+            "fg-data-profiling",
+            rounds=3,
+        ),
     ],
     "profile": [
-        Race("`profile`, auto-mpg", f"{PROFILE} data=auto-mpg.csv", "tools.py skrub auto-mpg.csv", 2, "skrub"),
-        Race("`profile`, weatherAUS", f"{PROFILE} {WEATHER}", "tools.py skrub weatherAUS.csv", 2, "skrub"),
+        Race(
+            "`profile`, auto-mpg",
+            f"{PROFILE} data=auto-mpg.csv",
+            "tools.py skrub auto-mpg.csv",
+            2,
+            "skrub",
+        ),
+        Race(
+            "`profile`, weatherAUS",
+            f"{PROFILE} {WEATHER}",
+            "tools.py skrub weatherAUS.csv",
+            2,
+            "skrub",
+        ),
     ],
     "classifiers": [
         # PyCaret sets 30% of the rows aside first, so its folds are other ones.
-        Race("six classifiers, wine", "classifiers_wine data=wine.csv target=Wine",
-             "tools.py pycaret_classifiers wine.csv Wine", 3, "PyCaret", within=0.05),
-        Race("six classifiers, 30,000 rows", f"{HERE / 'rain.yaml'} data=weather30.csv",
-             "classifiers.py weather30.csv RainTomorrow Date RISK_MM", 2, rounds=3, within=0.01),
+        Race(
+            "six classifiers, wine",
+            "classifiers_wine data=wine.csv target=Wine",
+            "tools.py pycaret_classifiers wine.csv Wine",
+            3,
+            "PyCaret",
+            within=0.05,
+        ),
+        Race(
+            "six classifiers, 30,000 rows",
+            f"{HERE / 'rain.yaml'} data=weather30.csv",
+            "classifiers.py weather30.csv RainTomorrow Date RISK_MM",
+            2,
+            rounds=3,
+            within=0.01,
+        ),
     ],
-}  # fmt: skip
+}
 
 
 def rival_command(words: str, rival: str = "plain script") -> list[object]:
@@ -89,7 +153,7 @@ def rival_command(words: str, rival: str = "plain script") -> list[object]:
 
 
 def in_turn(commands: list[list[object]], rounds: int) -> list[Timing]:
-    """Each command's median time. A first round, which is not timed, warms up and finds the memory."""
+    """Each command's median time. An untimed round comes first, and finds the memory."""
     if rounds == 1:
         return [timed(command, watch_every=0.25) for command in commands]
     first = [timed(command, watch_every=0.02) for command in commands]

@@ -1,6 +1,7 @@
 """Plots are drawn by other processes, which load matplotlib while this one computes."""
 
 import gc
+import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -35,14 +36,17 @@ def _pool(processes: int) -> Any:
     # Unlike the standard library's, these neither fork nor import the caller's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
+    others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(processes, initializer=_prepare, initargs=(os.getpid(),))
     pool.submit(int)
+    for process in set(multiprocessing.active_children()) - others:
+        # The steps go first, since each plot waits for one.
+        if process.pid and hasattr(os, "setpriority"):
+            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
     return pool
 
 
 def _prepare(parent: int) -> None:
     parallel.serve(parent)
-    if hasattr(os, "nice"):
-        os.nice(10)  # the steps go first, since every plot waits for one
     canvas.warm_up()
     gc.freeze()  # the pool collects between tasks, and need not look through matplotlib each time

@@ -16,6 +16,12 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
 
 
+def prepare_for_a_run() -> None:
+    """Compile the templates while there is nothing else to do."""
+    for template in ("page.html", "page.css", "parts.html", "report.html", "index.html"):
+        _environment().get_template(template)
+
+
 def framed(page: str) -> str:
     """A page inside a notebook, where its styles must not reach the notebook's own."""
     frame = '<iframe srcdoc="{}" sandbox style="width: 100%; height: 80vh; border: 0"></iframe>'

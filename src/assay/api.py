@@ -1,8 +1,10 @@
 """assay from Python."""
 
+import gc
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +51,8 @@ def run(
     given = ({} if data is None else {"data": data}) | dict(overrides or {})
     written = _as_yaml(experiment, out) if isinstance(experiment, dict) else experiment
     study = variants.resolve(written, _as_yaml(given, out).items())
-    done = command.run(study, Options(out, cache, jobs, scheduler))
+    with _collecting_seldom():
+        done = command.run(study, Options(out, cache, jobs, scheduler))
     if done.status == "interrupted":
         raise KeyboardInterrupt
     if done.status != "done" and not done.record.get("complete"):
@@ -79,6 +82,17 @@ def predict(run: str | Path | Run, data: "pd.DataFrame | str | Path") -> "pd.Dat
     plugins.load_all()
     found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
     return predictions(found, Path(data) if isinstance(data, str) else data)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """The libraries make a million lasting objects as they load; collecting among them is slow."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _as_yaml(value: Any, out: Path) -> Any:

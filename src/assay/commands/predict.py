@@ -34,7 +34,7 @@ def predictions(run: Run, data: str | Path | pd.DataFrame) -> pd.DataFrame:
     if run.status != "done":
         told = f"The run's status is {run.status}, so its model may lack what later steps add."
         warnings.warn(told, stacklevel=2)
-    with parallel.one_thread():
+    with parallel.using(None), parallel.one_thread():
         if manifest["image_shape"]:
             rows, said = _of_images(model, data, manifest["image_shape"])
         else:
@@ -92,7 +92,7 @@ def _of_images(
         raise Mistake(f"The model learned from images, and {data} holds none.")
     size = max(1, PIXELS_AT_A_TIME // (shape[0] * shape[1] * shape[2]))
     starts, said = range(0, len(names), size), []
-    for start in track(starts, "predicting", len(starts)):
+    for start in track(starts, "pictures", len(starts)):
         pixels = pictures.read_images([folder / name for name in names[start:][:size]], shape)
         said.append(replay.predicted(model, model.of_images(pixels)))
     return pd.DataFrame({"file": names}), pd.concat(said, ignore_index=True)

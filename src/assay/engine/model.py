@@ -20,7 +20,10 @@ from assay.methods.layout import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 # Their `predict` is the likeliest class, and as costly as `predict_proba`.
-_PREDICT_THE_LIKELIEST = {"KNeighborsClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+_PREDICT_THE_LIKELIEST = {
+    f"{name}Classifier"
+    for name in ("KNeighbors", "RandomForest", "ExtraTrees", "HistGradientBoosting", "LGBM")
+}
 _ONE_AT_A_TIME = threading.RLock()
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import Dataset, column_named, columns_of
-from assay.engine import registry
-from assay.engine.model import Model, Outputs
+from assay.engine import parallel, registry
+from assay.engine.model import Model, Outputs, runs_alone
 from assay.engine.options import Scope
 from assay.engine.state import State
 from assay.errors import Mistake, closest
@@ -93,7 +93,8 @@ def predicted(model: Model, inputs: Any) -> pd.DataFrame:
     size = max(1, VALUES_AT_A_TIME * len(inputs) // max(np.size(inputs), 1))
     batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
     try:
-        outputs = Outputs.joined([model.outputs(batch) for batch in batches])
+        alone = runs_alone(model.estimator)
+        outputs = Outputs.joined(parallel.each(model.outputs, batches, "predicting", alone=alone))
     except ValueError as error:
         raise Mistake(_why_not(model, inputs, error)) from error
     table = pd.DataFrame({"prediction": outputs.predicted})

@@ -62,7 +62,7 @@ def intervals(state: State, rows: pd.DataFrame, outputs: Outputs, dummy: Outputs
 def _weights(units: Array, repeats: int, seed: int) -> Iterator[Array]:
     """How often each row is drawn in each sample, some samples at a time."""
     random, size = np.random.default_rng(seed), units.max() + 1
-    batch = max(1, _WEIGHTS_AT_A_TIME // len(units))
+    batch = max(8, _WEIGHTS_AT_A_TIME // len(units))  # the rows are sorted once for each batch
     for done in range(0, repeats, batch):
         draws = random.integers(size, size=(min(batch, repeats - done), size))
         yield np.array([np.bincount(draw, minlength=size) for draw in draws], float)[:, units]

@@ -78,6 +78,14 @@ def test_a_row_alone_is_predicted_as_in_a_batch(trained, customers):
         assert api.predict(trained, "one.csv")["probability_Yes"][0] == pytest.approx(batch[row])
 
 
+def test_a_known_category_in_another_case_is_that_category(trained, write):
+    said = [
+        api.predict(trained, write("new.csv", f"months,paid,plan\n3,20,{plan}\n"))
+        for plan in ("plus", "PLUS")
+    ]
+    assert said[0]["probability_Yes"].equals(said[1]["probability_Yes"])
+
+
 def test_a_new_category_is_reported(trained, write, assay):
     write("new.csv", "months,paid,plan\n3,20,gold\n")
     finished = assay("predict", trained.folder, "new.csv", "-o", "said.csv")

@@ -361,3 +361,19 @@ def test_limits(monkeypatch):
     text = "a\n" + "1\n" * 1000
     for name, content in {"t.gz": gzip.compress(text.encode()), "t.zip": zipped(t=text)}.items():
         assert "more than the limit" in refusal(content, name)
+
+
+@pytest.mark.parametrize("line", [",,-,-\n", "----,---,---,---\n"])
+def test_a_line_of_dashes_below_the_header_is_no_row(line):
+    assert values(HEADER + line + BODY) == EXPECTED
+
+
+def test_a_category_in_another_case_is_the_same_category_and_the_report_says_so():
+    data = read("left\nYes\nYES\nNo\nYes\nno\nNo\n")
+    assert data.table["left"].tolist() == ["Yes", "Yes", "No", "Yes", "No", "No"]
+    assert "read 'YES' as 'Yes' and 'no' as 'No'" in " ".join(data.notes)
+
+
+@pytest.mark.parametrize("words", [["m", "M"], ["AA", "Aa", "aa"], ["AABB", "aabb", "AaBb"]])
+def test_case_that_carries_meaning_is_kept(words):
+    assert values("\n".join(["kind", *words])) == {"kind": words}

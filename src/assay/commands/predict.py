@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,8 @@ def _of_table(
             for name, kind in reading.get("kinds", {}).items()
         }
         read = _read(data, reading | {"kinds": kinds})
-    inputs = replay.features(read, edits, model.columns, target=manifest["target"])
+    respelled = replace(read, table=replay.spelled_as_known(read.table, manifest["categories"]))
+    inputs = replay.features(respelled, edits, model.columns, target=manifest["target"])
     for caution in replay.new_categories(inputs, manifest["categories"]):
         warnings.warn(caution, stacklevel=3)
     return data if isinstance(data, pd.DataFrame) else read.table, replay.predicted(model, inputs)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -127,7 +128,13 @@ class _Words:
         few = len(set(words)) <= most and not notes
         if self.stated == "category" or (few and not self.stated):
             labels = [None if gap else _label(w) for w, gap in zip(self.words, gaps, strict=True)]
-            distinct = as_categories(pd.Series(labels, dtype=object))
+            usual = _usual_spellings(labels, self.rows)
+            distinct = as_categories(
+                pd.Series([usual.get(one, one) for one in labels], dtype=object)
+            )
+            if usual:
+                pairs = listing((f"{one!r} as {other!r}" for one, other in usual.items()), 3)
+                notes.append(f"In {self.name}, read {pairs}; as text, they would stay apart.")
         else:
             distinct = pd.Series(np.where(gaps, np.nan, self.words), dtype="str")
         return pd.Series(distinct.array.take(self.codes)), None, notes
@@ -152,6 +159,31 @@ def _label(word: str) -> str:
     if word.lower() in ("true", "false"):
         return word.lower()
     return word[:-2] if _WHOLE.fullmatch(word) else word
+
+
+def _usual_spellings(labels: Sequence[str | None], rows: Any) -> dict[str | None, str]:
+    """The commonest spelling for those that differ from it only by case, as YES does from Yes.
+
+    Case can be the meaning, as in m and M or the genotypes Aa and AaBb; such columns keep theirs.
+    """
+    alike: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, size in zip(labels, rows, strict=True):
+        if label:
+            alike[label.casefold()][label] += size
+    usual: dict[str | None, str] = {}
+    for word, spellings in alike.items():
+        if len(spellings) > 1:
+            commonest = max(sorted(spellings), key=spellings.__getitem__)
+            plain = {
+                commonest.lower(),
+                commonest.upper(),
+                commonest.capitalize(),
+                commonest.title(),
+            }
+            if (len(word) < 3 and word not in ("no", "y", "n")) or spellings.keys() - plain:
+                return {}
+            usual |= {one: commonest for one in spellings if one != commonest}
+    return usual
 
 
 def _are_slips(strays: Any, rows: Any) -> bool:

@@ -44,6 +44,8 @@ def cut_out(everything: Rows, layout: Layout) -> tuple[pd.DataFrame, list[str]]:
     start = _start(rows, top, span, layout)
     header = rows.parsed(slice(start, start + 1))[0] if layout.header else None
     body = rows.only(slice(start + bool(header), None))
+    ruled = header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0])
+    body = body.only(slice(int(bool(ruled)), None))
     end = max(0, len(body) - _footer(body, everything.lines[blank], span, layout.footer))
     if header:
         _refuse_wrong_header(header, body.parsed(slice(min(end, _NEAR))), layout)
@@ -58,6 +60,7 @@ def cut_out(everything: Rows, layout: Layout) -> tuple[pd.DataFrame, list[str]]:
         }.items()
         if len(part)
     ]
+    notes += ["Left out the line of dashes below the header."] if ruled else []
     body = body.only(slice(end))
     if empty := blank[
         (everything.lines > body.lines[0]) & (everything.lines < body.lines[-1])
@@ -82,6 +85,11 @@ def _is_title(row: Row, span: int) -> bool:
     if span == 2:  # a header may leave the column of row numbers unnamed
         return len(row.filled) == 1 and bool(row.cells[0])
     return span > 2 and (len(row.filled) <= span / 2)
+
+
+def _is_rule(row: Row) -> bool:
+    """A line under the header, or a row of units where no column has one."""
+    return not "".join(row.filled).strip("-–—=")
 
 
 def _footer(body: Rows, blank_lines: Collection[int], span: int, stated: int | None) -> int:

@@ -1,5 +1,6 @@
 """New rows, edited as the experiment edited its own, and what a model says of them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Dataset, column_named, columns_of
+from assay.data.dataset import Dataset, as_categories, column_named, columns_of
 from assay.engine import parallel, registry
 from assay.engine.model import Model, Outputs, runs_alone
 from assay.engine.options import Scope
@@ -72,6 +73,18 @@ def known_categories(state: State, columns: Sequence[str]) -> dict[str, list[str
         name: sorted(map(str, rows[name].dropna().unique()))
         for name in columns_of(rows[list(columns)], "category")
     }
+
+
+def spelled_as_known(rows: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """With each new word that differs from just one known category by case, as that category."""
+    rows = rows.copy(deep=False)
+    for name in known.keys() & set(columns_of(rows, "category")):
+        folded = Counter(one.casefold() for one in known[name])
+        only = {one.casefold(): one for one in known[name] if folded[one.casefold()] == 1}
+        spelling = {one: only.get(one.casefold(), one) for one in rows[name].cat.categories}
+        if any(one != other for one, other in spelling.items()):
+            rows[name] = as_categories(rows[name].map(spelling))
+    return rows
 
 
 def new_categories(rows: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> list[str]:

@@ -106,8 +106,9 @@ class Comparison:
             ]
             if name != "fingerprints.test_rows" and (len(set(cells)) > 1 or name in self.settings):
                 columns.append(Column(name, cells))
-        for name in sorted(self.metrics, key=lambda name: name not in self.judged):
-            varies = len(set(map(repr, self.metrics[name]))) > 1
+        scores_first = sorted(self.metrics, key=lambda name: not groups.direction(name))
+        for name in sorted(scores_first, key=lambda name: name not in self.judged):
+            varies = len(set(map(repr, self.metrics[name]))) > 1 and not name.endswith("_std")
             is_score = name.count(".") == 1 and groups.direction(name)
             if name in self.judged or is_score or (varies and name.count(".") == 1):
                 best = frozenset(map(self.groups.index, self.best(name)))

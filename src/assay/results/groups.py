@@ -144,6 +144,7 @@ def _label(groups: list[Group], addresses: list[str]) -> None:
     names = {address: short_name(address) for address in addresses}
     if len(names) < 2 or len(set(names.values())) < len(names):
         names = {address: address for address in addresses}
+    in_lists = len(names) > 1 and any(name.isdecimal() for name in names.values())
     for number, group in enumerate(groups, 1):
         run = group.runs[0]
         own = {address: run.settings.get(address) for address in addresses}
@@ -153,7 +154,7 @@ def _label(groups: list[Group], addresses: list[str]) -> None:
             for address, value in own.items()
             if value is not None
         ]
-        if by_name or not 0 < len(parts) <= MOST_SETTINGS_IN_A_LABEL:
+        if by_name or not 0 < len(parts) <= MOST_SETTINGS_IN_A_LABEL or in_lists:
             group.label = run.name if by_name else f"{run.name} #{number}"
         else:
             group.label = " ".join(parts)

@@ -169,6 +169,14 @@ class _Dumper(CoreDumper):
         return super().represent_scalar(tag, value, '"' if _CURLY.fullmatch(value) else style)
 
 
+def _text(dumper: Any, text: str) -> Any:
+    """Notes keep their lines. Where a block cannot hold the text, the dumper quotes it anyway."""
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _text)
+
+
 def dump(value: Any) -> str:
     return yaml.dump(
         plain(value),

@@ -48,7 +48,7 @@ def program() -> None:
     # The libraries make a million objects as they load. Collecting among them is a fifth of a
     # small run, and so is freeing them at the end, once the libraries' exit handlers have run.
     gc.set_threshold(200_000)
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

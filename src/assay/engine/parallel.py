@@ -7,7 +7,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -20,6 +20,9 @@ from assay.progress import track
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 _THIS_PROCESS = uuid.uuid4()
+_STARTED_ON_ONE_THREAD = all(
+    os.environ.get(f"{library}_NUM_THREADS") == "1" for library in ("OMP", "OPENBLAS", "MKL")
+)
 
 
 def cores(jobs: int | None) -> int:
@@ -52,7 +55,7 @@ class Workers:
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None, most: int) -> Iterator[Workers]:
     processes = min(cores(jobs), most)
-    local = {"inner_max_num_threads": 1, "initializer": serve, "initargs": (os.getpid(),)}
+    local = {"inner_max_num_threads": 1, "initializer": _serve_runs, "initargs": (os.getpid(),)}
     with (
         using(jobs, scheduler)
         if scheduler
@@ -99,6 +102,8 @@ def _on_one_thread(
 
 def one_thread() -> Any:
     """A context in which BLAS and OpenMP start no threads of their own."""
+    if _STARTED_ON_ONE_THREAD:
+        return nullcontext()
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
@@ -106,6 +111,11 @@ def one_thread() -> Any:
 def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     # Looking for pools takes milliseconds, and there can only be a new one after an import.
     return ThreadpoolController()
+
+
+def _serve_runs(parent: int) -> None:
+    serve(parent)
+    imports.skip_scipys_docstrings()
 
 
 def serve(parent: int) -> None:
@@ -120,7 +130,6 @@ def serve(parent: int) -> None:
         os._exit(1)
 
     gc.set_threshold(100_000)
-    imports.skip_scipys_docstrings()
     atexit.register(os._exit, 0)  # the parent waits, and freeing every module gains nothing
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

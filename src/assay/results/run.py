@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from assay import spreadsheets, yaml_files
 from assay.config import addresses
@@ -19,20 +19,17 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
-class Run:
-    """The metrics, tables, figures and model of one run."""
+class Recorded:
+    """A folder whose record, a JSON file, says what ran there and how it ended."""
+
+    record_file: ClassVar[str]
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self.record: dict[str, Any] = read_record(self.folder / "run.json")
+        self.record: dict[str, Any] = read_record(self.folder / self.record_file)
 
     def __repr__(self) -> str:
-        return f"<Run {self.folder}: {self.status}>"
-
-    def _repr_html_(self) -> str:
-        from assay.results import pages, report
-
-        return pages.framed(report.render(self))
+        return f"<{type(self).__name__} {self.folder}: {self.status}>"
 
     @property
     def name(self) -> str:
@@ -41,6 +38,17 @@ class Run:
     @property
     def status(self) -> str:
         return self.record["status"]
+
+
+class Run(Recorded):
+    """The metrics, tables, figures and model of one run."""
+
+    record_file = "run.json"
+
+    def _repr_html_(self) -> str:
+        from assay.results import pages, report
+
+        return pages.framed(report.render(self))
 
     @property
     def sections(self) -> list[dict[str, Any]]:

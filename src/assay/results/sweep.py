@@ -2,34 +2,21 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from assay.results.run import Run, read_record
+from assay.results.run import Recorded, Run
 
 if TYPE_CHECKING:
     from assay.results.comparison import Comparison
 
 
-class Sweep:
+class Sweep(Recorded):
     """A run for each variant, and their comparison."""
 
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
-        self.record: dict[str, Any] = read_record(self.folder / "sweep.json")
-
-    def __repr__(self) -> str:
-        return f"<Sweep {self.folder}: {self.status}>"
+    record_file = "sweep.json"
 
     def _repr_html_(self) -> str:
         return self.comparison._repr_html_()
-
-    @property
-    def name(self) -> str:
-        return self.record["experiment"]
-
-    @property
-    def status(self) -> str:
-        return self.record["status"]
 
     @cached_property
     def runs(self) -> list[Run]:

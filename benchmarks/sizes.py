@@ -2,6 +2,9 @@
 
 import shutil
 import sys
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +14,7 @@ import workspace
 from timing import ASSAY, Timing, heading, row, timed
 
 from assay import locations
+from assay.data.tables import read_table
 
 ROOT = Path(__file__).resolve().parents[1]
 READ = "import pandas; rows = pandas.read_csv('{}')"
@@ -71,6 +75,16 @@ def experiments() -> None:
         if "cifar10" not in file.stem:
             data = " data=olivetti_faces.npz" * file.stem.startswith("faces")
             row(f"`{file.stem}`", cost(run(file.stem + data)))
+
+
+def reading() -> None:
+    def seconds(read: Callable[[Path], object], file: str) -> str:
+        return f"{median(timeit.repeat(lambda: read(Path(file)), number=1, repeat=9)):.2g} s"
+
+    heading("reading", "pandas", "pandas on one core", "assay")
+    for file in "weatherAUS.csv.zip", "weatherAUS.csv":
+        readers = pd.read_csv, partial(pd.read_csv, low_memory=False), read_table
+        row(f"`{file}`", *(seconds(read, file) for read in readers))
 
 
 def tables() -> None:
@@ -141,7 +155,7 @@ def runs() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (interfaces, experiments, tables, runs)}
+    jobs = {job.__name__: job for job in (interfaces, experiments, reading, tables, runs)}
     with workspace.entered(__doc__, jobs) as names:
         for name in names:
             jobs[name]()

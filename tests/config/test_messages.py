@@ -52,6 +52,10 @@ IRIS = "data: iris\nsteps:\n"
         (IRIS + "  - profile\nsweep: {seed: 3}\n", "a.yaml:4: The sweep needs a list"),
         (IRIS + "  - profile\nrank_by: profile.rows\n", "'rows' is not a score"),
         (IRIS + "  - profile: {a: [}\n", "a.yaml:3: This is not valid YAML"),
+        (IRIS + "  - aggregate: {by: []}\n", "at least one column to group by"),
+        (IRIS + "  - join: {data: null, on: species}\n", "a path or a mapping, but it is empty"),
+        (IRIS + "  - fit: {model: {CurveRegressor: {curve: [a]}}}\n", "The 'curve' parameter"),
+        ("data: {columns: {x: [1]}}\nsteps: [split]\n", "A split needs at least two rows"),
         ("data: irs\nsteps: [profile]\n", "Did you mean 'iris'?"),
         ("data: auto_mpg\nsteps: [{fit: {model: Ridge}}]\n", "Ridge needs numbers"),
         (

@@ -377,3 +377,7 @@ def test_a_category_in_another_case_is_the_same_category_and_the_report_says_so(
 @pytest.mark.parametrize("words", [["m", "M"], ["AA", "Aa", "aa"], ["AABB", "aabb", "AaBb"]])
 def test_case_that_carries_meaning_is_kept(words):
     assert values("\n".join(["kind", *words])) == {"kind": words}
+
+
+def test_an_empty_cell_between_spaces_shifts_no_column():
+    assert "Line 3 has 2 cells" in refusal("a b c\n1 2 3\n4  6\n7 8 9\n", separator=" ")

@@ -311,3 +311,8 @@ def test_what_would_fill_the_memory_is_refused(mistakes, options, said):
     assert said in mistakes(
         {"data": {"make_blobs": {"n_samples": 10_001}}, "steps": [{"cluster": options}]}
     )
+
+
+def test_values_whose_squares_overflow_are_refused(mistakes):
+    data = "data: {columns: {x: [1, 2, 3, 4, 5, 1e300]}}"
+    assert "'x' holds values beyond" in mistakes(f"{data}\nsteps: [cluster: {{model: HDBSCAN}}]")

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class Rows:
     def blank(self) -> Any:
         # In a table of one column, a pair of quotes is how programs write a gap.
         nothing = self.separator + (' \t\xa0"' if self.widths.max(initial=0) > 1 else " \t\xa0")
-        return np.array([not text.lstrip(nothing) for text in self.texts], bool)
+        return ~np.fromiter(map(str.lstrip, self.texts, repeat(nothing)), bool, len(self))
 
     def columns(self) -> list[pd.Series]:
         """Rows of one width as columns of text, indexed by line.
@@ -84,10 +85,12 @@ class Rows:
 
 
 def _less_top(column: pd.Series) -> pd.Series:
-    rest = column.iloc[1:]
-    if column.dtype != "category" or (rest == "word").any():
-        return rest
-    return rest.cat.remove_categories("word")
+    if column.dtype != "category":
+        return column.iloc[1:]
+    top, codes, words = column.array.codes[0], column.array.codes[1:], column.array.categories
+    if not (codes == top).any():
+        codes, words = codes - (codes > top), words.delete(top)
+    return pd.Series(pd.Categorical.from_codes(codes, words, validate=False))
 
 
 def _measured(cells: Sequence[str]) -> bool:
@@ -129,10 +132,10 @@ def split(lines: list[str], separator: str, quotes: bool = True) -> Rows:
     if separator == "whitespace":
         spaced = [line.replace("\t", " ").strip() for line in lines]
         return from_cells(_records(spaced, " ", quotes))
-    if not quotes or not separator.isascii():
+    if not quotes or separator == " " or not separator.isascii():
         return from_cells(_records(lines, separator, quotes))
-    if not any('"' in line for line in lines):
-        widths = np.array([line.count(separator) + 1 for line in lines])
+    if not any(map(str.__contains__, lines, repeat('"'))):
+        widths = np.fromiter(map(str.count, lines, repeat(separator)), int, len(lines)) + 1
         return Rows(np.array(lines, object), np.arange(len(lines)) + 1, widths, separator)
     found = [(line, len(cells)) for line, cells in _records(lines, separator, quotes)]
     starts, widths = np.array(found).T

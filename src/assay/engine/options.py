@@ -85,6 +85,12 @@ def _estimator(*types: str) -> PlainValidator:
     return PlainValidator(validate)
 
 
+def _data(written: Any, info: ValidationInfo) -> Dataset | None:
+    if written is None:
+        raise Mistake("data should be a name, a path or a mapping, but it is empty.")
+    return _scope(info).data
+
+
 def _scope(info: ValidationInfo) -> Scope:
     return info.context or Scope()
 
@@ -110,7 +116,7 @@ Predictor = Annotated[Choice, _estimator("classifier", "regressor"), _schema("pr
 Clusterer = Annotated[Choice, _estimator("clusterer"), _schema("clusterer")]
 Transformer = Annotated[Choice, _estimator("transformer"), _schema("transformer")]
 # The option must be called `data`: that is how its file is found, fingerprinted and watched.
-Data = Annotated[Dataset, PlainValidator(lambda _, info: _scope(info).data), _schema("data")]
+Data = Annotated[Dataset, PlainValidator(_data), _schema("data")]
 
 Count = Annotated[int, Field(ge=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -41,6 +42,13 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         divide_by_max: Fit to both axes divided by their largest absolute values.
         variable: What a formula may call the variable, in place of x.
     """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **{name: [str] for name in ("curve", "variable")},
+        **{name: [Mapping, None] for name in ("fixed", "starts")},
+        "degree": [Integral],
+        "divide_by_max": ["boolean"],
+    }
 
     def __init__(
         self,

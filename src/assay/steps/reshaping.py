@@ -120,7 +120,8 @@ def aggregate(
         columns: A summary for each column that is wanted: mean, median, sum, min, max, std, count,
             distinct, first or last. Several, in a list, make columns named like `GDP_max`.
     """
-    by = list(dict.fromkeys(by))
+    if not (by := list(dict.fromkeys(by))):
+        raise Mistake("aggregate needs at least one column to group by.", at=("by",))
     numbers = [name for name in columns_of(state.table, "number") if name not in (*by, state.id)]
     made: dict[str, tuple[str, Summary]] = {}
     mistakes: list[Mistake] = []

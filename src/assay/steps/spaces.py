@@ -11,6 +11,8 @@ from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.text import quoted
 
+LARGEST = 1e150
+
 
 def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
     """The model with only its recipe fitted, and the training rows as its estimator gets them."""
@@ -24,6 +26,11 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
         raise Mistake(
             f"{state.step} cannot take the gaps or infinite values in {quoted(unusable)}. "
             "Add `impute` for gaps, or `filter` those rows out."
+        )
+    if len(vast := space.columns[space.abs().max() > LARGEST]):
+        raise Mistake(
+            f"{quoted(vast)} holds values beyond {LARGEST:g}, whose squares no number can hold. "
+            "If they stand for gaps, name them in `data.missing`."
         )
     return model, space
 

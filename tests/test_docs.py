@@ -56,7 +56,8 @@ def test_a_page_works_as_written(page, assay, write):
 
 
 def test_make_run_passes_its_settings_on():
-    make = ["make", "-s", "-f", ROOT / "Makefile", f"BIN={Path(sys.executable).parent}", "READY="]
+    Path("bin").symlink_to(Path(sys.executable).parent)
+    make = ["make", "-s", "-f", ROOT / "Makefile", "BIN=bin", "READY="]
     settings = "SET=choose_k.enabled=false seed=1 sweep.cluster.k=[2, 4]"
     folder = subprocess.check_output([*make, "run", "EXP=kmeans_iris", settings], text=True)
     variants = api.load(folder.strip()).runs

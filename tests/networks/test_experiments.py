@@ -9,6 +9,7 @@ from pytest import approx
 from scipy.signal import correlate2d
 
 from assay import api
+from assay.methods.backend import load_keras
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
 HEAD = "data: digits\nsteps:\n  - fit:\n      model:\n        KerasClassifier:\n          layers:\n"
@@ -30,6 +31,14 @@ def test_the_classroom_network(run, noise):
     pictures = {"show_images/samples", "fit/loss", "fit/accuracy", "evaluate/confusion"}
     assert pictures | {"evaluate/images", "evaluate/mistakes"} <= done.figures.keys()
     assert done.record["device"].startswith(("CPU", "GPU"))
+
+
+def test_cifar10_from_keras_keeps_its_split_and_gets_its_class_names(run, monkeypatch):
+    images, codes = np.zeros((30, 32, 32, 3), np.uint8), np.arange(30, dtype=np.uint8)[:, None] % 10
+    sides = (images[:20], codes[:20]), (images[20:], codes[20:])
+    monkeypatch.setattr(load_keras().datasets.cifar10, "load_data", lambda: sides)
+    tested = run("cnn_cifar10", "fit.model=DummyClassifier").tables["evaluate/predictions"]
+    assert tested["true"].tolist()[::9] == ["airplane", "truck"] and len(tested) == 10
 
 
 def test_the_best_network_predicts_alike_for_an_image_and_its_mirror(run, noise):

@@ -64,6 +64,8 @@ def test_the_gallery_has_every_experiment():
     ],
 )
 def test_it_runs_draws_and_finds_something_without_a_warning(run, shared, name):
+    if name.startswith("hmm"):
+        pytest.importorskip("hmmlearn")
     if name in REAL_DATA:
         shared(REAL_DATA[name])
     faces = [f"data={shared('olivetti_faces.npz')}"] if name.startswith("faces") else []

@@ -47,7 +47,7 @@ docs: $(READY) ## Write the JSON Schema and the step reference again, after a ch
 
 lock: $(BIN)/uv ## Lock the versions again after a change to pyproject.toml
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
-		--python-version 3.11 --no-header --no-annotate -o requirements.lock
+		--python-version 3.11 --fork-strategy fewest --no-header --no-annotate -o requirements.lock
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "assay needs Python 3.11 or newer: name one, as in make PYTHON=python3.12")'

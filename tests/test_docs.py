@@ -40,6 +40,8 @@ def readers_files():
     ids=lambda page: page.stem,
 )
 def test_a_page_works_as_written(page, assay, write):
+    if page.stem == "patterns":
+        pytest.importorskip("hmmlearn")
     for language, text in blocks(page):
         commands = [
             shlex.split(line, comments=True) for line in text.splitlines() if language == "sh"

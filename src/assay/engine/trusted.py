@@ -15,7 +15,7 @@ _BY_MODULE = {
     "numpy": "dtype mean",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
     "scipy._external.array_api_compat.numpy._aliases": "asarray",
-    "scipy.interpolate._bsplines": "BSpline",
+    "scipy.interpolate._bsplines": "BSpline _BSpline",
     "scipy.sparse._csr": "csr_array csr_matrix",
     "sklearn._loss._loss": " ".join(f"Cy{name}" for name in _LOSSES.split()),
     "sklearn._loss.loss": _LOSSES,

@@ -130,6 +130,9 @@ def _why_untestable(model: Model) -> str | None:
         return "an earlier step chose or made the columns by looking at the target"
     if options.get("positive") or options.get("class_weight"):
         return "they do not hold for constrained coefficients or weighted classes"
-    if options.get("C", np.inf) < NO_PENALTY_FROM_C and options.get("penalty", "l2") is not None:
+    strength = options.get("C", np.inf)
+    if strength == "deprecated":  # scikit-learn 1.10 prefers its inverse
+        strength = 1 / options["alpha"] if options["alpha"] else np.inf
+    if strength < NO_PENALTY_FROM_C and options.get("penalty", "l2") is not None:
         return "the penalty shrinks the coefficients; `C: 1e9` turns it off"
     return None

@@ -164,7 +164,7 @@ def _positive(state: State, classes: Any, true: Any, actual: str) -> Label | Non
 
 def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Result:
     true, predicted = (side.to_numpy(float).astype(int) for side in (actual, guesses))
-    each = metrics.precision_recall_fscore_support(true, predicted, zero_division=0)
+    each = metrics.precision_recall_fscore_support(true, predicted, average=None, zero_division=0)
     table = pd.DataFrame(dict(zip((*_SCORES, "rows"), each, strict=True)), actual.columns)
     scores = {
         "accuracy": (true == predicted).all(axis=1).mean(),

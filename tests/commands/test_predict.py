@@ -86,6 +86,21 @@ def test_a_known_category_in_another_case_is_that_category(trained, write):
     assert said[0]["probability_Yes"].equals(said[1]["probability_Yes"])
 
 
+def test_case_means_at_predicting_what_it_meant_at_training(run, write):
+    write("a.csv", "gene,sex,y\nAABB,male,1\naabb,male,2\nAaBb,female,13\nAABB,female,11\n")
+    done = run("""
+        data: a.csv
+        target: y
+        steps:
+          - derive: {columns: {man: sex == 'male'}}
+          - drop: {columns: sex}
+          - encode
+          - fit: {model: LinearRegression}
+        """)
+    said = api.predict(done, write("new.csv", "gene,sex\nAABB,MALE\naabb,male\n"))
+    assert said["prediction"].tolist() == pytest.approx([1, 2])
+
+
 def test_a_new_category_is_reported(trained, write, assay):
     write("new.csv", "months,paid,plan\n3,20,gold\n")
     finished = assay("predict", trained.folder, "new.csv", "-o", "said.csv")

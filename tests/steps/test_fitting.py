@@ -1,4 +1,4 @@
-"""`fit` and `evaluate`, against course.md and the libraries called directly."""
+"""`fit` and `evaluate`, against textbook values and the libraries called directly."""
 
 import numpy as np
 import pandas as pd

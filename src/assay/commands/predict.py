@@ -52,13 +52,12 @@ def _of_table(
         read = _read(data, reading)
     except Mistake:
         # An odd value in a column that the model does not use is no reason to refuse.
-        edited = repr([options for name, options in edits if name not in ("drop", "keep")])
         kinds = {
-            name: kind if name in model.columns or name in edited else "text"
+            name: kind if replay.may_use(name, edits, model.columns) else "text"
             for name, kind in reading.get("kinds", {}).items()
         }
         read = _read(data, reading | {"kinds": kinds})
-    respelled = replace(read, table=replay.spelled_as_known(read.table, manifest["categories"]))
+    respelled = replace(read, table=replay.spelled_as_known(read.table, manifest["spellings"]))
     inputs = replay.features(respelled, edits, model.columns, target=manifest["target"])
     for caution in replay.new_categories(inputs, manifest["categories"]):
         warnings.warn(caution, stacklevel=3)

@@ -128,13 +128,14 @@ class _Words:
         few = len(set(words)) <= most and not notes
         if self.stated == "category" or (few and not self.stated):
             labels = [None if gap else _label(w) for w, gap in zip(self.words, gaps, strict=True)]
-            usual = _usual_spellings(labels, self.rows)
+            usual = {} if self.stated else _usual_spellings(labels, self.rows)
             distinct = as_categories(
                 pd.Series([usual.get(one, one) for one in labels], dtype=object)
             )
             if usual:
                 pairs = listing((f"{one!r} as {other!r}" for one, other in usual.items()), 3)
-                notes.append(f"In {self.name}, read {pairs}; as text, they would stay apart.")
+                option = f"`kinds: {{{self.name}: category}}`"
+                notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
         else:
             distinct = pd.Series(np.where(gaps, np.nan, self.words), dtype="str")
         return pd.Series(distinct.array.take(self.codes)), None, notes

@@ -30,6 +30,7 @@ def save(state: State) -> dict[str, bytes]:
         "image_shape": None if images is None else images.shape[1:],
         "edits": state.edits,
         "categories": replay.known_categories(state, model.columns),
+        "spellings": replay.spellings(state, model.columns),
         "versions": environment.versions(),
         "probe": probes.make(state, model),
     }

@@ -69,10 +69,27 @@ def _without(state: State, options: Mapping[str, Any]) -> State:
 
 def known_categories(state: State, columns: Sequence[str]) -> dict[str, list[str]]:
     rows = state.train if state.target is None else state.labelled
+    return _categories(rows[list(columns)])
+
+
+def _categories(rows: pd.DataFrame) -> dict[str, list[str]]:
     return {
         name: sorted(map(str, rows[name].dropna().unique()))
-        for name in columns_of(rows[list(columns)], "category")
+        for name in columns_of(rows, "category")
     }
+
+
+def may_use(name: str, edits: Edits, wanted: Sequence[str]) -> bool:
+    """Whether a column of the file can matter to the wanted ones."""
+    edited = repr([options for step, options in edits if step not in ("drop", "keep")])
+    return name in wanted or name.casefold() in edited.casefold()
+
+
+def spellings(state: State, wanted: Sequence[str]) -> dict[str, list[str]]:
+    """The categories as they were read, before any edit."""
+    read = state.data.table
+    used = [name for name in columns_of(read, "category") if may_use(name, state.edits, wanted)]
+    return _categories(read.loc[read.index.isin(state.train.index), used])
 
 
 def spelled_as_known(rows: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> pd.DataFrame:

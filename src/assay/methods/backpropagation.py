@@ -12,9 +12,10 @@ from assay.methods.by_epoch import (
     EPOCHS,
     RATE,
     Array,
-    BaseTwoClasses,
+    BaseLearner,
     given_weights,
 )
+from assay.methods.two_classes import BaseTwoClasses
 
 
 class _Pass(NamedTuple):
@@ -27,7 +28,7 @@ class _Pass(NamedTuple):
     moves: Array
 
 
-class SigmoidNetwork(BaseTwoClasses):
+class SigmoidNetwork(BaseTwoClasses, BaseLearner):
     """One hidden layer and one output, all sigmoid, trained by backpropagation of squared error.
 
     An epoch is one update, summed over all rows. The output stands for the second class.

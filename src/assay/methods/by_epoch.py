@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.base import BaseEstimator
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 Array = NDArray[Any]
@@ -49,23 +47,6 @@ class BaseLearner(BaseEstimator):
     def _rows(self, X: Any) -> Array:
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=float)
-
-
-class BaseTwoClasses(ClassifierMixin, BaseLearner):
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _examples(self, X: Any, y: Any) -> tuple[Array, Array]:
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        self.classes_, wanted = np.unique(y, return_inverse=True)
-        if (found := len(self.classes_)) != 2:
-            told = "1 class" if found == 1 else f"{found} classes"
-            raise ValueError(f"Only binary classification is supported, and there are {told}.")
-        return X, wanted
 
 
 def given_weights(weights: Any, shape: tuple[int, ...], option: str, layout: str) -> Array:

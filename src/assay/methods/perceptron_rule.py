@@ -12,13 +12,14 @@ from assay.methods.by_epoch import (
     EPOCHS,
     RATE,
     Array,
-    BaseTwoClasses,
+    BaseLearner,
     given_weights,
     with_ones,
 )
+from assay.methods.two_classes import BaseTwoClasses
 
 
-class PerceptronRule(BaseTwoClasses):
+class PerceptronRule(BaseTwoClasses, BaseLearner):
     """One neuron that fires for the second class, and moves its weights after each wrong row.
 
     It goes through the rows in order, and stops after an epoch without a mistake.

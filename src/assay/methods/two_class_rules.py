@@ -7,33 +7,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from assay.methods.two_classes import BaseTwoClasses
 
 Array = NDArray[Any]
 
 
-class _TwoClassRule(ClassifierMixin, BaseEstimator):
+class _TwoClassRule(BaseTwoClasses):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class, tags.classifier_tags.poor_score = False, True
+        tags.classifier_tags.poor_score = True
         return tags
-
-    def _examples(self, X: Any, y: Any) -> tuple[Array, Array]:
-        """The rows, and whether each is of the second class."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if (found := len(self.classes_)) != 2:
-            raise ValueError(
-                f"Only binary classification is supported. Found {found} class(es); for more, "
-                "make this the estimator of a OneVsRestClassifier."
-            )
-        return X, codes == 1
 
     def _rows(self, X: Any) -> Array:
         check_is_fitted(self)

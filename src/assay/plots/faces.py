@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.plots.canvas import BLUE, GREEN, GREY, INK, ORANGE
+from assay.plots.picture_strips import side_by_side
 from assay.text import percent, shorten
 
 if TYPE_CHECKING:
@@ -16,18 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Array = NDArray[Any]
-
-
-def _side_by_side(axes: Axes, images: Array, slots: int = 0) -> Array:
-    """Draw images in a row on one axes, and return where their left edges are."""
-    gap = 1 + images.shape[2] // 14
-    room = [(0, max(slots - len(images), 0)), (0, 0), (0, gap), (0, 0)]
-    spaced = np.pad(images / max(images.max(), 1e-9), room, constant_values=1)
-    joined = np.hstack(list(spaced))
-    axes.imshow(joined[..., 0] if joined.shape[2] < 3 else joined[..., :3], "gray", vmin=0, vmax=1)
-    axes.set(xticks=[], yticks=[], frame_on=False)
-    axes.tick_params(length=0, labelsize=8.5)
-    return np.arange(len(images)) * spaced.shape[2]
 
 
 def _frame(axes: Axes, box: Sequence[float], colour: str) -> Any:
@@ -50,7 +39,7 @@ def boxes(figure: Figure, images: Array, found: Sequence[Array], names: Sequence
     _size(figure, images[0], len(starts), across, 0.25)
     for position, start in enumerate(starts, 1):
         axes, these = figure.add_subplot(len(starts), 1, position), slice(start, start + across)
-        lefts = _side_by_side(axes, images[these], across)
+        lefts = side_by_side(axes, images[these], across)
         axes.set_xticks(lefts + images.shape[2] / 2, [shorten(name, 22) for name in names[these]])
         for left, faces in zip(lefts, found[these], strict=True):
             for box in faces:
@@ -59,7 +48,7 @@ def boxes(figure: Figure, images: Array, found: Sequence[Array], names: Sequence
 
 def strips(figure: Figure, by_name: Mapping[str, Array]) -> None:
     for position, (name, images) in enumerate(by_name.items(), 1):
-        _side_by_side(figure.add_subplot(len(by_name), 1, position, ylabel=name), images)
+        side_by_side(figure.add_subplot(len(by_name), 1, position, ylabel=name), images)
     _size(figure, images[0], len(by_name), len(images), 0)
 
 
@@ -76,7 +65,7 @@ def line_up(
     _size(figure, images[0][0], len(images), max(across, 5), 0.42)
     for position, (row, labels, same) in enumerate(zip(images, captions, right, strict=True), 1):
         axes = figure.add_subplot(len(images), 1, position)
-        lefts = _side_by_side(axes, row, across)
+        lefts = side_by_side(axes, row, across)
         axes.set_xticks(lefts + width / 2, [f"{shorten(a, 15)}\n{b}" for a, b in labels])
         for left in lefts[1:][same]:
             _frame(axes, (0, left, height, left + width), GREEN)

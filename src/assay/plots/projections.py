@@ -19,10 +19,10 @@ from assay.plots.canvas import (
     SEQUENTIAL,
     colour,
 )
+from assay.plots.picture_strips import side_by_side
 from assay.text import cell, number, shorten
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Array = NDArray[Any]
@@ -116,7 +116,8 @@ def gallery(figure: Figure, greys: Array, name: str, first: int) -> None:
     figure.set_size_inches(6.4, 0.6 + 1.35 * len(strips))
     for index, strip in enumerate(strips):
         axes = figure.add_subplot(len(strips), 1, index + 1)
-        axes.set_xticks(_strip(axes, strip, 1), [str(first + n) for n in range(len(strip))])
+        middles = side_by_side(axes, strip, white=1) + (strip.shape[2] - 1) / 2
+        axes.set_xticks(middles, [str(first + n) for n in range(len(strip))])
         first += len(strip)
     axes.set_xlabel(name)
 
@@ -125,15 +126,4 @@ def rebuilt(figure: Figure, originals: Array, copies: Array) -> None:
     figure.set_size_inches(6.4, 2.2)
     for index, (name, strip) in enumerate({"original": originals, "rebuilt": copies}.items()):
         axes = figure.add_subplot(2, 1, index + 1, ylabel=name)
-        _strip(axes, strip, max(float(originals.max()), 1))
-
-
-def _strip(axes: Axes, pictures: Array, white: float) -> Array:
-    """Draw pictures side by side on one axes, and return where their middles are."""
-    gap = 1 + pictures.shape[2] // 20
-    spaced = np.pad(pictures / white, [(0, 0), (0, 0), (0, gap), (0, 0)], constant_values=1)
-    joined = np.hstack(list(spaced)).clip(0, 1)
-    axes.imshow(joined[..., 0] if joined.shape[2] < 3 else joined[..., :3], "gray", vmin=0, vmax=1)
-    axes.set(xticks=[], yticks=[], frame_on=False)
-    axes.tick_params(length=0)
-    return np.arange(len(pictures)) * spaced.shape[2] + (pictures.shape[2] - 1) / 2
+        side_by_side(axes, strip, white=max(float(originals.max()), 1))

@@ -157,9 +157,11 @@ def test_sweeps_from_the_command_line_and_as_a_list_of_grids(write):
 
 
 def test_every_flattened_address_can_be_set():
-    config = plain(resolved(NETWORK).base.tree)
+    # Two layers have options, since a list of bare names is one setting, without addresses inside.
+    layers = ["Flatten", {"Dense": {"units": 4}}, {"Dense": {"units": 2}}]
+    network = {"data": "digits", "steps": [{"fit": {"model": {"Net": {"layers": layers}}}}]}
+    config = plain(resolved(network).base.tree)
     assert addresses.flatten(config)["fit.model.layers.1.units"] == 4
     for address in addresses.flatten(config):
-        changed = plain(resolve(NETWORK, [(address, "new")]).base.tree)
-        assert changed != config
-        assert "new" in str(addresses.flatten(changed).values())
+        changed = plain(resolve(network, [(address, "new")]).base.tree)
+        assert addresses.flatten(changed)[address] == "new"

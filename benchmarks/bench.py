@@ -162,12 +162,9 @@ def in_turn(commands: list[list[object]], rounds: int) -> list[Timing]:
 
 
 def report(job: str, rival: str, ours: Timing, theirs: Timing, goal: float) -> None:
-    def cost(one: Timing) -> str:
-        return f"{one.seconds:.3g} s" + f", {one.megabytes:,.0f} MB" * bool(one.megabytes)
-
     ratio = theirs.seconds / ours.seconds
     missed = " (missed)" * (ratio < goal)
-    row(job, rival, cost(theirs), cost(ours), f"**{ratio:.3g}×**", f"{goal:g}×{missed}")
+    row(job, rival, theirs.cost, ours.cost, f"**{ratio:.3g}×**", f"{goal:g}×{missed}")
 
 
 def run(race: Race) -> None:

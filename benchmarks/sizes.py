@@ -37,10 +37,6 @@ steps: [keep: {kind: number}, split, fit: {model: HistGradientBoostingClassifier
 """
 
 
-def cost(one: Timing) -> str:
-    return f"{one.seconds:.3g} s, {one.megabytes:,.0f} MB"
-
-
 def measured(*command: object) -> Timing:
     return timed(list(command), watch_every=0.1)
 
@@ -74,7 +70,7 @@ def experiments() -> None:
     for file in sorted(locations.EXPERIMENTS.glob("*.yaml")):
         if "cifar10" not in file.stem:
             data = " data=olivetti_faces.npz" * file.stem.startswith("faces")
-            row(f"`{file.stem}`", cost(run(file.stem + data)))
+            row(f"`{file.stem}`", run(file.stem + data).cost)
 
 
 def reading() -> None:
@@ -109,20 +105,20 @@ def tables() -> None:
         bare = measured(sys.executable, "-c", LOOK.format(file))
         row(
             f"`auto_mpg_eda`, {size}",
-            cost(bare),
-            cost(run(f"auto_mpg_eda data={file} target=MaxTemp")),
+            bare.cost,
+            run(f"auto_mpg_eda data={file} target=MaxTemp").cost,
         )
         if file != "wide.csv":
             bare, done = (
                 measured(sys.executable, "-c", BOOST.format(file)),
                 run(f"rain.yaml data={file}"),
             )
-            row(f"gradient boosting and `evaluate`, {size}", cost(bare), cost(done))
+            row(f"gradient boosting and `evaluate`, {size}", bare.cost, done.cost)
             predicting = measured(ASSAY, "predict", done.last_line, file, "-o", "predicted.csv")
             copying = measured(
                 sys.executable, "-c", READ.format(file) + "; rows.to_csv('copy.csv')"
             )
-            row(f"`predict`, {size}", f"{cost(copying)} to read and write", cost(predicting))
+            row(f"`predict`, {size}", f"{copying.cost} to read and write", predicting.cost)
 
 
 def runs() -> None:
@@ -131,7 +127,7 @@ def runs() -> None:
     sweep = run(
         f"kmeans_iris choose_k.enabled=false sweep.cluster.k=[2,3,4,5] sweep.seed=[{seeds}]"
     )
-    row("a sweep of 200", cost(sweep))
+    row("a sweep of 200", sweep.cost)
     variants = sorted(Path(sweep.last_line).glob("[0-9]*/"))
     for number in range(1000):
         shutil.copytree(variants[number % 200], f"past/kmeans_iris/2020-01-01T00-00-00_{number}")
@@ -143,14 +139,12 @@ def runs() -> None:
         "`compare`, two of 1,000": ["compare"],
         "`compare`, forty": ["compare", *variants[::5]],
     }.items():
-        row(job, cost(measured(ASSAY, *words, "--out", "past")))
-    row("`verify`, forty", cost(measured(ASSAY, "verify", *variants[::5])))
-    row("`check`", cost(measured(ASSAY, "check", "tuning_grid")))
+        row(job, measured(ASSAY, *words, "--out", "past").cost)
+    row("`verify`, forty", measured(ASSAY, "verify", *variants[::5]).cost)
+    row("`check`", measured(ASSAY, "check", "tuning_grid").cost)
     row(
         "`new`, 142,193 rows",
-        cost(
-            measured(ASSAY, "new", "rain", "--data", "weatherAUS.csv", "--target", "RainTomorrow")
-        ),
+        measured(ASSAY, "new", "rain", "--data", "weatherAUS.csv", "--target", "RainTomorrow").cost,
     )
 
 

@@ -20,6 +20,10 @@ class Timing(NamedTuple):
     megabytes: float
     last_line: str
 
+    @property
+    def cost(self) -> str:
+        return f"{self.seconds:.3g} s" + f", {self.megabytes:,.0f} MB" * bool(self.megabytes)
+
 
 def timed(command: list[object], watch_every: float | None = None) -> Timing:
     """Memory is looked at every so many seconds, which slows a short run; by default, never."""

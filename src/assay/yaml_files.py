@@ -165,16 +165,10 @@ def place_of(tree: Any, keys: Keys, place: Place) -> Place:
 
 class _Dumper(CoreDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        if "\n" in value:  # notes keep their lines; what a block cannot hold is quoted anyway
+            style = "|"
         # Text in curly quotes needs straight ones too, or it would come back without any.
         return super().represent_scalar(tag, value, '"' if _CURLY.fullmatch(value) else style)
-
-
-def _text(dumper: Any, text: str) -> Any:
-    """Notes keep their lines. Where a block cannot hold the text, the dumper quotes it anyway."""
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-
-
-_Dumper.add_representer(str, _text)
 
 
 def dump(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -24,8 +23,7 @@ _ROLES: dict[str, Callable[[Any], bool]] = {
 }
 _OUR_PARTS: dict[str, network_parts.Makers] = {
     "layer": network_layers.BLOCKS,
-    "optimizer": {"ConvMuon": network_optimizers.conv_muon},
-    "schedule": {"OneCycle": partial(network_optimizers.one_cycle, 1)},
+    **network_optimizers.ours(steps=1),
     "loss": {},
 }
 
@@ -118,10 +116,6 @@ def _form(constraint: Any) -> Schema:
         ends = {low: constraint.left, high: constraint.right}
         kind = "integer" if constraint.type is Integral else "number"
         return {"type": kind} | {k: v for k, v in ends.items() if v is not None and abs(v) < 1e18}
-    return (
-        {"type": "null"}
-        if constraint is None
-        else {"type": "boolean"}
-        if constraint == "boolean"
-        else {}
-    )
+    if constraint is None:
+        return {"type": "null"}
+    return {"type": "boolean"} if constraint == "boolean" else {}

@@ -44,8 +44,8 @@ def cut_out(everything: Rows, layout: Layout) -> tuple[pd.DataFrame, list[str]]:
     start = _start(rows, top, span, layout)
     header = rows.parsed(slice(start, start + 1))[0] if layout.header else None
     body = rows.only(slice(start + bool(header), None))
-    ruled = header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0])
-    body = body.only(slice(int(bool(ruled)), None))
+    if ruled := header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0]):
+        body = body.only(slice(1, None))
     end = max(0, len(body) - _footer(body, everything.lines[blank], span, layout.footer))
     if header:
         _refuse_wrong_header(header, body.parsed(slice(min(end, _NEAR))), layout)

@@ -110,10 +110,9 @@ def as_labels(column: pd.Series) -> NDArray[Any]:
     """A column without gaps as class labels; 1.0 and 1 are the same class."""
     if kind_of(column) == "category":
         names = pd.Series(column.cat.categories)
-        are_numbers = (
-            names.astype(str).str.fullmatch(r"0|[1-9][0-9]{0,8}").all()
-        )  # so 2 precedes 10
-        return as_labels(names.astype(int) if are_numbers else names)[column.cat.codes]
+        if names.astype(str).str.fullmatch(r"0|[1-9][0-9]{0,8}").all():
+            names = names.astype(int)  # so that 2 precedes 10
+        return as_labels(names)[column.cat.codes]
     if kind_of(column) == "number" and (column % 1 == 0).all():
         return column.to_numpy(np.int64)
     return np.array(column.astype(str).tolist(), dtype=str)

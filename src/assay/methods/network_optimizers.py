@@ -10,9 +10,15 @@ from assay.methods.backend import load_keras
 
 def build(written: Any, steps: int) -> Any:
     """The optimizer for a training of `steps` batches."""
-    schedules: dict[str, parts.Maker] = {"OneCycle": partial(one_cycle, steps)}
-    ours = {"optimizer": {"ConvMuon": conv_muon}, "schedule": schedules}
-    return parts.build(written, "optimizer", ours)
+    return parts.build(written, "optimizer", ours(steps))
+
+
+def ours(steps: int) -> dict[str, parts.Makers]:
+    """What an experiment can name besides Keras's own, by kind."""
+    return {
+        "optimizer": {"ConvMuon": conv_muon},
+        "schedule": {"OneCycle": partial(one_cycle, steps)},
+    }
 
 
 def one_cycle(steps: int, /, peak: float, warm_up: float = 0.2) -> Any:

@@ -1,4 +1,4 @@
-"""What clustering, projections and distances share: rows as points, and results in parts."""
+"""What clustering, projections and distances share: rows as points, and their names."""
 
 from typing import Any
 
@@ -22,12 +22,13 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
         if len(model.pipeline) > 1:
             points = model.pipeline[:-1].fit_transform(points)
         space = pd.DataFrame(points, dtype=float)
-    if len(unusable := space.columns[~np.isfinite(space.to_numpy()).all(axis=0)]):
+    largest = np.abs(space.to_numpy()).max(axis=0, initial=0)  # NaN for a column with a gap
+    if len(unusable := space.columns[~np.isfinite(largest)]):
         raise Mistake(
             f"{state.step} cannot take the gaps or infinite values in {quoted(unusable)}. "
             "Add `impute` for gaps, or `filter` those rows out."
         )
-    if len(vast := space.columns[space.abs().max() > LARGEST]):
+    if len(vast := space.columns[largest > LARGEST]):
         raise Mistake(
             f"{quoted(vast)} holds values beyond {LARGEST:g}, whose squares no number can hold. "
             "If they stand for gaps, name them in `data.missing`."

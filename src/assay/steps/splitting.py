@@ -34,7 +34,7 @@ def split(
     """
     if time and group:
         raise Mistake("split takes `time` or `group`, not both.", at=("group",))
-    if len(_usable(state)) < 2:
+    if (state.table[state.target].count() if state.target else len(state.table)) < 2:
         with_target = f" with a value of {state.target!r}" if state.target else ""
         raise Mistake(f"A split needs at least two rows{with_target}.")
     if time or group:

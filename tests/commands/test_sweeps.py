@@ -3,7 +3,7 @@ import json
 import pytest
 
 from assay import api
-from assay.commands.variant_work import Work
+from assay.commands.sweep_worker import Work
 
 SWEEP = """
 data: wine

@@ -7,9 +7,9 @@ from sklearn.base import clone, is_classifier
 
 from assay import checkpoints
 from assay.errors import Mistake
-from assay.methods import backend, network_optimizers, network_passes, network_training
-from assay.methods.network_fitting import Fitting
-from assay.methods.networks import KerasClassifier, KerasRegressor
+from assay.networks import _tensorflow, backend, optimizers, training
+from assay.networks.estimators import KerasClassifier, KerasRegressor
+from assay.networks.training import Fitting
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
 RANDOM = np.random.default_rng(0)
@@ -53,7 +53,7 @@ def test_training_goes_on_from_its_last_finished_epoch(monkeypatch, tmp_path):
         return train(fitting, epoch)
 
     monkeypatch.setattr(Fitting, "_train", stop_once)
-    monkeypatch.setattr(network_training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(KeyboardInterrupt), checkpoints.kept_in(tmp_path / "kept"):
         network().fit(X, Y)
     with checkpoints.kept_in(tmp_path / "kept"):
@@ -72,7 +72,7 @@ def test_a_step_is_the_one_that_keras_takes():
     fitting.network.compile(keras.optimizers.SGD(), "categorical_crossentropy")
     answers = np.eye(2, dtype=np.float32)[codes]
     expected = fitting.network.train_on_batch(IMAGES.astype(np.float32), answers)
-    assert "BatchNormalization" in network_passes.quicker_layers()
+    assert "BatchNormalization" in _tensorflow.quicker_layers()
     assert float(fitting.learn(IMAGES, answers)[0]) == approx(expected, rel=1e-4)
     for ours, theirs in zip(
         *(one.get_weights() for one in (fitting.learning, fitting.network)), strict=True
@@ -94,16 +94,14 @@ def test_a_loss_that_is_no_number_stops_with_its_likely_cause():
 
 def test_every_class_is_among_the_validation_rows_of_sorted_data():
     classes = np.repeat([0, 1, 2], [50, 30, 3])
-    learn, held = network_training.hold_out(classes, 0.1, seed=0)
+    learn, held = training.hold_out(classes, 0.1, seed=0)
     assert np.bincount(classes[held]).tolist() == [5, 3, 1]
     assert sorted([*learn, *held]) == list(range(83))
 
 
 def test_augmented_images_are_mirrored_or_shifted_copies():
     def seen(epoch, flip, shift):
-        ((batch, rows),) = network_training.batches(
-            IMAGES, np.arange(24), 24, flip, shift, 0, epoch
-        )
+        ((batch, rows),) = training.batches(IMAGES, np.arange(24), 24, flip, shift, 0, epoch)
         return batch[np.argsort(rows)]
 
     assert np.array_equal(seen(1, True, 0), seen(2, True, 0)[:, :, ::-1])
@@ -113,13 +111,13 @@ def test_augmented_images_are_mirrored_or_shifted_copies():
 
 
 def test_one_cycle_climbs_to_its_peak_and_falls():
-    rates = [float(network_optimizers.one_cycle(10, peak=0.9)(step)) for step in range(10)]
+    rates = [float(optimizers.one_cycle(10, peak=0.9)(step)) for step in range(10)]
     assert rates == approx([0.45, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1])
 
 
 def test_muon_evens_out_singular_values_and_keeps_their_directions():
     left, _, right = np.linalg.svd(RANDOM.normal(size=(9, 3)), full_matrices=False)
     matrix = (left * [1, 0.3, 0.1] @ right).astype(np.float32)
-    evened = left.T @ np.asarray(network_optimizers.orthogonalised(matrix)) @ right.T
+    evened = left.T @ np.asarray(optimizers.orthogonalised(matrix)) @ right.T
     assert evened == approx(np.diag(evened.diagonal()), abs=1e-4)
     assert evened.diagonal() == approx(1, abs=0.35)

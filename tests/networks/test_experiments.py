@@ -9,7 +9,7 @@ from pytest import approx
 from scipy.signal import correlate2d
 
 from assay import api
-from assay.methods.backend import load_keras
+from assay.networks.backend import load_keras
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
 HEAD = "data: digits\nsteps:\n  - fit:\n      model:\n        KerasClassifier:\n          layers:\n"

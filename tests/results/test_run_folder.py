@@ -13,7 +13,7 @@ from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.results import files, history
 from assay.results.run import Run
-from assay.steps import cluster_fitting
+from assay.steps.clustering import _fit
 
 QUICK = ("kmeans_iris", "choose_k.max_k=4", "--jobs", 1)
 
@@ -55,7 +55,7 @@ def test_a_run_that_stops_keeps_what_it_finished(assay, monkeypatch, error, stat
     def stop(*_):
         raise error
 
-    monkeypatch.setattr(cluster_fitting, "cluster_each", stop)
+    monkeypatch.setattr(_fit, "cluster_each", stop)
     finished = assay("run", *QUICK)
     run = Run(finished.folder)
     assert (finished.status, run.status) == (exit_status, status)

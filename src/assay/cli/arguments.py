@@ -62,28 +62,28 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
     cache = command("cache", "past_runs:cache", "Show the cache's size, or clear it.")
     cache.add_argument("action", nargs="?", choices=["clear"])
 
-    listing = command("list", "browsing:experiments", "List the experiments and data sets.")
-    steps = command("steps", "browsing:steps", "List the steps, or explain one.")
+    listing = command("list", "listings:experiments", "List the experiments and data sets.")
+    steps = command("steps", "listings:steps", "List the steps, or explain one.")
     steps.add_argument("name", nargs="?", metavar="NAME")
     steps.add_argument("--markdown", action="store_true", help="print the whole reference")
     _plugins(steps)
     for browser in (listing, steps):
         browser.add_argument("--names", action="store_true", help="print only the names")
 
-    predict = command("predict", "predicting:predict", "Apply a run's model to new rows or images.")
+    predict = command("predict", "predict:predict", "Apply a run's model to new rows or images.")
     predict.add_argument("run", metavar="RUN", help="a run folder, or a name for its latest run")
     predict.add_argument("data", metavar="DATA", help="a table, an image, or a folder of images")
     predict.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     _out(predict)
     _plugins(predict)
 
-    new = command("new", "creating:new", "Write an experiment that suits a file.")
+    new = command("new", "new:new", "Write an experiment that suits a file.")
     new.add_argument("title", metavar="NAME")
     new.add_argument("--data", required=True, metavar="FILE")
     new.add_argument("--target", metavar="COLUMN")
 
-    _plugins(command("schema", "integrating:schema", "Print the JSON Schema, for editors."))
-    completion = command("completion", "integrating:completion", "Print a shell's completion.")
+    _plugins(command("schema", "completion:schema", "Print the JSON Schema, for editors."))
+    completion = command("completion", "completion:completion", "Print a shell's completion.")
     completion.add_argument("shell", choices=["bash", "zsh", "fish"])
     for action in (action for one in commands.choices.values() for action in one._actions):
         if action.dest in completers:

@@ -14,7 +14,7 @@ _STYLES = {"done": "", "holds": "green", "unchecked": "yellow"}
 
 def compare(given: Namespace) -> None:
     from assay.commands import compare as command
-    from assay.terminal import comparing
+    from assay.terminal.comparison import show
 
     comparison = command.compare(given.runs, given.out, given.rank_by)
     if given.json:
@@ -22,7 +22,7 @@ def compare(given: Namespace) -> None:
     elif given.csv:
         sys.stdout.buffer.write(comparison.to_csv())
     else:
-        comparing.show(comparison)
+        show(comparison)
         print(f"\n{command.save(comparison, given.out) / 'report.html'}")
 
 

@@ -9,12 +9,12 @@ from typing import Any
 from assay import locations
 from assay.commands import survey
 from assay.commands.survey import Survey
-from assay.config.finding import SUFFIXES
+from assay.config.lookup import SUFFIXES
 from assay.data import sources
 from assay.data.dataset import columns_of
 from assay.engine.state import State
 from assay.errors import Mistake, Place
-from assay.steps.exploring import MOST_COLUMNS_PAIRED
+from assay.steps.exploration._plot_data import MOST_COLUMNS_PAIRED
 from assay.yaml_files import inline, plain
 
 FOLDER = Path("experiments")

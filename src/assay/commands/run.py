@@ -16,7 +16,7 @@ def run(study: Study, options: Options) -> Run | Sweep:
     done: Run | Sweep
     try:
         if study.is_sweep:
-            from assay.commands.sweeping import run_sweep
+            from assay.commands.sweep import run_sweep
 
             done = run_sweep(study, cache, options)
         else:

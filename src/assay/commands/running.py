@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from assay import imports, locations
+from assay import locations, startup
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
 from assay.engine.cache import Cache
@@ -41,7 +41,7 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
 
     paint = painter.start(options.jobs)
     if options.own_process:
-        imports.skip_scipys_docstrings()
+        startup.skip_scipys_docstrings()
     from assay.engine import execution
 
     if plan is None:

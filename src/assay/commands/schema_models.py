@@ -6,13 +6,13 @@ from numbers import Integral
 from typing import Any
 
 from sklearn.base import ClassifierMixin, ClusterMixin, DensityMixin, RegressorMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 
+from assay._compat import Interval, StrOptions
 from assay.commands import reference
 from assay.engine import estimators
 from assay.errors import Mistake
-from assay.methods import network_layers, network_optimizers, network_parts
-from assay.methods.networks import KerasClassifier
+from assay.networks import layers, lookup, optimizers
+from assay.networks.estimators import KerasClassifier
 from assay.yaml_files import inline
 
 Schema = dict[str, Any]
@@ -21,9 +21,9 @@ _ROLES: dict[str, Callable[[Any], bool]] = {
     "clusterer": lambda kind: issubclass(kind, ClusterMixin | DensityMixin),
     "transformer": lambda kind: hasattr(kind, "fit_transform"),
 }
-_OUR_PARTS: dict[str, network_parts.Makers] = {
-    "layer": network_layers.BLOCKS,
-    **network_optimizers.ours(steps=1),
+_OUR_PARTS: dict[str, lookup.Makers] = {
+    "layer": layers.BLOCKS,
+    **optimizers.ours(steps=1),
     "loss": {},
 }
 
@@ -67,7 +67,7 @@ def _keras() -> dict[str, Schema]:
     found: dict[str, Schema] = {}
     lower_case = {"type": "string", "pattern": "^[a-z][a-z_0-9]*$"}
     for kind, ours in _OUR_PARTS.items():
-        makers = dict(sorted({**network_parts.catalogue(kind), **ours}.items()))
+        makers = dict(sorted({**lookup.catalogue(kind), **ours}.items()))
         found |= {
             f"{kind}.{name}": _made_by(one, _PARTS_OF_NETWORKS) for name, one in makers.items()
         }

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.data import heuristics
 from assay.data.dataset import Dataset, as_word, columns_of, kind_of
 from assay.data.loading import load
 from assay.engine.options import find_column
 from assay.engine.state import State, Task
 from assay.errors import Mistake, Mistakes
-from assay.methods.spread import Spread
-from assay.steps import oddities
-from assay.steps.exploring import floats
+from assay.stats.descriptive import Spread
+from assay.steps.exploration._plot_data import floats
 
 MOST_CATEGORIES = 100
 MOST_NUMBERED_CLASSES = 20
@@ -39,22 +39,24 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
         data = _read(source | {"missing": missing})
     state = State(data, data.table)
     target = data.target if target is None else find_column(target, state)
-    ids = [name for name in data.table if name != target and oddities.names_rows(data.table[name])]
-    state = state.but(target=target, id=next(iter(ids), None))
+    ids = [
+        name for name in data.table if name != target and heuristics.names_rows(data.table[name])
+    ]
+    state = state.replace(target=target, id=next(iter(ids), None))
     rows = _without_repeats(state)
-    state, filters = state.but(table=rows), dict[str, str]()
+    state, filters = state.replace(table=rows), dict[str, str]()
     if target:
-        state = state.but(task=_task(target, rows[target].dropna()))
+        state = state.replace(task=_task(target, rows[target].dropna()))
         state, filters = _without_misfits(_with_split(state))
     used = state.labelled if target else state.table
     reasons = {
         name: _why_dropped(used[name], ids, modelled=bool(target)) for name in state.features
     }
     dropped = {name: why for name, why in reasons.items() if why}
-    state = state.but(table=state.table.drop(columns=list(dropped)))
+    state = state.replace(table=state.table.drop(columns=list(dropped)))
     if leaks := _leaks(state):
         dropped |= dict.fromkeys(leaks, "gives the target away; keep it only if known beforehand")
-        state = state.but(table=state.table.drop(columns=leaks))
+        state = state.replace(table=state.table.drop(columns=leaks))
     return Survey(state, missing, len(data.table) - len(rows), filters, dropped)
 
 
@@ -77,7 +79,7 @@ def _read(source: dict[str, Any]) -> Dataset:
 def _codes_for_gaps(table: pd.DataFrame) -> Any:
     """One list where each code is a gap wherever it occurs, or else lists by column."""
     columns = {name: floats(table[name]) for name in columns_of(table, "number")}
-    found = oddities.sentinels({name: Spread.of(values) for name, values in columns.items()})
+    found = heuristics.sentinels({name: Spread.of(values) for name, values in columns.items()})
     where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
 
     def having(code: float) -> list[str]:
@@ -93,7 +95,7 @@ def _codes_for_gaps(table: pd.DataFrame) -> Any:
 def _without_repeats(state: State) -> pd.DataFrame:
     """Unless there are so few possible rows that some repeat by chance, or hardly any do."""
     compared = state.table.drop(columns=[state.id] if state.id else [])
-    if compared.empty or oddities.repeated_rows(compared) < 0.005 * len(compared):
+    if compared.empty or heuristics.repeated_rows(compared) < 0.005 * len(compared):
         return state.table
     if np.log(compared.nunique().clip(lower=1)).sum() < np.log(100 * len(compared)):
         return state.table
@@ -116,11 +118,11 @@ def _task(name: str, target: pd.Series) -> Task:
 
 def _with_split(state: State) -> State:
     rows = state.labelled[state.features]
-    if (line := oddities.timeline(rows)) and rows[line.column].nunique() >= FEWEST_GROUPS:
-        return state.but(split_by=("time", line.column), hidden=frozenset([line.column]))
-    for name in filter(oddities.CALLED_ID.search, rows):
+    if (line := heuristics.timeline(rows)) and rows[line.column].nunique() >= FEWEST_GROUPS:
+        return state.replace(split_by=("time", line.column), hidden=frozenset([line.column]))
+    for name in filter(heuristics.CALLED_ID.search, rows):
         if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:
-            return state.but(split_by=("group", name), hidden=frozenset([name]))
+            return state.replace(split_by=("group", name), hidden=frozenset([name]))
     return state
 
 
@@ -129,13 +131,13 @@ def _without_misfits(state: State) -> tuple[State, dict[str, str]]:
     filters = {}
     if state.split_by and state.table[key := state.split_by[1]].hasnans:
         filters[f"not missing(`{key}`)"] = "rows without a date belong on neither side"
-        state = state.but(table=state.table.dropna(subset=key))
+        state = state.replace(table=state.table.dropna(subset=key))
     if state.task == "classification":
         sizes = state.table[state.target].value_counts()
         if rare := sizes.index[sizes.between(1, FEWEST_IN_CLASS - 1)].tolist():
             listed = ", ".join(repr(one) if isinstance(one, str) else as_word(one) for one in rare)
             filters[f"`{state.target}` not in [{listed}]"] = "too few rows of these to test on"
-            state = state.but(table=state.labelled[~state.labelled[state.target].isin(rare)])
+            state = state.replace(table=state.labelled[~state.labelled[state.target].isin(rare)])
     return state, filters
 
 
@@ -159,7 +161,7 @@ def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | 
 def _leaks(state: State) -> list[str]:
     if not state.target:
         return []
-    from assay.steps.review import giveaway_features
+    from assay.validation.diagnostics import leaking_features
 
-    found = giveaway_features(state)
+    found = leaking_features(state)
     return found if len(found) < len(state.features) else []

@@ -59,7 +59,7 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
         before = len(mistakes)
         usable = top if top_is_sound else {"seed": 0}
         resolved = settings.resolve(usable, data["data"], _model_tasks(entries), mistakes)
-        state = execution.first_state(data["data"], resolved).but(rehearsal=True)
+        state = execution.first_state(data["data"], resolved).replace(rehearsal=True)
         sure = sure and top_is_sound and len(mistakes) == before and not experiment.mistakes
     entries = order.running_order(entries)
     with warnings.catch_warnings(action="ignore"):  # the run itself will raise and record them
@@ -111,7 +111,7 @@ def _rehearse(
         own_data = data.get(f"{entry.name}.data")
         if "data" in parameters(step.function) and "data" in entry.options and own_data is None:
             state = None  # its file could not be read, which has been told
-        state = state and state.but(step=entry.name)
+        state = state and state.replace(step=entry.name)
         with collecting(mistakes, "steps", entry.index, step.name):
             if state and sure:
                 order.check_needs(entry, state.given)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from assay import locations, yaml_files
-from assay.config import addresses, finding
+from assay.config import addresses, lookup
 from assay.data import sources
 from assay.errors import Keys, Mistake, Mistakes, Place, collecting, suggest
 from assay.yaml_files import Map, Seq, located, place_of, plain
@@ -91,7 +91,7 @@ class Experiment:
 
     def _inherit(self, reference: str, place: Place, ancestors: tuple[Path, ...]) -> None:
         try:
-            parent = finding.find(reference, place.file or locations.CONFIGS / "defaults.yaml")
+            parent = lookup.find(reference, place.file or locations.CONFIGS / "defaults.yaml")
         except Mistake as mistake:
             raise Mistakes([*self.mistakes, Mistake(mistake.message, place=place)]) from None
         if parent in ancestors:
@@ -153,7 +153,7 @@ def load(reference: str | Path | dict[str, Any], files: list[Path]) -> tuple[Exp
         experiment = Experiment("experiment", Map(), Place(), files)
         own, ancestors = located(reference, Place()), list[Path]()
     else:
-        file = finding.find(str(reference))
+        file = lookup.find(str(reference))
         experiment = Experiment(_name_of(file), Map(), Place(file, 1), files)
         own, ancestors = experiment.read(file), [file]
     experiment.apply(yaml_files.read(locations.CONFIGS / "defaults.yaml", []), ())

@@ -59,7 +59,7 @@ def _olivetti_faces(entry: dict[str, Any]) -> Dataset:
 
 
 def _cifar10(entry: dict[str, Any]) -> Dataset:
-    from assay.methods.backend import load_keras
+    from assay.networks.backend import load_keras
 
     with blaming("CIFAR-10 comes through Keras"):
         keras = load_keras()

@@ -12,7 +12,7 @@ import assay
 from assay.engine import plugins
 from assay.locations import CONFIGS, PACKAGE
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "kneed", "statsmodels")
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "kneed")
 _MORE_LIBRARIES = ("skops", "pillow", "keras", "tensorflow", "jax", "hmmlearn", "scikit-image")
 _VARIABLES = ("KERAS_BACKEND", "CUDA_VISIBLE_DEVICES", "TF_ENABLE_ONEDNN_OPTS")
 

@@ -9,11 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from sklearn.base import BaseEstimator
-from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
 
+from assay._compat import InvalidParameterError, validate_parameter_constraints
 from assay.engine import plugins
-from assay.engine.registry import definitions
 from assay.errors import Mistake, collecting, raise_any, suggest
+from assay.estimators import INDEX
 from assay.yaml_files import name_and_options, plain
 
 _SCIKIT_LEARN = [
@@ -33,8 +33,7 @@ _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
 
 
 def find(name: str) -> Any:
-    ours = _ours()
-    for module in [import_module(ours[name])] if name in ours else _modules():
+    for module in [import_module(INDEX[name])] if name in INDEX else _modules():
         if name in dir(module) and _is_estimator(found := getattr(module, name)):
             return found
     hint = suggest(name, every(), otherwise="Use the name of a scikit-learn class, such as SVC.")
@@ -43,7 +42,7 @@ def find(name: str) -> Any:
 
 def every() -> dict[str, Any]:
     """Every estimator that an experiment can name. This imports them all."""
-    modules = [*map(import_module, sorted(set(_ours().values()))), *_modules()]
+    modules = [*map(import_module, sorted(set(INDEX.values()))), *_modules()]
     return {
         name: found
         for module in reversed(modules)
@@ -55,14 +54,10 @@ def every() -> dict[str, Any]:
 def is_ours(path: str) -> bool:
     """Whether `module.Class` is an estimator of assay's or of a plugin that the user loaded."""
     module, _, name = path.rpartition(".")
-    if _ours().get(name) == module:
+    if INDEX.get(name) == module:
         return _is_estimator(getattr(import_module(module), name))
     defined = (getattr(plugin, name, None) for plugin in plugins.loaded.values())
     return any(_is_estimator(found) and found.__module__ == module for found in defined)
-
-
-def _ours() -> dict[str, str]:
-    return definitions("methods", r"^class ([A-Z]\w*)\(")
 
 
 def _modules() -> Iterator[ModuleType]:

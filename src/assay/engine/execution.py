@@ -33,13 +33,13 @@ def first_state(data: Dataset, settings: Mapping[str, Any]) -> State:
 def after(step: Step, options: dict[str, Any], state: State) -> State:
     """The state with what follows from a step's role, whatever the step itself did."""
     if step.role == "columns":
-        state = state.but(edits=(*state.edits, (step.name, options)))
+        state = state.replace(edits=(*state.edits, (step.name, options)))
     if step.role == "recipe":
-        state = state.but(recipe_steps={**state.recipe_steps, state.step: (step.name, options)})
+        state = state.replace(recipe_steps={**state.recipe_steps, state.step: (step.name, options)})
     if step.role in ("rows", "columns"):  # what was fitted belongs to another table
         lasting = state.given & {"table", "images", "target"}
-        state = state.but(given=lasting, model=None, chosen={})
-    return state.but(given=state.given | step.gives)
+        state = state.replace(given=lasting, model=None, chosen={})
+    return state.replace(given=state.given | step.gives)
 
 
 def perform(
@@ -65,9 +65,11 @@ def perform(
                     state, record = _run(call, state, data, paint, resumable)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
-                state = _call(call, state.but(rehearsal=True), data)[0].state.but(rehearsal=False)
+                state = _call(call, state.replace(rehearsal=True), data)[0].state.replace(
+                    rehearsal=False
+                )
             elif to_do and record.changes:
-                state = state.but(**pickle.loads(record.changes))
+                state = state.replace(**pickle.loads(record.changes))
         except Mistake as mistake:
             raise Mistakes(mistake.under(call.name)) from mistake
         yield record
@@ -75,7 +77,7 @@ def perform(
 
 def _call(call: Call, state: State, data: Mapping[str, Dataset]) -> tuple[Result, dict[str, Any]]:
     step = registry.get(call.step)
-    state = state.but(step=call.name)
+    state = state.replace(step=call.name)
     scope = Scope(state, sure=False, data=data.get(f"{call.name}.data"))
     arguments = validate(step.function, call.options, call.name, scope)
     with parallel.one_thread():

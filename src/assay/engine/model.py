@@ -16,7 +16,7 @@ from sklearn.utils import get_tags
 from assay.engine import recipe
 from assay.engine.state import Label, State
 from assay.errors import Mistake, blaming
-from assay.methods.layout import is_layout
+from assay.estimators.preprocessing import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 # Their `predict` is the likeliest class, and as costly as `predict_proba`.
@@ -113,7 +113,7 @@ class Model:
     def name(self) -> str:
         return type(self.learner).__name__
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
     def inputs(self, state: State, rows: pd.DataFrame) -> Any:
@@ -128,8 +128,8 @@ class Model:
         """A copy fitted on the training rows that have a target."""
         rows = state.labelled
         with blaming(f"{self.name} could not be fitted"):
-            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.answers(rows))
-        return self.but(pipeline=pipeline, positive=state.positive_class)
+            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.y(rows))
+        return self.replace(pipeline=pipeline, positive=state.positive_class)
 
     def probabilities(self, inputs: Any) -> pd.DataFrame | None:
         """A column per class, or None where the estimator gives no probabilities."""
@@ -155,11 +155,11 @@ class Model:
         return self.outputs(inputs).predicted
 
 
-def fitted_copy(estimator: Any, inputs: Any, answers: NDArray[Any]) -> Any:
+def fitted_copy(estimator: Any, inputs: Any, y: NDArray[Any]) -> Any:
     if not any(map(_shares_generator, [estimator, *estimator.get_params(deep=True).values()])):
-        return clone(estimator).fit(inputs, answers)
+        return clone(estimator).fit(inputs, y)
     with _ONE_AT_A_TIME, joblib.parallel_config("sequential", n_jobs=1):
-        return clone(estimator).fit(inputs, answers)
+        return clone(estimator).fit(inputs, y)
 
 
 def _shares_generator(part: Any) -> bool:

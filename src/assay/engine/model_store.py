@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from assay import imports
+from assay import startup
 from assay.engine import environment, estimators, probes, replay, trusted
 from assay.engine.model import Model, runs_alone
 from assay.engine.state import State
@@ -34,7 +34,7 @@ def save(state: State) -> dict[str, bytes]:
         "versions": environment.versions(),
         "probe": probes.make(state, model),
     }
-    files, skops = {}, imports.skops_for_saving()
+    files, skops = {}, startup.skops_for_saving()
     try:
         files[PIPELINE] = skops.dumps(model.pipeline)
     except skops.exceptions.UnsupportedTypeException as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 from assay.engine import parallel
 from assay.engine.result import Plot
-from assay.plots import canvas
+from assay.plots import theme
 
 Painter = Callable[[Plot], Future[bytes]]
 MOST_PROCESSES = 4
@@ -18,7 +18,7 @@ MOST_PROCESSES = 4
 
 def here(plot: Plot) -> Future[bytes]:
     drawing: Future[bytes] = Future()
-    drawing.set_result(canvas.png(plot.title, plot.draw))
+    drawing.set_result(theme.png(plot.title, plot.draw))
     return drawing
 
 
@@ -28,7 +28,7 @@ def start(jobs: int | None) -> Painter:
     if processes == 1:
         return here
     pool = _pool(processes)
-    return lambda plot: pool.submit(canvas.png, plot.title, plot.draw)
+    return lambda plot: pool.submit(theme.png, plot.title, plot.draw)
 
 
 @cache
@@ -48,5 +48,5 @@ def _pool(processes: int) -> Any:
 
 def _prepare(parent: int) -> None:
     parallel.serve(parent)
-    canvas.warm_up()
+    theme.warm_up()
     gc.freeze()  # the pool collects between tasks, and need not look through matplotlib each time

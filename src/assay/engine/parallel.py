@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from assay import imports
+from assay import startup
 from assay.progress import track
 
 Item = TypeVar("Item")
@@ -33,9 +33,9 @@ def using(jobs: int | None, scheduler: str | None = None) -> AbstractContextMana
     """Within this, `each` runs on `jobs` local threads, or on a dask cluster's workers."""
     if scheduler is None:
         return joblib.parallel_config(backend="threading", n_jobs=cores(jobs))
-    from assay.engine import cluster
+    from assay.engine import dask_cluster
 
-    return cluster.connected(scheduler)
+    return dask_cluster.connected(scheduler)
 
 
 class Workers:
@@ -115,7 +115,7 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 
 def _serve_runs(parent: int) -> None:
     serve(parent)
-    imports.skip_scipys_docstrings()
+    startup.skip_scipys_docstrings()
 
 
 def serve(parent: int) -> None:

@@ -1,16 +1,14 @@
 """The `@step` decorator, and finding a step by its name without loading the others."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from assay.engine.result import Result
 from assay.errors import Mistake, suggest
-from assay.locations import PACKAGE
+from assay.steps import INDEX
 
 Function = TypeVar("Function", bound=Callable[..., Result])
 Role = Literal["rows", "columns", "split", "recipe", "fit", "look"]
@@ -72,7 +70,7 @@ def step(
 
     def register(function: Function) -> Function:
         name = function.__name__
-        owner = _steps[name].function.__module__ if name in _steps else _built_in().get(name)
+        owner = _steps[name].function.__module__ if name in _steps else INDEX.get(name)
         if owner not in (None, function.__module__):
             raise Mistake(f"{function.__module__} defines the step {name!r}, and so does {owner}.")
         _steps[name] = Step(
@@ -84,30 +82,13 @@ def step(
 
 
 def names() -> list[str]:
-    return sorted({*_built_in(), *_steps})
+    return sorted({*INDEX, *_steps})
 
 
 def get(name: str) -> Step:
-    if name not in _steps and name in _built_in():
-        import_module(_built_in()[name])
+    if name not in _steps and name in INDEX:
+        import_module(INDEX[name])
     if name not in _steps:
         hint = suggest(name, names(), otherwise="`assay steps` lists them.")
         raise Mistake(f"There is no step called {name!r}. {hint}")
     return _steps[name]
-
-
-def _built_in() -> dict[str, str]:
-    return definitions("steps", r"^@step\b.*?^def (\w+)")
-
-
-@cache
-def definitions(package: str, pattern: str) -> dict[Any, str]:
-    """The module of each name that `pattern` finds in a package's source.
-
-    Reading the source takes a millisecond; importing it would load every library.
-    """
-    return {
-        name: f"assay.{package}.{file.stem}"
-        for file in sorted((PACKAGE / package).glob("*.py"))
-        for name in re.findall(pattern, file.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    }

@@ -33,7 +33,7 @@ def features(data: Dataset, edits: Edits, wanted: Sequence[str], **settings: Any
             continue
         try:
             arguments = validate(step.function, options, name, Scope(state))
-            state = step.function(state.but(step=name), **arguments).state
+            state = step.function(state.replace(step=name), **arguments).state
         except Mistake as mistake:
             trouble.append(f"`{name}` could not be repeated: {mistake}")
             state = _without(
@@ -64,7 +64,7 @@ def _without(state: State, options: Mapping[str, Any]) -> State:
     for name in written if isinstance(written, list | dict) else [written]:
         with suppress(Mistake):
             found.append(column_named(name, state.table.columns))
-    return state.but(table=state.table.drop(columns=found))
+    return state.replace(table=state.table.drop(columns=found))
 
 
 def known_categories(state: State, columns: Sequence[str]) -> dict[str, list[str]]:

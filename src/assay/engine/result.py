@@ -1,7 +1,7 @@
 """What a step returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
@@ -63,3 +63,17 @@ class Result:
     # Fingerprints of what the scores were measured on; `compare` ranks only where they agree.
     basis: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json, such as the device
+
+    def merge(self, *others: "Result | None") -> "Result":
+        """This one's state, with everything that any of them says and shows, in order."""
+        joined: dict[str, Any] = {}
+        for name in (one.name for one in fields(self) if one.name != "state"):
+            parts = [getattr(result, name) for result in (self, *others) if result]
+            if isinstance(parts[0], Mapping):
+                joined[name] = {key: value for part in parts for key, value in part.items()}
+            elif isinstance(parts[0], str):
+                joined[name] = next(filter(None, parts), "")
+            else:
+                joined[name] = [item for part in parts for item in part]
+        joined["cautions"] = list(dict.fromkeys(joined["cautions"]))
+        return replace(self, **joined)

@@ -46,11 +46,11 @@ class State:
     step: str = ""  # the address of the step that is running
     rehearsal: bool = False  # `check` is running this step only to learn the columns
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
     def choosing(self, **choices: Any) -> Self:
-        return self.but(chosen={**self.chosen, **choices})
+        return self.replace(chosen={**self.chosen, **choices})
 
     @property
     def features(self) -> list[str]:
@@ -84,7 +84,7 @@ class State:
             return self.data.images[index[0] : index[-1] + 1]  # a view, where a copy is 150 MB
         return self.data.images[index]
 
-    def answers(self, rows: pd.DataFrame) -> NDArray[Any]:
+    def y(self, rows: pd.DataFrame) -> NDArray[Any]:
         """The target of rows that have one: floats, or classes as whole numbers or text."""
         column = rows[self.target]
         return column.to_numpy(float) if self.task == "regression" else as_labels(column)
@@ -94,7 +94,7 @@ class State:
         """Of two classes, the one that was named, or else the rarer among the training rows."""
         if self.task != "classification":
             return None
-        classes, counts = np.unique(self.answers(self.labelled), return_counts=True)
+        classes, counts = np.unique(self.y(self.labelled), return_counts=True)
         if len(classes) != 2:
             return None
         rarer = classes[0 if counts[0] < counts[1] else 1].item()

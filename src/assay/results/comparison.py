@@ -84,7 +84,7 @@ class Comparison:
 
     def _ranked(self, metric: str) -> list[Group]:
         """The best first; none unless all the groups that have the score can be ranked on it."""
-        each = groups.leagues(self.groups, metric) if groups.direction(metric) else []
+        each = groups.comparable_sets(self.groups, metric) if groups.direction(metric) else []
         if len(each) != 1 or len(each[0]) < 2 or groups.scored_on_training_rows(each[0][0], metric):
             return []
         return each[0]

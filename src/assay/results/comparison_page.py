@@ -8,8 +8,8 @@ from typing import Any
 
 from assay import spreadsheets
 from assay.engine.result import Plot, plot
-from assay.plots import canvas
-from assay.plots import comparing as draw
+from assay.plots import comparison as draw
+from assay.plots import theme
 from assay.results import files, groups, pages, report
 from assay.results.comparison import Comparison
 from assay.results.groups import Group
@@ -21,7 +21,7 @@ Drawn = list[tuple[Plot, bytes]]
 
 
 def png(figure: Plot) -> bytes:
-    return canvas.png(figure.title, figure.draw)
+    return theme.png(figure.title, figure.draw)
 
 
 def drawn(comparison: Comparison, each: Callable[..., Any] = map) -> Drawn:
@@ -69,8 +69,8 @@ def _featured(comparison: Comparison) -> list[Group]:
     """The groups whose plots are shown: all, or the best few of many."""
     shown = [group for group in comparison.groups if group.runs[0].sections]
     if len(shown) > MOST_SIDE_BY_SIDE and comparison.judged:
-        ranked = groups.leagues(shown, comparison.judged[0])
-        shown = [group for league in ranked for group in league] or shown
+        ranked = groups.comparable_sets(shown, comparison.judged[0])
+        shown = [group for comparable in ranked for group in comparable] or shown
     if len(shown) == 1:  # only the seeds differ
         shown = [Group([run], f"seed {run.settings['seed']}") for run in shown[0].replicates]
     return shown[:MOST_SIDE_BY_SIDE]
@@ -107,7 +107,7 @@ def _scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
                 point = value(group, address), group.mean(metric) or 0, group.spread(metric) or 0
                 lines.setdefault(" ".join(rest), []).append(point)
         if sum(map(len, lines.values())) > 1:
-            joined = len(groups.leagues(members, metric)) <= len(lines)
+            joined = len(groups.comparable_sets(members, metric)) <= len(lines)
             title = f"{metric} against {address}"
             yield plot(
                 f"setting_{number}", title, draw.score_by_setting, lines, address, metric, joined

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay import spreadsheets
-from assay.methods import paired
 from assay.results.groups import Group, footing
 from assay.results.run import Run
+from assay.stats import model_comparison
 
 Array = NDArray[Any]
 BLOCKS = 20
 
 
-def difference(first: Group, second: Group, metric: str) -> paired.Difference | None:
+def difference(first: Group, second: Group, metric: str) -> model_comparison.Difference | None:
     """The first group's score less the second's, or None if they stored nothing to test it."""
     step, _, score = metric.partition(".")
     each = [_between(one, other, step, score) for one, other in _pairs(first, second, metric)]
-    return None if None in each else paired.over_seeds([one for one in each if one])
+    return None if None in each else model_comparison.over_seeds([one for one in each if one])
 
 
 def agreement(first: Run, second: Run, step: str) -> float | None:
@@ -31,7 +31,7 @@ def agreement(first: Run, second: Run, step: str) -> float | None:
     if same[0] != same[1]:
         return None
     labels = (_table(run, step, "assignments")["cluster"].astype(int) for run in (first, second))
-    return paired.agreement(*labels)
+    return model_comparison.agreement(*labels)
 
 
 def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
@@ -47,7 +47,7 @@ def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
     ]
 
 
-def _between(first: Run, second: Run, step: str, score: str) -> paired.Difference | None:
+def _between(first: Run, second: Run, step: str, score: str) -> model_comparison.Difference | None:
     if all(run.has_table(step, "folds") for run in (first, second)):
         one, other = _table(first, step, "folds"), _table(second, step, "folds")
         if score not in one or score not in other:
@@ -55,11 +55,11 @@ def _between(first: Run, second: Run, step: str, score: str) -> paired.Differenc
         defined = (one[score] != "") & (other[score] != "")
         columns = one[score], other[score], one["train_rows"], one["test_rows"]
         ours, theirs, train, test = (column[defined].astype(float) for column in columns)
-        return paired.on_folds(ours, theirs, train, test, counts_rows=score == "accuracy")
+        return model_comparison.on_folds(ours, theirs, train, test, counts_rows=score == "accuracy")
     if all(run.has_table(step, "predictions") for run in (first, second)):
         ones, others = _contributions(first, step, score), _contributions(second, step, score)
         if ones is not None and others is not None and len(ones) == len(others):
-            return paired.on_rows(ones, others)
+            return model_comparison.on_rows(ones, others)
     return None
 
 
@@ -75,7 +75,7 @@ def _contributions(run: Run, step: str, score: str) -> Array | None:
     elif any(address.endswith(".time") and value for address, value in run.settings.items()):
         blocks = np.arange(rows) * min(BLOCKS, rows) // rows  # neighbours in time err together
     if (by_row := _by_row(table, score)) is not None:
-        return by_row if blocks is None else paired.by_block(by_row, blocks)
+        return by_row if blocks is None else model_comparison.by_block(by_row, blocks)
     blocks = (np.arange(rows) if blocks is None else blocks) % BLOCKS
     return _jackknifed(table, score, run.section(step)["facts"].get("positive"), blocks)
 
@@ -100,7 +100,7 @@ def _jackknifed(table: dict[str, Array], score: str, positive: Any, blocks: Arra
     import pandas as pd
 
     from assay.engine.model import Outputs
-    from assay.steps.scoring import Scorer
+    from assay.validation.metrics import Scorer
 
     named = {k.removeprefix("probability_"): v for k, v in table.items() if k.startswith("prob")}
     chances = pd.DataFrame(named).astype(float) if named else None
@@ -109,7 +109,7 @@ def _jackknifed(table: dict[str, Array], score: str, positive: Any, blocks: Arra
     scorer = Scorer(classes, str(positive) if str(positive) in classes else None)
     if score not in scorer.names:
         return None
-    values = paired.jackknife(
+    values = model_comparison.jackknife(
         lambda masks: scorer.weighted(table["true"], outputs, masks)[score], blocks
     )
     return None if np.isnan(values).all() else values

@@ -79,7 +79,7 @@ def footing(run: Run, metric: str) -> dict[str, Any]:
     }
 
 
-def leagues(groups: Sequence[Group], metric: str) -> list[list[Group]]:
+def comparable_sets(groups: Sequence[Group], metric: str) -> list[list[Group]]:
     """The groups that have the score, in sets that can be ranked, each with its best first."""
     found: dict[Any, list[Group]] = {}
     for group in groups:

@@ -7,7 +7,7 @@ from typing import Any
 
 from assay import text
 from assay.results import evidence
-from assay.results.groups import Group, direction, leagues, scored_on_training_rows
+from assay.results.groups import Group, comparable_sets, direction, scored_on_training_rows
 from assay.results.run import Run
 
 LEVEL = 0.05  # the chance that any equal models in one comparison are called different
@@ -48,23 +48,27 @@ def _own_score(run: Run, step: str, groups: Sequence[Group]) -> str:
     wanted = [run.settings.get(f"{step}.score"), "accuracy", "r2", "silhouette", "adjusted_rand"]
     had = [f"{step}.{score}" for score in wanted if score in run.metrics[step]]
     # Across feature spaces, agreement with the target still ranks where the silhouette cannot.
-    return min(had, key=lambda metric: len(leagues(groups, metric)) or len(groups), default="")
+    return min(
+        had, key=lambda metric: len(comparable_sets(groups, metric)) or len(groups), default=""
+    )
 
 
 def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
-    ranked = {metric: leagues(groups, metric) for metric in metrics}
+    ranked = {metric: comparable_sets(groups, metric) for metric in metrics}
     # The leader was picked after seeing the scores, so every pair counts as a comparison made.
     pairs = sum(len(one) * (len(one) - 1) // 2 for each in ranked.values() for one in each)
     verdicts: list[Verdict] = []
     for metric, each in ranked.items():
         step = metric.partition(".")[0]
         clusterings = [g for one in each for g in one if g.runs[0].has_table(step, "assignments")]
-        for league in each:
-            if len(league) > 1:
-                verdicts += _within(league, metric, pairs)
+        for comparable in each:
+            if len(comparable) > 1:
+                verdicts += _within(comparable, metric, pairs)
         verdicts += _not_comparable(each, metric)
         if clusterings and not metric.endswith(".silhouette"):
-            verdicts += _not_comparable(leagues(groups, f"{step}.silhouette"), f"{step}.silhouette")
+            verdicts += _not_comparable(
+                comparable_sets(groups, f"{step}.silhouette"), f"{step}.silhouette"
+            )
         verdicts += _agreement(clusterings, step)
     verdicts += _replicates(groups, metrics)
     finished = [group for group in groups if group.replicates]
@@ -74,14 +78,14 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
     return list({verdict.text: verdict for verdict in verdicts}.values())
 
 
-def _within(league: list[Group], metric: str, pairs: int) -> Iterator[Verdict]:
-    leader, *rivals = league
-    if any(scored_on_training_rows(group, metric) for group in league):
+def _within(comparable: list[Group], metric: str, pairs: int) -> Iterator[Verdict]:
+    leader, *rivals = comparable
+    if any(scored_on_training_rows(group, metric) for group in comparable):
         message = (
             f"No verdict on {metric}: it was scored on training rows, where the model that "
             "memorises most wins. Add `split` or `cross_validate`."
         )
-        yield Verdict("not_comparable", message, metric, _runs(league))
+        yield Verdict("not_comparable", message, metric, _runs(comparable))
         return
     outcomes: dict[str, list[tuple[Group, dict[str, Any]]]] = {}
     for rival in rivals:
@@ -127,10 +131,10 @@ def _sentence(
 
 def _not_comparable(each: list[list[Group]], metric: str) -> Iterator[Verdict]:
     by_reason: dict[str, list[Group]] = {}
-    for league in each[1:]:
-        first, other = each[0][0].footing(metric), league[0].footing(metric)
+    for comparable in each[1:]:
+        first, other = each[0][0].footing(metric), comparable[0].footing(metric)
         reason = next(reason for reason in first if first[reason] != other[reason])
-        by_reason.setdefault(reason, []).extend(league)
+        by_reason.setdefault(reason, []).extend(comparable)
     for reason, others in by_reason.items():
         names = text.listing([group.label for group in others], MOST_SPELT_OUT)
         score = f" on {metric}" * (not reason.endswith(("data", "targets")))

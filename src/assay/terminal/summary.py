@@ -15,9 +15,9 @@ _WORTH_SPELLING_OUT = ("coefficients", "parameters", "predictions")
 def show(done: Run | Sweep, earlier: Run | None = None) -> None:
     screen.show(f"\n{done.record['description'] or done.name}", "bold", stderr=True)
     if isinstance(done, Sweep):
-        from assay.terminal import comparing
+        from assay.terminal import comparison
 
-        comparing.show(done.comparison, stderr=True)
+        comparison.show(done.comparison, stderr=True)
         cautions, findings = done.record["cautions"], done.record["findings"]
     else:
         lines = {step: _line(metrics) for step, metrics in done.metrics.items()}
@@ -27,10 +27,10 @@ def show(done: Run | Sweep, earlier: Run | None = None) -> None:
     screen.bullets(findings, "•", stderr=True)
     screen.bullets(cautions, "!", "yellow", stderr=True)
     if earlier and isinstance(done, Run) and done.status == "done":
-        from assay.terminal import comparing
+        from assay.terminal import comparison
 
         screen.show(stderr=True)
-        comparing.show_changes(earlier, done)
+        comparison.show_changes(earlier, done)
     screen.show(f"\nReport: {done.folder / 'report.html'}", "dim", stderr=True)
 
 

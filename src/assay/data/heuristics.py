@@ -1,0 +1,125 @@
+"""What a table does not say of itself: ids, codes for gaps, repeated rows and rows in time."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from assay.data.dataset import columns_of, kind_of
+from assay.stats.descriptive import Spread
+from assay.text import count
+
+FEWEST_ROWS_FOR_ID = 20
+CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
+_CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
+_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
+
+
+def names_rows(column: pd.Series) -> bool:
+    """Whether each row has its own value: a word, a count from 0 or 1, or a number called an id."""
+    if len(column) < FEWEST_ROWS_FOR_ID or kind_of(column) == "date":
+        return False
+    if not column.iloc[:1000].is_unique or column.hasnans:
+        return False
+    if kind_of(column) == "number":
+        counts_rows = column.min() in (0, 1) and column.max() < 1.5 * len(column)
+        if not (counts_rows or CALLED_ID.search(str(column.name))) or (column % 1 != 0).any():
+            return False
+    return column.is_unique
+
+
+def repeated_rows(table: pd.DataFrame) -> int:
+    """How many rows are the same as an earlier one."""
+    # Most rows are told apart by their first few columns, and need not be compared any further.
+    for width in (4, 12):
+        if table.shape[1] > width:
+            table = table[table.duplicated(table.columns[:width], keep=False)]
+    return int(table.duplicated().sum())
+
+
+def sentinels(spreads: Mapping[str, Spread]) -> dict[float, dict[str, int]]:
+    """Numbers that seem to stand for a gap, such as −999, with their counts by column."""
+    codes = {code for spread in spreads.values() for code in _codes(spread)}
+    return {
+        code: {
+            name: len(spread.between(code, code))
+            for name, spread in spreads.items()
+            # Where one column gives a code away, it is believed in others that end on it.
+            if len(spread) and code in (spread.values[0], spread.values[-1])
+            if abs(code) >= 99 or code in _codes(spread)
+        }
+        for code in sorted(codes)
+    }
+
+
+def _codes(spread: Spread) -> list[float]:
+    """The ends of a column that look like a code, recur, and stand apart from its other values."""
+    if spread.distinct < 6:
+        return []
+    found = []
+    for end in (0, -1):
+        code = float(spread.values[end])
+        times = len(spread.between(code, code))
+        if times < 2 or not re.fullmatch(r"-1|-9+|-[1-9]00+|99+|-?99+\.9+", f"{code:.15g}"):
+            continue
+        rest = Spread(spread.values[times:] if end == 0 else spread.values[:-times])
+        nearest = rest.values[end]
+        far = abs(code - nearest) > rest.quantile(0.9) - rest.quantile(0.1)
+        only_negative = code < 0 <= nearest and times > 5 * len(rest.between(nearest, nearest))
+        if (far and (code < 0 or end == -1)) or only_negative:
+            found.append(code)
+    return found
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Rows that follow each other in time."""
+
+    column: str
+    clock: str | None  # a column with the time of day, where `column` has only the date
+    pace: str | None  # such as "hour" or "15 minutes", where most rows are that far apart
+    first: pd.Timestamp
+    last: pd.Timestamp
+
+
+def timeline(table: pd.DataFrame) -> Timeline | None:
+    for name in columns_of(table, "date"):
+        moments = table[name]
+        clock, times = _time_of_day(table)
+        if clock is not None and (moments == moments.dt.normalize())[moments.notna()].all():
+            moments = moments + times
+        else:
+            clock = None
+        steps = moments.dropna().diff().dt.total_seconds().to_numpy()[1:]
+        moves = steps[steps != 0]
+        # A few steps back are allowed, since a table may hold one series after another.
+        if len(moves) >= 5 and max((moves > 0).mean(), (moves < 0).mean()) >= 0.9:
+            return Timeline(name, clock, _pace(np.abs(steps)), moments.min(), moments.max())
+    return None
+
+
+def _time_of_day(table: pd.DataFrame) -> tuple[str | None, pd.Series | None]:
+    for name in columns_of(table, "category", "text"):
+        first = table[name].iloc[:100].dropna()
+        if len(first) and all(_CLOCK.fullmatch(str(value)) for value in first):
+            codes, values = pd.factorize(table[name])
+            parts = pd.Series(values.astype(str)).str.extract(_CLOCK).astype(float).fillna(0)
+            seconds = np.append(parts.to_numpy() @ [3600, 60, 1], 0)[codes]
+            return name, pd.Series(pd.to_timedelta(seconds, unit="s"), index=table.index)
+    return None, None
+
+
+def _pace(steps: np.ndarray) -> str | None:
+    for word, (shortest, longest) in _CALENDAR_DAYS.items():
+        if ((steps >= shortest * 86_400) & (steps <= longest * 86_400)).mean() > 0.8:
+            return word
+    usual = np.median(steps)
+    if usual == 0 or (steps == usual).mean() <= 0.7:
+        return None
+    for word, seconds in _SECONDS.items():
+        if usual % seconds == 0:
+            return word if usual == seconds else count(int(usual // seconds), word)
+    return None

@@ -1,1 +1,0 @@
-"""What the libraries lack, as ordinary estimators and functions."""

@@ -1,0 +1,270 @@
+"""Keras networks as scikit-learn estimators. Keras loads only when one is checked or used."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from assay._compat import Interval, StrOptions
+from assay.errors import Keys, Mistake, Mistakes, collecting
+from assay.networks import _tensorflow, backend, optimizers, saving
+from assay.networks import lookup as parts
+from assay.networks.layers import Stack, check_written, describe_shape
+from assay.networks.training import Array, Fitting
+
+_COUNT = Interval(Integral, 1, None, closed="left")
+_USUAL_LAYERS = ["Normalization", "Flatten", {"Dense": {"units": 64, "activation": "relu"}}]
+
+
+@dataclass(repr=False, eq=False)
+class _Network(BaseEstimator):
+    layers: list[Any] | None = None
+    optimizer: Any = "adam"
+    loss: Any = None
+    epochs: int = 20
+    batch_size: int = 32
+    validation: float = 0.1
+    patience: int | None = None
+    monitor: str = "loss"
+    flip: bool = False
+    shift: int = 0
+    average_mirrored: bool = False
+    precision: str = "auto"
+    random_state: int | None = None
+
+    runs_alone: ClassVar[bool] = True  # a fit uses every core
+    score_name: ClassVar[str]
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "layers": [list, None],
+        "optimizer": [str, dict],
+        "loss": [str, dict],
+        "epochs": [_COUNT],
+        "batch_size": [_COUNT],
+        "validation": [Interval(Real, 0, 1, closed="left")],
+        "patience": [_COUNT, None],
+        "monitor": [StrOptions({"loss", "accuracy", "mae"})],
+        "flip": ["boolean"],
+        "shift": [Interval(Integral, 0, None, closed="left")],
+        "average_mirrored": ["boolean"],
+        "precision": [StrOptions({"auto", "float32", "mixed"})],
+        "random_state": [Interval(Integral, 0, 2**32, closed="left"), None],
+    }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def problems(self, shape: tuple[int | None, ...] | None) -> Iterator[tuple[Keys, str]]:
+        """What is wrong with the settings for rows of this shape, and the keys that lead to it."""
+        found: list[Mistake] = []
+        with collecting(found):
+            backend.load_keras()
+            self._check_options(shape, found)
+            names = check_written(self._layers())
+            # A width that takes fitting to learn matters to no layer but Reshape.
+            if shape and not (None in shape and "Reshape" in names):
+                stack = Stack(tuple(size or 64 for size in shape))
+                stack.extend(self._layers())
+                stack.finish(1, None)
+        return ((mistake.at, mistake.message) for mistake in found)
+
+    def _check_options(self, shape: tuple[int | None, ...] | None, found: list[Mistake]) -> None:
+        with collecting(found, "optimizer"):
+            optimizers.build(self.optimizer, steps=100)
+        with collecting(found, "loss"):
+            self._check_loss(type(parts.build(self.loss, "loss")).__name__)
+        wrong = {}
+        if self.monitor not in ("loss", self.score_name):
+            wrong["monitor"] = f"{type(self).__name__} can monitor loss or {self.score_name}."
+        if self.patience and not self.validation:
+            wrong["patience"] = "patience needs validation rows to watch: set validation above 0."
+        for option in ("flip", "shift", "average_mirrored"):
+            if shape and len(shape) != 3 and getattr(self, option):
+                wrong[option] = f"{option} is for images, and this network gets rows of numbers."
+        if shape and len(shape) == 3 and self.shift >= min(shape[0] or 1, shape[1] or 1):
+            wrong["shift"] = f"A shift of {self.shift} pixels would move the whole image away."
+        found += [Mistake(message, at=(option,)) for option, message in wrong.items()]
+
+    def _layers(self) -> list[Any]:
+        return _USUAL_LAYERS if self.layers is None else self.layers
+
+    def _fit(self, inputs: Array, targets: Array, strata: Array) -> Self:
+        self._validate_params()
+        found: list[Mistake] = []
+        self._check_options(inputs.shape[1:], found)
+        with collecting(found):
+            check_written(self._layers())
+            fitting = None if found else Fitting(self, inputs, targets, strata)
+        if found or not fitting:
+            raise Mistakes(Mistakes(found).under("model", type(self).__name__))
+        progress = fitting.run()
+        self.history_, self.best_epoch_ = progress.history, progress.best_epoch
+        self.input_shape_, self.validation_rows_ = inputs.shape[1:], len(fitting.held)
+        self.device_, self.precision_ = backend.device(), fitting.precision
+        self.summary_ = [
+            (layer.name, describe_shape(layer.output.shape[1:]), layer.count_params())
+            for layer in fitting.network.layers
+        ]
+        self._loaded: tuple[Any, Callable[[Array], Array]] | None = fitting.network, fitting.predict
+        self._file: bytes | None = None
+        return self
+
+    def _validated(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
+        """Images keep their bytes, a quarter of the size of floats; all else becomes float32."""
+        return validate_data(self, X, y, reset=reset, allow_nd=True, dtype=[np.float32, np.uint8])
+
+    def _run(self, X: Any) -> Array:
+        check_is_fitted(self)
+        inputs = self._validated(X, reset=False)
+        if inputs.shape[1:] != tuple(self.input_shape_):
+            expected, found = describe_shape(self.input_shape_), describe_shape(inputs.shape[1:])
+            raise Mistake(f"The network takes inputs of {expected}, but these are {found}.")
+        return self._outputs(self._load()[1], inputs).astype(float)
+
+    def _outputs(self, predict: Callable[[Array], Array], inputs: Array) -> Array:
+        outputs = predict(inputs)
+        return (outputs + predict(inputs[:, :, ::-1])) / 2 if self.average_mirrored else outputs
+
+    def _load(self) -> tuple[Any, Callable[[Array], Array]]:
+        if self._loaded is None:
+            network = saving.from_bytes(self.network_bytes())
+            self._loaded = network, _tensorflow.predictor(network)
+        return self._loaded
+
+    def network(self) -> Any:
+        """The fitted `keras.Model`."""
+        check_is_fitted(self)
+        return self._load()[0]
+
+    def network_bytes(self) -> bytes:
+        """The fitted network as a .keras file."""
+        check_is_fitted(self)
+        if self._file is None:
+            self._file = saving.to_bytes(self.network())
+        return self._file
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_loaded" in state:
+            state |= {"_loaded": None, "_file": self.network_bytes()}
+        return state
+
+    # What classes and numbers do differently.
+    _check_loss: ClassVar[Callable[..., None]]
+    _add_output: ClassVar[Callable[..., None]]
+    _encode: ClassVar[Callable[..., Array]]
+    _loss_weight: ClassVar[Callable[..., float]]
+    _score: ClassVar[Callable[..., float]]
+
+
+@dataclass(repr=False, eq=False)
+class KerasClassifier(ClassifierMixin, _Network):
+    """A neural network for classes, on tables or images. It ends in a softmax over the classes.
+
+    Args:
+        layers: Keras's layers by name, `ConvBlock` and `Residual`, without input and output.
+        optimizer: One of Keras's. Its `learning_rate` may be a schedule, such as `OneCycle`.
+        loss: One of Keras's.
+        epochs: The most passes over the training rows.
+        batch_size: Rows for each update of the weights.
+        validation: The share of training rows that choose the best epoch, whose weights are kept.
+        patience: Stop after this many epochs without a better one.
+        monitor: What makes an epoch the best: `loss`, or `accuracy` (`mae` for numbers).
+        flip: Also train on images mirrored from left to right.
+        shift: Move each training image by up to this many pixels each way.
+        average_mirrored: Predict from the mean of an image and its mirror image.
+        precision: `mixed` trains in bfloat16 where the device has it; `auto` does where it pays.
+        random_state: Seeds the weights, the validation rows, the batches and augmentation.
+    """
+
+    loss: Any = "categorical_crossentropy"
+    score_name = "accuracy"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        inputs, labels = self._validated(X, y, reset=True)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise Mistake("A network needs two classes or more, and the rows hold one class.")
+        return self._fit(inputs, codes, strata=codes)
+
+    def predict_proba(self, X: Any) -> Array:
+        chances = self._run(X)
+        return chances / chances.sum(axis=1, keepdims=True)  # in float32 they miss 1 slightly
+
+    def predict(self, X: Any) -> Array:
+        likeliest = self._run(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _check_loss(self, name: str) -> None:
+        if name.startswith("Binary"):
+            raise Mistake(
+                f"{name} is for one output, and the network has one for each class. "
+                "Leave loss out: for two classes, the default is the same loss."
+            )
+
+    def _add_output(self, stack: Stack, targets: Array) -> None:
+        stack.finish(len(self.classes_), "softmax")
+
+    def _encode(self, targets: Array, loss: Any) -> Array:
+        if type(loss).__name__.startswith("Sparse"):
+            return targets
+        return (targets[:, None] == np.arange(len(self.classes_))).astype(np.float32)
+
+    def _loss_weight(self, loss: Any, targets: Array) -> float:
+        return 1.0
+
+    def _score(self, targets: Array, outputs: Array) -> float:
+        return float(np.mean(outputs.argmax(axis=1) == targets))
+
+
+@dataclass(repr=False, eq=False)
+class KerasRegressor(RegressorMixin, _Network):
+    """A neural network for numbers, with the options of `KerasClassifier`.
+
+    The target needs no scaling: the last layer gives the output its mean and deviation, and the
+    loss is a share of the loss of always predicting the mean.
+    """
+
+    loss: Any = "mean_squared_error"
+    score_name = "mae"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        inputs, targets = self._validated(X, y, reset=True)
+        targets = targets.astype(float)
+        if 0 < targets.std() < 1e-5 * abs(targets.mean()):
+            raise Mistake(
+                "The target varies too little beside its size for a network's seven digits. "
+                f"Subtract {targets.mean():.6g} from it first."
+            )
+        return self._fit(inputs, targets, strata=np.zeros(len(targets), int))
+
+    def predict(self, X: Any) -> Array:
+        return self._run(X)[:, 0]
+
+    def _check_loss(self, name: str) -> None:
+        if not name.startswith(("Mean", "Huber", "LogCosh", "Poisson")):
+            raise Mistake(f"{name} is no loss for numbers. Try mse, mae or Huber.")
+
+    def _add_output(self, stack: Stack, targets: Array) -> None:
+        stack.finish(1, None)
+        spread = {"scale": float(targets.std()), "offset": float(targets.mean())}
+        stack.add("Rescaling", name="target_units", dtype="float32", **spread)
+
+    def _encode(self, targets: Array, loss: Any) -> Array:
+        return targets.astype(np.float32)[:, None]
+
+    def _loss_weight(self, loss: Any, targets: Array) -> float:
+        y = self._encode(targets, loss)
+        of_the_mean = abs(float(loss(y, np.full_like(y, targets.mean()))))
+        return 1 / of_the_mean if 1e-30 < of_the_mean < math.inf else 1.0
+
+    def _score(self, targets: Array, outputs: Array) -> float:
+        return float(np.mean(np.abs(outputs[:, 0] - targets)))

@@ -1,0 +1,187 @@
+"""From a list of layers as written to a Keras model, with a reason for each shape that fails."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from assay.errors import Mistake, Mistakes, collecting, raise_any
+from assay.networks import lookup as parts
+from assay.networks.backend import load_keras
+
+MOST_LAYERS = 500
+MOST_VALUES = 200_000_000  # weights in one layer, and values that it makes of one row
+Shape = tuple[int, ...]
+
+
+def describe_shape(shape: Sequence[int]) -> str:
+    return " × ".join(map(str, shape))
+
+
+class Stack:
+    """Layers applied one after another to an input. It names them, so no network affects another.
+
+    Args:
+        shape: Of one row.
+        precision: A Keras dtype policy.
+        stand_ins: Subclasses to use in place of Keras's layers, by name.
+        moments: The training rows' mean and variance, for a Normalization that states none.
+    """
+
+    def __init__(
+        self,
+        shape: Shape,
+        precision: str = "float32",
+        stand_ins: Mapping[str, Any] = {},
+        moments: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        self.keras = load_keras()
+        self.precision, self.stand_ins, self.moments = precision, stand_ins, moments
+        self.start = self.end = self.keras.Input(shape, name="input")
+        self._used: Counter[str] = Counter()
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.end.shape[1:])
+
+    def extend(self, layers: Sequence[Any]) -> None:
+        for index, written in enumerate(layers):
+            try:
+                name, maker, options = parts.find(written, "layer", BLOCKS)
+                values = parts.arguments(name, maker, options)
+                with parts.explaining(f"{name} cannot take {self._arriving()}", name):
+                    if maker in BLOCKS.values():
+                        maker(**values)(self)
+                    else:
+                        self.add(maker.__name__, **values)
+            except Mistake as mistake:
+                raise Mistakes(mistake.under("layers", index)) from None
+
+    def add(self, kind: str, /, *others: Any, **options: Any) -> None:
+        """Apply one of Keras's layers to the end so far, and to `others` if it merges."""
+        if kind == "Normalization" and "mean" not in options:
+            if self.end is not self.start or options:
+                raise Mistake(
+                    "Normalization learns its mean and variance only as the first layer, without "
+                    "options. Put it first, or give it `mean` and `variance`."
+                )
+            options = self.moments()
+        self._check_fits(kind, options)
+        self._used[kind] += 1
+        ours = {"name": f"{kind}_{self._used[kind]}", "dtype": self.precision}
+        layer = self.stand_ins.get(kind, getattr(self.keras.layers, kind))(**ours | options)
+        before = self._arriving()
+        self.end = layer([self.end, *others] if others else self.end)
+        if not 0 < math.prod(self.shape) <= MOST_VALUES or min(self.shape, default=0) < 1:
+            raise Mistake(
+                f"{kind} turns {before} into {describe_shape(self.shape)}, and a layer must give "
+                f"from 1 to {MOST_VALUES:,} values."
+            )
+
+    def _arriving(self) -> str:
+        kind = {1: "a row of {} values", 3: "an image of {}"}.get(len(self.shape), "a shape of {}")
+        return kind.format(describe_shape(self.shape))
+
+    def _check_fits(self, kind: str, options: Mapping[str, Any]) -> None:
+        window = options.get("kernel_size", options.get("pool_size", 2 if "Pool" in kind else 1))
+        sides = [window, window] if isinstance(window, int) else window
+        if kind.endswith("2D") and len(self.shape) != 3:
+            raise Mistake(
+                f"{kind} needs an image, but gets {self._arriving()}. Tables, images that went "
+                "through a step such as `scale`, and whatever follows Flatten need Dense layers."
+            )
+        shrinks = kind.endswith("2D") and options.get("padding", "valid") == "valid"
+        slides = shrinks and not any(word in kind for word in ("Global", "Transpose", "Adaptive"))
+        if slides and any(side > size for side, size in zip(sides, self.shape[:2], strict=True)):
+            raise Mistake(
+                f"{kind} has a window of {describe_shape(sides)}, but gets {self._arriving()}. "
+                "Use a smaller window, `padding: same`, or fewer layers that shrink the image."
+            )
+        width = options.get("units", options.get("filters", options.get("output_dim", 0)))
+        if not isinstance(width, int):
+            raise Mistake(f"The size of {kind} should be a whole number, but it is {width!r}.")
+        incoming = options.get("input_dim", self.shape[-1])
+        incoming += width if any(word in kind for word in ("RNN", "LSTM", "GRU")) else 0
+        if (weights := incoming * width * math.prod(sides)) > MOST_VALUES:
+            raise Mistake(
+                f"{kind} would have {weights:,} weights, over the limit of {MOST_VALUES:,}. "
+                "Make it smaller, or pool before it."
+            )
+
+    def finish(self, outputs: int, activation: str | None) -> None:
+        if len(self.shape) != 1:
+            raise Mistake(
+                f"The layers end in {self._arriving()}, and the output needs a row of values. "
+                "End them with Flatten or GlobalAveragePooling2D.",
+                at=("layers",),
+            )
+        self.add("Dense", units=outputs, activation=activation, name="output", dtype="float32")
+
+    def model(self) -> Any:
+        return self.keras.Model(self.start, self.end, name="network")
+
+
+def conv_block(
+    filters: int, kernel_size: int = 3, strides: int = 1, pool: int = 1, activation: str = "relu"
+) -> Callable[[Stack], None]:
+    """Convolution, max pooling if `pool` is over 1, batch normalisation and an activation."""
+
+    def apply(stack: Stack) -> None:
+        window = {"kernel_size": kernel_size, "strides": strides, "padding": "same"}
+        stack.add("Conv2D", filters=filters, use_bias=False, **window)
+        if pool != 1:
+            stack.add("MaxPooling2D", pool_size=pool)
+        # With Keras's momentum of 0.99, the averages lag behind a short training.
+        stack.add("BatchNormalization", momentum=0.9)
+        stack.add("Activation", activation=activation)
+
+    return apply
+
+
+def residual(layers: list[Any]) -> Callable[[Stack], None]:
+    """Layers whose input is added to their output, through a projection if its shape differs."""
+
+    def apply(stack: Stack) -> None:
+        shortcut, before = stack.end, stack.shape
+        stack.extend(layers)
+        main, after = stack.end, stack.shape
+        stack.end = shortcut
+        if before != after and len(before) == len(after) == 3:
+            strides = math.ceil(before[0] / after[0])
+            stack.add("Conv2D", filters=after[-1], kernel_size=1, strides=strides)
+        elif before != after:
+            stack.add("Dense", units=after[-1])
+        if stack.shape != after:
+            raise Mistake(
+                f"Residual cannot add its input of {describe_shape(before)} to its output of "
+                f"{describe_shape(after)}. Give its convolutions `padding: same`."
+            )
+        stack.add("Add", main)
+
+    return apply
+
+
+BLOCKS: dict[str, parts.Maker] = {"ConvBlock": conv_block, "Residual": residual}
+
+
+def check_written(layers: Any) -> list[str]:
+    """Raise all that is wrong whatever the input's shape; else give the name of every layer."""
+    if not isinstance(layers, list | tuple):
+        raise Mistake("layers should be a list, as in [Flatten, Dense: {units: 8}].", ("layers",))
+    names: list[str] = []
+    mistakes: list[Mistake] = []
+    for index, written in enumerate(layers):
+        if len(names) >= MOST_LAYERS:
+            raise Mistake(f"That is over the limit of {MOST_LAYERS} layers.", at=("layers",))
+        with collecting(mistakes, "layers", index):
+            name, maker, options = parts.find(written, "layer", BLOCKS)
+            values = parts.arguments(name, maker, options)
+            names.append(maker.__name__)
+            with parts.explaining(name, name):
+                names += check_written(values["layers"]) if maker is residual else []
+                maker(**values)
+                is_softmax = names[-1] == "Softmax" or values.get("activation") == "softmax"
+                if is_softmax and index == len(layers) - 1:
+                    raise Mistake("Leave this layer out: the output layer follows from the data.")
+    raise_any(mistakes)
+    return names

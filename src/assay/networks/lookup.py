@@ -1,0 +1,136 @@
+"""Keras's layers, optimizers, losses and the like, built from the one form `Name: {options}`.
+
+Nothing written is handed to Keras's own deserialiser, which can import modules and open files.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from assay.errors import Mistake, Mistakes, collecting, raise_any, suggest
+from assay.networks.backend import load_keras
+from assay.yaml_files import name_and_options
+
+LOAD_CODE_OR_FILES = frozenset(
+    {"Lambda", "TFSMLayer", "FlaxLayer", "JaxLayer", "TorchModuleWrapper"}
+    | {"StringLookup", "IntegerLookup", "TextVectorization"}
+)
+_REFUSED = {
+    **dict.fromkeys(LOAD_CODE_OR_FILES, "an experiment may load no code and no files"),
+    **dict.fromkeys(["Input", "InputLayer"], "the input follows from the data"),
+    **dict.fromkeys(["MixUp", "CutMix", "Mosaic"], "it would mix images but not their classes"),
+}
+_ABSTRACT = {"Layer", "Wrapper", "InputSpec", "Optimizer", "LossScaleOptimizer", "Loss"}
+_ABSTRACT |= {"Regularizer", "Initializer", "Constraint", "LearningRateSchedule"}
+_SET_BY_US = {"name", "dtype", "reduction", "from_logits"}
+_NESTED = ("regularizer", "initializer", "constraint", "layer")
+_LOSS_NICKNAMES = {"mse": "MeanSquaredError", "mae": "MeanAbsoluteError"}
+
+Maker = Callable[..., Any]
+Makers = Mapping[str, Maker]
+
+
+@cache
+def catalogue(kind: str) -> dict[str, Maker]:
+    """Keras's classes of one kind, by name."""
+    keras = load_keras()
+    module = {"loss": keras.losses, "schedule": keras.optimizers.schedules}.get(kind)
+    return {
+        name: found
+        for name, found in vars(module or getattr(keras, f"{kind}s")).items()
+        if isinstance(found, type) and name[0].isupper() and name not in {*_ABSTRACT, *_REFUSED}
+    }
+
+
+def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, Maker, Any]:
+    """The name as written, what it names, and its options. `adam` is as good as `Adam`."""
+    name, options = name_and_options(written, f"a {kind}")
+    if name in _REFUSED:
+        raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=(name,))
+    makers = {**catalogue(kind), **ours}
+    wanted = _LOSS_NICKNAMES.get(name, name).replace("_", "").lower()
+    for known, maker in makers.items():
+        if known.lower() == wanted:
+            return name, maker, options
+    raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
+
+
+def build(written: Any, kind: str, ours: Mapping[str, Makers] = {}) -> Any:
+    """One Keras object, or one of `ours`, which are by kind and then by name."""
+    name, maker, options = find(written, kind, ours.get(kind, {}))
+    values = arguments(name, maker, options, ours)
+    with explaining(name, name):
+        return maker(**values)
+
+
+def arguments(
+    name: str, maker: Maker, options: Mapping[str, Any], ours: Mapping[str, Makers] = {}
+) -> dict[str, Any]:
+    known = {
+        option: parameter
+        for option, parameter in inspect.signature(maker).parameters.items()
+        if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        and option not in _SET_BY_US
+    }
+    values = {}
+    mistakes: list[Mistake] = []
+    for option, value in options.items():
+        with collecting(mistakes, name, option):
+            if option not in known:
+                raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
+            values[option] = _argument(option, value, ours)
+    if not mistakes:
+        mistakes = [
+            Mistake(f"{name} needs the option {option!r}.", at=(name,))
+            for option, parameter in known.items()
+            if parameter.default is parameter.empty and option not in options
+        ]
+    raise_any(mistakes)
+    return values
+
+
+def _argument(option: str, value: Any, ours: Mapping[str, Makers]) -> Any:
+    if value is None or option == "layers":  # a block's layers are built as they are stacked
+        return value
+    if option.endswith("activation"):
+        return _activation(value)
+    if option == "learning_rate":
+        if isinstance(value, str | dict):
+            return build(value, "schedule", ours)
+        if not isinstance(value, int | float) or value <= 0:
+            raise Mistake(f"learning_rate should be above 0, or a schedule, but it is {value}.")
+        return float(value)
+    if (kind := option.rpartition("_")[2]) in _NESTED:
+        return build(value, kind)
+    if _holds_mapping(value):
+        raise Mistake(f"{option} takes a plain value or a list, and no options of its own.")
+    return value
+
+
+def _holds_mapping(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_mapping, value)))
+
+
+def _activation(name: Any) -> str:
+    functions = vars(load_keras().activations)
+    known = [one for one in functions if one[0] != "_" and callable(functions[one])]
+    known = [one for one in known if one not in ("get", "serialize", "deserialize")]
+    if name not in known:
+        raise Mistake(f"There is no activation {name!r}. {suggest(name, known)}")
+    return name
+
+
+@contextmanager
+def explaining(context: str, *keys: str | int) -> Iterator[None]:
+    """Tell Keras's complaint about what was written as a mistake, without its trimmings."""
+    try:
+        yield
+    except Mistake as mistake:
+        raise Mistakes(mistake.under(*keys)) from None
+    except Exception as error:  # a bad value fails in whatever way the line that uses it does
+        text = re.sub(r"\x1b\[\d+m|Exception encountered when calling .*", "", str(error))
+        text = " ".join(text.split("Arguments received by")[0].split())
+        raise Mistake(f"{context}: {text[:400]}", at=keys) from error

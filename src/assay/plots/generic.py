@@ -1,0 +1,80 @@
+"""Shapes that several topics use: lines, ranked bars and strips of pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale
+from assay.text import shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def lines(
+    figure: Figure,
+    x: Sequence[Any],
+    curves: Mapping[str, Sequence[float]],
+    labels: tuple[str, str],
+    *,
+    spreads: Mapping[str, Sequence[float]] | None = None,
+    mark: tuple[int, str] | None = None,
+    floor: float | None = None,
+) -> None:
+    """`mark` is a position in `x` and its label. What lies below `floor` is cut off."""
+    axes = figure.add_subplot(xlabel=shorten(labels[0], 60), ylabel=shorten(labels[1], 50))
+    are_numbers = not any(isinstance(value, str) for value in x)
+    places = np.array(x, float) if are_numbers else np.arange(len(x))
+    for index, (name, values) in enumerate(curves.items()):
+        marker = MARKERS[index] if len(x) <= 40 else ""
+        axes.plot(places, values, marker=marker, color=colour(index), label=name)
+        if spreads:
+            band = np.subtract(values, spreads[name]), np.add(values, spreads[name])
+            axes.fill_between(places, *band, color=colour(index), alpha=0.15, lw=0)
+    if not are_numbers:
+        axes.set_xticks(places, [shorten(value, 14) for value in x])
+    elif len(x) > 2 and places.min() > 0 and np.median(places) < places.max() / 8:
+        log_scale(axes, "x")
+    elif (places % 1 == 0).all():
+        axes.locator_params(axis="x", integer=True)
+    if mark:
+        axes.axvline(places[mark[0]], color=INK, ls="--", lw=1, label=shorten(mark[1], 40))
+    if floor is not None and axes.dataLim.y0 < floor < axes.dataLim.y1:
+        axes.set_ylim(floor, axes.dataLim.y1 + (axes.dataLim.y1 - floor) / 20)
+    axes.grid(axis="y")
+    figure.legend(loc="outside lower center", ncols=4)
+
+
+def bars(
+    figure: Figure, values: Mapping[str, float], measure: str, kept: NDArray[Any] | None = None
+) -> None:
+    figure.set_size_inches(6.4, 1.3 + 0.24 * max(len(values), 5))
+    axes = figure.add_subplot(xlabel=measure)
+    lengths, places = np.array(list(values.values())), np.arange(len(values))
+    chosen = np.ones(len(values), bool) if kept is None else kept
+    for label, shade, which in (("kept", BLUE, chosen), ("left out", GREY, ~chosen)):
+        axes.barh(places[which], lengths[which], color=shade, label=label)
+    axes.set_yticks(places, [shorten(name) for name in values])
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.grid(axis="x")
+    if not chosen.all():
+        axes.legend(loc="lower right")
+
+
+def side_by_side(
+    axes: Axes, images: NDArray[Any], slots: int = 0, white: float | None = None
+) -> NDArray[Any]:
+    """Returns where their left edges are. By default, the brightest value is `white`."""
+    gap = 1 + images.shape[2] // 14
+    room = [(0, max(slots - len(images), 0)), (0, 0), (0, gap), (0, 0)]
+    spaced = np.pad(images / (white or max(images.max(), 1e-9)), room, constant_values=1)
+    joined = np.hstack(list(spaced)).clip(0, 1)
+    axes.imshow(joined[..., 0] if joined.shape[2] < 3 else joined[..., :3], "gray", vmin=0, vmax=1)
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.tick_params(length=0, labelsize=8.5)
+    return np.arange(len(images)) * spaced.shape[2]

@@ -1,0 +1,207 @@
+"""Activation functions, learning epoch by epoch, and what a network sees."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.plots.theme import BLUE, DIVERGING, GREY, INK, MARKERS, ORANGE, colour, log_scale
+from assay.text import percent, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Array = NDArray[Any]
+
+
+def activation(figure: Figure, curve: Array, rows: Array, name: str) -> None:
+    figure.set_size_inches(6.4, 3.4)
+    axes = figure.add_subplot(xlabel="weighted sum", ylabel="output")
+    axes.plot(*curve, label=name)
+    axes.plot(*rows, "o", color=ORANGE, ms=7, label="rows")
+    axes.grid()
+    figure.legend(loc="outside right center")
+
+
+def functions(
+    figure: Figure, grid: Array, sums: Array, curves: Mapping[str, Sequence[Array]], name: str
+) -> None:
+    """`curves` holds each function on the grid, its slope there, and its value at the sums."""
+    across = min(len(curves), 2)
+    down = -(-len(curves) // across)
+    figure.set_size_inches(6.8, 1.2 + 2.1 * down)
+    for position, (title, (values, slopes, outputs)) in enumerate(curves.items(), 1):
+        axes = figure.add_subplot(down, across, position, title=title, xlabel=shorten(name))
+        axes.plot(grid, values, label="output")
+        axes.plot(grid, slopes, "--", lw=1.3, label="slope")
+        axes.plot(sums, outputs, "o", color=INK, ms=4, label="rows")
+        axes.set_ylabel("output and slope")
+        axes.grid()
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+def shares(figure: Figure, sums: Array, outputs: Array, name: str) -> None:
+    figure.set_size_inches(6.4, 3.2)
+    axes = figure.add_subplot(xlabel=shorten(name, 60), ylabel="share")
+    axes.vlines(sums, 0, outputs)
+    axes.plot(sums, outputs, "o")
+    axes.grid(axis="y")
+
+
+def by_epoch(
+    figure: Figure, curves: Mapping[str, Array], epoch: str, name: str, logarithmic: bool
+) -> None:
+    """Each curve is a row of epochs and a row of values."""
+    figure.set_size_inches(6.8, 3.6)
+    axes = figure.add_subplot(xlabel=epoch, ylabel=name)
+    drawn = []
+    for index, (epochs, values) in enumerate(curves.values()):
+        # Smaller markers on later curves keep those that coincide in sight.
+        marker = MARKERS[index % len(MARKERS)] if len(epochs) <= 40 else ""
+        drawn += axes.plot(epochs, values, marker=marker, ms=max(8 - 3 * index, 3), lw=1.5)
+    every = np.concatenate([values for _, values in curves.values()])
+    if logarithmic and every.max() > 100 * every.min() and every.max() > 0:
+        log_scale(axes, "y")
+    elif every.min() >= 0:
+        axes.set_ylim(bottom=-0.03 * every.max() or -1)
+    axes.locator_params("x", integer=True)
+    if (every % 1 == 0).all() and axes.get_yscale() == "linear":
+        axes.locator_params("y", integer=True)
+    axes.grid(axis="y")
+    figure.legend(drawn, [shorten(label) for label in curves], loc="outside right center")
+
+
+def boundaries(
+    figure: Figure,
+    xs: Array,
+    ys: Array,
+    panels: Mapping[str, Array],
+    points: Array,
+    wanted: Array,
+    names: Sequence[str],
+    classes: Sequence[str],
+) -> None:
+    """Each panel's values on the grid are at least zero where the second class is predicted."""
+    from matplotlib.colors import ListedColormap
+
+    down = 1 if len(panels) <= 4 else 2
+    across = -(-len(panels) // down)
+    figure.set_size_inches(max(1.9 * across + 0.6, 5), 1.3 + 1.9 * down)
+    tints, extent = ListedColormap(["#d6e8f3", "#fbefd6"]), (xs[0], xs[-1], ys[0], ys[-1])
+    for position, (title, lean) in enumerate(panels.items()):
+        axes = figure.add_subplot(down, across, position + 1, title=title)
+        axes.imshow(lean >= 0, tints, vmin=0, vmax=1, aspect="auto", origin="lower", extent=extent)
+        if lean.min() < 0 < lean.max():
+            axes.contour(xs, ys, lean, [0], colors=INK, linewidths=1.2)
+        for side, name in enumerate(classes):
+            size = 8 if len(points) < 30 else 3
+            axes.plot(*points[wanted == side].T, MARKERS[side], ms=size, label=shorten(name, 36))
+        axes.locator_params(nbins=3)
+        axes.set_xlabel(shorten(names[0], 24) if position + across >= len(panels) else "")
+        axes.set_ylabel("" if position % across else shorten(names[1], 24))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+def lines(
+    figure: Figure, x: Array, y: Array, by_name: Mapping[str, Array], names: Sequence[str]
+) -> None:
+    axes = figure.add_subplot(xlabel=shorten(names[0], 60), ylabel=shorten(names[1], 44))
+    ends = np.array([x.min(), x.max()])
+    axes.plot(x, y, "o", color=INK if len(x) < 50 else GREY, ms=6 if len(x) < 50 else 2.5)
+    for index, (label, (slope, intercept)) in enumerate(by_name.items()):
+        style = "-" if index == len(by_name) - 1 else "--"
+        axes.plot(ends, slope * ends + intercept, style, color=colour(index), lw=1.4, label=label)
+    figure.legend(loc="outside right center")
+
+
+def cost_surface(
+    figure: Figure, slopes: Array, intercepts: Array, costs: Array, path: Array, best: Array
+) -> None:
+    figure.set_size_inches(6.4, 4.6)
+    axes = figure.add_subplot(xlabel="slope", ylabel="intercept")
+    rise = max(np.ptp(costs), 1e-12)
+    levels = costs.min() + rise * np.append(0, np.geomspace(1e-3, 1, 9))
+    greys = [str(shade) for shade in np.linspace(0.99, 0.66, len(levels) - 1)]
+    filled = axes.contourf(slopes, intercepts, costs, levels, colors=greys)
+    figure.colorbar(filled, label="cost", format="{x:.3g}")
+    axes.plot(*path.T, "o-", color=BLUE, lw=0.8, ms=2.5, label="iterations")
+    axes.plot(*path[0], "s", color=INK, ms=7, label="start")
+    axes.plot(*best, "X", color=ORANGE, mec="white", ms=11, label="least squares")
+    figure.legend(loc="outside lower center", ncols=3)
+
+
+def curves(figure: Figure, lines: Mapping[str, Sequence[float]], name: str, kept: int) -> None:
+    figure.set_size_inches(6.4, 3.6)
+    axes = figure.add_subplot(xlabel="epoch", ylabel=name)
+    for (label, values), shade in zip(lines.items(), (BLUE, ORANGE), strict=False):
+        marker = "o" if len(values) <= 30 else ""
+        axes.plot(range(1, len(values) + 1), values, marker=marker, color=shade, label=label)
+    axes.axvline(kept, color=INK, ls="--", lw=1, label=f"kept: epoch {kept}")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.grid(axis="y")
+    axes.legend()
+
+
+def picture_rows(
+    figure: Figure,
+    rows: Sequence[Sequence[Array]],
+    names: Sequence[str],
+    heads: Sequence[str] = (),
+    xlabel: str = "",
+) -> None:
+    """Named rows of pictures whose values run from 0 to 1, on one axes, which is far quicker."""
+    columns = max(map(len, rows))
+    inches = min(1.15, 7.0 / columns)
+    figure.set_size_inches(max(5.0, 1.6 + columns * inches), 0.9 + len(rows) * inches)
+    axes = figure.add_subplot(xlabel=xlabel)
+    _tile(axes, rows, cmap="gray", vmin=0, vmax=1)
+    axes.set_yticks(range(len(rows)), names)
+    axes.set_xticks(range(len(heads)), heads)
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+
+
+def kernels(figure: Figure, weights: Array) -> None:
+    """Kernels shaped (kernel, height, width, channel): in colour if they have three channels."""
+    columns = 8 if len(weights) > 16 else math.ceil(len(weights) / 2)
+    in_colour = weights.shape[-1] == 3
+    largest = np.abs(weights).max(axis=(1, 2, 3) if in_colour else None, keepdims=True) + 1e-12
+    tiles = weights / largest / 2 + 0.5 if in_colour else weights.mean(axis=-1)
+    rows = [list(tiles[start : start + columns]) for start in range(0, len(tiles), columns)]
+    figure.set_size_inches(6.4, 1.0 + 0.68 * len(rows))
+    key = "colour: what the kernel responds to; grey: a weight of 0" if in_colour else ""
+    axes = figure.add_subplot(xlabel=key, xticks=[], yticks=[])
+    image = _tile(axes, rows, cmap=DIVERGING, vmin=-largest.max(), vmax=largest.max())
+    if not in_colour:
+        figure.colorbar(image, label="weight")
+
+
+def chances(figure: Figure, picture: Array, names: Sequence[str], values: Sequence[float]) -> None:
+    """A picture beside the probabilities of its likeliest classes."""
+    figure.set_size_inches(6.4, 3.2)
+    left, right = figure.subplots(1, 2, width_ratios=[2, 3])
+    left.imshow(picture.squeeze(-1) if picture.shape[-1] == 1 else picture, "gray", vmin=0, vmax=1)
+    left.set(xticks=[], yticks=[], xlabel="as the network sees it")
+    left.spines[:].set_visible(False)
+    bars = right.barh(range(len(names)), values, color=[BLUE] + [GREY] * (len(names) - 1))
+    right.bar_label(bars, [percent(value) for value in values], padding=3)
+    right.set_yticks(range(len(names)), [shorten(name, 20) for name in names])
+    right.set(xlabel="probability", xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1])
+    right.invert_yaxis()
+
+
+def _tile(axes: Axes, rows: Sequence[Sequence[Array]], **colours: Any) -> Any:
+    for down, row in enumerate(rows):
+        for across, picture in enumerate(row):
+            half_high, half_wide = 0.47 * np.array(picture.shape[:2]) / max(picture.shape[:2])
+            box = (across - half_wide, across + half_wide, down + half_high, down - half_high)
+            flat = picture[..., 0] if picture.ndim == 3 and picture.shape[-1] < 3 else picture
+            image = axes.imshow(flat, extent=box, interpolation="nearest", **colours)
+    axes.set(xlim=(-0.5, max(map(len, rows)) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    axes.spines[:].set_visible(False)
+    return image

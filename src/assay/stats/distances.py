@@ -1,0 +1,107 @@
+"""Distances between rows, and the error rates of matching by the nearest."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances_chunked, roc_curve
+
+Array = NDArray[Any]
+Measure = Literal[
+    "euclidean",
+    "manhattan",
+    "chebyshev",
+    "mahalanobis",
+    "simple_matching",
+    "jaccard",
+    "cosine",
+    "pearson",
+    "squared_euclidean",
+    "kullback_leibler",
+    "itakura_saito",
+]
+ONE_WAY = ("kullback_leibler", "itakura_saito")
+WITH_SIMILARITY = ("simple_matching", "jaccard", "cosine", "pearson")  # which is 1 − distance
+_IN_SCIPY = {
+    "manhattan": "cityblock",
+    "simple_matching": "hamming",
+    "pearson": "correlation",
+    "squared_euclidean": "sqeuclidean",
+}
+
+
+def between(rows: Array, measure: Measure, population: Array) -> Array:
+    """From each row to each other, NaN where undefined; `population` gives the covariance."""
+    if measure in ONE_WAY:
+        return np.array([_bregman(row, rows, measure) for row in rows])
+    if measure == "mahalanobis":
+        # Through the correlations, so that no column is lost to the size of its unit.
+        spread = np.where(np.ptp(population, axis=0) > 0, population.std(axis=0), 1)
+        inverse = np.linalg.pinv(np.atleast_2d(np.cov(population / spread, rowvar=False)), 1e-12)
+        return cdist(rows / spread, rows / spread, "mahalanobis", VI=inverse)
+    with np.errstate(invalid="ignore"):
+        found = cdist(rows, rows, _IN_SCIPY.get(measure, measure))
+    if measure == "pearson":  # rounding can leave a flat row a little spread
+        flat = np.ptp(rows, axis=1) == 0
+        found[flat] = found[:, flat] = np.nan
+    np.fill_diagonal(found, found.diagonal() * 0)
+    return found
+
+
+def _bregman(row: Array, others: Array, measure: str) -> Array:
+    from scipy.special import kl_div
+
+    if measure == "kullback_leibler":
+        return kl_div(row, others).sum(axis=1) / np.log(2)
+    ratios = row / others
+    return (ratios - np.log(ratios) - 1).sum(axis=1)
+
+
+def nearest_of_each(
+    probes: Array, gallery: Array, owners: Array, people: int, metric: str
+) -> tuple[Array, Array]:
+    """For each probe and person, the distance to their nearest image, and its gallery position.
+
+    `owners` numbers the gallery's people from 0. One who is not in it is infinitely far.
+    """
+    members = {person: np.flatnonzero(owners == person) for person in np.unique(owners)}
+
+    def by_person(distances: Array, _: int) -> tuple[Array, Array]:
+        nearest = np.full((len(distances), people), np.inf)
+        where = np.zeros(nearest.shape, np.int32)
+        for person, theirs in members.items():
+            nearest[:, person] = distances[:, theirs].min(axis=1)
+            where[:, person] = theirs[distances[:, theirs].argmin(axis=1)]
+        return nearest, where
+
+    chunks = pairwise_distances_chunked(
+        probes, gallery, reduce_func=by_person, metric=metric, n_jobs=1, working_memory=64
+    )
+    distances, positions = map(np.concatenate, zip(*chunks, strict=True))
+    return distances, positions
+
+
+class ErrorRates(NamedTuple):
+    """At each rising threshold, where a claim is accepted if its distance is no greater."""
+
+    thresholds: Array
+    false_accepts: Array
+    false_rejects: Array
+
+    def equal_error(self) -> tuple[float, float]:
+        """The rate at which the two errors cross, and the threshold that comes nearest to it.
+
+        >>> error_rates(np.array([1, 2, 3, 6]), np.array([4, 7, 8, 9])).equal_error()
+        (0.25, 4.0)
+        """
+        gap = self.false_accepts - self.false_rejects
+        nearest = 1 + np.abs(gap[1:]).argmin()  # the first threshold accepts nobody
+        return float(np.interp(0, gap, self.false_accepts)), float(self.thresholds[nearest])
+
+
+def error_rates(genuine: Array, impostor: Array) -> ErrorRates:
+    is_genuine = np.arange(len(genuine) + len(impostor)) < len(genuine)
+    closeness = -np.concatenate([genuine, impostor])
+    let_in, recognised, cuts = roc_curve(is_genuine, closeness, drop_intermediate=False)
+    return ErrorRates(-cuts, let_in, 1 - recognised)

@@ -1,0 +1,212 @@
+"""The pictures that every clustering gets, and those that suit its kind."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+
+from assay.engine.result import Plot, Result, Table, plot
+from assay.plots import clustering, preprocessing
+from assay.stats import cluster_metrics
+from assay.stats.sampling import of_all, sample_of
+from assay.steps.clustering import _points
+from assay.steps.clustering._fit import neighbours_for
+from assay.steps.clustering._report import Found
+from assay.text import count, number
+
+Array = NDArray[Any]
+MOST_POINTS_DRAWN, MOST_BANDS, MOST_LEAVES = 5000, 40, 30
+
+
+@dataclass(frozen=True)
+class View:
+    """A linear map from the space that was clustered to named axes."""
+
+    names: list[str]
+    matrix: Array
+    offset: Array
+
+    def of(self, points: Array) -> Array:
+        return points @ self.matrix + self.offset
+
+
+def own_units(found: Found) -> View | None:
+    """The way back to the data's own columns, where the recipe only shifted and stretched them."""
+    state, names = found.state, list(found.space.columns)
+    if not set(names) <= set(state.number_features):
+        return None
+    lines = []
+    for clustered, name in zip(found.points.T, names, strict=True):
+        own = state.train[name].to_numpy(float)
+        x, y = clustered[~np.isnan(own)], own[~np.isnan(own)]
+        if not len(x):
+            return None
+        slope = y.std() / x.std() if x.std() else 0.0
+        lines.append((slope, y.mean() - slope * x.mean()))
+        if not np.allclose(slope * x + lines[-1][1], y, atol=1e-6 * y.std()):
+            return None
+    slopes, offsets = np.transpose(lines)
+    return View([state.label(name) for name in names], np.diag(slopes), offsets)
+
+
+def flat_view(found: Found, axes: int = 2) -> View:
+    """The columns themselves if there are only one or two, or else the principal components."""
+    if (width := found.points.shape[1]) <= 2:
+        names = [f"{name}, as clustered" for name in found.space]
+        return own_units(found) or View(names, np.eye(width), np.zeros(width))
+    sample = found.points[sample_of(len(found.points), MOST_POINTS_DRAWN, found.state.seed)]
+    with np.errstate(invalid="ignore"):  # rows that are all alike have no shares of variance
+        pca = PCA(min(axes, len(sample)), random_state=0).fit(sample)
+    shares = np.nan_to_num(pca.explained_variance_ratio_)
+    names = [f"component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1)]
+    return View(names, pca.components_.T, -pca.components_ @ pca.mean_)
+
+
+def show(found: Found) -> list[Result | None]:
+    plots = [*_scatters(found), *_mean_images(found), *_silhouettes(found)]
+    return [_tree(found), Result(found.state, plots=plots), _memberships(found), _density(found)]
+
+
+def _scatters(found: Found) -> list[Plot]:
+    """A flat view of the whole space, and the three columns that differ most between clusters."""
+    state, labels, width = found.state, found.labels, found.points.shape[1]
+    shown = sample_of(len(labels), MOST_POINTS_DRAWN, state.seed)
+
+    def scatter(name: str, title: str, values: Array, names: list[str], **more: Any) -> Plot:
+        title += of_all(len(shown), len(labels))
+        centres = cluster_metrics.means(values, labels)
+        return plot(
+            name, title, clustering.scatter, values[shown], labels[shown], names, centres, **more
+        )
+
+    view = flat_view(found)
+    flat, names = view.of(found.points), view.names
+    if width == 1:
+        flat, names = np.column_stack([flat, labels]), [*names, "cluster"]
+    title = "Clusters" + ", in the plane of most variance" * (width > 2)
+    plots = [scatter("clusters_2d", title, flat, names, ellipses=_ellipses(found, view))]
+    if len(found.sizes) > 1 and len(numbers := state.number_features) >= 3:
+        between = found.sizes @ np.square(found.profile.deviations[:, : len(numbers)])
+        telling = [numbers[n] for n in np.argsort(-between, kind="stable")[:3]]
+        values = state.train[telling].to_numpy(float)
+        title = "Clusters, by the columns that most tell them apart"
+        plots.append(scatter("clusters_3d", title, values, [state.label(n) for n in telling]))
+    return plots
+
+
+def _ellipses(found: Found, view: View) -> list[tuple[Array, Array]]:
+    """The mean and covariance of each of a mixture's clusters, in the view."""
+    mixture, axes = found.fit.estimator, view.matrix
+    if not hasattr(mixture, "covariances_") or len(view.names) != 2:
+        return []
+    ellipses = []
+    for own in np.argsort(found.numbers)[: len(found.sizes)]:
+        spread = mixture.covariances_[... if mixture.covariance_type == "tied" else own]
+        seen = axes.T @ spread @ axes if spread.ndim == 2 else (axes.T * spread) @ axes
+        ellipses.append((view.of(mixture.means_[own]), seen))
+    return ellipses
+
+
+def _mean_images(found: Found) -> list[Plot]:
+    images = found.state.images(found.state.train)
+    if images is None or not len(found.sizes):
+        return []
+    means = np.array([images[found.labels == n].mean(axis=0) for n in range(len(found.sizes))[:24]])
+    greys = means / max(images.max(), 1)
+    return [
+        plot("mean_images", "Each cluster's mean image", preprocessing.gallery, greys, "cluster", 0)
+    ]
+
+
+def _silhouettes(found: Found) -> list[Plot]:
+    if (mean := found.fit.silhouette) is None:
+        return []
+    values, sizes = found.fit.silhouettes, found.sizes[:MOST_BANDS]
+    by_cluster = [values[~np.isnan(values) & (found.labels == n)] for n in range(len(sizes))]
+    steps = np.linspace(0, 1, 200)
+    profiles = [np.quantile(one, steps) if len(one) else 0 * steps for one in by_cluster]
+    title = "How well each row fits its cluster"
+    title += f" (the largest {MOST_BANDS} clusters)" * (len(found.sizes) > MOST_BANDS)
+    return [plot("silhouettes", title, clustering.silhouettes, profiles, sizes.tolist(), mean)]
+
+
+def _memberships(found: Found) -> Result | None:
+    estimator, state = found.fit.estimator, found.state
+    if not hasattr(estimator, "predict_proba"):
+        return None
+    shares = estimator.predict_proba(found.points)[:, np.argsort(found.numbers)]
+    highest, k = shares.max(axis=1), shares.shape[1]
+    metrics = {"shared_rows": (shared := int((highest < 2 / 3).sum()))}
+    metrics |= {"bic": estimator.bic(found.points)} if hasattr(estimator, "bic") else {}
+    order = np.lexsort((-highest, found.labels))
+    drawn = order[np.linspace(0, len(order) - 1, min(len(order), 600)).astype(int)]
+    table = _points.by_row(state, state.train, {f"cluster {n}": shares[:, n] for n in range(k)})
+    title = "How much each row belongs to each cluster"
+    even = bool(k > 1 and hasattr(estimator, "m") and highest.mean() < 1.05 / k)
+    return Result(
+        state,
+        metrics=metrics,
+        findings=[f"No cluster has two thirds of the membership of {count(shared, 'row')}."]
+        * (shared > 0),
+        cautions=["Rows belong to all clusters alike, as the centres have met. Lower m, as to 1.3."]
+        * even,
+        tables=[Table("memberships", title, table, 5)],
+        plots=[plot("memberships", title, clustering.memberships, shares[drawn], len(order))],
+    )
+
+
+def _tree(found: Found) -> Result | None:
+    estimator, state, k = found.fit.estimator, found.state, len(found.sizes)
+    if not hasattr(estimator, "children_"):
+        return None
+    heights, rows = estimator.distances_, len(found.labels)
+    tree = cluster_metrics.branches(estimator.children_, heights, found.labels, MOST_LEAVES)
+    names = _points.row_names(state, state.train)
+    leaves = [names[n] if n < rows else f"{tree.sizes[n]:,} rows" for n in tree.leaves]
+    below, above = np.r_[0, heights, heights[-1] * 1.1][rows - k : rows - k + 2]
+    joins = pd.DataFrame(tree.sizes[estimator.children_], columns=["rows in one", "in the other"])
+    joins.insert(0, "height", heights)
+    joins = joins.set_axis(pd.RangeIndex(rows - 1, 0, -1, name="clusters once joined"))[::-1]
+    linkage = getattr(estimator, "linkage", None)
+    axis = f"distance at which they join ({linkage} linkage)" if linkage else "diameter when split"
+    title = f"The tree, cut into {count(k, 'cluster')}"
+    cut = f"Any cut between heights {number(below)} and {number(above)} gives these clusters."
+    return Result(
+        state,
+        findings=[cut] * bool(k > 1 and above > below),
+        tables=[Table("tree", "The tree, from the top", joins, 10)],
+        plots=[
+            plot(
+                "dendrogram",
+                title,
+                clustering.dendrogram,
+                tree.links,
+                leaves,
+                (below + above) / 2,
+                axis,
+            )
+        ],
+    )
+
+
+def _density(found: Found) -> Result | None:
+    """DBSCAN's core rows, and the plot from which its eps is chosen."""
+    dbscan, state, rows = found.fit.estimator, found.state, len(found.points)
+    if not hasattr(dbscan, "core_sample_indices_") or dbscan.min_samples > rows:
+        return None
+    shown = sample_of(rows, min(1000, 5_000_000 // dbscan.min_samples), state.seed)
+    search = neighbours_for(dbscan, found.points)
+    reach = np.sort(search.kneighbors(found.points[shown], dbscan.min_samples)[0][:, -1])
+    core = len(dbscan.core_sample_indices_)
+    border = int(found.sizes.sum()) - core
+    hint = f"An eps of {number(np.quantile(reach, 0.9), 2)} would make about 90% of rows core rows."
+    title = f"The eps from which each row is a core row{of_all(len(shown), rows)}"
+    return Result(
+        state,
+        metrics={"core_rows": core, "border_rows": border},
+        findings=[hint] * bool(core < rows / 2 or len(found.sizes) < 2),
+        plots=[plot("reach", title, clustering.reach, reach, dbscan.eps, dbscan.min_samples)],
+    )

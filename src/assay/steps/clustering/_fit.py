@@ -1,0 +1,138 @@
+"""Fitting any clusterer, for `choose_k` and `cluster` alike."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.neighbors import NearestNeighbors
+
+from assay.engine import estimators, parallel, traits
+from assay.engine.options import Choice, as_written
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.stats import cluster_metrics
+from assay.stats.sampling import sample_of
+from assay.stats.silhouette import silhouettes
+from assay.steps.clustering import _points
+from assay.text import count, number
+
+Array = NDArray[Any]
+K_MEANS = as_written({"KMeans": {"n_init": 12}})
+FLOAT32_FROM_ROWS = 20_000
+MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
+
+
+@dataclass(frozen=True)
+class Clustering:
+    estimator: Any
+    labels: Array  # as the estimator numbers them
+    inertia: float
+    silhouettes: Array
+
+    @property
+    def silhouette(self) -> float | None:
+        return None if np.isnan(self.silhouettes).all() else float(np.nanmean(self.silhouettes))
+
+
+def check_clusterer(state: State, model: Choice) -> None:
+    if not hasattr(model.estimator, "fit_predict"):
+        raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at=("model",))
+    if len(state.train) < 2:
+        raise Mistake(f"There is nothing to cluster in {count(len(state.train), 'row')}.")
+    _points.refuse_the_target(state)
+    traits.refuse_too_many(model.estimator, len(state.train), "use KMeans or BisectingKMeans")
+
+
+def k_parameter(model: Choice) -> str | None:
+    """What the model calls k; None if it finds its own number of clusters."""
+    options = model.estimator.get_params()
+    name = next((name for name in ("n_clusters", "n_components") if name in options), None)
+    finds_own = name is None or options[name] is None
+    return None if finds_own or options.get("distance_threshold") is not None else name
+
+
+def with_k(model: Choice, k: int | None) -> Any:
+    estimator, parameter = clone(model.estimator), k_parameter(model)
+    if model.name == "AgglomerativeClustering":
+        estimator.set_params(compute_distances=True, n_clusters=k)  # for its dendrogram
+    if model.name == "HDBSCAN":
+        estimator.set_params(copy=True)  # or it may write over the points
+    return estimator.set_params(**{parameter: k} if parameter and k else {})
+
+
+def has_starts(estimator: Any) -> bool:
+    return isinstance(getattr(estimator, "init", None), list | np.ndarray)
+
+
+def identity(estimator: Any, space: str) -> str:
+    return repr((estimators.parameters_of(estimator), space))
+
+
+def distinct_rows(points: Array, up_to: int) -> int:
+    if len(np.unique(points[: 10 * up_to], axis=0)) >= up_to:
+        return up_to
+    return min(len(np.unique(points, axis=0)), up_to)
+
+
+def cluster_each(points: Array, candidates: list[Any], seed: int) -> list[Clustering]:
+    hungry = traits.most_rows(candidates[0]) is not None  # two at once would double the memory
+    # The slowest fits go first, so that no core is left with one of them at the end.
+    fits = parallel.each(partial(fit, points), candidates[::-1], "clustering", alone=hungry)[::-1]
+    numbered = [cluster_metrics.renumbered(labels) for _, labels, _ in fits]
+    by_row = silhouettes(points, numbered, parallel.threads(), seed)
+    return [Clustering(*one, values) for one, values in zip(fits, by_row, strict=True)]
+
+
+def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:
+    estimator = clone(unfitted)
+    with blaming(f"{type(estimator).__name__} could not be fitted"):
+        if isinstance(estimator, DBSCAN):
+            _refuse_crowds(points, estimator)
+        if type(estimator) is not KMeans:
+            labels = estimator.fit_predict(points)
+            return estimator, labels, cluster_metrics.inertia(points, labels)
+        if estimator.n_clusters == 1:
+            estimator.set_params(n_init=1)  # every start ends at the mean
+        if _float32_will_do(points) and not has_starts(estimator):
+            estimator.fit(points.astype(np.float32))
+            estimator.cluster_centers_ = estimator.cluster_centers_.astype(float)
+            estimator.labels_ = estimator.predict(points)
+        else:
+            estimator.fit(points)
+    labels = estimator.labels_
+    return estimator, labels, cluster_metrics.inertia(points, labels, estimator.cluster_centers_)
+
+
+def _float32_will_do(points: Array) -> bool:
+    """It is twice as quick, where no offset, outlier or scale would cost it its digits."""
+    if len(points) < FLOAT32_FROM_ROWS:
+        return False
+    quartiles = np.percentile(points[:: len(points) // 2000], [25, 75], axis=0)
+    spreads = (quartiles[1] - quartiles[0])[quartiles[1] > quartiles[0]]
+    return len(spreads) > 0 and 1e-9 < np.abs(points).max() < min(200 * spreads.min(), 1e9)
+
+
+def neighbours_for(dbscan: Any, points: Array) -> Any:
+    """A search that measures as this DBSCAN does."""
+    options = {name: getattr(dbscan, name) for name in ("metric", "metric_params", "p")}
+    return NearestNeighbors(radius=dbscan.eps, algorithm="brute", **options).fit(points)
+
+
+def _refuse_crowds(points: Array, dbscan: Any) -> None:
+    if len(points) ** 2 <= MOST_NEIGHBOURS:
+        return
+    search = neighbours_for(dbscan, points)
+    probes = np.array_split(points[sample_of(len(points), 200, 0)], 20)
+    found = (search.radius_neighbors(some, return_distance=False) for some in probes)
+    each = float(np.mean([len(near) for some in found for near in some]))
+    if each * len(points) > MOST_NEIGHBOURS:
+        raise Mistake(
+            f"With eps {number(dbscan.eps)}, each of the {len(points):,} rows has about "
+            f"{each:,.0f} neighbours, and DBSCAN can keep {MOST_NEIGHBOURS:,} in all. "
+            "Lower eps, or put `sample` first.",
+            at=("model",),
+        )

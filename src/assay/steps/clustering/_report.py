@@ -1,0 +1,220 @@
+"""The scores, tables, sentences and doubts that every clustering gets."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
+
+from assay.data.dataset import kind_of
+from assay.engine import parallel
+from assay.engine.result import Result, Table
+from assay.engine.state import State, as_labels
+from assay.engine.traits import most_rows
+from assay.stats import cluster_metrics
+from assay.stats.cluster_metrics import tendency
+from assay.stats.sampling import of_all, sample_of
+from assay.steps.clustering import _fit as fitting
+from assay.steps.clustering import _points, describe_clusters
+from assay.steps.clustering._fit import Clustering
+from assay.text import count, listing, number, percent
+
+Array = NDArray[Any]
+MOST_CLASSES = 100
+TENDENCY_ROWS, STABILITY_ROWS, FEWEST_ROWS = 500, 2000, 20
+STABLE = 0.8  # the mean adjusted Rand index between seeds
+
+
+@dataclass(frozen=True)
+class Found:
+    """A clustering of the training rows, under our numbers."""
+
+    state: State
+    space: pd.DataFrame  # the rows as they were clustered
+    points: Array  # the same, bare
+    fit: Clustering
+
+    @property
+    def name(self) -> str:
+        return type(self.fit.estimator).__name__
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Ours for each of the estimator's own, even one that no training row is nearest to."""
+        estimator = self.fit.estimator
+        own = getattr(estimator, "cluster_centers_", getattr(estimator, "means_", []))
+        most = np.max(getattr(estimator, "subcluster_labels_", -1)) + 1
+        return cluster_metrics.numbers_by_size(self.fit.labels, max(len(own), most))
+
+    @cached_property
+    def labels(self) -> Array:
+        return cluster_metrics.renumbered(self.fit.labels)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels[self.labels >= 0])
+
+    @cached_property
+    def profile(self) -> describe_clusters.Profile:
+        return describe_clusters.profile(self.state.train[self.state.features], self.labels)
+
+
+def describe(found: Found) -> list[Result | None]:
+    each_row = _points.by_row(found.state, found.state.train, {"cluster": found.labels})
+    assignments = Table("assignments", "Each row's cluster", each_row, shown=0)
+    return [
+        _overall(found),
+        _against_target(found),
+        _each_cluster(found),
+        Result(found.state, tables=[assignments]),
+    ]
+
+
+def _overall(found: Found) -> Result:
+    fit, sizes, noise = found.fit, found.sizes, int((found.labels < 0).sum())
+    metrics = {"k": len(sizes), "sizes": sizes}
+    metrics |= {"inertia": fit.inertia if len(sizes) else None, "silhouette": fit.silhouette}
+    if noise or hasattr(fit.estimator, "min_samples"):
+        metrics["noise"] = noise
+    cautions, notes = _points.unscaled(found.state, found.space), []
+    measured = fit.silhouettes[~np.isnan(fit.silhouettes)]
+    if 1 < len(measured) < sizes.sum():
+        metrics["silhouette_error"] = error = measured.std(ddof=1) / np.sqrt(len(measured))
+        notes.append(
+            f"The silhouette is the mean over a sample of {len(measured):,} rows, each measured "
+            f"against all rows; its standard error is {number(error, 2)}."
+        )
+    if (metric := getattr(fit.estimator, "metric", "l2")) not in ("euclidean", "minkowski", "l2"):
+        notes.append(f"The clusters come from {metric} distances; their scores use Euclidean ones.")
+    if noise > sizes.sum() > 0:
+        share = percent(noise / len(found.labels))
+        cautions.append(f"{share} of rows are noise, and the silhouette leaves them all out.")
+    return Result(
+        found.state,
+        metrics=metrics,
+        findings=[_summary(found.name, sizes, noise, fit.silhouette)],
+        cautions=cautions,
+        notes=notes,
+    )
+
+
+def _summary(name: str, sizes: Array, noise: int, silhouette: float | None) -> str:
+    if not len(sizes):
+        return f"{name} finds no cluster: every row is noise, so the silhouette is undefined."
+    found = f"{count(len(sizes), 'cluster')} of {listing(map(number, sizes), 8)} rows"
+    found += f", and {count(noise, 'row')} of noise" if noise else ""
+    if silhouette is None:
+        return f"{name} finds {found}, so the silhouette is undefined."
+    # Kaufman and Rousseeuw's reading of the mean silhouette.
+    words = {0.7: "strong", 0.5: "reasonable", 0.25: "weak", -1.0: "no substantial"}
+    strength = next(word for floor, word in words.items() if silhouette >= floor)
+    return f"{name} finds {found}. A silhouette of {silhouette:.2f} means {strength} structure."
+
+
+def _against_target(found: Found) -> Result | None:
+    state = found.state
+    if state.target is None:
+        return None
+    known = state.train[state.target].notna().to_numpy()
+    target = state.train[state.target][known]
+    is_measured = kind_of(target) == "number" and (target % 1 != 0).any()
+    if not 0 < target.nunique() <= (20 if is_measured else MOST_CLASSES):
+        note = f"{state.target} does not hold a few classes, so it does not score the clusters."
+        return Result(state, notes=[f"{note} `describe_clusters` shows how it differs in them."])
+    classes, of_class = np.unique(as_labels(target), return_inverse=True)
+    clusters, of_cluster = np.unique(found.labels[known], return_inverse=True)
+    counts = cluster_metrics.cross_counts(of_cluster, of_class, (len(clusters), len(classes)))
+    scores = {
+        "purity": cluster_metrics.purity(counts),
+        "entropy": cluster_metrics.entropy(counts),
+        "adjusted_rand": adjusted_rand_score(of_class, of_cluster),
+    }
+    sentence = (
+        f"{percent(scores['purity'])} of rows have their cluster's commonest {state.target}, "
+        f"against {percent(counts.sum(axis=0).max() / len(target))} with no clusters at all. The "
+        f"adjusted Rand index is {scores['adjusted_rand']:.2f}, where 0 is chance and 1 is perfect."
+    )
+    counts = np.column_stack([counts, counts.sum(axis=1)])
+    names = pd.Index([*(n if n >= 0 else "noise" for n in clusters), "total"], name="cluster")
+    frame = pd.DataFrame(np.vstack([counts, counts.sum(axis=0)]), names, [*classes, "total"])
+    table = Table("against_target", f"Clusters against {state.target}", frame)
+    return Result(state, metrics=scores, findings=[sentence], tables=[table])
+
+
+def _each_cluster(found: Found) -> Result:
+    state, labels, sizes, profile = found.state, found.labels, found.sizes, found.profile
+    if not len(sizes):
+        return Result(state, metrics={"cohesion": None, "separation": None})
+    cohesion, separation = cluster_metrics.sums_of_squares(found.points, labels)
+    frame = pd.DataFrame(
+        {
+            "cluster": range(len(sizes)),
+            "rows": sizes,
+            "silhouette": cluster_metrics.means(found.fit.silhouettes[:, None], labels)[:, 0],
+            "cohesion": cohesion,
+            "separation": separation,
+        }
+    )
+    title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
+    if state.features and len(sizes) > 1:
+        frame["what sets it apart"] = profile.in_detail()
+    tables = [Table("clusters", title, frame)]
+    if len((centroids := profile.of_numbers(state)).columns):
+        gaps = ", gaps left out" * bool(state.train[state.number_features].isna().any(axis=None))
+        tables.append(Table("centroids", f"Centroids in the data's own units{gaps}", centroids))
+    metrics = {"cohesion": cohesion.sum(), "separation": separation.sum()}
+    return Result(state, metrics=metrics, findings=profile.in_brief(), tables=tables)
+
+
+def like_noise(found: Found) -> Result:
+    state, k = found.state, int(np.clip(len(found.sizes), 2, 10))
+    points = found.points[sample_of(len(found.points), TENDENCY_ROWS, state.seed)]
+    if len(points) < FEWEST_ROWS or fitting.distinct_rows(points, k + 1) <= k:
+        return Result(state, metrics={"hopkins": None})
+    measured = tendency(points, k, state.seed)
+    compared = (
+        f"k-means with k = {k} reaches a silhouette of {measured.silhouette:.2f} on them"
+        f"{of_all(len(points), len(found.points))}, and {measured.silhouette_of_noise:.2f} on "
+        "pure noise of the same spread."
+    )
+    metrics = {"hopkins": measured.hopkins}
+    if measured.like_noise:
+        return Result(
+            state, metrics=metrics, cautions=[f"The data hardly cluster at all: {compared}"]
+        )
+    note = (
+        "The data cluster more than noise does. Their Hopkins statistic is "
+        f"{measured.hopkins:.2f}, where evenly spread noise has 0.5; {compared}"
+    )
+    return Result(state, metrics=metrics, notes=[note])
+
+
+def stability(found: Found, seeds: int) -> Result:
+    state, estimator = found.state, found.fit.estimator
+    if not hasattr(estimator, "random_state") or fitting.has_starts(estimator):
+        return Result(state, notes=["Nothing here is random: any seed gives the same clusters."])
+    if seeds == 1:
+        return Result(state, metrics={"stability": None})
+    most = STABILITY_ROWS // (4 if most_rows(estimator) else 1)
+    rows = sample_of(len(found.points), max(most, 10 * len(found.sizes)), state.seed)
+    sample = of_all(len(rows), len(found.points))
+    # On a sample its own seed is fitted again, so that the seed is all that differs.
+    states = [(estimator.random_state + n) % 2**32 for n in range(0 if sample else 1, seeds)]
+    others = [clone(estimator).set_params(random_state=one) for one in states]
+    with warnings.catch_warnings(action="ignore"):  # they would be taken for the real fit's
+        fits = parallel.each(partial(fitting.fit, found.points[rows]), others, "other seeds")
+    labelings = [found.labels] * (not sample) + [labels for _, labels, _ in fits]
+    agreement = float(np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)]))
+    metrics, index = {"stability": agreement}, f"mean adjusted Rand index {agreement:.2f}"
+    if agreement >= STABLE:
+        same = "the same clusters" if agreement == 1 else f"much the same clusters: {index}"
+        return Result(state, metrics=metrics, findings=[f"{seeds} seeds{sample} give {same}."])
+    fix = "Raise the model's n_init, or try" if hasattr(estimator, "n_init") else "Try"
+    caution = f"The clusters depend on the seed: {index} between {seeds} seeds{sample}."
+    return Result(state, metrics=metrics, cautions=[f"{caution} {fix} fewer clusters."])

@@ -1,0 +1,120 @@
+"""Choosing the number of clusters."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from assay.data.dataset import fingerprint
+from assay.engine.options import Choice, Clusterer
+from assay.engine.registry import step
+from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.plots import clustering as draw
+from assay.stats import cluster_metrics
+from assay.steps.clustering import _fit as fitting
+from assay.steps.clustering import _points
+from assay.text import count, number
+from assay.yaml_files import name_and_options
+
+Curve = dict[int, float]
+
+
+def _check(state: State, *, max_k: int, model: Choice, by: str) -> None:
+    if (parameter := fitting.k_parameter(model)) is None:
+        message = f"{model.name} finds its own number of clusters. Give it to `cluster` alone."
+        raise Mistake(message, at=("model",))
+    if fitting.has_starts(model.estimator) or parameter in name_and_options(model.written, "")[1]:
+        fixing = "init" if fitting.has_starts(model.estimator) else parameter
+        message = f"{state.step} tries every k up to max_k, and {fixing} fixes it. Remove {fixing}."
+        raise Mistake(message, at=("model",))
+    if by == "bic" and not hasattr(model.estimator, "bic"):
+        raise Mistake(f"{model.name} has no BIC. Use GaussianMixture.", at=("by",))
+    fitting.check_clusterer(state, model)
+
+
+@step("fit", gives=["k"], check=_check)
+def choose_k(
+    state: State,
+    *,
+    max_k: Annotated[int, Field(ge=2, le=100)] = 9,
+    model: Clusterer = fitting.K_MEANS,
+    by: Literal["auto", "elbow", "silhouette", "bic"] = "auto",
+) -> Result:
+    """Try each number of clusters, and choose one by the elbow, the silhouette or BIC.
+
+    Args:
+        max_k: The most clusters to try.
+        model: Any clusterer that is told its number of clusters.
+        by: `auto` is BIC for a Gaussian mixture, and otherwise the elbow of the inertia. Where
+            there is no elbow, the silhouette decides.
+    """
+    points = np.ascontiguousarray(_points.prepared(state, model.estimator)[1])
+    most = fitting.distinct_rows(points, up_to=max_k)
+    if most < 2:
+        raise Mistake("All rows are the same point, so there is nothing to cluster.")
+    ks, space = range(1, most + 1), fingerprint(points)
+    candidates = [fitting.with_k(model, k) for k in ks]
+    fits = dict(zip(ks, fitting.cluster_each(points, candidates, state.seed), strict=True))
+    inertia = {k: fit.inertia for k, fit in fits.items()}
+    silhouette = {k: fits[k].silhouette for k in ks[1:]}
+    has_bic = hasattr(model.estimator, "bic")
+    bic = {k: fit.estimator.bic(points) for k, fit in fits.items() if has_bic}
+    defined = {k: value for k, value in silhouette.items() if value is not None}
+    elbow = cluster_metrics.elbow(inertia)
+    k, why = _choose(by, elbow, defined, bic)
+    curves = {"inertia": inertia, "silhouette": silhouette} | ({"bic": bic} if bic else {})
+    table = pd.DataFrame(curves, dtype=float).rename_axis("k")
+    clusterings = {fitting.identity(one, space): fits[n] for n, one in enumerate(candidates, 1)}
+    return Result(
+        state.choosing(k=k, clusterings=clusterings),
+        metrics={"k": k, "elbow": elbow, **curves},
+        findings=[why],
+        cautions=[f"k = {k} is the most that was tried. Raise max_k to see if more is better."]
+        * (k == max_k > 2),
+        notes=[f"There are only {count(most, 'distinct point')}, so k stops there."]
+        * (most < max_k),
+        tables=[Table("by_k", "Scores for each k", table, 100, curve=True)],
+        plots=_plots(inertia, elbow, defined, bic),
+        basis={"space": space},
+    )
+
+
+def _choose(by: str, elbow: int | None, silhouette: Curve, bic: Curve) -> tuple[int, str]:
+    best = max(silhouette, key=silhouette.__getitem__, default=1)
+    peak = f"k = {best} ({number(silhouette.get(best, np.nan), 3)})"
+    if bic and by in ("auto", "bic"):
+        k = min(bic, key=bic.__getitem__)
+        other = "agrees" if k == best else f"disagrees: it is highest at {peak}"
+        return k, f"BIC is lowest at k = {k} ({number(bic[k])}). The silhouette {other}."
+    if elbow is None:
+        return (
+            best,
+            f"The inertia has no elbow, so the silhouette decides: it is highest at {peak}.",
+        )
+    if elbow == best:
+        return best, f"The elbow and the silhouette agree on {peak}."
+    disagree = "The elbow and the silhouette disagree."
+    if by == "silhouette":
+        return best, f"{disagree} The silhouette chooses {peak}; the elbow is at k = {elbow}."
+    return elbow, (
+        f"{disagree} The elbow chooses k = {elbow}, where the silhouette is "
+        f"{number(silhouette.get(elbow, np.nan), 3)}; the silhouette is highest at {peak}."
+    )
+
+
+def _plots(inertia: Curve, elbow: int | None, silhouette: Curve, bic: Curve) -> list[Plot]:
+    highest = max(silhouette, key=silhouette.__getitem__, default=None)
+    lowest = min(bic, key=bic.__getitem__, default=None)
+    curves = [
+        ("bic", "BIC", bic, "Bayesian information criterion", lowest, "lowest"),
+        ("elbow", "Inertia", inertia, "inertia (within-cluster sum of squares)", elbow, "elbow"),
+        ("silhouette", "Silhouette", silhouette, "mean silhouette", highest, "highest"),
+    ]
+    return [
+        plot(name, f"{title} by number of clusters", draw.by_k, values, axis, mark, why)
+        for name, title, values, axis, mark, why in curves
+        if values
+    ]

@@ -1,0 +1,200 @@
+"""What the exploring steps share: the columns worth a look, and their values ready to draw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from assay.data import heuristics
+from assay.data.dataset import as_word, columns_of, kind_of
+from assay.engine.result import Plot, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.plots.exploration import Boxes, Cloud, Points, Scale
+from assay.plots.statistics import stacked
+from assay.stats import association
+from assay.stats.descriptive import Spread, bin_numbers
+from assay.text import listing
+
+Array = NDArray[Any]
+MOST_COLUMNS_PAIRED = 2000
+MOST_POINTS = 3000
+MOST_GROUPS_DRAWN = 10
+CLOUD_BINS = 48
+
+
+def floats(column: pd.Series) -> Array:
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def measures(state: State, named: list[str] | None) -> dict[str, Array]:
+    """The named number columns, or else all that vary and do not just name the rows."""
+    rows = state.train
+    if named:
+        return {name: floats(rows[name]) for name in named}
+    names = [name for name in columns_of(rows, "number") if name != state.id]
+    found = {name: floats(rows[name]) for name in names if not heuristics.names_rows(rows[name])}
+    return {name: values for name, values in found.items() if _varies(values)}
+
+
+def _varies(values: Array) -> bool:
+    known = values[np.isfinite(values)]
+    return bool((known != known[:1]).any())
+
+
+def check_width(state: State, *, columns: list[str] | None, **_: Any) -> None:
+    width = len(columns or columns_of(state.table, "number", "category"))
+    if width > MOST_COLUMNS_PAIRED:
+        raise Mistake(
+            f"{state.step} compares every pair of columns, so it takes at most "
+            f"{MOST_COLUMNS_PAIRED:,}, and there are {width:,}. Name some in `columns`."
+        )
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows numbered by their value in a column, in the values' order; −1 is a gap."""
+
+    column: str
+    names: list[str]
+    codes: Array
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        codes, values = pd.factorize(column, sort=True)
+        return cls(str(column.name), [as_word(value) for value in values], codes)
+
+    @classmethod
+    def of_target(cls, state: State) -> Self | None:
+        """The classes: the values of a category, of a yes-or-no number, or of a task's labels."""
+        if state.target is None:
+            return None
+        column = state.train[state.target]
+        distinct = column.nunique()
+        if kind_of(column) == "number":
+            are_classes = distinct == 2 or (state.task == "classification" and distinct > 2)
+        else:
+            are_classes = kind_of(column) == "category" and distinct > 1
+        return cls.of(column) if are_classes else None
+
+    def largest(self, most: int = MOST_GROUPS_DRAWN) -> Self:
+        """The rows of the other groups count as gaps."""
+        sizes = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        return self.only(sorted(np.argsort(-sizes, kind="stable")[:most].tolist()))
+
+    def only(self, kept: list[int]) -> Self:
+        renumbered = np.full(len(self.names) + 1, -1)
+        renumbered[kept] = range(len(kept))
+        return type(self)(self.column, [self.names[code] for code in kept], renumbered[self.codes])
+
+    def crossed_with(self, other: Self) -> pd.DataFrame:
+        """Counts of the rows in both, less the groups that have none."""
+        shape = len(self.names), len(other.names)
+        counts = association.cross_counts(self.codes, other.codes, shape)
+        rows, columns = (pd.Index(one.names, name=one.column) for one in (self, other))
+        return pd.DataFrame(counts, rows, columns).loc[counts.any(axis=1), counts.any(axis=0)]
+
+    def spreads(self, values: Array) -> list[Spread]:
+        return [Spread.of(values[self.codes == code]) for code in range(len(self.names))]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A number column as an axis of a plot."""
+
+    label: str
+    values: Array
+
+    @cached_property
+    def spread(self) -> Spread:
+        return Spread.of(self.values)
+
+    @property
+    def binned(self) -> bool:
+        return len(self.values) > MOST_POINTS
+
+    @cached_property
+    def edges(self) -> Array:
+        return self.spread.edges(CLOUD_BINS)
+
+    @cached_property
+    def bins(self) -> Array:
+        return bin_numbers(self.values, self.edges)
+
+    @property
+    def scale(self) -> Scale:
+        low, high = float(self.edges[0]), float(self.edges[-1])
+        margin = 0 if self.binned else (high - low) / 25
+        return Scale(self.label, (low - margin, high + margin))
+
+    @property
+    def left_out(self) -> int:
+        return len(self.spread) - len(self.spread.between(*self.spread.bulk))
+
+    def against(self, x: "Drawn", groups: Groups | None = None) -> Cloud:
+        codes = groups.codes if groups else np.zeros(len(self.values), int)
+        if not self.binned:
+            known = (codes >= 0) & (self.bins >= 0) & (x.bins >= 0)
+            return Points(x.values[known], self.values[known], codes[known])
+        shape = (len(groups.names) if groups else 1, len(self.edges) - 1, len(x.edges) - 1)
+        rows = np.where((codes >= 0) & (self.bins >= 0), codes * shape[1] + self.bins, -1)
+        counts = association.cross_counts(rows, x.bins, (shape[0] * shape[1], shape[2]))
+        return counts.reshape(shape)
+
+    def boxes(self, groups: Groups, strength: str = "") -> Boxes:
+        five = np.full((len(groups.names), 5), np.nan)
+        for row, spread in zip(five, groups.spreads(self.values), strict=True):
+            if len(spread):
+                inside = spread.within_fences()
+                row[:] = inside[0], *map(spread.quantile, (0.25, 0.5, 0.75)), inside[-1]
+        known = five[np.isfinite(five)]
+        low, high = (known.min(), known.max()) if len(known) else (0, 1)
+        margin = (high - low) / 25 or max(abs(low) / 25, 0.5)
+        return Boxes(self.label, (low - margin, high + margin), five, strength)
+
+
+def shares_plot(counts: pd.DataFrame) -> Plot:
+    """Stacked bars for the largest rows and columns of a table of counts."""
+    rows = counts.index.isin(counts.sum(axis=1).nlargest(2 * MOST_GROUPS_DRAWN).index)
+    columns = counts.columns.isin(counts.sum().nlargest(MOST_GROUPS_DRAWN).index)
+    shares = 100 * counts.div(counts.sum(axis=1), axis=0).loc[rows, columns]
+    by, column = counts.index.name, counts.columns.name
+    title = f"{column} by {by}" + " (the commonest values)" * (shares.shape != counts.shape)
+    parts = {name: one.to_numpy() for name, one in shares.items()}
+    return plot("shares", title, stacked, list(shares.index), parts, by, column)
+
+
+def drawing_notes(columns: dict[str, Drawn]) -> list[str]:
+    notes = []
+    if any(column.binned for column in columns.values()):
+        notes.append("There are too many rows for dots, so darker cells hold more of them.")
+    if far := [f"{one.left_out:,} of {name}" for name, one in columns.items() if one.left_out]:
+        notes.append(f"Values too far out to draw, which still count: {listing(far)}.")
+    return notes
+
+
+def strongest(strengths: dict[str, float], most: int) -> list[str]:
+    """Names by falling size of their value, less those whose value is undefined."""
+    defined = [name for name, strength in strengths.items() if not np.isnan(strength)]
+    return sorted(defined, key=lambda name: -abs(strengths[name]))[:most]
+
+
+def strongest_pairs(matrix: Array, most: int) -> list[tuple[int, int]]:
+    first, second = np.triu_indices(len(matrix), 1)
+    sizes = np.abs(matrix[first, second])
+    order = np.argsort(-sizes, kind="stable")[:most]
+    return [(int(first[at]), int(second[at])) for at in order if not np.isnan(sizes[at])]
+
+
+def most_related(matrix: Array, names: list[str], target: str | None, most: int) -> list[int]:
+    """The places of the columns closest to the target, or else to some other column."""
+    sizes = np.nan_to_num(np.abs(matrix))
+    np.fill_diagonal(sizes, 0)
+    closeness = sizes.max(axis=1)
+    if target in names:
+        closeness = sizes[names.index(target)]
+        closeness[names.index(target)] = np.inf
+    return sorted(np.argsort(-closeness, kind="stable")[:most].tolist())

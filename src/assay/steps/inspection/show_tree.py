@@ -1,0 +1,185 @@
+"""A fitted tree as a drawing and as rules, and what a tree or a forest relies on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from assay.engine.registry import step
+from assay.engine.result import Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.estimators.id3 import ID3Classifier, Node, is_tree, nodes_of
+from assay.plots import generic
+from assay.plots import inspection as draw
+from assay.text import cell, count, listing, number, percent, shorten
+
+MOST_BOXES_ACROSS, MOST_BARS = 16, 20
+
+
+@step(needs=["model"])
+def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> Result:
+    """Draw the current tree, and list its rules and importances; of a forest, draw its first tree.
+
+    Args:
+        depth: How many levels of tests to draw. The rules hold all of them.
+    """
+    assert state.model is not None
+    model = state.model.estimator
+    members = _members(model)
+    inputs = state.model.inputs(state, state.labelled)
+    prepared = pd.DataFrame(state.model.prepared(inputs))
+    if state.data.images is not None:
+        prepared = prepared.add_prefix("input ")
+    importances = _importances(model, members).set_axis(prepared.columns).rename_axis("column")
+    importances = importances.sort_values(ascending=False, kind="stable")
+    first, columns = members[0]
+    reader = _Reader.of(first, prepared.iloc[:, columns], inputs, getattr(model, "classes_", []))
+    rules, top = pd.DataFrame(reader.rules()), importances[importances > 0].head(MOST_BARS)
+    metrics = {"leaves": len(rules), "depth": rules.pop("tests").max()} if model is first else {}
+    if model is first:
+        subject = f"The tree has {count(len(rules), 'leaf', 'leaves')}"
+    else:
+        subject = f"The model has {count(len(members), 'tree')}"
+        metrics |= {"trees": len(members)}
+        metrics |= {"out_of_bag": model.oob_score_} if hasattr(model, "oob_score_") else {}
+    leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
+    findings = [f"{subject}, and relies most on {leaders}." if leaders else f"{subject}."]
+    tables = [
+        Table("rules", "A rule for each leaf" + " of the first tree" * (model is not first), rules),
+        Table("importances", "Importances", importances.to_frame("importance"), shown=0),
+    ]
+    if isinstance(model, ID3Classifier) and model.nodes_[0]["branches"]:
+        gains = reader.gains()
+        metrics |= {"entropy": model.nodes_[0]["impurity"], "gains": gains.iloc[0].to_dict()}
+        tables.append(Table("gains", "Information gain in bits, at each split", gains))
+        findings.append(
+            f"Of {number(metrics['entropy'], 3)} bits of entropy, the first split, on "
+            f"{gains.iloc[0].idxmax()}, gains {number(gains.iloc[0].max(), 3)}."
+        )
+    root, is_cut = reader.drawing(depth)
+    title = "The tree" if model is first else f"The first of {len(members)} trees"
+    classes = dict(enumerate(map(str, reader.classes)))
+    plots = [plot("tree", title + " (… marks where it goes on)" * is_cut, draw.tree, root, classes)]
+    if leaders:
+        measure = "share of the impurity removed, on training rows"
+        plots.append(plot("importances", "Importances", generic.bars, top.to_dict(), measure))
+    metrics["importances"] = importances.head(100).to_dict()
+    return Result(state, metrics=metrics, findings=findings, tables=tables, plots=plots)
+
+
+def _members(model: Any) -> list[tuple[Any, Any]]:
+    """The trees that answer for the target, each with the positions of the columns it is given."""
+    is_ensemble = hasattr(model, "estimators_") and hasattr(model, "estimator_")
+    trees = list(model.estimators_) if is_ensemble else [model]
+    if not all(map(is_tree, trees)):
+        raise Mistake(
+            f"show_tree needs a tree, a forest or bagged trees, but the model is "
+            f"{type(model).__name__}. `explain` works for any model."
+        )
+    every = [np.arange(model.n_features_in_)] * len(trees)
+    return list(zip(trees, getattr(model, "estimators_features_", every), strict=True))
+
+
+def _importances(model: Any, members: list[tuple[Any, Any]]) -> pd.Series:
+    if hasattr(model, "feature_importances_"):
+        return pd.Series(model.feature_importances_)
+    total = np.zeros(model.n_features_in_)
+    for tree, columns in members:
+        np.add.at(total, columns, tree.feature_importances_)
+    return pd.Series(total / (total.sum() or 1))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Puts a tree into the data's own words and units."""
+
+    nodes: list[Node]
+    names: list[str]
+    classes: list[Any]
+    scales: dict[int, Any]  # by column: its values as the tree saw them, and as they were read
+    takes_gaps: set[int]  # the nodes to which rows with a gap are sent
+
+    @classmethod
+    def of(cls, tree: Any, prepared: pd.DataFrame, inputs: Any, classes: Any) -> "_Reader":
+        nodes, scales = nodes_of(tree), {}
+        for index, (name, seen) in enumerate(prepared.items()):
+            if name in getattr(inputs, "columns", ()) and inputs[name].dtype.kind in "iuf":
+                pairs = np.array([seen, inputs[name]], float)[:, inputs[name].notna()]
+                pairs = pairs[:, np.unique(pairs[1], return_index=True)[1]]
+                if pairs.size and (np.diff(pairs[0]) > 0).all():
+                    scales[index] = pairs
+        has_gaps = prepared.isna().any().to_numpy()
+        takes_gaps = {
+            node["branches"][0 if tree.tree_.missing_go_to_left[index] else 1][1]
+            for index, node in enumerate(nodes)
+            if node["branches"] and has_gaps[node["column"]]
+        }
+        return cls(nodes, list(map(str, prepared.columns)), list(classes), scales, takes_gaps)
+
+    def tests(self, node: Node) -> Iterator[tuple[str, str, int]]:
+        """For each branch: its sign, the test in words, and the child."""
+        for (sign, value), child in node["branches"]:
+            if sign != "=" and np.isinf(value):
+                yield "gap", "is missing" if sign == ">" else "is known", child
+                continue
+            if sign != "=" and node["column"] in self.scales:
+                value = np.interp(value, *self.scales[node["column"]])
+            words = f"{sign} {cell(value, 6)}" + " or missing" * (child in self.takes_gaps)
+            yield sign, words, child
+
+    def paths(self) -> Iterator[tuple[Node, str, int]]:
+        """Each node, the conditions that lead to it, and how many tests that takes."""
+        waiting: list[tuple[int, dict[Any, str], int]] = [(0, {}, 0)]
+        while waiting:
+            index, conditions, depth = waiting.pop()
+            node = self.nodes[index]
+            yield node, " and ".join(conditions.values()) or "always", depth
+            for sign, words, child in reversed(list(self.tests(node))):
+                # A later test of the same kind on one column is the stricter, and replaces it.
+                latest = {(node["column"], sign): f"{self.names[node['column']]} {words}"}
+                waiting.append((child, conditions | latest, depth + 1))
+
+    def answer(self, node: Node) -> Any:
+        return self.classes[np.argmax(node["value"])] if self.classes else node["value"][0]
+
+    def rules(self) -> Iterator[dict[str, Any]]:
+        for node, conditions, depth in self.paths():
+            if not node["branches"]:
+                rule = {"if": conditions, "then": self.answer(node), "rows": round(node["rows"])}
+                share = {"share of that class": max(node["value"])} if self.classes else {}
+                yield rule | share | {"tests": depth}
+
+    def gains(self) -> pd.DataFrame:
+        splits = [(where, node["gains"]) for node, where, _ in self.paths() if node["branches"]]
+        places = pd.Index(["the root", *(where for where, _ in splits[1:])], name="at")
+        table = pd.DataFrame([gains for _, gains in splits], places)
+        return table.rename(columns=self.names.__getitem__)
+
+    def drawing(self, depth: int) -> tuple[draw.Box, bool]:
+        """The top of the tree, as far as it fits across a page, and whether more lies below."""
+        opened, level, across = set(), [0], 1
+        for _ in range(depth):
+            for index in level:
+                more = len(self.nodes[index]["branches"]) - 1
+                if more > 0 and across + more <= MOST_BOXES_ACROSS:
+                    opened.add(index)
+                    across += more
+            level = [c for i in level if i in opened for _, c in self.nodes[i]["branches"]]
+        is_cut = len(opened) < sum(bool(node["branches"]) for node in self.nodes)
+        return self._box(0, opened), is_cut
+
+    def _box(self, index: int, opened: set[int]) -> draw.Box:
+        node, rows = self.nodes[index], count(round(self.nodes[index]["rows"]), "row")
+        if index in opened:
+            tests = [(shorten(words, 20), child) for _, words, child in self.tests(node)]
+            branches = [(words, self._box(child, opened)) for words, child in tests]
+            return draw.Box(f"{shorten(self.names[node['column']], 22)}\n{rows}", None, 0, branches)
+        text = f"{shorten(cell(self.answer(node), 4), 14)}{' …' * bool(node['branches'])}\n{rows}"
+        if not self.classes:
+            return draw.Box(text, None, 0.3, [])
+        share = max(node["value"])
+        return draw.Box(f"{text}, {share:.0%}", int(np.argmax(node["value"])), share, [])

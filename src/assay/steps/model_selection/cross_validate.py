@@ -1,0 +1,120 @@
+"""Scoring models on folds of the training rows, and choosing among them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from assay.engine.options import Choice, Predictor
+from assay.engine.registry import step
+from assay.engine.result import Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.plots import model_selection as draw
+from assay.scores import in_words
+from assay.steps.model_selection._ranking import in_a_sentence, rank_models, reviewed
+from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report, unfitted
+from assay.text import listing, number
+from assay.validation.cross_validation import cv_results
+from assay.validation.folds import FIVE, Folds
+from assay.validation.metrics import Score, score_name
+from assay.yaml_files import inline, name_and_options
+
+
+@step("fit", needs=["target"], check=check_fitting)
+def cross_validate(
+    state: State, *, model: Predictor, folds: Folds = FIVE, target_transform: TargetTransform = None
+) -> Result:
+    """Score a model on each fold of the training rows, fitting the recipe afresh each time.
+
+    Args:
+        model: A classifier or a regressor.
+        folds: A number of folds; `leave_one_out`; `k_fold: {k: 5, repeats: 3}`;
+            `random_splits: {repeats: 20, test: 0.25}`; or `bootstrap: {repeats: 50}`.
+        target_transform: As in `fit`.
+    """
+    made, score = folds.of(state), score_name(state, "auto")
+    tried = cv_results(state, unfitted(state, model, target_transform), made, on_train=True)
+    baseline = tried.baseline.means
+    said = (
+        f"Over {folds.describe(state)}, {model.name} has {in_a_sentence(tried, score)}, "
+        f"against {number(baseline[score], 3)} for a dummy that ignores the features."
+    )
+    summary = pd.DataFrame({"mean": tried.means, "std": tried.scores.std(), "baseline": baseline})
+    table = Table(
+        "scores", "Scores over the folds", summary.dropna(subset="mean").rename_axis("score")
+    )
+    plots = []
+    if tried.train_scores is not None and not tried.row_by_row:
+        sides = tried.scores[score].to_numpy(), tried.train_scores[score].to_numpy()
+        drawn = *sides, baseline[score], in_words(score)
+        plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
+    own = Result(state, findings=[said], tables=[table], plots=plots)
+    return Result.merge(own, reviewed(state, model.name, tried))
+
+
+@step("fit", needs=["target"], gives=["model"], check=check_fitting)
+def compare_models(
+    state: State,
+    *,
+    models: Annotated[list[Predictor], Field(min_length=1)],
+    folds: Folds = FIVE,
+    score: Score = "auto",
+    target_transform: TargetTransform = None,
+) -> Result:
+    """Score several models on the same folds, and fit the best on all the training rows.
+
+    Args:
+        models: The classifiers or regressors. If one fails, the others are still compared.
+        folds: As in `cross_validate`.
+        score: What ranks them; `auto` is accuracy or r2.
+        target_transform: As in `fit`.
+    """
+    entries = {
+        name: unfitted(state, model, target_transform)
+        for name, model in zip(model_names(models), models, strict=True)
+    }
+    ranking = rank_models(state, entries, folds.of(state), score_name(state, score))
+    best, words = ranking.best, in_words(ranking.score)
+    said = f"{best} is best over {folds.describe(state)}, with "
+    said += f"{in_a_sentence(ranking.winner, ranking.score)}."
+    if rivals := ranking.rivals():
+        said += f" The folds cannot tell it from {listing(rivals, 4)}."
+    by_fold = pd.DataFrame(
+        {name: one.scores[ranking.score] for name, one in ranking.ranked.items()}
+    )
+    by_fold = by_fold.set_axis(ranking.winner.table["fold"])
+    means_table = pd.DataFrame([one.means for one in ranking.ranked.values()], list(ranking.ranked))
+    means_table.insert(0, ranking.score, means_table.pop(ranking.score))
+    means_table.insert(1, f"{ranking.score}_std", by_fold.std())
+    means_table = means_table.dropna(axis=1, how="all").rename_axis("model")
+    own = Result(
+        state,
+        metrics={
+            "best": best,
+            "scores": {name: one.metrics for name, one in ranking.ranked.items()},
+        },
+        findings=[said],
+        failures=ranking.failures,
+        tables=[
+            Table("ranking", f"Means over the folds, by {words}", means_table),
+            Table("by_fold", f"Each model's {words} in each fold", by_fold, 0),
+        ],
+        plots=[ranking.plot("ranking", f"The models by {words}")],
+    )
+    fitted = fit_and_report(state, entries[best])
+    return Result.merge(Result(fitted.state), own, reviewed(state, best, ranking.winner), fitted)
+
+
+def model_names(models: Sequence[Choice]) -> list[str]:
+    """Each model's class, with its options where two are of one class."""
+    times, names = Counter(model.name for model in models), []
+    for index, model in enumerate(models):
+        options = name_and_options(model.written, "a model")[1]
+        told = ", ".join(f"{option}={inline(value)}" for option, value in options.items())
+        names.append(f"{model.name}({told})" if times[model.name] > 1 and told else model.name)
+        if names[-1] in names[:-1]:
+            raise Mistake(f"{names[-1]} is in the list twice. Keep one.", at=("models", index))
+    return names

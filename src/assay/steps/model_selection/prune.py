@@ -1,0 +1,105 @@
+"""Pruning a tree on validation rows, which come out of the training rows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from assay.engine import parallel
+from assay.engine.model import Model
+from assay.engine.options import Fraction
+from assay.engine.registry import step
+from assay.engine.result import Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.estimators.id3 import count_leaves, is_tree, nodes_of
+from assay.plots import generic as draw
+from assay.scores import direction, in_words
+from assay.text import count, number
+from assay.validation.folds import Fold, Splitter
+from assay.validation.metrics import Score, Scorer, score_name
+
+PRICES = 25
+
+
+def _validation_fold(state: State, *, validation: float, **_: Any) -> Fold:
+    if state.split_by and state.split_by[0] == "time":
+        return Splitter("k_fold", {"k": max(2, round(1 / validation) - 1)}).of(state)[-1]
+    return Splitter("random_splits", {"repeats": 1, "test": validation}).of(state)[0]
+
+
+def _check(state: State, **options: Any) -> None:
+    _validation_fold(state, **options)
+
+
+@step("fit", needs=["target", "model"], gives=["model"], check=_check)
+def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") -> Result:
+    """Cut the current tree back as far as validation rows allow, and refit it.
+
+    Args:
+        validation: The share of the training rows on which the cuts are judged.
+        score: What judges them; `auto` is accuracy or r2.
+    """
+    grown, score = state.model, score_name(state, score)
+    assert grown is not None
+    if not is_tree(grown.estimator):
+        found = type(grown.estimator).__name__
+        raise Mistake(f"prune needs one tree, such as DecisionTreeClassifier, but found {found}.")
+    fold = _validation_fold(state, validation=validation)
+    sides = [state.replace(table=state.labelled.iloc[part], test=None) for part in fold]
+    # A leaf's price runs from what one row can be worth to what all of them are.
+    dearest = nodes_of(grown.estimator)[0]["impurity"]
+    prices = [0.0, *(dearest * np.geomspace(0.5 / len(fold.train), 1, PRICES)).tolist()]
+    measure = partial(_measure, grown, sides, Scorer.of(state), score)
+    table = pd.DataFrame(parallel.each(measure, prices, "pruning"))
+    table = table.drop_duplicates("leaves").iloc[::-1].set_index("leaves")
+    if table["validation"].isna().all():
+        raise Mistake(f"The validation rows are too few for a {score}. Raise `validation`.")
+    best = int((direction(score) * table["validation"]).round(12).argmax())
+    pruned = _priced(grown, table["ccp_alpha"].iloc[best]).fitted(state)
+    before, after = count_leaves(grown.estimator), count_leaves(pruned.estimator)
+    scores = table["validation"].iloc[-1], table["validation"].iloc[best]
+    curves = {"rows it learned from": table["train"], "validation rows": table["validation"]}
+    return Result(
+        state.replace(model=pruned),
+        metrics={"leaves_before": before, "leaves": after, "ccp_alpha": pruned.estimator.ccp_alpha},
+        findings=[
+            f"Pruning takes the tree from {count(before, 'leaf', 'leaves')} to {after:,}. On the "
+            f"{count(len(fold.test), 'validation row')} that chose the cut, {in_words(score)} goes "
+            f"from {number(scores[0], 3)} to {number(scores[1], 3)}."
+        ],
+        notes=[
+            "The tree was then grown on all training rows, and pruned at the same price a leaf."
+        ],
+        tables=[Table("by_size", f"The {in_words(score)} of each size", table, curve=True)],
+        plots=[
+            plot(
+                "by_size",
+                "Trees grown without the validation rows, and cut back",
+                draw.lines,
+                table.index.tolist(),
+                {name: values.tolist() for name, values in curves.items()},
+                ("leaves", in_words(score)),
+                mark=(best, f"chosen: {table.index[best]}"),
+            )
+        ],
+    )
+
+
+def _priced(model: Model, price: float) -> Model:
+    pipeline = clone(model.pipeline).set_params(model__ccp_alpha=float(price))
+    return model.replace(pipeline=pipeline, threshold=None)
+
+
+def _measure(
+    model: Model, sides: list[State], scorer: Scorer, score: str, price: float
+) -> dict[str, float]:
+    fitted = _priced(model, price).fitted(sides[0])
+    train, validation = (
+        scorer(side.y(side.table), fitted.outputs(fitted.inputs(side, side.table)))[score]
+        for side in sides
+    )
+    leaves = count_leaves(fitted.estimator)
+    return {"leaves": leaves, "train": train, "validation": validation, "ccp_alpha": price}

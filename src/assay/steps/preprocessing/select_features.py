@@ -1,0 +1,219 @@
+"""Choosing features. It is part of the recipe, so every fold chooses for itself."""
+
+from math import comb
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from sklearn import feature_selection, model_selection
+from sklearn.pipeline import Pipeline
+
+from assay.engine import estimators, recipe
+from assay.engine.model import Model
+from assay.engine.options import Count, NumberFeatures, Predictor
+from assay.engine.recipe import Stage
+from assay.engine.registry import step
+from assay.engine.result import Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.estimators.feature_selection import FilterSelector, SubsetSearch
+from assay.plots import generic as draw
+from assay.steps.preparing import add_stage
+from assay.text import count, listing
+from assay.validation.metrics import Score, score_name
+
+Filter = Literal["dependence", "information", "distance", "consistency"]
+Wrapper = Literal["forward", "backward", "bidirectional", "random", "exhaustive"]
+MOST_FITS, MOST_DRAWN = 20_000, 25
+_MEASURES = {
+    "dependence": "F statistic",
+    "information": "mutual information (bits)",
+    "distance": "ReliefF weight",
+    "consistency": "share of rows made consistent",
+    "embedded": "importance in the model",
+}
+_SCORERS = ("accuracy", "balanced_accuracy", "f1_macro", "r2")  # scikit-learn has these names too
+
+
+@step("recipe", needs=["target"])
+def select_features(
+    state: State,
+    *,
+    k: Count | Literal["auto"] = "auto",
+    method: Literal[Filter, Wrapper, "embedded"] = "dependence",
+    model: Predictor | None = None,
+    folds: Annotated[int, Field(ge=2)] = 5,
+    score: Score = "auto",
+    tries: Count = 50,
+    columns: NumberFeatures | None = None,
+) -> Result:
+    """Keep the features that tell most about the target, chosen afresh in every fold.
+
+    Args:
+        k: How many to keep. With `auto`, a ranking keeps those above its mean, and a search
+            finds the number itself.
+        method: A filter ranks them by `dependence`, `information`, `distance` or `consistency`.
+            A wrapper searches for the subset that `model` does best with: `forward`, `backward`,
+            `bidirectional`, `random` or `exhaustive`. `embedded` ranks them by the model's own
+            importances or coefficients.
+        model: For wrappers a linear model by default, and for `embedded` a random forest.
+        folds: How many folds a wrapper scores each subset on.
+        score: What a wrapper goes by: accuracy, balanced_accuracy, f1_macro or r2.
+        tries: How many subsets `random` draws.
+        columns: The candidates, by default every number column. Other columns stay.
+    """
+    size, of_classes = None if k == "auto" else k, state.task == "classification"
+    estimator = model.estimator if model else None
+    is_wrapper = method not in _MEASURES
+    candidates = _candidates(state, columns) if is_wrapper and not state.rehearsal else None
+    width = _width(state, columns) if candidates is None else candidates.shape[1]
+    if size and width and size > width:
+        there = count(width, "number column")
+        raise Mistake(f"k is {size}, but there are only {there} to choose from.", at=("k",))
+    if method == "embedded":
+        selector = _embedded(state, estimator, size)
+    elif is_wrapper:
+        _refuse_long_search(method, width, size, tries, folds)
+        selector = _wrapper(state, estimator, method, size, folds, score_name(state, score), tries)
+        if candidates is not None:
+            _try_model(state, selector, candidates)
+    elif model:
+        raise Mistake(f"The filter {method} uses no model; try `method: forward`.", at=("model",))
+    elif method == "dependence" and size:
+        test = feature_selection.f_classif if of_classes else feature_selection.f_regression
+        selector = feature_selection.SelectKBest(test, k=size)
+    else:
+        selector = FilterSelector(method, size, of_classes, state.seed)
+
+    def show(fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
+        inside = fitted.transformers_[0][1] if hasattr(fitted, "transformers_") else fitted
+        return _describe(state, inside, method, score_name(state, score))
+
+    stage = Stage(state.step, ((selector, columns or "numbers"),), makes_numbers=True)
+    return add_stage(state, stage, show)
+
+
+def _width(state: State, columns: list[str] | None) -> int | None:
+    """How many candidates there are, if that can be told without fitting the recipe."""
+    if columns:
+        return len(columns)
+    if state.data.images is not None or any(stage.makes_numbers for stage in state.recipe):
+        return None
+    return len(state.number_features)
+
+
+def _candidates(state: State, columns: list[str] | None) -> pd.DataFrame:
+    pipeline = Pipeline([*recipe.stages(state), ("model", "passthrough")])
+    rows = state.labelled
+    inputs = Model(pipeline, "", state.features, flatten=True).inputs(state, rows)
+    with blaming(f"The steps before {state.step} could not be fitted"):
+        made = pd.DataFrame(pipeline.fit_transform(inputs, state.y(rows)))
+    return made.filter(columns) if columns else made.select_dtypes("number")
+
+
+def _try_model(state: State, wrapper: Any, candidates: pd.DataFrame) -> None:
+    """scikit-learn's search scores a failed fit as NaN, and goes on to choose at random."""
+    y, options = state.y(state.labelled), {"cv": wrapper.cv, "error_score": "raise"}
+    with blaming(f"{type(wrapper.estimator).__name__} could not be fitted", "model"):
+        model_selection.cross_val_score(wrapper.estimator, candidates, y, **options)
+
+
+def _embedded(state: State, estimator: Any, k: int | None) -> Any:
+    if estimator is None:
+        kind = "Classifier" if state.task == "classification" else "Regressor"
+        estimator = estimators.build(f"RandomForest{kind}", state.seed)
+    threshold = -np.inf if k else None
+    return feature_selection.SelectFromModel(estimator, threshold=threshold, max_features=k)
+
+
+def _wrapper(
+    state: State, estimator: Any, method: str, k: int | None, folds: int, score: str, tries: int
+) -> Any:
+    if state.split_by:
+        raise Mistake(
+            f"The rows are split by {state.split_by[0]}, which the folds inside a wrapper cannot "
+            "follow. Use a filter or `embedded`, and `tune` its k.",
+            at=("method",),
+        )
+    if score not in _SCORERS:
+        raise Mistake(f"A wrapper goes by one of {listing(_SCORERS)}.", at=("score",))
+    of_classes = state.task == "classification"
+    if estimator is None:
+        name = "LinearDiscriminantAnalysis" if of_classes else "LinearRegression"
+        estimator = estimators.build(name, state.seed)
+    kind = model_selection.StratifiedKFold if of_classes else model_selection.KFold
+    cv = kind(folds, shuffle=True, random_state=state.seed)
+    if method not in ("forward", "backward"):
+        return SubsetSearch(estimator, method, k, tries, cv, score, state.seed)
+    # Without k, a column is added only if it helps, and removed unless that hurts.
+    tolerance = None if k else 1e-9 if method == "forward" else -1e-9
+    return feature_selection.SequentialFeatureSelector(
+        estimator,
+        n_features_to_select=k or "auto",
+        tol=tolerance,
+        direction=method,
+        scoring=score,
+        cv=cv,
+    )
+
+
+def _refuse_long_search(
+    method: str, width: int | None, k: int | None, tries: int, folds: int
+) -> None:
+    if not width:
+        return
+    if method in ("forward", "backward") and (k or 1) == width:
+        raise Mistake(f"{method} needs more columns than the {width} that it keeps.", at=("k",))
+    subsets = {
+        "forward": sum(range(width - (k or width) + 1, width + 1)),
+        "backward": sum(range((k or 1) + 1, width + 1)),
+        "bidirectional": width * (width + 1) // 2,
+        "random": tries,
+        "exhaustive": comb(width, k) if k else 2**width - 1,
+    }[method]
+    if subsets * folds > MOST_FITS:
+        raise Mistake(
+            f"The {method} search among {width:,} columns could take over {MOST_FITS:,} fits, "
+            "which is the limit. Narrow the columns with a filter first, or use `random`.",
+            at=("method",),
+        )
+
+
+def _describe(state: State, selector: Any, method: str, score: str) -> Result:
+    pixels = [f"pixel {index}" for index in range(selector.n_features_in_)]
+    names = pd.Index(getattr(selector, "feature_names_in_", pixels), name="column")
+    table = pd.DataFrame({"kept": selector.get_support()}, names)
+    if not table["kept"].any():
+        raise Mistake(f"{state.step} kept no column. Set k, or lessen the model's penalty.")
+    metrics, plots, tables = {}, [], []
+    if measure := _MEASURES.get(method):
+        table[measure] = _importances(selector) if method == "embedded" else selector.scores_
+        table = table.sort_values(["kept", measure], ascending=False, kind="stable")
+        metrics["scores"] = table[measure].head(100).to_dict()
+        top = table[np.isfinite(table[measure])].head(MOST_DRAWN)
+        title = f"Features by {measure}" + f" (the first {len(top)})" * (len(top) < len(table))
+        bars = top[measure].to_dict(), measure, top["kept"].to_numpy()
+        plots.append(plot("ranking", title, draw.bars, *bars))
+    if isinstance(selector, SubsetSearch):
+        subsets = [", ".join(names[subset]) for subset in selector.subsets_]
+        tried = pd.DataFrame({"columns": subsets, score: selector.subset_scores_})
+        tried = tried.sort_values(score, ascending=False, kind="stable")
+        tables.append(Table("subsets", "The subsets that were tried, best first", tried, 10))
+    kept = table.index[table["kept"]].tolist()
+    how = f"By {measure}, {state.step}" if measure else f"By {method} search, {state.step}"
+    return Result(
+        state,
+        metrics={"k": len(kept), "selected": kept, **metrics},
+        findings=[f"{how} keeps {len(kept)} of {count(len(table), 'column')}: {listing(kept)}."],
+        notes=["This is the choice on all training rows. Each fold makes its own."],
+        tables=[Table("features", "Each candidate", table), *tables],
+        plots=plots,
+    )
+
+
+def _importances(selector: Any) -> Any:
+    model = selector.estimator_
+    if hasattr(model, "coef_"):
+        return np.abs(np.atleast_2d(model.coef_)).sum(axis=0)
+    return model.feature_importances_

@@ -1,0 +1,142 @@
+"""What a linear model learned, in the data's own units whatever was scaled or projected."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from assay.engine import recipe
+from assay.engine.model import Model
+from assay.engine.result import Result, Table
+from assay.engine.state import State
+from assay.stats import linear_terms
+from assay.text import number
+
+Array = NDArray[Any]
+MOST_IN_EQUATION = 5
+NO_PENALTY_FROM_C = 1e6
+_WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
+
+
+def describe(state: State, model: Model) -> Result:
+    weights = _weights(model)
+    if weights is None or state.data.images is not None:
+        return Result(state)
+    try:
+        terms = linear_terms.expansion(model.pipeline.steps[:-1], model.columns)
+    except linear_terms.TooManyTermsError:
+        limit = f"{linear_terms.MOST_TERMS:,}"
+        return Result(state, notes=[f"With more than {limit} terms, no coefficients are listed."])
+    # From the estimator's intercept and coefficients to ours.
+    conversion = np.column_stack([np.eye(len(terms), 1), terms.to_numpy()])
+    values, names = conversion @ weights.T, pd.Index(["intercept", *terms.index[1:]], name="term")
+    if len(weights) > 1:
+        table = pd.DataFrame(values, names, model.learner.classes_)
+        metrics = {"coefficients": table.iloc[1:].T, "intercept": table.iloc[0]}
+        title = f"Coefficients for each {state.target}, in the data's own units"
+        return Result(state, metrics=metrics, tables=[Table("coefficients", title, table)])
+    table = pd.DataFrame({"coefficient": values[:, 0]}, names)
+    metrics = {"coefficients": table["coefficient"].iloc[1:], "intercept": values[0, 0]}
+    tested, notes = _tests(state, model, conversion, values[:, 0])
+    if tested:
+        table = table.assign(**tested)
+        metrics["standard_errors"] = table["standard_error"].iloc[1:]
+        metrics["p_values"] = table["p_value"].iloc[1:]
+    outcome = _outcome(state, model)
+    title = f"Coefficients of {outcome}, in the data's own units"
+    findings = [_equation(outcome, table["coefficient"])] if len(table) <= MOST_IN_EQUATION else []
+    return Result(
+        state,
+        metrics=metrics,
+        findings=findings,
+        notes=notes,
+        tables=[Table("coefficients", title, table, 60)],
+    )
+
+
+def _weights(model: Model) -> Array | None:
+    """A row per class, or a single one: the intercept, then the coefficients."""
+    learner = model.learner
+    is_pls = type(learner).__module__.startswith("sklearn.cross_decomposition")  # it centres apart
+    if not (hasattr(learner, "coef_") and hasattr(learner, "intercept_")) or is_pls:
+        return None
+    slopes = np.atleast_2d(learner.coef_)
+    weights = np.column_stack([np.broadcast_to(learner.intercept_, len(slopes)), slopes])
+    if model.task == "regression":
+        return weights
+    if len(learner.classes_) > 2:  # an SVC's rows are for pairs of classes
+        return None if hasattr(learner, "decision_function_shape") else weights
+    return weights if learner.classes_[-1] == model.positive or len(weights) > 1 else -weights
+
+
+def _outcome(state: State, model: Model) -> str:
+    """What the weighted sum stands for."""
+    if model.task == "classification":
+        odds = model.name.startswith(("LogisticRegression", "LinearDiscriminant"))
+        return f"the {'log-odds' if odds else 'score'} of {state.target} = {model.positive}"
+    outcome = str(state.target)
+    if model.learner is not model.estimator:
+        outcome = f"{model.estimator.func.__name__}({outcome})"
+    if model.name in _WITH_A_LINK and type(model.learner._base_loss.link).__name__ == "LogLink":
+        outcome = f"log({outcome})"
+    return outcome
+
+
+def _equation(outcome: str, values: pd.Series) -> str:
+    parts = [
+        f" {'−' if value < 0 else '+'} {number(abs(value))} × {name}"
+        for name, value in values.iloc[1:].items()
+    ]
+    return f"The model puts {outcome} at {number(values.iloc[0])}{''.join(parts)}."
+
+
+def _tests(
+    state: State, model: Model, conversion: Array, values: Array
+) -> tuple[dict[str, Array], list[str]]:
+    """Standard errors and p-values, for the two models whose textbook ones hold."""
+    from scipy.special import ndtr, stdtr
+
+    learner, rows = model.learner, state.labelled
+    if model.name not in ("LinearRegression", "LogisticRegression"):
+        return {}, []
+    if why_not := _why_untestable(model):
+        return {}, [f"There are no standard errors or p-values, since {why_not}."]
+    inputs = model.prepared(model.inputs(state, rows))
+    design = np.column_stack([np.full(len(rows), float(learner.fit_intercept)), inputs])
+    conversion = conversion * np.r_[learner.fit_intercept, np.ones(design.shape[1] - 1)]
+    if model.task == "classification":
+        chances = learner.predict_proba(inputs)
+        errors, _ = linear_terms.standard_errors(design, chances.prod(axis=1), conversion)
+    else:
+        errors, rank = linear_terms.standard_errors(design, np.ones(len(rows)), conversion)
+        if (freedom := len(rows) - rank) < 1:
+            return {}, ["There are no standard errors, since no row is left over to measure noise."]
+        true = getattr(model.estimator, "func", np.asarray)(state.y(rows))
+        errors *= np.sqrt(((true - learner.predict(inputs)) ** 2).sum() / freedom)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        far = -np.abs(values / errors)
+    tail = ndtr(far) if model.task == "classification" else stdtr(freedom, far)
+    notes = []
+    if np.isnan(errors).any():
+        notes.append(
+            "Terms without a standard error add up to another term, so the data cannot settle "
+            "their coefficients one by one. For categories, `encode: {method: dummies}` mends this."
+        )
+    if state.split_by:
+        notes.append("The p-values assume independent rows, so with these they are too small.")
+    return {"standard_error": errors, "p_value": 2 * tail}, notes
+
+
+def _why_untestable(model: Model) -> str | None:
+    options = model.learner.get_params()
+    if any(recipe.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
+        return "an earlier step chose or made the columns by looking at the target"
+    if options.get("positive") or options.get("class_weight"):
+        return "they do not hold for constrained coefficients or weighted classes"
+    strength = options.get("C", np.inf)
+    if strength == "deprecated":  # scikit-learn 1.10 prefers its inverse
+        strength = 1 / options["alpha"] if options["alpha"] else np.inf
+    if strength < NO_PENALTY_FROM_C and options.get("penalty", "l2") is not None:
+        return "the penalty shrinks the coefficients; `C: 1e9` turns it off"
+    return None

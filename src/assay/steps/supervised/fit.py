@@ -1,0 +1,95 @@
+"""Fitting one model on the training rows."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from assay.engine.model import Model
+from assay.engine.options import Choice, Predictor
+from assay.engine.registry import step
+from assay.engine.result import Plot, Result, plot
+from assay.engine.state import State
+from assay.engine.traits import refuse_too_many
+from assay.errors import Mistake
+from assay.plots import supervised as draw
+from assay.stats.sampling import of_all, sample_of
+from assay.steps.supervised import _coefficients
+from assay.text import count
+from assay.validation import diagnostics
+
+TargetTransform = Literal["log", "log1p"] | None
+MOST_POINTS_DRAWN = 5000
+
+
+def check_fitting(state: State, *, target_transform: TargetTransform, **options: Any) -> None:
+    for choice in options.get("models") or [options["model"]]:
+        refuse_too_many(choice.estimator, len(state.labelled), "choose another model")
+    if target_transform is None:
+        return
+    at = ("target_transform",)
+    if state.task != "regression":
+        raise Mistake(f"target_transform is for numbers, and {state.target!r} holds classes.", at)
+    least = state.labelled[state.target].min()
+    if least <= {"log": 0, "log1p": -1}[target_transform]:
+        fix = "Use log1p, the log of one more" if least > -1 else "Remove target_transform"
+        raise Mistake(f"{state.target!r} goes down to {least:g}, which has no log. {fix}.", at)
+
+
+@step("fit", needs=["target"], gives=["model"], check=check_fitting)
+def fit(state: State, *, model: Predictor, target_transform: TargetTransform = None) -> Result:
+    """Fit a model, with the recipe before it, on the training rows.
+
+    Args:
+        model: A classifier or a regressor.
+        target_transform: Learn the target's `log`, or with zeros its `log1p`. Predictions and
+            scores stay in the target's own units.
+    """
+    return fit_and_report(state, unfitted(state, model, target_transform))
+
+
+def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> Model:
+    estimator = model.estimator
+    if target_transform:
+        from sklearn.compose import TransformedTargetRegressor
+
+        there, back = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}[target_transform]
+        estimator = TransformedTargetRegressor(
+            estimator, func=there, inverse_func=back, check_inverse=False
+        )
+    return Model.of(state, estimator)
+
+
+def fit_and_report(state: State, model: Model) -> Result:
+    """Fit a model on all the training rows, make it the current one, and say what it learned."""
+    model = model.fitted(state)
+    state = state.replace(model=model, given=state.given - {"clusters"})
+    notes = [f"Fitted {model.name} on {count(len(state.labelled), 'row')}."]
+    if without := len(state.train) - len(state.labelled):
+        notes.append(f"Left out {count(without, 'row')} with no {state.target}.")
+    parts = [
+        Result(state, cautions=diagnostics.leakage(state), notes=notes, plots=_line(state, model)),
+        _coefficients.describe(state, model),
+    ]
+    if hasattr(model.learner, "network_bytes"):
+        from assay.steps.neural import _training_report
+
+        parts.append(_training_report.describe(state, model))
+    return Result.merge(*parts)
+
+
+def _line(state: State, model: Model) -> list[Plot]:
+    """What a regression on one number predicts, over the points."""
+    if model.task != "regression" or len(model.columns) != 1 or not state.number_features:
+        return []
+    (name,) = model.columns
+    known = state.labelled.dropna(subset=name)
+    if known.empty:
+        return []
+    rows = known.iloc[sample_of(len(known), MOST_POINTS_DRAWN, state.seed)]
+    along = np.linspace(known[name].min(), known[name].max(), 200)
+    line = along, model.predict(pd.DataFrame({name: along}))
+    points = rows[name].to_numpy(float), state.y(rows)
+    title = f"{state.target} against {name}{of_all(len(rows), len(known))}"
+    labels = state.label(name), state.label(state.target)
+    return [plot("line", title, draw.line_over_points, points, line, labels, model.name)]

@@ -1,0 +1,83 @@
+"""Steps that choose rows. `predict` never replays them."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from assay.data.dataset import columns_of, kind_of
+from assay.engine.options import Columns, Count, Fraction
+from assay.engine.registry import step
+from assay.engine.result import Result
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.steps.table.derive import work_out
+from assay.text import count, shorten
+
+
+def keeping(state: State, chosen: Any, *notes: str) -> Result:
+    """The rows where `chosen` is true, with their numbers and in their order."""
+    table = state.table[chosen]
+    for name in columns_of(table, "category"):
+        table[name] = table[name].cat.remove_unused_categories()
+    if state.test is not None and not 0 < table.index.isin(state.test).sum() < len(table):
+        raise Mistake("That leaves no rows on one side of the data's own train and test split.")
+    kept = f"Kept {len(table):,} of {count(len(state.table), 'row')}."
+    metrics = {"rows": len(table), "removed": len(state.table) - len(table)}
+    return Result(state.replace(table=table), metrics=metrics, notes=[" ".join([kept, *notes])])
+
+
+@step("rows")
+def filter(state: State, *, where: str) -> Result:
+    """Keep the rows for which a formula holds.
+
+    Args:
+        where: The condition, such as `Year >= 2000 and Country != 'World'`. A row whose answer
+            depends on a gap is left out; `missing(x)` tests for one. Put names with spaces or signs
+            in backticks.
+    """
+    holds, _ = work_out(state, where, "where")
+    if kind_of(holds) != "number" or not holds.dropna().isin([0, 1]).all():
+        message = f"{shorten(where, 60)!r} is not true or false. Compare it, as in `x > 0`."
+        raise Mistake(message, at=("where",))
+    if not (holds == 1).any():
+        message = f"No row has {shorten(where, 60)}. Text must match exactly, in quotes."
+        raise Mistake(message, at=("where",))
+    notes = [f"They have {shorten(where, 100)}."]
+    if unknown := holds.isna().sum():
+        notes.append(f"In {unknown:,} of the others, a gap left the answer open.")
+    return keeping(state, holds == 1, *notes)
+
+
+@step("rows")
+def sample(
+    state: State,
+    *,
+    rows: Count | Fraction,
+    method: Literal["random", "first", "last"] = "random",
+) -> Result:
+    """Keep some of the rows, as for a quick trial.
+
+    Args:
+        rows: How many, or below 1, what share.
+        method: Which: a seeded random choice, or the first or the last.
+    """
+    total = len(state.table)
+    wanted = rows if rows >= 1 else max(1, round(rows * total))
+    ranks = np.arange(total)[:: -1 if method == "last" else 1]
+    if method == "random":
+        ranks = np.random.default_rng(state.seed).permutation(total)
+    return keeping(state, ranks < min(wanted, total))
+
+
+@step("rows", needs=["table"])
+def drop_repeats(
+    state: State, *, columns: Columns | None = None, keep: Literal["first", "last"] = "first"
+) -> Result:
+    """Keep one of each set of rows that repeat, so that none is on both sides of a split.
+
+    Args:
+        columns: The columns in which they must agree. By default, all but the id.
+        keep: Which of them stays.
+    """
+    compared = columns or [name for name in state.table if name != state.id] or None
+    return keeping(state, ~state.table.duplicated(compared, keep=keep))

@@ -1,0 +1,157 @@
+"""Adding the columns of a second table."""
+
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from assay.data.dataset import as_categories, column_named, columns_of, kind_of
+from assay.data.dates import as_dates
+from assay.data.layout import distinct_names
+from assay.engine.options import Data, find_column
+from assay.engine.registry import step
+from assay.engine.result import Result, Table
+from assay.engine.state import State
+from assay.errors import Mistake, collecting, raise_any
+from assay.steps.table.columns import tells_target
+from assay.steps.table.filter import keeping
+from assay.steps.table.reshape import expecting, melted
+from assay.text import count, listing, percent
+
+Name = str | int
+Repeats = Literal["refuse", "first", "last", "mean"]
+_SOME = Field(min_length=1)
+
+
+@step("rows", needs=["table"], adds_columns=True)
+def join(
+    state: State,
+    *,
+    data: Data,
+    on: Name | Annotated[list[Name], _SOME] | Annotated[dict[Name, Name], _SOME],
+    columns: list[Name] | None = None,
+    melt: dict[Literal["names", "values"], str] | None = None,
+    repeats: Repeats = "refuse",
+    unmatched: Literal["keep", "drop"] = "keep",
+) -> Result:
+    """Add the columns of another table, to the rows whose key it has. No row is multiplied.
+
+    Args:
+        data: The other table, written as `data` is at the top.
+        on: The key: a column or columns of both, or a mapping from our names to the other's.
+        columns: The other table's columns to add. By default, all.
+        melt: For a table with a column for each year, the `names` and `values` to melt it into.
+        repeats: Where a key has several different rows there: refuse, or take the first, the last
+            or their mean.
+        unmatched: Whether a row without a match is kept, with gaps, or dropped.
+    """
+    if data.images is not None:
+        raise Mistake("join needs a table, and this data is images.", at=("data",))
+    other = data.table
+    if melt is not None:
+        other = melted(other, None, melt.get("names", "name"), melt.get("values", "value"))
+    pairs, taken = _find_columns(state, other, on, columns)
+    ours, theirs = _keys(state.table, other, pairs)
+    lookup = _one_row_a_key(other[taken].set_axis(theirs), list(pairs.values()), repeats)
+    matched = ours.isin(lookup.index)
+    if not matched.any():
+        examples = f"{_key(ours[0])} here, and {_key(theirs[0])} there"
+        raise Mistake(f"No key is in both tables. They start with {examples}.", at=("on",))
+    names, notes = distinct_names([*state.table, *taken])
+    new = dict(zip(taken, names[state.table.shape[1] :], strict=True))
+    added = lookup.reindex(ours).set_axis(state.table.index).rename(columns=new)
+    by_target = tells_target(state, list(pairs))
+    hidden = {new[name] for name in taken if by_target or name == state.target}
+    units = {new[name]: unit for name, unit in data.units.items() if name in new}
+    lone = state.table.loc[~matched, list(pairs)].drop_duplicates()
+    unused = int((~lookup.index.isin(ours)).sum())
+    metrics = {"matched": matched.sum(), "unmatched": (~matched).sum(), "unused_keys": unused}
+    notes = [
+        f"Added {listing(new.values(), 8)}. {count(metrics['unmatched'], 'row')}, with "
+        f"{count(len(lone), 'key')}, had no match; {count(unused, 'key')} of the other table "
+        "went unused.",
+        *notes,
+        *data.notes,
+    ]
+    state = expecting(state, pd.concat([state.table, added], axis=1), units)
+    state = state.replace(hidden=state.hidden | hidden)
+    share = percent(1 - matched.mean())
+    return Result(
+        keeping(state, matched | (unmatched == "keep")).state,
+        metrics=metrics,
+        notes=notes,
+        cautions=[f"In {state.step}, {share} of the rows had no match."]
+        * int(matched.mean() < 0.8),
+        tables=[Table("unmatched", "Keys without a match", lone, shown=8)] if len(lone) else [],
+    )
+
+
+def _find_columns(
+    state: State, other: pd.DataFrame, on: Any, columns: list[Name] | None
+) -> tuple[dict[str, str], list[str]]:
+    """The other table's name for each of our key columns, and its columns to add."""
+    if not isinstance(on, dict):
+        on = {name: name for name in (on if isinstance(on, list) else [on])}
+    pairs, taken, mistakes = {}, [], list[Mistake]()
+    for ours, theirs in on.items():
+        with collecting(mistakes, "on"):
+            name = find_column(ours, state)
+            pairs[name] = _in_other(theirs, other)
+    for written in columns or []:
+        with collecting(mistakes, "columns"):
+            taken.append(_in_other(written, other))
+    raise_any(mistakes)
+    taken = [name for name in dict.fromkeys(taken or other.columns) if name not in pairs.values()]
+    if not taken:
+        raise Mistake("The other table has no column to add, besides the key.", at=("columns",))
+    return pairs, taken
+
+
+def _in_other(name: Name, other: pd.DataFrame) -> str:
+    try:
+        return column_named(name, list(other))
+    except Mistake as mistake:
+        raise Mistake(f"In the other table: {mistake.message}") from mistake
+
+
+def _keys(
+    table: pd.DataFrame, other: pd.DataFrame, pairs: dict[str, str]
+) -> tuple[pd.MultiIndex, pd.MultiIndex]:
+    """The keys of both as text, so that the number 7 meets the category '7'."""
+    levels = []
+    for ours, theirs in pairs.items():
+        both = [table[ours], other[theirs]]
+        dated = "date" in map(kind_of, both)
+        levels.append(
+            [as_categories(as_dates(one) if dated else one).astype("str") for one in both]
+        )
+    mine, others = zip(*levels, strict=True)
+    return pd.MultiIndex.from_arrays(mine), pd.MultiIndex.from_arrays(others)
+
+
+def _one_row_a_key(rows: pd.DataFrame, names: list[str], repeats: Repeats) -> pd.DataFrame:
+    rows = rows[rows.index.to_frame(index=False).notna().all(axis=1).to_numpy()]  # gaps never match
+    if rows.index.is_unique:
+        return rows
+    chosen = rows[~rows.index.duplicated(keep="last" if repeats == "last" else "first")]
+    if repeats in ("first", "last"):
+        return chosen
+    groups = rows.groupby(level=list(range(rows.index.nlevels)), sort=False)
+    averaged = columns_of(rows, "number") if repeats == "mean" else []
+    differs = groups.nunique(dropna=False).drop(columns=averaged) > 1
+    if len(clashes := differs[differs.any(axis=1)]):
+        more = f" So it is for {count(len(clashes) - 1, 'more key')}." if len(clashes) > 1 else ""
+        choices = "first or last" if repeats == "mean" else "first, last or mean"
+        raise Mistake(
+            f"The other table has the {listing(names)} {_key(clashes.index[0])} more than once, "
+            f"with different values of {clashes.iloc[0].idxmax()!r}.{more} Set `repeats` to "
+            f"{choices}, or add a column to `on`.",
+            at=("on",),
+        )
+    chosen[averaged] = groups[averaged].mean().to_numpy()
+    return chosen
+
+
+def _key(key: Any) -> str:
+    parts = key if isinstance(key, tuple) else [key]
+    return listing(repr(str(part).removesuffix(" 00:00:00")) for part in parts)

@@ -1,0 +1,123 @@
+"""Holding rows out."""
+
+import numpy as np
+import pandas as pd
+
+from assay.data.dataset import kind_of
+from assay.data.dates import as_dates
+from assay.engine.options import Column, Fraction
+from assay.engine.registry import step
+from assay.engine.result import Result
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.text import cell, count
+
+
+@step("split")
+def split(
+    state: State,
+    *,
+    test: Fraction = 0.2,
+    time: Column | None = None,
+    group: Column | None = None,
+    stratify: bool = True,
+) -> Result:
+    """Set rows aside for `evaluate`; no other step sees them.
+
+    Args:
+        test: The share of rows to set aside, or with `group` the share of groups.
+        time: A column of dates or numbers. The latest rows are set aside, and later folds also
+            test on rows that come after those they learn from.
+        group: A column such as a patient. Each group stays on one side, in later folds too, and
+            the column is no longer a feature.
+        stratify: Keep the shares of the classes the same on both sides of a shuffled split.
+    """
+    if time and group:
+        raise Mistake("split takes `time` or `group`, not both.", at=("group",))
+    if (state.table[state.target].count() if state.target else len(state.table)) < 2:
+        with_target = f" with a value of {state.target!r}" if state.target else ""
+        raise Mistake(f"A split needs at least two rows{with_target}.")
+    if time or group:
+        state = _keyed(state, time, group)
+    if state.test is not None:
+        note = "The data came with its own split, which is kept."
+        if state.split_by:
+            how = state.split_by[0]
+            raise Mistake(f"The data came with its own split, so `{how}` cannot apply.", at=(how,))
+    else:
+        with blaming("The rows could not be split"):
+            if time:
+                held_out, note = _latest(state, time, test)
+            elif group:
+                held_out, note = _whole_groups(state, group, test)
+            else:
+                held_out, note = _at_random(state, test, stratify)
+        state = state.replace(test=held_out)
+    in_test = _usable(state).index.isin(state.test)
+    notes = [note]
+    if without := len(state.table) - len(in_test):
+        notes.append(f"Not counted: {count(without, 'row')} with no {state.target}.")
+    return Result(
+        state, metrics={"train_rows": (~in_test).sum(), "test_rows": in_test.sum()}, notes=notes
+    )
+
+
+def _usable(state: State) -> pd.DataFrame:
+    return state.table.dropna(subset=state.target) if state.target else state.table
+
+
+def _keyed(state: State, time: str | None, group: str | None) -> State:
+    how, name = ("time", time) if time else ("group", group)
+    assert name is not None
+    if name == state.target:
+        raise Mistake(f"{name!r} is the target, so the rows cannot be split by it.", at=(how,))
+    kind = kind_of(state.table[name])
+    if time and kind not in ("number", "date"):
+        state = state.replace(table=state.table.assign(**{name: as_dates(state.table[name])}))
+    if gaps := _usable(state)[name].isna().sum():
+        message = f"{name!r} has a gap in {count(gaps, 'row')}, which would belong to neither side."
+        raise Mistake(f"{message} Leave them out with `filter`.", at=(how,))
+    is_feature = time and kind == "number"  # a year can be learned from; a date or a group cannot
+    return state.replace(
+        split_by=(how, name), hidden=state.hidden | (set() if is_feature else {name})
+    )
+
+
+def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
+    from sklearn.model_selection import train_test_split
+
+    from assay.validation.folds import refuse_rare_classes, refuse_shuffled_lags
+
+    refuse_shuffled_lags(state)
+    rows, classes = _usable(state), None
+    if stratify and state.task == "classification":
+        classes = state.y(rows)
+        refuse_rare_classes(classes, 2, "both sides of the split", "Set `stratify: false`")
+    _, held_out = train_test_split(
+        rows.index, test_size=test, random_state=state.seed, stratify=classes
+    )
+    alike = "" if classes is None else f", with the same mix of {state.target} on both sides"
+    return held_out, f"The rows were shuffled and split{alike}."
+
+
+def _latest(state: State, time: str, test: float) -> tuple[pd.Index, str]:
+    moments = _usable(state)[time].sort_values()
+    start = moments.iloc[-int(np.ceil(test * len(moments)))]
+    if start == moments.iloc[0]:
+        raise Mistake(f"{time!r} leaves no earlier rows to learn from.", at=("time",))
+    shown = str(start).removesuffix(" 00:00:00") if isinstance(start, pd.Timestamp) else cell(start)
+    held_out = state.table.index[state.table[time] >= start]
+    return held_out, f"The test rows are those with {time} from {shown} on."
+
+
+def _whole_groups(state: State, group: str, test: float) -> tuple[pd.Index, str]:
+    from sklearn.model_selection import GroupShuffleSplit
+
+    rows = _usable(state)
+    codes, names = pd.factorize(rows[group], sort=True)
+    if len(names) < 2:
+        raise Mistake(f"{group!r} has one value, and a split needs two groups.", at=("group",))
+    splitter = GroupShuffleSplit(1, test_size=test, random_state=state.seed)
+    chosen = rows[group].iloc[next(splitter.split(codes, groups=codes))[1]].unique()
+    note = f"The test rows are those of {len(chosen):,} of the {len(names):,} values of {group}."
+    return state.table.index[state.table[group].isin(chosen)], note

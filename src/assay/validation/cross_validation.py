@@ -1,0 +1,212 @@
+"""Trying unfitted models on folds of the training rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from assay.engine import parallel
+from assay.engine.model import Model, Outputs, fitted_copy, runs_alone
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.stats.sampling import sample_of
+from assay.validation.folds import Fold
+from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer
+
+Array = NDArray[Any]
+MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
+_MEANS_OVER_ROWS = ["accuracy", "log_loss", "mae", "mse"]
+
+
+@dataclass(frozen=True)
+class CVResults:
+    """What one model predicted in each fold."""
+
+    scorer: Scorer
+    y: Array  # of all the rows that the folds divide
+    folds: Sequence[Fold]
+    outputs: Sequence[Outputs]
+    train_scores: pd.DataFrame | None = None  # a row per fold, if they were asked for
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row per fold and a column per score."""
+        pairs = zip(self.folds, self.outputs, strict=True)
+        frame = pd.DataFrame([self.scorer(self.y[fold.test], one) for fold, one in pairs])
+        if self.row_by_row:
+            frame[frame.columns.difference(_MEANS_OVER_ROWS)] = np.nan
+        return frame
+
+    @cached_property
+    def means(self) -> dict[str, float]:
+        """Over the folds; but one row has no R² or F1, so such folds are scored together."""
+        return self.scorer(*self.pooled) if self.row_by_row else self.scores.mean().to_dict()
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.means | self.scores.std().add_suffix("_std").to_dict()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        sizes = [(n, len(fold.train), len(fold.test)) for n, fold in enumerate(self.folds, 1)]
+        return pd.DataFrame(sizes, columns=["fold", "train_rows", "test_rows"]).join(self.scores)
+
+    @property
+    def pooled(self) -> tuple[Array, Outputs]:
+        """The targets and the predictions of every fold's test rows, one fold after another."""
+        tested = np.concatenate([fold.test for fold in self.folds])
+        return self.y[tested], Outputs.joined(self.outputs)
+
+    @property
+    def baseline(self) -> "CVResults":
+        """The same for a model that ignores the features."""
+        # Of equal classes, the one whose row was left out is the rarest, and never guessed.
+        guesses = [
+            self.scorer.dummy(self.y if self.row_by_row else self.y[train], len(test))
+            for train, test in self.folds
+        ]
+        return CVResults(self.scorer, self.y, self.folds, guesses)
+
+    @property
+    def row_by_row(self) -> bool:
+        return all(len(fold.test) == 1 for fold in self.folds)
+
+
+def cv_results(
+    state: State, model: Model, folds: Sequence[Fold], *, on_train: bool = False
+) -> CVResults:
+    """Fit the model, recipe and all, in each fold. `on_train` also scores what it learned from."""
+    (outcome,) = cv_results_of_each(state, [model], folds, on_train=on_train)
+    if isinstance(outcome, Mistake):
+        raise outcome
+    return outcome
+
+
+def cv_results_of_each(
+    state: State, models: Sequence[Model], folds: Sequence[Fold], *, on_train: bool = False
+) -> list[CVResults | Mistake]:
+    """Each model's results, or why it failed. Models with one recipe share its fit in a fold."""
+    rows, scorer = state.labelled, Scorer.of(state)
+    y = state.y(rows)
+    alike: dict[str, list[int]] = {}
+    for index, model in enumerate(models):
+        preparation = (model.pipeline.steps[:-1], model.columns, model.flatten)
+        alike.setdefault(joblib.hash(preparation), []).append(index)
+    found: dict[int, CVResults | Mistake] = {}
+    for indices in alike.values():
+        first = models[indices[0]]
+        job = _Job(first.pipeline.steps[:-1], first.inputs(state, rows), y, scorer, on_train)
+        by_model = _run(job, [models[index].estimator for index in indices], folds)
+        for index, fits in zip(indices, by_model, strict=True):
+            found[index] = _gathered(job, folds, fits)
+    return [found[index] for index in range(len(models))]
+
+
+class _Job(NamedTuple):
+    recipe: list[tuple[str, Any]]
+    inputs: Any
+    y: Array
+    scorer: Scorer
+    on_train: bool
+
+
+class _Prepared(NamedTuple):
+    train: Any
+    y: Array
+    test: Any
+
+
+_Fit = tuple[Outputs, dict[str, float] | None] | Mistake
+
+
+def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
+    """For each estimator, its fit in each fold."""
+    alone = any(map(runs_alone, estimators))
+    if len(estimators) == 1:
+        tasks = [(job, fold, estimators[0]) for fold in folds]
+        return [parallel.each(_prepare_and_fit, tasks, "fitting folds", alone=alone)]
+    fits: list[list[_Fit]] = [[] for _ in estimators]
+    # Ensembles go first, so that no core is left with one of them at the end.
+    order = sorted(
+        range(len(fits)), key=lambda index: not hasattr(estimators[index], "n_estimators")
+    )
+    for ready in _prepared_in_batches(job, folds):
+        scorer = job.scorer if job.on_train else None
+        batch = [(rows, estimators[index], scorer) for index in order for rows in ready]
+        done = iter(parallel.each(_fit, batch, "fitting folds", alone=alone))
+        for index in order:
+            fits[index] += islice(done, len(ready))
+    return fits
+
+
+def _prepared_in_batches(job: _Job, folds: Sequence[Fold]) -> Iterator[list[_Prepared | Mistake]]:
+    ready = [_prepare(job, folds[0])]
+    values = np.size(ready[0].train) if isinstance(ready[0], _Prepared) else 0
+    size = max(1, MOST_VALUES_PREPARED // max(values, 1))
+    for start in range(0, len(folds), size):
+        rest = folds[start + len(ready) : start + size]
+        yield ready + parallel.each(partial(_prepare, job), rest, "preparing folds")
+        ready = []
+
+
+def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
+    job, fold, estimator = task
+    return _fit((_prepare(job, fold), estimator, job.scorer if job.on_train else None))
+
+
+def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
+    train, test = (_take(job.inputs, positions) for positions in fold)
+    y = job.y[fold.train]
+    if job.recipe:
+        recipe = clone(Pipeline(job.recipe))
+        try:
+            train, test = recipe.fit_transform(train, y), recipe.transform(test)
+        except ValueError as error:
+            return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
+    return _Prepared(_plain(train), y, _plain(test))
+
+
+def _plain(inputs: Any) -> Any:
+    """A table of numbers as an array, which every estimator would otherwise make anew."""
+    if isinstance(inputs, pd.DataFrame) and all(dtype.kind in "iuf" for dtype in inputs.dtypes):
+        inputs = np.array(inputs, float, order="C")
+        inputs.flags.writeable = False  # the estimators of a fold share it
+    return inputs
+
+
+def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
+    rows, estimator, scorer = task
+    if isinstance(rows, Mistake):
+        return rows
+    try:
+        fitted = fitted_copy(estimator, rows.train, rows.y)
+        on_train = None
+        if scorer:
+            some = sample_of(len(rows.y), TRAINING_ROWS_SCORED, 0)
+            on_train = scorer(rows.y[some], Outputs.of(fitted, _take(rows.train, some)))
+        return Outputs.of(fitted, rows.test), on_train
+    except Exception as error:  # reported by the caller, beside the models that worked
+        cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
+
+
+def _take(inputs: Any, positions: Array) -> Any:
+    if isinstance(inputs, pd.DataFrame):
+        return inputs.take(positions).reset_index(drop=True)
+    return inputs[positions]
+
+
+def _gathered(job: _Job, folds: Sequence[Fold], fits: list[_Fit]) -> CVResults | Mistake:
+    if failures := [fit for fit in fits if isinstance(fit, Mistake)]:
+        return failures[0]
+    outputs, on_train = zip(*(fit for fit in fits if isinstance(fit, tuple)), strict=True)
+    train_scores = pd.DataFrame(on_train) if job.on_train else None
+    return CVResults(job.scorer, job.y, folds, outputs, train_scores)

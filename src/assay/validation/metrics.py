@@ -1,0 +1,171 @@
+"""The scores of predictions, and the dummy that they must beat.
+
+`weights` has a row per weighting and a column per row of data, which makes a bootstrap one matrix
+product. With one row of ones, each score is scikit-learn's; a score that is undefined is NaN.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import AfterValidator, ValidationInfo, WithJsonSchema
+
+from assay import scores
+from assay.engine.model import Outputs
+from assay.engine.state import Label, State
+from assay.errors import Mistake, suggest
+
+Array = NDArray[Any]
+TRAINING_ROWS_SCORED = 2000  # enough to see overfitting, where a pass over all is costly
+OF_NUMBERS = ("r2", "mae", "mse", "rmse")
+OF_CLASSES = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss")
+OF_TWO_CLASSES = ("precision", "recall", "f1", "average_precision")
+
+
+def of_numbers(true: Array, predicted: Array, weights: Array) -> dict[str, Array]:
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    errors, centred = true - predicted, true - true.mean()
+    mse, square = shares @ errors**2, shares @ centred**2
+    variance = square - (shares @ centred) ** 2
+    varies = (variance > 1e-12 * square) & (true.min() < true.max())
+    return {
+        "r2": 1 - _ratio(mse, variance * varies),
+        "mae": shares @ np.abs(errors),
+        "mse": mse,
+        "rmse": np.sqrt(mse),
+    }
+
+
+def by_class(true: Array, predicted: Array, classes: int, weights: Array) -> dict[str, Array]:
+    """A column per class, which are numbered from 0."""
+    right = _totals(true, weights * (true == predicted), classes)
+    rows, called = _totals(true, weights, classes), _totals(predicted, weights, classes)
+    return {
+        "precision": np.nan_to_num(_ratio(right, called)),
+        "recall": _ratio(right, rows),
+        "f1": _ratio(2 * right, rows + called),
+        "rows": rows,
+    }
+
+
+def of_classes(
+    true: Array, predicted: Array, classes: int, positive: int | None, weights: Array
+) -> dict[str, Array]:
+    each = by_class(true, predicted, classes, weights)
+    scores = {
+        "accuracy": weights @ (true == predicted) / weights.sum(axis=1),
+        "balanced_accuracy": defined_mean(each["recall"]),
+        "f1_macro": defined_mean(each["f1"]),
+    }
+    if positive is not None:
+        scores |= {name: each[name][:, positive] for name in ("precision", "recall", "f1")}
+    return scores
+
+
+def of_ranking(is_positive: Array, confidence: Array, weights: Array) -> dict[str, Array]:
+    levels, level = np.unique(-confidence, return_inverse=True)
+    hits = _totals(level, weights * is_positive, len(levels))
+    alarms = _totals(level, weights * ~is_positive, len(levels))
+    found, raised = hits.cumsum(axis=1), alarms.cumsum(axis=1)
+    positives, negatives = found[:, -1], raised[:, -1]
+    precision = np.nan_to_num(_ratio(found, found + raised))
+    return {
+        "roc_auc": _ratio((alarms * (found - hits / 2)).sum(axis=1), positives * negatives),
+        "average_precision": _ratio((hits * precision).sum(axis=1), positives),
+    }
+
+
+def log_loss(true: Array, probabilities: Array, weights: Array) -> Array:
+    given = probabilities[np.arange(len(true)), true].clip(np.finfo(float).eps, 1)
+    return weights @ -np.log(given) / weights.sum(axis=1)
+
+
+def defined_mean(columns: Array) -> Array:
+    return _ratio(np.nansum(columns, axis=1), (~np.isnan(columns)).sum(axis=1))
+
+
+def _totals(codes: Array, weights: Array, size: int) -> Array:
+    return np.array([np.bincount(codes, row, size) for row in weights])
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores predictions of one target. It is small, so it can go to a worker."""
+
+    classes: Array | None = None  # sorted; None for regression
+    positive: Label | None = None
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        if state.task != "classification":
+            return cls()
+        return cls(np.unique(state.y(state.labelled)), state.positive_class)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its scores; the first is the one to rank by, unless another is asked for."""
+        if self.classes is None:
+            return OF_NUMBERS
+        return OF_CLASSES + (OF_TWO_CLASSES if self.positive is not None else ())
+
+    def __call__(self, true: Array, outputs: Outputs) -> dict[str, float]:
+        weighted = self.weighted(true, outputs, np.ones((1, len(true))))
+        return {name: float(values[0]) for name, values in weighted.items()}
+
+    def weighted(self, true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
+        """Each score under each row of `weights`."""
+        if self.classes is None:
+            return of_numbers(true, outputs.predicted, weights)
+        classes = np.union1d(self.classes, true)
+        codes, called = (np.searchsorted(classes, one) for one in (true, outputs.predicted))
+        positive = None if self.positive is None else classes.tolist().index(self.positive)
+        found = of_classes(codes, called, len(classes), positive, weights)
+        if (confidence := outputs.confidence) is not None:
+            ranked = [self.positive] if positive is not None else confidence.columns
+            each = [
+                of_ranking(true == name, confidence[name].to_numpy(), weights)
+                for name in ranked
+                if name in confidence
+            ]
+            for name in ("roc_auc", "average_precision") if each else ():
+                found[name] = defined_mean(np.array([one[name] for one in each]).T)
+        if outputs.probabilities is not None:
+            chances = outputs.probabilities.reindex(columns=classes, fill_value=0).to_numpy(float)
+            found["log_loss"] = log_loss(codes, chances, weights)
+        return {name: found.get(name, np.full(len(weights), np.nan)) for name in self.names}
+
+    def dummy(self, learned_from: Array, rows: int) -> Outputs:
+        """What a model that ignores the features predicts: the mean, or the commonest class."""
+        if self.classes is None:
+            return Outputs(np.full(rows, learned_from.mean()))
+        classes, sizes = np.unique(learned_from, return_counts=True)
+        shares = pd.DataFrame(np.tile(sizes / sizes.sum(), (rows, 1)), columns=classes)
+        return Outputs(np.full(rows, classes[sizes.argmax()]), shares, shares)
+
+
+def _score(name: str, info: ValidationInfo) -> str:
+    state = info.context.state if info.context and info.context.sure else None
+    names = Scorer.of(state).names if state and state.target else scores.OF_PREDICTIONS
+    if name == "auto" or name in names:
+        return name
+    if name in scores.OF_PREDICTIONS:
+        raise Mistake(f"{name} does not suit this target. Choose from: {', '.join(names)}.")
+    raise Mistake(f"There is no score {name!r}. {suggest(name, names)}")
+
+
+Score = Annotated[
+    str, AfterValidator(_score), WithJsonSchema({"enum": ["auto", *scores.OF_PREDICTIONS]})
+]
+
+
+def score_name(state: State, score: str) -> str:
+    """The option `score` with `auto` settled: accuracy for classes, and r2 for numbers."""
+    if score != "auto":
+        return score
+    return "accuracy" if state.task == "classification" else "r2"

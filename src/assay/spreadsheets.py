@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from assay import _compat
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -47,7 +49,6 @@ def _encode(text: str) -> bytes:
 
 
 def read_rows(file: Path) -> Iterator[list[str]]:
-    csv.field_size_limit(2**31 - 1)
     with file.open(encoding="utf-8-sig", newline="") as stream:
-        for row in csv.reader(stream):
+        for row in _compat.csv().reader(stream):
             yield [unescape(value) for value in row]

@@ -17,7 +17,9 @@ from assay import locations
 
 LOADED = """
 import sys
+from assay import _compat
 from assay.cli import main
+_compat.own_process = True
 main(sys.argv[1:])
 print(*{name.partition(".")[0] for name in sys.modules})
 """

@@ -165,5 +165,5 @@ def test_what_cannot_be_compared_is_a_mistake(run, assay):
     folder = run(CLUSTERS).folder
     assert "Did you mean 'trial'?" in assay("compare", folder, "trail").err
     assert "two runs or a sweep" in assay("compare", folder).err
-    Path(folder, "run.json").write_text('{"format": 2}')
+    Path(folder, "run.json").write_text('{"format": 99}')
     assert "Upgrade assay" in assay("compare", folder, folder).err

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from assay import api
-from assay.engine import estimators, model, model_store
+from assay.engine import estimators, model, model_store, traits
 from assay.errors import Mistake
 
 SHOP = """
@@ -169,8 +169,8 @@ def test_a_model_of_another_version_never_differs_in_silence(trained, customers)
     file.write_text(json.dumps(manifest))
     with pytest.warns(UserWarning, match="scikit-learn 0.1 .* still gives the same"):
         api.predict(trained, customers)
-    pipeline = model_store._pipeline(trained.file("model", "pipeline.skops"))
-    pipeline[-1].coef_ *= 1.01  # as if this version read it otherwise
+    pipeline = trained.model.pipeline
+    pipeline[-1].estimator_.coef_ *= 1.01  # as if this version read it otherwise
     skops.io.dump(pipeline, trained.file("model", "pipeline.skops"))
     with pytest.raises(Mistake, match="no longer predicts as it did"):
         api.predict(trained, customers)
@@ -179,8 +179,8 @@ def test_a_model_of_another_version_never_differs_in_silence(trained, customers)
 def test_every_estimator_that_fits_is_loaded_as_it_was_saved():
     random = np.random.default_rng(0)
     x, y, loaded = random.uniform(0.1, 3, (40, 3)), np.arange(40) % 2 + 1, 0
-    for name, kind in estimators.every().items():
-        if getattr(kind, "runs_alone", False) or name.startswith("Dask"):
+    for name in estimators.every():
+        if traits.named(name).runs_alone:
             continue
         with warnings.catch_warnings(action="ignore"):
             try:
@@ -192,8 +192,7 @@ def test_every_estimator_that_fits_is_loaded_as_it_was_saved():
                 saved = skops.io.dumps(estimator)
             except Exception:  # it needs options or other data; the count below bounds these
                 continue
-            Path("saved.skops").write_bytes(saved)
-            back, loaded = model_store._pipeline(Path("saved.skops")), loaded + 1
+            back, loaded = model_store._pipeline(saved, Path()), loaded + 1
             if hasattr(estimator, "predict") and name != "DummyClassifier":
                 assert np.array_equal(back.predict(x), estimator.predict(x)), name
     assert loaded > 140

@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -36,11 +38,38 @@ def test_an_entry_point_loads_it_and_an_experiment_cannot(write, python, tmp_pat
     assert checked.status == 0, checked.err
 
 
-def test_lightgbm_is_a_model_like_any_other(run):
-    lightgbm = pytest.importorskip("lightgbm")
-    from sklearn.datasets import load_diabetes
+def test_a_file_that_a_plugin_leaves_open_is_written(write, python):
+    plugin = write("mine.py", SPREAD + "log = open('mine.log', 'w'); log.write('loaded')")
+    assert python("-m", "assay", "run", write("a.yaml", EXPERIMENT), "--plugin", plugin).status == 0
+    assert Path("mine.log").read_text() == "loaded"
 
-    x, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
-    expected = lightgbm.LGBMRegressor(n_estimators=7, verbose=-1).fit(x, y).predict(x)
-    done = run("data: diabetes\nsteps: [fit: {model: {LGBMRegressor: {n_estimators: 7}}}]")
-    assert api.predict(done, x)["prediction"].tolist() == pytest.approx(expected)
+
+def test_the_documented_step_runs_from_a_topic_folder_once_it_is_in_the_index(write, python):
+    package = Path(shutil.copytree(locations.PACKAGE, "copy/src/assay"))
+    shutil.copytree(locations.CONFIGS, "copy/configs")
+    write(package / "steps/exploration/spread.py", SPREAD)
+    (line,) = re.findall(r"`(\"exploration.spread.*?)`", ARCHITECTURE)
+    index = package / "steps/__init__.py"
+    index.write_text(index.read_text().replace("_BY_MODULE = {", "_BY_MODULE = {" + line))
+    done = python("-m", "assay", "run", write("a.yaml", EXPERIMENT), PYTHONPATH="copy/src")
+    assert api.load(done.folder).metrics["spread"]["range"] == pytest.approx(6.9 - 1.0)
+
+
+def test_a_plugin_adds_to_the_recipe_by_the_documented_names(write, python):
+    source = """
+        from sklearn.preprocessing import MaxAbsScaler
+
+        import assay
+        from assay.engine.recipe import Stage
+        from assay.steps.preparing import add_stage
+
+        @assay.step("recipe")
+        def shrink(state):
+            def show(fitted, before, after):
+                return assay.Result(state, {"largest": after.max().max()})
+
+            return add_stage(state, Stage(state.step, ((MaxAbsScaler(), "numbers"),)), show)
+        """
+    file = write("a.yaml", "{data: iris, steps: [shrink]}")
+    done = python("-m", "assay", "run", file, "--plugin", write("mine.py", source))
+    assert api.load(done.folder).metrics == {"shrink": {"largest": 1}}

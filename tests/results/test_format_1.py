@@ -45,4 +45,4 @@ def test_its_runs_compare_with_each_other_and_with_new_ones(run):
     assert (
         again.metrics["evaluate"]["roc_auc"] == api.load("threshold").metrics["evaluate"]["roc_auc"]
     )
-    assert "apart" not in [one.kind for one in api.compare("threshold", again).verdicts]
+    assert "not_comparable" not in [one.kind for one in api.compare("threshold", again).verdicts]

@@ -27,7 +27,7 @@ def test_the_folder_holds_what_is_promised(assay):
         *("scale", "choose_k", "cluster", "model"),
     }
     run = Run(folder)
-    assert (run.record["format"], run.status, run.record["seed"]) == (1, "done", 0)
+    assert (run.record["format"], run.status, run.record["seed"]) == (2, "done", 0)
     assert run.record["parameters"]["cluster"]["pipeline"]["model__max_iter"] == 300
     assert list(run.record["seconds"]) == ["scale", "choose_k", "cluster"]
     assert (run.settings["cluster.k"], run.settings["scale.method"]) == ("auto", "zscore")

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from assay import _compat
 from assay.cli.arguments import parse
 from assay.errors import Mistake
 
@@ -48,6 +49,7 @@ def program() -> None:
     # The libraries make a million objects as they load. Collecting among them is a fifth of a
     # small run, and so is freeing them at the end, once the libraries' exit handlers have run.
     gc.set_threshold(200_000)
+    _compat.own_process = True
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -60,5 +62,7 @@ def program() -> None:
 
 
 def _leave(status: list[int]) -> None:
+    # Importing it here would slow `assay --help`; if it is not loaded, nor is any plugin.
+    plugins = sys.modules.get("assay.engine.plugins")
     if status:
-        os._exit(*status)
+        (plugins.leave if plugins else os._exit)(*status)

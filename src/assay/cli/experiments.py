@@ -58,7 +58,7 @@ def _tell(done: Run | Sweep, earlier: Run | None, quiet: bool) -> None:
 
 
 def _options(given: Namespace) -> Options:
-    return Options(given.out, not given.no_cache, given.jobs, given.scheduler, own_process=True)
+    return Options(given.out, not given.no_cache, given.jobs, given.scheduler)
 
 
 def _overrides(given: Namespace) -> list[tuple[str, Any]]:

@@ -4,7 +4,7 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-from assay import spreadsheets, startup
+from assay import _compat, spreadsheets
 from assay.errors import Mistake
 from assay.results import files, history
 from assay.results.run import Run
@@ -17,7 +17,7 @@ def predict(given: Namespace) -> None:
     if not (folder / "run.json").exists():
         raise Mistake(f"{folder} is a sweep. Name the run folder of one of its variants.")
     _check_output(output, Path(given.data).expanduser(), folder)
-    startup.skip_scipys_docstrings()
+    _compat.skip_scipys_docstrings()
     from assay.commands.predict import predictions
 
     with warnings.catch_warnings(record=True) as raised:

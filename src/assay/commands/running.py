@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from assay import locations, startup
+from assay import _compat, locations
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
 from assay.engine.cache import Cache
@@ -27,7 +27,6 @@ class Options:
     cache: bool = True
     jobs: int | None = None
     scheduler: str | None = None
-    own_process: bool = False  # assay's command, rather than a program that calls it
 
 
 def run_one(job: Job, cache: Cache, options: Options) -> Run:
@@ -40,8 +39,7 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
     from assay.engine import painter, parallel
 
     paint = painter.start(options.jobs)
-    if options.own_process:
-        startup.skip_scipys_docstrings()
+    _compat.skip_scipys_docstrings()
     from assay.engine import execution
 
     if plan is None:

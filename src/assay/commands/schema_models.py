@@ -9,8 +9,9 @@ from sklearn.base import ClassifierMixin, ClusterMixin, DensityMixin, RegressorM
 
 from assay._compat import Interval, StrOptions
 from assay.commands import reference
-from assay.engine import estimators
+from assay.engine import estimators, traits
 from assay.errors import Mistake
+from assay.estimators import BOOSTERS
 from assay.networks import layers, lookup, optimizers
 from assay.networks.estimators import KerasClassifier
 from assay.yaml_files import inline
@@ -53,9 +54,11 @@ _PARTS_OF_NETWORKS: dict[str, Schema] = {
 def definitions() -> dict[str, Schema]:
     every = dict(sorted(estimators.every().items()))
     found = {f"model.{name}": _estimator(kind) for name, kind in every.items()}
+    found |= {f"model.{name}": {"type": ["object", "null"]} for name in BOOSTERS}
     for role, suits in _ROLES.items():
         # A pipeline is whatever its last step is.
         names = [name for name, kind in every.items() if suits(kind) or name == "Pipeline"]
+        names += BOOSTERS if role == "predictor" else []
         found[role] = one_form({name: ref(f"model.{name}") for name in names})
     try:
         return found | _keras()
@@ -78,7 +81,7 @@ def _keras() -> dict[str, Schema]:
 def _estimator(kind: Any) -> Schema:
     constraints = getattr(kind, "_parameter_constraints", {})
     forms = {name: _allowed(one) for name, one in constraints.items() if isinstance(one, list)}
-    if getattr(kind, "runs_alone", False):
+    if traits.named(kind.__name__).runs_alone:
         return _made_by(kind, forms | _PARTS_OF_NETWORKS, KerasClassifier)
     return _made_by(kind, forms)
 

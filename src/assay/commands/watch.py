@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from assay import startup
+from assay import _compat
 from assay.commands import run as command
 from assay.commands.running import Options
 from assay.config import variants
@@ -66,8 +66,8 @@ def _load_libraries(study: Study, options: Options) -> bool:
     with suppress(Mistake):  # it has just been told
         Job(study.variants[0][1], Inputs(Cache(options.cache))).plan(Cache(enabled=False))
         if "sklearn" in sys.modules:
-            startup.skops_for_saving()
-            startup.kneed()
+            _compat.skops_for_saving()
+            _compat.kneed()
         return True
     return False
 

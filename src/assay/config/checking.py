@@ -4,9 +4,9 @@ Steps that fit nothing are rehearsed, so each step is checked against the column
 """
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from assay.config import addresses, order, settings
 from assay.config.experiment import STEP_KEYS, Experiment
@@ -20,6 +20,9 @@ from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
 from assay.signatures import parameters, validate, with_defaults
 from assay.yaml_files import plain
+
+if TYPE_CHECKING:
+    from assay.engine.model import Model
 
 
 def every_step(*, enabled: bool = True, name: str | None = None, notes: str | None = None) -> None:
@@ -106,8 +109,9 @@ def _rehearse(
     entries: list[Entry], scope: Scope, data: Mapping[str, Dataset], mistakes: list[Mistake]
 ) -> State | None:
     state, sure = scope.state, scope.sure
+    candidates: Sequence[Model] = ()  # one of these will be the current model
     for entry in entries:
-        step, before = entry.step, len(mistakes)
+        step, before, left = entry.step, len(mistakes), None
         own_data = data.get(f"{entry.name}.data")
         if "data" in parameters(step.function) and "data" in entry.options and own_data is None:
             state = None  # its file could not be read, which has been told
@@ -121,13 +125,27 @@ def _rehearse(
             )
             can_run = state is not None and step.needs <= state.given
             if can_run and sure and step.check:
-                step.check(state, **options)
+                left = step.check(state, **options)
+            if can_run and step.check_model:
+                _check_candidates(step.check_model, candidates)
             if can_run and step.fits_nothing:
                 state = step.function(state, **options).state
+        if "model" in step.gives - step.needs:
+            candidates = left or ()
         if len(mistakes) > before and step.fits_nothing:
             state, sure = None if step.adds_columns else state, False
         state = state and execution.after(step, entry.options, state)
     return state
+
+
+def _check_candidates(check: "Callable[[Model], None]", candidates: "Sequence[Model]") -> None:
+    """Which of them wins is not known yet, so it is a mistake only if none would do."""
+    mistakes: list[Mistake] = []
+    for model in candidates:
+        with collecting(mistakes):
+            check(model)
+    if len(mistakes) == len(candidates):
+        raise_any(mistakes[:1])
 
 
 def _plan(

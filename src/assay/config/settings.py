@@ -8,8 +8,9 @@ from pydantic import Field
 
 from assay import scores
 from assay.data.dataset import Dataset, kind_of
+from assay.engine.labels import as_labels
 from assay.engine.options import find_column
-from assay.engine.state import State, Task, as_labels
+from assay.engine.state import State, Task
 from assay.errors import Mistake, collecting, suggest
 from assay.text import count
 
@@ -45,7 +46,7 @@ def top_level(
 def check_rank_by(rank_by: str, steps: list[str] | None = None) -> None:
     step, _, score = rank_by.rpartition(".")
     if not scores.direction(score):
-        hint = suggest(score, sorted(scores.HIGHER_IS_BETTER | scores.LOWER_IS_BETTER))
+        hint = suggest(score, sorted(scores.METRICS))
         raise Mistake(f"{score!r} is not a score that runs can be ranked by. {hint}")
     if step and steps is not None and step.partition(".")[0] not in steps:
         raise Mistake(f"There is no step {step!r} to rank by. {suggest(step, steps)}")

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.data.dataset import Dataset, as_categories
 from assay.data.pictures import SUFFIXES, natural_shape, read_images, refuse_too_many
 from assay.data.sources import visible_files
@@ -123,7 +124,7 @@ def read_npz(path: Path, *, size: Size | None = None) -> Dataset:
     return data if size is None else replace(data, images=_stretched(data.images, _sides(size)))
 
 
-def _pair(arrays: Any, ending: str) -> list[NDArray[Any]]:
+def _pair(arrays: Any, ending: str) -> list[Array]:
     """The images and any labels of one side of the split; nothing if it has no images."""
     keys = {key.lower(): key for key in arrays}
     x, y = (
@@ -148,7 +149,7 @@ def _stretched(pixels: Any, sides: Any) -> NDArray[np.uint8]:
 
 
 def from_arrays(
-    pixels: NDArray[Any], labels: NDArray[Any] | None, target: str, train_rows: int | None = None
+    pixels: Array, labels: Array | None, target: str, train_rows: int | None = None
 ) -> Dataset:
     pixels = _as_uint8(pixels)
     table = pd.DataFrame(index=range(len(pixels)))
@@ -158,7 +159,7 @@ def from_arrays(
     return Dataset(table, pixels, None if labels is None else target, test=test)
 
 
-def _as_target(labels: NDArray[Any]) -> pd.Series:
+def _as_target(labels: Array) -> pd.Series:
     labels = labels.reshape(len(labels), -1)
     if labels.shape[1] > 1:
         if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all()):
@@ -169,7 +170,7 @@ def _as_target(labels: NDArray[Any]) -> pd.Series:
     return column if measured else as_categories(column)
 
 
-def _as_uint8(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+def _as_uint8(pixels: Array) -> NDArray[np.uint8]:
     if pixels.ndim == 4 and pixels.shape[1] in (1, 3) and pixels.shape[3] > 4:
         pixels = pixels.transpose(0, 2, 3, 1)
     if pixels.ndim not in (3, 4) or not pixels.size or pixels.dtype.kind not in "iufb":

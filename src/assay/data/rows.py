@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay import _compat
 from assay.errors import Mistake
 
 MAX_ROWS = 20_000_000
@@ -156,10 +157,9 @@ def from_cells(records: Iterable[tuple[int, Sequence[str]]]) -> Rows:
 
 
 def _reader(lines: Iterable[str], separator: str, quotes: bool = True) -> Any:
-    csv.field_size_limit(2**31 - 1)
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     ended = (line + "\n" for line in lines)
-    return csv.reader(
+    return _compat.csv().reader(
         ended, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
 
@@ -170,7 +170,7 @@ def _records(lines: list[str], separator: str, quotes: bool) -> Iterator[tuple[i
         for cells in reader:
             yield start, cells
             start = reader.line_num + 1
-    except csv.Error:
+    except _compat.csv().Error:
         raise Mistake(
             f"Line {start} opens a quote that does not close at the end of a cell. Mend it, or "
             "set the option `separator`, or `quotes: false` if quotes are part of the text."

@@ -4,16 +4,15 @@ import inspect
 import sys
 from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
 from assay._compat import InvalidParameterError, validate_parameter_constraints
-from assay.engine import plugins
+from assay.engine import plugins, traits
 from assay.errors import Mistake, collecting, raise_any, suggest
-from assay.estimators import INDEX
+from assay.estimators import BOOSTERS, INDEX
 from assay.yaml_files import name_and_options, plain
 
 _SCIKIT_LEARN = [
@@ -23,9 +22,9 @@ _SCIKIT_LEARN = [
     dummy calibration multiclass gaussian_process kernel_ridge kernel_approximation isotonic
     cross_decomposition random_projection semi_supervised pipeline compose""".split()  # noqa: SIM905
 ]
-_THIRD_PARTY = ["lightgbm", "xgboost", "catboost"]
 # These would let an experiment load pickles, or read and write files of its choosing.
-_REFUSED = {"memory", "input", "train_dir", "forcedsplits_filename"}
+_REFUSED = {"memory", "input", "forcedsplits_filename", "train_dir", "allow_writing_files"}
+_REFUSED |= {"snapshot_file", "input_borders", "output_borders"}
 _HOLDS_ONE = ("estimator", "regressor", "classifier", "transformer")
 _HOLDS_MANY = ("estimators", "steps", "transformer_list")
 _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
@@ -33,19 +32,23 @@ _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
 
 
 def find(name: str) -> Any:
-    for module in [import_module(INDEX[name])] if name in INDEX else _modules():
+    if name in INDEX or name in BOOSTERS:
+        try:
+            return getattr(import_module((INDEX | BOOSTERS)[name]), name)
+        except (ImportError, OSError) as error:  # such as LightGBM on a Mac without libomp
+            raise Mistake(f"{name} needs a library that cannot be loaded: {error}") from error
+    for module in _modules():
         if name in dir(module) and _is_estimator(found := getattr(module, name)):
             return found
-    hint = suggest(name, every(), otherwise="Use the name of a scikit-learn class, such as SVC.")
+    hint = suggest(name, [*every(), *BOOSTERS], otherwise="Use a scikit-learn class, such as SVC.")
     raise Mistake(f"There is no model or transformer called {name!r}. {hint}")
 
 
 def every() -> dict[str, Any]:
-    """Every estimator that an experiment can name. This imports them all."""
-    modules = [*map(import_module, sorted(set(INDEX.values()))), *_modules()]
-    return {
+    """Every estimator that an experiment can name, bar the boosters. This imports them all."""
+    return {name: find(name) for name in INDEX} | {
         name: found
-        for module in reversed(modules)
+        for module in reversed([*_modules()])
         for name, found in vars(module).items()
         if not name.startswith(("_", "Base")) and _is_estimator(found)
     }
@@ -55,7 +58,7 @@ def is_ours(path: str) -> bool:
     """Whether `module.Class` is an estimator of assay's or of a plugin that the user loaded."""
     module, _, name = path.rpartition(".")
     if INDEX.get(name) == module:
-        return _is_estimator(getattr(import_module(module), name))
+        return True
     defined = (getattr(plugin, name, None) for plugin in plugins.loaded.values())
     return any(_is_estimator(found) and found.__module__ == module for found in defined)
 
@@ -63,7 +66,6 @@ def is_ours(path: str) -> bool:
 def _modules() -> Iterator[ModuleType]:
     yield from map(import_module, sorted(_SCIKIT_LEARN, key=lambda name: name not in sys.modules))
     yield from plugins.loaded.values()
-    yield from map(import_module, filter(find_spec, _THIRD_PARTY))
 
 
 def _is_estimator(found: object) -> bool:
@@ -74,26 +76,34 @@ def build(written: Any, seed: int) -> Any:
     """An unfitted estimator whose parameters are checked, and whose `random_state` is set."""
     name, options = name_and_options(plain(written), "a model")
     kind = find(name)
-    known = inspect.signature(kind).parameters
+    known = options_of(kind)
     arguments: dict[str, Any] = {}
     mistakes: list[Mistake] = []
     for option, value in options.items():
         with collecting(mistakes, name, option):
             if option in _REFUSED:
                 raise Mistake(f"{option!r} is not allowed, since an experiment may load no code.")
-            if option not in known or known[option].kind is known[option].VAR_KEYWORD:
+            if option not in known:
                 raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
             arguments[option] = _argument(kind, option, value, seed)
     for option, parameter in known.items():
-        required = parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD
-        if required and option not in options:
+        if parameter.default is parameter.empty and option not in options:
             mistakes.append(Mistake(f"{name} needs the option {option!r}."))
     raise_any(mistakes)
     if "random_state" in known and arguments.get("random_state") is None:
         arguments["random_state"] = seed
-    if kind.__module__.startswith("lightgbm"):  # it would print, and take every core in each fold
-        arguments = {"verbose": -1, "n_jobs": 1} | arguments
-    return kind(**arguments)
+    return kind(**{**traits.named(name).defaults, **arguments})
+
+
+def options_of(kind: Any) -> dict[str, inspect.Parameter]:
+    """A class's parameters. XGBoost's pass most of theirs on to a parent, as `**kwargs`."""
+    known: dict[str, inspect.Parameter] = {}
+    for owner in (one for one in kind.__mro__[:-1] if "__init__" in vars(one)):
+        _, *own = inspect.signature(owner.__init__).parameters.values()
+        known = {one.name: one for one in own if one.kind != one.VAR_KEYWORD} | known
+        if not own or own[-1].kind != own[-1].VAR_KEYWORD:
+            break
+    return known
 
 
 def _argument(kind: Any, option: str, value: Any, seed: int) -> Any:

@@ -80,6 +80,8 @@ def _call(call: Call, state: State, data: Mapping[str, Dataset]) -> tuple[Result
     state = state.replace(step=call.name)
     scope = Scope(state, sure=False, data=data.get(f"{call.name}.data"))
     arguments = validate(step.function, call.options, call.name, scope)
+    if step.check_model and state.model:
+        step.check_model(state.model)
     with parallel.one_thread():
         result = step.function(state, **arguments)
     if not step.changes_state and result.state is not state:
@@ -95,8 +97,12 @@ def _run(
         warnings.simplefilter("always")
         result, arguments = _call(call, before, data)
         drawings = {f"{plot.name}.png": paint(plot) for plot in result.plots}
-        state = result.state
-        model = _saved_model(state) if state.model and state.model is not before.model else {}
+        state, model = result.state, dict[str, bytes]()
+        if state.model and state.model is not before.model:
+            from assay.engine import model_store
+
+            model, cautions = model_store.save(state)
+            result = result.merge(Result(state, cautions=cautions))
     changed = {f.name: getattr(state, f.name) for f in fields(state)}
     changed = {name: new for name, new in changed.items() if new is not getattr(before, name)}
     # Editing a table again is quicker than keeping a copy of it for every step.
@@ -132,6 +138,8 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
         "name": call.name,
         "step": call.step,
         "summary": call.summary,
+        "answer": result.answer,
+        "score": result.score,
         "findings": list(result.findings),
         "cautions": cautions,
         "notes": list(result.notes),
@@ -177,9 +185,3 @@ def _parameters(arguments: dict[str, Any], model: Any) -> dict[str, Any]:
     from assay.engine.estimators import parameters_of
 
     return {name: parameters_of(estimator) for name, estimator in estimators.items()}
-
-
-def _saved_model(state: State) -> dict[str, bytes]:
-    from assay.engine import model_store
-
-    return model_store.save(state)

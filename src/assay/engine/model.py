@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,20 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from assay.engine import recipe
-from assay.engine.state import Label, State
+from assay.arrays import Array
+from assay.engine import recipe, traits
+from assay.engine.labels import Label
+from assay.engine.state import State
 from assay.errors import Mistake, blaming
+from assay.estimators.cluster import Renumbered
 from assay.estimators.preprocessing import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
-# Their `predict` is the likeliest class, and as costly as `predict_proba`.
-_PREDICT_THE_LIKELIEST = {
-    f"{name}Classifier"
-    for name in ("KNeighbors", "RandomForest", "ExtraTrees", "HistGradientBoosting", "LGBM")
-}
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -31,7 +31,7 @@ _ONE_AT_A_TIME = threading.RLock()
 class Outputs:
     """All that a model says of some rows. The tables have a column per class."""
 
-    predicted: NDArray[Any]
+    predicted: Array
     probabilities: pd.DataFrame | None = None
     confidence: pd.DataFrame | None = None  # ranks the rows: probabilities, or else margins
 
@@ -44,7 +44,11 @@ class Outputs:
         if not hasattr(estimator, "predict_proba"):
             return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
         chances = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
-        if runs_alone(estimator) or type(estimator).__name__ in _PREDICT_THE_LIKELIEST:
+        if isinstance(estimator, FixedThresholdClassifier):
+            positive = classes.tolist().index(estimator.pos_label)
+            reaches = chances.iloc[:, positive].to_numpy() >= estimator.threshold
+            return cls(classes[np.where(reaches, positive, 1 - positive)], chances, chances)
+        if traits.of(estimator).predicts_likeliest:
             return cls(classes[chances.to_numpy().argmax(axis=1)], chances, chances)
         return cls(estimator.predict(inputs), chances, chances)
 
@@ -61,14 +65,6 @@ class Outputs:
             stacked([part.confidence for part in parts], -np.inf),
         )
 
-    def cut_at(self, threshold: float | None, positive: Label | None) -> Self:
-        """With the positive class predicted from a probability of `threshold` up."""
-        if threshold is None or self.probabilities is None:
-            return self
-        (negative,) = self.probabilities.columns.drop(positive)
-        is_positive = self.probabilities[positive].to_numpy() >= threshold
-        return replace(self, predicted=np.array([negative, positive])[is_positive.astype(int)])
-
 
 def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
     by_pairs = getattr(estimator, "decision_function_shape", "") == "ovo"
@@ -81,13 +77,13 @@ def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
 
 @dataclass(frozen=True)
 class Model:
+    """What is scored, saved and applied. Its `pipeline` alone gives the same predictions."""
+
     pipeline: Pipeline  # its last step is called "model"
     task: str
     columns: list[str]
     flatten: bool = False  # images go in as rows of pixels
     positive: Label | None = None
-    threshold: float | None = None  # the probability from which the positive class is predicted
-    cluster_numbers: list[int] | None = None  # ours, for each of the estimator's own
 
     @classmethod
     def of(cls, state: State, estimator: Any) -> Self:
@@ -99,7 +95,36 @@ class Model:
 
     @property
     def estimator(self) -> Any:
-        return self.pipeline[-1]
+        """The pipeline's last step, without the wrapper that holds a threshold."""
+        last = self.pipeline[-1]
+        return last if self.threshold is None else getattr(last, "estimator_", last.estimator)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is predicted, if one was chosen."""
+        last = self.pipeline[-1]
+        return last.threshold if isinstance(last, FixedThresholdClassifier) else None
+
+    def with_estimator(self, estimator: Any) -> Self:
+        return self.replace(pipeline=Pipeline([*self.pipeline.steps[:-1], ("model", estimator)]))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same fitted model, predicting the positive class from this probability up."""
+        options = {"pos_label": self.positive, "response_method": "predict_proba"}
+        cut = FixedThresholdClassifier(clone(self.estimator), threshold=threshold, **options)
+        cut.estimator_ = self.estimator
+        return self.with_estimator(cut)
+
+    def with_cluster_numbers(self, numbers: Sequence[int]) -> Self:
+        """The same fitted clusterer, calling its cluster `n` by `numbers[n]`."""
+        estimator = copy(self.estimator)
+        if not (arrays := traits.of(estimator).per_cluster):
+            return self.with_estimator(Renumbered(estimator, list(numbers)))
+        for name in arrays:
+            setattr(estimator, name, getattr(estimator, name)[np.argsort(numbers)])
+        if hasattr(estimator, "labels_"):
+            estimator.labels_ = np.array([*numbers, -1])[estimator.labels_]
+        return self.with_estimator(estimator)
 
     @property
     def learner(self) -> Any:
@@ -146,35 +171,17 @@ class Model:
     def outputs(self, inputs: Any) -> Outputs:
         # On several threads, a forest adds up its trees in whatever order they finish.
         with joblib.parallel_config("sequential", n_jobs=1):
-            outputs = Outputs.of(self.estimator, self.prepared(inputs))
-        if self.cluster_numbers is not None:
-            return Outputs(np.array([*self.cluster_numbers, -1])[outputs.predicted])  # noise is -1
-        return outputs.cut_at(self.threshold, self.positive)
+            return Outputs.of(self.pipeline[-1], self.prepared(inputs))
 
-    def predict(self, inputs: Any) -> NDArray[Any]:
+    def predict(self, inputs: Any) -> Array:
         return self.outputs(inputs).predicted
 
 
-def fitted_copy(estimator: Any, inputs: Any, y: NDArray[Any]) -> Any:
-    if not any(map(_shares_generator, [estimator, *estimator.get_params(deep=True).values()])):
+def fitted_copy(estimator: Any, inputs: Any, y: Array) -> Any:
+    if not any(traits.of(part).shares_generator for part in traits.parts(estimator)):
         return clone(estimator).fit(inputs, y)
     with _ONE_AT_A_TIME, joblib.parallel_config("sequential", n_jobs=1):
         return clone(estimator).fit(inputs, y)
-
-
-def _shares_generator(part: Any) -> bool:
-    """liblinear and libsvm draw from one generator for all threads, which spoils their seeds."""
-    return (
-        type(part).__name__ in ("LinearSVC", "LinearSVR")
-        or getattr(part, "solver", None) == "liblinear"
-        or getattr(part, "probability", None) is True
-    )
-
-
-def runs_alone(estimator: Any) -> bool:
-    """Whether it, or an estimator inside it, uses every core and a global seed, as networks do."""
-    inside = estimator.get_params(deep=True).values()
-    return any(getattr(one, "runs_alone", False) for one in (estimator, *inside))
 
 
 def types_of(estimator: Any) -> set[str]:
@@ -209,3 +216,8 @@ def check_suits(state: State, estimator: Any) -> None:
                 f"{name}. Set `feed: false` on {stage.name} to only look at it, or use PCA."
             )
     recipe.stages(state, estimator)
+    if task == "clustering":
+        traits.refuse_too_many(estimator, len(state.train), "use KMeans or BisectingKMeans")
+    else:
+        rows = state.labelled if state.target else state.train
+        traits.refuse_too_many(estimator, len(rows), "choose another model")

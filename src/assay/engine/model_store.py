@@ -1,16 +1,20 @@
 """The files of a run's model/ folder. Loading them runs no code that they hold."""
 
+import io
 import json
+import re
+import sys
 import warnings
 import zipfile
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from assay import startup
-from assay.engine import environment, estimators, probes, replay, trusted
-from assay.engine.model import Model, runs_alone
+from assay import _compat
+from assay.engine import environment, estimators, migration, probes, replay, trusted
+from assay.engine.model import Model
 from assay.engine.state import State
+from assay.engine.traits import runs_alone
 from assay.errors import Mistake
 from assay.text import listing
 
@@ -19,10 +23,12 @@ _MAKE_PREDICTIONS = ("assay", "scikit-learn", "numpy", "scipy", "pandas")
 _RUN_NETWORKS = ("keras", "tensorflow", "jax")
 
 
-def save(state: State) -> dict[str, bytes]:
+def save(state: State) -> tuple[dict[str, bytes], list[str]]:
+    """The files, and a caution if `load` will refuse them."""
     model, images = state.model, state.data.images
     assert model is not None
     manifest = {
+        "format": 2,
         "model": {f.name: getattr(model, f.name) for f in fields(model) if f.name != "pipeline"},
         "target": state.target,
         "id": state.id,
@@ -34,15 +40,35 @@ def save(state: State) -> dict[str, bytes]:
         "versions": environment.versions(),
         "probe": probes.make(state, model),
     }
-    files, skops = {}, startup.skops_for_saving()
+    files, skops = {}, _compat.skops_for_saving()
     try:
         files[PIPELINE] = skops.dumps(model.pipeline)
-    except skops.exceptions.UnsupportedTypeException as error:
+        if not _plainly_safe(files[PIPELINE]):
+            _trusted_types(files[PIPELINE], "it")
+    except (skops.exceptions.UnsupportedTypeException, Mistake) as error:
         manifest["not_saved"] = str(error)
-        warnings.warn(f"The model could not be saved for `assay predict`: {error}", stacklevel=2)
     if hasattr(model.learner, "network_bytes"):
         files[NETWORK] = model.learner.network_bytes()
-    return files | {MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False).encode()}
+    files[MANIFEST] = json.dumps(manifest, indent=2, ensure_ascii=False).encode()
+    if why_not := manifest.get("not_saved"):
+        return files, [f"`assay predict` will not be able to use {model.name}: {why_not}"]
+    return files, []
+
+
+def _plainly_safe(saved: bytes) -> bool:
+    """Most pipelines are, and asking skops means loading all of scikit-learn."""
+    schema = zipfile.ZipFile(io.BytesIO(saved)).read("schema.json").decode()
+    return all(
+        module.partition(".")[0] in ("builtins", "numpy")
+        or f"{module}.{name}" in trusted.TYPES
+        or estimators.is_ours(f"{module}.{name}")
+        or (
+            module.startswith("sklearn.")
+            and hasattr(getattr(sys.modules[module], name), "fit")
+            and name[0] != "_"
+        )
+        for name, module in set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', schema))
+    )
 
 
 def load(folder: Path) -> tuple[Model, dict[str, Any]]:
@@ -56,7 +82,12 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
         if "not_saved" in manifest:
             raise Mistake(f"The run's model could not be saved: {manifest['not_saved']}")
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            model = Model(_pipeline(folder / PIPELINE), **manifest["model"])
+            saved = (folder / PIPELINE).read_bytes()
+            if manifest.get("format", 1) == 1:
+                pipeline = _pipeline(migration.with_moved_classes(saved), folder)
+                model = migration.as_one_model(pipeline, manifest["model"])
+            else:
+                model = Model(_pipeline(saved, folder), **manifest["model"])
         changes = _changes(
             saved_with, _MAKE_PREDICTIONS + _RUN_NETWORKS * runs_alone(model.estimator)
         )
@@ -93,16 +124,22 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
     return model, manifest
 
 
-def _pipeline(file: Path) -> Any:
+def _pipeline(saved: bytes, folder: Path) -> Any:
     import skops.io
 
-    found = set(skops.io.get_untrusted_types(file=file))
+    return skops.io.loads(saved, trusted=_trusted_types(saved, str(folder / PIPELINE)))
+
+
+def _trusted_types(saved: bytes, holder: str) -> list[str]:
+    import skops.io
+
+    found = set(skops.io.get_untrusted_types(data=saved))
     if unknown := sorted(name for name in found - trusted.TYPES if not estimators.is_ours(name)):
         raise Mistake(
-            f"{file} holds {listing(unknown)}, which assay does not know to be safe, so it is not "
-            "loaded. If a plugin defines it, name that with --plugin."
+            f"{holder} holds {listing(unknown)}, which assay does not know to be safe, so it is "
+            "not loaded. If a plugin defines it, name that with --plugin."
         )
-    return skops.io.load(file, trusted=sorted(found))
+    return sorted(found)
 
 
 def _changes(saved_with: dict[str, str], libraries: tuple[str, ...]) -> str:

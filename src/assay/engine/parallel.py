@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from assay import startup
+from assay import _compat
+from assay.engine import plugins
 from assay.progress import track
 
 Item = TypeVar("Item")
@@ -115,7 +116,7 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 
 def _serve_runs(parent: int) -> None:
     serve(parent)
-    startup.skip_scipys_docstrings()
+    _compat.skip_scipys_docstrings()
 
 
 def serve(parent: int) -> None:
@@ -130,6 +131,7 @@ def serve(parent: int) -> None:
         os._exit(1)
 
     gc.set_threshold(100_000)
-    atexit.register(os._exit, 0)  # the parent waits, and freeing every module gains nothing
+    _compat.own_process = True
+    atexit.register(plugins.leave, 0)  # the parent waits
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

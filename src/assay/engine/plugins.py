@@ -1,5 +1,6 @@
 """Modules with more steps or estimators. An experiment alone can never load one."""
 
+import os
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -53,3 +54,9 @@ def load_all(references: Iterable[str] = ()) -> None:
 @cache
 def _installed() -> list[str]:
     return [entry_point.module for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP)]
+
+
+def leave(status: int) -> None:
+    """End the process without freeing its objects, unless a plugin's may hold unwritten files."""
+    if not loaded:
+        os._exit(status)

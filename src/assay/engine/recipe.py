@@ -1,15 +1,19 @@
 """The transformers that steps have asked for, and the unfitted pipeline that they make."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
+import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.utils import get_tags
 
 from assay.data.dataset import columns_of, kind_of
+from assay.engine import traits
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.estimators.preprocessing import PlainNames
 from assay.text import quoted
 
 Selection = list[str] | Literal["numbers", "categories"]
@@ -62,7 +66,15 @@ def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
             words = [name for name in words if kind_of(table[name]) != "category"]
         _refuse_words(words, state, type(estimator).__name__)
         _refuse_gaps(gaps, estimator, type(estimator).__name__)
+        if any(traits.of(one).plain_names for one in traits.parts(estimator)) and _has_signs(table):
+            built.append(("plain names", PlainNames()))
     return built
+
+
+def _has_signs(table: pd.DataFrame) -> bool:
+    categories = (table[name].cat.categories for name in columns_of(table, "category"))
+    words = "".join(chain(table.columns, *categories))  # a category may become a column
+    return words != words.translate(PlainNames.SIGNS)
 
 
 def _combined(parts: list[tuple[Any, Any]]) -> Any:

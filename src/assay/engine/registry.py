@@ -1,15 +1,19 @@
 """The `@step` decorator, and finding a step by its name without loading the others."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from assay.engine.result import Result
 from assay.errors import Mistake, suggest
 from assay.steps import INDEX
 
+if TYPE_CHECKING:
+    from assay.engine.model import Model
+
+Check = Callable[..., "Sequence[Model] | None"]
 Function = TypeVar("Function", bound=Callable[..., Result])
 Role = Literal["rows", "columns", "split", "recipe", "fit", "look"]
 
@@ -20,7 +24,8 @@ class Step:
     role: Role
     needs: frozenset[str]
     gives: frozenset[str]
-    check: Callable[..., None] | None
+    check: Check | None
+    check_model: "Callable[[Model], None] | None"
     adds_columns: bool
     inherits: Mapping[str, str]
 
@@ -49,7 +54,8 @@ def step(
     *,
     needs: Iterable[str] = (),
     gives: Iterable[str] = (),
-    check: Callable[..., None] | None = None,
+    check: Check | None = None,
+    check_model: "Callable[[Model], None] | None" = None,
     adds_columns: bool = False,
     inherits: Mapping[str, str] | None = None,
 ) -> Callable[[Function], Function]:
@@ -64,6 +70,8 @@ def step(
         gives: What it leaves in the state for later steps. A `fit` or `look` step that gives
             nothing must return the state as it got it.
         check: Called as the step is, by `assay check`, to raise what can be told without fitting.
+            For a step that gives a model, it returns the unfitted ones that the step may leave.
+        check_model: Raises if the step cannot work on a model, fitted or not.
         adds_columns: Later steps may name columns that only exist once this step has run.
         inherits: Options that, unless written, are as written on an earlier step of some kind.
     """
@@ -74,7 +82,14 @@ def step(
         if owner not in (None, function.__module__):
             raise Mistake(f"{function.__module__} defines the step {name!r}, and so does {owner}.")
         _steps[name] = Step(
-            function, role, frozenset(needs), frozenset(gives), check, adds_columns, inherits or {}
+            function=function,
+            role=role,
+            needs=frozenset(needs),
+            gives=frozenset(gives),
+            check=check,
+            check_model=check_model,
+            adds_columns=adds_columns,
+            inherits=inherits or {},
         )
         return function
 

@@ -10,9 +10,10 @@ import pandas as pd
 
 from assay.data.dataset import Dataset, as_categories, column_named, columns_of
 from assay.engine import parallel, registry
-from assay.engine.model import Model, Outputs, runs_alone
+from assay.engine.model import Model, Outputs
 from assay.engine.options import Scope
 from assay.engine.state import State
+from assay.engine.traits import runs_alone
 from assay.errors import Mistake, closest
 from assay.signatures import validate
 from assay.text import count, listing, quoted

@@ -54,8 +54,8 @@ def _draw_on(draw: Callable[..., None], args: Any, kwargs: Any, figure: "Figure"
 class Result:
     state: "State"
     metrics: Mapping[str, Any] = field(default_factory=dict)
-    findings: Sequence[str] = ()  # sentences that open the report
-    cautions: Sequence[str] = ()  # reasons to doubt the results, shown above the findings
+    findings: Sequence[str] = ()  # details, for the top of the report
+    cautions: Sequence[str] = ()  # reasons to doubt the results, which outweigh the details
     notes: Sequence[str] = ()  # sentences for the step's own section
     tables: Sequence[Table] = ()
     plots: Sequence[Plot] = ()
@@ -63,6 +63,8 @@ class Result:
     # Fingerprints of what the scores were measured on; `compare` ranks only where they agree.
     basis: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json, such as the device
+    answer: str = ""  # the result in a sentence; that of the last step to give one opens the report
+    score: str = ""  # the metric that the answer is given in
 
     def merge(self, *others: "Result | None") -> "Result":
         """This one's state, with everything that any of them says and shows, in order."""

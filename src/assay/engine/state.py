@@ -8,22 +8,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from assay.data.dataset import Dataset, columns_of, kind_of
+from assay.arrays import Array
+from assay.data.dataset import Dataset, columns_of
+from assay.engine.labels import Label, as_labels, usual_positive
 
 if TYPE_CHECKING:
     from assay.engine.model import Model
     from assay.engine.recipe import Stage
 
 Task = Literal["classification", "regression"]
-Label = str | int
 
 
 @dataclass(frozen=True)
 class State:
     """What the steps so far have made of the data.
 
-    The table's index holds each row's number in the data as it was read, from 0. It finds the
-    row's image, and its side of the split, whatever rows have been filtered out since.
+    A row's identity is its label in the table's index: its number in the data as it was read, from
+    0. That finds its image, its dropped columns and its side of the split, whatever rows have been
+    filtered out since. A step that makes new rows numbers them afresh, and names their `keys`.
     """
 
     data: Dataset
@@ -34,6 +36,8 @@ class State:
     task: Task | None = None
     positive: Label | None = None  # as written; see `positive_class`
     hidden: frozenset[str] = frozenset()  # never features: made from the target, or the split's key
+    dropped: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they were when removed
+    keys: tuple[str, ...] = ()  # the columns that tell apart the rows that a step made
     test: pd.Index | None = None
     split_by: tuple[Literal["time", "group"], str] | None = None
     edits: tuple[tuple[str, dict[str, Any]], ...] = ()  # the column steps that `predict` replays
@@ -76,6 +80,19 @@ class State:
         """The test rows. Only `evaluate` may look at them."""
         return None if self.test is None else self.table[self.table.index.isin(self.test)]
 
+    def with_dropped(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """These rows of the table, with the columns that steps have removed from them."""
+        gone = self.dropped.columns.difference(rows.columns, sort=False)
+        return pd.concat([rows, self.dropped[gone].reindex(rows.index)], axis=1)
+
+    def identity(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """What names each row in a saved table: its number from 1, its id and its keys."""
+        names = {"id": self.id} if self.id else {}
+        names |= {key: key for key in self.keys if key not in (self.id, "row", *names)}
+        whole = self.with_dropped(rows) if self.keys else rows
+        named = {name: whole[column].to_numpy() for name, column in names.items()}
+        return pd.DataFrame({"row": rows.index + 1} | named)
+
     def images(self, rows: pd.DataFrame) -> NDArray[np.uint8] | None:
         if self.data.images is None:
             return None
@@ -84,7 +101,7 @@ class State:
             return self.data.images[index[0] : index[-1] + 1]  # a view, where a copy is 150 MB
         return self.data.images[index]
 
-    def y(self, rows: pd.DataFrame) -> NDArray[Any]:
+    def y(self, rows: pd.DataFrame) -> Array:
         """The target of rows that have one: floats, or classes as whole numbers or text."""
         column = rows[self.target]
         return column.to_numpy(float) if self.task == "regression" else as_labels(column)
@@ -94,25 +111,10 @@ class State:
         """Of two classes, the one that was named, or else the rarer among the training rows."""
         if self.task != "classification":
             return None
-        classes, counts = np.unique(self.y(self.labelled), return_counts=True)
-        if len(classes) != 2:
-            return None
-        rarer = classes[0 if counts[0] < counts[1] else 1].item()
-        return rarer if self.positive is None else self.positive
+        usual = usual_positive(self.y(self.labelled))
+        return usual if usual is None or self.positive is None else self.positive
 
     def label(self, column: str | None) -> str:
         """A column's name with its unit, for an axis."""
         unit = self.data.units.get(str(column))
         return f"{column} ({unit})" if unit else str(column)
-
-
-def as_labels(column: pd.Series) -> NDArray[Any]:
-    """A column without gaps as class labels; 1.0 and 1 are the same class."""
-    if kind_of(column) == "category":
-        names = pd.Series(column.cat.categories)
-        if names.astype(str).str.fullmatch(r"0|[1-9][0-9]{0,8}").all():
-            names = names.astype(int)  # so that 2 precedes 10
-        return as_labels(names)[column.cat.codes]
-    if kind_of(column) == "number" and (column % 1 == 0).all():
-        return column.to_numpy(np.int64)
-    return np.array(column.astype(str).tolist(), dtype=str)

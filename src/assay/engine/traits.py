@@ -1,49 +1,114 @@
-"""How many rows the methods that compare every row with every other may be given."""
+"""What assay must know of particular estimators, beyond what their scikit-learn tags say."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assay.errors import Mistake
 
-# Each keeps its method within about a gigabyte and a minute.
-MOST_ROWS = {
-    "AffinityPropagation": 3_000,
-    "AgglomerativeClustering": 10_000,
-    "Birch": 10_000,
-    "DivisiveClustering": 2_000,
-    "HDBSCAN": 20_000,
-    "MeanShift": 3_000,
-    "OPTICS": 10_000,
-    "SpectralClustering": 5_000,
-    "ClassicalMDS": 3_000,
-    "Isomap": 3_000,
-    "KernelPCA": 5_000,
-    "LocallyLinearEmbedding": 5_000,
-    "MDS": 2_000,
-    "SpectralEmbedding": 3_000,
-    "TSNE": 5_000,
-    "GaussianProcessClassifier": 3_000,
-    "GaussianProcessRegressor": 5_000,
-    "KernelRidge": 10_000,
-    "LabelPropagation": 10_000,
-    "LabelSpreading": 10_000,
-    "NeighborhoodComponentsAnalysis": 3_000,
+
+@dataclass(frozen=True)
+class Traits:
+    # It compares every row with every other; this keeps it to about a gigabyte and a minute.
+    most_rows: int | None = None
+    predicts_likeliest: bool = False  # `predict` is the argmax of `predict_proba`, and as costly
+    shares_generator: bool = False  # liblinear and libsvm have one for all threads
+    runs_alone: bool = False  # it uses every core, and a global seed
+    plain_names: bool = False  # it refuses columns such as `area [m2]`
+    per_cluster: tuple[str, ...] = ()  # the fitted arrays that hold all it knows of each cluster
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # ours, for options left unwritten
+
+
+_CENTRES = Traits(per_cluster=("cluster_centers_",))
+_COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
+_LIKELIEST = Traits(predicts_likeliest=True)
+# These would print, write files, and take every core in each fold.
+_LIGHTGBM = replace(_LIKELIEST, plain_names=True, defaults={"verbose": -1, "n_jobs": 1})
+_XGBOOST = Traits(plain_names=True, defaults={"n_jobs": 1})
+_CATBOOST = replace(
+    _LIKELIEST, defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False}
+)
+
+TRAITS = {
+    "AffinityPropagation": replace(_CENTRES, most_rows=3_000),
+    "AgglomerativeClustering": Traits(most_rows=10_000),
+    "Birch": Traits(most_rows=10_000),
+    "CatBoostClassifier": _CATBOOST,
+    "CatBoostRegressor": _CATBOOST,
+    "ClassicalMDS": Traits(most_rows=3_000),
+    "DivisiveClustering": Traits(most_rows=2_000),
+    "ExtraTreesClassifier": _LIKELIEST,
+    "FuzzyCMeans": _CENTRES,
+    "GaussianMixture": Traits(per_cluster=_COMPONENTS),
+    "GaussianProcessClassifier": Traits(most_rows=3_000),
+    "GaussianProcessRegressor": Traits(most_rows=5_000),
+    "HDBSCAN": Traits(most_rows=20_000),
+    "HistGradientBoostingClassifier": _LIKELIEST,
+    "Isomap": Traits(most_rows=3_000),
+    "KerasClassifier": replace(_LIKELIEST, runs_alone=True),
+    "KerasRegressor": Traits(runs_alone=True),
+    "KernelPCA": Traits(most_rows=5_000),
+    "KernelRidge": Traits(most_rows=10_000),
+    "KMeans": _CENTRES,
+    "KNeighborsClassifier": _LIKELIEST,
+    "LabelPropagation": Traits(most_rows=10_000),
+    "LabelSpreading": Traits(most_rows=10_000),
+    "LGBMClassifier": _LIGHTGBM,
+    "LGBMRegressor": _LIGHTGBM,
+    "LinearSVC": Traits(shares_generator=True),
+    "LinearSVR": Traits(shares_generator=True),
+    "LocallyLinearEmbedding": Traits(most_rows=5_000),
+    "MDS": Traits(most_rows=2_000),
+    "MeanShift": replace(_CENTRES, most_rows=3_000),
+    "MiniBatchKMeans": _CENTRES,
+    "NeighborhoodComponentsAnalysis": Traits(most_rows=3_000),
+    "OPTICS": Traits(most_rows=10_000),
+    "RandomForestClassifier": _LIKELIEST,
+    "SpectralClustering": Traits(most_rows=5_000),
+    "SpectralEmbedding": Traits(most_rows=3_000),
+    "TSNE": Traits(most_rows=5_000),
+    "XGBClassifier": _XGBOOST,
+    "XGBRegressor": _XGBOOST,
+    "XGBRFClassifier": _XGBOOST,
+    "XGBRFRegressor": _XGBOOST,
 }
 
 
-def most_rows(estimator: Any) -> int | None:
-    name, options = type(estimator).__name__, estimator.get_params()
+def named(name: str) -> Traits:
+    return TRAITS.get(name, Traits())
+
+
+def of(estimator: Any) -> Traits:
+    """Those of its class, as its options change them."""
+    name, options = type(estimator).__name__, estimator.get_params(deep=False)
+    traits = named(name)
     if name == "HDBSCAN" and (options["metric"] != "euclidean" or options["algorithm"] == "brute"):
-        return 5_000  # with no tree to search, it keeps every distance
+        return replace(traits, most_rows=5_000)  # with no tree to search, it keeps every distance
     if name == "TSNE" and options["method"] == "exact":
-        return 1_000
-    return MOST_ROWS.get(name)
+        return replace(traits, most_rows=1_000)
+    if options.get("covariance_type") == "tied":
+        return replace(traits, per_cluster=traits.per_cluster[:2])
+    if options.get("solver") == "liblinear" or options.get("probability") is True:
+        return replace(traits, shares_generator=True)
+    return traits
 
 
-def refuse_too_many(estimator: Any, rows: int, otherwise: str) -> None:
+def parts(estimator: Any) -> Iterator[Any]:
+    """The estimator, and every one inside it."""
     for part in (estimator, *estimator.get_params(deep=True).values()):
-        if hasattr(part, "get_params") and (most := most_rows(part)) and rows > most:
+        if hasattr(part, "get_params") and not isinstance(part, type):
+            yield part
+
+
+def runs_alone(estimator: Any) -> bool:
+    return any(of(part).runs_alone for part in parts(estimator))
+
+
+def refuse_too_many(estimator: Any, rows: int, otherwise: str, at: str = "") -> None:
+    for part in parts(estimator):
+        if (most := of(part).most_rows) and rows > most:
             raise Mistake(
                 f"{type(part).__name__} compares every row with every other, so it takes at most "
                 f"{most:,} rows, and there are {rows:,}. Put `sample` first, or {otherwise}.",
-                at=("model",),
+                at=(at,) if at else (),
             )

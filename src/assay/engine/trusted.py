@@ -9,7 +9,12 @@ _LOSSES = """AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMu
     HalfPoissonLoss HalfSquaredError HalfTweedieLoss HalfTweedieLossIdentity HuberLoss
     PinballLoss"""
 _BY_MODULE = {
+    "assay.estimators.cluster": "Renumbered",
+    "assay.estimators.preprocessing": "PlainNames",
+    "assay.estimators.xgboost": "XGBClassifier XGBRFClassifier",
+    "catboost.core": "CatBoostClassifier CatBoostRegressor",
     "collections": "OrderedDict",
+    "functools": "partial",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "numpy": "dtype mean",
@@ -31,12 +36,16 @@ _BY_MODULE = {
     "sklearn.impute._iterative": "IterativeImputer _ImputerTriplet",
     "sklearn.metrics._dist_metrics": " ".join(f"{name}Distance64" for name in _DISTANCES.split()),
     "sklearn.model_selection._split": "KFold StratifiedKFold",
+    "sklearn.model_selection._classification_threshold": "FixedThresholdClassifier",
     "sklearn.multiclass": "_ConstantPredictor",
     "sklearn.neighbors._ball_tree": "BallTree",
     "sklearn.neighbors._kd_tree": "KDTree",
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.tree._tree": "Tree",
     "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils.validation": "check_array",
+    "xgboost.core": "Booster",
+    "xgboost.sklearn": "XGBRegressor XGBRFRegressor",
 }
 TYPES = frozenset(
     f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names.split()

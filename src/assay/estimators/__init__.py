@@ -12,3 +12,15 @@ _BY_MODULE = {
     "networks.estimators": ["KerasClassifier", "KerasRegressor"],
 }
 INDEX = {name: f"assay.{module}" for module, names in _BY_MODULE.items() for name in names}
+
+# Their libraries may be absent, or fail to load.
+BOOSTERS = {
+    "CatBoostClassifier": "catboost",
+    "CatBoostRegressor": "catboost",
+    "LGBMClassifier": "lightgbm",
+    "LGBMRegressor": "lightgbm",
+    "XGBClassifier": "assay.estimators.xgboost",
+    "XGBRegressor": "xgboost",
+    "XGBRFClassifier": "assay.estimators.xgboost",
+    "XGBRFRegressor": "xgboost",
+}

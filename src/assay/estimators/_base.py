@@ -7,15 +7,14 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval
+from assay.arrays import Array
 
-Array = NDArray[Any]
 MAX_EPOCHS = 500_000
 MAX_KEPT_WEIGHTS = 5_000_000
 RATE = Interval(Real, 0, None, closed="neither")
@@ -70,7 +69,7 @@ class BaseTwoClasses(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _examples(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _examples(self, X: Any, y: Any) -> tuple[Array, Array]:
         """The rows, and a 1 for each that is of the second class."""
         self._validate_params()
         X, y = validate_data(self, X, y, dtype=float)

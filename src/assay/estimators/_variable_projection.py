@@ -6,13 +6,12 @@ are drawn from the scales that the data suggest, and SciPy refines the best draw
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-Array = NDArray[Any]
+from assay.arrays import Array
+
 # Takes x and the parameters along the first axis; each parameter broadcasts against x.
 Function = Callable[[Array, Array], Array]
 SEARCH_ROWS, DRAWS_PER_PARAMETER, MOST_DRAWS, TRIES_PER_PARAMETER = 300, 1000, 5000, 3

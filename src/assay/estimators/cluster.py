@@ -14,8 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval, StrOptions
-
-Array = NDArray[Any]
+from assay.arrays import Array
 
 
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
@@ -148,3 +147,19 @@ def _splinter(between: Array) -> Array:
         to_rest -= between[row]
         to_leavers += between[row]
     return leaves
+
+
+class Renumbered(ClusterMixin, BaseEstimator):
+    """A fitted clusterer whose cluster `n` is called `numbers[n]`. Noise stays -1."""
+
+    def __init__(self, estimator: Any, numbers: list[int]) -> None:
+        self.estimator, self.numbers = estimator, numbers
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        raise ValueError("These numbers belong to one fit. Fit a copy of `estimator` instead.")
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        return np.array([*self.numbers, -1])[self.estimator.predict(X)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

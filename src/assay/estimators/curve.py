@@ -7,17 +7,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from assay.arrays import Array
 from assay.errors import Mistake, suggest
 from assay.estimators import _variable_projection
 from assay.formulas import Formula
 from assay.text import count, listing, number
 
-Array = NDArray[Any]
 NAMED = {
     "linear": "intercept + slope*x",
     "logistic": "ceiling / (1 + exp(-rate*(x - midpoint)))",

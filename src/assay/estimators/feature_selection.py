@@ -7,15 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn import feature_selection
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import StrOptions
+from assay.arrays import Array
 
-Array = NDArray[Any]
 Subset = tuple[int, ...]
 FEW_VALUES, BINS, RELIEF_ROWS, RELIEF_NEIGHBOURS = 10, 5, 300, 10
 

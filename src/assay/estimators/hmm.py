@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from assay.arrays import Array
+
 TOLERANCE = 1e-5  # the gain in log-likelihood for each row at which learning stops
 _LETTERS = {"start": "s", "transitions": "t", "emissions": "e", "means": "m", "deviations": "c"}
 _TRACE = 1 + 1e-9  # as a prior, it keeps the row of a state that is never left from being all zero

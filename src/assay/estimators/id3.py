@@ -5,15 +5,15 @@ from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import entr
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval
+from assay.arrays import Array
 
-Array = NDArray[Any]
 Test = tuple[str, Any]  # "≤" or ">" and a number, or "=" and a category
 
 
@@ -168,7 +168,7 @@ def _pruned(nodes: list[Node], alpha: float) -> list[Node]:
 
 
 def is_tree(estimator: Any) -> bool:
-    return hasattr(estimator, "nodes_") or hasattr(estimator, "tree_")
+    return isinstance(estimator, ID3Classifier | DecisionTreeClassifier | DecisionTreeRegressor)
 
 
 def nodes_of(estimator: Any) -> list[Node]:

@@ -6,15 +6,14 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval
+from assay.arrays import Array
 from assay.extras import require
 
-Array = NDArray[Any]
 WINDOW = 24  # the side, in pixels, of the faces that the cascade was trained on
 MOST_REMEMBERED = 50_000
 _COUNT = Interval(Integral, 1, None, closed="left")

@@ -11,10 +11,10 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval, StrOptions
+from assay.arrays import Array
 from assay.estimators._base import (
     EPOCHS,
     RATE,
-    Array,
     BaseLearner,
     BaseTwoClasses,
     given_weights,

@@ -13,6 +13,8 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from assay.arrays import Array
+
 _NUMBERS_AND_GAPS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
@@ -50,7 +52,7 @@ class _Layout(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
         self.estimator_ = clone(self.estimator)
         if hasattr(X, "columns"):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
@@ -58,7 +60,7 @@ class _Layout(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._n_features_out = placed.shape[1]
         return placed
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Array:
         raise ValueError(f"{type(self.estimator).__name__} cannot be applied to new rows.")
 
 
@@ -69,3 +71,20 @@ def for_pipeline(projection: Any) -> Any:
 def is_layout(transformer: Any) -> bool:
     """Whether it only places the rows that it was fitted on."""
     return isinstance(transformer, _Layout)
+
+
+class PlainNames(TransformerMixin, BaseEstimator):
+    """Gives columns look-alikes for the signs that LightGBM or XGBoost refuse in a name."""
+
+    SIGNS = str.maketrans('",:<[]{}', "＂，：＜［］｛｝")
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Any:
+        if not hasattr(X, "columns"):
+            return X
+        return X.rename(columns=lambda name: name.translate(self.SIGNS))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

@@ -8,7 +8,8 @@ from scipy.special import expit
 from sklearn.utils import check_random_state
 
 from assay._compat import Interval
-from assay.estimators._base import EPOCHS, RATE, Array, BaseLearner, BaseTwoClasses, given_weights
+from assay.arrays import Array
+from assay.estimators._base import EPOCHS, RATE, BaseLearner, BaseTwoClasses, given_weights
 
 
 class _Pass(NamedTuple):

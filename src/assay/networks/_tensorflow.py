@@ -10,11 +10,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.networks.backend import load_keras, on_tensorflow
 
-Array = NDArray[Any]
 _VALUES_PER_PASS = 400_000  # so that a batch stays in the processor's cache
 
 

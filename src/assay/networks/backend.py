@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from assay._compat import without_pyplot
 from assay.errors import Mistake
-from assay.startup import without_pyplot
 
 # Printed whatever the log level: the banner, and what a machine without a GPU says of CUDA.
 _NOISE = re.compile(

@@ -12,11 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval, StrOptions
+from assay.arrays import Array
 from assay.errors import Keys, Mistake, Mistakes, collecting
 from assay.networks import _tensorflow, backend, optimizers, saving
 from assay.networks import lookup as parts
 from assay.networks.layers import Stack, check_written, describe_shape
-from assay.networks.training import Array, Fitting
+from assay.networks.training import Fitting
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _USUAL_LAYERS = ["Normalization", "Flatten", {"Dense": {"units": 64, "activation": "relu"}}]
@@ -38,7 +39,6 @@ class _Network(BaseEstimator):
     precision: str = "auto"
     random_state: int | None = None
 
-    runs_alone: ClassVar[bool] = True  # a fit uses every core
     score_name: ClassVar[str]
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "layers": [list, None],

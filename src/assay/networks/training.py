@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from assay import checkpoints
+from assay.arrays import Array
 from assay.errors import Mistake
 from assay.networks import _tensorflow, backend, optimizers
 from assay.networks import lookup as parts
@@ -29,7 +29,6 @@ from assay.text import number
 if TYPE_CHECKING:
     from assay.networks.estimators import _Network
 
-Array = NDArray[Any]
 SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to save
 # Below this many values in a batch, casting takes longer than mixed precision saves.
 _MIXED_FROM = 100_000

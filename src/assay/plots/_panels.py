@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.theme import BLUE, GREY, colour
 from assay.text import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Array = NDArray[Any]
 Span = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, bottom, width and height, in inches
 FOR_TITLE, FOR_LEGEND = 0.55, 0.3

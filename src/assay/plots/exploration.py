@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from assay.arrays import Array
 from assay.plots import _panels
-from assay.plots._panels import Array, Box, Panel, Span
+from assay.plots._panels import Box, Panel, Span
 from assay.plots.theme import BLUE, COLOURS, DIVERGING, GREY, INK, RED, SEQUENTIAL, colour
 from assay.text import shorten
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale
 from assay.text import shorten
 
@@ -51,7 +51,7 @@ def lines(
 
 
 def bars(
-    figure: Figure, values: Mapping[str, float], measure: str, kept: NDArray[Any] | None = None
+    figure: Figure, values: Mapping[str, float], measure: str, kept: Array | None = None
 ) -> None:
     figure.set_size_inches(6.4, 1.3 + 0.24 * max(len(values), 5))
     axes = figure.add_subplot(xlabel=measure)
@@ -66,9 +66,7 @@ def bars(
         axes.legend(loc="lower right")
 
 
-def side_by_side(
-    axes: Axes, images: NDArray[Any], slots: int = 0, white: float | None = None
-) -> NDArray[Any]:
+def side_by_side(axes: Axes, images: Array, slots: int = 0, white: float | None = None) -> Array:
     """Returns where their left edges are. By default, the brightest value is `white`."""
     gap = 1 + images.shape[2] // 14
     room = [(0, max(slots - len(images), 0)), (0, 0), (0, gap), (0, 0)]

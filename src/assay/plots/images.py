@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.generic import side_by_side
 from assay.plots.theme import BLUE, GREEN, GREY, INK, ORANGE
 from assay.text import percent, shorten
@@ -15,8 +15,6 @@ from assay.text import percent, shorten
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Array = NDArray[Any]
 
 
 def _frame(axes: Axes, box: Sequence[float], colour: str) -> Any:

@@ -7,16 +7,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.theme import BLUE, DIVERGING, GREY, INK, MARKERS, ORANGE, colour, log_scale
 from assay.text import percent, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Array = NDArray[Any]
 
 
 def activation(figure: Figure, curve: Array, rows: Array, name: str) -> None:

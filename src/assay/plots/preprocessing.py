@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.generic import side_by_side
 from assay.plots.theme import (
     BLUE,
@@ -24,8 +24,6 @@ from assay.text import cell, number, shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Array = NDArray[Any]
 
 
 def scree(figure: Figure, shares: Array, kept: int, of: str) -> None:

@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, colour
 from assay.text import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Array = NDArray[Any]
 MOST_DOTS = 300
 _LARGE = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, SEQUENTIAL
 from assay.text import shorten
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Array = NDArray[Any]
 Point = tuple[float, float]
 IMAGES_IN_A_ROW, IMAGES_ON_A_SHEET = 8, 24
 MOST_CELLS_NUMBERED = 16

@@ -4,14 +4,13 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from assay import spreadsheets
+from assay.arrays import Array
 from assay.results.groups import Group, footing
 from assay.results.run import Run
 from assay.stats import model_comparison
 
-Array = NDArray[Any]
 BLOCKS = 20
 
 

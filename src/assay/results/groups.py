@@ -13,9 +13,6 @@ from assay.results.run import Run
 from assay.yaml_files import inline
 
 MOST_SETTINGS_IN_A_LABEL = 3
-_NEED_ONE_SPACE = ("silhouette", "inertia", "aic", "bic")
-_IMPROVE_WITH_K = ("inertia", "purity", "entropy")
-_NEED_ONE_POSITIVE = ("precision", "recall", "f1", "average_precision")
 
 
 @dataclass(eq=False)
@@ -66,16 +63,16 @@ def footing(run: Run, metric: str) -> dict[str, Any]:
     step, score = metric.partition(".")[0], metric.rpartition(".")[2]
     section = run.section(step)
     basis = section["basis"]
+    needs = scores.METRICS[score].needs_same if score in scores.METRICS else ()
     return {
         "they ran on different data": run.record["fingerprints"].get("data"),
         "they have different targets": run.settings["target"],
         "one predicts classes and the other numbers": "accuracy" in run.metrics[step],
         "they were scored on different rows": basis.get("rows"),
         "they were scored on different folds": basis.get("folds"),
-        "they clustered different feature spaces": score in _NEED_ONE_SPACE and basis.get("space"),
-        "they detect different classes": score in _NEED_ONE_POSITIVE
-        and section["facts"].get("positive"),
-        "it improves by itself as k grows": score in _IMPROVE_WITH_K and run.metrics[step].get("k"),
+        "they clustered different feature spaces": "space" in needs and basis.get("space"),
+        "they detect different classes": "positive" in needs and section["facts"].get("positive"),
+        "it improves by itself as k grows": "k" in needs and run.metrics[step].get("k"),
     }
 
 

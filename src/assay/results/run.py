@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from assay import spreadsheets, yaml_files
 from assay.config import addresses
 from assay.errors import Mistake
+from assay.results.findings import Finding, Weight, of_sections
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from assay.engine.model import Model
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Recorded:
@@ -30,6 +31,11 @@ class Recorded:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.folder}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        from assay.results import pages
+
+        return pages.framed((self.folder / "report.html").read_text("utf-8"))
 
     @property
     def name(self) -> str:
@@ -45,23 +51,23 @@ class Run(Recorded):
 
     record_file = "run.json"
 
-    def _repr_html_(self) -> str:
-        from assay.results import pages, report
-
-        return pages.framed(report.render(self))
-
     @property
     def sections(self) -> list[dict[str, Any]]:
         """What each finished step left: its sentences, and the names of its files."""
         return self.record["steps"]
 
+    @cached_property
+    def weighed_findings(self) -> list[Finding]:
+        return of_sections(self.sections)
+
     @property
     def findings(self) -> list[str]:
-        return [sentence for section in self.sections for sentence in section["findings"]]
+        """The answer, and then the details."""
+        return [one.sentence for one in self.weighed_findings if one.weight != Weight.CAUTION]
 
     @property
     def cautions(self) -> list[str]:
-        return list(dict.fromkeys(one for section in self.sections for one in section["cautions"]))
+        return [one.sentence for one in self.weighed_findings if one.weight == Weight.CAUTION]
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, Any]]:
@@ -167,9 +173,20 @@ def read_json(file: Path) -> dict[str, Any]:
 
 def read_record(file: Path) -> dict[str, Any]:
     record = read_json(file)
-    if record.get("format") != FORMAT:
+    if record.get("format") not in range(1, FORMAT + 1):
         found = record.get("format")
-        raise Mistake(f"{file} has format {found}, and this assay reads {FORMAT}. Upgrade assay.")
+        raise Mistake(
+            f"{file} has format {found}, and this assay reads up to {FORMAT}. Upgrade assay."
+        )
     if missing := {"experiment", "status", "started"} - record.keys():
         raise Mistake(f"{file} is damaged: it lacks {', '.join(sorted(missing))}.")
+    if record["format"] == 1:
+        for section in record.get("steps", []):
+            _weigh(section)
     return record
+
+
+def _weigh(section: dict[str, Any]) -> None:
+    """Format 1 had no answers, but a step that scored something said its score first."""
+    answers = section["basis"] and section["findings"]
+    section |= {"answer": section["findings"].pop(0) if answers else "", "score": ""}

@@ -15,9 +15,6 @@ class Sweep(Recorded):
 
     record_file = "sweep.json"
 
-    def _repr_html_(self) -> str:
-        return self.comparison._repr_html_()
-
     @cached_property
     def runs(self) -> list[Run]:
         return [Run(file.parent) for file in sorted(self.folder.glob("[0-9]*/run.json"))]

@@ -1,12 +1,10 @@
 """What a neuron makes of its weighted sum."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from assay.arrays import Array
 
 
 def fires(inputs: Array, weights: Array, bias: float, threshold: float) -> Array:

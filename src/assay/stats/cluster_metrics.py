@@ -3,18 +3,17 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
-from assay import startup
+from assay import _compat
+from assay.arrays import Array
 from assay.stats.silhouette import silhouettes
 
-Array = NDArray[Any]
 PROBES, NOISES, MOST_AXES = 300, 3, 30
 
 
@@ -86,7 +85,7 @@ def elbow(inertia_by_k: Mapping[int, float]) -> int | None:
         return None
     ks, values = list(inertia_by_k), list(inertia_by_k.values())
     with warnings.catch_warnings(action="ignore"):  # that there is no knee, which None says
-        locator = startup.kneed().KneeLocator(ks, values, curve="convex", direction="decreasing")
+        locator = _compat.kneed().KneeLocator(ks, values, curve="convex", direction="decreasing")
     bends = locator.knee is not None and ks[0] < locator.knee < ks[-1]
     # Rounding alone can put a knee on a straight line.
     return int(locator.knee) if bends and locator.y_difference.max() > 1e-6 else None

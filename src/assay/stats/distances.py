@@ -1,13 +1,13 @@
 """Distances between rows, and the error rates of matching by the nearest."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances_chunked, roc_curve
 
-Array = NDArray[Any]
+from assay.arrays import Array
+
 Measure = Literal[
     "euclidean",
     "manhattan",

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
+from assay.arrays import Array
 from assay.stats.association import cramers_v
 
-Array = NDArray[Any]
 Samples = Sequence[Array]
 # Where an effect starts to be small, medium and large, by Cohen's conventions.
 _THRESHOLDS = {

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from assay.arrays import Array
+
 Term = tuple[str, ...]  # a product of columns; the empty one is the constant
 Polynomial = dict[Term, float]
 MOST_TERMS = 2500

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-Array = NDArray[Any]
+from assay.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ def agreement(first: Array, second: Array) -> float:
     return (together - expected) / ((in_first + in_second) / 2 - expected)
 
 
-def normal_log_likelihood(residuals: NDArray[Any]) -> float:
+def normal_log_likelihood(residuals: Array) -> float:
     """At the variance that makes the residuals likeliest; infinite for an exact fit."""
     with np.errstate(divide="ignore"):
         return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))

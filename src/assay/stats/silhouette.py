@@ -9,12 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from assay.arrays import Array
 from assay.progress import track
-
-Array = NDArray[Any]
 
 MOST_ROWS = 200_000  # beyond this, a sample of rows is measured against all rows
 TILE = 512  # a tile of float32 stays in the processor's cache

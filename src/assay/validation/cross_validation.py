@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from assay.arrays import Array
 from assay.engine import parallel
-from assay.engine.model import Model, Outputs, fitted_copy, runs_alone
+from assay.engine.model import Model, Outputs, fitted_copy
 from assay.engine.state import State
+from assay.engine.traits import runs_alone
 from assay.errors import Mistake
+from assay.scores import METRICS
 from assay.stats.sampling import sample_of
 from assay.validation.folds import Fold
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer
 
-Array = NDArray[Any]
 MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
-_MEANS_OVER_ROWS = ["accuracy", "log_loss", "mae", "mse"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class CVResults:
         pairs = zip(self.folds, self.outputs, strict=True)
         frame = pd.DataFrame([self.scorer(self.y[fold.test], one) for fold, one in pairs])
         if self.row_by_row:
-            frame[frame.columns.difference(_MEANS_OVER_ROWS)] = np.nan
+            frame[[name for name in frame if not METRICS[name].row_mean]] = np.nan
         return frame
 
     @cached_property
@@ -171,15 +171,7 @@ def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
             train, test = recipe.fit_transform(train, y), recipe.transform(test)
         except ValueError as error:
             return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
-    return _Prepared(_plain(train), y, _plain(test))
-
-
-def _plain(inputs: Any) -> Any:
-    """A table of numbers as an array, which every estimator would otherwise make anew."""
-    if isinstance(inputs, pd.DataFrame) and all(dtype.kind in "iuf" for dtype in inputs.dtypes):
-        inputs = np.array(inputs, float, order="C")
-        inputs.flags.writeable = False  # the estimators of a fold share it
-    return inputs
+    return _Prepared(train, y, test)
 
 
 def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:

@@ -1,12 +1,11 @@
 """What a careful reviewer would say of a model and its scores."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine.state import State
 from assay.scores import in_words
@@ -14,7 +13,6 @@ from assay.stats.sampling import sample_of
 from assay.text import number, percent, quoted
 from assay.validation.metrics import score_name
 
-Array = NDArray[Any]
 IMBALANCE = 3  # times as many rows in the commonest class as in the rarest
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
 ROWS_SEARCHED = 5000
@@ -126,8 +124,8 @@ def _identities(state: State, rows: pd.DataFrame) -> Mapping[str, tuple[Array, s
     if images is not None:
         keys = np.array([hash(image.tobytes()) for image in images])
         return {"images are": (keys, "Remove the copies")}
-    # As they were read: on the few columns that `keep` left, different rows can look the same.
-    read = state.data.table.reindex(rows.index)
+    # On the few columns that `keep` left, different rows can look the same.
+    read = state.with_dropped(rows)
     distinct = read.nunique()
     whole = read.select_dtypes("integer")
     serial = [name for name in whole if name not in rows and distinct[name] == len(rows)]

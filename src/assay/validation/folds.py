@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
 from sklearn import model_selection
 
+from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine.options import Fraction
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes, blaming, suggest
 from assay.signatures import validate
 from assay.text import count, listing
+from assay.validation.lags import refuse_shuffled_lags
 from assay.yaml_files import name_and_options
 
 Positions = NDArray[np.intp]
@@ -135,7 +137,7 @@ _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
 }
 
 
-def refuse_rare_classes(classes: NDArray[Any], least: int, where: str, fix: str) -> None:
+def refuse_rare_classes(classes: Array, least: int, where: str, fix: str) -> None:
     sizes = pd.Series(classes).value_counts().sort_values(kind="stable")
     if rare := [
         f"'{name}' has {count(size, 'row')}" for name, size in sizes[sizes < least].items()
@@ -146,14 +148,6 @@ def refuse_rare_classes(classes: NDArray[Any], least: int, where: str, fix: str)
         )
 
 
-def refuse_shuffled_lags(state: State) -> None:
-    if state.split_by is None and any(name == "lag" for name, _ in state.edits):
-        raise Mistake(
-            "After `lag`, rows hold their neighbours' values, so shuffling would put the tested "
-            "values among the training rows. Use `split: {time: COLUMN}`; folds then follow it."
-        )
-
-
 def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     """What `compare` needs to know that two runs were scored on the same folds."""
     rows = state.labelled
@@ -161,7 +155,7 @@ def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     return {"folds": fingerprint(*tested, state.y(rows))}
 
 
-def _classes(state: State) -> NDArray[Any] | None:
+def _classes(state: State) -> Array | None:
     return state.y(state.labelled) if state.task == "classification" else None
 
 

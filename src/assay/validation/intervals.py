@@ -1,18 +1,17 @@
 """How far the scores might move on other rows of the same kind."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.engine.model import Outputs
 from assay.engine.state import State
 from assay.scores import direction
 from assay.validation.metrics import Scorer
 
-Array = NDArray[Any]
 FEWEST_UNITS = 5
 _WEIGHTS_AT_A_TIME = 500_000
 _MOST_CLASSES_RANKED = 20

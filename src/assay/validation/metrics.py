@@ -5,23 +5,20 @@ product. With one row of ones, each score is scikit-learn's; a score that is und
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import AfterValidator, ValidationInfo, WithJsonSchema
 
 from assay import scores
+from assay.arrays import Array
+from assay.engine.labels import Label
 from assay.engine.model import Outputs
-from assay.engine.state import Label, State
+from assay.engine.state import State
 from assay.errors import Mistake, suggest
 
-Array = NDArray[Any]
 TRAINING_ROWS_SCORED = 2000  # enough to see overfitting, where a pass over all is costly
-OF_NUMBERS = ("r2", "mae", "mse", "rmse")
-OF_CLASSES = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss")
-OF_TWO_CLASSES = ("precision", "recall", "f1", "average_precision")
 
 
 def of_numbers(true: Array, predicted: Array, weights: Array) -> dict[str, Array]:
@@ -111,8 +108,8 @@ class Scorer:
     def names(self) -> tuple[str, ...]:
         """Its scores; the first is the one to rank by, unless another is asked for."""
         if self.classes is None:
-            return OF_NUMBERS
-        return OF_CLASSES + (OF_TWO_CLASSES if self.positive is not None else ())
+            return scores.of_task("numbers")
+        return scores.of_task("classes", "" if self.positive is None else "two classes")
 
     def __call__(self, true: Array, outputs: Outputs) -> dict[str, float]:
         weighted = self.weighted(true, outputs, np.ones((1, len(true))))
@@ -166,6 +163,5 @@ Score = Annotated[
 
 def score_name(state: State, score: str) -> str:
     """The option `score` with `auto` settled: accuracy for classes, and r2 for numbers."""
-    if score != "auto":
-        return score
-    return "accuracy" if state.task == "classification" else "r2"
+    usual = scores.of_task("classes" if state.task == "classification" else "numbers")[0]
+    return usual if score == "auto" else score

@@ -98,7 +98,7 @@ def test_a_projection_that_knows_the_target_cannot_feed_what_must_not(mistakes, 
 
 
 def test_too_many_rows_are_refused_or_sampled(run, mistakes, monkeypatch):
-    monkeypatch.setitem(traits.MOST_ROWS, "MDS", 50)
+    monkeypatch.setitem(traits.TRAITS, "MDS", traits.Traits(most_rows=50))
     experiment = on_wine({"reduce": {"model": "MDS"}}, {"cluster": {"k": 3}})
     assert "at most 50 rows, and there are 178" in mistakes(experiment)
     done = run(experiment, "reduce.feed=false")

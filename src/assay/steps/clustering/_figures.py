@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
+from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
 from assay.plots import clustering, preprocessing
 from assay.stats import cluster_metrics
@@ -17,7 +17,6 @@ from assay.steps.clustering._fit import neighbours_for
 from assay.steps.clustering._report import Found
 from assay.text import count, number
 
-Array = NDArray[Any]
 MOST_POINTS_DRAWN, MOST_BANDS, MOST_LEAVES = 5000, 40, 30
 
 

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.neighbors import NearestNeighbors
 
+from assay.arrays import Array
 from assay.engine import estimators, parallel, traits
 from assay.engine.options import Choice, as_written
 from assay.engine.state import State
@@ -20,7 +20,6 @@ from assay.stats.silhouette import silhouettes
 from assay.steps.clustering import _points
 from assay.text import count, number
 
-Array = NDArray[Any]
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
 FLOAT32_FROM_ROWS = 20_000
 MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
@@ -44,7 +43,6 @@ def check_clusterer(state: State, model: Choice) -> None:
     if len(state.train) < 2:
         raise Mistake(f"There is nothing to cluster in {count(len(state.train), 'row')}.")
     _points.refuse_the_target(state)
-    traits.refuse_too_many(model.estimator, len(state.train), "use KMeans or BisectingKMeans")
 
 
 def k_parameter(model: Choice) -> str | None:
@@ -79,7 +77,7 @@ def distinct_rows(points: Array, up_to: int) -> int:
 
 
 def cluster_each(points: Array, candidates: list[Any], seed: int) -> list[Clustering]:
-    hungry = traits.most_rows(candidates[0]) is not None  # two at once would double the memory
+    hungry = traits.of(candidates[0]).most_rows is not None  # two at once would double the memory
     # The slowest fits go first, so that no core is left with one of them at the end.
     fits = parallel.each(partial(fit, points), candidates[::-1], "clustering", alone=hungry)[::-1]
     numbered = [cluster_metrics.renumbered(labels) for _, labels, _ in fits]

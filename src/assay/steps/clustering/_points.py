@@ -59,9 +59,8 @@ def unscaled(state: State, space: pd.DataFrame) -> list[str]:
 
 
 def by_row(state: State, rows: pd.DataFrame, values: Any) -> pd.DataFrame:
-    """Columns of values, after each row's number in the data, from 1, and its id."""
-    keys = {"row": rows.index + 1} | ({"id": rows[state.id].to_numpy()} if state.id else {})
-    return pd.concat([pd.DataFrame(keys), pd.DataFrame(values)], axis=1)
+    """Columns of values, after what names each row."""
+    return pd.concat([state.identity(rows), pd.DataFrame(values)], axis=1)
 
 
 def row_names(state: State, rows: pd.DataFrame) -> list[str]:

@@ -4,19 +4,18 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
+from assay.arrays import Array
 from assay.data.dataset import kind_of
-from assay.engine import parallel
+from assay.engine import parallel, traits
+from assay.engine.labels import as_labels
 from assay.engine.result import Result, Table
-from assay.engine.state import State, as_labels
-from assay.engine.traits import most_rows
+from assay.engine.state import State
 from assay.stats import cluster_metrics
 from assay.stats.cluster_metrics import tendency
 from assay.stats.sampling import of_all, sample_of
@@ -25,7 +24,6 @@ from assay.steps.clustering import _points, describe_clusters
 from assay.steps.clustering._fit import Clustering
 from assay.text import count, listing, number, percent
 
-Array = NDArray[Any]
 MOST_CLASSES = 100
 TENDENCY_ROWS, STABILITY_ROWS, FEWEST_ROWS = 500, 2000, 20
 STABLE = 0.8  # the mean adjusted Rand index between seeds
@@ -201,7 +199,7 @@ def stability(found: Found, seeds: int) -> Result:
         return Result(state, notes=["Nothing here is random: any seed gives the same clusters."])
     if seeds == 1:
         return Result(state, metrics={"stability": None})
-    most = STABILITY_ROWS // (4 if most_rows(estimator) else 1)
+    most = STABILITY_ROWS // (4 if traits.of(estimator).most_rows else 1)
     rows = sample_of(len(found.points), max(most, 10 * len(found.sizes)), state.seed)
     sample = of_all(len(rows), len(found.points))
     # On a sample its own seed is fitted again, so that the seed is all that differs.

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline
 
+from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine.model import Model
 from assay.engine.options import Choice, Clusterer, Count
@@ -29,7 +28,6 @@ from assay.steps.clustering._report import Found
 from assay.text import count, number, quoted
 from assay.yaml_files import name_and_options
 
-Array = NDArray[Any]
 _Listed = Annotated[list[Count | list[float]], Field(min_length=1, max_length=100)]
 Starts = _Listed | Literal["random"] | None
 MOST_ROWS_LISTED, MOST_COLUMNS_LISTED, MOST_ROWS_DRAWN, PANELS = 200, 50, 2000, 6
@@ -202,7 +200,6 @@ def _with_model(result: Result, found: Found, prepared: Model) -> Result:
         if state.data.images is None:  # it was fitted on bare numbers, and will be given a table
             estimator = copy(estimator)
             estimator.feature_names_in_ = found.space.columns.to_numpy(object)
-        pipeline = Pipeline([*prepared.pipeline.steps[:-1], ("model", estimator)])
-        model = prepared.replace(pipeline=pipeline, cluster_numbers=found.numbers.tolist())
+        model = prepared.with_estimator(estimator).with_cluster_numbers(found.numbers.tolist())
         return replace(result, state=state.replace(model=model))
     return replace(result, notes=[*result.notes, note])

@@ -1,13 +1,13 @@
 """What sets each cluster apart, in the columns that formed it or in others."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
+from assay.arrays import Array
 from assay.data.dataset import columns_of, kind_of
 from assay.engine.options import find_column
 from assay.engine.registry import step
@@ -18,7 +18,6 @@ from assay.plots import clustering as draw
 from assay.stats import cluster_metrics
 from assay.text import listing, number, percent
 
-Array = NDArray[Any]
 Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 MOST_CATEGORIES, MOST_TOLD, MOST_DRAWN = 60, 6, 6
 TELLING = 0.4  # standard deviations from the mean of all rows
@@ -109,10 +108,8 @@ def _counts(column: pd.Series, labels: Array, k: int) -> tuple[list[str], Array]
 
 
 def _outside(state: State, columns: list[str | int] | None) -> pd.DataFrame:
-    """The training rows of these columns; one that was dropped comes from the data as read."""
-    read = state.data.table
-    dropped = read.loc[state.train.index, read.columns.difference(state.table.columns, sort=False)]
-    table = pd.concat([state.train, dropped], axis=1)
+    """The training rows of these columns, dropped ones too."""
+    table = state.with_dropped(state.train)
     usable = [*columns_of(table, "number"), *_categories(table)]
     names = [] if columns else [n for n in usable if n not in (*state.features, state.id)]
     mistakes: list[Mistake] = []

@@ -4,15 +4,16 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.cluster import KMeans
 
+from assay.arrays import Array
 from assay.data.dataset import columns_of
 from assay.engine import recipe
+from assay.engine.labels import as_labels
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
-from assay.engine.state import State, as_labels
+from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.plots import preprocessing as draw
 from assay.stats.distances import ONE_WAY, WITH_SIMILARITY, Measure, between
@@ -20,7 +21,6 @@ from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _points
 from assay.text import count, listing, number, quoted
 
-Array = NDArray[Any]
 MOST_LISTED = 12
 _TAKES_NUMBERS = KMeans()  # never fitted: it has the recipe refuse words and gaps
 _WORDS = {

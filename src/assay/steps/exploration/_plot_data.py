@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.data import heuristics
 from assay.data.dataset import as_word, columns_of, kind_of
 from assay.engine.result import Plot, plot
@@ -19,7 +19,6 @@ from assay.stats import association
 from assay.stats.descriptive import Spread, bin_numbers
 from assay.text import listing
 
-Array = NDArray[Any]
 MOST_COLUMNS_PAIRED = 2000
 MOST_POINTS = 3000
 MOST_GROUPS_DRAWN = 10

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
 from assay.engine.options import Column, Columns, NumberColumns
@@ -16,7 +17,7 @@ from assay.plots import exploration as draw
 from assay.stats import association
 from assay.stats.descriptive import Spread
 from assay.steps.exploration import _plot_data, profile
-from assay.steps.exploration._plot_data import Array, Groups, floats
+from assay.steps.exploration._plot_data import Groups, floats
 from assay.steps.exploration.correlate import heat_map
 from assay.steps.exploration.trends import by_group
 from assay.text import cell, listing

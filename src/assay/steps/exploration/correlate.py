@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine.options import NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
@@ -14,7 +15,7 @@ from assay.plots import exploration as draw
 from assay.stats import association
 from assay.stats.descriptive import bin_numbers
 from assay.steps.exploration import _plot_data
-from assay.steps.exploration._plot_data import Array, Drawn, Groups
+from assay.steps.exploration._plot_data import Drawn, Groups
 from assay.text import listing
 
 MOST_IN_HEAT_MAP = 24

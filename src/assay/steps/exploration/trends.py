@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine.options import NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -13,7 +14,7 @@ from assay.engine.state import State
 from assay.plots import exploration as draw_columns
 from assay.stats import association
 from assay.steps.exploration import _plot_data
-from assay.steps.exploration._plot_data import Array, Drawn, Groups
+from assay.steps.exploration._plot_data import Drawn, Groups
 from assay.text import listing, number
 
 NOTHING = "No number column varies along with another or with the target, so there is no trend."

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine.options import Count, Fraction
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
@@ -21,7 +21,6 @@ from assay.stats.sampling import of_all, sample_of
 from assay.steps.preparing import add_stage
 from assay.text import count, listing
 
-Array = NDArray[Any]
 MAX_SEARCHED_PIXELS = 50_000_000
 MAX_HOG_VALUES = 100_000_000
 MOST_DRAWN = 12

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
+from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine import parallel
 from assay.engine.model import Model
@@ -24,7 +24,6 @@ from assay.steps.images.detect_faces import image_names
 from assay.text import count, number, percent
 from assay.validation.folds import FIVE, Fold, Folds, Splitter, basis
 
-Array = NDArray[Any]
 Distance = Literal["cosine", "euclidean", "manhattan"]
 MAX_IMAGES = 10_000
 MAX_CLAIMS = 5_000_000
@@ -47,7 +46,7 @@ class Matches:
         return self.distances[np.arange(len(self.probes)), self.owners]
 
 
-def _check(state: State, *, folds: Splitter, **_: Any) -> None:
+def _check(state: State, *, folds: Splitter, distance: str, **_: Any) -> list[Model]:
     rows = state.labelled
     people = rows[state.target].nunique()
     if state.task != "classification" or people < 2:
@@ -62,6 +61,7 @@ def _check(state: State, *, folds: Splitter, **_: Any) -> None:
             f"{probes:,} probes × {people:,} people is over the limit of {MAX_CLAIMS:,} "
             "comparisons. Put `sample` first, or repeat the folds less often."
         )
+    return [_matcher(state, distance)]
 
 
 def _matcher(state: State, distance: str) -> Model:

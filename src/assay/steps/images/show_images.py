@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine.options import Data
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -16,7 +17,6 @@ from assay.errors import Mistake
 from assay.plots import neural as draw
 from assay.text import count, listing, number, percent, shorten
 
-Array = NDArray[Any]
 MOST_CLASSES_SHOWN = 12
 MOST_PICTURES_DRAWN = 8
 KERNELS: dict[str, Any] = {

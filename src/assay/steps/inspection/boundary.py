@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine import parallel
-from assay.engine.model import Model, runs_alone
+from assay.engine.model import Model
 from assay.engine.options import Choice, NumberFeatures, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Result, plot
 from assay.engine.state import State
+from assay.engine.traits import runs_alone
 from assay.errors import Mistake
 from assay.plots import inspection as draw
 from assay.stats.sampling import of_all, sample_of
@@ -102,7 +103,7 @@ def _heading(name: str) -> str:
     return name.replace("(", "\n(", 1) if len(name) > 32 else name
 
 
-def _shares(classes: NDArray[Any], codes: NDArray[Any]) -> dict[Any, float]:
+def _shares(classes: Array, codes: Array) -> dict[Any, float]:
     return dict(
         zip(classes.tolist(), np.bincount(codes, minlength=len(classes)) / len(codes), strict=True)
     )

@@ -4,14 +4,15 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine import parallel
-from assay.engine.model import Model, Outputs, fitted_copy, runs_alone
+from assay.engine.model import Model, Outputs, fitted_copy
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.engine.traits import runs_alone
 from assay.errors import Mistake, blaming
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words
@@ -20,7 +21,6 @@ from assay.text import listing, number
 from assay.validation.folds import FIVE, Fold, Folds, Splitter
 from assay.validation.metrics import Score, Scorer, score_name
 
-Array = NDArray[Any]
 MOST_COLUMNS = 300
 MOST_DRAWN = 20
 ROWS_SHUFFLED = 1000  # in each fold

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from sklearn.ensemble import BaseEnsemble
 
+from assay.engine.model import Model
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -20,7 +22,18 @@ from assay.text import cell, count, listing, number, percent, shorten
 MOST_BOXES_ACROSS, MOST_BARS = 16, 20
 
 
-@step(needs=["model"])
+def _check_model(model: Model) -> None:
+    member = estimator = model.estimator
+    if isinstance(estimator, BaseEnsemble) and hasattr(estimator, "estimator"):
+        member = estimator.estimator
+    if member is not None and not is_tree(member):  # by default, an ensemble's are trees
+        raise Mistake(
+            f"show_tree needs a tree, a forest or bagged trees, but the model is "
+            f"{type(estimator).__name__}. `explain` works for any model."
+        )
+
+
+@step(needs=["model"], check_model=_check_model)
 def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> Result:
     """Draw the current tree, and list its rules and importances; of a forest, draw its first tree.
 
@@ -75,11 +88,6 @@ def _members(model: Any) -> list[tuple[Any, Any]]:
     """The trees that answer for the target, each with the positions of the columns it is given."""
     is_ensemble = hasattr(model, "estimators_") and hasattr(model, "estimator_")
     trees = list(model.estimators_) if is_ensemble else [model]
-    if not all(map(is_tree, trees)):
-        raise Mistake(
-            f"show_tree needs a tree, a forest or bagged trees, but the model is "
-            f"{type(model).__name__}. `explain` works for any model."
-        )
     every = [np.arange(model.n_features_in_)] * len(trees)
     return list(zip(trees, getattr(model, "estimators_features_", every), strict=True))
 

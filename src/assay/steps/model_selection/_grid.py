@@ -116,7 +116,7 @@ def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choic
         assign_within(changed[head], keys, located(setting[address], place), place)
     own = plain(changed.pop(state.step))
     name, state = state.step, _with_recipe(state, plain(changed))
-    return state, validate(_own_options, own, name, Scope(state, sure=False))["model"]
+    return state, validate(_own_options, own, name, Scope(state))["model"]
 
 
 def _with_recipe(state: State, changed: dict[str, dict[str, Any]]) -> State:

@@ -51,7 +51,7 @@ def cross_validate(
         sides = tried.scores[score].to_numpy(), tried.train_scores[score].to_numpy()
         drawn = *sides, baseline[score], in_words(score)
         plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
-    own = Result(state, findings=[said], tables=[table], plots=plots)
+    own = Result(state, answer=said, score=score, tables=[table], plots=plots)
     return Result.merge(own, reviewed(state, model.name, tried))
 
 
@@ -96,7 +96,8 @@ def compare_models(
             "best": best,
             "scores": {name: one.metrics for name, one in ranking.ranked.items()},
         },
-        findings=[said],
+        answer=said,
+        score=ranking.score,
         failures=ranking.failures,
         tables=[
             Table("ranking", f"Means over the folds, by {words}", means_table),

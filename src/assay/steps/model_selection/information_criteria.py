@@ -1,5 +1,6 @@
 """Choosing a model's size without folds, by charging its fit for each parameter."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -25,14 +26,15 @@ _COUNTABLE = ("LinearRegression", "Lasso", "LogisticRegression", "CurveRegressor
 _WORDS = {"aic": "AIC", "bic": "BIC", "mdl": "MDL", "risk": "structural risk"}
 
 
-def _check(state: State, **options: Any) -> None:
-    for model in Axis.of(state, **options).models:
+def _check(state: State, **options: Any) -> Sequence[Model]:
+    for model in (models := Axis.of(state, **options).models):
         if model.name not in _COUNTABLE:
             raise Mistake(
                 f"{state.step} needs a likelihood and a number of parameters, which it knows for "
                 f"{listing(_COUNTABLE)}. For {model.name}, use `validation_curve` or `tune`.",
                 at=("model",),
             )
+    return models
 
 
 @step("fit", needs=["target"], gives=["model"], check=_check)

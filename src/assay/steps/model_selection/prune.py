@@ -34,7 +34,13 @@ def _check(state: State, **options: Any) -> None:
     _validation_fold(state, **options)
 
 
-@step("fit", needs=["target", "model"], gives=["model"], check=_check)
+def _check_model(model: Model) -> None:
+    if not is_tree(model.estimator):
+        found = type(model.estimator).__name__
+        raise Mistake(f"prune needs one tree, such as DecisionTreeClassifier, but found {found}.")
+
+
+@step("fit", needs=["target", "model"], gives=["model"], check=_check, check_model=_check_model)
 def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") -> Result:
     """Cut the current tree back as far as validation rows allow, and refit it.
 
@@ -44,9 +50,6 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     """
     grown, score = state.model, score_name(state, score)
     assert grown is not None
-    if not is_tree(grown.estimator):
-        found = type(grown.estimator).__name__
-        raise Mistake(f"prune needs one tree, such as DecisionTreeClassifier, but found {found}.")
     fold = _validation_fold(state, validation=validation)
     sides = [state.replace(table=state.labelled.iloc[part], test=None) for part in fold]
     # A leaf's price runs from what one row can be worth to what all of them are.
@@ -89,8 +92,7 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
 
 
 def _priced(model: Model, price: float) -> Model:
-    pipeline = clone(model.pipeline).set_params(model__ccp_alpha=float(price))
-    return model.replace(pipeline=pipeline, threshold=None)
+    return model.with_estimator(clone(model.estimator).set_params(ccp_alpha=float(price)))
 
 
 def _measure(

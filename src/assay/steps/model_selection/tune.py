@@ -39,14 +39,15 @@ def _check_tune(
     nested: bool,
     target_transform: TargetTransform,
     **_: Any,
-) -> None:
+) -> list[Model]:
     check_fitting(state, model=model, target_transform=target_transform)
-    _grid.models(state, model, _grid.settings(grid, tries, state.seed), target_transform)
+    models = _grid.models(state, model, _grid.settings(grid, tries, state.seed), target_transform)
     if nested and folds.name in ("bootstrap", "leave_one_out"):
         why = "would put copies of a row on both sides" if folds.name == "bootstrap" else "is slow"
         raise Mistake(f"Nested in itself, {folds.name} {why}. Use 5 folds.", at=("nested",))
     for fold in folds.of(state) if nested else []:
         folds.of(_within(state, fold))
+    return list(models.values())
 
 
 @step("fit", needs=["target"], gives=["model"], check=_check_tune)
@@ -89,7 +90,8 @@ def tune(
     own = Result(
         state,
         metrics={"best": best, "settings": len(tried)},
-        findings=[said],
+        answer=said,
+        score=ranking.score,
         cautions=_at_edges(ranking, tried),
         failures=ranking.failures,
         tables=[Table("settings", "Each setting, the best first", table, 12)],

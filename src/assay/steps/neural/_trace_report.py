@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.plots import neural as draw
 from assay.text import count, listing, number, percent
 
-Array = NDArray[Any]
 MOST_VISITS_KEPT = 1000
 MOST_PANELS = 8
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.arrays import Array
+from assay.engine.model import Model
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
@@ -13,7 +15,7 @@ from assay.errors import Mistake
 from assay.networks.backend import load_keras
 from assay.networks.layers import describe_shape
 from assay.plots import neural as draw
-from assay.steps.images.show_images import Array, Position, thumbnails, training_image
+from assay.steps.images.show_images import Position, thumbnails, training_image
 from assay.text import count
 
 MOST_KERNELS_DRAWN = 64
@@ -26,7 +28,12 @@ def _check(state: State, *, image: int, maps: int) -> None:
     training_image(state, image)
 
 
-@step(needs=["images", "model"], check=_check)
+def _check_model(model: Model) -> None:
+    if not hasattr(model.learner, "network_bytes"):
+        raise Mistake(f"inside_network needs a network with Conv2D layers, not {model.name}.")
+
+
+@step(needs=["images", "model"], check=_check, check_model=_check_model)
 def inside_network(
     state: State, *, image: Position = 1, maps: Annotated[int, Field(ge=1, le=16)] = 8
 ) -> Result:
@@ -38,13 +45,13 @@ def inside_network(
     """
     assert state.model is not None
     learner, picture = state.model.learner, training_image(state, image)
-    network = learner.network() if hasattr(learner, "network_bytes") else None
+    network = learner.network()
     layers = [
         layer
-        for layer in (network.layers if network else [])
+        for layer in network.layers
         if len(layer.output.shape) == 4 and not any(word in layer.name for word in _NOT_DRAWN)
     ]
-    if network is None or not layers or network.input_shape[1:] != picture.shape:
+    if not layers or network.input_shape[1:] != picture.shape:
         raise Mistake(
             "inside_network needs a KerasClassifier or KerasRegressor with Conv2D layers, and "
             f"this {type(learner).__name__} has none."

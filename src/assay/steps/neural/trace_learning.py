@@ -27,7 +27,9 @@ Rates = Annotated[list[Annotated[float, Field(gt=0)]], Field(max_length=8)]
 Epochs = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=30)]
 
 
-def _check(state: State, *, model: Choice, rates: list[float] | None, at: list[int] | None) -> None:
+def _check(
+    state: State, *, model: Choice, rates: list[float] | None, at: list[int] | None
+) -> list[Model]:
     if model.name not in RULES:
         message = f"{model.name} keeps no working. Use `fit`, or one of: {', '.join(RULES)}."
         raise Mistake(message, at=("model",))
@@ -46,6 +48,7 @@ def _check(state: State, *, model: Choice, rates: list[float] | None, at: list[i
             f"{len(rows):,} rows × {epochs:,} epochs × {count(runs, 'rate')} is over the limit of "
             f"{limit:,} for {model.name}. Lower epochs, or put `sample` before it."
         )
+    return [Model.of(state, model.estimator)]
 
 
 @step("fit", needs=["table", "target"], gives=["model"], check=_check)

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.compose import ColumnTransformer
 
+from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine import recipe, traits
+from assay.engine.labels import as_labels
 from assay.engine.options import Choice, NumberFeatures, Transformer, as_written
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
-from assay.engine.state import State, as_labels
+from assay.engine.state import State
 from assay.errors import Mistake
 from assay.estimators.preprocessing import for_pipeline, is_layout
 from assay.plots import preprocessing as draw
@@ -25,7 +26,6 @@ from assay.steps.preparing import add_stage
 from assay.text import count, listing, percent
 
 TWO_COMPONENTS = as_written({"PCA": {"n_components": 2}})
-Array = NDArray[Any]
 MOST_POINTS_DRAWN = 5000
 MOST_MEASURED_VALUES = 20_000_000  # of rows × columns, when rows are rebuilt
 MOST_SAVED_VALUES = 500_000
@@ -59,9 +59,11 @@ def reduce(
     stage = Stage(state.step, parts, makes_numbers=True)  # type: ignore[arg-type]
     rows = state.train
     if feed:
-        traits.refuse_too_many(projection, len(rows), "set `feed: false` to look at a sample")
+        traits.refuse_too_many(
+            projection, len(rows), "set `feed: false` to look at a sample", "model"
+        )
         return add_stage(state, stage, partial(describe, state))
-    most = traits.most_rows(projection) or len(rows)
+    most = traits.of(projection).most_rows or len(rows)
     seen = state.replace(table=rows.iloc[sample_of(len(rows), most, state.seed)])
     result = add_stage(seen, stage, partial(describe, seen))
     sampled = [f"{model.name} was given a sample of {most:,} of the {len(rows):,} rows."]

@@ -169,7 +169,7 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
         model: The transformer.
         columns: By default, every number column.
     """
-    refuse_too_many(model.estimator, len(state.train), "choose another transformer")
+    refuse_too_many(model.estimator, len(state.train), "choose another transformer", "model")
     is_imputer, is_encoder = (model.name.endswith(end) for end in ("Imputer", "Encoder"))
     if "sparse_output" in model.estimator.get_params():
         model.estimator.set_params(sparse_output=False)

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
+from assay.engine.labels import as_labels
 from assay.engine.result import Plot, Result, Table, plot
-from assay.engine.state import State, as_labels
+from assay.engine.state import State
 from assay.estimators import hmm
 from assay.estimators.hmm import Decoded
 from assay.plots import sequences as draw
 from assay.steps.sequences._sequences import Sequences
 from assay.text import count, listing, number, percent
 
-Array = NDArray[Any]
 MOST_ROWS_DRAWN = 1500
 MOST_CLASSES = 100
 

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
+from assay.arrays import Array
 from assay.data.dataset import columns_of, kind_of
 from assay.data.dates import as_dates
 from assay.engine import recipe
+from assay.engine.labels import as_labels
 from assay.engine.options import find_column
-from assay.engine.state import State, as_labels
+from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any, suggest
 from assay.estimators.hmm import Problem
 from assay.extras import require
 from assay.text import count, quoted
 
-Array = NDArray[Any]
 MAX_SEQUENCES = 2000
 MAX_SYMBOLS = 500
 MAX_WORK = 30_000_000  # rows × states × (states + columns), which one iteration takes

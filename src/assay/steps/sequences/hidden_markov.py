@@ -4,9 +4,9 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine import parallel
 from assay.engine.options import Column, Features
 from assay.engine.registry import step
@@ -17,7 +17,6 @@ from assay.estimators import hmm
 from assay.estimators.hmm import Problem
 from assay.steps.sequences import _report, _sequences
 
-Array = NDArray[Any]
 MAX_STATES = 20
 States = (
     Annotated[int, Field(ge=1, le=MAX_STATES)]

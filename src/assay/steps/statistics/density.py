@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.data.dataset import as_word, kind_of
 from assay.engine.options import Column
 from assay.engine.registry import step
@@ -14,7 +15,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.plots import statistics as draw
 from assay.stats.descriptive import Spread
-from assay.steps.exploration._plot_data import Array, Groups, floats
+from assay.steps.exploration._plot_data import Groups, floats
 from assay.text import count, listing, number
 
 Finite = Annotated[float, Field(gt=-1e150, lt=1e150)]

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import stdtr
 from sklearn.metrics import r2_score
 
+from assay.arrays import Array
 from assay.data.dataset import fingerprint, kind_of
 from assay.engine.model import Model
 from assay.engine.options import NumberColumn
@@ -22,7 +22,6 @@ from assay.stats import model_comparison
 from assay.stats.sampling import sample_of
 from assay.text import count, listing, number, quoted
 
-Array = NDArray[Any]
 MOST_DRAWN = 5000
 
 
@@ -52,8 +51,13 @@ def _unfitted(
     return estimator
 
 
-def _check(state: State, **options: Any) -> None:
-    _unfitted(state, **options)
+def _check(state: State, **options: Any) -> list[Model]:
+    curve = _unfitted(state, **options)
+    return [Model.of(_with_only(state, curve.variable), curve)]
+
+
+def _with_only(state: State, x: str) -> State:
+    return state.replace(table=state.table[[x, state.target]], recipe=())
 
 
 @step("fit", needs=["table", "target"], gives=["model"], check=_check)
@@ -84,7 +88,7 @@ def fit_curve(
     options = {"fixed": fixed, "starts": starts, "divide_by_max": divide_by_max}
     unfitted = _unfitted(state, x=x, curve=curve, degree=degree, **options)
     x = unfitted.variable
-    alone = state.replace(table=state.table[[x, state.target]], recipe=())
+    alone = _with_only(state, x)
     model = Model.of(alone, unfitted).fitted(alone)
     fit, rows = model.estimator, alone.labelled.dropna()
     points = np.array([rows[x], rows[state.target]], float)

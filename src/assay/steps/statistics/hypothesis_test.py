@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.data.dataset import as_word, kind_of
 from assay.engine.options import Column, Columns, Fraction
 from assay.engine.registry import step
@@ -15,7 +16,7 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.plots import statistics as draw
-from assay.steps.exploration._plot_data import Array, Groups, floats, shares_plot
+from assay.steps.exploration._plot_data import Groups, floats, shares_plot
 from assay.text import cell, count, listing, number
 
 if TYPE_CHECKING:

@@ -1,11 +1,9 @@
 """What a linear model learned, in the data's own units whatever was scaled or projected."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.engine import recipe
 from assay.engine.model import Model
 from assay.engine.result import Result, Table
@@ -13,7 +11,6 @@ from assay.engine.state import State
 from assay.stats import linear_terms
 from assay.text import number
 
-Array = NDArray[Any]
 MOST_IN_EQUATION = 5
 NO_PENALTY_FROM_C = 1e6
 _WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")

@@ -1,20 +1,18 @@
 """The tables and plots that show how predictions went."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from assay.arrays import Array
+from assay.engine.labels import Label
 from assay.engine.model import Outputs
 from assay.engine.result import Plot, Result, Table, plot
-from assay.engine.state import Label, State
+from assay.engine.state import State
 from assay.plots import supervised as draw
 from assay.stats.sampling import of_all, sample_of
 from assay.text import count, percent
 from assay.validation import metrics as weighted_scores
 
-Array = NDArray[Any]
 MOST_POINTS_DRAWN = 5000
 MOST_CURVES = 10
 MOST_CURVE_POINTS = 400

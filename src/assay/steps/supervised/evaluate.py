@@ -1,10 +1,7 @@
 """Scoring the current model on rows that it has not seen."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from assay.data.dataset import fingerprint
 from assay.engine.model import Model, Outputs
@@ -19,8 +16,6 @@ from assay.text import count, number, percent, quoted
 from assay.validation import diagnostics
 from assay.validation.intervals import intervals
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer, score_name
-
-Array = NDArray[Any]
 
 
 def _check_evaluate(state: State) -> None:
@@ -47,7 +42,8 @@ def evaluate(state: State) -> Result:
     scored = Result(
         state,
         metrics=metrics,
-        findings=[_verdict(state, model, table, len(rows))],
+        answer=_verdict(state, model, table, len(rows)),
+        score=score_name(state, "auto"),
         cautions=[] if beats_dummy else [_no_better(state, model, table)],
         notes=[how],
         tables=[Table("scores", "Scores, with 95% intervals", table.dropna(subset="model"))],
@@ -156,9 +152,8 @@ def _over_time(state: State, rows: pd.DataFrame, outputs: Outputs, time: str) ->
 
 
 def _each_row(state: State, rows: pd.DataFrame, outputs: Outputs) -> pd.DataFrame:
-    table = pd.DataFrame({"row": rows.index + 1})
-    if state.id:
-        table["id"] = rows[state.id].to_numpy()
+    own = ["group", "true", "predicted"]
+    table = state.identity(rows).rename(columns={name: f"{name} (key)" for name in own})
     if state.split_by and state.split_by[0] == "group":
         table["group"] = rows[state.split_by[1]].to_numpy()
     table = table.assign(true=state.y(rows), predicted=outputs.predicted)

@@ -10,7 +10,6 @@ from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, plot
 from assay.engine.state import State
-from assay.engine.traits import refuse_too_many
 from assay.errors import Mistake
 from assay.plots import supervised as draw
 from assay.stats.sampling import of_all, sample_of
@@ -22,11 +21,16 @@ TargetTransform = Literal["log", "log1p"] | None
 MOST_POINTS_DRAWN = 5000
 
 
-def check_fitting(state: State, *, target_transform: TargetTransform, **options: Any) -> None:
-    for choice in options.get("models") or [options["model"]]:
-        refuse_too_many(choice.estimator, len(state.labelled), "choose another model")
-    if target_transform is None:
-        return
+def check_fitting(
+    state: State, *, target_transform: TargetTransform, **options: Any
+) -> list[Model]:
+    if target_transform:
+        _check_has_log(state, target_transform)
+    choices = options.get("models") or [options["model"]]
+    return [unfitted(state, choice, target_transform) for choice in choices]
+
+
+def _check_has_log(state: State, target_transform: str) -> None:
     at = ("target_transform",)
     if state.task != "regression":
         raise Mistake(f"target_transform is for numbers, and {state.target!r} holds classes.", at)

@@ -7,11 +7,12 @@ import pandas as pd
 from sklearn import metrics
 
 from assay.data.dataset import fingerprint, kind_of
+from assay.engine.labels import Label, as_labels
 from assay.engine.model import Outputs
 from assay.engine.options import Columns, NumberColumn
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
-from assay.engine.state import Label, State, as_labels
+from assay.engine.state import State
 from assay.errors import Mistake
 from assay.steps.supervised import _prediction_report
 from assay.text import count, number, percent, quoted

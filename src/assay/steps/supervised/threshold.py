@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from assay.arrays import Array
+from assay.engine.model import Model
 from assay.engine.options import Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -18,7 +19,6 @@ from assay.text import number, percent
 from assay.validation.cross_validation import cv_results
 from assay.validation.folds import FIVE, Folds
 
-Array = NDArray[Any]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -40,7 +40,21 @@ def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
         raise Mistake(f"threshold takes one aim, but has {' and '.join(given)}.", at=(given[1],))
 
 
-@step("fit", needs=["target", "model"], gives=["model"], check=_check_threshold)
+def _check_model(model: Model) -> None:
+    if not hasattr(model.estimator, "predict_proba"):
+        raise Mistake(
+            f"{model.name} gives no probabilities to set a threshold on. Wrap it, as in "
+            f"CalibratedClassifierCV: {{estimator: {model.name}}}."
+        )
+
+
+@step(
+    "fit",
+    needs=["target", "model"],
+    gives=["model"],
+    check=_check_threshold,
+    check_model=_check_model,
+)
 def threshold(
     state: State,
     *,
@@ -66,11 +80,6 @@ def threshold(
     """
     model = state.model
     assert model is not None
-    if not hasattr(model.estimator, "predict_proba"):
-        raise Mistake(
-            f"{model.name} gives no probabilities to set a threshold on. Wrap it, as in "
-            f"CalibratedClassifierCV: {{estimator: {model.name}}}."
-        )
     true, outputs = cv_results(state, model, folds.of(state)).pooled
     assert outputs.probabilities is not None
     is_positive, chances = true == model.positive, outputs.probabilities[model.positive].to_numpy()
@@ -87,7 +96,7 @@ def threshold(
     lines = {name: curve[name].to_numpy() for name in curve}
     about = f"{state.target} = {model.positive}"
     return Result(
-        state.replace(model=model.replace(threshold=chosen)).choosing(costs=costs),
+        state.replace(model=model.with_threshold(chosen)).choosing(costs=costs),
         metrics={"threshold": chosen, **here.drop(["accuracy", "balanced_accuracy"])},
         findings=[said],
         tables=[Table("by_threshold", "Scores at each threshold", curve, 0, curve=True)],

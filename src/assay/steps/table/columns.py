@@ -65,6 +65,7 @@ def _without(state: State, columns: list[str]) -> Result:
     gone = set(columns) - split_key
     state = state.replace(
         table=state.table.drop(columns=list(gone)),
+        dropped=state.with_dropped(state.table[[name for name in state.table if name in gone]]),
         id=None if state.id in gone else state.id,
         hidden=(state.hidden - gone) | split_key,
     )

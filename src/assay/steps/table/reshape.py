@@ -30,7 +30,9 @@ def expecting(state: State, table: pd.DataFrame, units: dict[str, str]) -> State
     return state.replace(data=data, table=table)
 
 
-def _reshaped(state: State, table: pd.DataFrame, hidden: set[str], note: str) -> Result:
+def _reshaped(
+    state: State, table: pd.DataFrame, keys: list[str], hidden: set[str], note: str
+) -> Result:
     if state.test is not None:
         raise Mistake("This would mix the rows of the data's own train and test split.")
     notes = [f"{note} The table now has {count(len(table), 'row')}."]
@@ -41,6 +43,8 @@ def _reshaped(state: State, table: pd.DataFrame, hidden: set[str], note: str) ->
         data=replace(state.data, reading=state.data.reading | {"kinds": {}}),
         id=state.id if state.id in table else None,
         hidden=frozenset(name for name in {*state.hidden, *hidden} if name in table),
+        dropped=pd.DataFrame(),
+        keys=tuple(keys),
         edits=(),  # they were made to rows of the old shape
     )
     shown = Table("table", "The new table", table[:1000], shown=8)
@@ -103,7 +107,10 @@ def melt(
     table = melted(state.table, columns, names, values)
     gone = [name for name in state.table if name not in table.columns[:-2]]
     hidden = {values} if tells_target(state, gone) and values != state.target else set()
-    return _reshaped(state, table, hidden, f"Turned {listing(gone, 3)} into {names} and {values}.")
+    keys = [*(key for key in state.keys if key in table), names]
+    return _reshaped(
+        state, table, keys, hidden, f"Turned {listing(gone, 3)} into {names} and {values}."
+    )
 
 
 @step("rows", needs=["table"], adds_columns=True)
@@ -142,7 +149,7 @@ def aggregate(
         table[new] = groups[name].agg(summary.replace("distinct", "nunique"), **options).array
     hidden = {new for new, (name, _) in made.items() if new != name and tells_target(state, [name])}
     told = listing(f"the {summary} of {name}" for name, summary in made.values()) or "one row"
-    return _reshaped(state, table.reset_index(), hidden, f"Took {told} for each {listing(by)}.")
+    return _reshaped(state, table.reset_index(), by, hidden, f"Took {told} for each {listing(by)}.")
 
 
 def _check_summary(column: pd.Series, summary: Summary) -> None:

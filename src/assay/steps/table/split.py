@@ -11,6 +11,7 @@ from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.text import cell, count
+from assay.validation.lags import refuse_shuffled_lags
 
 
 @step("split")
@@ -86,7 +87,7 @@ def _keyed(state: State, time: str | None, group: str | None) -> State:
 def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
     from sklearn.model_selection import train_test_split
 
-    from assay.validation.folds import refuse_rare_classes, refuse_shuffled_lags
+    from assay.validation.folds import refuse_rare_classes
 
     refuse_shuffled_lags(state)
     rows, classes = _usable(state), None

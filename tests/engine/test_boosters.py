@@ -1,0 +1,77 @@
+"""LightGBM, XGBoost and CatBoost are models like any other."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.model_selection import KFold, cross_val_score
+
+from assay import api
+
+LIBRARIES = {"LGBM": "lightgbm", "XGB": "xgboost", "CatBoost": "catboost"}
+QUIET = {"LGBM": {"verbose": -1}, "XGB": {}, "CatBoost": {"verbose": 0, "train_dir": "own"}}
+OPTIONS = {"n_estimators": 7, "max_depth": 3}
+
+
+def made(prefix, kind):
+    library = pytest.importorskip(LIBRARIES[prefix])
+    return getattr(library, prefix + kind)(**OPTIONS, **QUIET[prefix], random_state=0)
+
+
+def fit_and_validate(model, target):
+    steps = [{"cross_validate": {"model": model}}, {"fit": {"model": model}}, "evaluate"]
+    return {"target": target, "steps": steps}
+
+
+@pytest.mark.parametrize("prefix", LIBRARIES)
+def test_a_regressor_takes_any_column_name_and_predicts_as_its_library_does(run, prefix):
+    x, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    expected = made(prefix, "Regressor").fit(x, y).predict(x)
+    x = x.rename(columns={"bmi": "mass [kg/m2]", "bp": "pressure: mean"})
+    done = run(fit_and_validate({f"{prefix}Regressor": OPTIONS}, "y"), data=x.assign(y=y))
+    assert api.predict(done, x)["prediction"].tolist() == pytest.approx(expected)
+    assert done.model.pipeline.predict(x) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("prefix", LIBRARIES)
+def test_a_classifier_takes_words_as_classes_and_leaves_no_files(run, prefix):
+    iris = load_iris(as_frame=True)
+    expected = made(prefix, "Classifier").fit(iris.data, iris.target).predict(iris.data).ravel()
+    rows = iris.data.assign(species=iris.target_names[iris.target])
+    done = run(fit_and_validate({f"{prefix}Classifier": OPTIONS}, "species"), data=rows)
+    assert api.predict(done, rows)["prediction"].tolist() == iris.target_names[expected].tolist()
+    assert not Path("catboost_info").exists()
+
+
+def test_options_that_name_columns_work_in_folds_and_in_the_saved_model(run):
+    random = np.random.default_rng(0)
+    x = pd.DataFrame({"size": random.uniform(size=200), "shop": random.integers(0, 5, 200)})
+    y = x["size"] + x["shop"] % 2 + random.normal(0, 0.1, 200)
+    options = {"categorical_features": ["shop"], "monotonic_cst": {"size": 1}, "max_iter": 10}
+    model = {"HistGradientBoostingRegressor": options}
+    done = run(fit_and_validate(model, "y"), data=x.assign(y=y))
+    own = HistGradientBoostingRegressor(**options)
+    scores = cross_val_score(own, x, y, cv=KFold(5, shuffle=True, random_state=0))
+    assert done.metrics["cross_validate"]["r2"] == pytest.approx(scores.mean())
+    assert api.predict(done, x)["prediction"].tolist() == pytest.approx(own.fit(x, y).predict(x))
+
+
+def test_a_model_that_will_not_load_is_told_when_it_is_saved(run, monkeypatch):
+    monkeypatch.setattr("assay.engine.trusted.TYPES", frozenset())
+    done = run("data: iris\nsteps: [fit: {model: DecisionTreeClassifier}]")
+    assert any("`assay predict` will not be able" in caution for caution in done.cautions)
+
+
+def test_a_library_that_fails_to_load_spoils_no_suggestion(write, python):
+    write("broken/lightgbm.py", "raise OSError('libomp.dylib not found')")
+
+    def check(model):
+        file = write("a.yaml", f"data: iris\nsteps: [fit: {{model: {model}}}]")
+        return python("-m", "assay", "check", file, PYTHONPATH="broken")
+
+    mistyped, needed = check("GausianNB"), check("LGBMClassifier")
+    assert mistyped.status == needed.status == 2
+    assert "Did you mean 'GaussianNB'?" in mistyped.err and "libomp" in needed.err

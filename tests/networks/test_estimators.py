@@ -7,7 +7,7 @@ from sklearn.base import clone, is_classifier
 
 from assay import checkpoints
 from assay.errors import Mistake
-from assay.networks import _tensorflow, backend, optimizers, training
+from assay.networks import backend, optimizers, passes, training
 from assay.networks.estimators import KerasClassifier, KerasRegressor
 from assay.networks.training import Fitting
 
@@ -72,7 +72,7 @@ def test_a_step_is_the_one_that_keras_takes():
     fitting.network.compile(keras.optimizers.SGD(), "categorical_crossentropy")
     answers = np.eye(2, dtype=np.float32)[codes]
     expected = fitting.network.train_on_batch(IMAGES.astype(np.float32), answers)
-    assert "BatchNormalization" in _tensorflow.quicker_layers()
+    assert "BatchNormalization" in passes.quicker_layers()
     assert float(fitting.learn(IMAGES, answers)[0]) == approx(expected, rel=1e-4)
     for ours, theirs in zip(
         *(one.get_weights() for one in (fitting.learning, fitting.network)), strict=True

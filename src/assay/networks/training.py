@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,14 +20,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from assay import checkpoints
 from assay.arrays import Array
 from assay.errors import Mistake
-from assay.networks import _tensorflow, backend, optimizers
+from assay.networks import backend, optimizers, passes
 from assay.networks import lookup as parts
 from assay.networks.layers import Stack
+from assay.networks.settings import Settings
 from assay.progress import listener
 from assay.text import number
-
-if TYPE_CHECKING:
-    from assay.networks.estimators import _Network
 
 SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to save
 # Below this many values in a batch, casting takes longer than mixed precision saves.
@@ -140,7 +138,7 @@ class Fitting:
     kept and saved, so its scores hold after loading, and any Keras on any machine can run it.
     """
 
-    def __init__(self, settings: "_Network", inputs: Array, targets: Array, strata: Array) -> None:
+    def __init__(self, settings: Settings, inputs: Array, targets: Array, strata: Array) -> None:
         self.settings, self.inputs, self.targets = settings, inputs, targets
         self.seed = settings.random_state or 0
         self.rows, self.held = hold_out(strata, settings.validation, self.seed)
@@ -151,12 +149,12 @@ class Fitting:
         self.loss_weight = settings._loss_weight(self.loss, targets[self.rows])
         with _SEEDING:
             backend.load_keras().utils.set_random_seed(self.seed)
-            self.learning = self._build(self.precision, _tensorflow.quicker_layers())
+            self.learning = self._build(self.precision, passes.quicker_layers())
             self.network = self._build("float32", {})
         optimizer = optimizers.build(settings.optimizer, self.steps * settings.epochs)
         self.learning.compile(optimizer, self.loss, loss_weights=[self.loss_weight])
-        self.learn = _tensorflow.learner(self.learning)
-        self.predict = _tensorflow.predictor(self.network)
+        self.learn = passes.learner(self.learning)
+        self.predict = passes.predictor(self.network)
 
     def _precision(self) -> str:
         worth_it = self.inputs.ndim == 4 and self.size * self.inputs[0].size >= _MIXED_FROM

@@ -53,7 +53,7 @@ def _perceptron(trace: Trace) -> Result:
     if wrong == 0:
         after = count(int(np.argmax(rule.errors_ == 0)), "epoch")
         weights = listing(map(number, rule.history_[-1][: trace.inputs.shape[1]]))
-        bias = f" and bias {number(rule.history_[-1][-1])}" * rule.bias
+        bias = f" and bias {number(rule.history_[-1][-1])}" if rule.bias else ""
         finding = f"After {after} the perceptron gets all {rows:,} training rows right, "
         finding += f"with weights {weights}{bias}."
     else:
@@ -134,7 +134,7 @@ def _network(trace: Trace) -> Result:
         trace.state,
         metrics={"rows_right": right},
         findings=[finding],
-        cautions=[caution] * bool(saturated > 0.5 and right < rows),
+        cautions=[caution] if saturated > 0.5 and right < rows else [],
         notes=[f"{_meaning(trace)} A neuron's delta is its share of the error times its slope."],
         tables=[
             Table("outputs", "The output for each row, by epoch", outputs),
@@ -225,7 +225,7 @@ def _line_plots(trace: Trace, rows: Array, best: Array) -> list[Plot]:
 
 
 def _of_neuron(trace: Trace) -> list[str]:
-    return [f"weight of {name}" for name in trace.inputs] + ["bias"] * trace.learner.bias
+    return [f"weight of {name}" for name in trace.inputs] + (["bias"] if trace.learner.bias else [])
 
 
 def _of_line(trace: Trace) -> list[str]:
@@ -237,7 +237,7 @@ def _hidden_names(trace: Trace) -> list[str]:
 
 
 def _of_network(trace: Trace) -> list[str]:
-    hidden, bias = _hidden_names(trace), ["the bias"] * trace.learner.bias
+    hidden, bias = _hidden_names(trace), ["the bias"] if trace.learner.bias else []
     first = [f"{source} → {name}" for source in [*trace.inputs, *bias] for name in hidden]
     return first + [f"{source} → output" for source in [*hidden, *bias]]
 

@@ -71,13 +71,14 @@ def neuron(
     first = [
         f"{number(x, 6)} × {number(w, 6)}" for x, w in zip(inputs.iloc[0], by_input, strict=True)
     ]
-    terms = " + ".join([*first, *[number(bias, 6)] * (bias != 0)])
+    terms = " + ".join([*first, number(bias, 6)] if bias else first)
     finding = f"In row {inputs.index[0]}, the sum is {terms} = {number(sums[0], 6)}"
     if activation == "step":
         outputs = fires(inputs.to_numpy(), by_input, bias, threshold).astype(int)
         reaches, does = ("reaches", "fires") if outputs[0] else ("is below", "does not fire")
         finding += f". That {reaches} the threshold of {number(threshold)}, so the neuron {does}."
-        finding += f" It fires for {outputs.sum():,} of {len(sums):,} rows." * (len(sums) > 1)
+        if len(sums) > 1:
+            finding += f" It fires for {outputs.sum():,} of {len(sums):,} rows."
     else:
         outputs = CURVES[activation](sums)
         finding += f", which {activation} turns into {number(outputs[0], 6)}."

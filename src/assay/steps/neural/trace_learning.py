@@ -100,14 +100,16 @@ def trace_learning(
     if len(names) <= MOST_WEIGHTS_SHOWN:
         title = f"The weights by {rule.epoch}"
         plots.append(plot("weights", title, draw.by_epoch, paths, rule.epoch, "weight", False))
-    prepared = f"The weights apply to the columns after {listing(s.name for s in state.recipe)}."
+    notes = list(own.notes)
+    if stages := [stage.name for stage in state.recipe]:
+        notes.append(f"The weights apply to the columns after {listing(stages)}.")
     return replace(
         own,
         metrics=metrics | dict(own.metrics),
         findings=findings,
-        notes=[*own.notes, *[prepared] * bool(state.recipe)],
+        notes=notes,
         tables=tables,
-        plots=[*own.plots, *plots * (last > 1)],
+        plots=[*own.plots, *plots] if last > 1 else own.plots,
     )
 
 

@@ -8,18 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from assay.arrays import Array
+from assay.plots import theme
 from assay.plots.generic import side_by_side
-from assay.plots.theme import (
-    BLUE,
-    COLOURS,
-    DIVERGING,
-    GREY,
-    INK,
-    MARKERS,
-    ORANGE,
-    SEQUENTIAL,
-    colour,
-)
+from assay.plots.theme import BLUE, COLOURS, GREY, INK, MARKERS, ORANGE, colour
 from assay.text import cell, number, shorten
 
 if TYPE_CHECKING:
@@ -77,7 +68,7 @@ def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
     figure.set_size_inches(6.4, 1.6 + 0.27 * max(len(columns), 4))
     axes = figure.add_subplot(xlabel="component")
     reach = np.abs(weights).max() or 1
-    image = axes.imshow(weights, cmap=DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
+    image = axes.imshow(weights, cmap=theme.DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
     axes.set_xticks(range(weights.shape[1]), [str(n + 1) for n in range(weights.shape[1])])
     axes.set_yticks(range(len(columns)), [shorten(name) for name in columns])
     for (row, column), weight in np.ndenumerate(weights):
@@ -90,7 +81,7 @@ def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
 def distances(figure: Figure, between: Array, names: Sequence[str], measure: str) -> None:
     figure.set_size_inches(*((5.2, 4) if len(names) <= 6 else (6.4, 5.2)))
     axes = figure.add_subplot()
-    image = axes.imshow(np.ma.masked_invalid(between), cmap=SEQUENTIAL, vmin=0)
+    image = axes.imshow(np.ma.masked_invalid(between), cmap=theme.SEQUENTIAL, vmin=0)
     ticks = range(0, len(names), 1 + len(names) // 21)
     labels = [shorten(names[n], 16) for n in ticks]
     axes.set_xticks(ticks, labels, rotation=0 if sum(map(len, labels)) < 36 else 90)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import entr
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
@@ -61,12 +62,6 @@ def inertia(points: Array, labels: Array, centres: Array | None = None) -> float
     return float(sums_of_squares(points, labels)[0].sum()) if labels.max() >= 0 else 0.0
 
 
-def cross_counts(first: Array, second: Array, shape: tuple[int, int]) -> Array:
-    """How many rows have each pair of labels; a negative label is not counted."""
-    pairs = (first.astype(np.intp) * shape[1] + second)[(first >= 0) & (second >= 0)]
-    return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
-
-
 def purity(counts: Array) -> float:
     """The share of rows in their cluster's commonest class; `counts` has a row per cluster."""
     return counts.max(axis=1).sum() / counts.sum()
@@ -74,9 +69,8 @@ def purity(counts: Array) -> float:
 
 def entropy(counts: Array) -> float:
     """The entropy of the classes within a cluster, in bits, averaged over rows."""
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    bits = np.log2(shares, out=np.zeros(shares.shape), where=counts > 0)
-    return -(counts * bits).sum() / counts.sum()
+    sizes = counts.sum(axis=1)
+    return np.average(entr(counts / sizes[:, None]).sum(axis=1), weights=sizes) / np.log(2)
 
 
 def elbow(inertia_by_k: Mapping[int, float]) -> int | None:

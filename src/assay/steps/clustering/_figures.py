@@ -85,7 +85,7 @@ def _scatters(found: Found) -> list[Plot]:
     flat, names = view.of(found.points), view.names
     if width == 1:
         flat, names = np.column_stack([flat, labels]), [*names, "cluster"]
-    title = "Clusters" + ", in the plane of most variance" * (width > 2)
+    title = "Clusters" + (", in the plane of most variance" if width > 2 else "")
     plots = [scatter("clusters_2d", title, flat, names, ellipses=_ellipses(found, view))]
     if len(found.sizes) > 1 and len(numbers := state.number_features) >= 3:
         between = found.sizes @ np.square(found.profile.deviations[:, : len(numbers)])
@@ -128,7 +128,8 @@ def _silhouettes(found: Found) -> list[Plot]:
     steps = np.linspace(0, 1, 200)
     profiles = [np.quantile(one, steps) if len(one) else 0 * steps for one in by_cluster]
     title = "How well each row fits its cluster"
-    title += f" (the largest {MOST_BANDS} clusters)" * (len(found.sizes) > MOST_BANDS)
+    if len(found.sizes) > MOST_BANDS:
+        title += f" (the largest {MOST_BANDS} clusters)"
     return [plot("silhouettes", title, clustering.silhouettes, profiles, sizes.tolist(), mean)]
 
 
@@ -149,9 +150,11 @@ def _memberships(found: Found) -> Result | None:
         state,
         metrics=metrics,
         findings=[f"No cluster has two thirds of the membership of {count(shared, 'row')}."]
-        * (shared > 0),
+        if shared > 0
+        else [],
         cautions=["Rows belong to all clusters alike, as the centres have met. Lower m, as to 1.3."]
-        * even,
+        if even
+        else [],
         tables=[Table("memberships", title, table, 5)],
         plots=[plot("memberships", title, clustering.memberships, shares[drawn], len(order))],
     )
@@ -166,6 +169,7 @@ def _tree(found: Found) -> Result | None:
     names = _points.row_names(state, state.train)
     leaves = [names[n] if n < rows else f"{tree.sizes[n]:,} rows" for n in tree.leaves]
     below, above = np.r_[0, heights, heights[-1] * 1.1][rows - k : rows - k + 2]
+    middle = (below + above) / 2
     joins = pd.DataFrame(tree.sizes[estimator.children_], columns=["rows in one", "in the other"])
     joins.insert(0, "height", heights)
     joins = joins.set_axis(pd.RangeIndex(rows - 1, 0, -1, name="clusters once joined"))[::-1]
@@ -175,19 +179,9 @@ def _tree(found: Found) -> Result | None:
     cut = f"Any cut between heights {number(below)} and {number(above)} gives these clusters."
     return Result(
         state,
-        findings=[cut] * bool(k > 1 and above > below),
+        findings=[cut] if k > 1 and above > below else [],
         tables=[Table("tree", "The tree, from the top", joins, 10)],
-        plots=[
-            plot(
-                "dendrogram",
-                title,
-                clustering.dendrogram,
-                tree.links,
-                leaves,
-                (below + above) / 2,
-                axis,
-            )
-        ],
+        plots=[plot("dendrogram", title, clustering.dendrogram, tree.links, leaves, middle, axis)],
     )
 
 
@@ -206,6 +200,6 @@ def _density(found: Found) -> Result | None:
     return Result(
         state,
         metrics={"core_rows": core, "border_rows": border},
-        findings=[hint] * bool(core < rows / 2 or len(found.sizes) < 2),
+        findings=[hint] if core < rows / 2 or len(found.sizes) < 2 else [],
         plots=[plot("reach", title, clustering.reach, reach, dbscan.eps, dbscan.min_samples)],
     )

@@ -17,6 +17,7 @@ from assay.engine.labels import as_labels
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.stats import cluster_metrics
+from assay.stats.association import cross_counts
 from assay.stats.cluster_metrics import tendency
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _fit as fitting
@@ -127,7 +128,7 @@ def _against_target(found: Found) -> Result | None:
         return Result(state, notes=[f"{note} `describe_clusters` shows how it differs in them."])
     classes, of_class = np.unique(as_labels(target), return_inverse=True)
     clusters, of_cluster = np.unique(found.labels[known], return_inverse=True)
-    counts = cluster_metrics.cross_counts(of_cluster, of_class, (len(clusters), len(classes)))
+    counts = cross_counts(of_cluster, of_class, (len(clusters), len(classes)))
     scores = {
         "purity": cluster_metrics.purity(counts),
         "entropy": cluster_metrics.entropy(counts),
@@ -164,7 +165,7 @@ def _each_cluster(found: Found) -> Result:
         frame["what sets it apart"] = profile.in_detail()
     tables = [Table("clusters", title, frame)]
     if len((centroids := profile.of_numbers(state)).columns):
-        gaps = ", gaps left out" * bool(state.train[state.number_features].isna().any(axis=None))
+        gaps = ", gaps left out" if state.train[state.number_features].isna().any(axis=None) else ""
         tables.append(Table("centroids", f"Centroids in the data's own units{gaps}", centroids))
     metrics = {"cohesion": cohesion.sum(), "separation": separation.sum()}
     return Result(state, metrics=metrics, findings=profile.in_brief(), tables=tables)
@@ -207,7 +208,9 @@ def stability(found: Found, seeds: int) -> Result:
     others = [clone(estimator).set_params(random_state=one) for one in states]
     with warnings.catch_warnings(action="ignore"):  # they would be taken for the real fit's
         fits = parallel.each(partial(fitting.fit, found.points[rows]), others, "other seeds")
-    labelings = [found.labels] * (not sample) + [labels for _, labels, _ in fits]
+    labelings = [labels for _, labels, _ in fits]
+    if not sample:
+        labelings.insert(0, found.labels)
     agreement = float(np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)]))
     metrics, index = {"stability": agreement}, f"mean adjusted Rand index {agreement:.2f}"
     if agreement >= STABLE:

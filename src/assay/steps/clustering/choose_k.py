@@ -73,9 +73,11 @@ def choose_k(
         metrics={"k": k, "elbow": elbow, **curves},
         findings=[why],
         cautions=[f"k = {k} is the most that was tried. Raise max_k to see if more is better."]
-        * (k == max_k > 2),
+        if k == max_k > 2
+        else [],
         notes=[f"There are only {count(most, 'distinct point')}, so k stops there."]
-        * (most < max_k),
+        if most < max_k
+        else [],
         tables=[Table("by_k", "Scores for each k", table, 100, curve=True)],
         plots=_plots(inertia, elbow, defined, bic),
         basis={"space": space},
@@ -90,10 +92,8 @@ def _choose(by: str, elbow: int | None, silhouette: Curve, bic: Curve) -> tuple[
         other = "agrees" if k == best else f"disagrees: it is highest at {peak}"
         return k, f"BIC is lowest at k = {k} ({number(bic[k])}). The silhouette {other}."
     if elbow is None:
-        return (
-            best,
-            f"The inertia has no elbow, so the silhouette decides: it is highest at {peak}.",
-        )
+        why = f"The inertia has no elbow, so the silhouette decides: it is highest at {peak}."
+        return best, why
     if elbow == best:
         return best, f"The elbow and the silhouette agree on {peak}."
     disagree = "The elbow and the silhouette disagree."

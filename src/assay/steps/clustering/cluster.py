@@ -33,7 +33,7 @@ Starts = _Listed | Literal["random"] | None
 MOST_ROWS_LISTED, MOST_COLUMNS_LISTED, MOST_ROWS_DRAWN, PANELS = 200, 50, 2000, 6
 
 
-def check(state: State, model: Choice, starts: Starts) -> None:
+def _check_starts(state: State, model: Choice, starts: Starts) -> None:
     if starts and (model.name != "KMeans" or has_starts(model.estimator)):
         raise Mistake("`starts` is for KMeans, in place of its init.", at=("starts",))
     names = state.features
@@ -49,7 +49,7 @@ def check(state: State, model: Choice, starts: Starts) -> None:
         raise Mistake(problem, at=("starts", index))
 
 
-def give(estimator: Any, starts: Starts, state: State, model: Model, points: Array) -> None:
+def _set_starts(estimator: Any, starts: Starts, state: State, model: Model, points: Array) -> None:
     """Set an unfitted k-means to run from the starts until no row changes its cluster."""
     if starts == "random":
         distinct = np.unique(points, axis=0)
@@ -69,7 +69,7 @@ def _point(start: Any, state: State, model: Model, points: Array) -> Array:
         return np.asarray(model.prepared(pd.DataFrame([start], columns=model.columns)), float)[0]
 
 
-def follow(found: Found) -> Result | None:
+def _iterations(found: Found) -> Result | None:
     estimator, state = found.fit.estimator, found.state
     if type(estimator) is not KMeans or not has_starts(estimator):
         return None
@@ -122,7 +122,7 @@ def _asked_k(state: State, k: int | str, model: Choice, starts: Starts) -> Any:
         if k != "auto":
             raise Mistake(f"{model.name} finds its own number of clusters; remove k.", at=("k",))
         return None
-    given = model.estimator.init if fitting.has_starts(model.estimator) else starts
+    given = model.estimator.init if has_starts(model.estimator) else starts
     stated = {
         "k": None if k == "auto" else k,
         parameter: name_and_options(model.written, "a model")[1].get(parameter),
@@ -138,7 +138,7 @@ def _asked_k(state: State, k: int | str, model: Choice, starts: Starts) -> Any:
 
 
 def _check(state: State, *, k: int | str, model: Choice, starts: Starts, seeds: int) -> None:
-    check(state, model, starts)
+    _check_starts(state, model, starts)
     _asked_k(state, k, model, starts)
     fitting.check_clusterer(state, model)
 
@@ -170,7 +170,7 @@ def cluster(
         there = count(distinct, "distinct point")
         raise Mistake(f"k is {wanted}, but the data has only {there}. Lower k.", at=("k",))
     estimator, of_space = fitting.with_k(model, wanted), fingerprint(points)
-    give(estimator, starts, state, prepared, points)
+    _set_starts(estimator, starts, state, prepared, points)
     fit = state.chosen.get("clusterings", {}).get(fitting.identity(estimator, of_space))
     fit = fit or fitting.cluster_each(points, [estimator], state.seed)[0]
     found = Found(state, space, points, fit)
@@ -180,7 +180,7 @@ def cluster(
         _report.like_noise(found),
         _report.stability(found, seeds),
         *_figures.show(found),
-        follow(found),
+        _iterations(found),
     )
     basis = {"space": of_space, "rows": fingerprint(state.train.index)}
     return _with_model(replace(result, basis=basis), found, prepared)

@@ -16,6 +16,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
 from assay.plots import clustering as draw
 from assay.stats import cluster_metrics
+from assay.stats.association import cross_counts
 from assay.text import listing, number, percent
 
 Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
@@ -74,10 +75,8 @@ def profile(table: pd.DataFrame, labels: Array) -> Profile:
     values = _finite(table[numbers])
     everyone = np.zeros(len(labels), int)
     traits: list[tuple[str, str | None]] = [(name, None) for name in numbers]
-    means, overall = (
-        [cluster_metrics.means(values, labels)],
-        [cluster_metrics.means(values, everyone)[0]],
-    )
+    means = [cluster_metrics.means(values, labels)]
+    overall = [cluster_metrics.means(values, everyone)[0]]
     variances = [cluster_metrics.means(np.square(values - overall[0]), everyone)[0]]
     for name in _categories(table):
         categories, counts = _counts(table[name], np.where(labels < 0, k, labels), k + 1)
@@ -103,7 +102,7 @@ def _categories(table: pd.DataFrame) -> list[str]:
 
 def _counts(column: pd.Series, labels: Array, k: int) -> tuple[list[str], Array]:
     codes, categories = pd.factorize(column, sort=True)
-    counts = cluster_metrics.cross_counts(labels, codes, (k, len(categories)))
+    counts = cross_counts(labels, codes, (k, len(categories)))
     return [str(category) for category in categories], counts
 
 

@@ -117,7 +117,8 @@ def distances(
         if measure.endswith(("euclidean", "manhattan"))
         else [],
         notes=[f"It is undefined for {listing(undefined)}, whose values are all alike."]
-        * bool(undefined),
+        if undefined
+        else [],
         tables=tables,
         plots=[plot("distances", title, draw.distances, found.astype(np.float32), names, what)],
     )

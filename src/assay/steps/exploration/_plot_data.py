@@ -161,7 +161,9 @@ def shares_plot(counts: pd.DataFrame) -> Plot:
     columns = counts.columns.isin(counts.sum().nlargest(MOST_GROUPS_DRAWN).index)
     shares = 100 * counts.div(counts.sum(axis=1), axis=0).loc[rows, columns]
     by, column = counts.index.name, counts.columns.name
-    title = f"{column} by {by}" + " (the commonest values)" * (shares.shape != counts.shape)
+    title = f"{column} by {by}" + (
+        " (the commonest values)" if shares.shape != counts.shape else ""
+    )
     parts = {name: one.to_numpy() for name, one in shares.items()}
     return plot("shares", title, stacked, list(shares.index), parts, by, column)
 

@@ -74,7 +74,7 @@ def _bands(column: pd.Series) -> tuple[list[str], Array]:
     names = [
         f"from {column.min() + pd.Timedelta(seconds=start):%Y-%m-%d}"
         if is_date
-        else cell(start) + f" to {cell(end)}" * bool(end > start)
+        else cell(start) + (f" to {cell(end)}" if end > start else "")
         for start, end in zip(starts, ends, strict=True)
     ]
     return names, np.where(np.isfinite(values), np.searchsorted(starts, values, "right") - 1, -1)
@@ -117,7 +117,8 @@ def _with_target(state: State, names: list[str]) -> Result:
     panels = {name: list(table["mean"].items()) for name, table in means.items()}
     by_value = pd.concat(means, names=["column", "value"]).rename(columns={"mean": meaning})
     title = f"How closely each column goes with {state.target}"
-    title += f" (the top {MOST_RANKED} of {len(ranked):,})" * (len(ranked) > MOST_RANKED)
+    if len(ranked) > MOST_RANKED:
+        title += f" (the top {MOST_RANKED} of {len(ranked):,})"
     top, scale = dict(list(ranked.items())[:MOST_RANKED]), f"{measure}, from 0 (not at all) to 1"
     table = pd.Series(ranked, name=measure).rename_axis("column").to_frame()
     return Result(
@@ -183,10 +184,12 @@ def _among_categories(state: State, names: list[str]) -> Result:
     return Result(
         state,
         metrics={"cramers_v": table.iloc[drawn, drawn]},
-        findings=[f"Among the categories, Cramér's V is highest for {listing(each)}."] * bool(each),
-        notes=[some] * (len(names) > MOST_CATEGORIES_PAIRED),
+        findings=[f"Among the categories, Cramér's V is highest for {listing(each)}."]
+        if each
+        else [],
+        notes=[some] if len(names) > MOST_CATEGORIES_PAIRED else [],
         tables=[Table("cramers_v", "Cramér's V for each pair of categories", table, 0)],
-        plots=[picture] * (len(groups) > 2) + shares,
+        plots=([picture] if len(groups) > 2 else []) + shares,
     )
 
 
@@ -205,17 +208,14 @@ def distributions(
         return Result(state, notes=["No number column varies, so there is nothing to draw."])
     if by is None:
         panels = [profile.panel_of(state, name, Spread.of(one)) for name, one in values.items()]
-        starts = range(0, len(panels), profile.MOST_DRAWN)
-        pages = [panels[start : start + profile.MOST_DRAWN] for start in starts]
-        return Result(
-            state,
-            plots=[
-                plot(
-                    f"histograms_{n}", f"Histograms, {n} of {len(pages)}", draw.distributions, page
-                )
-                for n, page in enumerate(pages, 1)
-            ],
-        )
+        pages = [
+            panels[at:][: profile.MOST_DRAWN] for at in range(0, len(panels), profile.MOST_DRAWN)
+        ]
+        plots = [
+            plot(f"histograms_{n}", f"Histograms, {n} of {len(pages)}", draw.distributions, page)
+            for n, page in enumerate(pages, 1)
+        ]
+        return Result(state, plots=plots)
     groups = Groups.of(state.train[by])
     shown = groups.largest()
     quartiles = pd.DataFrame(

@@ -52,7 +52,7 @@ def correlate(
         for i, j in _plot_data.strongest_pairs(r, 100)
     ]
     closest = pd.DataFrame(ranking, columns=["column", "with", "r", "rows"])
-    shown = 12 * (len(names) <= 12)
+    shown = 12 if len(names) <= 12 else 0
     return Result(
         state,
         metrics={
@@ -61,7 +61,8 @@ def correlate(
         },
         findings=_correlation_findings(state.target, correlations),
         notes=["Each pair is measured on the rows that have both values."]
-        * bool(measured.rows.min() < len(state.train)),
+        if measured.rows.min() < len(state.train)
+        else [],
         tables=[
             Table("strongest", "The closest pairs", closest, 8),
             Table("correlation", meaning, correlations, shown),
@@ -83,9 +84,8 @@ def heat_map(
 ) -> tuple[list[int], Plot]:
     """The places of as many columns as can be read, and their plot."""
     drawn = _plot_data.most_related(matrix, names, state.target, MOST_IN_HEAT_MAP)
-    title += f" (the {len(drawn)} most related of {len(names):,} columns)" * (
-        len(drawn) < len(names)
-    )
+    if len(drawn) < len(names):
+        title += f" (the {len(drawn)} most related of {len(names):,} columns)"
     part, labels = matrix[np.ix_(drawn, drawn)], [names[at] for at in drawn]
     return drawn, plot("heat_map", title, draw.heat_map, part, labels, meaning, low)
 
@@ -95,7 +95,8 @@ def _correlation_findings(target: str | None, r: pd.DataFrame) -> list[str]:
     if target in r:
         with_target = r[target].drop(target).to_dict()
         each = [f"{n} (r = {with_target[n]:.2f})" for n in _plot_data.strongest(with_target, 3)]
-        findings += [f"{target} is most correlated with {listing(each)}."] * bool(each)
+        if each:
+            findings.append(f"{target} is most correlated with {listing(each)}.")
         r = r.drop(index=target, columns=target)
     matrix = r.to_numpy()
     close = int(np.count_nonzero(np.abs(np.triu(matrix, 1)) >= NEARLY_THE_SAME))
@@ -104,10 +105,11 @@ def _correlation_findings(target: str | None, r: pd.DataFrame) -> list[str]:
         for i, j in _plot_data.strongest_pairs(matrix, min(close, 3) or 1)
     ]
     if close:
-        each += [f"{close - 3:,} more"] * (close > 3)
+        if close > 3:
+            each.append(f"{close - 3:,} more")
         findings.append(f"Some columns say nearly the same thing: {listing(each)}.")
     elif each:
-        findings.append(f"The closest {'other ' * bool(findings)}pair is {each[0]}.")
+        findings.append(f"The closest {'other ' if findings else ''}pair is {each[0]}.")
     return findings
 
 
@@ -139,16 +141,11 @@ def pairs(
         for column, x in enumerate(axes[:row])
     }
     title = "Each pair of measures"
-    title += f" (the {most} most related of {len(values):,})" * (len(values) > most)
-    picture = plot(
-        "pairs",
-        title,
-        draw.pairs,
-        [one.scale for one in axes],
-        [_histogram(one, groups) for one in axes],
-        clouds,
-        (groups.column, groups.names) if groups else None,
-    )
+    if len(values) > most:
+        title += f" (the {most} most related of {len(values):,})"
+    scales, histograms = [one.scale for one in axes], [_histogram(one, groups) for one in axes]
+    legend = (groups.column, groups.names) if groups else None
+    picture = plot("pairs", title, draw.pairs, scales, histograms, clouds, legend)
     return Result(state, notes=_plot_data.drawing_notes(drawn), plots=[picture])
 
 

@@ -55,7 +55,7 @@ def profile(state: State) -> Result:
         metrics=metrics,
         findings=findings,
         cautions=cautions,
-        notes=["Only the training rows are described."] * (state.test is not None),
+        notes=["Only the training rows are described."] if state.test is not None else [],
         tables=_tables(rows, overview, numbers),
         plots=_plots(state, overview, spreads, tallies),
     )
@@ -116,11 +116,12 @@ def _plots(
         panel_of(state, name, spreads[name] if name in spreads else tallies[name]) for name in names
     ]
     title = "How each column's values are spread"
-    title += f" (the first {len(names)} of {len(filled):,})" * (len(names) < len(filled))
+    if len(names) < len(filled):
+        title += f" (the first {len(names)} of {len(filled):,})"
     plots = [plot("distributions", title, draw.distributions, panels)] if panels else []
     gaps = 100 * overview.loc[overview["missing"] > 0, "missing"] / len(state.train)
     if len(gaps) > 1:
-        title = "Gaps by column" + f" (the worst {MOST_DRAWN})" * (len(gaps) > MOST_DRAWN)
+        title = "Gaps by column" + (f" (the worst {MOST_DRAWN})" if len(gaps) > MOST_DRAWN else "")
         worst = gaps.nlargest(MOST_DRAWN).to_dict()
         plots.append(plot("gaps", title, draw.ranked, worst, "% of rows missing", "{:.1f}%"))
     return plots

@@ -68,7 +68,8 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
         lines[name] = line = _line(measured, x, y)
         if len(panels) < most:
             panels.append(_panel(drawn[names[x]], drawn[names[y]], line, measured, (x, y)))
-    title += f" (the strongest {most} of {len(couples):,})" * (len(couples) > most)
+    if len(couples) > most:
+        title += f" (the strongest {most} of {len(couples):,})"
     table = pd.DataFrame(lines.values(), pd.Index(list(lines), name="column"))
     (x, y), best = couples[0], next(iter(lines.values()))
     finding = (
@@ -134,7 +135,8 @@ def by_group(state: State, values: dict[str, Array], groups: Groups, most: int) 
     table = table.add_prefix("median for ")
     table.insert(0, "eta", [apart[name] for name in ranked])
     title = f"Each measure by {groups.column}"
-    title += f" (the strongest {most} of {len(ranked):,})" * (len(ranked) > most)
+    if len(ranked) > most:
+        title += f" (the strongest {most} of {len(ranked):,})"
     notes = [
         "A box spans the middle half of a group, around its median; whiskers reach the last value "
         "within 1.5 box lengths. η² is the share of a column's variance that lies between groups."

@@ -116,7 +116,7 @@ def crop_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -> 
         return Result(
             state,
             metrics={"images_without": missed.sum()},
-            cautions=[caution] * bool(missed.any()),
+            cautions=[caution] if missed.any() else [],
             plots=[plot("cropped", "Some images, and their faces", draw.strips, strips)],
         )
 

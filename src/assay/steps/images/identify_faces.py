@@ -68,13 +68,9 @@ def _matcher(state: State, distance: str) -> Model:
     return Model.of(state, KNeighborsClassifier(1, metric=distance, algorithm="brute"))
 
 
-def _match(state: State, scheme: Splitter, distance: str) -> Matches:
-    model, folds, y = (
-        _matcher(state, distance),
-        scheme.of(state),
-        state.y(state.labelled),
-    )
-    people, owners = np.unique(y, return_inverse=True)
+def _match(state: State, splitter: Splitter, distance: str) -> Matches:
+    model, folds = _matcher(state, distance), splitter.of(state)
+    people, owners = np.unique(state.y(state.labelled), return_inverse=True)
     pixels = model.inputs(state, state.labelled)
     points, stages = pixels, [stage for _, stage in model.pipeline.steps[:-1]]
     while stages and getattr(stages[0], "learns_nothing", False):  # the same in every fold
@@ -86,7 +82,7 @@ def _match(state: State, scheme: Splitter, distance: str) -> Matches:
     if not known.any():
         raise Mistake("No probe's person is in its gallery: each person needs two images or more.")
     notes = [
-        f"In each of {scheme.describe(state)}, the fold's images are the probes, and the other "
+        f"In each of {splitter.describe(state)}, the fold's images are the probes, and the other "
         "training images fit the recipe and form the gallery. A probe is as far from a person as "
         f"from their nearest image there, by {distance} distance."
     ]
@@ -97,7 +93,9 @@ def _match(state: State, scheme: Splitter, distance: str) -> Matches:
         f"{copies:,} of the {len(pixels):,} images repeat another exactly, and a copy in the "
         f"gallery makes {state.step} look better than it is. Remove the copies."
     )
-    about = Result(state, notes=notes, cautions=[caution] * (copies > 0), basis=basis(state, folds))
+    about = Result(
+        state, notes=notes, cautions=[caution] if copies > 0 else [], basis=basis(state, folds)
+    )
     probes = probes[known]
     return Matches(people, probes, owners[probes], distances[known], nearest[known], about)
 
@@ -155,9 +153,8 @@ def identify_faces(
         f"Among {len(found.people):,} people, the right one is the first match for "
         f"{percent(within[0])} of {count(len(rank), 'probe')}"
     )
-    finding += f", and in the first {ranks} for {percent(within[ranks - 1])}" * (
-        1 < ranks < len(found.people)
-    )
+    if 1 < ranks < len(found.people):
+        finding += f", and in the first {ranks} for {percent(within[ranks - 1])}"
     title = "How often the right person is among the first matches"
     return Result(
         state.replace(model=_matcher(state, distance).fitted(state)),
@@ -166,8 +163,6 @@ def identify_faces(
         findings=[
             f"{finding}. Guessing would put them first for {percent(1 / len(found.people))}."
         ],
-        cautions=found.about.cautions,
-        notes=found.about.notes,
         tables=[
             Table("matches", "Each probe's matches, the hardest first", table.iloc[hardest], 8),
             Table("by_rank", title, curve, 0, curve=True),
@@ -176,8 +171,7 @@ def identify_faces(
             plot("by_rank", title, draw.by_rank, within),
             _line_up(state, found, hardest[[0, 1 % len(rank), len(rank) // 2, -1]], best[:, :5]),
         ],
-        basis=found.about.basis,
-    )
+    ).merge(found.about)
 
 
 def _line_up(state: State, found: Matches, shown: Array, best: Array) -> Plot:
@@ -222,10 +216,10 @@ def verify_faces(state: State, *, folds: Folds = FIVE, distance: Distance = "cos
         f"The equal error rate is {percent(equal)}, where claims are accepted up to a {distance} "
         f"distance of {number(threshold, 3)}."
     )
-    finding += (
-        f" To let in at most 1% of impostors, {percent(strict)} of true claims are refused."
-        * (len(impostor) >= 100)
-    )
+    if len(impostor) >= 100:
+        finding += (
+            f" To let in at most 1% of impostors, {percent(strict)} of true claims are refused."
+        )
     claims = f"That makes {count(len(genuine), 'true claim')} and {len(impostor):,} false ones."
     roc, spread = "ROC of verification", "Distance to the person claimed"
     return Result(
@@ -234,8 +228,7 @@ def verify_faces(state: State, *, folds: Folds = FIVE, distance: Distance = "cos
         | {"roc_auc": np.trapezoid(1 - rates.false_rejects, rates.false_accepts)}
         | {"genuine": len(genuine), "impostor": len(impostor)},
         findings=[finding],
-        cautions=found.about.cautions,
-        notes=[*found.about.notes, claims],
+        notes=[claims],
         tables=[
             Table("roc", "False rejects by false accepts", curve, 0, curve=True),
             Table("thresholds", "Both errors by threshold", curve.assign(threshold=thresholds), 0),
@@ -244,5 +237,4 @@ def verify_faces(state: State, *, folds: Folds = FIVE, distance: Distance = "cos
             plot("roc", roc, draw.roc, accepts, 1 - rejects, equal),
             plot("distances", spread, draw.claims, edges, shares, threshold, distance),
         ],
-        basis=found.about.basis,
-    )
+    ).merge(found.about)

@@ -66,8 +66,10 @@ def reduce(
     most = traits.of(projection).most_rows or len(rows)
     seen = state.replace(table=rows.iloc[sample_of(len(rows), most, state.seed)])
     result = add_stage(seen, stage, partial(describe, seen))
-    sampled = [f"{model.name} was given a sample of {most:,} of the {len(rows):,} rows."]
-    return replace(result, state=state, findings=[*result.findings, *sampled * (most < len(rows))])
+    sampled = f"{model.name} was given a sample of {most:,} of the {len(rows):,} rows."
+    return Result(state).merge(
+        result, Result(state, findings=[sampled] if most < len(rows) else [])
+    )
 
 
 def _check_input(state: State, model: Choice, columns: list[str] | None) -> None:
@@ -143,18 +145,14 @@ def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFram
     scale_free = made.name in ("LinearDiscriminantAnalysis", "FactorAnalysis", "FastICA")
     result = Result.merge(Result(state), *(part(made) for part in parts))
     summary = f"{made.name} turns {count(made.width, 'column')} into {len(made.components):,}."
-    notes = [f"{made.name} cannot be applied to new rows."] * is_layout(fitted)
-    return Result(
-        state,
-        metrics={"components": len(made.components), **result.metrics},
-        findings=[" ".join([summary, *result.findings])],
-        cautions=[]
-        if scale_free or state.data.images is not None
-        else _points.unscaled(state, before),
-        notes=[*notes, *result.notes],
-        tables=result.tables,
-        plots=result.plots,
+    notes = [f"{made.name} cannot be applied to new rows."] if is_layout(fitted) else []
+    cautions = (
+        [] if scale_free or state.data.images is not None else _points.unscaled(state, before)
     )
+    own = Result(
+        state, metrics={"components": len(made.components)}, cautions=cautions, notes=notes
+    )
+    return replace(own.merge(result), findings=[" ".join([summary, *result.findings])])
 
 
 def _variance(made: Projected) -> Result | None:
@@ -167,7 +165,7 @@ def _variance(made: Projected) -> Result | None:
     of = "variance between classes" if made.name == "LinearDiscriminantAnalysis" else "variance"
     frame = pd.DataFrame({"share": every, "cumulative": every.cumsum()})
     frame = frame.set_axis(pd.RangeIndex(1, len(every) + 1, name="component"))
-    first = f", {percent(shares[0])} in the first alone" * (len(shares) > 1)
+    first = f", {percent(shares[0])} in the first alone" if len(shares) > 1 else ""
     title = f"Share of the {of} in each component"
     return Result(
         made.state,
@@ -195,7 +193,7 @@ def _map(made: Projected) -> Result:
     places = _points.by_row(
         state, rows, dict(zip(made.components[:saved], made.after.T, strict=False))
     )
-    which = f" on the first {saved:,} components" * (saved < len(made.components))
+    which = f" on the first {saved:,} components" if saved < len(made.components) else ""
     return Result(
         state,
         tables=[Table("coordinates", f"Each row's place{which}", places, shown=0)],
@@ -226,7 +224,8 @@ def _weights(made: Projected) -> Result | None:
     return Result(
         made.state,
         findings=[f"Its first component leans most on {listing(leading[:3])}."]
-        * bool(pull.max() > 0),
+        if pull.max() > 0
+        else [],
         tables=[Table("loadings", title, frame, 30 if size <= components else 0)],
         plots=[plot("loadings", title, draw.loadings, drawn.to_numpy(), list(drawn.index))],
     )
@@ -243,7 +242,7 @@ def _rebuilt(made: Projected) -> Result | None:
     errors, spread = np.square(rebuilt - original).mean(axis=0), original.var(axis=0)
     metrics = {"reconstruction_mse": errors.mean()}
     sample = of_all(len(rows), len(made.after))
-    notes = [f"The reconstruction error comes from a sample{sample}."] * bool(sample)
+    notes = [f"The reconstruction error comes from a sample{sample}."] if sample else []
     if shape := made.image_shape:
         images: Any = state.images(made.before.iloc[rows])
         pixels = images.reshape(len(rows), -1)
@@ -281,5 +280,6 @@ def _neighbours(made: Projected) -> Result | None:
         | {name: one for name, one in own.items() if one is not None},
         findings=[sentence],
         notes=["On a t-SNE map, the sizes of groups and the gaps between them mean little."]
-        * (made.name == "TSNE"),
+        if made.name == "TSNE"
+        else [],
     )

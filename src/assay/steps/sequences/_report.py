@@ -33,14 +33,18 @@ def describe(
     metrics |= {"sequences": len(problem.lengths), **_as_options(read, decoded)}
     metrics["sizes"] = dict(zip(read.states, sizes, strict=True))
     cautions, plots = [], [_timeline(state, read, names, decoded)]
-    notes = [f"Given: {listing(problem.given)}."] * bool(problem.given)
+    notes = [f"Given: {listing(problem.given)}."] if problem.given else []
     if histories:
         metrics |= {"aic": 2 * free - 2 * likelihood, "bic": free * np.log(rows) - 2 * likelihood}
         tries = count(len(histories), "try", "tries")
         notes.append(f"Learned by Baum-Welch, as the best of {tries}: {listing(problem.learned)}.")
         plots.append(plot("learning", "Log-likelihood by iteration", draw.learning, histories))
         cautions = _doubts(read, decoded, histories[0], iterations)
-    chance = f", a probability of {number(np.exp(likelihood))}" * (bool(read.symbols) and rows < 30)
+    chance = (
+        f", a probability of {number(np.exp(likelihood))}"
+        if bool(read.symbols) and rows < 30
+        else ""
+    )
     findings = [f"The log-likelihood of {count(rows, 'row')} is {number(likelihood, 6)}{chance}."]
     if rows <= 12 and len(problem.lengths) == 1:
         findings.append(f"The likeliest path is {', '.join(names[one] for one in path)}.")

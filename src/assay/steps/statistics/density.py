@@ -203,7 +203,7 @@ def _kernel(state: State, name: str, spread: Spread, bandwidth: float | None) ->
     }
     y = list(curves.values())[-1]
     peaks = x[1:-1][(y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:]) & (y[1:-1] > y.max() / 20)]
-    near = f", near {listing(number(peak, 3) for peak in peaks)}" * bool(len(peaks))
+    near = f", near {listing(number(peak, 3) for peak in peaks)}" if len(peaks) else ""
     table = pd.DataFrame({"value": x, "density": y})
     title = f"Kernel density of {name}"
     return Result(

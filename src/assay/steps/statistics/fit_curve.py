@@ -156,7 +156,7 @@ def give_or_take(value: float, error: float) -> str:
 def _summary(state: State, fit: CurveRegressor, metrics: dict[str, Any], rows: int) -> list[str]:
     values = [
         f"{name} {give_or_take(value, fit.standard_errors_.get(name, 0))}"
-        + " (fixed)" * (name not in fit.free_)
+        + (" (fixed)" if name not in fit.free_ else "")
         for name, value in fit.parameters_.items()
     ]
     shape = f"{fit.curve} curve" if fit.curve in NAMED else f"curve {fit.formula_}"
@@ -218,7 +218,7 @@ def _loose_ceiling(fit: CurveRegressor, x: Array) -> list[str]:
     outside = f", and the midpoint, {midpoint:.5g}, lies beyond the {end} {fit.variable}, {edge:g}"
     return [
         f"The data do not pin the ceiling down: it is {give_or_take(ceiling, error)}"
-        f"{outside * bool(is_outside)}. Do not read the curve as a forecast."
+        f"{outside if is_outside else ''}. Do not read the curve as a forecast."
     ]
 
 
@@ -232,7 +232,9 @@ def _notes(state: State, fit: CurveRegressor, rows: int) -> list[str]:
     if state.recipe:
         unused = listing(stage.name for stage in state.recipe)
         notes.append(f"The curve takes {fit.variable} in its own units, without {unused}.")
-    return notes + [f"The plots show {MOST_DRAWN:,} rows drawn at random."] * (rows > MOST_DRAWN)
+    return notes + (
+        [f"The plots show {MOST_DRAWN:,} rows drawn at random."] if rows > MOST_DRAWN else []
+    )
 
 
 def _plots(

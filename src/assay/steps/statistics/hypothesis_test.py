@@ -80,7 +80,8 @@ def settle(
         samples = _samples(state, names, by, groups, paired=test == "paired")
         by_size = {1: "t", 2: "welch"}.get(len(samples), "anova")
         subject = f"{names[0]} by {by}" if by else " against ".join(names)
-        subject += f" ({listing(samples)})" * bool(groups)
+        if groups:
+            subject += f" ({listing(samples)})"
         subject += "" if mean is None else f" against {cell(mean)}"
         asked = Comparison(by_size if test == "auto" else test, names, subject, samples)
         _check_samples(asked)
@@ -133,7 +134,7 @@ def _samples(
     if by:
         made = _groups(state, by, groups, "by")
         spreads = zip(made.names, made.spreads(columns[names[0]]), strict=True)
-        prefix = f"{by} " * (kind_of(state.train[by]) == "number")
+        prefix = f"{by} " if kind_of(state.train[by]) == "number" else ""
         return {prefix + name: spread.values for name, spread in spreads}
     whole = np.isfinite(list(columns.values())).all(axis=0)
     return {name: one[whole if paired else np.isfinite(one)] for name, one in columns.items()}
@@ -224,7 +225,9 @@ def _strips(state: State, asked: Comparison, alpha: float, mean: float | None) -
         samples, mean = {"differences": np.subtract(*samples.values())}, 0
         label = " − ".join(map(state.label, asked.columns))
     shown = {name: _strip(samples[name], state.seed, alpha) for name in list(samples)[:MOST_DRAWN]}
-    title = asked.subject + f" (the first {MOST_DRAWN} groups)" * (len(shown) < len(samples))
+    title = asked.subject + (
+        f" (the first {MOST_DRAWN} groups)" if len(shown) < len(samples) else ""
+    )
     return plot("groups", title, draw.strips, shown, label, 1 - alpha, mean)
 
 
@@ -256,7 +259,7 @@ def _of_counts(state: State, asked: Comparison, alpha: float, yates: bool) -> Re
         metrics=_metrics(asked, outcome, alpha),
         findings=[_verdict(asked, outcome, alpha, "two-sided")],
         cautions=cautions,
-        notes=["Yates's correction is applied."] * (yates and table.shape == (2, 2)),
+        notes=["Yates's correction is applied."] if yates and table.shape == (2, 2) else [],
         tables=[
             Table("observed", f"Counts of {asked.subject}", table),
             Table("expected", title, pd.DataFrame(expected, table.index, table.columns)),
@@ -278,7 +281,7 @@ def _metrics(asked: Comparison, outcome: "Outcome", alpha: float) -> dict[str, A
 
 
 def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: str) -> str:
-    freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" * bool(outcome.freedom)
+    freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" if outcome.freedom else ""
     p = "p < 0.0001" if outcome.p < 1e-4 else f"p = {number(outcome.p, 3)}"
     sides = "" if alternative == "two-sided" else f", one-sided ({alternative}),"
     what = {"f": "difference in variance", "chi_square": "association"}.get(
@@ -298,9 +301,10 @@ def _difference(names: list[str], outcome: "Outcome", alpha: float) -> str:
     low, high = (number(end, 3) for end in outcome.more["interval"])
     difference = outcome.more["difference"]
     span = f"{low} to {high}".replace("-inf to", "at most").replace("to inf", "or more")
+    other = f"that for {names[1]}" if len(names) > 2 else names[1]
     return (
         f"The mean for {names[0]} is {number(abs(difference), 3)} "
-        f"{'above' if difference > 0 else 'below'} {'that for ' * (len(names) > 2)}{names[1]}; "
+        f"{'above' if difference > 0 else 'below'} {other}; "
         f"with {100 * (1 - alpha):g}% confidence the difference is {span}."
     )
 

@@ -52,7 +52,7 @@ def _yaml(value: Any) -> str:
 
 
 def _step(name: str, why: str = "", **options: Any) -> Line:
-    return f"  - {name}" + f": {_yaml(options)}" * bool(options), why
+    return f"  - {name}: {_yaml(options)}" if options else f"  - {name}", why
 
 
 def _head(source: dict[str, Any], found: Survey) -> list[Line]:
@@ -70,9 +70,9 @@ def _head(source: dict[str, Any], found: Survey) -> list[Line]:
         lines.append((f"data: {_yaml(sources.shortest(source))}", ""))
     if state.target:
         lines.append((f"target: {_yaml(state.target)}", ""))
-    if state.target and state.target in columns_of(state.table, "number"):
-        few = state.table[state.target].nunique() <= survey.MOST_NUMBERED_CLASSES
-        lines += [(f"task: {state.task}", "labels or measurements? do check")] * few
+    few = state.target and state.table[state.target].nunique() <= survey.MOST_NUMBERED_CLASSES
+    if few and state.target in columns_of(state.table, "number"):
+        lines.append((f"task: {state.task}", "labels or measurements? do check"))
     if state.id:
         lines.append((f"id: {_yaml(state.id)}", "names each row, so it is never a feature"))
     return lines
@@ -115,8 +115,8 @@ def _cleaning(found: Survey) -> list[Line]:
 def _look(found: Survey) -> list[Line]:
     table = found.state.table
     lines = [_step("profile", "gaps, outliers and anything odd")]
-    if not found.state.target:
-        lines += _cleaning(found) if found.state.features else []
+    if not found.state.target and found.state.features:
+        lines += _cleaning(found)
     if 1 < len(columns_of(table, "number")) <= MOST_COLUMNS_PAIRED:
         lines += [_step("correlate"), _step("pairs")]
     if found.state.target or len(columns_of(table, "category")) > 1:
@@ -155,8 +155,10 @@ def _prediction(found: Survey) -> list[Line]:
         _step("associations"),
         _step("impute", "these learn from the training rows alone"),
     ]
-    lines += [_step("scale")] * bool(state.number_features)
-    lines += [_step("encode")] * (state.number_features != state.features)
+    if state.number_features:
+        lines.append(_step("scale"))
+    if state.number_features != state.features:
+        lines.append(_step("encode"))
     return [*lines, *_models(state), _step("evaluate")]
 
 
@@ -173,7 +175,8 @@ def _models(state: State) -> list[Line]:
     if classifying and sizes.max() > 2 * sizes.min():
         scoring["score"] = "average_precision" if len(sizes) == 2 else "f1_macro"
         lines.append((f"      score: {scoring['score']}", "accuracy would hide the rarer classes"))
-        lines += [_step("threshold", "for the best F1; or give costs")] * (len(sizes) == 2)
+        if len(sizes) == 2:
+            lines.append(_step("threshold", "for the best F1; or give costs"))
     if 1 < len(state.features) <= MOST_COLUMNS_EXPLAINED and len(rows) <= MOST_ROWS_EXPLAINED:
         lines.append(_step("explain", "which columns the winner relies on", **scoring, folds=3))
     return lines

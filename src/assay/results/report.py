@@ -62,7 +62,7 @@ def _table(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
     def shown(position: int, value: str) -> str:
         if position in numbers and value and not value.lstrip("-").isdigit():
             return text.cell(float(value))
-        return value[:LONGEST_CELL] + "…" * (len(value) > LONGEST_CELL)
+        return value if len(value) <= LONGEST_CELL else f"{value[:LONGEST_CELL]}…"
 
     cells = [[shown(*cell) for cell in enumerate(row[:MOST_COLUMNS])] for row in rows]
     return about | {"header": header[:MOST_COLUMNS], "cells": cells, "columns": len(header)}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -107,8 +108,6 @@ class Run(Recorded):
     @cached_property
     def figures(self) -> "dict[str, Image]":
         """By `step/name`."""
-        from io import BytesIO
-
         from PIL import Image
 
         return {
@@ -173,8 +172,7 @@ def read_json(file: Path) -> dict[str, Any]:
 
 def read_record(file: Path) -> dict[str, Any]:
     record = read_json(file)
-    if record.get("format") not in range(1, FORMAT + 1):
-        found = record.get("format")
+    if (found := record.get("format")) not in range(1, FORMAT + 1):
         raise Mistake(
             f"{file} has format {found}, and this assay reads up to {FORMAT}. Upgrade assay."
         )

@@ -62,9 +62,7 @@ class RunWriter:
 
     def add(self, record: Record, cached: bool) -> None:
         name = record.section["name"]
-        for file, content in record.files.items():
-            (self.folder / name).mkdir(exist_ok=True)
-            (self.folder / name / file).write_bytes(content)
+        self._write(name, record.files)
         if record.metrics:
             self._metrics[name] = record.metrics
         if record.parameters:
@@ -72,10 +70,10 @@ class RunWriter:
         self._model = record.model or self._model
         self._record["steps"].append(record.section)
         self._record["seconds"][name] = round(record.seconds, 3)
-        self._record["cached"] += [name] * cached
-        self._record |= (
-            {"device": device} if (device := record.section["facts"].get("device")) else {}
-        )
+        if cached:
+            self._record["cached"].append(name)
+        if device := record.section["facts"].get("device"):
+            self._record["device"] = device
         self._save()
         self._log(f"{name}: {'from the cache' if cached else f'{record.seconds:.2f} s'}")
         for line in (*record.section["warnings"], *record.section["failures"]):
@@ -84,9 +82,7 @@ class RunWriter:
     def close(self, failure: Failure | None) -> Run:
         parts = [part for section in self._record["steps"] for part in section["failures"]]
         failure = failure or (Failure("\n".join(parts)) if parts else None)
-        for file, content in self._model.items():
-            (self.folder / "model").mkdir(exist_ok=True)
-            (self.folder / "model" / file).write_bytes(content)
+        self._write("model", self._model)
         self._record["status"] = failure.status if failure else "done"
         if failure:
             self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
@@ -96,6 +92,11 @@ class RunWriter:
         run = Run(self.folder)
         files.write(self.folder / "report.html", report.render(run))
         return run
+
+    def _write(self, subfolder: str, contents: dict[str, bytes]) -> None:
+        for file, content in contents.items():
+            (self.folder / subfolder).mkdir(exist_ok=True)
+            (self.folder / subfolder / file).write_bytes(content)
 
     def _save(self) -> None:
         files.write_json(self.folder / "metrics.json", self._metrics)

@@ -58,7 +58,7 @@ class PerceptronRule(BaseTwoClasses, BaseLearner):
     def starting_weights(self, inputs: int) -> Array:
         weights = np.zeros(inputs) if self.weights is None else self.weights
         return np.append(
-            given_weights(weights, (inputs,), "weights", "one an input"), [0] * self.bias
+            given_weights(weights, (inputs,), "weights", "one an input"), [0] if self.bias else []
         )
 
     def fit(self, X: Any, y: Any) -> Self:

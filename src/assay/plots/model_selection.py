@@ -72,7 +72,7 @@ def by_setting(
         values = list(scores) if named else sorted(scores)
         places = list(range(len(values))) if named else values
         if named:
-            slant = 30 * (sum(map(len, values)) * len(varied) > 50)
+            slant = 30 if sum(map(len, values)) * len(varied) > 50 else 0
             names = [shorten(value, 22) for value in values]
             axes.set_xticks(places, names, rotation=slant, ha="right" if slant else "center")
             axes.set_xlim(-0.5, len(values) - 0.5)

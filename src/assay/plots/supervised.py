@@ -83,7 +83,9 @@ def confusion(figure: Figure, counts: Array, classes: Sequence[Any], name: str) 
     ticks = range(0, size, 1 + size // 26)
     names = [shorten(classes[index], 16) for index in ticks]
     slanted = sum(map(len, names)) > 36
-    axes.set_xticks(ticks, names, rotation=45 * slanted, ha="right" if slanted else "center")
+    axes.set_xticks(
+        ticks, names, rotation=45 if slanted else 0, ha="right" if slanted else "center"
+    )
     axes.set_yticks(ticks, names)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
@@ -151,14 +153,7 @@ def judged_images(
         right = true[index] == predicted[index]
         text = shorten(predicted[index], 11) + ("" if chances is None else f" {chances[index]:.0%}")
         text += "" if right else f"\ntruly {shorten(true[index], 11)}"
-        axes.text(
-            x,
-            top + height + 0.04,
-            text,
-            ha="center",
-            va="top",
-            size=8.5,
-            color=INK if right else RED,
-        )
+        ink = INK if right else RED
+        axes.text(x, top + height + 0.04, text, ha="center", va="top", size=8.5, color=ink)
     axes.set(xlim=(-0.5, IMAGES_IN_A_ROW - 0.5), ylim=(lines * 1.3 - 0.05, -0.02))
     axes.set_axis_off()

@@ -102,7 +102,7 @@ def _product(inputs: list[Polynomial], powers: Array) -> Polynomial:
 
 
 def _written(term: Term) -> str:
-    return " × ".join(name + f"^{power}" * (power > 1) for name, power in Counter(term).items())
+    return " × ".join(name if n == 1 else f"{name}^{n}" for name, n in Counter(term).items())
 
 
 def _refuse_many(terms: int) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from assay.arrays import Array
 from assay.engine.model import Outputs
@@ -70,9 +71,7 @@ def _weights(units: Array, repeats: int, seed: int) -> Iterator[Array]:
 def wilson(hits: int, tries: int) -> tuple[float, float]:
     if not tries:
         return np.nan, np.nan
-    z = 1.959963984540054
-    middle, reach = hits + z**2 / 2, z * np.sqrt(hits * (tries - hits) / tries + z**2 / 4)
-    return max((middle - reach) / (tries + z**2), 0), min((middle + reach) / (tries + z**2), 1)
+    return tuple(binomtest(hits, tries).proportion_ci(method="wilson"))
 
 
 def _units(state: State, rows: pd.DataFrame) -> tuple[Array, str]:

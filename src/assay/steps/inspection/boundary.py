@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from assay.arrays import Array
 from assay.engine import parallel
 from assay.engine.model import Model
 from assay.engine.options import Choice, NumberFeatures, Predictor
@@ -75,15 +74,20 @@ def boundary(
     shown = rows.iloc[sample_of(len(rows), MOST_POINTS_DRAWN, state.seed)]
     points = {str(one): shown[plane].to_numpy(float)[state.y(shown) == one] for one in classes}
     title = f"Where each {state.target} is predicted{of_all(len(shown), len(rows))}"
-    title += f", with {count(len(held), 'other column')} held still" * bool(held)
+    if held:
+        title += f", with {count(len(held), 'other column')} held still"
     pictures = {_heading(n): one.reshape(CELLS, CELLS).astype(np.uint8) for n, one in maps.items()}
     drawn = pictures, (x0, x1, y0, y1), points, [state.label(name) for name in plane]
     still = listing(f"{name} at {cell(value)}" for name, value in held.items())
     note = f"This slice holds {still}. A row with other values may lie on the wrong colour."
+    areas = (
+        pd.DataFrame({n: np.bincount(m, minlength=len(classes)) for n, m in maps.items()})
+        / CELLS**2
+    )
     return Result(
         state,
-        metrics={"area": {name: _shares(classes, codes) for name, codes in maps.items()}},
-        notes=[note] * bool(held),
+        metrics={"area": areas.set_axis(classes.tolist()).to_dict()},
+        notes=[note] if held else [],
         plots=[plot("regions", title, draw.regions, *drawn)],
     )
 
@@ -101,9 +105,3 @@ def _typical(column: pd.Series) -> Any:
 
 def _heading(name: str) -> str:
     return name.replace("(", "\n(", 1) if len(name) > 32 else name
-
-
-def _shares(classes: Array, codes: Array) -> dict[Any, float]:
-    return dict(
-        zip(classes.tolist(), np.bincount(codes, minlength=len(classes)) / len(codes), strict=True)
-    )

@@ -64,7 +64,9 @@ def explain(
     table = table.sort_values("importance", ascending=False, kind="stable")
     top, words = table.head(MOST_DRAWN), in_words(score)
     label = f"{'fall' if direction(score) > 0 else 'rise'} in {words} when it is shuffled"
-    title = f"What {model.name} leans on" + f" (the first {len(top)})" * (len(top) < len(table))
+    title = f"What {model.name} leans on"
+    if len(top) < len(table):
+        title += f" (the first {len(top)})"
     each = [losses[name].tolist() for name in top.index]
     return Result(
         state,

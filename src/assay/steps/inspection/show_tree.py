@@ -62,7 +62,11 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
     findings = [f"{subject}, and relies most on {leaders}." if leaders else f"{subject}."]
     tables = [
-        Table("rules", "A rule for each leaf" + " of the first tree" * (model is not first), rules),
+        Table(
+            "rules",
+            f"A rule for each leaf of the {'tree' if model is first else 'first tree'}",
+            rules,
+        ),
         Table("importances", "Importances", importances.to_frame("importance"), shown=0),
     ]
     if isinstance(model, ID3Classifier) and model.nodes_[0]["branches"]:
@@ -76,7 +80,9 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     root, is_cut = reader.drawing(depth)
     title = "The tree" if model is first else f"The first of {len(members)} trees"
     classes = dict(enumerate(map(str, reader.classes)))
-    plots = [plot("tree", title + " (… marks where it goes on)" * is_cut, draw.tree, root, classes)]
+    if is_cut:
+        title += " (… marks where it goes on)"
+    plots = [plot("tree", title, draw.tree, root, classes)]
     if leaders:
         measure = "share of the impurity removed, on training rows"
         plots.append(plot("importances", "Importances", generic.bars, top.to_dict(), measure))
@@ -136,8 +142,8 @@ class _Reader:
                 continue
             if sign != "=" and node["column"] in self.scales:
                 value = np.interp(value, *self.scales[node["column"]])
-            words = f"{sign} {cell(value, 6)}" + " or missing" * (child in self.takes_gaps)
-            yield sign, words, child
+            words = f"{sign} {cell(value, 6)}"
+            yield sign, f"{words} or missing" if child in self.takes_gaps else words, child
 
     def paths(self) -> Iterator[tuple[Node, str, int]]:
         """Each node, the conditions that lead to it, and how many tests that takes."""
@@ -186,7 +192,9 @@ class _Reader:
             tests = [(shorten(words, 20), child) for _, words, child in self.tests(node)]
             branches = [(words, self._box(child, opened)) for words, child in tests]
             return draw.Box(f"{shorten(self.names[node['column']], 22)}\n{rows}", None, 0, branches)
-        text = f"{shorten(cell(self.answer(node), 4), 14)}{' …' * bool(node['branches'])}\n{rows}"
+        text = (
+            f"{shorten(cell(self.answer(node), 4), 14)}{' …' if node['branches'] else ''}\n{rows}"
+        )
         if not self.classes:
             return draw.Box(text, None, 0.3, [])
         share = max(node["value"])

@@ -49,9 +49,8 @@ class Ranking:
         each: list[list[float]] = [
             [] if one.row_by_row else one.scores[self.score].tolist() for one in shown.values()
         ]
-        title += f" (the best {len(shown)} of {len(self.ranked):,})" * (
-            len(shown) < len(self.ranked)
-        )
+        if len(shown) < len(self.ranked):
+            title += f" (the best {len(shown)} of {len(self.ranked):,})"
         return plot(name, title, draw.ranking, means, each, in_words(self.score))
 
 

@@ -64,7 +64,10 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     pruned = _priced(grown, table["ccp_alpha"].iloc[best]).fitted(state)
     before, after = count_leaves(grown.estimator), count_leaves(pruned.estimator)
     scores = table["validation"].iloc[-1], table["validation"].iloc[best]
-    curves = {"rows it learned from": table["train"], "validation rows": table["validation"]}
+    curves = {"rows it learned from": [*table["train"]], "validation rows": [*table["validation"]]}
+    title = "Trees grown without the validation rows, and cut back"
+    drawn = table.index.tolist(), curves, ("leaves", in_words(score))
+    mark = best, f"chosen: {table.index[best]}"
     return Result(
         state.replace(model=pruned),
         metrics={"leaves_before": before, "leaves": after, "ccp_alpha": pruned.estimator.ccp_alpha},
@@ -77,17 +80,7 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
             "The tree was then grown on all training rows, and pruned at the same price a leaf."
         ],
         tables=[Table("by_size", f"The {in_words(score)} of each size", table, curve=True)],
-        plots=[
-            plot(
-                "by_size",
-                "Trees grown without the validation rows, and cut back",
-                draw.lines,
-                table.index.tolist(),
-                {name: values.tolist() for name, values in curves.items()},
-                ("leaves", in_words(score)),
-                mark=(best, f"chosen: {table.index[best]}"),
-            )
-        ],
+        plots=[plot("by_size", title, draw.lines, *drawn, mark=mark)],
     )
 
 

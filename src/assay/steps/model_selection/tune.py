@@ -135,15 +135,15 @@ def _at_edges(ranking: Ranking, tried: Mapping[str, Setting]) -> list[str]:
         if len(scores) < 3 or not all(map(_is_number, scores)):
             continue
         can_fall = value != 0 and not (value == 1 and all(type(one) is int for one in scores))
-        edge = (
-            "largest" if value == max(scores) else "smallest" * (value == min(scores) and can_fall)
-        )
+        if value != max(scores) and not (value == min(scores) and can_fall):
+            continue
+        edge = "largest" if value == max(scores) else "smallest"
         lead = min(
             direction(ranking.score) * (scores[value][0] - means[0])
             for other, means in scores.items()
             if other != value
         )
-        if edge and lead > 1e-12 * abs(scores[value][0]):
+        if lead > 1e-12 * abs(scores[value][0]):
             cautions.append(
                 f"The best {address}, {inline(value)}, is at the edge of the grid: it is the "
                 f"{edge} value tried, so a better one may lie beyond. Widen the grid."

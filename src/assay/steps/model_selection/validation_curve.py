@@ -125,11 +125,8 @@ def learning_curve(
         folds: As in `cross_validate`.
         score: The score; `auto` is accuracy or r2.
     """
-    unfitted, score, whole = (
-        Model.of(state, model.estimator),
-        score_name(state, score),
-        folds.of(state),
-    )
+    unfitted, score = Model.of(state, model.estimator), score_name(state, score)
+    whole = folds.of(state)
     mixed = [Fold(_mixed(state, fold.train), fold.test) for fold in whole]
     most = min(len(fold.train) for fold in whole)
     wanted = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()

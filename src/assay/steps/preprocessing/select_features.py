@@ -192,7 +192,9 @@ def _describe(state: State, selector: Any, method: str, score: str) -> Result:
         table = table.sort_values(["kept", measure], ascending=False, kind="stable")
         metrics["scores"] = table[measure].head(100).to_dict()
         top = table[np.isfinite(table[measure])].head(MOST_DRAWN)
-        title = f"Features by {measure}" + f" (the first {len(top)})" * (len(top) < len(table))
+        title = f"Features by {measure}"
+        if len(top) < len(table):
+            title += f" (the first {len(top)})"
         bars = top[measure].to_dict(), measure, top["kept"].to_numpy()
         plots.append(plot("ranking", title, draw.bars, *bars))
     if isinstance(selector, SubsetSearch):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn import metrics
 
 from assay.arrays import Array
 from assay.engine.labels import Label
@@ -12,6 +13,7 @@ from assay.plots import supervised as draw
 from assay.stats.sampling import of_all, sample_of
 from assay.text import count, percent
 from assay.validation import metrics as weighted_scores
+from assay.validation.intervals import wilson
 
 MOST_POINTS_DRAWN = 5000
 MOST_CURVES = 10
@@ -34,11 +36,10 @@ def of_classes(
     """`name` is what the classes are of, such as the target."""
     classes = np.union1d(true, outputs.predicted)
     codes, called = (np.searchsorted(classes, one) for one in (true, outputs.predicted))
-    counts = np.bincount(codes * len(classes) + called, minlength=len(classes) ** 2)
-    confusion = pd.DataFrame(counts.reshape(len(classes), -1), classes, classes)
+    matrix = metrics.confusion_matrix(codes, called)
+    confusion = pd.DataFrame(matrix, classes, classes)
     each = weighted_scores.by_class(codes, called, len(classes), np.ones((1, len(true))))
     report = pd.DataFrame({score: values[0] for score, values in each.items()}, classes)
-    matrix = confusion.to_numpy()
     tables = [
         Table("by_class", "Each class", _with_means(report).rename_axis(name), 45),
         Table("confusion", "The confusion matrix", confusion.rename_axis("true \\ predicted"), 0),
@@ -80,8 +81,6 @@ def _mistakes(confusion: pd.DataFrame, positive: Label | None) -> list[str]:
 
 
 def _curves(true: Array, outputs: Outputs, positive: Label | None, name: str) -> list[Plot]:
-    from sklearn import metrics
-
     confidence = outputs.confidence
     if confidence is None or confidence.shape[1] > MOST_CURVES:
         return []
@@ -105,16 +104,11 @@ def _curves(true: Array, outputs: Outputs, positive: Label | None, name: str) ->
     hit, alarm = called[is_positive].mean(), called[~is_positive].mean()
     here = (hit, is_positive[called].mean()) if called.any() else None
     about, curve = f"{name} = {positive}", _thinned(recall, precision)
+    drawn = curve[0], curve[1], is_positive.mean(), here
     plots = [
         plot("roc", f"ROC curve for {about}", draw.roc, rocs, (alarm, hit)),
         plot(
-            "precision_recall",
-            f"Precision against recall for {about}",
-            draw.precision_recall,
-            curve[0],
-            curve[1],
-            is_positive.mean(),
-            here,
+            "precision_recall", f"Precision and recall for {about}", draw.precision_recall, *drawn
         ),
     ]
     if outputs.probabilities is not None and len(true) >= 50:
@@ -123,8 +117,6 @@ def _curves(true: Array, outputs: Outputs, positive: Label | None, name: str) ->
 
 
 def _calibration(is_positive: Array, chances: Array, about: str) -> Plot:
-    from assay.validation.intervals import wilson
-
     edges = np.quantile(chances, np.linspace(0, 1, min(10, len(chances) // 15) + 1)[1:-1])
     bins = np.searchsorted(edges, chances)
     inside = [bins == one for one in np.unique(bins)]

@@ -145,7 +145,8 @@ def _over_time(state: State, rows: pd.DataFrame, outputs: Outputs, time: str) ->
     means = pairs.groupby(rows[time].to_numpy()).mean()
     latest = means.tail(_prediction_report.MOST_CURVE_POINTS)
     title = f"{state.target} over {'the latest' if len(latest) < len(means) else 'the'} test rows"
-    title += f", as the mean for each {time}" * (len(means) < len(rows))
+    if len(means) < len(rows):
+        title += f", as the mean for each {time}"
     drawn = latest.index.to_numpy(), latest["true"].to_numpy(), latest["predicted"].to_numpy()
     labels = state.label(time), state.label(state.target)
     return Result(state, plots=[plot("over_time", title, draw.over_time, *drawn, labels)])

@@ -185,14 +185,10 @@ def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Res
 
 
 def _averages(true: Any, predicted: Any) -> dict[str, float]:
-    return {
-        f"{name}_{average}": value
-        for average in ("macro", "micro", "weighted")
-        for name, value in zip(
-            _SCORES,
-            metrics.precision_recall_fscore_support(
-                true, predicted, average=average, zero_division=0
-            ),
-            strict=False,
+    scores = {}
+    for mean in ("macro", "micro", "weighted"):
+        each = metrics.precision_recall_fscore_support(
+            true, predicted, average=mean, zero_division=0
         )
-    }
+        scores |= {f"{name}_{mean}": value for name, value in zip(_SCORES, each, strict=False)}
+    return scores

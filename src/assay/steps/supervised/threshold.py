@@ -94,21 +94,14 @@ def threshold(
     )
     curve = _at(np.linspace(0, 1, 101).round(2), is_positive, chances, costs)
     lines = {name: curve[name].to_numpy() for name in curve}
-    about = f"{state.target} = {model.positive}"
+    title = f"What each threshold gives for {state.target} = {model.positive}"
     return Result(
         state.replace(model=model.with_threshold(chosen)).choosing(costs=costs),
         metrics={"threshold": chosen, **here.drop(["accuracy", "balanced_accuracy"])},
         findings=[said],
         tables=[Table("by_threshold", "Scores at each threshold", curve, 0, curve=True)],
         plots=[
-            plot(
-                "by_threshold",
-                f"What each threshold gives for {about}",
-                draw.by_threshold,
-                curve.index.to_numpy(),
-                lines,
-                chosen,
-            )
+            plot("by_threshold", title, draw.by_threshold, curve.index.to_numpy(), lines, chosen)
         ],
     )
 

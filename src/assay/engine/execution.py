@@ -65,9 +65,8 @@ def perform(
                     state, record = _run(call, state, data, paint, resumable)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
-                state = _call(call, state.replace(rehearsal=True), data)[0].state.replace(
-                    rehearsal=False
-                )
+                result, _ = _call(call, state.replace(rehearsal=True), data)
+                state = result.state.replace(rehearsal=False)
             elif to_do and record.changes:
                 state = state.replace(**pickle.loads(record.changes))
         except Mistake as mistake:

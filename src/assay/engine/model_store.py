@@ -88,9 +88,8 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
                 model = migration.as_one_model(pipeline, manifest["model"])
             else:
                 model = Model(_pipeline(saved, folder), **manifest["model"])
-        changes = _changes(
-            saved_with, _MAKE_PREDICTIONS + _RUN_NETWORKS * runs_alone(model.estimator)
-        )
+        networks = _RUN_NETWORKS if runs_alone(model.estimator) else ()
+        changes = _changes(saved_with, _MAKE_PREDICTIONS + networks)
         holds = not (changes and manifest["probe"]) or probes.holds(model, manifest["probe"])
     except Mistake:
         raise

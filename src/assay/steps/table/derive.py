@@ -63,10 +63,9 @@ def derive(
             cautions.append(f"{name} has no value in {count(lost, 'row')}, {why}.")
         from_target = tells_target(state, used)
         state = with_column(state, name, values, from_target=from_target)
-        withheld = from_target and name != state.target
-        notes.append(
-            f"{name} = {text}." + " It comes from the target, so it is no feature." * withheld
-        )
+        notes.append(f"{name} = {text}.")
+        if from_target and name != state.target:
+            notes[-1] += " It comes from the target, so it is no feature."
     return Result(state, notes=notes, cautions=cautions)
 
 

@@ -75,13 +75,12 @@ def join(
     ]
     state = expecting(state, pd.concat([state.table, added], axis=1), units)
     state = state.replace(hidden=state.hidden | hidden)
-    share = percent(1 - matched.mean())
+    caution = f"In {state.step}, {percent(1 - matched.mean())} of the rows had no match."
     return Result(
         keeping(state, matched | (unmatched == "keep")).state,
         metrics=metrics,
         notes=notes,
-        cautions=[f"In {state.step}, {share} of the rows had no match."]
-        * int(matched.mean() < 0.8),
+        cautions=[caution] if matched.mean() < 0.8 else [],
         tables=[Table("unmatched", "Keys without a match", lone, shown=8)] if len(lone) else [],
     )
 

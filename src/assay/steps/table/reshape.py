@@ -154,8 +154,7 @@ def aggregate(
 
 def _check_summary(column: pd.Series, summary: Summary) -> None:
     kind = kind_of(column)
-    if kind != "number" and summary not in _OF_ANY_KIND + (
-        ("min", "max") if kind == "date" else ()
-    ):
+    of_dates = kind == "date" and summary in ("min", "max")
+    if kind != "number" and summary not in _OF_ANY_KIND and not of_dates:
         choices = ", ".join(_OF_ANY_KIND)
         raise Mistake(f"{column.name!r} is a {kind} column and has no {summary}. Try {choices}.")

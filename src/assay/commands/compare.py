@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assay.errors import Mistake, suggest
-from assay.results import comparison_page, files, history, sweep
+from assay.results import files, history, sweep
 from assay.results.comparison import Comparison
 from assay.results.groups import direction
 from assay.results.run import Run
@@ -38,7 +38,6 @@ def compare(references: Sequence[Reference], out: Path, rank_by: str | None = No
 
 
 def save(comparison: Comparison, out: Path) -> Path:
-    pictures = comparison_page.drawn(comparison)
     folder = files.new_folder(out / "comparisons")
-    comparison_page.save(comparison, folder, pictures)
+    comparison.save(folder)
     return folder

@@ -23,7 +23,7 @@ def find_step(tree: Map, name: str, others: tuple[str, ...] = ()) -> int:
         raise Mistake(f"{name!r} is ambiguous: {names.count(name)} steps have it. Name each.")
     if name not in names:
         hint = suggest(name, [*names, *others])
-        raise Mistake(f"This experiment has no step{' or key' * bool(others)} {name!r}. {hint}")
+        raise Mistake(f"This experiment has no step{' or key' if others else ''} {name!r}. {hint}")
     return names.index(name)
 
 

@@ -1,13 +1,16 @@
 """Runs side by side: the settings that differ, the metrics, and the verdicts."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from assay import spreadsheets, text
 from assay.engine.record import strict_json
-from assay.results import groups, verdicts
+from assay.results import comparison_figures as figures
+from assay.results import files, groups, pages, verdicts
 from assay.results.groups import Group
 from assay.results.run import Run
 from assay.results.verdicts import Verdict
@@ -35,9 +38,42 @@ class Comparison:
         return "\n".join(verdict.text for verdict in self.verdicts)
 
     def _repr_html_(self) -> str:
-        from assay.results import comparison_page, pages
+        return pages.framed(self._page(self._drawn(map)))
 
-        return pages.framed(comparison_page.render(self, comparison_page.drawn(self)))
+    def save(self, folder: Path, each: Callable[..., Any] = map, **about: Any) -> None:
+        pictures = self._drawn(each)
+        for figure, content in pictures:
+            files.write(folder / f"{figure.name}.png", content)
+        files.write(folder / "comparison.csv", self.to_csv())
+        files.write_json(folder / "comparison.json", self.to_json())
+        files.write(folder / "report.html", self._page(pictures, folder, **about))
+
+    @cached_property
+    def _featured(self) -> list[Group]:
+        return figures.featured(self.groups, next(iter(self.judged), ""))
+
+    def _drawn(self, each: Callable[..., Any]) -> figures.Drawn:
+        metric = next(iter(self.judged), "")
+        own = [*figures.scores_by_setting(self.groups, list(self.settings), metric)]
+        own += figures.overlays(self._featured)
+        return list(zip(own, each(figures.png, own), strict=True))
+
+    def _page(self, pictures: figures.Drawn, folder: Path | None = None, **about: Any) -> str:
+        return pages.render(
+            "comparison.html",
+            comparison=self,
+            title=about.get("title") or f"A comparison of {len(self.runs)} runs",
+            cautions=about.get("cautions"),
+            verdicts=[*about.get("findings", []), *(verdict.text for verdict in self.verdicts)],
+            notes=about.get("notes"),
+            plots=[(figure.title, pages.embedded(content)) for figure, content in pictures],
+            side_by_side=figures.side_by_side(self._featured),
+            featured=self._featured,
+            reports={
+                run: Path(os.path.relpath(run.folder, folder), "report.html") if folder else None
+                for run in self.runs
+            },
+        )
 
     @cached_property
     def metrics(self) -> dict[str, list[Any]]:

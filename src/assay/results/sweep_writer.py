@@ -16,7 +16,7 @@ from assay.engine.addresses import component_name
 from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.progress import listener
-from assay.results import comparison_page, files, history
+from assay.results import files, history
 from assay.results.groups import short_name
 from assay.results.run import FORMAT, read_record
 from assay.results.sweep import Sweep
@@ -93,10 +93,9 @@ class SweepWriter:
         if failure:
             self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
         self._record |= _winner(sweep)
-        comparison_page.save(
-            sweep.comparison,
+        sweep.comparison.save(
             self.folder,
-            comparison_page.drawn(sweep.comparison, each),
+            each,
             title=self._record["description"],
             cautions=[*filter(None, [self._record["error"]]), *self._record["cautions"]],
             findings=self._record["findings"],
@@ -127,8 +126,8 @@ def _winner(sweep: Sweep) -> dict[str, Any]:
     return {
         "winner": run.folder.name,
         "summary": f"{sweep.record['summary']}; best {metric} {score} with {label}",
-        "findings": [f"The winner by {metric} is {label}{', but not clearly' * bool(ties)}."],
-        "cautions": [caution] * run.has_table(step, "predictions"),
+        "findings": [f"The winner by {metric} is {label}{', but not clearly' if ties else ''}."],
+        "cautions": [caution] if run.has_table(step, "predictions") else [],
     }
 
 

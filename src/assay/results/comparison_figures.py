@@ -1,8 +1,7 @@
-"""The page, plots and tables of a comparison."""
+"""The figures of a comparison: its own, and its runs' side by side."""
 
 import math
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,7 @@ from assay import spreadsheets
 from assay.engine.result import Plot, plot
 from assay.plots import comparison as draw
 from assay.plots import theme
-from assay.results import files, groups, pages, report
-from assay.results.comparison import Comparison
+from assay.results import groups, pages
 from assay.results.groups import Group
 
 MOST_SIDE_BY_SIDE = 9
@@ -24,66 +22,25 @@ def png(figure: Plot) -> bytes:
     return theme.png(figure.title, figure.draw)
 
 
-def drawn(comparison: Comparison, each: Callable[..., Any] = map) -> Drawn:
-    figures = [*_scores_by_setting(comparison), *_overlays(_featured(comparison))]
-    return list(zip(figures, each(png, figures), strict=True))
-
-
-def save(comparison: Comparison, folder: Path, pictures: Drawn, **about: Any) -> None:
-    for figure, content in pictures:
-        files.write(folder / f"{figure.name}.png", content)
-    files.write(folder / "comparison.csv", comparison.to_csv())
-    files.write_json(folder / "comparison.json", comparison.to_json())
-    files.write(folder / "report.html", render(comparison, pictures, folder, **about))
-
-
-def render(
-    comparison: Comparison,
-    pictures: Drawn,
-    folder: Path | None = None,
-    *,
-    title: str | None = None,
-    cautions: Sequence[str] = (),
-    findings: Sequence[str] = (),
-    notes: str | None = None,
-) -> str:
-    featured = _featured(comparison)
-    return pages.render(
-        "comparison.html",
-        comparison=comparison,
-        title=title or f"A comparison of {len(comparison.runs)} runs",
-        cautions=cautions,
-        verdicts=[*findings, *(verdict.text for verdict in comparison.verdicts)],
-        notes=notes,
-        plots=[(figure.title, pages.embedded(content)) for figure, content in pictures],
-        side_by_side=_side_by_side(featured),
-        featured=featured,
-        reports={
-            run: Path(os.path.relpath(run.folder, folder), "report.html") if folder else None
-            for run in comparison.runs
-        },
-    )
-
-
-def _featured(comparison: Comparison) -> list[Group]:
+def featured(every: list[Group], metric: str) -> list[Group]:
     """The groups whose plots are shown: all, or the best few of many."""
-    shown = [group for group in comparison.groups if group.runs[0].sections]
-    if len(shown) > MOST_SIDE_BY_SIDE and comparison.judged:
-        ranked = groups.comparable_sets(shown, comparison.judged[0])
+    shown = [group for group in every if group.runs[0].sections]
+    if len(shown) > MOST_SIDE_BY_SIDE and metric:
+        ranked = groups.comparable_sets(shown, metric)
         shown = [group for comparable in ranked for group in comparable] or shown
     if len(shown) == 1:  # only the seeds differ
         shown = [Group([run], f"seed {run.settings['seed']}") for run in shown[0].replicates]
     return shown[:MOST_SIDE_BY_SIDE]
 
 
-def _scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
-    if not comparison.judged or len(comparison.runs) < 3:
+def scores_by_setting(every: list[Group], varied: Sequence[str], metric: str) -> Iterator[Plot]:
+    runs = [run for group in every for run in group.runs]
+    if not metric or len(runs) < 3:
         return
-    metric = comparison.judged[0]
-    members = [group for group in comparison.groups if group.replicates]
-    settings = [address for address in comparison.settings if not groups.is_seed(address)]
+    members = [group for group in every if group.replicates]
+    settings = [address for address in varied if not groups.is_seed(address)]
     if not settings:
-        members, settings = [Group([run]) for run in comparison.runs], list(comparison.settings)
+        members, settings = [Group([run]) for run in runs], list(varied)
     members = [group for group in members if group.mean(metric) is not None]
 
     def value(group: Group, address: str) -> Any:
@@ -114,7 +71,7 @@ def _scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
             )
 
 
-def _overlays(featured: list[Group]) -> Iterator[Plot]:
+def overlays(featured: list[Group]) -> Iterator[Plot]:
     found: dict[tuple[str, str, str], dict[str, tuple[list[float], list[float]]]] = {}
     for group in featured:
         run = group.runs[0]
@@ -130,14 +87,19 @@ def _overlays(featured: list[Group]) -> Iterator[Plot]:
         yield plot(f"curve_{number}", f"{step}: {y} by {x}", draw.curves, lines, x, y)
 
 
-def _side_by_side(featured: list[Group]) -> dict[str, list[dict[str, Any]]]:
+def side_by_side(featured: list[Group]) -> dict[str, list[dict[str, Any]]]:
     """Like plots from each group, unless they are all the same picture."""
     alike: dict[str, list[dict[str, Any]]] = {}
     for group in featured:
         run = group.runs[0]
         for section in run.sections:
             for about in section["plots"]:
-                picture = report.picture(run, section["name"], about) | {"label": group.label}
+                picture = about | {"label": group.label}
+                content = run.file(section["name"], about["file"]).read_bytes()
+                picture |= {
+                    "source": pages.embedded(content),
+                    "wide": int.from_bytes(content[16:20]) > 820,
+                }
                 name = f"{section['name']}: {Path(about['file']).stem.replace('_', ' ')}"
                 alike.setdefault(name, []).append(picture)
     return {name: each for name, each in alike.items() if len({one["source"] for one in each}) > 1}

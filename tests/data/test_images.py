@@ -5,8 +5,9 @@ import pytest
 from PIL import Image
 
 from assay.data import pictures
-from assay.data.images import read_folder, read_images, read_npz
+from assay.data.images import read_folder, read_npz
 from assay.data.loading import load
+from assay.data.pictures import read_images
 from assay.errors import Mistake
 
 FOLDER = Path("pictures")

@@ -1,5 +1,6 @@
 """The data sets that have a name, as configs/catalogue.yaml lists them."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,6 @@ def file_of(name: str) -> Path | None:
 
 def download(url: str, file: Path, sha256: str) -> Path:
     """Fetch `file` unless it is there. It appears only once it is whole and its checksum holds."""
-    import hashlib
-
     if file.is_file():
         with file.open("rb") as stream:
             if hashlib.file_digest(stream, "sha256").hexdigest() == sha256:
@@ -42,12 +41,8 @@ def download(url: str, file: Path, sha256: str) -> Path:
     try:
         pooch.retrieve(url, f"sha256:{sha256}", file.name, file.parent)
     except (OSError, ValueError) as error:
-        raise Mistake(download_failure(url, file, error)) from error
+        raise Mistake(
+            f"Could not download {url} ({type(error).__name__}: {str(error)[:160]}). Fetch it "
+            f"by hand and save it as {file}, or set ASSAY_DATA to a folder that holds it."
+        ) from error
     return file
-
-
-def download_failure(url: str, file: Path, error: Exception) -> str:
-    return (
-        f"Could not download {url} ({type(error).__name__}: {str(error)[:160]}). "
-        f"Fetch it by hand and save it as {file}, or set ASSAY_DATA to a folder that holds it."
-    )

@@ -19,8 +19,6 @@ from assay.data.sources import visible_files
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
 
-__all__ = ["from_arrays", "image_files", "read_folder", "read_images", "read_npz"]
-
 Side = Annotated[int, Field(ge=1, le=4096)]
 Size = Side | Annotated[list[Side], Field(min_length=2, max_length=2)]
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}

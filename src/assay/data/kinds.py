@@ -175,12 +175,8 @@ def _usual_spellings(labels: Sequence[str | None], rows: Any) -> dict[str | None
     for word, spellings in alike.items():
         if len(spellings) > 1:
             commonest = max(sorted(spellings), key=spellings.__getitem__)
-            plain = {
-                commonest.lower(),
-                commonest.upper(),
-                commonest.capitalize(),
-                commonest.title(),
-            }
+            cases = (str.lower, str.upper, str.capitalize, str.title)
+            plain = {case(commonest) for case in cases}
             if (len(word) < 3 and word not in ("no", "y", "n")) or spellings.keys() - plain:
                 return {}
             usual |= {one: commonest for one in spellings if one != commonest}

@@ -1,7 +1,8 @@
 """An experiment's file with its parents, `insert` and `set` worked in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +26,7 @@ class Experiment:
     place: Place  # for mistakes that belong to no line
     files: list[Path] = field(default_factory=list)  # its own and its parents'
     mistakes: list[Mistake] = field(default_factory=list)  # kept to be told with the check's
+    overrides: dict[str, Any] = field(default_factory=dict)  # by the command line or a sweep
 
     def copy(self) -> Self:
         tree = located(self.tree, self.place)
@@ -44,6 +46,21 @@ class Experiment:
                 addresses.assign(self.tree, address, value, place)
         except Mistake as mistake:
             self.complain(mistake.message, place)
+
+    def data_name(self) -> str | None:
+        """The data set, file or generator, whatever its folder and its options."""
+        data = self.tree.get("data")
+        if isinstance(data, dict):
+            data = data.get("name") or data.get("path") or next(iter(data), None)
+        return None if data is None else Path(str(data)).name
+
+    @contextmanager
+    def changing(self, addresses: Container[str]) -> Iterator[None]:
+        """A description is not kept for other data, unless these changes bring their own."""
+        before = self.data_name()
+        yield
+        if before not in (None, self.data_name()) and "description" not in addresses:
+            self.tree.pop("description", None)
 
     def complain(self, message: str, place: Place) -> None:
         self.mistakes.append(Mistake(message, place=place))
@@ -81,13 +98,14 @@ class Experiment:
             self.complain(f"There is no key {key!r}. {suggest(key, KEYS)}", own.places[key])
         if own.get("extends") is not None:
             self._inherit(str(own["extends"]), own.places["extends"], ancestors)
-        for key in own:
-            if key in (*addresses.SETTINGS, "steps"):
-                self.assign(key, own[key], own.places[key])
-        for where, steps, place in self._entries(own, "insert", "{after scale: [reduce]}"):
-            self.insert(where, steps, place)
-        for address, value, place in self._entries(own, "set", "{cluster.k: 4}"):
-            self.assign(address, value, place)
+        with self.changing([*own, *(own["set"] if isinstance(own.get("set"), Map) else ())]):
+            for key in own:
+                if key in (*addresses.SETTINGS, "steps"):
+                    self.assign(key, own[key], own.places[key])
+            for where, steps, place in self._entries(own, "insert", "{after scale: [reduce]}"):
+                self.insert(where, steps, place)
+            for address, value, place in self._entries(own, "set", "{cluster.k: 4}"):
+                self.assign(address, value, place)
 
     def _inherit(self, reference: str, place: Place, ancestors: tuple[Path, ...]) -> None:
         try:

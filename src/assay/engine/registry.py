@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Check = Callable[..., "Sequence[Model] | None"]
 Function = TypeVar("Function", bound=Callable[..., Result])
-Role = Literal["rows", "columns", "split", "recipe", "fit", "look"]
+Role = Literal["rows", "columns", "split", "recipe", "fit", "look", "score", "refit"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Step:
 
     @property
     def fits_nothing(self) -> bool:
-        return self.role not in ("fit", "look")
+        return self.role in ("rows", "columns", "split", "recipe")
 
     @property
     def changes_state(self) -> bool:
@@ -65,7 +65,8 @@ def step(
         role: What it does, which settles where it may stand. `rows` changes the table's rows and
             comes before `split`. `columns` edits columns, and `predict` replays it. `recipe` adds
             an unfitted transformer. `fit` learns from the training rows. `look` only reports.
-            `assay check` runs all but the last two, so those must be quick.
+            `score` reports on the test rows, and `refit` learns from them too, so that no `fit` or
+            `score` may follow it. `assay check` runs those before `fit`, so they must be quick.
         needs: What must be there: `target`, `table`, `images`, or what an earlier step gives.
         gives: What it leaves in the state for later steps. A `fit` or `look` step that gives
             nothing must return the state as it got it.

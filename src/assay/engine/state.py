@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -73,7 +74,18 @@ class State:
     @property
     def labelled(self) -> pd.DataFrame:
         """The training rows that have a target."""
-        return self.train.dropna(subset=self.target)
+        chosen = self._is_labelled
+        return self.table.copy(deep=False) if chosen.all() else self.table[chosen]
+
+    @cached_property
+    def y_train(self) -> Array:
+        """The target of `labelled`, without a copy of the other columns."""
+        return self.y(self.table[[self.target]][self._is_labelled])
+
+    @cached_property
+    def _is_labelled(self) -> NDArray[np.bool_]:
+        known = self.table[self.target].notna().to_numpy()
+        return known if self.test is None else known & ~self.table.index.isin(self.test)
 
     @property
     def held_out(self) -> pd.DataFrame | None:
@@ -106,12 +118,15 @@ class State:
         column = rows[self.target]
         return column.to_numpy(float) if self.task == "regression" else as_labels(column)
 
-    @property
+    @cached_property
     def positive_class(self) -> Label | None:
-        """Of two classes, the one that was named, or else the rarer among the training rows."""
+        """Of two classes, the one that was named; else 1, true or yes; else the rarer.
+
+        All rows are counted, so that the seed of the split cannot change it.
+        """
         if self.task != "classification":
             return None
-        usual = usual_positive(self.y(self.labelled))
+        usual = usual_positive(self.y(self.table[[self.target]].dropna()))
         return usual if usual is None or self.positive is None else self.positive
 
     def label(self, column: str | None) -> str:

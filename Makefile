@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Experiments need only the first, and install an extra when they come to need it.
 READY := .venv/ready
+EVERYTHING := .venv/everything
 
 .DEFAULT_GOAL := help
 .PHONY: help run watch compare list setup test lint bench bench-sizes docs lock
@@ -24,24 +26,24 @@ compare: $(READY) ## Compare runs: RUNS="folder folder", EXP=name (its last two)
 list: $(READY) ## List the experiments
 	@$(BIN)/assay list
 
-setup: $(READY) ## Install the locked versions into .venv
+setup: $(EVERYTHING) ## Install every extra and tool into .venv now, in the locked versions
 
-test: $(READY) ## Run the tests
+test: $(EVERYTHING) ## Run the tests
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-lint: $(READY) ## Check style, types and the direction of imports
+lint: $(EVERYTHING) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(READY) ## Time assay against its rivals: DATA=folder [JOBS="iris explore"]
+bench: $(EVERYTHING) ## Time assay against its rivals: DATA=folder [JOBS="iris explore"]
 	$(BIN)/python benchmarks/bench.py --data "$(DATA)" $(JOBS)
 
-bench-sizes: $(READY) ## Time each interface, each experiment and large inputs: DATA=folder
+bench-sizes: $(EVERYTHING) ## Time each interface, each experiment and large inputs: DATA=folder
 	$(BIN)/python benchmarks/sizes.py --data "$(DATA)" $(JOBS)
 
-docs: $(READY) ## Write the JSON Schema and the step reference again, after a change to a step
+docs: $(EVERYTHING) ## Write the JSON Schema and the step reference again, after a change to a step
 	$(BIN)/assay schema > configs/experiment.schema.json
 	$(BIN)/assay steps --markdown > docs/steps.md
 
@@ -55,9 +57,16 @@ $(BIN)/uv:
 	@$(BIN)/python -m pip install -q uv==0.14.0 >&2
 
 # Without bytecode every import is several times slower, and Python may be told not to write it.
+INSTALL = $(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode
+
 $(READY): requirements.lock pyproject.toml | $(BIN)/uv
-	@echo "Setting up .venv; the first time takes a minute or two." >&2
-	@$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock
-	@$(BIN)/uv pip install -q --python $(BIN)/python --no-deps --no-build-isolation -e .
+	@echo "Setting up .venv; the first time takes up to a minute." >&2
+	@$(INSTALL) -c requirements.lock -r pyproject.toml hatchling editables
+	@$(INSTALL) --no-deps --no-build-isolation -e .
 	@$(BIN)/python -m compileall -q src
+	@touch $@
+
+$(EVERYTHING): $(READY)
+	@echo "Installing the extras and the tools into .venv." >&2
+	@$(INSTALL) -r requirements.lock
 	@touch $@

@@ -5,9 +5,9 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and experiments/ inside the package; a checkout has them at its root.
-_BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
-CONFIGS = _BUNDLED / "configs"
-EXPERIMENTS = _BUNDLED / "experiments"
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
+CONFIGS = ROOT / "configs"
+EXPERIMENTS = ROOT / "experiments"
 SCHEMA = CONFIGS / "experiment.schema.json"
 OUTPUTS = Path("outputs")
 

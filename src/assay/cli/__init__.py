@@ -1,17 +1,21 @@
 """The `assay` command: arguments in, text out."""
 
 import atexit
+import codecs
 import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from assay import _compat
 from assay.cli.arguments import parse
 from assay.errors import Mistake
 
 DONE, FAILED, MISTAKE = 0, 1, 2
+_PLAIN_SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "~", "→": "->", "±": "+/-", "×": "x"}
+_PLAIN_SIGNS |= {"²": "^2", "•": "*", "·": "-", "…": "...", "★": "*"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,12 +57,19 @@ def program() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    codecs.register_error("plain_signs", _plain_signs)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        stream.reconfigure(errors="plain_signs")  # type: ignore[union-attr]
     status: list[int] = []
     atexit.register(_leave, status)  # the first to be registered is the last to run
     status.append(main())
     sys.exit(*status)
+
+
+def _plain_signs(error: Any) -> tuple[str, int]:
+    """For an encoding that lacks them, such as that of a pipe on Windows."""
+    signs = error.object[error.start : error.end]
+    return "".join(_PLAIN_SIGNS.get(sign, ascii(sign)[1:-1]) for sign in signs), error.end
 
 
 def _leave(status: list[int]) -> None:

@@ -13,7 +13,9 @@ def parse(arguments: Sequence[str] | None) -> Namespace:
     top = parser()
     # argparse stops collecting positionals at the first option, and users put them anywhere.
     given, rest = top.parse_known_args(arguments)
-    listed = next((name for name in ("overrides", "runs") if hasattr(given, name)), None)
+    listed = next(
+        (name for name in ("overrides", "runs", "settings") if hasattr(given, name)), None
+    )
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
         top.error(f"unrecognized arguments: {' '.join(rest)}")
     if listed:
@@ -54,8 +56,9 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
     runs.add_argument("--json", action="store_true", help="print JSON instead")
 
     verify = command("verify", "past_runs:verify", "Run again, and say whether the numbers hold.")
-    _runs(verify, "+", "run folders, or folders that hold them")
+    _runs(verify, "+", "run folders or zips, or folders that hold them")
     verify.add_argument("--data", type=Path, metavar="DIR", help="where to look for their data")
+    verify.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the table as CSV")
     _jobs(verify)
     _plugins(verify)
 
@@ -73,13 +76,19 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
     predict = command("predict", "predict:predict", "Apply a run's model to new rows or images.")
     predict.add_argument("run", metavar="RUN", help="a run folder, or a name for its latest run")
     predict.add_argument("data", metavar="DATA", help="a table, an image, or a folder of images")
-    predict.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    _reading(predict)
+    predict.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="CSV, .xlsx or Parquet"
+    )
+    predict.add_argument("--ahead", type=_count, metavar="N", help="add N future periods")
+    predict.add_argument("--why", action="store_true", help="add each row's main reasons")
     _out(predict)
     _plugins(predict)
 
     new = command("new", "new:new", "Write an experiment that suits a file.")
     new.add_argument("title", metavar="NAME")
-    new.add_argument("--data", required=True, metavar="FILE")
+    _reading(new)
+    new.add_argument("--data", required=True, metavar="FILE", help="a table, or a folder of images")
     new.add_argument("--target", metavar="COLUMN")
 
     _plugins(command("schema", "completion:schema", "Print the JSON Schema, for editors."))
@@ -101,6 +110,12 @@ def _experiment(command: ArgumentParser) -> None:
     )
     command.add_argument("--set", type=_overrides, default=[], help=SUPPRESS)  # for make's SET
     _plugins(command)
+
+
+def _reading(command: ArgumentParser) -> None:
+    command.add_argument(
+        "settings", nargs="*", metavar="data.OPTION=VALUE", help="such as data.header=false"
+    )
 
 
 def _runs(command: ArgumentParser, how_many: str, meaning: str, shown: str = "RUN") -> None:

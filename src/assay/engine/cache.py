@@ -68,7 +68,8 @@ class Cache:
                     digest = _digest(key, stream)
                     stream.seek(0)
                     stream.write(digest)
-                with suppress(FileNotFoundError):  # cleared by someone else meanwhile
+                # Another run has cleared it meanwhile or, on Windows, is reading the same entry.
+                with suppress(FileNotFoundError, PermissionError):
                     Path(partial).replace(self.folder / (key + _SUFFIX))
             finally:
                 Path(partial).unlink(missing_ok=True)
@@ -81,7 +82,8 @@ class Cache:
         found = []
         for file in (*self.folder.glob(f"*{_SUFFIX}"), *self.folder.glob(f"*{_CHECKPOINTS}/**/*")):
             with suppress(FileNotFoundError):
-                found += [(file, file.stat())] * file.is_file()
+                if file.is_file():
+                    found.append((file, file.stat()))
         found.sort(key=lambda entry: entry[1].st_mtime_ns, reverse=True)
         return [(file, status.st_size) for file, status in found]
 
@@ -90,7 +92,8 @@ class Cache:
         room = self.limit
         for file, size in self.entries() if self._has_grown else []:
             if size > room:
-                file.unlink(missing_ok=True)
+                with suppress(PermissionError):  # on Windows, while another run reads it
+                    file.unlink(missing_ok=True)
             room -= size if size <= self.limit else 0
         self._has_grown = False
 

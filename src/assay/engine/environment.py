@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import sys
+import sysconfig
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -14,13 +15,19 @@ from assay.locations import CONFIGS, PACKAGE
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "kneed")
 _MORE_LIBRARIES = ("skops", "pillow", "keras", "tensorflow", "jax", "hmmlearn", "scikit-image")
+_BOOSTERS = ("lightgbm", "xgboost", "catboost")
 _VARIABLES = ("KERAS_BACKEND", "CUDA_VISIBLE_DEVICES", "TF_ENABLE_ONEDNN_OPTS")
 
 
-@cache
 def versions() -> dict[str, str]:
+    # An extra may be installed in the middle of a run.
+    return _versions(Path(sysconfig.get_path("purelib")).stat().st_mtime_ns)
+
+
+@cache
+def _versions(last_install: int) -> dict[str, str]:
     found = {"assay": assay.__version__, "python": platform.python_version()}
-    for name in (*_LIBRARIES, *_MORE_LIBRARIES):
+    for name in (*_LIBRARIES, *_MORE_LIBRARIES, *_BOOSTERS):
         for distribution in metadata.distributions(name=name):
             # Parsing the whole of each METADATA file would take longer than a cached run may.
             head = distribution.read_text("METADATA") or ""

@@ -1,12 +1,17 @@
 """Making folders and files so that nothing is overwritten and nothing is left half written."""
 
+import errno
 import json
 import os
 import threading
+import time
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 0)  # seconds
 
 
 def new_folder(parent: Path) -> Path:
@@ -28,9 +33,20 @@ def write(file: Path, content: str | bytes) -> None:
     partial = file.with_name(f".{file.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(file)
+        _replace(partial, file)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, file: Path) -> None:
+    """Windows refuses while another program has the file open, which a scanner does briefly."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            partial.replace(file)
+            return
+        time.sleep(pause)
+    why = "It cannot be replaced. If it is open in another program, close it there"
+    raise PermissionError(errno.EACCES, why, str(file))
 
 
 def write_json(file: Path, value: Any) -> None:

@@ -51,7 +51,7 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
 
     runs = command("runs", "past_runs:runs", "List past runs.")
     _runs(runs, "*", "names, and conditions such as seed=1 or 'evaluate.r2>0.8'", "FILTER")
-    runs.add_argument("--status", choices=["done", "failed", "interrupted", "running"])
+    runs.add_argument("--status", choices=["done", "failed", "interrupted", "killed", "running"])
     runs.add_argument("--last", type=_count, metavar="N", help="only the latest N")
     runs.add_argument("--json", action="store_true", help="print JSON instead")
 

@@ -3,22 +3,21 @@
 import gc
 import multiprocessing
 import os
-from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
 from assay.engine import parallel
+from assay.engine.figures import Painter as Painter
 from assay.engine.result import Plot
 from assay.plots import theme
 
-Painter = Callable[[Plot], Future[bytes]]
 MOST_PROCESSES = 4
 
 
 def here(plot: Plot) -> Future[bytes]:
     drawing: Future[bytes] = Future()
-    drawing.set_result(theme.png(plot.title, plot.draw))
+    drawing.set_result(theme.render(plot.title, plot.draw, plot.paper))
     return drawing
 
 
@@ -28,7 +27,7 @@ def start(jobs: int | None) -> Painter:
     if processes == 1:
         return here
     pool = _pool(processes)
-    return lambda plot: pool.submit(theme.png, plot.title, plot.draw)
+    return lambda plot: pool.submit(theme.render, plot.title, plot.draw, plot.paper)
 
 
 @cache

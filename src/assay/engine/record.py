@@ -6,6 +6,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from assay.engine.figures import Drawings, Painter, Style
+
 SIGNIFICANT_DIGITS = 10
 
 
@@ -20,11 +22,34 @@ class Record:
     changes: bytes | None  # its changes to the state, pickled; None if it must be run again
     seconds: float
     drawings: dict[str, Future[bytes]] = field(default_factory=dict)
+    figures: Drawings = field(default_factory=Drawings)
 
     def drawn(self) -> Self:
-        """Wait for its plots."""
-        pictures = {name: drawing.result() for name, drawing in self.drawings.items()}
-        return replace(self, files=self.files | pictures, drawings={})
+        """Wait for its figures, and add them to its files and its section."""
+        if not self.figures.listed and not self.figures.notes:
+            pictures = {name: drawing.result() for name, drawing in self.drawings.items()}
+            return replace(self, files=self.files | pictures, drawings={})
+        pictures = self.figures.contents()
+        notes = list(dict.fromkeys([*self.section["notes"], *self.figures.notes]))
+        return replace(
+            self,
+            section=self.section | {"plots": self.figures.listed, "notes": notes},
+            files=self.files | pictures,
+            figures=replace(self.figures, files=pictures),
+        )
+
+    def in_style(self, style: Style, paint: Painter) -> Self:
+        """The same results, with their figures begun again if they were drawn in another style."""
+        old = self.figures
+        if style == old.style:
+            return self
+        notes = [note for note in self.section["notes"] if note not in old.notes]
+        return replace(
+            self,
+            section=self.section | {"notes": notes},
+            files={name: file for name, file in self.files.items() if name not in old.files},
+            figures=Drawings.start(old.plots(), style, paint),
+        )
 
 
 def strict_json(value: Any) -> Any:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
+from assay.plots.theme import Paper
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
@@ -32,6 +34,7 @@ class Plot:
     name: str
     title: str
     draw: Callable[["Figure"], None]
+    paper: Paper = field(default_factory=Paper)
 
 
 def plot(

@@ -26,10 +26,12 @@ class Panel:
     """A rectangle of the figure with its own scales."""
 
     def __init__(self, figure: Figure, box: Box, x: Span = (0, 1), y: Span = (0, 1)) -> None:
-        from matplotlib.transforms import Bbox, BboxTransform
+        from matplotlib.transforms import Affine2D, Bbox, BboxTransform, TransformedBbox
 
         self.figure, self.box, self.x, self.y = figure, box, x, y
-        self.pixels = Bbox.from_bounds(*np.multiply(box, figure.dpi))
+        # As shares of the figure, the panels follow it to any size, resolution and format.
+        self.inches = Affine2D().scale(*1 / figure.get_size_inches()) + figure.transFigure
+        self.pixels = TransformedBbox(Bbox.from_bounds(*box), self.inches)
         self.scales = BboxTransform(Bbox([(x[0], y[0]), (x[1], y[1])]), self.pixels)
 
     def line(self, x: Any, y: Any, **style: Any) -> None:
@@ -68,20 +70,15 @@ class Panel:
 
     def beside(self, across: float, up: float, words: str, **style: Any) -> None:
         """Text at so many inches from the lower left corner."""
-        inches = self.figure.dpi_scale_trans
-        self.text(self.box[0] + across, self.box[1] + up, words, transform=inches, **style)
+        self.text(self.box[0] + across, self.box[1] + up, words, transform=self.inches, **style)
 
     def title(self, words: str, overhang: float = 0) -> None:
         words = _fit(words, self.box[2] + overhang)
         self.beside(-overhang, self.box[3] + 0.14, words, size=8.5, weight="bold")
 
     def frame(self) -> None:
-        from matplotlib.lines import Line2D
-
-        left, bottom, right, top = self.pixels.extents
-        self.figure.add_artist(
-            Line2D([left, left, right], [top, bottom, bottom], color=GREY, lw=0.8, transform=None)
-        )
+        (left, right), (bottom, top) = self.x, self.y
+        self.line([left, left, right], [top, bottom, bottom], color=GREY, lw=0.8, clip_on=False)
 
     def x_axis(self, name: str = "", ticks: dict[float, str] | None = None) -> None:
         ticks = ticks or round_ticks(self.x, self.box[2] / 0.55)

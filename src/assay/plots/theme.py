@@ -1,9 +1,11 @@
-"""The one theme, and turning a drawing function into a PNG."""
+"""The one theme, and turning a drawing function into a file."""
 
 import io
 import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,10 +20,11 @@ MARKERS = "os^Dv<>ph"
 BLUE, ORANGE, GREEN, RED = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[5]
 INK, GREY = "#222222", "#8a8f98"
 SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
+DPI = 110
+Format = Literal["png", "svg", "pdf"]
 
 _THEME: dict[Any, Any] = {
     "figure.figsize": (6.4, 4.2),
-    "figure.dpi": 110,
     "figure.titlesize": 12,
     "figure.titleweight": "bold",
     "font.size": 9.5,
@@ -37,7 +40,18 @@ _THEME: dict[Any, Any] = {
     "lines.markersize": 5,
     "text.color": INK,
     "text.parse_math": False,  # a column may be called cost_$_per_$
+    "svg.fonttype": "none",  # words stay words, to be searched and edited
+    "svg.hashsalt": "assay",
+    "pdf.fonttype": 42,
 }
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+@dataclass(frozen=True)
+class Paper:
+    format: Format = "png"
+    size: tuple[float, float] | None = None  # in inches; by default the drawing chooses
+    dpi: int = DPI
 
 
 def colour(index: int) -> str:
@@ -54,28 +68,55 @@ def log_scale(axes: "Axes", which: str) -> None:
     axis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
 
 
-def png(title: str, draw: Callable[["Figure"], None]) -> bytes:
+@contextmanager
+def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterator["Figure"]:
+    """The figure, within the theme, which it needs until it is rendered."""
     import textwrap
 
     import matplotlib.style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
-    from PIL import Image
 
     theme = _THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
     with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
         # A script that the font lacks shows as boxes; the tables and the page have it right.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(layout="constrained")
-        canvas = FigureCanvasAgg(figure)
+        figure = FigureCanvasAgg(Figure(layout="constrained", dpi=paper.dpi)).figure
         draw(figure)
         figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 9.5), max_lines=3))
+        if paper.size:
+            _resize(figure, paper.size)
+        yield figure
+
+
+def _resize(figure: "Figure", size: tuple[float, float]) -> None:
+    """Words shrink with the figure, so that what fitted still does."""
+    from matplotlib.text import Text
+
+    if (scale := min(size / figure.get_size_inches())) < 1:
+        for text in set(figure.findobj(Text)):
+            text.set_fontsize(scale * text.get_fontproperties().get_size_in_points())
+    figure.set_size_inches(size)
+
+
+def render(title: str, draw: Callable[["Figure"], None], paper: Paper) -> bytes:
+    from PIL import Image
+
+    file = io.BytesIO()
+    with drawn(title, draw, paper) as figure:
+        if paper.format != "png":
+            figure.savefig(file, format=paper.format, metadata=_UNDATED[paper.format])
+            return file.getvalue()
+        canvas: Any = figure.canvas
         canvas.draw()  # savefig would draw it all twice
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    file = io.BytesIO()
-    image.convert("RGB").save(file, "png", compress_level=3)
+    image.convert("RGB").save(file, "png", compress_level=3, dpi=(paper.dpi, paper.dpi))
     return file.getvalue()
+
+
+def png(title: str, draw: Callable[["Figure"], None]) -> bytes:
+    return render(title, draw, Paper())
 
 
 def warm_up() -> None:

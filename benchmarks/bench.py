@@ -19,6 +19,7 @@ PACKAGES = {
     "PyCaret": ["pycaret==3.3.2", "six", "setuptools<80"],
     "fg-data-profiling": ["fg-data-profiling", "setuptools<80"],
     "skrub": ["skrub"],
+    "AutoGluon": ["autogluon.tabular[lightgbm,catboost,xgboost]"],
 }
 IRIS = "kmeans.py iris.csv species 9"
 PROFILE = "auto_mpg_eda " + " ".join(
@@ -177,6 +178,26 @@ def run(race: Race) -> None:
     report(race.job, race.rival, ours, theirs, race.goal)
 
 
+def boosting() -> None:
+    file = workspace.longer_weather(5)
+    ours, theirs = f"{HERE / 'boosting.yaml'} data={file}", f"boosting.py fit {file} RainTomorrow"
+    run(
+        Race(
+            "`encode`, boosting and `evaluate`, 711,000 rows",
+            ours,
+            theirs,
+            1,
+            rounds=3,
+            within=0.01,
+        )
+    )
+    native = f"{ours} encode.enabled=false"
+    run(Race("the same on native categories", native, theirs, 2, rounds=3, within=0.01))
+    mine = [ASSAY, "predict", "boosting", file, "-o", "ours.csv"]
+    times = in_turn([mine, rival_command(f"boosting.py predict {file} theirs.csv")], 3)
+    report("`predict`, 711,000 rows", "plain script", *times, 2)
+
+
 def again() -> None:
     """The ways of running the iris study once more."""
     sweep = "sweep.cluster.k=[2,3,4,5]", "sweep.scale.method=[zscore,range]", "--no-cache"
@@ -189,7 +210,7 @@ def again() -> None:
         "the script eight times",
         swept,
         script._replace(seconds=8 * script.seconds),
-        4,
+        5,
     )
 
 
@@ -231,7 +252,7 @@ def cnn() -> None:
 
 
 if __name__ == "__main__":
-    others = {job.__name__: job for job in (again, start, cnn)}
+    others = {job.__name__: job for job in (boosting, again, start, cnn)}
     with workspace.entered(__doc__, [*RACES, *others]) as names:
         heading("job", "rival", "its cost", "assay's", "ratio", "goal")
         for name in names:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 FILES = "iris.csv wine.csv auto-mpg.csv weatherAUS.csv.zip cifar10-jpeg.tar.gz olivetti_faces.npz"
@@ -44,3 +45,12 @@ def entered(about: str, choices: Iterable[str]) -> Iterator[list[str]]:
 def unpack_cifar() -> None:
     if not Path("cifar").exists():
         shutil.unpack_archive("cifar10-jpeg.tar.gz", "cifar", filter="data")
+
+
+def longer_weather(times: int) -> str:
+    """A file with the weather so many times over, less its date and its leak."""
+    rows = pd.concat([pd.read_csv("weatherAUS.csv").drop(columns=["Date", "RISK_MM"])] * times)
+    noise = np.random.default_rng(0).normal(size=len(rows))  # or each row would be a repeat
+    rows["MinTemp"] = (rows["MinTemp"] + noise).round(2)
+    rows.to_csv(file := f"weather_times_{times}.csv", index=False)
+    return file

@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=../configs/experiment.schema.json
+description: How well does gradient boosting foretell rain?
+data: weather_aus
+target: RainTomorrow
+steps:
+  - split
+  - encode
+  - fit: {model: HistGradientBoostingClassifier}
+  - evaluate

@@ -31,6 +31,13 @@ def names_rows(column: pd.Series) -> bool:
     return column.is_unique
 
 
+def holds_categories(column: pd.Series) -> bool:
+    """Whether it holds categories, counting text whose values recur, however many they are."""
+    if kind_of(column) != "text":
+        return kind_of(column) == "category"
+    return column.nunique() <= column.count() / 2
+
+
 def repeated_rows(table: pd.DataFrame) -> int:
     """How many rows are the same as an earlier one."""
     # Most rows are told apart by their first few columns, and need not be compared any further.

@@ -4,19 +4,29 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import (
+    ClassNamePrefixFeaturesOutMixin,
+    clone,
+    is_classifier,
+    is_regressor,
+)
 from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
 from assay.engine import traits
+from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.estimators.preprocessing import PlainNames
+from assay.estimators.preprocessing import CategoryCodes, PlainNames
 from assay.text import quoted
 
 Selection = list[str] | Literal["numbers", "categories"]
+_NARROWER = "put `reduce: {model: TruncatedSVD}` before it"
 
 
 @dataclass(frozen=True)
@@ -27,48 +37,173 @@ class Stage:
     parts: tuple[tuple[Any, Selection], ...]
     fills_gaps: bool = False
     makes_numbers: bool = False
+    sparse: bool = False
+    width: int | None = None  # of what a sparse stage makes, if that is known without fitting
 
 
 def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
-    """Fresh transformers for a Pipeline; with `estimator`, what it could not take is a mistake.
-
-    Which columns still hold words or gaps is traced without fitting, so `check` can tell it.
-    """
+    """Fresh transformers for a Pipeline; with `estimator`, what it could not take is a mistake."""
     if state.data.images is not None:
         return [(stage.name, clone(stage.parts[0][0])) for stage in state.recipe]
-    table = state.table[state.features]
-    words = columns_of(table, "category", "text", "date")
-    gaps = list(table.columns[table.isna().any()])
-    built = []
-    for stage in state.recipe:
+    trace = Trace(state)
+    if estimator is not None:
+        trace.hand_to(estimator)
+    elif trace.waiting:
+        trace.join(sparse=True)
+    return trace.built
+
+
+class Trace:
+    """The recipe as transformers, and which columns still hold words or gaps after them.
+
+    Nothing is fitted, so `check` can tell it. A sparse matrix has no column names, so sparse stages
+    wait while others prepare the remaining columns, until something takes all the numbers.
+    """
+
+    def __init__(self, state: State) -> None:
+        self.state, self.table = state, state.table[state.features]
+        self.words = columns_of(self.table, "category", "text", "date")
+        self.gaps = list(self.table.columns[self.table.isna().any()])
+        self.built: list[tuple[str, Any]] = []
+        self.waiting: list[tuple[Stage, list[tuple[Any, Any]]]] = []
+        self.joined_by: str | None = None  # the stage after which columns have lost their names
+        self.is_sparse = False
+        for stage in state.recipe:
+            self._add(stage)
+
+    @property
+    def categories(self) -> list[str]:
+        """Those not yet encoded, with the text that is categories of many values."""
+        return [name for name in self.words if heuristics.holds_categories(self.table[name])]
+
+    def _add(self, stage: Stage) -> None:
+        first, selection = stage.parts[0]
+        if self.waiting and stage.makes_numbers and selection == "numbers" and not stage.sparse:
+            self._join_for(first, stage.name, sparse=get_tags(first).input_tags.sparse)
+        if self.joined_by:
+            self._add_to_matrix(stage)
+            return
         parts = []
         for transformer, selection in stage.parts:
-            if selection == "numbers":
-                taken = [name for name in table.columns if name not in words]
-                selector = make_column_selector(dtype_include="number") if words else None
-            else:
-                wanted = words if selection == "categories" else selection
-                selector = taken = [name for name in wanted if name in table.columns]
-                if selection == "categories":
-                    selector = taken = columns_of(table[taken], "category")
-                if not taken:
-                    continue
+            taken, selector = self._select(selection, stage)
+            if selector == []:
+                continue
             if stage.fills_gaps:
-                gaps = [name for name in gaps if name not in taken]
-            _refuse_gaps([name for name in gaps if name in taken], transformer, stage.name)
+                self.gaps = [name for name in self.gaps if name not in taken]
+            _refuse_gaps([name for name in self.gaps if name in taken], transformer, stage.name)
+            self._refuse_infinities(taken, stage.name)
             if stage.makes_numbers:
-                words = [name for name in words if name not in taken]
+                self.words = [name for name in self.words if name not in taken]
             parts.append((clone(transformer), selector))
-        if parts:
-            built.append((stage.name, _combined(parts).set_output(transform="pandas")))
-    if estimator is not None:
-        if get_tags(estimator).input_tags.string:
-            words = [name for name in words if kind_of(table[name]) != "category"]
-        _refuse_words(words, state, type(estimator).__name__)
-        _refuse_gaps(gaps, estimator, type(estimator).__name__)
-        if any(traits.of(one).plain_names for one in traits.parts(estimator)) and _has_signs(table):
-            built.append(("plain names", PlainNames()))
-    return built
+        if parts and stage.sparse:
+            self.waiting.append((stage, parts))
+        elif parts:
+            self.built.append((stage.name, combined(parts).set_output(transform="pandas")))
+
+    def _select(self, selection: Selection, stage: Stage) -> tuple[list[str], Any]:
+        """The table's columns that a part takes, and their selector; None selects all."""
+        if selection == "numbers":
+            taken = [name for name in self.table.columns if name not in self.words]
+            if not (self.words or self.waiting):
+                return taken, None
+            return taken, make_column_selector(dtype_include="number")
+        if selection == "categories":
+            few = columns_of(self.table[self.words], "category")
+            selection = self.categories if stage.makes_numbers else few
+        taken = [name for name in selection if name in self.table.columns]
+        return taken, taken
+
+    def _add_to_matrix(self, stage: Stage) -> None:
+        transformer, selection = stage.parts[0]
+        if isinstance(selection, list):
+            raise Mistake(f"{stage.name} names columns, so it must come before {self.joined_by}.")
+        if selection == "numbers":
+            transformer = clone(transformer)
+            if self.is_sparse and "with_mean" in transformer.get_params():
+                transformer.set_params(with_mean=False)  # centring would fill in every zero
+            self._refuse_sparse(stage.name, takes_it=get_tags(transformer).input_tags.sparse)
+            self.is_sparse &= not isinstance(transformer, ClassNamePrefixFeaturesOutMixin)
+            self.built.append((stage.name, transformer))
+
+    def join(self, *, sparse: bool) -> None:
+        """Put what the waiting stages make beside the other columns, in one matrix."""
+        joined = combined([part for _, parts in self.waiting for part in parts])
+        self.built.append((self.waiting[-1][0].name, joined.set_params(sparse_threshold=+sparse)))
+        self.waiting, self.is_sparse = [], sparse
+
+    def _join_for(self, taker: Any, name: str, *, sparse: bool) -> None:
+        self._refuse_words(self.words, name)
+        _refuse_gaps(self.gaps, taker, name)
+        if not sparse:
+            fix = f"Choose a model that takes sparse input, such as a linear one, or {_NARROWER}"
+            if endless := [stage.name for stage, _ in self.waiting if stage.width is None]:
+                raise Mistake(
+                    f"{name} cannot take the sparse columns of {endless[0]}. {fix}, or set "
+                    "`max_features`."
+                )
+            width = sum(stage.width or 0 for stage, _ in self.waiting)
+            what = f"For {name}, which takes no sparse input, {self.waiting[0][0].name}"
+            refuse_too_large(len(self.state.table), width, what, fix)
+        self.joined_by = name
+        self.join(sparse=sparse)
+
+    def hand_to(self, estimator: Any) -> None:
+        name, tags = type(estimator).__name__, get_tags(estimator).input_tags
+        sparse = tags.sparse and (is_classifier(estimator) or is_regressor(estimator))
+        if self.waiting:
+            self._join_for(estimator, name, sparse=sparse)
+        self._refuse_sparse(name, takes_it=sparse)
+        parts = list(traits.parts(estimator))
+        learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
+        if all(one.takes_text for one in learners):
+            self._refuse_words(columns_of(self.table[self.words], "date"), name)
+            return
+        words = self.words
+        if most := min(one.most_categories for one in learners):
+            if categories := self.categories:
+                self.built.append(("categories", CategoryCodes(categories, most)))
+            words = [one for one in words if one not in categories]
+        else:
+            self._refuse_infinities(list(self.table.columns), name)
+        if tags.string:
+            words = [one for one in words if kind_of(self.table[one]) != "category"]
+        self._refuse_words(words, name)
+        _refuse_gaps(self.gaps, estimator, name)
+        if any(one.plain_names for one in learners) and _has_signs(self.table):
+            self.built.append(("plain names", PlainNames()))
+
+    def _refuse_sparse(self, taker: str, *, takes_it: bool) -> None:
+        if self.is_sparse and not takes_it:
+            raise Mistake(f"{taker} cannot take sparse columns: {_NARROWER}.")
+
+    def _refuse_infinities(self, names: list[str], taker: str) -> None:
+        floats = [name for name in names if self.table[name].dtype.kind == "f"]
+        if found := [name for name in floats if np.isinf(self.table[name].to_numpy()).any()]:
+            raise Mistake(
+                f"{taker} cannot take the infinite values in {quoted(found)}. Read them as gaps "
+                "with `missing: [.inf, -.inf]` under `data`, or `filter` those rows out."
+            )
+
+    def _refuse_words(self, words: list[str], taker: str) -> None:
+        if not words:
+            return
+        found = []
+        if categories := [name for name in self.categories if name in words]:
+            found.append(
+                f"categories in {quoted(categories)}: add `encode` before it, or `drop` them"
+            )
+        if dates := columns_of(self.table[words], "date"):
+            found.append(
+                f"dates in {quoted(dates)}: `drop` them, or make numbers of them with `date_parts`"
+            )
+        if text := [name for name in words if name not in (*categories, *dates)]:
+            found.append(
+                f"text in {quoted(text)}: {text[0]!r} has {self.table[text[0]].nunique():,} "
+                f"different values in {len(self.table):,} rows. If it names each row, set "
+                f"`id: {text[0]}`; to learn from its words, add "
+                "`transform: {model: TfidfVectorizer}`; or else `drop` it"
+            )
+        raise Mistake(f"{taker} needs numbers, but there are {'; and '.join(found)}.")
 
 
 def _has_signs(table: pd.DataFrame) -> bool:
@@ -77,31 +212,28 @@ def _has_signs(table: pd.DataFrame) -> bool:
     return words != words.translate(PlainNames.SIGNS)
 
 
-def _combined(parts: list[tuple[Any, Any]]) -> Any:
+def combined(parts: list[tuple[Any, Any]]) -> Any:
+    """One transformer of several, each with its selector. Other columns pass through."""
     if parts[0][1] is None:
         return parts[0][0]
     named = [(f"part{index + 1}", *part) for index, part in enumerate(parts)]
     return ColumnTransformer(named, remainder="passthrough", verbose_feature_names_out=False)
 
 
-def _refuse_words(words: list[str], state: State, taker: str) -> None:
-    fixes = {
-        "category": "categories in {}: add `encode` before it, or `drop` them",
-        "text": "text in {}: `drop` it, or name it as `id`",
-        "date": "dates in {}: `drop` them, or make numbers of them with `date_parts`",
-    }
-    found = [
-        fix.format(quoted(names))
-        for kind, fix in fixes.items()
-        if (names := [name for name in words if kind_of(state.table[name]) == kind])
-    ]
-    if found:
-        raise Mistake(f"{taker} needs numbers, but there are {'; and '.join(found)}.")
-
-
 def _refuse_gaps(gaps: list[str], estimator: Any, taker: str) -> None:
     if gaps and not get_tags(estimator).input_tags.allow_nan:
         raise Mistake(f"{taker} cannot take the gaps in {quoted(gaps)}. Add `impute` before it.")
+
+
+def feature_names(pipeline: Pipeline) -> list[str]:
+    """The columns that reach a fitted pipeline's last step, also where they are sparse."""
+    names = getattr(pipeline[-1], "feature_names_in_", None)
+    if names is None:
+        for _, transformer in pipeline.steps[:-1]:
+            names = transformer.get_feature_names_out(names)
+    if names is None:
+        return [f"x{index}" for index in range(pipeline[-1].n_features_in_)]
+    return list(names)
 
 
 def needs_target(transformer: Any) -> bool:

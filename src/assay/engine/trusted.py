@@ -10,7 +10,7 @@ _LOSSES = """AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMu
     PinballLoss"""
 _BY_MODULE = {
     "assay.estimators.cluster": "Renumbered",
-    "assay.estimators.preprocessing": "PlainNames",
+    "assay.estimators.preprocessing": "CategoryCodes PlainNames TextColumn",
     "assay.estimators.xgboost": "XGBClassifier XGBRFClassifier",
     "catboost.core": "CatBoostClassifier CatBoostRegressor",
     "collections": "OrderedDict",

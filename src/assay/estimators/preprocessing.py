@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import (
     BaseEstimator,
@@ -86,5 +87,66 @@ class PlainNames(TransformerMixin, BaseEstimator):
             return X
         return X.rename(columns=lambda name: name.translate(self.SIGNS))
 
+    def get_feature_names_out(self, input_features: Any) -> Any:
+        return input_features
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+
+class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Numbers the commonest values of each column, as pandas categories; others become gaps.
+
+    Boosters then see the same categories in every batch of rows.
+    """
+
+    def __init__(self, columns: list[str], most: int) -> None:
+        self.columns = columns
+        self.most = most
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        self.categories_ = []
+        for name in self.columns:
+            sizes = X[name].value_counts(sort=False)
+            sizes = sizes.set_axis(sizes.index.astype(str))[sizes.to_numpy() > 0].sort_index()
+            self.categories_.append(sorted(sizes.nlargest(self.most).index))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        X = X.copy(deep=False)
+        for name, known in zip(self.columns, self.categories_, strict=True):
+            found, values = pd.factorize(X[name])
+            codes = np.append(pd.Index(known).get_indexer(values.astype(str)), -1)[found]
+            X[name] = pd.Categorical.from_codes(codes, np.arange(max(len(known), 1)))
+        return X
+
+
+class TextColumn(TransformerMixin, BaseEstimator):
+    """Applies a text vectoriser to a table of one column, in which a gap is an empty text."""
+
+    def __init__(self, vectorizer: Any) -> None:
+        self.vectorizer = vectorizer
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        self.column_, self.vectorizer_ = str(X.columns[0]), clone(self.vectorizer)
+        made = self.vectorizer_.fit_transform(X.iloc[:, 0].astype("str").fillna(""))
+        if hasattr(self.vectorizer_, "vocabulary_"):
+            # As NumPy integers, skops would save each word's number in a file of its own.
+            numbered = self.vectorizer_.vocabulary_.items()
+            self.vectorizer_.vocabulary_ = {word: int(number) for word, number in numbered}
+        return made.astype(float)
+
+    def transform(self, X: Any) -> Any:
+        return self.vectorizer_.transform(X.iloc[:, 0].astype("str").fillna("")).astype(float)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        if hasattr(self.vectorizer_, "vocabulary_"):
+            words = self.vectorizer_.get_feature_names_out()
+        else:
+            words = range(self.vectorizer_.n_features)
+        return np.array([f"{self.column_}: {word}" for word in words], dtype=object)

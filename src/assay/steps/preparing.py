@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import comb
 from typing import Any
 
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 
 from assay.engine import recipe
 from assay.engine.recipe import Stage
 from assay.engine.result import Result
+from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.errors import blaming
+from assay.text import count, percent
 
 # Makes a step's result from its fitted transformer and the training rows before and after it.
 Show = Callable[[Any, pd.DataFrame, pd.DataFrame], Result]
@@ -20,7 +24,7 @@ Show = Callable[[Any, pd.DataFrame, pd.DataFrame], Result]
 def add_stage(state: State, stage: Stage, show: Show) -> Result:
     """Add a stage to the recipe, and show what a copy of it does to the training rows."""
     state = state.replace(recipe=(*state.recipe, stage))
-    stages = recipe.stages(state)
+    stages = _up_to(state, stage)
     if not stages or stages[-1][0] != stage.name:
         return Result(state, notes=["No column needed this."])
     if state.rehearsal:
@@ -33,6 +37,57 @@ def add_stage(state: State, stage: Stage, show: Show) -> Result:
     with blaming(f"{stage.name} could not be fitted"):
         if stages[:-1]:
             before = Pipeline(stages[:-1]).fit_transform(before, y)
+        _refuse_too_large(stage, before, len(state.table))
         after = stages[-1][1].fit_transform(before, y)
+    if issparse(before) or issparse(after):
+        return Result(state, notes=[_of_sparse(after)])
     frames = [pd.DataFrame(values, index=rows.index) for values in (before, after)]
     return replace(show(stages[-1][1], *frames), state=state)
+
+
+def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:
+    """The transformers as far as this stage. A sparse one gives only the columns that it makes."""
+    if state.data.images is not None:
+        return recipe.stages(state)
+    trace = recipe.Trace(state)
+    if not (trace.waiting and trace.waiting[-1][0] is stage):
+        return trace.built
+    alone = recipe.combined(trace.waiting[-1][1]).set_params(remainder="drop", sparse_threshold=1)
+    return [*trace.built, (stage.name, alone)]
+
+
+def _of_sparse(made: Any) -> str:
+    columns = count(made.shape[1], "column")
+    if not issparse(made):
+        return f"Made {columns} from the sparse ones."
+    share = percent(made.nnz / max(made.shape[0] * made.shape[1], 1))
+    return f"Made {columns}, kept sparse: {share} of their cells are not zero."
+
+
+def _refuse_too_large(stage: Stage, before: Any, rows: int) -> None:
+    transformer, selection = stage.parts[0]
+    taken = len(selection) if isinstance(selection, list) else before.shape[1]
+    if selection == "numbers" and isinstance(before, pd.DataFrame):
+        taken = before.head(0).select_dtypes("number").shape[1]
+    if width := _width_asked(transformer.get_params(deep=False), taken):
+        name = type(transformer).__name__
+        refuse_too_large(rows, width, name, "Ask it for fewer, give it fewer `columns`, or `sample`")
+
+
+def _width_asked(options: dict[str, Any], taken: int) -> int:
+    """How many columns a transformer's options ask for, or 0 where they do not say."""
+    sizes = {name: size for name, size in options.items() if isinstance(size, int)}
+    if "interaction_only" in options:
+        degree = options["degree"]
+        low, high = (1, degree) if isinstance(degree, int) else degree
+        powers = range(low, min(high, 1000) + 1)
+        if options["interaction_only"]:
+            return sum(comb(taken, power) for power in powers)
+        return sum(comb(taken + power - 1, power) for power in powers if taken)
+    if "n_knots" in sizes:
+        return taken * (sizes["n_knots"] + sizes["degree"] - 1)
+    if "n_bins" in sizes and options.get("encode") != "ordinal":
+        return taken * sizes["n_bins"]
+    if "n_estimators" in sizes and "max_depth" in sizes:  # a column for each leaf
+        return int(sizes["n_estimators"] * 2 ** min(sizes["max_depth"], 30))
+    return sizes.get("n_components", 0)

@@ -1,24 +1,63 @@
 """Steps that learn from data. They only add to the recipe; whoever fits a model fits them too."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
+from pydantic import BeforeValidator
 from sklearn import preprocessing
+from sklearn.base import clone
 from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_array, get_tags
 
 from assay.data.dataset import columns_of
 from assay.engine.options import Features, NumberFeatures, Transformer
-from assay.engine.recipe import Stage
+from assay.engine.recipe import Stage, Trace
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
+from assay.engine.sizes import is_too_large
 from assay.engine.state import State
 from assay.engine.traits import refuse_too_many
 from assay.errors import Mistake
-from assay.estimators.preprocessing import MeanDeviationScaler
+from assay.estimators.preprocessing import MeanDeviationScaler, TextColumn
 from assay.steps.preparing import add_stage
 from assay.text import count
 
-MAX_CATEGORIES = 500
+MOST_DENSE_CATEGORIES = 500
+
+
+def _known_elsewhere_as(**equivalents: str) -> BeforeValidator:
+    """Names the method that other tools call by one of these words."""
+
+    def validate(written: Any) -> Any:
+        word = "".join(filter(str.isalpha, str(written).lower()))
+        word = word.removesuffix("scaler").removesuffix("encoder").removesuffix("encoding")
+        for ours, theirs in equivalents.items():
+            if written != ours and word in theirs.split():
+                raise Mistake(f"There is no method {written!r}. Its equivalent is {ours!r}.")
+        if word in ("target", "maxabs", "quantile", "power"):
+            name = {"target": "TargetEncoder", "maxabs": "MaxAbsScaler"}.get(word)
+            step = f"transform: {{model: {name or f'{word.title()}Transformer'}}}"
+            raise Mistake(f"There is no method {written!r}. Its equivalent is the step `{step}`.")
+        return written
+
+    return BeforeValidator(validate)
+
+
+Scaling = Annotated[
+    Literal["zscore", "range", "robust", "mean_deviation"],
+    _known_elsewhere_as(
+        zscore="standard standardize standardise standardization std z zscore",
+        range="minmax normalize normalise normalization",
+        robust="robust iqr",
+    ),
+]
+Encoding = Annotated[
+    Literal["onehot", "dummies", "ordinal"],
+    _known_elsewhere_as(
+        onehot="onehot ohe", dummies="dummy getdummies", ordinal="label ordinal integer codes"
+    ),
+]
 
 
 @step("recipe", needs=["table"])
@@ -42,7 +81,13 @@ def impute(
     of_numbers = SimpleImputer(strategy=strategy, keep_empty_features=True)
     of_words = SimpleImputer(strategy="most_frequent", keep_empty_features=True)
     if constant:
-        of_numbers.set_params(fill_value=value)
+        # On whole numbers, SimpleImputer would refuse to fill in any other.
+        as_floats = preprocessing.FunctionTransformer(
+            check_array,
+            kw_args={"dtype": "float64", "ensure_all_finite": "allow-nan"},
+            feature_names_out="one-to-one",
+        )
+        of_numbers = make_pipeline(as_floats, of_numbers.set_params(fill_value=value))
         of_words.set_params(strategy="constant", fill_value="missing")
     numbers = columns_of(state.table[columns or []], "number")
     words = [name for name in columns or [] if name not in numbers]
@@ -75,7 +120,7 @@ def impute(
 def scale(
     state: State,
     *,
-    method: Literal["zscore", "range", "robust", "mean_deviation"] = "zscore",
+    method: Scaling = "zscore",
     columns: NumberFeatures | None = None,
 ) -> Result:
     """Put number columns on a common scale.
@@ -112,7 +157,7 @@ def scale(
 def encode(
     state: State,
     *,
-    method: Literal["onehot", "dummies", "ordinal"] = "onehot",
+    method: Encoding = "onehot",
     columns: Features | None = None,
 ) -> Result:
     """Turn categories into numbers.
@@ -121,21 +166,12 @@ def encode(
         method: `onehot` makes a 0/1 column for each category; `dummies` leaves out the first,
             so that a linear model's coefficients compare with it; `ordinal` numbers the
             categories in alphabetical order, which suits trees.
-        columns: By default, every category column.
+        columns: By default, every category column that is not yet encoded. With over 500
+            categories in one, or too many cells in all, the 0/1 columns are sparse.
     """
-    for name in columns or columns_of(state.table[state.features], "category", "text"):
-        distinct = state.table[name].nunique()
-        is_text = not columns and name in columns_of(state.table[[name]], "text")
-        if is_text or (method != "ordinal" and distinct > MAX_CATEGORIES):
-            raise Mistake(
-                f"{name!r} has {distinct:,} different values in {len(state.table):,} rows, too "
-                f"many to be categories. If it names each row, set `id: {name}`; if not, `drop` it."
-            )
     encoder = {
-        "onehot": preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-        "dummies": preprocessing.OneHotEncoder(
-            drop="first", handle_unknown="ignore", sparse_output=False
-        ),
+        "onehot": preprocessing.OneHotEncoder(handle_unknown="ignore"),
+        "dummies": preprocessing.OneHotEncoder(drop="first", handle_unknown="ignore"),
         "ordinal": preprocessing.OrdinalEncoder(
             handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
         ),
@@ -157,24 +193,42 @@ def encode(
         note = f"{count(before.shape[1], 'column')} became {after.shape[1]:,}."
         return Result(state, notes=[note], tables=[Table("codes", "Each category", frame, 15)])
 
-    stage = Stage(state.step, ((encoder, columns or "categories"),), True, makes_numbers=True)
-    return add_stage(state, stage, show)
+    return add_stage(state, _encoding(state, encoder, columns), show)
+
+
+def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
+    sparse, width = False, None
+    if "sparse_output" in (options := encoder.get_params()):
+        sizes = [state.table[name].nunique() for name in columns or Trace(state).categories]
+        sizes = [min(size, options.get("max_categories") or size) for size in sizes]
+        width = sum(sizes)
+        sparse = max(sizes, default=0) > MOST_DENSE_CATEGORIES
+        sparse |= is_too_large(len(state.table), width)
+        encoder.set_params(sparse_output=sparse)
+    parts: Any = ((encoder, columns or "categories"),)
+    return Stage(state.step, parts, fills_gaps=True, makes_numbers=True, sparse=sparse, width=width)
 
 
 @step("recipe")
 def transform(state: State, *, model: Transformer, columns: Features | None = None) -> Result:
-    """Apply any scikit-learn transformer, such as PolynomialFeatures or KNNImputer.
+    """Apply any scikit-learn transformer: PolynomialFeatures, TfidfVectorizer, KNNImputer, ….
 
     Args:
         model: The transformer.
-        columns: By default, every number column.
+        columns: By default, an encoder takes every category column, a vectoriser every text
+            column, and any other transformer every number column.
     """
-    refuse_too_many(model.estimator, len(state.train), "choose another transformer", "model")
-    is_imputer, is_encoder = (model.name.endswith(end) for end in ("Imputer", "Encoder"))
-    if "sparse_output" in model.estimator.get_params():
-        model.estimator.set_params(sparse_output=False)
-    parts = ((model.estimator, columns or ("categories" if is_encoder else "numbers")),)
-    stage = Stage(state.step, parts, is_imputer or is_encoder, makes_numbers=not is_imputer)  # type: ignore[arg-type]
+    transformer = model.estimator
+    refuse_too_many(transformer, len(state.train), "choose another transformer", "model")
+    takes = get_tags(transformer).input_tags
+    if takes.string and not takes.two_d_array:
+        stage = _vectorising(state, transformer, columns)
+    elif model.name.endswith("Encoder"):
+        stage = _encoding(state, _for_task(state, transformer), columns)
+    else:
+        is_imputer = model.name.endswith("Imputer")
+        parts: Any = ((_giving_a_table(transformer), columns or "numbers"),)
+        stage = Stage(state.step, parts, fills_gaps=is_imputer, makes_numbers=not is_imputer)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
         note = f"{model.name} made {count(after.shape[1], 'column')} from {before.shape[1]:,}."
@@ -182,3 +236,49 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
         return Result(state, notes=[note], tables=[first])
 
     return add_stage(state, stage, show)
+
+
+def _vectorising(state: State, vectorizer: Any, columns: list[str] | None) -> Stage:
+    names = columns or columns_of(state.table[Trace(state).words], "text")
+    if not names:
+        raise Mistake(
+            f"{type(vectorizer).__name__} takes text, and no feature holds any. A column of few "
+            "different values is read as categories: name it in `columns`."
+        )
+    options = vectorizer.get_params()
+    each = options.get("max_features") or options.get("n_features")
+    return Stage(
+        state.step,
+        tuple((TextColumn(clone(vectorizer)), [name]) for name in names),
+        fills_gaps=True,
+        makes_numbers=True,
+        sparse=True,
+        width=each and each * len(names),
+    )
+
+
+def _for_task(state: State, encoder: Any) -> Any:
+    """TargetEncoder would take whole numbers for classes, and draw its folds without a seed."""
+    if not isinstance(encoder, preprocessing.TargetEncoder):
+        return encoder
+    from sklearn.model_selection import KFold, StratifiedKFold
+
+    if state.target is None:
+        raise Mistake("TargetEncoder needs a target: add `target: COLUMN` at the top.")
+    if state.task == "regression" and encoder.target_type == "auto":
+        encoder.set_params(target_type="continuous")
+    if isinstance(encoder.cv, int) and not state.split_by:
+        folds = KFold if encoder.target_type == "continuous" else StratifiedKFold
+        encoder.set_params(cv=folds(encoder.cv, shuffle=True, random_state=state.seed))
+    return encoder
+
+
+def _giving_a_table(transformer: Any) -> Any:
+    options = transformer.get_params()
+    if "sparse_output" in options:
+        transformer.set_params(sparse_output=False)
+    if options.get("encode") == "onehot":
+        transformer.set_params(encode="onehot-dense")
+    if options.get("feature_names_out", "") is None:
+        transformer.set_params(feature_names_out="one-to-one")
+    return transformer

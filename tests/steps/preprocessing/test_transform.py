@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
+
+from assay.engine import recipe
+
+TFIDF = {"transform": {"model": "TfidfVectorizer"}}
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(0)
+    good = random.random(1600) < 0.5
+    filler = random.choice([f"w{n}" for n in range(50)] + ["x"], (1600, 4))
+    mood = np.where(good ^ (random.random(1600) < 0.1), "great", "awful")
+    table = pd.DataFrame(
+        {
+            "note": [" ".join([word, *rest]) for word, rest in zip(mood, filler, strict=True)],
+            "shop": [f"s{n}" for n in random.integers(700, size=1600)],
+            "colour": random.choice(["red", "green", "blue"], 1600),
+            "x": (good + random.normal(size=1600)).round(3),
+            "n": random.integers(9, size=1600),
+            "y": np.where(good, "yes", "no"),
+        }
+    )
+    table.loc[::50, ["note", "colour", "x"]] = np.nan
+    table.to_csv("d.csv", index=False)
+    return table
+
+
+def experiment(columns, *steps, model=None, target="y"):
+    fitting = [{"fit": {"model": model}}] if model else []
+    steps = [{"keep": {"columns": columns}}, *steps, *fitting]
+    return {"data": "d.csv", "target": target, "steps": steps}
+
+
+def test_text_is_learned_from_as_scikit_learn_does(run, table):
+    pipeline = run(experiment(["note"], TFIDF, model="LogisticRegression")).model.pipeline
+    words = TfidfVectorizer().fit_transform(table["note"].fillna(""))
+    expected = LogisticRegression().fit(words, table["y"]).predict_proba(words)
+    assert pipeline.predict_proba(table[["note"]]) == pytest.approx(expected)
+    assert "note: great" in recipe.feature_names(pipeline)
+
+
+def test_sparse_columns_stay_sparse_past_impute_scale_and_encode(run, table):
+    columns = ["note", "shop", "colour", "x"]
+    words = {"transform": {"model": "TfidfVectorizer", "columns": "note"}}
+    written = experiment(columns, words, "impute", "scale", "encode", model="LogisticRegression")
+    made = run(written).model.prepared(table[columns])
+    assert sparse.issparse(made)
+    assert made.shape[1] == 52 + table["shop"].nunique() + 3 + 1
+    assert made[:, -1].toarray().std() == pytest.approx(1)
+
+
+def test_a_model_that_needs_dense_columns_is_told_the_way_on(run, mistakes, table):
+    assert "TruncatedSVD" in mistakes(experiment(["note"], TFIDF, model="GaussianNB"))
+    reduce = {"reduce": {"model": {"TruncatedSVD": {"n_components": 5}}}}
+    model = run(experiment(["note"], TFIDF, reduce, "scale", model="GaussianNB")).model
+    assert model.prepared(table[["note"]]).shape == (1600, 5)
+    few = {"transform": {"model": {"CountVectorizer": {"max_features": 2}}}}
+    model = run(experiment(["note"], few, model="GaussianNB")).model
+    assert (model.predict(table[["note"]]) == table["y"]).mean() > 0.85
+
+
+def test_boosting_takes_categories_and_gaps_as_they_are(run, table):
+    model = run(experiment(["colour", "x"], model="HistGradientBoostingClassifier")).model
+    rows = table[["colour", "x"]].astype({"colour": "category"})
+    direct = HistGradientBoostingClassifier().fit(rows, table["y"])
+    assert model.pipeline.predict_proba(rows) == pytest.approx(direct.predict_proba(rows))
+
+
+@pytest.mark.parametrize("name", ["HistGradientBoosting", "LGBM", "XGB"])
+def test_a_row_is_predicted_alike_alone_and_among_others(run, table, name):
+    columns = ["shop", "colour", "x"]
+    model = run(experiment(columns, "impute", model=f"{name}Classifier")).model
+    rows = table[columns].head(40).replace({"colour": {"red": "unseen"}})
+    alone = model.pipeline.predict_proba(rows.iloc[[7]].astype({"colour": "category"}))
+    assert alone[0] == pytest.approx(model.pipeline.predict_proba(rows)[7])
+
+
+def test_a_constant_fills_whole_numbers(run, table):
+    impute = {"impute": {"method": "constant", "value": 0.5}}
+    model = run(experiment(["n"], impute, model="GaussianNB")).model
+    assert model.prepared(pd.DataFrame({"n": [np.nan, 2]}))["n"].tolist() == [0.5, 2]
+    assert model.prepared(pd.DataFrame({"n": [3]}))["n"].tolist() == [3]
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+def test_a_target_of_whole_numbers_is_encoded_as_numbers(run, table):
+    encoder = {"transform": {"model": "TargetEncoder"}}
+    written = experiment(["shop"], encoder, "encode", model="Ridge", target="n")
+    made = run(written | {"task": "regression"}).model.prepared(table[["shop"]])
+    direct = TargetEncoder(target_type="continuous", cv=KFold()).fit(table[["shop"]], table["n"])
+    assert made.to_numpy() == pytest.approx(direct.transform(table[["shop"]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "width"), [("KBinsDiscretizer", 5), ("FunctionTransformer", 1), ("IterativeImputer", 1)]
+)
+def test_transformers_work_with_their_defaults(run, table, name, width):
+    steps = "impute", {"transform": {"model": name}}, "encode"
+    model = run(experiment(["colour", "x"], *steps, model="GaussianNB")).model
+    assert model.prepared(table[["colour", "x"]]).shape[1] == width + 3
+
+
+@pytest.mark.parametrize(
+    ("step", "method", "equivalent"),
+    [
+        ("scale", "minmax", "'range'"),
+        ("scale", "StandardScaler", "'zscore'"),
+        ("encode", "label", "'ordinal'"),
+        ("encode", "target", "TargetEncoder"),
+    ],
+)
+def test_a_method_by_another_name_is_told_its_equivalent(mistakes, step, method, equivalent):
+    assert equivalent in mistakes({"data": "iris", "steps": [{step: {"method": method}}]})
+
+
+def test_an_infinite_value_is_told_with_its_column(mistakes, table):
+    table.assign(x=table["x"].fillna(np.inf)).to_csv("d.csv", index=False)
+    assert "infinite values in 'x'" in mistakes(experiment(["x"], "scale"))
+    assert "infinite values in 'x'" in mistakes(experiment(["x"], model="GaussianNB"))
+
+
+def test_what_would_not_fit_in_memory_is_refused(mistakes):
+    steps = [{"transform": {"model": {"PolynomialFeatures": {"degree": 7}}}}]
+    assert "10,295,471 columns" in mistakes({"data": "breast_cancer", "steps": steps})

@@ -64,6 +64,19 @@ def without_pyplot() -> Iterator[None]:
         del sys.modules["matplotlib.pyplot"]
 
 
+@contextmanager
+def tensorflow_determinism() -> Iterator[None]:
+    """TensorFlow's repeatable kernels for a while. Only switching them on is public."""
+    config = import_module("tensorflow.python.framework.config")
+    before = config.is_op_determinism_enabled()
+    config.enable_op_determinism()
+    try:
+        yield
+    finally:
+        if not before:
+            config.disable_op_determinism()
+
+
 def kneed() -> ModuleType:
     with without_pyplot():
         return import_module("kneed")

@@ -55,7 +55,7 @@ def program() -> None:
     gc.set_threshold(200_000)
     _compat.own_process = True
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")  # every fit runs on one thread anyway
+        os.environ.setdefault(variable, "1")  # a fit gets more only from engine/parallel.py
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     codecs.register_error("plain_signs", _plain_signs)
     for stream in (sys.stdout, sys.stderr):

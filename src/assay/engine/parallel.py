@@ -1,5 +1,11 @@
-"""Independent fits side by side, each on one thread, so that no result depends on `--jobs`."""
+"""One budget of cores, shared out from variants to folds to a fit, so that `--jobs` is kept to.
 
+No result depends on it: all runs on one thread, but for what `traits` knows to gain from more
+and to stay the same.
+"""
+
+import math
+import multiprocessing
 import os
 import sys
 import threading
@@ -8,6 +14,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -15,12 +22,17 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from assay import _compat
-from assay.engine import plugins
+from assay.engine import plugins, traits
 from assay.progress import track
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+FEWEST_ROWS_FOR_OPENMP = 10_000  # with fewer, its threads mostly wait for each other
+FEWEST_ROWS_IN_A_PART, MOST_PARTS = 2_000, 64
+MOST_CONTENDING_THREADS = 4
+_ALL_WORKERS = -1  # as dask_cluster asks for them
 _THIS_PROCESS = uuid.uuid4()
+_share: ContextVar[int | None] = ContextVar("share", default=None)  # of a task among others
 _STARTED_ON_ONE_THREAD = all(
     os.environ.get(f"{library}_NUM_THREADS") == "1" for library in ("OMP", "OPENBLAS", "MKL")
 )
@@ -55,27 +67,42 @@ class Workers:
 
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None, most: int) -> Iterator[Workers]:
-    processes = min(cores(jobs), most)
-    local = {"inner_max_num_threads": 1, "initializer": _serve_runs, "initargs": (os.getpid(),)}
-    with (
-        using(jobs, scheduler)
-        if scheduler
-        else joblib.parallel_config("loky", n_jobs=processes, **local)
-    ):
+    with using(jobs, scheduler) if scheduler else _processes(min(cores(jobs), most)):
         yield Workers()
 
 
-def each(
-    function: Callable[[Item], Outcome], items: Sequence[Item], label: str, *, alone: bool = False
-) -> list[Outcome]:
-    """`function` of each item, in order, under a progress bar.
+def _processes(count: int) -> AbstractContextManager[Any]:
+    start = {"initializer": _serve_runs, "initargs": (os.getpid(),)}
+    return joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1, **start)
 
-    `alone` runs one at a time, for what uses every core or a global seed, as a network does.
+
+def each(
+    function: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    label: str,
+    *,
+    alone: bool = False,
+    processes: bool = False,
+) -> list[Outcome]:
+    """`function` of each item, in order, under a progress bar. They share the cores evenly.
+
+    Args:
+        alone: One at a time, for what uses every core or a global seed, as a network does.
+        processes: The items take seconds, and hold each other up on many threads of one process.
     """
-    run = joblib.Parallel(n_jobs=1 if alone else None, return_as="generator")
-    tasks = (
-        joblib.delayed(partial(_on_one_thread, function, item, _THIS_PROCESS))() for item in items
-    )
+    width = 1 if alone else min(threads(), len(items))
+    if not _on_a_cluster() and width <= 1:
+        with one_thread():
+            return [function(item) for item in track(items, label, len(items))]
+    share = 1 if _on_a_cluster() else threads() // width
+    tasks = (joblib.delayed(partial(_task, function, one, share, _THIS_PROCESS))() for one in items)
+    backend: AbstractContextManager[Any] = joblib.parallel_config("threading", n_jobs=width)
+    if _on_a_cluster():
+        backend = joblib.parallel_config(n_jobs=1) if alone else nullcontext()
+    elif processes and width > MOST_CONTENDING_THREADS and not plugins.loaded:
+        backend = _processes(width)
+    with backend:
+        run = joblib.Parallel(return_as="generator")
     outcomes = []
     for outcome, raised in track(run(tasks), label, len(items)):
         for message in raised:
@@ -84,21 +111,81 @@ def each(
     return outcomes
 
 
-def threads() -> int:
-    """How many threads a computation that splits its own work may use."""
-    _, jobs = joblib.parallel.get_active_backend()
-    return jobs if jobs and jobs > 0 else joblib.cpu_count()
-
-
-def _on_one_thread(
-    function: Callable[[Item], Outcome], item: Item, caller: uuid.UUID
+def _task(
+    function: Callable[[Item], Outcome], item: Item, share: int, caller: uuid.UUID
 ) -> tuple[Outcome, list[Any]]:
-    with one_thread():
-        if caller == _THIS_PROCESS:
-            return function(item), []
-        with warnings.catch_warnings(record=True) as raised:
-            warnings.simplefilter("always")
-            return function(item), [warning.message for warning in raised]
+    token = _share.set(share)
+    try:
+        with one_thread(), sequential():
+            if caller == _THIS_PROCESS:
+                return function(item), []
+            with warnings.catch_warnings(record=True) as raised:
+                warnings.simplefilter("always")
+                return function(item), [warning.message for warning in raised]
+    finally:
+        _share.reset(token)
+
+
+def _on_a_cluster() -> bool:
+    return joblib.parallel.get_active_backend()[1] == _ALL_WORKERS
+
+
+def threads() -> int:
+    """How many cores are this thread's to use."""
+    if _on_a_cluster():
+        return joblib.cpu_count()
+    return _share.get() or joblib.parallel.get_active_backend()[1] or 1
+
+
+def sequential() -> AbstractContextManager[Any]:
+    """A context in which an estimator's own `n_jobs=None` means one."""
+    return joblib.parallel_config("sequential", n_jobs=1)
+
+
+@contextmanager
+def threads_for(estimator: Any, rows: int) -> Iterator[None]:
+    """Within this, `estimator.fit` has this thread's cores, if its result stays the same."""
+    learner = getattr(estimator, "regressor", estimator)  # inside a transformed target
+    way = traits.of(learner).fits_on if threads() > 1 else None
+    if way == "joblib":
+        with joblib.parallel_config("threading", n_jobs=threads()):
+            yield
+    elif way == "openmp" and rows >= FEWEST_ROWS_FOR_OPENMP:
+        with _thread_pools(len(sys.modules)).limit(limits=threads(), user_api="openmp"):
+            yield
+    # LightGBM keeps one count of threads for the whole process, so no other fit may be running.
+    elif way == "n_jobs" and rows >= FEWEST_ROWS_FOR_OPENMP and _share.get() is None:
+        learner.set_params(n_jobs=threads())
+        try:
+            yield
+        finally:
+            for one in learner, getattr(estimator, "regressor_", learner):
+                one.set_params(n_jobs=1)
+    else:
+        yield
+
+
+def in_parts(estimator: Any, predict: Callable[[Any], Outcome], inputs: Any) -> list[Outcome]:
+    """`predict` of the rows: in parts side by side, for an estimator that takes long over them.
+
+    The parts are the same on any number of cores, and each has one thread: on several, a forest
+    adds up its trees in whatever order they finish.
+    """
+    rows, parts = inputs.shape[0], [inputs]
+    if traits.of(estimator).predicts_slowly and rows >= 2 * FEWEST_ROWS_IN_A_PART:
+        # A power of two is shared evenly by most numbers of cores.
+        count = min(2 ** int(math.log2(rows / FEWEST_ROWS_IN_A_PART)), MOST_PARTS)
+        size = math.ceil(rows / count)
+        parts = [inputs[start : start + size] for start in range(0, rows, size)]
+
+    def on_one_thread(part: Any) -> Outcome:
+        with sequential():
+            return predict(part)
+
+    if len(parts) == 1:
+        return [on_one_thread(inputs)]
+    with joblib.parallel_config("threading", n_jobs=threads()):  # not worth sending to a cluster
+        return each(on_one_thread, parts, "predicting")
 
 
 def one_thread() -> Any:
@@ -125,13 +212,19 @@ def serve(parent: int) -> None:
     import gc
     import signal
 
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
     gc.set_threshold(100_000)
     _compat.own_process = True
     atexit.register(plugins.leave, 0)  # the parent waits
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    if sys.platform == "win32":  # an orphan keeps its parent's number there, but loky has a handle
+        process = multiprocessing.parent_process()
+        assert process
+        process.join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+    os._exit(1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from assay.errors import Mistake
 
@@ -14,6 +14,9 @@ class Traits:
     predicts_likeliest: bool = False  # `predict` is the argmax of `predict_proba`, and as costly
     shares_generator: bool = False  # liblinear and libsvm have one for all threads
     runs_alone: bool = False  # it uses every core, and a global seed
+    # How its fit takes more threads. Only for those whose result is the same on any number.
+    fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
+    predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
     plain_names: bool = False  # it refuses columns such as `area [m2]`
     per_cluster: tuple[str, ...] = ()  # the fitted arrays that hold all it knows of each cluster
     defaults: Mapping[str, Any] = field(default_factory=dict)  # ours, for options left unwritten
@@ -22,8 +25,17 @@ class Traits:
 _CENTRES = Traits(per_cluster=("cluster_centers_",))
 _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
 _LIKELIEST = Traits(predicts_likeliest=True)
+_SLOW = Traits(predicts_slowly=True)
+_FOREST = replace(_SLOW, fits_on="joblib")
+_BOOSTING = replace(_SLOW, fits_on="openmp")
 # These would print, write files, and take every core in each fold.
-_LIGHTGBM = replace(_LIKELIEST, plain_names=True, defaults={"verbose": -1, "n_jobs": 1})
+_LIGHTGBM = Traits(
+    predicts_likeliest=True,
+    predicts_slowly=True,
+    fits_on="n_jobs",
+    plain_names=True,
+    defaults={"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
+)
 _XGBOOST = Traits(plain_names=True, defaults={"n_jobs": 1})
 _CATBOOST = replace(
     _LIKELIEST, defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False}
@@ -37,20 +49,23 @@ TRAITS = {
     "CatBoostRegressor": _CATBOOST,
     "ClassicalMDS": Traits(most_rows=3_000),
     "DivisiveClustering": Traits(most_rows=2_000),
-    "ExtraTreesClassifier": _LIKELIEST,
+    "ExtraTreesClassifier": replace(_FOREST, predicts_likeliest=True),
+    "ExtraTreesRegressor": _FOREST,
     "FuzzyCMeans": _CENTRES,
     "GaussianMixture": Traits(per_cluster=_COMPONENTS),
     "GaussianProcessClassifier": Traits(most_rows=3_000),
     "GaussianProcessRegressor": Traits(most_rows=5_000),
     "HDBSCAN": Traits(most_rows=20_000),
-    "HistGradientBoostingClassifier": _LIKELIEST,
+    "HistGradientBoostingClassifier": replace(_BOOSTING, predicts_likeliest=True),
+    "HistGradientBoostingRegressor": _BOOSTING,
     "Isomap": Traits(most_rows=3_000),
     "KerasClassifier": replace(_LIKELIEST, runs_alone=True),
     "KerasRegressor": Traits(runs_alone=True),
     "KernelPCA": Traits(most_rows=5_000),
     "KernelRidge": Traits(most_rows=10_000),
     "KMeans": _CENTRES,
-    "KNeighborsClassifier": _LIKELIEST,
+    "KNeighborsClassifier": replace(_SLOW, predicts_likeliest=True),
+    "KNeighborsRegressor": _SLOW,
     "LabelPropagation": Traits(most_rows=10_000),
     "LabelSpreading": Traits(most_rows=10_000),
     "LGBMClassifier": _LIGHTGBM,
@@ -63,9 +78,12 @@ TRAITS = {
     "MiniBatchKMeans": _CENTRES,
     "NeighborhoodComponentsAnalysis": Traits(most_rows=3_000),
     "OPTICS": Traits(most_rows=10_000),
-    "RandomForestClassifier": _LIKELIEST,
+    "RandomForestClassifier": replace(_FOREST, predicts_likeliest=True),
+    "RandomForestRegressor": _FOREST,
     "SpectralClustering": Traits(most_rows=5_000),
     "SpectralEmbedding": Traits(most_rows=3_000),
+    "SVC": _SLOW,
+    "SVR": _SLOW,
     "TSNE": Traits(most_rows=5_000),
     "XGBClassifier": _XGBOOST,
     "XGBRegressor": _XGBOOST,
@@ -86,11 +104,20 @@ def of(estimator: Any) -> Traits:
         return replace(traits, most_rows=5_000)  # with no tree to search, it keeps every distance
     if name == "TSNE" and options["method"] == "exact":
         return replace(traits, most_rows=1_000)
+    if traits.fits_on == "n_jobs" and not _same_on_any_threads(options):
+        return replace(traits, fits_on=None)
     if options.get("covariance_type") == "tied":
         return replace(traits, per_cluster=traits.per_cluster[:2])
     if options.get("solver") == "liblinear" or options.get("probability") is True:
         return replace(traits, shares_generator=True)
     return traits
+
+
+def _same_on_any_threads(lightgbm: Mapping[str, Any]) -> bool:
+    """Its sums keep their order only if told to, and GOSS samples thread by thread."""
+    needed = {"n_jobs": 1, "deterministic": True, "force_col_wise": True, "boosting_type": "gbdt"}
+    varying = {"data_sample_strategy", "linear_tree"}
+    return needed.items() <= lightgbm.items() and not varying & lightgbm.keys()
 
 
 def parts(estimator: Any) -> Iterator[Any]:

@@ -6,6 +6,8 @@ one matrix product, serves both its rows and its columns, and serves all cluster
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from assay.progress import track
 
 MOST_ROWS = 200_000  # beyond this, a sample of rows is measured against all rows
 TILE = 512  # a tile of float32 stays in the processor's cache
+LARGE_TILES_FROM = 50_000  # rows; many threads queue for the interpreter between small tiles
 LANES = 32  # fixed, so that the sums do not depend on the number of threads
 MOST_SUMS = 10_000_000  # rows × clusters in one pass
 FEWEST_SAMPLED = 2000
@@ -61,7 +64,7 @@ def _one_pass(points: Array, labelings: list[Array], threads: int, seed: int) ->
         run = pool.map if count > TILE else map
         if count <= MOST_ROWS and count * tiles.edges[-1] <= MOST_SUMS:
             lanes = range(min(LANES, len(tiles.blocks)))
-            sums = sum(track(run(tiles.lane, lanes), "silhouette", len(lanes)))
+            sums = reduce(iadd, track(run(tiles.lane, lanes), "silhouette", len(lanes)))
             values[:, order] = tiles.silhouettes(rows, sums)
         else:
             parts = tiles.in_parts(rows)
@@ -109,7 +112,8 @@ class _Tiles:
     def __init__(self, points: Array, labels: Array, precision: Any) -> None:
         self.points, self.labels, self.precision = points, labels, precision
         self.edges = np.cumsum([0, *(labels.max(axis=0) + 1)])
-        self.blocks = [self._block(start) for start in range(0, len(points), TILE)]
+        self.size = TILE if len(points) < LARGE_TILES_FROM else 2 * TILE
+        self.blocks = [self._block(start) for start in range(0, len(points), self.size)]
         if precision:
             # |x − y|² = x·(−2y) + |x|²·1 + 1·|y|²
             points = points - np.median(points, axis=0)
@@ -119,7 +123,7 @@ class _Tiles:
             self.right = np.column_stack([-2 * points, ones, norms]).astype(precision)
 
     def _block(self, start: int) -> "_Block":
-        labels = self.labels[start : start + TILE]
+        labels = self.labels[start : start + self.size]
         begins = np.r_[True, (labels[1:] != labels[:-1]).any(axis=1)]
         members = np.eye(begins.sum(), dtype=bool)[np.cumsum(begins) - 1]
         runs, labelings = np.nonzero(labels[begins] >= 0)
@@ -138,7 +142,7 @@ class _Tiles:
     def lane(self, lane: int) -> Array:
         """The sums from every LANES-th row of tiles, from the diagonal on."""
         sums = np.zeros((len(self.points), self.edges[-1]))
-        buffer = np.empty((TILE, TILE), self.precision)
+        buffer = np.empty((self.size, self.size), self.precision)
         for first in range(lane, len(self.blocks), LANES):
             own = self.blocks[first]
             for other in self.blocks[first:]:

@@ -1,0 +1,99 @@
+import os
+import threading
+from functools import partial
+from types import SimpleNamespace
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_info
+
+from assay.engine import estimators, parallel, traits
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(1200, 6)).round(1)  # rounded, so that neighbours and splits tie
+Y = X[:, 0] * X[:, 1] + RANDOM.normal(size=len(X))
+THREADED = [name for name, one in traits.TRAITS.items() if one.fits_on or one.predicts_slowly]
+
+
+@pytest.fixture
+def small_is_large(monkeypatch):
+    monkeypatch.setattr(parallel, "FEWEST_ROWS_FOR_OPENMP", 0)
+    monkeypatch.setattr(parallel, "FEWEST_ROWS_IN_A_PART", 100)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # or scikit-learn takes no more than the machine has
+
+
+def openmp_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+
+
+@pytest.mark.parametrize("name", THREADED)
+def test_what_is_given_threads_gives_the_same_digits_on_any_number(name, small_is_large):
+    def outcome(jobs):
+        model = estimators.build(name, seed=0)
+        quick = {"n_estimators": 4, "max_leaf_nodes": 8, "subsample": 0.7, "subsample_freq": 1}
+        quick |= {"max_iter": 4} if "Boosting" in name else {}
+        model.set_params(**{key: quick[key] for key in quick.keys() & model.get_params().keys()})
+        y = Y > 0 if name.endswith(("Classifier", "SVC")) else Y
+        with parallel.using(jobs), parallel.one_thread():
+            with parallel.threads_for(model, len(X)):
+                model.fit(X, y)
+            predict = getattr(model, "predict_proba", model.predict)
+            return model.get_params(), np.concatenate(parallel.in_parts(model, predict, X)), predict
+
+    (options, one, predict), (same_options, several, _) = outcome(1), outcome(3)
+    assert options == same_options and np.array_equal(one, several)
+    assert np.allclose(one, predict(X))
+
+
+def test_a_lone_fit_has_the_cores_and_gives_them_back(small_is_large):
+    boosting, light = (
+        estimators.build(name, 0) for name in ("HistGradientBoostingRegressor", "LGBMRegressor")
+    )
+    with parallel.using(3), parallel.one_thread():
+        with parallel.threads_for(boosting, 1), parallel.threads_for(light, 1):
+            assert (openmp_threads(), light.n_jobs) == ({3}, 3)
+        with parallel.threads_for(KMeans(), 1):
+            assert (openmp_threads(), light.n_jobs) == ({1}, 1)
+
+
+@pytest.mark.parametrize(
+    ("jobs", "tasks", "share"), [(16, 5, 3), (16, 1, 16), (2, 5, 1), (1, 3, 1)]
+)
+def test_tasks_share_the_cores(jobs, tasks, share):
+    with parallel.using(jobs):
+        assert parallel.each(lambda _: parallel.threads(), range(tasks), "") == [share] * tasks
+        assert parallel.threads() == jobs
+
+
+def test_tasks_within_tasks_use_every_core_and_no_more():
+    together = threading.Barrier(6, timeout=30)
+
+    def inner(_):
+        together.wait()
+        return threading.get_ident(), parallel.threads(), joblib.effective_n_jobs(None)
+
+    with parallel.using(6):
+        found = parallel.each(lambda _: parallel.each(inner, range(6), ""), range(2), "")
+    idents, shares, jobs = zip(*found[0], *found[1], strict=True)
+    assert (len(set(idents)), set(shares), set(jobs)) == (6, {1}, {1})
+
+
+def test_tasks_that_hold_each_other_up_get_processes_on_many_cores(monkeypatch):
+    monkeypatch.setattr(parallel.plugins, "loaded", {})
+    where = partial(parallel.each, lambda _: os.getpid(), range(2), "", processes=True)
+    with parallel.using(2):
+        assert set(where()) == {os.getpid()}
+        monkeypatch.setattr(parallel, "MOST_CONTENDING_THREADS", 1)
+        assert os.getpid() not in where()
+
+
+def test_on_windows_a_worker_ends_with_its_parent_though_it_keeps_the_number(monkeypatch):
+    happened = []
+    parent = SimpleNamespace(join=lambda: happened.append("parent ended"))
+    monkeypatch.setattr(parallel, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(parallel, "os", SimpleNamespace(getppid=lambda: 7, _exit=happened.append))
+    monkeypatch.setattr(parallel.multiprocessing, "parent_process", lambda: parent)
+    parallel._end_with(7)
+    assert happened == ["parent ended", 1]

@@ -87,6 +87,7 @@ def test_tasks_that_hold_each_other_up_get_processes_on_many_cores(monkeypatch):
         assert set(where()) == {os.getpid()}
         monkeypatch.setattr(parallel, "MOST_CONTENDING_THREADS", 1)
         assert os.getpid() not in where()
+        assert joblib.parallel.get_active_backend()[0].uses_threads
 
 
 def test_on_windows_a_worker_ends_with_its_parent_though_it_keeps_the_number(monkeypatch):

@@ -90,17 +90,18 @@ def each(
         alone: One at a time, for what uses every core or a global seed, as a network does.
         processes: The items take seconds, and hold each other up on many threads of one process.
     """
-    width = 1 if alone else min(threads(), len(items))
-    if not _on_a_cluster() and width <= 1:
+    on_a_cluster, width = _on_a_cluster(), min(threads(), len(items))
+    if alone or (width <= 1 and not on_a_cluster):
         with one_thread():
             return [function(item) for item in track(items, label, len(items))]
-    share = 1 if _on_a_cluster() else threads() // width
+    share = 1 if on_a_cluster else threads() // width
     tasks = (joblib.delayed(partial(_task, function, one, share, _THIS_PROCESS))() for one in items)
-    backend: AbstractContextManager[Any] = joblib.parallel_config("threading", n_jobs=width)
-    if _on_a_cluster():
-        backend = joblib.parallel_config(n_jobs=1) if alone else nullcontext()
+    if on_a_cluster:
+        backend: AbstractContextManager[Any] = nullcontext()
     elif processes and width > MOST_CONTENDING_THREADS and not plugins.loaded:
         backend = _processes(width)
+    else:
+        backend = joblib.parallel_config("threading", n_jobs=width)
     with backend:
         run = joblib.Parallel(return_as="generator")
     outcomes = []

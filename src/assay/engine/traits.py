@@ -17,6 +17,8 @@ class Traits:
     # How its fit takes more threads. Only for those whose result is the same on any number.
     fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
+    most_categories: int = 0  # it takes pandas categories, with up to this many in a column
+    takes_text: bool = False
     plain_names: bool = False  # it refuses columns such as `area [m2]`
     per_cluster: tuple[str, ...] = ()  # the fitted arrays that hold all it knows of each cluster
     defaults: Mapping[str, Any] = field(default_factory=dict)  # ours, for options left unwritten
@@ -27,16 +29,19 @@ _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_
 _LIKELIEST = Traits(predicts_likeliest=True)
 _SLOW = Traits(predicts_slowly=True)
 _FOREST = replace(_SLOW, fits_on="joblib")
-_BOOSTING = replace(_SLOW, fits_on="openmp")
+_BOOSTING = replace(_SLOW, fits_on="openmp", most_categories=255)
 # These would print, write files, and take every core in each fold.
 _LIGHTGBM = Traits(
     predicts_likeliest=True,
     predicts_slowly=True,
     fits_on="n_jobs",
+    most_categories=10_000,
     plain_names=True,
     defaults={"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
 )
-_XGBOOST = Traits(plain_names=True, defaults={"n_jobs": 1})
+_XGBOOST = Traits(
+    plain_names=True, most_categories=10_000, defaults={"n_jobs": 1, "enable_categorical": True}
+)
 _CATBOOST = replace(
     _LIKELIEST, defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False}
 )
@@ -45,6 +50,8 @@ TRAITS = {
     "AffinityPropagation": replace(_CENTRES, most_rows=3_000),
     "AgglomerativeClustering": Traits(most_rows=10_000),
     "Birch": Traits(most_rows=10_000),
+    "BlendClassifier": replace(_FOREST, predicts_likeliest=True, takes_text=True),
+    "BlendRegressor": replace(_FOREST, takes_text=True),
     "CatBoostClassifier": _CATBOOST,
     "CatBoostRegressor": _CATBOOST,
     "ClassicalMDS": Traits(most_rows=3_000),

@@ -1,5 +1,6 @@
 """How long work says where it stands, without knowing who is listening."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +17,25 @@ class Listener:
 
     def advance(self, label: str, done: float, total: float, detail: str = "") -> None:
         """Move the bar called `label`. It goes away when `done` reaches `total`."""
+
+
+class Clock:
+    """The time left for work that goes at an even pace. What comes before its first look, such
+    as compiling or an earlier run, does not count."""
+
+    def __init__(self) -> None:
+        self._first: tuple[float, float] | None = None
+
+    def left(self, done: float, total: float) -> str:
+        """In words; empty until there is a pace to go by."""
+        now = time.monotonic()
+        started, before = self._first = self._first or (now, done)
+        if done <= before:
+            return ""
+        seconds = (now - started) * (total - done) / (done - before)
+        if seconds < 100:
+            return f"{max(seconds, 1):.0f} s"
+        return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 _NOBODY = Listener()

@@ -1,17 +1,21 @@
 """Loading Keras quietly, and what it will run on."""
 
 import os
+import random
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from assay._compat import without_pyplot
+from assay import _compat
 from assay.errors import Mistake
+from assay.extras import require
 
 # Printed whatever the log level: the banner, and what a machine without a GPU says of CUDA.
 _NOISE = re.compile(
@@ -20,23 +24,67 @@ _NOISE = re.compile(
     r"|failed call to cuInit.*(\(303\)|NO_DEVICE)"
     r"|^=== Source Location Trace|^external/\S+:\d+$|^$"
 )
+_SEEDING = threading.RLock()
 
 
 @cache
 def load_keras() -> Any:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
+    require("keras", "A neural network")
     try:
-        with _without_noise(), without_pyplot():
+        with _environment_kept(), _without_noise(), _compat.without_pyplot(), seeded(0):
+            os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
             import keras
 
+            # The search for devices is noisy too, and reads the variables that were just set.
             if keras.backend.backend() == "tensorflow":
-                _tensorflow_gpus()  # the search for them is noisy too
+                _tensorflow_gpus()
+            elif keras.backend.backend() == "jax":
+                import_module("jax").devices()
     except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
         raise Mistake(
-            f"Neural networks need Keras and TensorFlow, and {error.name} is not installed. "
-            "Install them with: pip install tensorflow"
+            f"Keras needs {package}, which is not installed. Install it with: pip install {package}"
         ) from error
     return keras
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Keras draws each new layer's seed from Python's generator, which is then put back."""
+    with _SEEDING:
+        before = random.getstate()
+        random.seed(int(seed))
+        try:
+            yield
+        finally:
+            random.setstate(before)
+
+
+def repeatable() -> AbstractContextManager[None]:
+    """TensorFlow's quickest GPU kernels add in any order. JAX is told in `compiled`."""
+    if on_tensorflow() and device() != "CPU":
+        return _compat.tensorflow_determinism()
+    return nullcontext()
+
+
+def compiled(function: Callable[..., Any], **for_jax: Any) -> Callable[..., Any]:
+    if on_tensorflow():
+        function = import_module("tensorflow").function(function, autograph=False)
+    elif on_jax():
+        options = {"xla_gpu_deterministic_ops": True}
+        function = import_module("jax").jit(function, compiler_options=options, **for_jax)
+    return function
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 @contextmanager
@@ -61,17 +109,22 @@ def on_tensorflow() -> bool:
     return load_keras().backend.backend() == "tensorflow"
 
 
+def on_jax() -> bool:
+    return load_keras().backend.backend() == "jax"
+
+
 def _tensorflow_gpus() -> list[dict[str, Any]]:
     import tensorflow as tf
 
     return [*map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))]
 
 
+@cache
 def device() -> str:
     """ "CPU", or "GPU" with its name. Keras places the work there by itself."""
     if on_tensorflow():
         names = [gpu.get("device_name", "") for gpu in _tensorflow_gpus()]
-    elif load_keras().backend.backend() == "jax":
+    elif on_jax():
         import jax
 
         names = [one.device_kind for one in jax.devices() if one.platform == "gpu"]

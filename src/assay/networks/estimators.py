@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from assay._compat import StrOptions
 from assay.arrays import Array
-from assay.errors import Mistake, Mistakes, collecting
+from assay.errors import Mistake, Mistakes, collecting, suggest
 from assay.networks import backend, passes, saving
 from assay.networks.layers import Stack, check_written, describe_shape
 from assay.networks.settings import Settings
@@ -21,18 +22,18 @@ from assay.networks.training import Fitting
 class _Network(Settings):
     """Fitting, predicting and saving, for classes and numbers alike."""
 
-    def _fit(self, inputs: Array, targets: Array, strata: Array) -> Self:
+    def _fit(self, inputs: Array, targets: Array, held: tuple[Array, Array] | None) -> Self:
         self._validate_params()
         found: list[Mistake] = []
         self._check_options(inputs.shape[1:], found)
-        with collecting(found):
+        with collecting(found), backend.seeded(0):
             check_written(self._layers())
-            fitting = None if found else Fitting(self, inputs, targets, strata)
+            fitting = None if found else Fitting(self, inputs, targets, held)
         if found or not fitting:
             raise Mistakes(Mistakes(found).under("model", type(self).__name__))
         progress = fitting.run()
         self.history_, self.best_epoch_ = progress.history, progress.best_epoch
-        self.input_shape_, self.validation_rows_ = inputs.shape[1:], len(fitting.held)
+        self.input_shape_, self.validation_rows_ = inputs.shape[1:], len(fitting.held_targets)
         self.device_, self.precision_ = backend.device(), fitting.precision
         self.summary_ = [
             (layer.name, describe_shape(layer.output.shape[1:]), layer.count_params())
@@ -97,18 +98,28 @@ class KerasClassifier(ClassifierMixin, _Network):
         average_mirrored: Predict from the mean of an image and its mirror image.
         precision: `mixed` trains in bfloat16 where the device has it; `auto` does where it pays.
         random_state: Seeds the weights, the validation rows, the batches and augmentation.
+        class_weight: `balanced`, or a weight in the loss for some classes; the others have 1.
     """
 
     loss: Any = "categorical_crossentropy"
+    class_weight: Any = None
     score_name = "accuracy"
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **Settings._parameter_constraints,
+        "class_weight": [StrOptions({"balanced"}), dict, None],
+    }
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """With `X_val` and `y_val`, those are the validation rows, and none are drawn."""
         inputs, labels = self._validated(X, y, reset=True)
         check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
+        held = None if X_val is None else self._validated(X_val, y_val, reset=False)
+        self.classes_ = np.union1d(labels, held[1]) if held else np.unique(labels)
         if len(self.classes_) < 2:
             raise Mistake("A network needs two classes or more, and the rows hold one class.")
-        return self._fit(inputs, codes, strata=codes)
+        if held:
+            held = held[0], np.searchsorted(self.classes_, held[1])
+        return self._fit(inputs, np.searchsorted(self.classes_, labels), held)
 
     def predict_proba(self, X: Any) -> Array:
         chances = self._run(X)
@@ -128,10 +139,32 @@ class KerasClassifier(ClassifierMixin, _Network):
     def _add_output(self, stack: Stack, targets: Array) -> None:
         stack.finish(len(self.classes_), "softmax")
 
-    def _encode(self, targets: Array, loss: Any) -> Array:
+    def _strata(self, targets: Array) -> Array:
+        return targets
+
+    def _class_weights(self, targets: Array) -> Array | None:
+        if self.class_weight is None:
+            return None
+        names = [str(name) for name in self.classes_]
+        if self.class_weight == "balanced":
+            sizes = np.bincount(targets, minlength=len(names))
+            return (len(targets) / len(names) / np.maximum(sizes, 1)).astype(np.float32)
+        weights = np.ones(len(names), np.float32)
+        for name, weight in self.class_weight.items():
+            at = ("class_weight", name)
+            meant = [one == name or str(one) == str(name) for one in self.classes_.tolist()]
+            if not any(meant):
+                raise Mistake(f"There is no class {name!r}. {suggest(str(name), names)}", at)
+            if not isinstance(weight, int | float) or not 0 <= weight < math.inf:
+                raise Mistake(f"A weight should be a number from 0 up, but it is {weight!r}.", at)
+            weights[meant] = weight
+        return weights
+
+    def _encode(self, targets: Any, loss: Any) -> Any:
         if type(loss).__name__.startswith("Sparse"):
             return targets
-        return (targets[:, None] == np.arange(len(self.classes_))).astype(np.float32)
+        ops = backend.load_keras().ops
+        return ops.one_hot(ops.cast(targets, "int32"), len(self.classes_))
 
     def _loss_weight(self, loss: Any, targets: Array) -> float:
         return 1.0
@@ -142,7 +175,7 @@ class KerasClassifier(ClassifierMixin, _Network):
 
 @dataclass(repr=False, eq=False)
 class KerasRegressor(RegressorMixin, _Network):
-    """A neural network for numbers, with the options of `KerasClassifier`.
+    """A neural network for numbers, with the options of `KerasClassifier` but `class_weight`.
 
     The target needs no scaling: the last layer gives the output its mean and deviation, and the
     loss is a share of the loss of always predicting the mean.
@@ -151,7 +184,8 @@ class KerasRegressor(RegressorMixin, _Network):
     loss: Any = "mean_squared_error"
     score_name = "mae"
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """With `X_val` and `y_val`, those are the validation rows, and none are drawn."""
         inputs, targets = self._validated(X, y, reset=True)
         targets = targets.astype(float)
         if 0 < targets.std() < 1e-5 * abs(targets.mean()):
@@ -159,7 +193,8 @@ class KerasRegressor(RegressorMixin, _Network):
                 "The target varies too little beside its size for a network's seven digits. "
                 f"Subtract {targets.mean():.6g} from it first."
             )
-        return self._fit(inputs, targets, strata=np.zeros(len(targets), int))
+        held = None if X_val is None else self._validated(X_val, y_val, reset=False)
+        return self._fit(inputs, targets, held and (held[0], held[1].astype(float)))
 
     def predict(self, X: Any) -> Array:
         return self._run(X)[:, 0]
@@ -173,11 +208,17 @@ class KerasRegressor(RegressorMixin, _Network):
         spread = {"scale": float(targets.std()), "offset": float(targets.mean())}
         stack.add("Rescaling", name="target_units", dtype="float32", **spread)
 
-    def _encode(self, targets: Array, loss: Any) -> Array:
-        return targets.astype(np.float32)[:, None]
+    def _strata(self, targets: Array) -> Array:
+        return np.zeros(len(targets), int)
+
+    def _class_weights(self, targets: Array) -> None:
+        return None
+
+    def _encode(self, targets: Any, loss: Any) -> Any:
+        return targets[:, None]
 
     def _loss_weight(self, loss: Any, targets: Array) -> float:
-        y = self._encode(targets, loss)
+        y = self._encode(targets.astype(np.float32), loss)
         of_the_mean = abs(float(loss(y, np.full_like(y, targets.mean()))))
         return 1 / of_the_mean if 1e-30 < of_the_mean < math.inf else 1.0
 

@@ -27,6 +27,8 @@ _ABSTRACT = {"Layer", "Wrapper", "InputSpec", "Optimizer", "LossScaleOptimizer",
 _ABSTRACT |= {"Regularizer", "Initializer", "Constraint", "LearningRateSchedule"}
 _SET_BY_US = {"name", "dtype", "reduction", "from_logits"}
 _NESTED = ("regularizer", "initializer", "constraint", "layer")
+_REQUIRED_TEXT = ("equation",)
+_FRACTION = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)) */ *(\d+\.?\d*|\.\d+)")
 _LOSS_NICKNAMES = {"mse": "MeanSquaredError", "mae": "MeanAbsoluteError"}
 
 Maker = Callable[..., Any]
@@ -46,7 +48,15 @@ def catalogue(kind: str) -> dict[str, Maker]:
 
 
 def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, Maker, Any]:
-    """The name as written, what it names, and its options. `adam` is as good as `Adam`."""
+    """The name as written, what it names, and its options. `adam` is as good as `Adam`.
+
+    A value without a name is the first option, as in Keras: `Dropout: 0.5`.
+    """
+    unnamed = None
+    if isinstance(written, dict) and len(written) == 1:
+        ((key, value),) = written.items()
+        if not isinstance(value, dict):
+            written, unnamed = str(key), value
     name, options = name_and_options(written, f"a {kind}")
     if name in _REFUSED:
         raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=(name,))
@@ -54,7 +64,11 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
     wanted = _LOSS_NICKNAMES.get(name, name).replace("_", "").lower()
     for known, maker in makers.items():
         if known.lower() == wanted:
-            return name, maker, options
+            if unnamed is None:
+                return name, maker, options
+            if not (first := next(iter(_options_of(maker)), None)):
+                raise Mistake(f"{name} has no options. Write it alone.", at=(name,))
+            return name, maker, {first: unnamed}
     raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
 
 
@@ -66,22 +80,26 @@ def build(written: Any, kind: str, ours: Mapping[str, Makers] = {}) -> Any:
         return maker(**values)
 
 
-def arguments(
-    name: str, maker: Maker, options: Mapping[str, Any], ours: Mapping[str, Makers] = {}
-) -> dict[str, Any]:
-    known = {
+def _options_of(maker: Maker) -> dict[str, inspect.Parameter]:
+    return {
         option: parameter
         for option, parameter in inspect.signature(maker).parameters.items()
         if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         and option not in _SET_BY_US
     }
+
+
+def arguments(
+    name: str, maker: Maker, options: Mapping[str, Any], ours: Mapping[str, Makers] = {}
+) -> dict[str, Any]:
+    known = _options_of(maker)
     values = {}
     mistakes: list[Mistake] = []
     for option, value in options.items():
         with collecting(mistakes, name, option):
             if option not in known:
                 raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
-            values[option] = _argument(option, value, ours)
+            values[option] = _argument(known[option], _divided(value), ours)
     if not mistakes:
         mistakes = [
             Mistake(f"{name} needs the option {option!r}.", at=(name,))
@@ -92,7 +110,19 @@ def arguments(
     return values
 
 
-def _argument(option: str, value: Any, ours: Mapping[str, Makers]) -> Any:
+def _divided(value: Any) -> Any:
+    """The number that a fraction such as 1/255 stands for; YAML reads it as text."""
+    if isinstance(value, list):
+        return [_divided(one) for one in value]
+    if not (isinstance(value, str) and (fraction := _FRACTION.fullmatch(value))):
+        return value
+    if float(fraction[2]) == 0:
+        raise Mistake(f"{value} divides by zero.")
+    return float(fraction[1]) / float(fraction[2])
+
+
+def _argument(parameter: inspect.Parameter, value: Any, ours: Mapping[str, Makers]) -> Any:
+    option = parameter.name
     if value is None or option == "layers":  # a block's layers are built as they are stacked
         return value
     if option.endswith("activation"):
@@ -105,6 +135,9 @@ def _argument(option: str, value: Any, ours: Mapping[str, Makers]) -> Any:
         return float(value)
     if (kind := option.rpartition("_")[2]) in _NESTED:
         return build(value, kind)
+    is_number = type(parameter.default) in (int, float) or parameter.default is parameter.empty
+    if is_number and isinstance(value, str) and option not in _REQUIRED_TEXT:
+        raise Mistake(f"{option} should be a number, such as 0.5 or 1/255, but it is {value!r}.")
     if _holds_mapping(value):
         raise Mistake(f"{option} takes a plain value or a list, and no options of its own.")
     return value

@@ -1,43 +1,55 @@
-"""One batch through a network, forwards to predict or both ways to learn.
+"""Batches through a network, forwards to predict or both ways to learn.
 
-On TensorFlow each pass is traced once, for one batch size, and called with nothing in between.
-Keras's own loops trace twice or more, and spend longer on a small batch than its arithmetic takes.
+A step is Keras's own `train_step`, compiled once for one batch size. Keras's `fit` compiles twice
+or more, and spends longer on a small batch than its arithmetic takes. Nothing here waits for the
+device: what a step returns is only fetched when it is read.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from assay.arrays import Array
-from assay.networks.backend import load_keras, on_tensorflow
+from assay.networks.backend import compiled, load_keras, on_jax, on_tensorflow, repeatable
 
 _VALUES_PER_PASS = 400_000  # so that a batch stays in the processor's cache
+Feed = tuple[Any, ...]
+Epoch = Callable[[Iterable[Feed]], Iterator[dict[str, Any]]]
 
 
-def learner(network: Any) -> Callable[[Array, Array], tuple[Any, Any]]:
-    """A function that updates a compiled network from a batch, and gives its loss and outputs."""
+def learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
+    """A function that learns from `batch_of(*feed)` for each feed, and yields the scores so far."""
     network.optimizer.build(network.trainable_weights)
-    if not on_tensorflow():
+    if on_jax():
+        return _stateless_learner(network, batch_of)
+    step = compiled(lambda *feed: network.train_step(batch_of(*feed)))
+    return lambda feeds: (step(*feed) for feed in feeds)
 
-        def learn_through_keras(rows: Array, y: Array) -> tuple[Any, Any]:
-            outputs = network.predict_on_batch(rows)
-            return network.train_on_batch(rows, y), outputs
 
-        return learn_through_keras
-    import tensorflow as tf
+def _stateless_learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
+    step = compiled(
+        lambda state, *feed: network.train_step(state, batch_of(*feed)), donate_argnums=0
+    )
+    # The metrics make their variables when first used, which is too late in a compiled step.
+    outputs = np.ones((1, *network.output_shape[1:]), np.float32)
+    y = np.zeros(1) if type(network.loss).__name__.startswith("Sparse") else outputs
+    network.compute_metrics(None, y, outputs)
+    groups = [network.trainable_variables, network.non_trainable_variables]
+    groups += [network.optimizer.variables, network.metrics_variables]
 
-    def learn(rows: Any, y: Any) -> tuple[Any, Any]:
-        with tf.GradientTape() as tape:
-            outputs = network(tf.cast(rows, "float32"), training=True)
-            loss = network.compute_loss(y=y, y_pred=outputs)
-        weights = network.trainable_weights
-        network.optimizer.apply(tape.gradient(loss, weights), weights)
-        return loss, outputs
+    def epoch(feeds: Iterable[Feed]) -> Iterator[dict[str, Any]]:
+        state = tuple([variable.value for variable in group] for group in groups)
+        for feed in feeds:
+            scores, state = step(state, *feed)
+            yield scores
+        for group, values in zip(groups, state, strict=True):
+            for variable, value in zip(group, values, strict=True):
+                variable.assign(value)
 
-    return tf.function(learn, autograph=False)
+    return epoch
 
 
 def predictor(network: Any) -> Callable[[Array], Array]:
@@ -46,24 +58,32 @@ def predictor(network: Any) -> Callable[[Array], Array]:
     Every batch is padded to one size, so a row gets the same digits alone as among others.
     """
     size = min(256, max(1, _VALUES_PER_PASS // math.prod(network.input_shape[1:])))
-    forward = network.predict_on_batch
-    if on_tensorflow():
-        import tensorflow as tf
+    forward = _forward(network)
 
-        forward = tf.function(
-            lambda rows: network(tf.cast(rows, "float32"), training=False), autograph=False
-        )
+    def padded(some: Array) -> Array:
+        batch = np.zeros((size, *some.shape[1:]), some.dtype)
+        batch[: len(some)] = some
+        return batch
 
     def predict(rows: Array) -> Array:
-        outputs = np.empty((len(rows), *network.output_shape[1:]), np.float32)
-        for start in range(0, len(rows), size):
-            some = rows[start : start + size]
-            batch = np.zeros((size, *rows.shape[1:]), rows.dtype)
-            batch[: len(some)] = some
-            outputs[start : start + size] = np.asarray(forward(batch))[: len(some)]
-        return outputs
+        with repeatable():
+            outputs = [forward(padded(rows[at : at + size])) for at in range(0, len(rows), size)]
+        return np.concatenate([np.asarray(one) for one in outputs])[: len(rows)]
 
     return predict
+
+
+def _forward(network: Any) -> Callable[[Array], Any]:
+    cast = load_keras().ops.cast
+    if on_tensorflow():
+        return compiled(lambda rows: network(cast(rows, "float32"), training=False))
+    if not on_jax():
+        return network.predict_on_batch  # type: ignore[no-any-return]
+    groups = network.trainable_variables, network.non_trainable_variables
+    call = compiled(
+        lambda state, rows: network.stateless_call(*state, cast(rows, "float32"), training=False)[0]
+    )
+    return lambda rows: call([[variable.value for variable in group] for group in groups], rows)
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.errors import Mistake
-from assay.networks.backend import load_keras
+from assay.networks.backend import load_keras, seeded
 from assay.networks.lookup import LOAD_CODE_OR_FILES, explaining
 
 
@@ -24,7 +24,8 @@ def from_bytes(content: bytes) -> Any:
     with explaining("The saved network could not be read"), tempfile.TemporaryDirectory() as folder:
         json.loads(zipfile.ZipFile(io.BytesIO(content)).read("config.json"), object_hook=_harmless)
         (path := Path(folder, "network.keras")).write_bytes(content)
-        return keras.saving.load_model(path, compile=False, safe_mode=True)
+        with seeded(0):
+            return keras.saving.load_model(path, compile=False, safe_mode=True)
 
 
 def _harmless(entry: dict[str, Any]) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Settings(BaseEstimator):
     def problems(self, shape: tuple[int | None, ...] | None) -> Iterator[tuple[Keys, str]]:
         """What is wrong with the settings for rows of this shape, and the keys that lead to it."""
         found: list[Mistake] = []
-        with collecting(found):
+        with collecting(found), backend.seeded(0):
             backend.load_keras()
             self._check_options(shape, found)
             names = check_written(self._layers())
@@ -97,6 +97,8 @@ class Settings(BaseEstimator):
     # What classes and numbers do differently.
     _check_loss: ClassVar[Callable[..., None]]
     _add_output: ClassVar[Callable[..., None]]
-    _encode: ClassVar[Callable[..., Array]]
+    _strata: ClassVar[Callable[..., Array]]
+    _class_weights: ClassVar[Callable[..., Array | None]]
+    _encode: ClassVar[Callable[..., Any]]
     _loss_weight: ClassVar[Callable[..., float]]
     _score: ClassVar[Callable[..., float]]

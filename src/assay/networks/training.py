@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import tempfile
-import threading
 import time
 import warnings
 import zipfile
@@ -15,59 +14,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from assay import checkpoints
 from assay.arrays import Array
 from assay.errors import Mistake
-from assay.networks import backend, optimizers, passes
+from assay.networks import backend, batches, optimizers, passes
 from assay.networks import lookup as parts
 from assay.networks.layers import Stack
 from assay.networks.settings import Settings
-from assay.progress import listener
+from assay.progress import Clock, listener
 from assay.text import number
 
 SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to save
 # Below this many values in a batch, casting takes longer than mixed precision saves.
 _MIXED_FROM = 100_000
-_SEEDING = threading.Lock()  # Keras draws its layers' seeds from one global generator
-
-
-def hold_out(strata: Array, share: float, seed: int) -> tuple[Array, Array]:
-    """Rows to learn from, and rows to validate on: of each stratum of two or more, some of both."""
-    order = np.random.default_rng(seed).permutation(len(strata))
-    order = order[np.argsort(strata[order], kind="stable")]
-    _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-    wanted = np.minimum(np.maximum(np.round(sizes * share), share > 0), sizes - 1)
-    held = np.arange(len(order)) - np.repeat(starts, sizes) < np.repeat(wanted, sizes)
-    return np.sort(order[~held]), np.sort(order[held])
-
-
-def batches(
-    inputs: Array, rows: Array, size: int, flip: bool, shift: int, seed: int, epoch: int
-) -> Iterator[tuple[Array, Array]]:
-    """An epoch's batches and their rows. They depend on nothing before it, so it can be resumed.
-
-    The last batch is filled up from the first, so that all have one size.
-    """
-    random = np.random.default_rng([seed, epoch, 1])
-    order = np.resize(random.permutation(rows), (math.ceil(len(rows) / size), size))
-    # Each image is mirrored in every other epoch, which shows more than tossing a coin would.
-    sides = np.random.default_rng([seed, 0, 2]).integers(2, size=len(inputs))
-    for chosen in order:
-        batch = inputs[chosen]
-        if flip:
-            mirrored = (sides[chosen] + epoch) % 2 == 1
-            batch[mirrored] = batch[mirrored, :, ::-1]
-        yield (shifted(batch, shift, random) if shift else batch), chosen
-
-
-def shifted(images: Array, most: int, random: np.random.Generator) -> Array:
-    """Each image moved by up to `most` whole pixels each way, with its edges reflected."""
-    padded = np.pad(images, [(0, 0), (most, most), (most, most), (0, 0)], mode="reflect")
-    windows = sliding_window_view(padded, images.shape[1:], axis=(1, 2, 3))
-    down, across = random.integers(2 * most + 1, size=(2, len(images)))
-    return windows[np.arange(len(images)), down, across, 0]
+SECONDS_BETWEEN_LOOKS = 0.5  # at the loss, for which the device has to finish its work
+MOST_BYTES_ON_A_GPU = 2**30  # beyond this, the rows are sent batch by batch
 
 
 @dataclass
@@ -138,23 +100,38 @@ class Fitting:
     kept and saved, so its scores hold after loading, and any Keras on any machine can run it.
     """
 
-    def __init__(self, settings: Settings, inputs: Array, targets: Array, strata: Array) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        inputs: Array,
+        targets: Array,
+        held: tuple[Array, Array] | None = None,
+    ) -> None:
+        """`held` are the inputs and targets to validate on; without them, some rows are drawn."""
         self.settings, self.inputs, self.targets = settings, inputs, targets
         self.seed = settings.random_state or 0
-        self.rows, self.held = hold_out(strata, settings.validation, self.seed)
+        self.rows = np.arange(len(inputs))
+        if held is None:
+            strata = settings._strata(targets)
+            self.rows, drawn = batches.hold_out(strata, settings.validation, self.seed)
+            held = inputs[drawn], targets[drawn]
+        self.held_inputs, self.held_targets = held
         self.size = min(settings.batch_size, len(self.rows))
         self.steps = math.ceil(len(self.rows) / self.size)
         self.precision = self._precision()
         self.loss = parts.build(settings.loss, "loss")
         self.loss_weight = settings._loss_weight(self.loss, targets[self.rows])
-        with _SEEDING:
-            backend.load_keras().utils.set_random_seed(self.seed)
+        self.class_weights = settings._class_weights(targets[self.rows])
+        with backend.seeded(self.seed):
             self.learning = self._build(self.precision, passes.quicker_layers())
             self.network = self._build("float32", {})
         optimizer = optimizers.build(settings.optimizer, self.steps * settings.epochs)
-        self.learning.compile(optimizer, self.loss, loss_weights=[self.loss_weight])
-        self.learn = passes.learner(self.learning)
+        self.learning.compile(
+            optimizer, self.loss, loss_weights=[self.loss_weight], metrics=[settings.score_name]
+        )
+        self.learn = passes.learner(self.learning, self._batch)
         self.predict = passes.predictor(self.network)
+        self._clock = Clock()
 
     def _precision(self) -> str:
         worth_it = self.inputs.ndim == 4 and self.size * self.inputs[0].size >= _MIXED_FROM
@@ -181,7 +158,7 @@ class Fitting:
     def _key(self) -> str:
         about = (self.settings.get_params(), self.precision, self.inputs.shape)
         digest = hashlib.sha256(repr(about).encode())
-        for array in self.inputs, self.targets:
+        for array in self.inputs, self.targets, self.held_inputs, self.held_targets:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:32]
 
@@ -223,35 +200,69 @@ class Fitting:
         self.learning.set_weights(weights)
         return averaged
 
+    @cached_property
+    def _on_device(self) -> list[Any]:
+        """The inputs and targets, sent once. A CPU has them already, and needs no copy."""
+        if backend.device() == "CPU" or self.inputs.nbytes > MOST_BYTES_ON_A_GPU:
+            return []
+        # TensorFlow leaves a converted array on the host until an operation has taken it.
+        ops = backend.load_keras().ops
+        return [
+            ops.copy(ops.convert_to_tensor(array))
+            for array in (self.inputs, self.targets.astype(np.float32))
+        ]
+
+    def _feeds(self, epoch: int) -> Iterator[passes.Feed]:
+        shift, total = self.settings.shift, len(self.inputs)
+        for order in batches.orders(self.rows, total, self.size, shift, self.seed, epoch):
+            if self._on_device:
+                yield *self._on_device, order
+            else:
+                yield self.inputs[order[0]], self.targets[order[0]].astype(np.float32), order
+
+    def _batch(self, inputs: Any, targets: Any, order: Any) -> tuple[Any, Any, Any]:
+        """What Keras learns from. This is part of the compiled step."""
+        settings, ops = self.settings, backend.load_keras().ops
+        if self._on_device:
+            inputs, targets = (ops.take(one, order[0], axis=0) for one in (inputs, targets))
+        inputs = ops.cast(inputs, "float32")
+        if settings.flip or settings.shift:
+            inputs = batches.augmented(inputs, order, settings.flip)
+        return inputs, settings._encode(targets, self.loss), self._weights_of(targets)
+
+    def _weights_of(self, targets: Any) -> Any:
+        if self.class_weights is None:
+            return None
+        ops = backend.load_keras().ops
+        return ops.take(self.class_weights, ops.cast(targets, "int32"))
+
     def _train(self, epoch: int) -> dict[str, float]:
-        settings, heard_by = self.settings, listener()
-        loss = score = 0.0
-        each = batches(
-            self.inputs, self.rows, self.size, settings.flip, settings.shift, self.seed, epoch
-        )
-        for done, (batch, chosen) in enumerate(each, 1):
-            y = self.targets[chosen]
-            with parts.explaining("The network could not be trained"):
-                batch_loss, outputs = self.learn(batch, settings._encode(y, self.loss))
-            loss += self._finite(float(batch_loss), epoch)
-            score += settings._score(y, np.asarray(outputs))
-            if done % 10 == 1:
-                detail = f"epoch {epoch} of {settings.epochs}, loss {number(loss / done, 3)}"
-                heard_by.advance(
-                    "training", epoch - 1 + (done - 1) / self.steps, settings.epochs, detail
-                )
-        return {"loss": loss / self.steps, settings.score_name: score / self.steps}
+        looked = -math.inf
+        self.learning.reset_metrics()
+        with parts.explaining("The network could not be trained"), backend.repeatable():
+            for done, scores in enumerate(self.learn(self._feeds(epoch)), 1):
+                if time.monotonic() - looked >= SECONDS_BETWEEN_LOOKS:
+                    self._show(epoch, done, self._finite(float(scores["loss"]), epoch))
+                    looked = time.monotonic()
+        name = self.settings.score_name
+        return {"loss": self._finite(float(scores["loss"]), epoch), name: float(scores[name])}
+
+    def _show(self, epoch: int, batches_done: int, loss: float) -> None:
+        settings, done = self.settings, epoch - 1 + batches_done / self.steps
+        detail = f"epoch {epoch} of {settings.epochs}, loss {number(loss, 3)}"
+        if left := self._clock.left(done, settings.epochs):
+            detail += f", {'up to' if settings.patience else 'about'} {left} left"
+        listener().advance("training", done, settings.epochs, detail)
 
     def _validate(self, epoch: int) -> dict[str, float]:
-        settings = self.settings
-        if not len(self.held):
+        settings, y = self.settings, self.held_targets
+        if not len(y):
             self._finite(float(self.predict(self.inputs[self.rows[:1]]).sum()), epoch)
             return {}
-        y = self.targets[self.held]
-        outputs = settings._outputs(self.predict, self.inputs[self.held])
-        loss = float(self.loss(settings._encode(y, self.loss), outputs)) * self.loss_weight
+        outputs = settings._outputs(self.predict, self.held_inputs)
+        loss = self.loss(settings._encode(y, self.loss), outputs, self._weights_of(y))
         return {
-            "validation_loss": self._finite(loss, epoch),
+            "validation_loss": self._finite(float(loss) * self.loss_weight, epoch),
             f"validation_{settings.score_name}": settings._score(y, outputs),
         }
 

@@ -1,14 +1,18 @@
 import pickle
+import random
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pytest import approx
 from sklearn.base import clone, is_classifier
 
-from assay import checkpoints
+from assay import checkpoints, progress
 from assay.errors import Mistake
-from assay.networks import backend, optimizers, passes, training
+from assay.networks import backend, batches, optimizers, passes, training
 from assay.networks.estimators import KerasClassifier, KerasRegressor
+from assay.networks.layers import Stack
 from assay.networks.training import Fitting
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
@@ -67,13 +71,13 @@ def test_a_step_is_the_one_that_keras_takes():
     layers = [{"ConvBlock": {"filters": 4}}, "Flatten"]
     settings = network(layers=layers, optimizer="sgd", validation=0)
     settings.classes_, codes = np.arange(2), np.arange(24) % 2
-    fitting = Fitting(settings, IMAGES, codes, codes)
+    fitting = Fitting(settings, IMAGES, codes)
     fitting.network.set_weights(fitting.learning.get_weights())
     fitting.network.compile(keras.optimizers.SGD(), "categorical_crossentropy")
     answers = np.eye(2, dtype=np.float32)[codes]
     expected = fitting.network.train_on_batch(IMAGES.astype(np.float32), answers)
     assert "BatchNormalization" in passes.quicker_layers()
-    assert float(fitting.learn(IMAGES, answers)[0]) == approx(expected, rel=1e-4)
+    assert fitting._train(1)["loss"] == approx(expected, rel=1e-4)
     for ours, theirs in zip(
         *(one.get_weights() for one in (fitting.learning, fitting.network)), strict=True
     ):
@@ -94,20 +98,73 @@ def test_a_loss_that_is_no_number_stops_with_its_likely_cause():
 
 def test_every_class_is_among_the_validation_rows_of_sorted_data():
     classes = np.repeat([0, 1, 2], [50, 30, 3])
-    learn, held = training.hold_out(classes, 0.1, seed=0)
+    learn, held = batches.hold_out(classes, 0.1, seed=0)
     assert np.bincount(classes[held]).tolist() == [5, 3, 1]
     assert sorted([*learn, *held]) == list(range(83))
 
 
-def test_augmented_images_are_mirrored_or_shifted_copies():
-    def seen(epoch, flip, shift):
-        ((batch, rows),) = training.batches(IMAGES, np.arange(24), 24, flip, shift, 0, epoch)
-        return batch[np.argsort(rows)]
+def test_augmented_images_are_mirrored_and_shifted_with_reflected_edges():
+    (first,), (second,) = (batches.orders(np.arange(24), 24, 24, 2, 0, epoch) for epoch in (1, 2))
+    assert (first[1, np.argsort(first[0])] != second[1, np.argsort(second[0])]).all()
+    assert set(first[2:].flat) == {-2, -1, 0, 1, 2}
+    images = IMAGES[:, :6].astype(np.float32)
+    seen = np.asarray(batches.augmented(images, first, flip=True))
+    for image, found, (_, mirrored, down, across) in zip(images, seen, first.T, strict=True):
+        padded = np.pad(image[:, ::-1] if mirrored else image, [(2, 2), (2, 2), (0, 0)], "reflect")
+        assert np.array_equal(found, padded[2 + down :, 2 + across :][:6, :8])
 
-    assert np.array_equal(seen(1, True, 0), seen(2, True, 0)[:, :, ::-1])
-    for image, moved in zip(IMAGES, seen(1, False, 1), strict=True):
-        places = [image[y : y + 6, x : x + 6] for y in range(3) for x in range(3)]
-        assert any(np.array_equal(moved[1:7, 1:7], place) for place in places)
+
+def test_rows_kept_on_the_device_train_as_those_sent_batch_by_batch(monkeypatch):
+    settings = network(layers=["Normalization", "Flatten"], flip=True, shift=1, batch_size=8)
+    codes, python_state = np.arange(24) % 2, random.getstate()
+    sent = clone(settings).fit(IMAGES, codes)
+    monkeypatch.setattr(backend, "device", lambda: "GPU")  # with its repeatable kernels, too
+    assert clone(settings).fit(IMAGES, codes).history_ == sent.history_
+    assert random.getstate() == python_state
+
+
+def test_given_validation_rows_are_the_ones_that_are_scored():
+    opposite = np.where(Y == "up", "down", "up")
+    fitted = network(epochs=1).fit(X[:90], Y[:90], X_val=X[90:], y_val=opposite[90:])
+    assert fitted.validation_rows_ == 30
+    assert fitted.history_["validation_accuracy"] == [fitted.score(X[90:], opposite[90:])]
+
+
+@pytest.mark.parametrize(("weights", "share"), [("balanced", 0.5), ({"rare": 12}, 0.75)])
+def test_with_nothing_to_learn_from_class_weights_set_the_probabilities(weights, share):
+    y, nothing = np.repeat(["common", "rare"], [80, 20]), np.zeros((100, 1))
+    options = {"layers": [], "optimizer": {"SGD": 1}, "batch_size": 100, "epochs": 30}
+    fitted = network(**options, class_weight=weights).fit(nothing, y)
+    assert fitted.predict_proba(nothing)[0, 1] == approx(share, abs=1e-3)
+
+
+def test_a_weight_for_no_class_is_a_mistake():
+    with pytest.raises(Mistake, match=r"no class 'upp'\. Did you mean 'up'"):
+        network(class_weight={"upp": 2}).fit(X, Y)
+
+
+def test_a_fraction_is_a_number_and_a_plain_value_is_the_first_option():
+    stack = Stack((4,))
+    stack.extend([{"Rescaling": {"scale": "1./255"}}, {"Dense": 3}, {"Dropout": 0.5}])
+    _, rescaling, dense, dropout = stack.model().layers
+    assert (rescaling.scale, dense.units, dropout.rate) == (1 / 255, 3, 0.5)
+
+
+def test_the_time_left_goes_by_the_pace_since_the_first_look(monkeypatch):
+    times = iter([100, 110, 400, 1290])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(times)))
+    clock = progress.Clock()
+    told = [clock.left(done, 14) for done in (2, 2.01, 5, 13.9)]
+    assert told == ["", "3.3 h", "15 min", "10 s"]
+
+
+def test_the_time_left_is_shown_within_an_epoch(monkeypatch):
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_LOOKS", 0)
+    details, heard_by = [], progress.Listener()
+    heard_by.advance = lambda label, done, total, detail="": details.append(detail)
+    with progress.listening(heard_by):
+        network(epochs=1).fit(X, Y)
+    assert re.fullmatch(r"epoch 1 of 1, loss [\d.]+, about \d+ s left", details[1])
 
 
 def test_one_cycle_climbs_to_its_peak_and_falls():

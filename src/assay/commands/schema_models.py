@@ -2,15 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from numbers import Integral
 from typing import Any
 
-from sklearn.base import ClassifierMixin, ClusterMixin, DensityMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, ClusterMixin, DensityMixin, OutlierMixin, RegressorMixin
 
 from assay._compat import Interval, StrOptions
 from assay.commands import reference
 from assay.engine import estimators, traits
-from assay.errors import Mistake
 from assay.estimators import BOOSTERS
 from assay.networks import layers, lookup, optimizers
 from assay.networks.estimators import KerasClassifier
@@ -20,6 +20,7 @@ Schema = dict[str, Any]
 _ROLES: dict[str, Callable[[Any], bool]] = {
     "predictor": lambda kind: issubclass(kind, ClassifierMixin | RegressorMixin),
     "clusterer": lambda kind: issubclass(kind, ClusterMixin | DensityMixin),
+    "detector": lambda kind: issubclass(kind, OutlierMixin),
     "transformer": lambda kind: hasattr(kind, "fit_transform"),
 }
 _OUR_PARTS: dict[str, lookup.Makers] = {
@@ -60,10 +61,8 @@ def definitions() -> dict[str, Schema]:
         names = [name for name, kind in every.items() if suits(kind) or name == "Pipeline"]
         names += BOOSTERS if role == "predictor" else []
         found[role] = one_form({name: ref(f"model.{name}") for name in names})
-    try:
-        return found | _keras()
-    except Mistake:  # without Keras, its parts are not checked
-        return found | {kind: {} for kind in _OUR_PARTS}
+    # Without Keras its parts are not checked, which is no reason to install it.
+    return found | (_keras() if find_spec("keras") else {kind: {} for kind in _OUR_PARTS})
 
 
 def _keras() -> dict[str, Schema]:
@@ -71,9 +70,9 @@ def _keras() -> dict[str, Schema]:
     lower_case = {"type": "string", "pattern": "^[a-z][a-z_0-9]*$"}
     for kind, ours in _OUR_PARTS.items():
         makers = dict(sorted({**lookup.catalogue(kind), **ours}.items()))
-        found |= {
-            f"{kind}.{name}": _made_by(one, _PARTS_OF_NETWORKS) for name, one in makers.items()
-        }
+        for name, maker in makers.items():
+            found[f"{kind}.{name}"] = _made_by(maker, _PARTS_OF_NETWORKS)
+            del found[f"{kind}.{name}"]["type"]  # a plain value is its first option
         found[kind] = one_form({name: ref(f"{kind}.{name}") for name in makers}, lower_case)
     return found
 

@@ -8,6 +8,7 @@ import joblib
 
 from assay.engine import environment
 from assay.errors import Mistake
+from assay.extras import require
 from assay.text import listing
 
 _DRAWING_ONLY = ("matplotlib", "pillow")
@@ -15,11 +16,10 @@ _DRAWING_ONLY = ("matplotlib", "pillow")
 
 @contextmanager
 def connected(scheduler: str) -> Iterator[None]:
-    try:
-        import dask
-        from distributed import Client
-    except ImportError:
-        raise Mistake("--scheduler needs dask. Install it with: pip install distributed") from None
+    require("distributed", "--scheduler")
+    import dask
+    from distributed import Client
+
     logging.getLogger("distributed").setLevel(logging.ERROR)
     try:
         client = Client(scheduler, timeout=10)

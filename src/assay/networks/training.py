@@ -29,7 +29,7 @@ SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to 
 # Below this many values in a batch, casting takes longer than mixed precision saves.
 _MIXED_FROM = 100_000
 SECONDS_BETWEEN_LOOKS = 0.5  # at the loss, for which the device has to finish its work
-MOST_BYTES_ON_A_GPU = 2**30  # beyond this, the rows are sent batch by batch
+MOST_VALUES_ON_A_GPU = 400_000_000  # beyond this, the rows are sent batch by batch
 
 
 @dataclass
@@ -203,14 +203,13 @@ class Fitting:
     @cached_property
     def _on_device(self) -> list[Any]:
         """The inputs and targets, sent once. A CPU has them already, and needs no copy."""
-        if backend.device() == "CPU" or self.inputs.nbytes > MOST_BYTES_ON_A_GPU:
+        if backend.device() == "CPU" or self.inputs.size > MOST_VALUES_ON_A_GPU:
             return []
-        # TensorFlow leaves a converted array on the host until an operation has taken it.
-        ops = backend.load_keras().ops
-        return [
-            ops.copy(ops.convert_to_tensor(array))
-            for array in (self.inputs, self.targets.astype(np.float32))
-        ]
+        # On a GPU TensorFlow cannot gather bytes, and half floats hold them exactly. It leaves an
+        # array on the host until an operation, such as this copy, has taken it.
+        ops, dtype = backend.load_keras().ops, "float16" if self.inputs.itemsize == 1 else "float32"
+        sent = self.inputs.astype(dtype, copy=False), self.targets.astype(np.float32)
+        return [ops.copy(ops.convert_to_tensor(array)) for array in sent]
 
     def _feeds(self, epoch: int) -> Iterator[passes.Feed]:
         shift, total = self.settings.shift, len(self.inputs)

@@ -1,0 +1,46 @@
+"""Keras's backend is chosen as it loads, so JAX gets a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("jax")
+SCRIPT = """
+import os, pickle, random
+import numpy as np
+from sklearn.base import clone
+from assay.networks import backend
+from assay.networks.estimators import KerasClassifier
+
+def process():
+    return dict(os.environ), random.getstate(), np.random.get_state()[1].tolist()
+
+before = process()
+y = np.arange(64) % 2
+x = np.random.default_rng(0).integers(100, size=(64, 6, 6, 1)) + 100 * y[:, None, None, None]
+x = x.astype(np.uint8)
+settings = KerasClassifier(
+    ["Normalization", {"ConvBlock": 4}, {"Dropout": 0.2}, "Flatten"], {"ConvMuon": 0.05},
+    epochs=4, batch_size=8, flip=True, shift=1, class_weight="balanced", random_state=0,
+)
+fitted = clone(settings).fit(x, y)
+assert backend.on_jax() and fitted.score(x, y) == 1
+assert fitted.history_["loss"][-1] < fitted.history_["loss"][0] / 2
+plain = np.asarray(fitted.network()(x.astype("float32")))
+assert np.allclose(pickle.loads(pickle.dumps(fitted)).predict_proba(x), plain, atol=1e-6)
+
+backend.device = lambda: "GPU"  # so the rows stay on the device
+assert clone(settings).fit(x, y).history_ == fitted.history_
+assert process() == before, "the caller's process has changed"
+backend.load_keras().visualization.plot_image_gallery(x[:1], show=False, path="gallery.png")
+"""
+
+
+def test_a_network_learns_on_jax_repeatably_and_leaves_the_callers_process_as_it_was():
+    environment = os.environ | {"KERAS_BACKEND": "jax", "JAX_PLATFORMS": "cpu"}
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr

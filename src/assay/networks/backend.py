@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ def load_keras() -> Any:
                 _tensorflow_gpus()
             elif keras.backend.backend() == "jax":
                 import_module("jax").devices()
+                if find_spec("tensorflow"):  # Keras would load it later, aloud, to save a network
+                    import_module("tensorflow")
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         raise Mistake(

@@ -99,10 +99,11 @@ def boundaries(
         for side, name in enumerate(classes):
             size = 8 if len(points) < 30 else 3
             axes.plot(*points[wanted == side].T, MARKERS[side], ms=size, label=shorten(name, 36))
+        axes.plot([], [], color=INK, lw=1.2, label="boundary")
         axes.locator_params(nbins=3)
         axes.set_xlabel(shorten(names[0], 24) if position + across >= len(panels) else "")
         axes.set_ylabel("" if position % across else shorten(names[1], 24))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
 def lines(
@@ -110,7 +111,8 @@ def lines(
 ) -> None:
     axes = figure.add_subplot(xlabel=shorten(names[0], 60), ylabel=shorten(names[1], 44))
     ends = np.array([x.min(), x.max()])
-    axes.plot(x, y, "o", color=INK if len(x) < 50 else GREY, ms=6 if len(x) < 50 else 2.5)
+    shade, size = (INK, 6) if len(x) < 50 else (GREY, 2.5)
+    axes.plot(x, y, "o", color=shade, ms=size, label="training rows")
     for index, (label, (slope, intercept)) in enumerate(by_name.items()):
         style = "-" if index == len(by_name) - 1 else "--"
         axes.plot(ends, slope * ends + intercept, style, color=colour(index), lw=1.4, label=label)
@@ -122,11 +124,11 @@ def cost_surface(
 ) -> None:
     figure.set_size_inches(6.4, 4.6)
     axes = figure.add_subplot(xlabel="slope", ylabel="intercept")
-    rise = max(np.ptp(costs), 1e-12)
+    rise = np.ptp(costs) or 1
     levels = costs.min() + rise * np.append(0, np.geomspace(1e-3, 1, 9))
     greys = [str(shade) for shade in np.linspace(0.99, 0.66, len(levels) - 1)]
     filled = axes.contourf(slopes, intercepts, costs, levels, colors=greys)
-    figure.colorbar(filled, label="cost", format="{x:.3g}")
+    figure.colorbar(filled, label="cost (mean squared error)", format="{x:.3g}")
     axes.plot(*path.T, "o-", color=BLUE, lw=0.8, ms=2.5, label="iterations")
     axes.plot(*path[0], "s", color=INK, ms=7, label="start")
     axes.plot(*best, "X", color=ORANGE, mec="white", ms=11, label="least squares")
@@ -151,12 +153,13 @@ def picture_rows(
     names: Sequence[str],
     heads: Sequence[str] = (),
     xlabel: str = "",
+    ylabel: str = "",
 ) -> None:
     """Named rows of pictures whose values run from 0 to 1, on one axes, which is far quicker."""
     columns = max(map(len, rows))
     inches = min(1.15, 7.0 / columns)
     figure.set_size_inches(max(5.0, 1.6 + columns * inches), 0.9 + len(rows) * inches)
-    axes = figure.add_subplot(xlabel=xlabel)
+    axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     _tile(axes, rows, cmap="gray", vmin=0, vmax=1)
     axes.set_yticks(range(len(rows)), names)
     axes.set_xticks(range(len(heads)), heads)
@@ -172,11 +175,12 @@ def kernels(figure: Figure, weights: Array) -> None:
     tiles = weights / largest / 2 + 0.5 if in_colour else weights.mean(axis=-1)
     rows = [list(tiles[start : start + columns]) for start in range(0, len(tiles), columns)]
     figure.set_size_inches(6.4, 1.0 + 0.68 * len(rows))
-    key = "colour: what the kernel responds to; grey: a weight of 0" if in_colour else ""
-    axes = figure.add_subplot(xlabel=key, xticks=[], yticks=[])
+    key = "; colour: what it responds to; grey: a weight of 0" if in_colour else ""
+    axes = figure.add_subplot(xlabel=f"kernel{key}", ylabel="first kernel of the row", xticks=[])
+    axes.set_yticks(range(len(rows)), [str(1 + columns * row) for row in range(len(rows))])
     image = _tile(axes, rows, cmap=DIVERGING, vmin=-largest.max(), vmax=largest.max())
     if not in_colour:
-        figure.colorbar(image, label="weight")
+        figure.colorbar(image, label="weight" if weights.shape[-1] == 1 else "mean weight")
 
 
 def chances(figure: Figure, picture: Array, names: Sequence[str], values: Sequence[float]) -> None:
@@ -189,7 +193,7 @@ def chances(figure: Figure, picture: Array, names: Sequence[str], values: Sequen
     bars = right.barh(range(len(names)), values, color=[BLUE] + [GREY] * (len(names) - 1))
     right.bar_label(bars, [percent(value) for value in values], padding=3)
     right.set_yticks(range(len(names)), [shorten(name, 20) for name in names])
-    right.set(xlabel="probability", xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1])
+    right.set(xlabel="probability", ylabel="class", xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1])
     right.invert_yaxis()
 
 

@@ -100,3 +100,11 @@ def test_saturated_neurons_are_pointed_out(run):
 )
 def test_mistakes(mistakes, experiment, override, told):
     assert told in mistakes(experiment, override)
+
+
+@pytest.mark.parametrize("unit", ["e300", "e-200"])
+def test_a_target_whose_square_is_no_number_is_refused(assay, write, unit):
+    write("far.csv", f"x,y\n1,1{unit}\n2,2.1{unit}\n3,2.9{unit}\n4,4.2{unit}\n")
+    steps = "steps: [trace_learning: {model: GradientDescentRegressor}]"
+    finished = assay("run", write("a.yaml", f"data: far.csv\ntarget: y\n{steps}"))
+    assert finished.status == 2 and "a.yaml:3" in finished.err and "`derive`" in finished.err

@@ -57,17 +57,18 @@ def _perceptron(trace: Trace) -> Result:
         finding = f"After {after} the perceptron gets all {rows:,} training rows right, "
         finding += f"with weights {weights}{bias}."
     else:
-        finding = f"After {count(epochs, 'epoch')} it still gets {wrong:,} of {rows:,} rows wrong. "
+        finding = f"After {count(epochs, 'epoch')} it still gets {wrong:,} of {rows:,} "
+        finding += "training rows wrong. "
         if separable:
             fix = "raise epochs" if rule.bias else "raise epochs, or allow a bias"
             finding += f"A {line} does separate the classes: {fix}."
         else:
-            finding += f"No {line} separates the classes, so more epochs cannot help."
+            finding += f"No {line} separates the classes, so no number of epochs gets all right."
     working = Table("working", "Row by row: the sum, the error and the new weights", _visits(trace))
     return Result(
         trace.state,
         metrics={"converged": wrong == 0, "separable": separable},
-        findings=[finding],
+        answer=finding,
         notes=[_meaning(trace)],
         tables=[working],
         plots=_boundaries(trace, 1.2 if rows < 10 else 0.25),  # its line may come from far off
@@ -133,7 +134,7 @@ def _network(trace: Trace) -> Result:
     return Result(
         trace.state,
         metrics={"rows_right": right},
-        findings=[finding],
+        answer=finding,
         cautions=[caution] if saturated > 0.5 and right < rows else [],
         notes=[f"{_meaning(trace)} A neuron's delta is its share of the error times its slope."],
         tables=[
@@ -179,14 +180,15 @@ def _descent(trace: Trace) -> Result:
     noise = 1e-20 * costs[0]  # rounding leaves this much of a perfect fit
     arrived = bool(costs[-1] - lowest <= 1e-9 * lowest + noise)
     finding = (
-        f"In {count(walk.epochs, 'iteration')} at rate {walk.rate_:.4g}, the cost falls from "
+        f"In {count(walk.epochs, 'iteration')} at rate {walk.rate_:.4g}, the cost goes from "
         f"{number(costs[0], 6)} to {number(costs[-1], 6)}"
     )
     if arrived:
         finding += ", which is the minimum."
     else:
-        least = number(lowest, 6) if lowest > noise else 0
-        finding += f". It is still falling: the minimum, by least squares, is {least}."
+        least = lowest if lowest > noise else 0
+        finding += f". That is still {number(costs[-1] - least, 3)} above the minimum, "
+        finding += f"which by least squares is {number(least, 6)}."
     plots = []
     if trace.inputs.shape[1] == 1:
         ends = f"{_line(walk.history_[-1])}; least squares gives {_line(best)}"
@@ -197,9 +199,9 @@ def _descent(trace: Trace) -> Result:
         "least_squares": dict(zip(_of_line(trace), best, strict=True)),
         "rate_limit": walk.rate_limit_,
     }
-    limit = f"On these rows, any rate from {number(walk.rate_limit_)} up diverges."
+    limit = f"On these rows, any rate from about {number(walk.rate_limit_)} up diverges."
     notes = [f"The cost is the mean squared error; iteration 0 is the start. {limit}"]
-    return Result(trace.state, metrics=metrics, findings=[finding], notes=notes, plots=plots)
+    return Result(trace.state, metrics=metrics, answer=finding, notes=notes, plots=plots)
 
 
 def _line(weights: Array) -> str:

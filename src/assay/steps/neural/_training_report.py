@@ -28,11 +28,12 @@ def describe(state: State, model: Model) -> Result:
     unit = state.label(state.target) if network is model.estimator else "the transformed target"
     names = {"loss": "loss", "accuracy": "accuracy"}
     if network.score_name == "mae":
-        names = {"loss": "loss (1 is predicting the mean)", "mae": f"mean error in {unit}"}
+        names = {"loss": "loss (1 is predicting the mean)", "mae": f"mean absolute error in {unit}"}
     return Result(
         state,
         metrics=metrics,
-        findings=[_summary(network, metrics), *_advice(network, history)],
+        answer=_summary(network, metrics, unit),
+        findings=_advice(network, history),
         cautions=_cautions(state, network, best),
         tables=[
             Table("layers", "The layers", layers, shown=60),
@@ -43,7 +44,7 @@ def describe(state: State, model: Model) -> Result:
     )
 
 
-def _summary(network: Any, metrics: dict[str, Any]) -> str:
+def _summary(network: Any, metrics: dict[str, Any], unit: str) -> str:
     epochs, size = metrics["epochs"], count(metrics["parameters"], "parameter")
     length = f"trained for {count(epochs, 'epoch')}"
     if epochs < network.epochs:
@@ -51,30 +52,34 @@ def _summary(network: Any, metrics: dict[str, Any]) -> str:
     if not network.validation_rows_:
         return f"A network of {size} {length}, with no rows set aside for validation."
     score = metrics[f"validation_{network.score_name}"]
-    reached = f"a mean error of {number(score)}"
+    reached = f"a mean absolute error of {number(score)} in {unit}"
     if network.score_name == "accuracy":
         reached = f"an accuracy of {percent(score)}"
     kept = f"It keeps the weights of epoch {network.best_epoch_}, with" if epochs > 1 else "It has"
     rows = count(network.validation_rows_, "validation row")
-    return f"A network of {size} {length}. {kept} {reached} on {rows}."
+    chosen = ", which chose that epoch" if epochs > 1 else ""
+    return f"A network of {size} {length}. {kept} {reached} on {rows}{chosen}."
 
 
 def _advice(network: Any, history: pd.DataFrame) -> list[str]:
     if "validation_loss" not in history or len(history) < 3:
         return []
     lowest, last = history.loc[history["validation_loss"].idxmin()], history.iloc[-1]
-    if last["validation_loss"] > 1.1 * lowest["validation_loss"] and last["loss"] < lowest["loss"]:
+    rise = last["validation_loss"] - lowest["validation_loss"]  # a loss can be below zero
+    if rise > 0.1 * abs(lowest["validation_loss"]) and last["loss"] < lowest["loss"]:
         return [
-            f"After epoch {lowest['epoch']:.0f} it overfits: the training loss goes on falling "
-            "while the validation loss rises. Dropout, weight decay or augmentation may help."
+            f"After epoch {lowest['epoch']:.0f} it overfits: by the end the training loss is lower, "
+            "and the validation loss higher. Dropout, weight decay or augmentation may help."
         ]
     earlier = history["validation_loss"].iloc[: -max(1, len(history) // 10)].min()
-    if last["validation_loss"] < 0.95 * earlier:
+    if last["validation_loss"] < earlier - 0.05 * abs(earlier):
         return ["The validation loss was still falling at the end, so more epochs may help."]
     return []
 
 
 def _cautions(state: State, network: Any, best: pd.Series) -> list[str]:
+    if getattr(network, "class_weight", None):
+        return []  # it is meant to give up accuracy on the commonest class
     if network.score_name == "accuracy":
         _, sizes = np.unique(state.y(state.labelled), return_counts=True)
         stuck = best["accuracy"] < sizes.max() / sizes.sum() + 0.01
@@ -84,8 +89,9 @@ def _cautions(state: State, network: Any, best: pd.Series) -> list[str]:
     if not stuck or best.get("validation_loss", np.inf) < 0.8 * best["loss"]:
         return []
     return [
-        f"On its own training rows the network does hardly better than {guess}. Check that its "
-        "inputs are scaled, then try another learning rate or more epochs."
+        f"On the training batches of epoch {network.best_epoch_}, the network does at best a "
+        f"little better than {guess}. Check that its inputs are scaled, then try another learning "
+        "rate or more epochs."
     ]
 
 

@@ -74,7 +74,7 @@ def inside_network(
     return Result(
         state,
         metrics={"maps": dict(zip(table["layer"], table["maps"], strict=True))},
-        findings=[finding],
+        answer=finding,
         tables=[Table("feature_maps", f"What each layer makes of image {image:,}", table)],
         plots=[*_kernels(layers), _feature_maps(picture, seen, maps)],
     )
@@ -103,4 +103,4 @@ def _feature_maps(picture: Array, seen: dict[str, Array], most: int) -> Plot:
         names.append(f"{name}\n{describe_shape(seen[name].shape)}")
     key = "each layer's strongest maps; white is where a map responds most"
     title = "Feature maps, layer by layer"
-    return plot("feature_maps", title, draw.picture_rows, rows, names, xlabel=key)
+    return plot("feature_maps", title, draw.picture_rows, rows, names, xlabel=key, ylabel="layer")

@@ -72,11 +72,14 @@ def neuron(
         f"{number(x, 6)} × {number(w, 6)}" for x, w in zip(inputs.iloc[0], by_input, strict=True)
     ]
     terms = " + ".join([*first, number(bias, 6)] if bias else first)
-    finding = f"In row {inputs.index[0]}, the sum is {terms} = {number(sums[0], 6)}"
+    # A sum just below the threshold must not be rounded onto it.
+    digits = 12 if number(sums[0], 6) == number(threshold, 6) and threshold else 6
+    finding = f"In row {inputs.index[0]}, the sum is {terms} = {number(sums[0], digits)}"
     if activation == "step":
         outputs = fires(inputs.to_numpy(), by_input, bias, threshold).astype(int)
         reaches, does = ("reaches", "fires") if outputs[0] else ("is below", "does not fire")
-        finding += f". That {reaches} the threshold of {number(threshold)}, so the neuron {does}."
+        finding += f". That {reaches} the threshold of {number(threshold, digits)}, "
+        finding += f"so the neuron {does}."
         if len(sums) > 1:
             finding += f" It fires for {outputs.sum():,} of {len(sums):,} rows."
     else:
@@ -90,7 +93,7 @@ def neuron(
     return Result(
         state,
         metrics={"sums": sums[:MOST_ROWS_IN_METRICS], "outputs": outputs[:MOST_ROWS_IN_METRICS]},
-        findings=[finding],
+        answer=finding,
         tables=[Table("working", "Each row, from its inputs to its output", working)],
         plots=[
             plot(
@@ -148,7 +151,10 @@ def activations(
         plots.append(plot("softmax", "Softmax: each sum's share", draw.shares, sums, shares, name))
     metrics = {one: output[:MOST_ROWS_IN_METRICS] for one, output in outputs.items()}
     tables = [Table("values", "Each function of each sum", table)]
-    return Result(state, metrics=metrics, findings=findings, tables=tables, plots=plots)
+    answer, *others = findings or [""]
+    return Result(
+        state, metrics=metrics, answer=answer, findings=others, tables=tables, plots=plots
+    )
 
 
 def _grid(low: float, high: float) -> Any:

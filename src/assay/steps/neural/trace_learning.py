@@ -23,6 +23,7 @@ from assay.text import count, listing, number
 
 MOST_EPOCHS_KEPT = 2000
 MOST_WEIGHTS_SHOWN = 10
+LARGEST_TARGET = 1e140  # leaves room for a sum of squares, and for the slopes around the path
 Rates = Annotated[list[Annotated[float, Field(gt=0)]], Field(max_length=8)]
 Epochs = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=30)]
 
@@ -40,6 +41,13 @@ def _check(
             f"{model.name} has one output, which tells two classes apart, and {state.target!r} "
             f"has {classes:,}. Keep two with `filter`, or `fit` a KerasClassifier."
         )
+    if state.task == "regression":
+        largest = np.abs(state.y(rows)).max(initial=0)
+        if largest and not 1 / LARGEST_TARGET < largest < LARGEST_TARGET:
+            raise Mistake(
+                f"The cost is a mean of squares, and {state.target!r} reaches {number(largest)}, "
+                "whose square is beyond a computer's numbers. Change its unit with `derive`."
+            )
     if max(at or [0]) > epochs:
         raise Mistake(f"There is no epoch {max(at or [])}: the model has {epochs:,}.", at=("at",))
     runs, limit = 1 + len(rates or []), RULES[model.name].most_visits
@@ -143,9 +151,11 @@ def _by_rate(trace: Trace, rates: list[float]) -> tuple[pd.DataFrame, dict[str, 
 
 def _about_rates(outcomes: pd.DataFrame, error: str) -> str:
     best = outcomes.sort_values(["end", "epochs"], kind="stable").iloc[0]
+    alike = outcomes[(outcomes["end"] == best["end"]) & (outcomes["epochs"] == best["epochs"])]
+    does = "does best, and takes" if len(alike) == 1 else "do equally well, and take"
     sentence = (
-        f"Of {count(len(outcomes), 'rate')}, {best.name:.4g} does best, and takes the {error} to "
-        f"{number(best['end'])}."
+        f"Of {count(len(outcomes), 'rate')}, {listing([f'{rate:.4g}' for rate in alike.index], 9)} "
+        f"{does} the {error} to {number(best['end'])}."
     )
     if diverging := [f"{rate:g}" for rate in outcomes.index[outcomes["end"].isna()]]:
         sentence += f" At {listing(diverging, 8)} it diverges: the {error} grows without bound."

@@ -1,6 +1,8 @@
 """Estimators by class name, built from the one form `Name: {options}`."""
 
 import inspect
+import math
+import re
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -10,7 +12,8 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from assay._compat import InvalidParameterError, validate_parameter_constraints
-from assay.engine import plugins, traits
+from assay.engine import plugins, traits, unpenalised
+from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any, suggest
 from assay.estimators import BOOSTERS, INDEX
 from assay.yaml_files import name_and_options, plain
@@ -20,7 +23,8 @@ _SCIKIT_LEARN = [
     for name in """linear_model preprocessing cluster tree ensemble neighbors naive_bayes svm
     decomposition discriminant_analysis mixture manifold neural_network impute feature_selection
     dummy calibration multiclass gaussian_process kernel_ridge kernel_approximation isotonic
-    cross_decomposition random_projection semi_supervised pipeline compose""".split()  # noqa: SIM905
+    cross_decomposition random_projection semi_supervised pipeline compose covariance
+    feature_extraction.text""".split()  # noqa: SIM905
 ]
 # These would let an experiment load pickles, or read and write files of its choosing.
 _REFUSED = {"memory", "input", "forcedsplits_filename", "train_dir", "allow_writing_files"}
@@ -29,9 +33,28 @@ _HOLDS_ONE = ("estimator", "regressor", "classifier", "transformer")
 _HOLDS_MANY = ("estimators", "steps", "transformer_list")
 _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
     mutual_info_classif mutual_info_regression""".split()  # noqa: SIM905
+_NICKNAMES = {
+    **dict.fromkeys(("knn", "nearestneighbours", "kneighbours", "knearestneighbors"), "KNeighbors"),
+    **dict.fromkeys(("svm", "supportvectormachine"), "SVC SVR"),
+    **dict.fromkeys(("nb", "naivebayes"), "GaussianNB"),
+    **dict.fromkeys(("rf", "forest"), "RandomForest"),
+    **dict.fromkeys(("cart", "tree"), "DecisionTree"),
+    **dict.fromkeys(("logit", "logistic"), "LogisticRegression"),
+    **dict.fromkeys(("ols", "linear"), "LinearRegression"),
+    **dict.fromkeys(("ann", "cnn", "neuralnetwork"), "Keras"),
+    "gbm": "HistGradientBoosting",
+    "gmm": "GaussianMixture",
+    "lda": "LinearDiscriminantAnalysis",
+    "lightgbm": "LGBM",
+    "qda": "QuadraticDiscriminantAnalysis",
+    "xgboost": "XGB",
+}
 
 
-def find(name: str) -> Any:
+def find(name: str, task: str | None = None) -> Any:
+    """The class of that name. `task` only sharpens the suggestion for a name that is unknown."""
+    if name == "IterativeImputer":
+        import_module("sklearn.experimental.enable_iterative_imputer")
     if name in INDEX or name in BOOSTERS:
         try:
             return getattr(import_module((INDEX | BOOSTERS)[name]), name)
@@ -40,8 +63,29 @@ def find(name: str) -> Any:
     for module in _modules():
         if name in dir(module) and _is_estimator(found := getattr(module, name)):
             return found
-    hint = suggest(name, [*every(), *BOOSTERS], otherwise="Use a scikit-learn class, such as SVC.")
-    raise Mistake(f"There is no model or transformer called {name!r}. {hint}")
+    raise Mistake(f"There is no model or transformer called {name!r}. {_hint(name, task)}")
+
+
+def _hint(written: str, task: str | None) -> str:
+    ending = {"classification": "Classifier", "regression": "Regressor"}.get(task or "")
+    unsuited = {"Classifier": "Regressor", "Regressor": "Classifier"}.get(ending or "", " ")
+    names = [name for name in (*every(), *BOOSTERS) if not name.endswith(unsuited)]
+    typed = re.sub("[ _-]", "", written).lower()
+    stem = re.sub("(classifier|regressor)$", "", typed)
+    stems = _NICKNAMES.get(stem, stem).split()
+    endings = [ending] if ending else ["Classifier", "Regressor"]
+    wanted = {f"{one}{end}".lower() for one in stems for end in ("", *endings)}
+    unsuited_svm = {"classification": "SVR", "regression": "SVC"}.get(task or "")
+    if meant := sorted(name for name in names if name.lower() in wanted and name != unsuited_svm):
+        return f"Did you mean {' or '.join(map(repr, meant))}?"
+    return suggest(written, names, otherwise="Use a scikit-learn class, such as SVC.")
+
+
+def likely_task(state: State | None) -> str | None:
+    """Where no known model settles it, a target of a few whole numbers is probably classes."""
+    if state is None or state.target not in state.table:
+        return None
+    return "classification" if state.table[state.target].nunique() <= 10 else state.task
 
 
 def every() -> dict[str, Any]:
@@ -72,11 +116,15 @@ def _is_estimator(found: object) -> bool:
     return isinstance(found, type) and hasattr(found, "fit") and hasattr(found, "get_params")
 
 
-def build(written: Any, seed: int) -> Any:
+def build(written: Any, seed: int, task: str | None = None) -> Any:
     """An unfitted estimator whose parameters are checked, and whose `random_state` is set."""
     name, options = name_and_options(plain(written), "a model")
-    kind = find(name)
+    kind = find(name, task)
     known = options_of(kind)
+    if name == "LogisticRegression" and options.get("penalty", "") in (None, "none"):
+        # scikit-learn has renamed this twice.
+        options = {option: value for option, value in options.items() if option != "penalty"}
+        options |= {"alpha": 0} if "alpha" in known else {"C": math.inf}
     arguments: dict[str, Any] = {}
     mistakes: list[Mistake] = []
     for option, value in options.items():
@@ -85,14 +133,18 @@ def build(written: Any, seed: int) -> Any:
                 raise Mistake(f"{option!r} is not allowed, since an experiment may load no code.")
             if option not in known:
                 raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
-            arguments[option] = _argument(kind, option, value, seed)
+            arguments[option] = _argument(kind, option, value, seed, task)
     for option, parameter in known.items():
         if parameter.default is parameter.empty and option not in options:
             mistakes.append(Mistake(f"{name} needs the option {option!r}."))
     raise_any(mistakes)
-    if "random_state" in known and arguments.get("random_state") is None:
+    is_seeded = "random_state" in known and known["random_state"].default != "deprecated"
+    if is_seeded and arguments.get("random_state") is None:
         arguments["random_state"] = seed
-    return kind(**{**traits.named(name).defaults, **arguments})
+    estimator = kind(**{**traits.named(name).defaults, **arguments})
+    if exact := unpenalised.solver_options(estimator):
+        estimator.set_params(**{key: exact[key] for key in exact.keys() - arguments.keys()})
+    return estimator
 
 
 def options_of(kind: Any) -> dict[str, inspect.Parameter]:
@@ -106,12 +158,12 @@ def options_of(kind: Any) -> dict[str, inspect.Parameter]:
     return known
 
 
-def _argument(kind: Any, option: str, value: Any, seed: int) -> Any:
+def _argument(kind: Any, option: str, value: Any, seed: int, task: str | None) -> Any:
     constraints = getattr(kind, "_parameter_constraints", {})
     if option.endswith(_HOLDS_ONE) and isinstance(value, str | dict):
-        value = build(value, seed)
+        value = build(value, seed, task)
     elif option in _HOLDS_MANY and isinstance(value, list):
-        value = _named_estimators(value, seed)
+        value = _named_estimators(value, seed, task)
     elif option == "score_func":
         if value not in _SCORE_FUNCTIONS:
             raise Mistake(f"There is no score_func {value!r}. {suggest(value, _SCORE_FUNCTIONS)}")
@@ -126,12 +178,14 @@ def _argument(kind: Any, option: str, value: Any, seed: int) -> Any:
     return value
 
 
-def _named_estimators(written: list[Any], seed: int) -> list[tuple[str, BaseEstimator]]:
+def _named_estimators(
+    written: list[Any], seed: int, task: str | None
+) -> list[tuple[str, BaseEstimator]]:
     named: list[tuple[str, BaseEstimator]] = []
     mistakes: list[Mistake] = []
     for index, item in enumerate(written):
         with collecting(mistakes, index):
-            estimator = build(item, seed)
+            estimator = build(item, seed, task)
             named.append((f"{type(estimator).__name__.lower()}{index + 1}", estimator))
     raise_any(mistakes)
     return named
@@ -147,6 +201,8 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
             return [simple(item) for item in value]
         if hasattr(value, "tolist") and not isinstance(value, type):
             return simple(value.tolist())
+        if isinstance(value, float) and math.isinf(value):
+            return str(value)
         if isinstance(value, str | int | float | None):
             return value
         return getattr(value, "__name__", type(value).__name__)

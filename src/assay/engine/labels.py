@@ -13,15 +13,21 @@ def as_labels(column: pd.Series) -> Array:
     """A column without gaps as class labels; 1.0 and 1 are the same class."""
     if kind_of(column) == "category":
         names = pd.Series(column.cat.categories)
-        if names.astype(str).str.fullmatch(r"0|[1-9][0-9]{0,8}").all():
+        if names.astype(str).str.fullmatch(r"0|-?[1-9][0-9]{0,8}").all():
             names = names.astype(int)  # so that 2 precedes 10
         return as_labels(names)[column.cat.codes]
-    if kind_of(column) == "number" and (column % 1 == 0).all():
+    codes, values = pd.factorize(column)
+    if kind_of(column) == "number" and all(one % 1 == 0 and abs(one) < 2**63 for one in values):
         return column.to_numpy(np.int64)
-    return np.array(column.astype(str).tolist(), dtype=str)
+    return np.array(values.astype(str).tolist(), dtype=str)[codes]
 
 
 def usual_positive(y: Array) -> Label | None:
-    """Of two classes, the rarer."""
+    """Of two classes: 1, true or yes; or else the rarer."""
     classes, counts = np.unique(y, return_counts=True)
-    return classes[0 if counts[0] < counts[1] else 1].item() if len(classes) == 2 else None
+    if len(classes) != 2:
+        return None
+    affirms = [str(one).casefold() in ("1", "1.0", "true", "yes") for one in classes]
+    if sum(affirms) == 1:
+        return classes[affirms.index(True)].item()
+    return classes[0 if counts[0] < counts[1] else 1].item()

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -16,14 +17,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from assay.arrays import Array
-from assay.engine import recipe, traits
+from assay.engine import inner_splits, parallel, recipe, traits, unpenalised
 from assay.engine.labels import Label
 from assay.engine.state import State
+from assay.engine.units import Units
 from assay.errors import Mistake, blaming
 from assay.estimators.cluster import Renumbered
 from assay.estimators.preprocessing import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
+TASKS |= {"outlier detector": "outliers"}
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -38,8 +41,13 @@ class Outputs:
     @classmethod
     def of(cls, estimator: Any, inputs: Any) -> Self:
         """Ask a fitted estimator, with one pass over the rows where that is enough."""
+        parts = parallel.in_parts(estimator, partial(cls._of_part, estimator), inputs)
+        return parts[0] if len(parts) == 1 else cls.joined(parts)
+
+    @classmethod
+    def _of_part(cls, estimator: Any, inputs: Any) -> Self:
         if task_of(estimator) != "classification":
-            return cls(np.asarray(estimator.predict(inputs)).reshape(len(inputs)))
+            return cls(np.asarray(estimator.predict(inputs)).reshape(np.shape(inputs)[0]))
         classes = np.asarray(estimator.classes_)
         if not hasattr(estimator, "predict_proba"):
             return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
@@ -88,7 +96,9 @@ class Model:
     @classmethod
     def of(cls, state: State, estimator: Any) -> Self:
         """The unfitted model that the recipe so far and `estimator` make."""
-        pipeline = Pipeline([*recipe.stages(state, estimator), ("model", clone(estimator))])
+        pipeline = Pipeline(
+            recipe.stages(state, estimator) + unpenalised.last_steps(state, estimator)
+        )
         takes_images = get_tags(estimator).input_tags.three_d_array and not state.recipe
         flatten = state.data.images is not None and not takes_images
         return cls(pipeline, task_of(estimator), state.features, flatten)
@@ -151,9 +161,12 @@ class Model:
 
     def fitted(self, state: State) -> Self:
         """A copy fitted on the training rows that have a target."""
+        if self.threshold is not None:
+            return self.with_estimator(self.estimator).fitted(state).with_threshold(self.threshold)
         rows = state.labelled
+        units = Units.of(state, rows) if inner_splits.splits_inside(self.pipeline) else None
         with blaming(f"{self.name} could not be fitted"):
-            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.y(rows))
+            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.y_train, units)
         return self.replace(pipeline=pipeline, positive=state.positive_class)
 
     def probabilities(self, inputs: Any) -> pd.DataFrame | None:
@@ -169,23 +182,51 @@ class Model:
         return inputs
 
     def outputs(self, inputs: Any) -> Outputs:
-        # On several threads, a forest adds up its trees in whatever order they finish.
-        with joblib.parallel_config("sequential", n_jobs=1):
-            return Outputs.of(self.pipeline[-1], self.prepared(inputs))
+        with parallel.sequential():
+            prepared = self.prepared(inputs)
+        return Outputs.of(self.pipeline[-1], prepared)
 
     def predict(self, inputs: Any) -> Array:
         return self.outputs(inputs).predicted
 
 
-def fitted_copy(estimator: Any, inputs: Any, y: Array) -> Any:
-    if not any(traits.of(part).shares_generator for part in traits.parts(estimator)):
-        return clone(estimator).fit(inputs, y)
-    with _ONE_AT_A_TIME, joblib.parallel_config("sequential", n_jobs=1):
-        return clone(estimator).fit(inputs, y)
+def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = None) -> Any:
+    """With `units`, any split that it makes of these rows keeps them whole."""
+    if isinstance(estimator, Pipeline):
+        stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, units)
+        name, last = estimator.steps[-1]
+        return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
+    estimator = clone(estimator)
+    with _taking_turns(estimator), parallel.threads_for(estimator, len(y)):
+        if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
+            return inner_splits.fit(estimator, inputs, y, units)
+        classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
+        estimator.fit(inputs, codes).classes_ = classes
+        return estimator
+
+
+def fitted_stages(
+    stages: list[tuple[str, Any]], inputs: Any, y: Array, units: Units | None
+) -> tuple[list[tuple[str, Any]], Any]:
+    """Fitted copies of a recipe's transformers, and what they make of these rows."""
+    if not stages:
+        return [], inputs
+    pipeline = clone(Pipeline(stages))
+    with _taking_turns(pipeline), inner_splits.following(pipeline, y, units) as metadata:
+        made = pipeline.fit_transform(inputs, y, **metadata)
+    return pipeline.steps, made
+
+
+def _taking_turns(estimator: Any) -> ExitStack:
+    stack = ExitStack()
+    if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
+        stack.enter_context(_ONE_AT_A_TIME)
+        stack.enter_context(parallel.sequential())
+    return stack
 
 
 def types_of(estimator: Any) -> set[str]:
-    stated = get_tags(estimator).estimator_type
+    stated = (get_tags(estimator).estimator_type or "").replace("outlier_", "outlier ")
     found = {stated} & TASKS.keys()
     if stated == "density_estimator" and hasattr(estimator, "fit_predict"):
         found.add("clusterer")
@@ -205,7 +246,11 @@ def input_shape(state: State) -> tuple[int | None, ...]:
 
 def check_suits(state: State, estimator: Any) -> None:
     name, task = type(estimator).__name__, task_of(estimator)
-    if task != "clustering" and state.task not in (task, None):
+    unsupervised = {
+        "clustering": "use KMeans or BisectingKMeans",
+        "outliers": "use IsolationForest",
+    }
+    if task not in unsupervised and state.task not in (task, None):
         raise Mistake(f"{name} is for {task}, but predicting {state.target!r} is {state.task}.")
     if not state.features and state.data.images is None:
         raise Mistake(f"{name} has nothing to learn from: no column is left as a feature.")
@@ -216,8 +261,12 @@ def check_suits(state: State, estimator: Any) -> None:
                 f"{name}. Set `feed: false` on {stage.name} to only look at it, or use PCA."
             )
     recipe.stages(state, estimator)
-    if task == "clustering":
-        traits.refuse_too_many(estimator, len(state.train), "use KMeans or BisectingKMeans")
-    else:
-        rows = state.labelled if state.target else state.train
-        traits.refuse_too_many(estimator, len(rows), "choose another model")
+    if task in unsupervised or not state.target:
+        otherwise = unsupervised.get(task, "choose another model")
+        traits.refuse_too_many(estimator, len(state.train), otherwise)
+        return
+    traits.refuse_too_many(estimator, len(state.y_train), "choose another model")
+    if state.split_by:
+        inner_splits.refuse_what_cannot_follow(estimator, state.split_by[0])
+    if name == "SelfTrainingClassifier" and (state.y_train == -1).any():
+        raise Mistake(f"{name} takes the class -1 for 'no class'. Rename that class with `map`.")

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from assay.arrays import Array
 from assay.engine import parallel
-from assay.engine.model import Model, Outputs, fitted_copy
+from assay.engine.inner_splits import take
+from assay.engine.model import Model, Outputs, fitted_copy, fitted_stages
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
+from assay.engine.units import Fold, Units
 from assay.errors import Mistake
 from assay.scores import METRICS
 from assay.stats.sampling import sample_of
-from assay.validation.folds import Fold
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer
 
 MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
@@ -95,7 +94,7 @@ def cv_results_of_each(
 ) -> list[CVResults | Mistake]:
     """Each model's results, or why it failed. Models with one recipe share its fit in a fold."""
     rows, scorer = state.labelled, Scorer.of(state)
-    y = state.y(rows)
+    y, units = state.y_train, Units.of(state, rows)
     alike: dict[str, list[int]] = {}
     for index, model in enumerate(models):
         preparation = (model.pipeline.steps[:-1], model.columns, model.flatten)
@@ -103,7 +102,7 @@ def cv_results_of_each(
     found: dict[int, CVResults | Mistake] = {}
     for indices in alike.values():
         first = models[indices[0]]
-        job = _Job(first.pipeline.steps[:-1], first.inputs(state, rows), y, scorer, on_train)
+        job = _Job(first.pipeline.steps[:-1], first.inputs(state, rows), y, units, scorer, on_train)
         by_model = _run(job, [models[index].estimator for index in indices], folds)
         for index, fits in zip(indices, by_model, strict=True):
             found[index] = _gathered(job, folds, fits)
@@ -114,6 +113,7 @@ class _Job(NamedTuple):
     recipe: list[tuple[str, Any]]
     inputs: Any
     y: Array
+    units: Units
     scorer: Scorer
     on_train: bool
 
@@ -121,6 +121,7 @@ class _Job(NamedTuple):
 class _Prepared(NamedTuple):
     train: Any
     y: Array
+    units: Units
     test: Any
 
 
@@ -149,7 +150,7 @@ def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_
 
 def _prepared_in_batches(job: _Job, folds: Sequence[Fold]) -> Iterator[list[_Prepared | Mistake]]:
     ready = [_prepare(job, folds[0])]
-    values = np.size(ready[0].train) if isinstance(ready[0], _Prepared) else 0
+    values = ready[0].train.size if isinstance(ready[0], _Prepared) else 0
     size = max(1, MOST_VALUES_PREPARED // max(values, 1))
     for start in range(0, len(folds), size):
         rest = folds[start + len(ready) : start + size]
@@ -163,15 +164,15 @@ def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
 
 
 def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
-    train, test = (_take(job.inputs, positions) for positions in fold)
-    y = job.y[fold.train]
-    if job.recipe:
-        recipe = clone(Pipeline(job.recipe))
-        try:
-            train, test = recipe.fit_transform(train, y), recipe.transform(test)
-        except ValueError as error:
-            return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
-    return _Prepared(train, y, test)
+    train, test = (take(job.inputs, positions) for positions in fold)
+    y, units = job.y[fold.train], job.units.take(fold.train)
+    try:
+        stages, train = fitted_stages(job.recipe, train, y, units)
+        for _, transformer in stages:
+            test = transformer.transform(test)
+    except ValueError as error:
+        return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
+    return _Prepared(train, y, units, test)
 
 
 def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
@@ -179,21 +180,15 @@ def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
     if isinstance(rows, Mistake):
         return rows
     try:
-        fitted = fitted_copy(estimator, rows.train, rows.y)
+        fitted = fitted_copy(estimator, rows.train, rows.y, rows.units)
         on_train = None
         if scorer:
             some = sample_of(len(rows.y), TRAINING_ROWS_SCORED, 0)
-            on_train = scorer(rows.y[some], Outputs.of(fitted, _take(rows.train, some)))
+            on_train = scorer(rows.y[some], Outputs.of(fitted, take(rows.train, some)))
         return Outputs.of(fitted, rows.test), on_train
     except Exception as error:  # reported by the caller, beside the models that worked
         cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
-
-
-def _take(inputs: Any, positions: Array) -> Any:
-    if isinstance(inputs, pd.DataFrame):
-        return inputs.take(positions).reset_index(drop=True)
-    return inputs[positions]
 
 
 def _gathered(job: _Job, folds: Sequence[Fold], fits: list[_Fit]) -> CVResults | Mistake:

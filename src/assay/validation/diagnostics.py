@@ -1,21 +1,20 @@
 """What a careful reviewer would say of a model and its scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
 from assay.engine.state import State
+from assay.engine.units import copies_of
 from assay.scores import in_words
-from assay.stats.sampling import sample_of
 from assay.text import number, percent, quoted
+from assay.validation.leakage import leaking_features, leaking_together
 from assay.validation.metrics import score_name
 
 IMBALANCE = 3  # times as many rows in the commonest class as in the rarest
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
-ROWS_SEARCHED = 5000
 
 
 def no_better(name: str, score: str, value: float, baseline: float) -> str:
@@ -45,7 +44,8 @@ def overfitted(
 def imbalance(state: State) -> list[str]:
     if state.task != "classification":
         return []
-    shares = pd.Series(state.y(state.labelled)).value_counts(normalize=True)
+    classes, sizes = np.unique(state.y_train, return_counts=True)
+    shares = pd.Series(sizes / sizes.sum(), classes).sort_values(ascending=False, kind="stable")
     if shares.iloc[0] < IMBALANCE * shares.iloc[-1]:
         return []
     return [
@@ -56,85 +56,44 @@ def imbalance(state: State) -> list[str]:
 
 
 def leakage(state: State) -> list[str]:
-    if not (found := leaking_features(state)):
-        return []
-    verb = "gives" if len(found) == 1 else "each give"
-    return [
-        f"{quoted(found)} {verb} the target away, predicting {state.target} almost perfectly with "
-        "no other column. If that is only known afterwards, it is a leak: `drop` it."
-    ]
-
-
-def leaking_features(state: State) -> list[str]:
-    """Features that alone settle the target: in their order, it hardly changes from row to row."""
-    if len(state.features) < 2:
-        return []
-    rows = state.labelled
-    drawn = sample_of(len(rows), ROWS_SEARCHED, state.seed)
-    rows = rows.iloc[np.random.default_rng(state.seed).permutation(drawn)]  # ties fall at random
-    y = state.y(rows)
-    if len(rows) < 50 or len(np.unique(y)) < 2:
-        return []
-    settles = _settles_number if state.task == "regression" else _settles_class
-    codes = y if state.task == "regression" else pd.factorize(y)[0]
-    return [name for name in state.features if settles(codes, _order(rows[name], codes))]
-
-
-def _order(column: pd.Series, y: Array) -> Array:
-    if kind_of(column) == "number":
-        return column.to_numpy(float, na_value=np.nan).argsort(kind="stable")
-    codes = pd.factorize(column, use_na_sentinel=False)[0]
-    if codes.max() * 5 > len(codes):  # with a row or two each, any categories would seem to
-        return np.arange(len(codes))
-    means = np.bincount(codes, y) / np.bincount(codes)
-    return np.lexsort((codes, means[codes]))
-
-
-def _settles_class(codes: Array, order: Array) -> bool:
-    sizes = np.bincount(codes)
-    by_chance = len(codes) - (sizes**2).sum() / len(codes) - len(sizes)
-    needless = np.count_nonzero(np.diff(codes[order])) - (len(sizes) - 1)
-    return by_chance >= 20 and needless <= 0.02 * by_chance
-
-
-def _settles_number(y: Array, order: Array) -> bool:
-    # The largest jump is spared: even a copy of the target jumps to an outlier.
-    jumps = np.sort(np.diff(y[order]) ** 2)[:-1]
-    return jumps.mean() < 0.005 * 2 * np.sort(y)[1:-1].var()
+    cautions = []
+    if found := leaking_features(state):
+        verb = "gives" if len(found) == 1 else "each give"
+        cautions.append(
+            f"{quoted(found)} {verb} the target away, predicting {state.target} almost perfectly "
+            "with no other column. If that is only known afterwards, it is a leak: `drop` it."
+        )
+    if found := leaking_together(state):
+        cautions.append(
+            f"{quoted(found)} together give the target away: {state.target} follows from them "
+            "almost exactly. If they are only known afterwards, that is a leak: `drop` them."
+        )
+    return cautions
 
 
 def repeated_rows(
     state: State, rows: pd.DataFrame, sides: Iterable[tuple[Array, Array]], where: str
 ) -> list[str]:
     """Whether tested rows have copies among those learned from. `sides` are positions in `rows`."""
-    pairs = list(sides)
-    for what, (keys, fix) in _identities(state, rows).items():
-        copies = [test[np.isin(keys[test], keys[train])] for train, test in pairs]
-        share = sum(map(len, copies)) / sum(len(test) for _, test in pairs)
-        if share >= 0.01 and len(np.unique(np.concatenate(copies))) >= 3:
-            return [
-                f"The same {what} on both sides of {where}: {percent(share)} of the "
-                f"tested rows repeat one that was learned from, which flatters the scores. {fix}."
-            ]
-    return []
-
-
-def _identities(state: State, rows: pd.DataFrame) -> Mapping[str, tuple[Array, str]]:
-    images = state.images(rows)
-    if images is not None:
-        keys = np.array([hash(image.tobytes()) for image in images])
-        return {"images are": (keys, "Remove the copies")}
-    # On the few columns that `keep` left, different rows can look the same.
-    read = state.with_dropped(rows)
-    distinct = read.nunique()
-    whole = read.select_dtypes("integer")
-    serial = [name for name in whole if name not in rows and distinct[name] == len(rows)]
-    telling = [name for name in read if name not in (state.id, *serial)]
-    found = {}
-    if np.log(distinct[telling].clip(lower=1)).sum() > np.log(100 * len(rows)):  # not by chance
-        keys = pd.util.hash_pandas_object(read[telling], index=False).to_numpy()
-        found["rows are"] = (keys, "Remove the repeats with `drop_repeats`")
+    pairs, identities = list(sides), {}
+    what = "rows" if state.data.images is None else "images"
+    remove = "Remove the repeats with `drop_repeats`" if what == "rows" else "Remove the copies"
+    if (copies := copies_of(state, rows)) is not None:
+        identities[f"{what} are"] = (copies, remove)
     if state.id and not state.split_by and rows[state.id].notna().all():
         fix = f"Split with `group: {state.id}`"
-        found[f"{state.id} is"] = (pd.factorize(rows[state.id])[0], fix)
-    return found
+        identities[f"{state.id} is"] = (pd.factorize(rows[state.id])[0], fix)
+    for same, (keys, fix) in identities.items():
+        seen = [test[np.isin(keys[test], keys[train])] for train, test in pairs]
+        share = sum(map(len, seen)) / sum(len(test) for _, test in pairs)
+        if share >= 0.01 and len(np.unique(np.concatenate(seen))) >= 3:
+            return [
+                f"The same {same} on both sides of {where}: {percent(share)} of the "
+                f"tested rows repeat one that was learned from, which flatters the scores. {fix}."
+            ]
+    if copies is None or state.split_by or (share := 1 - (copies.max() + 1) / len(rows)) < 0.01:
+        return []
+    return [
+        f"{percent(share)} of the {what} repeat another. Copies were kept on one side of {where}, "
+        f"but they count more than once. If they are mistakes: {remove[0].lower()}{remove[1:]}."
+    ]

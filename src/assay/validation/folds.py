@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
 from sklearn import model_selection
 
@@ -14,22 +13,15 @@ from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine.options import Fraction
 from assay.engine.state import State
+from assay.engine.units import Fold, Units
 from assay.errors import Mistake, Mistakes, blaming, suggest
 from assay.signatures import validate
-from assay.text import count, listing
+from assay.text import count, listing, percent
 from assay.validation.lags import refuse_shuffled_lags
 from assay.yaml_files import name_and_options
 
-Positions = NDArray[np.intp]
 MOST_FOLDS = 2000
 Repeats = Annotated[int, Field(ge=1, le=MOST_FOLDS)]
-
-
-class Fold(NamedTuple):
-    """Positions in `state.labelled`."""
-
-    train: Positions
-    test: Positions
 
 
 @dataclass(frozen=True)
@@ -69,25 +61,17 @@ def k_fold(
 ) -> list[Fold]:
     """Each row is tested once in each round."""
     _refuse_many(k * repeats)
-    units, classes = _units(state), _classes(state)
-    if state.split_by and state.split_by[0] == "time":
+    units, classes = units_of(state), _classes(state)
+    if units.kind == "time":
         if repeats > 1:
             raise Mistake("Folds in order of time are the same in every round. Remove `repeats`.")
         _refuse_few(state, units, k + 1, f"{k} folds")
-        return _rows_of(units, model_selection.TimeSeriesSplit(k).split(np.unique(units)))
+        return units.forward(k)
     _refuse_few(state, units, k, f"{k} folds")
     if classes is not None:
         refuse_rare_classes(classes, k, f"each of {k} folds", "Use fewer folds")
-    kind = {
-        (False, False): model_selection.KFold,
-        (True, False): model_selection.StratifiedKFold,
-        (False, True): model_selection.GroupKFold,
-        (True, True): model_selection.StratifiedGroupKFold,
-    }[classes is not None, state.split_by is not None]
     random = np.random.RandomState(state.seed)  # as scikit-learn's repeated folds draw theirs
-    splitter = kind(k, shuffle=True, random_state=random)
-    groups = units if state.split_by else None
-    folds = [Fold(*one) for _ in range(repeats) for one in splitter.split(units, classes, groups)]
+    folds = [fold for _ in range(repeats) for fold in units.k_fold(k, classes, random)]
     if not all(len(fold.test) for fold in folds):
         raise Mistake(f"The groups are too uneven to fill {k} folds. Use fewer folds.")
     return folds
@@ -95,41 +79,58 @@ def k_fold(
 
 def random_splits(state: State, *, repeats: Repeats = 20, test: Fraction = 0.25) -> list[Fold]:
     """Each split is drawn afresh, so a row may be tested often or never."""
-    units, classes = _units(state), None if state.split_by else _classes(state)
-    if classes is None:
-        splitter = model_selection.ShuffleSplit(repeats, test_size=test, random_state=state.seed)
-        return _rows_of(units, splitter.split(np.unique(units)))
-    refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
-    splitter = model_selection.StratifiedShuffleSplit(
-        repeats, test_size=test, random_state=state.seed
-    )
-    return [Fold(*one) for one in splitter.split(units, classes)]
+    units, kind = units_of(state), model_selection.ShuffleSplit
+    if (classes := units.class_of_each(_classes(state))) is not None:
+        refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
+        kind = model_selection.StratifiedShuffleSplit
+    splitter = kind(repeats, test_size=test, random_state=state.seed)
+    splits = splitter.split(np.arange(units.size), classes)
+    if units.kind == "rows" and classes is not None:
+        return [Fold(*sides) for sides in splits]
+    return units.rows_of(splits)
 
 
 def leave_one_out(state: State) -> list[Fold]:
     """Each row, or each group, is tested by a model of all the others."""
-    units = _units(state)
+    units = units_of(state)
     _refuse_few(state, units, 2, "leave-one-out")
-    _refuse_many(int(units.max()) + 1)
-    return _rows_of(units, model_selection.LeaveOneOut().split(np.unique(units)))
+    _refuse_many(units.size)
+    return units.rows_of(model_selection.LeaveOneOut().split(np.arange(units.size)))
 
 
 def bootstrap(state: State, *, repeats: Repeats = 50) -> list[Fold]:
     """Rows, or groups, are drawn with replacement, and those never drawn are tested."""
     from sklearn.utils import resample
 
-    units, classes = _units(state), None if state.split_by else _classes(state)
+    units = units_of(state)
     _refuse_few(state, units, 2, "the bootstrap")
-    if classes is not None:
+    if (classes := units.class_of_each(_classes(state))) is not None:
         refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
-    every, random = np.unique(units), np.random.RandomState(state.seed)
+    every, random = np.arange(units.size), np.random.RandomState(state.seed)
     folds: list[Fold] = []
     while len(folds) < repeats:
         drawn = resample(every, random_state=random, stratify=classes)
-        times = np.bincount(drawn, minlength=len(every))[units]
+        times = np.bincount(drawn, minlength=units.size)[units.codes]
         if not times.all():
-            folds.append(Fold(np.repeat(np.arange(len(units)), times), np.flatnonzero(times == 0)))
+            folds.append(Fold(np.repeat(np.arange(len(times)), times), np.flatnonzero(times == 0)))
     return folds
+
+
+def held_out_at_random(
+    state: State, rows: pd.DataFrame, test: float, classes: Array | None
+) -> tuple[pd.Index, list[str]]:
+    """The test rows of a shuffled split, with each row's copies beside it, and notes on that."""
+    units = Units.of(state, rows)
+    if (classes := units.class_of_each(classes)) is not None:
+        refuse_rare_classes(classes, 2, "both sides of the split", "Set `stratify: false`")
+    sides = model_selection.train_test_split(
+        np.arange(units.size), test_size=test, random_state=state.seed, stratify=classes
+    )
+    if units.kind == "rows":
+        return rows.index[sides[1]], []
+    share = percent(1 - units.size / len(rows))
+    note = f"{share} of the rows repeat another; each is on the same side as its copies."
+    return rows.index[units.rows_of([sides])[0].test], [note]
 
 
 _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
@@ -138,7 +139,7 @@ _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
 
 
 def refuse_rare_classes(classes: Array, least: int, where: str, fix: str) -> None:
-    sizes = pd.Series(classes).value_counts().sort_values(kind="stable")
+    sizes = pd.Series(*np.unique(classes, return_counts=True)[::-1]).sort_values(kind="stable")
     if rare := [
         f"'{name}' has {count(size, 'row')}" for name, size in sizes[sizes < least].items()
     ]:
@@ -150,32 +151,25 @@ def refuse_rare_classes(classes: Array, least: int, where: str, fix: str) -> Non
 
 def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     """What `compare` needs to know that two runs were scored on the same folds."""
-    rows = state.labelled
-    tested = [rows.index.to_numpy()[fold.test] for fold in folds]
-    return {"folds": fingerprint(*tested, state.y(rows))}
+    index = state.labelled.index.to_numpy()
+    return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train)}
 
 
 def _classes(state: State) -> Array | None:
-    return state.y(state.labelled) if state.task == "classification" else None
+    return state.y_train if state.task == "classification" else None
 
 
-def _units(state: State) -> Positions:
-    """For each row, the number of what it must stay with: its group, its moment, or itself."""
-    rows = state.labelled
-    if state.split_by is None:
-        return np.arange(len(rows))
-    return pd.factorize(rows[state.split_by[1]], sort=True)[0]
+def units_of(state: State) -> Units:
+    """Those of the rows that folds divide."""
+    columns = [state.target, *(state.split_by or ())[1:]]
+    return Units.of(state, state.replace(table=state.table[columns]).labelled)
 
 
-def _rows_of(units: Positions, splits: Any) -> list[Fold]:
-    return [Fold(*(np.flatnonzero(np.isin(units, side)) for side in sides)) for sides in splits]
-
-
-def _refuse_few(state: State, units: Positions, least: int, purpose: str) -> None:
-    if (found := len(np.unique(units))) < least:
-        there = count(found, "training row")
+def _refuse_few(state: State, units: Units, least: int, purpose: str) -> None:
+    if units.size < least:
+        there = count(units.size, "distinct row" if units.kind == "copies" else "training row")
         if state.split_by:
-            there = f"{count(found, 'value')} of {state.split_by[1]!r} among the training rows"
+            there = f"{count(units.size, 'value')} of {state.split_by[1]!r} among the training rows"
         raise Mistake(f"With {there}, there are too few for {purpose}: it takes {least}.")
 
 

@@ -13,12 +13,13 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
+from assay.engine.units import Fold
 from assay.errors import Mistake, blaming
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words
 from assay.stats.sampling import sample_of
 from assay.text import listing, number
-from assay.validation.folds import FIVE, Fold, Folds, Splitter
+from assay.validation.folds import FIVE, Folds, Splitter
 from assay.validation.metrics import Score, Scorer, score_name
 
 MOST_COLUMNS = 300

@@ -8,6 +8,7 @@ import numpy as np
 from assay.engine.model import Model
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words
@@ -15,7 +16,7 @@ from assay.stats import model_comparison
 from assay.text import number
 from assay.validation import diagnostics
 from assay.validation.cross_validation import CVResults, cv_results_of_each
-from assay.validation.folds import Fold, basis
+from assay.validation.folds import basis
 from assay.validation.metrics import score_name
 
 MOST_DRAWN = 15

@@ -13,12 +13,13 @@ from assay.engine.options import Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.estimators.id3 import count_leaves, is_tree, nodes_of
 from assay.plots import generic as draw
 from assay.scores import direction, in_words
 from assay.text import count, number
-from assay.validation.folds import Fold, Splitter
+from assay.validation.folds import Splitter
 from assay.validation.metrics import Score, Scorer, score_name
 
 PRICES = 25

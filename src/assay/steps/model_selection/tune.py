@@ -12,6 +12,7 @@ from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.progress import track
@@ -22,7 +23,7 @@ from assay.steps.model_selection._ranking import Ranking, in_a_sentence, rank_mo
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report
 from assay.text import count, number
 from assay.validation.cross_validation import CVResults, cv_results
-from assay.validation.folds import FIVE, Fold, Folds, Splitter
+from assay.validation.folds import FIVE, Folds, Splitter
 from assay.validation.metrics import Score, score_name
 from assay.yaml_files import inline
 

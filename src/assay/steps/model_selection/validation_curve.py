@@ -14,6 +14,7 @@ from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.plots import generic as draw
 from assay.progress import track
@@ -23,7 +24,7 @@ from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection._ranking import beats, in_a_sentence
 from assay.text import count, number
 from assay.validation.cross_validation import CVResults, cv_results, cv_results_of_each
-from assay.validation.folds import FIVE, Fold, Folds, Repeats, Splitter
+from assay.validation.folds import FIVE, Folds, Repeats, Splitter
 from assay.validation.metrics import Score, score_name
 from assay.yaml_files import inline
 

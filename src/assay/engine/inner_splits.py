@@ -1,0 +1,208 @@
+"""Making an estimator's inner folds and validation rows follow the experiment's own split."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.model_selection import GroupKFold
+from sklearn.utils.validation import has_fit_parameter
+
+from assay.arrays import Array
+from assay.engine.units import Fold, Units
+from assay.errors import Mistake
+
+# These hand their parts every row, in order, so that positions still mean the same there.
+_KEEP_ROWS = {"Pipeline", "ColumnTransformer", "FeatureUnion", "TransformedTargetRegressor"}
+_KEEP_ROWS |= {
+    "VotingClassifier",
+    "VotingRegressor",
+    "OneVsRestClassifier",
+    "SelectFromModel",
+    "RFE",
+}
+_ROWS_FOR_AUTO_STOPPING = 10_000  # HistGradientBoosting's own rule
+
+
+def take(inputs: Any, positions: Array) -> Any:
+    if isinstance(inputs, pd.DataFrame):
+        return inputs.take(positions).reset_index(drop=True)
+    return inputs[positions]
+
+
+def splits_inside(estimator: Any) -> bool:
+    parts = _parts(estimator).values()
+    return any(_has_folds(part) or _stopping_share(part, np.inf) for part in parts)
+
+
+@contextmanager
+def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[str, Any]]:
+    """Within this, every `cv` in the estimator keeps the units whole. Gives what `fit` needs."""
+    if units is None or units.kind == "rows":
+        yield {}
+        return
+    parts, metadata = _parts(estimator), {}
+    changes: list[tuple[Any, str, Any]] = []
+    for path, part in parts.items():
+        if _has_folds(part) and _sees_all_rows(path, parts):
+            changes.append((part, "cv", _folds_for(part, y, units)))
+        elif _has_folds(part):
+            changes.append((part, "cv", GroupKFold(_number_of_folds(part))))
+            metadata["groups"] = units.blocks()
+        elif getattr(part, "early_stopping", None) == "auto":
+            changes.append((part, "early_stopping", False))
+    written = [(part, option, getattr(part, option)) for part, option, _ in changes]
+    for change in changes:
+        setattr(*change)
+    with config_context(enable_metadata_routing=bool(metadata)):
+        yield metadata
+    if changes:
+        _forget_folds(estimator)
+    for change in written:  # a later copy is fitted on other rows
+        setattr(*change)
+
+
+def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
+    """Fit an estimator, with validation rows and inner folds that keep the units whole."""
+    learner = _learner(estimator)
+    share = _stopping_share(learner, len(y))
+    if units is None or units.kind == "rows" or not share:
+        with following(estimator, y, units) as metadata:
+            return estimator.fit(inputs, y, **metadata)
+    if learner is estimator:
+        return _stopped_early(estimator, inputs, y, _validation(estimator, y, units, share))
+    from sklearn.dummy import DummyRegressor
+
+    estimator.set_params(regressor=DummyRegressor()).fit(inputs, y).set_params(regressor=learner)
+    transformed = estimator.transformer_.transform(y[:, None]).ravel()
+    estimator.regressor_ = fit(clone(learner), inputs, transformed, units)
+    return estimator
+
+
+def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
+    for part in _parts(estimator).values():
+        if part is not _learner(estimator) and _stopping_share(part, 0):
+            raise Mistake(
+                f"Inside {type(estimator).__name__}, {type(part).__name__} would stop early on "
+                f"rows drawn at random, but the rows are split by {how}. Turn its early stopping "
+                "off, or use it on its own."
+            )
+
+
+def _learner(estimator: Any) -> Any:
+    return getattr(estimator, "regressor", None) or estimator
+
+
+def _parts(estimator: Any) -> dict[tuple[str, ...], Any]:
+    inside = estimator.get_params(deep=True).items()
+    found = {tuple(key.split("__")): one for key, one in inside if isinstance(one, BaseEstimator)}
+    return {(): estimator} | found
+
+
+def _has_folds(part: Any) -> bool:
+    return getattr(part, "cv", "prefit") != "prefit"
+
+
+def _sees_all_rows(path: tuple[str, ...], parts: dict[tuple[str, ...], Any]) -> bool:
+    return all(
+        type(parts[path[:depth]]).__name__ in _KEEP_ROWS or name == "final_estimator"
+        for depth, name in enumerate(path)
+    )
+
+
+def _number_of_folds(part: Any) -> int:
+    return part.cv if isinstance(part.cv, int) else getattr(part.cv, "n_splits", 5)
+
+
+def _folds_for(part: Any, y: Array, units: Units) -> list[tuple[Array, Array]]:
+    if units.size < 3:
+        raise Mistake(
+            f"{type(part).__name__} makes folds of its own, and {units.size} values of the "
+            "split's column are too few for them."
+        )
+    k = min(_number_of_folds(part), units.size - 1)
+    # Others need a prediction for every row, which the earliest rows could not have.
+    only_chooses = hasattr(part, "scoring") or type(part).__module__.startswith("sklearn.linear_")
+    if units.kind == "time" and only_chooses:
+        folds = units.forward(k)
+    else:
+        folds = units.k_fold(k, None if y.dtype.kind == "f" else y)
+    return [(fold.train, fold.test) for fold in folds]
+
+
+def _forget_folds(held: Any) -> None:
+    """Fitted copies of the parts would carry the position of every row into the saved model."""
+    if isinstance(held, BaseEstimator):
+        if isinstance(cv := getattr(held, "cv", None), list | GroupKFold):
+            held.cv = len(cv) if isinstance(cv, list) else cv.n_splits
+        held = list(vars(held).values())
+    if isinstance(held, list | tuple):
+        for item in held:
+            _forget_folds(item)
+    elif hasattr(held, "calibrators"):
+        _forget_folds(held.estimator)
+
+
+def _stopping_share(estimator: Any, rows: float) -> float:
+    """The share of these rows that it would hold out to decide when to stop."""
+    options = estimator.get_params(deep=False)
+    stops = options.get("early_stopping", options.get("n_iter_no_change", True))
+    if not stops or (stops == "auto" and rows <= _ROWS_FOR_AUTO_STOPPING):
+        return 0
+    share = options.get("validation_fraction") or 0
+    if not share and hasattr(estimator, "fit") and has_fit_parameter(estimator, "X_val"):
+        share = options.get("validation") or 0
+    return share / rows if share >= 1 and 0 < rows < np.inf else share
+
+
+def _validation(estimator: Any, y: Array, units: Units, share: float) -> Fold:
+    if units.size < 2:
+        raise Mistake(f"{type(estimator).__name__} has no group or time left to stop early on.")
+    train, test = units.held_out(share)
+    if is_classifier(estimator):  # a class must be learned, even if that leaves it unwatched
+        unseen = ~np.isin(y[test], np.unique(y[train]))
+        train, test = np.sort(np.r_[train, test[unseen]]), test[~unseen]
+    return Fold(train, test)
+
+
+def _stopped_early(estimator: Any, inputs: Any, y: Array, fold: Fold) -> Any:
+    train, held = ((take(inputs, side), y[side]) for side in fold)
+    written = estimator.get_params(deep=False)
+    if has_fit_parameter(estimator, "X_val"):
+        if "early_stopping" in written:
+            estimator.set_params(early_stopping=True)
+        estimator.fit(*train, X_val=held[0], y_val=held[1])
+    else:
+        best, most, waited = estimator, -np.inf, 0
+        for rounds in _grown(estimator, *train):
+            score = estimator.score(*held)
+            waited = 0 if score > most + written["tol"] or not written["tol"] else waited + rounds
+            if score > most:
+                best, most = deepcopy(estimator), score
+            if waited >= written["n_iter_no_change"]:
+                break
+        estimator = best
+    return estimator.set_params(**written)
+
+
+def _grown(estimator: Any, inputs: Any, y: Array) -> Iterator[int]:
+    """Train an estimator that takes no validation rows bit by bit; gives each bit's rounds."""
+    if hasattr(estimator, "n_estimators"):
+        step, most = estimator.n_iter_no_change, estimator.n_estimators
+        estimator.set_params(n_iter_no_change=None, warm_start=True)
+        for done in range(0, most, step):
+            estimator.set_params(n_estimators=min(done + step, most)).fit(inputs, y)
+            yield step
+        return
+    classes = {"classes": np.unique(y)} if is_classifier(estimator) else {}
+    estimator.set_params(early_stopping=False)
+    if getattr(estimator, "class_weight", None) == "balanced":  # which `partial_fit` refuses
+        sizes = pd.Series(y).value_counts()
+        estimator.set_params(class_weight=(sizes.mean() / sizes).to_dict())
+    for _ in range(estimator.max_iter):
+        estimator.partial_fit(inputs, y, **classes)
+        yield 1

@@ -35,7 +35,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     address, equals, value = text.partition("=")
     if not (equals and address.strip()):
         raise Mistake(f"Expected address=value, as in seed=1, but found {text!r}.", place=Place())
-    if address in ("description", "notes") or address.endswith(".notes"):
+    if _is_prose(address):
         return address, value
     mistakes: list[Mistake] = []
     parsed = yaml_files.parse(value, None, mistakes)
@@ -86,12 +86,21 @@ def _variant(base: Experiment, grid: Map, values: dict[str, Any], pinned: Overri
     changes = [(axis, value, grid.places[axis]) for axis, value in values.items()]
     changes += [(address, value, Place()) for address, value in pinned]
     # A whole model goes in before its options, whichever was written first.
-    for address, value, place in sorted(changes, key=lambda change: change[0].count(".")):
-        if address.startswith("insert."):
-            variant.insert(address.removeprefix("insert."), value, place)
-        else:
-            variant.assign(address, value, place)
+    changes.sort(key=lambda change: change[0].count("."))
+    with variant.changing([address for address, _, _ in changes]):
+        for address, value, place in changes:
+            if address.startswith("insert."):
+                variant.insert(address.removeprefix("insert."), value, place)
+            else:
+                variant.assign(address, value, place)
+    variant.overrides = {
+        address: plain(value) for address, value, _ in changes if not _is_prose(address)
+    }
     return variant
+
+
+def _is_prose(address: str) -> bool:
+    return address in ("description", "notes") or address.endswith(".notes")
 
 
 def _grids(experiment: Experiment, written: Any, place: Place) -> list[Map]:

@@ -17,13 +17,24 @@ class Finding(NamedTuple):
     step: str
 
 
-def of_sections(sections: Sequence[Mapping[str, Any]]) -> list[Finding]:
+def answering(sections: Sequence[dict[str, Any]], metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """The last section with an answer; but one that scores unseen rows goes before any other."""
+
+    def is_scored_fairly(section: dict[str, Any]) -> bool:
+        return (
+            bool(section["score"]) and metrics.get(section["name"], {}).get("scored_on") != "train"
+        )
+
+    answers = [section for section in reversed(sections) if section["answer"]]
+    return max(answers, key=is_scored_fairly, default={})
+
+
+def of_sections(sections: Sequence[Mapping[str, Any]], answer: Mapping[str, Any]) -> list[Finding]:
     """The weightiest first, and then in the order of the steps. A run has at most one answer."""
-    last = next((section for section in reversed(sections) if section["answer"]), None)
     found: dict[str, Finding] = {}
     for section in sections:
         weighed = [
-            (Weight.ANSWER if section is last else Weight.DETAIL, section["answer"]),
+            (Weight.ANSWER if section is answer else Weight.DETAIL, section["answer"]),
             *((Weight.CAUTION, sentence) for sentence in section["cautions"]),
             *((Weight.DETAIL, sentence) for sentence in section["findings"]),
         ]

@@ -1,15 +1,23 @@
 """What the HTML pages share. Each is one file that asks nothing of the network."""
 
 import base64
+import hashlib
+import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from assay import text
+from assay.results import markdown
+
+TEMPLATES = Path(__file__).parent / "templates"
+HALF_PAGE_PIXELS = 820
+_CODE = re.compile(r"`([^`\n]+)`")
 
 
 def render(template: str, **values: Any) -> str:
@@ -18,7 +26,7 @@ def render(template: str, **values: Any) -> str:
 
 def prepare_for_a_run() -> None:
     """Compile the templates while there is nothing else to do."""
-    for template in ("page.html", "page.css", "parts.html", "report.html", "index.html"):
+    for template in ("page.html", "parts.html", "report.html", "index.html"):
         _environment().get_template(template)
 
 
@@ -32,25 +40,49 @@ def embedded(png: bytes) -> Markup:
     return Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}")
 
 
+def picture(png: bytes, title: str) -> dict[str, Any]:
+    """What `figure` in parts.html takes."""
+    width, height = int.from_bytes(png[16:20]), int.from_bytes(png[20:24])  # from its header
+    size = {"width": width, "height": height, "wide": width > HALF_PAGE_PIXELS}
+    return {"title": title, "source": embedded(png), **size}
+
+
+def link(target: Path, folder: Path) -> str:
+    """The address of a file, for a page in that folder."""
+    try:
+        return _quoted(os.path.relpath(target, folder))
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return target.absolute().as_uri()
+
+
+def _quoted(relative: str | Path) -> str:
+    return quote(os.fsencode(str(relative).replace(os.sep, "/")))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"markdown": _markdown, "cell": text.cell, "count": text.count}
-    environment.filters |= {"when": _when, "link": lambda path: quote(Path(path).as_posix())}
+    environment.filters |= {"markdown": markdown.render, "sentence": _sentence, "link": _quoted}
+    environment.filters |= {"cell": text.cell, "count": text.count, "when": _when}
+    environment.filters |= {"sha256": _sha256}
+    environment.globals["own_file"] = lambda name: Markup((TEMPLATES / name).read_text("utf-8"))
     return environment
 
 
-def _markdown(source: str) -> Markup:
-    from markdown_it import MarkdownIt
+def _sentence(sentence: str) -> Markup:
+    """Backticks mark code; everything else is text."""
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(sentence))))
 
-    # No HTML, which could run scripts, and no images, which would be fetched from outside.
-    return Markup(MarkdownIt("js-default").disable("image").render(source))
+
+def _sha256(script: str) -> str:
+    """By which a page's policy lets its own script run, and no other."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _when(moment: str) -> str:

@@ -1,16 +1,17 @@
 """report.html, made from nothing but the run folder."""
 
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from assay import scores, spreadsheets, text
 from assay.config.addresses import step_name
 from assay.results import pages
+from assay.results.opening import Opening
 from assay.results.run import Run
 
 MOST_COLUMNS = 40
 LONGEST_CELL = 200
-HALF_PAGE_PIXELS = 820
+CAUTION_LETTERS = 300  # beyond these, cautions fold away, so that the opening fits a phone
 
 
 def render(run: Run) -> str:
@@ -28,7 +29,16 @@ def render(run: Run) -> str:
         for section in run.sections
     ]
     config_text = run.file("config.yaml").read_text("utf-8").partition("\n")[2]
-    return pages.render("report.html", run=run, sections=sections, config_text=config_text)
+    opening = Opening.of(run)
+    lengths = accumulate(map(len, opening.cautions))
+    return pages.render(
+        "report.html",
+        run=run,
+        opening=opening,
+        cautions_unfolded=max(1, sum(length <= CAUTION_LETTERS for length in lengths)),
+        sections=sections,
+        config_text=config_text,
+    )
 
 
 def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
@@ -48,9 +58,7 @@ def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
 
 
 def picture(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
-    png = run.file(step, about["file"]).read_bytes()
-    width = int.from_bytes(png[16:20])  # the first field of a PNG's header
-    return about | {"source": pages.embedded(png), "wide": width > HALF_PAGE_PIXELS}
+    return about | pages.picture(run.file(step, about["file"]).read_bytes(), about["title"])
 
 
 def _table(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from assay import spreadsheets, yaml_files
 from assay.config import addresses
 from assay.errors import Mistake
-from assay.results.findings import Finding, Weight, of_sections
+from assay.results.findings import Finding, Weight, answering, of_sections
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from assay.engine.model import Model
 
 FORMAT = 2
+LOCK = ".lock"  # held by the process that is writing a folder
 
 
 class Recorded:
@@ -44,7 +45,29 @@ class Recorded:
 
     @property
     def status(self) -> str:
+        """As recorded; but "killed" where the record says "running", and no process is."""
+        if self.record["status"] == "running" and not _is_locked(self.folder / LOCK):
+            return "killed"
         return self.record["status"]
+
+    @property
+    def error(self) -> str | None:
+        """Why it did not finish."""
+        if self.status == "killed":
+            return "Its process was killed, perhaps for lack of memory, or the machine stopped."
+        return self.record["error"]
+
+
+def _is_locked(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(file, timeout=0):
+            return False
+    except OSError as error:  # also in a copy that cannot be written to
+        return isinstance(error, Timeout)
 
 
 class Run(Recorded):
@@ -58,8 +81,13 @@ class Run(Recorded):
         return self.record["steps"]
 
     @cached_property
+    def answer_section(self) -> dict[str, Any]:
+        """The section whose answer is the run's, or an empty one."""
+        return answering(self.sections, self.metrics)
+
+    @cached_property
     def weighed_findings(self) -> list[Finding]:
-        return of_sections(self.sections)
+        return of_sections(self.sections, self.answer_section)
 
     @property
     def findings(self) -> list[str]:
@@ -179,8 +207,11 @@ def read_record(file: Path) -> dict[str, Any]:
     if missing := {"experiment", "status", "started"} - record.keys():
         raise Mistake(f"{file} is damaged: it lacks {', '.join(sorted(missing))}.")
     if record["format"] == 1:
-        for section in record.get("steps", []):
-            _weigh(section)
+        try:
+            for section in record.get("steps", []):
+                _weigh(section)
+        except (AttributeError, LookupError, TypeError) as error:
+            raise Mistake(f"{file} is damaged: its steps are not as assay wrote them.") from error
     return record
 
 

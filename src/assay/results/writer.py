@@ -1,6 +1,7 @@
 """Writing a run folder as its steps finish, so that a run that stops keeps what it had."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,9 @@ from assay import yaml_files
 from assay.config.planning import Job
 from assay.engine import environment
 from assay.engine.plan import Plan
-from assay.engine.record import Record
-from assay.results import files, report
-from assay.results.run import FORMAT, Run
+from assay.engine.record import Record, strict_json
+from assay.results import files, markdown, report
+from assay.results.run import FORMAT, LOCK, Run
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,18 @@ def config_text(name: str, config: dict[str, Any]) -> str:
 
 
 class RunWriter:
-    def __init__(self, folder: Path, job: Job, plan: Plan | None) -> None:
-        """Without a plan, the folder is for a sweep's variant that failed its check."""
+    def __init__(self, folder: Path, job: Job, plan: Plan | None, *, lock: bool = True) -> None:
+        """Without a plan, the folder is for a sweep's variant that failed its check.
+
+        The lock tells a run at work from a killed one. A cached run is over before it would load.
+        """
         self.folder = folder
+        self._held = ExitStack()
+        if lock:
+            from filelock import FileLock
+
+            self._held.callback((folder / LOCK).unlink, missing_ok=True)
+            self._held.enter_context(FileLock(folder / LOCK))
         self._metrics: dict[str, Any] = {}
         self._model: dict[str, bytes] = {}
         self._began = time.perf_counter()
@@ -46,6 +56,8 @@ class RunWriter:
             "error_is_mistake": False,
             "started": files.now(),
             "seed": config["seed"],
+            "overrides": strict_json(job.experiment.overrides),
+            "in_sweep": (folder.parent / "sweep.json").is_file(),
             "versions": environment.versions(),
             "fingerprints": plan.fingerprints if plan else {},
             "files": job.files() if plan else {},
@@ -57,6 +69,7 @@ class RunWriter:
             "steps": [],
         }
         files.write(folder / "config.yaml", config_text(job.experiment.name, config))
+        markdown.keep_pictures(job.experiment, folder)
         self._save()
         self._log(f"{job.experiment.name} started")
 
@@ -89,6 +102,7 @@ class RunWriter:
             self._log(failure.traceback or failure.message)
         self._log(f"{self._record['status']} after {time.perf_counter() - self._began:.2f} s")
         self._save()
+        self._held.close()
         run = Run(self.folder)
         files.write(self.folder / "report.html", report.render(run))
         return run

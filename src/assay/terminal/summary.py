@@ -1,31 +1,20 @@
-"""The results of a run, for the terminal."""
-
-from typing import Any
+"""The results of a run, for the terminal, in the order in which its report opens."""
 
 from assay import text
+from assay.results.opening import Opening
 from assay.results.report import headline_metrics
 from assay.results.run import Run
 from assay.results.sweep import Sweep
 from assay.terminal import screen
 
-MOST_ENTRIES = 6
-_WORTH_SPELLING_OUT = ("coefficients", "parameters", "predictions")
+MOST_DETAILS = 3
 
 
 def show(done: Run | Sweep, earlier: Run | None = None) -> None:
-    screen.show(f"\n{done.record['description'] or done.name}", "bold", stderr=True)
     if isinstance(done, Sweep):
-        from assay.terminal import comparison
-
-        comparison.show(done.comparison, stderr=True)
-        cautions, findings = done.record["cautions"], done.record["findings"]
+        _show_sweep(done)
     else:
-        lines = {step: _line(metrics) for step, metrics in done.metrics.items()}
-        rows = [(screen.plain(step, "cyan"), line) for step, line in lines.items() if line]
-        screen.table([*rows, ("",)] if rows else [], stderr=True)
-        cautions, findings = done.cautions, done.findings
-    screen.bullets(findings, "•", stderr=True)
-    screen.bullets(cautions, "!", "yellow", stderr=True)
+        _show_run(done)
     if earlier and isinstance(done, Run) and done.status == "done":
         from assay.terminal import comparison
 
@@ -35,17 +24,40 @@ def show(done: Run | Sweep, earlier: Run | None = None) -> None:
 
 
 def show_failure(done: Run | Sweep) -> None:
-    screen.show(done.record["error"], "red", stderr=True)
+    screen.show(done.error, "red", stderr=True)
     if isinstance(done, Run):
         kept = f"{len(done.sections)} of {text.count(len(done.record['planned']), 'step')}"
         outcome = "failed" if done.status == "failed" else "was interrupted"
         screen.show(f"The run {outcome}; its folder keeps {kept} and log.txt.", stderr=True)
 
 
-def _line(metrics: dict[str, Any]) -> str:
-    shown = headline_metrics(metrics)
-    for name in _WORTH_SPELLING_OUT:
-        entries = metrics.get(name)
-        if isinstance(entries, dict) and len(entries) <= MOST_ENTRIES:
-            shown |= headline_metrics(entries)
-    return "   ".join(f"{name} {value}" for name, value in shown.items())
+def _show_run(run: Run) -> None:
+    opening = Opening.of(run)
+    screen.show(f"\n{opening.title}", "bold", stderr=True)
+    screen.bullets(opening.answer, "»", "bold cyan", stderr=True)
+    screen.bullets(opening.cautions, "!", "yellow", stderr=True)
+    if opening.overrides:
+        screen.bullets([f"Overridden: {', '.join(opening.overrides)}"], "*", stderr=True)
+    screen.bullets(opening.details[:MOST_DETAILS], "•", stderr=True)
+    if more := len(opening.details[MOST_DETAILS:]):
+        told = f"The report has {text.count(more, 'more finding')}."
+        screen.bullets([told], "•", "dim", stderr=True)
+    # The numbers behind the answer; where there is none, they may be all that the steps left.
+    steps = [run.answer_section["name"]] if run.answer_section else list(run.metrics)
+    shown = {step: headline_metrics(run.metrics.get(step, {})) for step in steps}
+    rows = [
+        (screen.plain(step, "cyan"), "   ".join(map(" ".join, metrics.items())))
+        for step, metrics in shown.items()
+        if metrics
+    ]
+    screen.table([("",), *rows] if rows else [], stderr=True)
+
+
+def _show_sweep(sweep: Sweep) -> None:
+    from assay.terminal import comparison
+
+    screen.show(f"\n{sweep.record['description'] or sweep.name}", "bold", stderr=True)
+    screen.bullets(sweep.record["findings"], "»", "bold cyan", stderr=True)
+    screen.bullets(sweep.record["cautions"], "!", "yellow", stderr=True)
+    screen.show(stderr=True)
+    comparison.show(sweep.comparison, stderr=True)

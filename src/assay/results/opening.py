@@ -1,0 +1,46 @@
+"""What a reader sees first, in a report and in the terminal."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from assay import scores, text
+from assay.results.groups import is_number, setting_text
+from assay.results.run import Run
+
+FINDINGS_FOR_AN_ANSWER = 2  # where no step gives one
+
+
+@dataclass(frozen=True)
+class Opening:
+    title: str
+    answer: list[str]
+    score: tuple[str, str] | None  # its name and its value
+    cautions: list[str]
+    overrides: list[str]
+    details: list[str]  # the other steps' answers, and then all else that was found
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        section = run.answer_section
+        leading = 1 if section else FINDINGS_FOR_AN_ANSWER
+        answers = {one["answer"] for one in run.sections}
+        value = run.metrics.get(section["name"], {}).get(section["score"]) if section else None
+        return cls(
+            title=_title(run),
+            answer=run.findings[:leading],
+            score=(scores.in_words(section["score"]), text.cell(value, 4))
+            if is_number(value)
+            else None,
+            cautions=run.cautions,
+            overrides=[
+                f"{address}={text.shorten(setting_text(address, value), 60)}"
+                for address, value in run.record.get("overrides", {}).items()
+            ],
+            details=sorted(run.findings[leading:], key=lambda one: one not in answers),
+        )
+
+
+def _title(run: Run) -> str:
+    data = run.record["data"]
+    untitled = f"{run.name}: {data['title']}" if data else run.name
+    return run.record["description"] or untitled

@@ -17,6 +17,7 @@ from assay.results import markdown
 
 TEMPLATES = Path(__file__).parent / "templates"
 HALF_PAGE_PIXELS = 820
+SCREEN_DPI = 110
 _CODE = re.compile(r"`([^`\n]+)`")
 
 
@@ -40,9 +41,10 @@ def embedded(png: bytes) -> Markup:
     return Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}")
 
 
-def picture(png: bytes, title: str) -> dict[str, Any]:
-    """What `figure` in parts.html takes."""
-    width, height = int.from_bytes(png[16:20]), int.from_bytes(png[20:24])  # from its header
+def picture(png: bytes, title: str, dpi: float = SCREEN_DPI) -> dict[str, Any]:
+    """What `figure` in parts.html takes. A higher resolution makes it sharper, not larger."""
+    header = png[16:20], png[20:24]
+    width, height = (round(int.from_bytes(field) * SCREEN_DPI / dpi) for field in header)
     size = {"width": width, "height": height, "wide": width > HALF_PAGE_PIXELS}
     return {"title": title, "source": embedded(png), **size}
 

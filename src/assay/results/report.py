@@ -58,7 +58,8 @@ def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
 
 
 def picture(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
-    return about | pages.picture(run.file(step, about["file"]).read_bytes(), about["title"])
+    png = run.file(step, about["file"]).read_bytes()
+    return about | pages.picture(png, about["title"], about.get("dpi", pages.SCREEN_DPI))
 
 
 def _table(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:

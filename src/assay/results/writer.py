@@ -1,5 +1,6 @@
 """Writing a run folder as its steps finish, so that a run that stops keeps what it had."""
 
+import platform
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -59,6 +60,7 @@ class RunWriter:
             "overrides": strict_json(job.experiment.overrides),
             "in_sweep": (folder.parent / "sweep.json").is_file(),
             "versions": environment.versions(),
+            "machine": f"{platform.system()} {platform.machine()}",
             "fingerprints": plan.fingerprints if plan else {},
             "files": job.files() if plan else {},
             "data": plan.data if plan else None,

@@ -9,6 +9,7 @@ _LOSSES = """AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMu
     HalfPoissonLoss HalfSquaredError HalfTweedieLoss HalfTweedieLossIdentity HuberLoss
     PinballLoss"""
 _BY_MODULE = {
+    "assay.estimators.blend": "BlendColumns BlendMember",
     "assay.estimators.cluster": "Renumbered",
     "assay.estimators.preprocessing": "CategoryCodes PlainNames TextColumn",
     "assay.estimators.xgboost": "XGBClassifier XGBRFClassifier",

@@ -1,6 +1,7 @@
 """Estimators that the libraries lack. An experiment can name those in the index."""
 
 _BY_MODULE = {
+    "estimators.blend": ["BlendClassifier", "BlendRegressor"],
     "estimators.cluster": ["FuzzyCMeans", "DivisiveClustering"],
     "estimators.curve": ["CurveRegressor"],
     "estimators.feature_selection": ["FilterSelector", "SubsetSearch"],

@@ -7,9 +7,10 @@ from collections import Counter
 
 from assay import text
 from assay.cli import DONE, FAILED
+from assay.errors import Mistake
 from assay.terminal import screen
 
-_STYLES = {"done": "", "holds": "green", "unchecked": "yellow"}
+_STYLES = {"done": ""}
 
 
 def compare(given: Namespace) -> None:
@@ -23,6 +24,7 @@ def compare(given: Namespace) -> None:
         sys.stdout.buffer.write(comparison.to_csv())
     else:
         show(comparison)
+        screen.bullets(comparison.cautions, "!", "yellow")
         print(f"\n{command.save(comparison, given.out) / 'report.html'}")
 
 
@@ -43,20 +45,27 @@ def runs(given: Namespace) -> None:
 
 
 def verify(given: Namespace) -> int:
-    from assay.commands.verify import Verifier, folders_in
-    from assay.engine import parallel
+    from assay.commands import verify as command
+    from assay.commands.running import Options
+    from assay.commands.verify_audit import Outcome
+    from assay.results import files
 
-    folders = [folder for reference in given.runs for folder in folders_in(reference, given.out)]
-    verifier, outcomes = Verifier(given.data), Counter[str]()
-    with parallel.using(given.jobs):
-        for folder in folders:
-            finding = verifier.verify(folder)
-            outcomes[finding.outcome] += 1
-            screen.show(f"{finding.outcome:<10}{folder}", _STYLES.get(finding.outcome, "red"))
-            for line in finding.details:
-                screen.show(f"{'':<10}{line}")
-    screen.show(f"\nThe numbers hold in {outcomes['holds']} of {text.count(len(folders), 'run')}.")
-    return DONE if outcomes["holds"] == len(folders) else FAILED
+    if given.output and (given.output.suffix.lower() != ".csv" or not given.output.parent.is_dir()):
+        raise Mistake(f"The table is saved as a .csv in a folder that exists, unlike {given.output}.")
+    passed, width, lines = (Outcome.HOLDS, Outcome.NUMBERS_HOLD), max(map(len, Outcome)), []
+    for line in command.verify(given.runs, given.data, Options(given.out, jobs=given.jobs)):
+        lines.append(line)
+        anew = line.made_anew and f"Made anew: {line.made_anew}"
+        cells = [line.outcome.ljust(width), line.hand_in, line.result, line.why, anew]
+        style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
+        shown = "  ".join(filter(None, cells)).replace("\n", " ")
+        screen.show(shown, "green" if line.outcome in passed else style)
+        if given.output:  # each time, so that an interruption loses nothing
+            files.write(given.output, command.to_csv(lines))
+    times = Counter(line.outcome for line in lines)
+    counted = ", ".join(f"{outcome} {times[outcome]}" for outcome in Outcome if times[outcome])
+    screen.show(f"\n{text.count(len(lines), 'hand-in')}: {counted}.", stderr=True)
+    return DONE if times.keys() <= set(passed) else FAILED
 
 
 def cache(given: Namespace) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from assay.errors import Mistake, suggest
-from assay.results import files, history, sweep
+from assay.errors import Mistake, collecting, raise_any, suggest
+from assay.results import files, history, index, sweep
 from assay.results.comparison import Comparison
 from assay.results.groups import direction
 from assay.results.run import Run
@@ -15,10 +15,14 @@ Reference = str | Path | Run | Sweep
 
 def compare(references: Sequence[Reference], out: Path, rank_by: str | None = None) -> Comparison:
     """A name means its latest run; one name alone, or nothing, means the last two."""
-    found = [
-        one if isinstance(one, Run | Sweep) else sweep.load(history.find(one, out))
-        for one in references
-    ]
+    named = [one if isinstance(one, Run | Sweep) else history.find(one, out) for one in references]
+    found: list[Run | Sweep] = []
+    damaged: list[Mistake] = []
+    for one in named:
+        with collecting(damaged):
+            found.append(sweep.load(one) if isinstance(one, Path) else one)
+    if sum(len(one.runs) if isinstance(one, Sweep) else 1 for one in found) < 2:
+        raise_any(damaged)
     if not references:
         found = [sweep.load(folder) for folder in history.folders(out)[-1:]]
     if len(found) == 1 and isinstance(found[0], Run):
@@ -30,9 +34,10 @@ def compare(references: Sequence[Reference], out: Path, rank_by: str | None = No
             f"Comparing takes two runs or a sweep, and this is {len(runs)}. Name another."
         )
     own = (one.record["rank_by"] for one in found if isinstance(one, Sweep))
-    comparison = Comparison(runs, rank_by or next(own, None))
+    unreadable = [why for one in found if isinstance(one, Sweep) for why in one.unreadable]
+    comparison = Comparison(runs, rank_by or next(own, None), [*map(str, damaged), *unreadable])
     rankable = [metric for metric in comparison.metrics if direction(metric)]
-    if rank_by and comparison.judged[0] not in rankable:
+    if rank_by and comparison.metric not in rankable:
         raise Mistake(f"No run has the score {rank_by!r}. {suggest(rank_by, rankable)}")
     return comparison
 
@@ -40,4 +45,5 @@ def compare(references: Sequence[Reference], out: Path, rank_by: str | None = No
 def save(comparison: Comparison, out: Path) -> Path:
     folder = files.new_folder(out / "comparisons")
     comparison.save(folder)
+    index.update(out)
     return folder

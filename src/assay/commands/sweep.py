@@ -125,3 +125,4 @@ class _Sweeper:
             if self.uses[record.key] <= 0:
                 del self.shared[record.key]
         listener().say(f"  {folder.name}: {writer.close(failure).status}")
+        sweep.show_progress()

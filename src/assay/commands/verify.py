@@ -1,129 +1,140 @@
-"""`verify`: run a folder's experiment again, without the cache, to see if its numbers hold."""
+"""`verify`: run each hand-in's experiment again, and check all that a marker reads against it."""
 
-import math
-import os
-from concurrent.futures import Future
-from functools import cache
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from assay import text
-from assay.commands.running import failure_of
+from assay import spreadsheets, text
+from assay.commands import verify_differences as differences
+from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
+from assay.commands.running import Options, failure_of, run_one
+from assay.commands.verify_data import DataFinder, OtherData
+from assay.commands.verify_differences import Gap
+from assay.commands.verify_hand_ins import KEPT_IN, HandIn, hand_ins, locate
 from assay.config import variants
-from assay.config.experiment import Experiment
 from assay.config.planning import Job
-from assay.data import catalogue, sources
-from assay.engine import environment, execution
+from assay.engine import environment
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
-from assay.errors import Mistake, Place
-from assay.results import history
-from assay.results.groups import is_number
-from assay.results.run import Run, flatten_metrics
-
-TOLERANCE = 1e-6  # another processor or BLAS changes the last digits
-MOST_DIFFERENCES = 5
+from assay.errors import Mistake
+from assay.results import files, groups, report, sweep, sweep_page
+from assay.results.run import FORMAT, Run
+from assay.results.sweep import Sweep
 
 
-class Finding(NamedTuple):
-    folder: Path
-    outcome: str  # holds, differs or unchecked
-    details: list[str]
+class Line(NamedTuple):
+    outcome: Outcome
+    why: str = ""
+    result: str = ""  # the main score, as running it gives it
+    made_anew: str = ""  # the report to read in place of the one that was handed in
+    hand_in: str = ""
 
 
-def folders_in(reference: str, out: Path) -> list[Path]:
-    """A run, a sweep's variants, or every run below a folder of hand-ins."""
-    top = Path(reference) if Path(reference).is_dir() else history.find(reference, out)
-    if found := sorted(file.parent for file in top.rglob("run.json")):
-        return found
-    raise Mistake(f"There is no run folder in {reference}.")
+def verify(references: Sequence[str], data: Path | None, options: Options) -> Iterator[Line]:
+    tops = [locate(reference, options.out) for reference in references]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        verifier = _Verifier(DataFinder(data, Path(scratch)), Path(scratch), options)
+        for top in tops:
+            for one in hand_ins(top, Path(scratch), skipped=[data] if data else []):
+                yield verifier.line(one)._replace(hand_in=one.name)
 
 
-class Verifier:
-    def __init__(self, data_folder: Path | None) -> None:
-        if data_folder and not data_folder.is_dir():
-            raise Mistake(f"--data should be a folder, and {data_folder} is not.")
-        self._data_folder = data_folder
-        self._inputs = Inputs(Cache(enabled=False))
-        self._checksum = cache(sources.checksum)
+def to_csv(lines: Sequence[Line]) -> bytes:
+    header = ["hand-in", "outcome", "result", "why", "report made anew"]
+    rows = [[one.hand_in, one.outcome, one.result, one.why, one.made_anew] for one in lines]
+    return spreadsheets.rows_to_csv([header, *rows])
 
-    def verify(self, folder: Path) -> Finding:
-        experiment = None
+
+class _Verifier:
+    def __init__(self, finder: DataFinder, scratch: Path, options: Options) -> None:
+        self._finder, self._out = finder, options.out
+        self._options = Options(scratch / "runs", cache=False, jobs=options.jobs)
+
+    def line(self, one: HandIn) -> Line:
+        if one.obstacle:
+            return Line(Outcome.UNCHECKED, one.obstacle)
         try:
-            run = Run(folder)
-            if run.status != "done":
-                return Finding(folder, "unchecked", [f"Its status is {run.status}."])
-            experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
-            self._find_data(experiment, run)
-            differences = _differences(run.flat_metrics, self._metrics(experiment))
-        except Exception as error:  # one bad hand-in must not stop the marking
-            told = failure_of(error, experiment).message if experiment else str(error)
-            return Finding(folder, "unchecked", told.splitlines())
-        if not differences:
-            return Finding(folder, "holds", [])
-        then, now = run.record["versions"], environment.versions()
-        changed = [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]
-        versions = [f"It was made with other versions: {text.listing(changed)}."] * bool(changed)
-        return Finding(folder, "differs", [*differences, *versions])
+            done = sweep.load(one.path)
+            if done.status != "done":
+                return Line(Outcome.UNCHECKED, f"It did not finish: its status is {done.status}.")
+            return self._sweep(done, one) if isinstance(done, Sweep) else self._run(done, one)
+        except OtherData as other:
+            return Line(Outcome.OTHER_DATA, other.message)
+        except Mistake as mistake:
+            why = str(mistake)
+        except Exception as error:  # one damaged hand-in must not stop the marking
+            why = f"It is not as assay wrote it ({type(error).__name__}: {error})."
+        return Line(Outcome.UNCHECKED, " ".join(why.replace(str(one.path), one.name).split()))
 
-    def _find_data(self, experiment: Experiment, run: Run) -> None:
-        for address, source in experiment.sources().items():
-            recorded = run.record["files"].get(address)
-            if "path" in source:
-                if not recorded:
-                    raise Mistake(f"run.json has no fingerprint for {sources.title(source)}.")
-                if not (path := self._matching(recorded, Path(source["path"]), run.folder)):
-                    raise Mistake(
-                        f"No file matches the fingerprint of {recorded['name']}. "
-                        "Give the folder that holds it with --data."
-                    )
-                experiment.assign(f"{address}.path", str(path.resolve()), Place())
-            elif recorded and (path := self._matching(recorded)):
-                options = catalogue.entries()[source.pop("name")].get("options", {})
-                experiment.assign(
-                    address, options | source | {"path": str(path.resolve())}, Place()
-                )
+    def _run(self, run: Run, one: HandIn) -> Line:
+        fresh = self._again(run, one.came_in)
+        outcome, why = Audit(run, fresh).verdict()
+        standing, anew = groups.standing(fresh), ""
+        if outcome is not Outcome.HOLDS:
+            anew = str(Path(shutil.move(fresh.folder, self._place_for(fresh.name)), "report.html"))
+        shutil.rmtree(fresh.folder, ignore_errors=True)
+        result = f"{standing.metric} {text.cell(standing.value, 4)}" if standing else ""
+        return Line(outcome, why, result, anew)
 
-    def _matching(self, recorded: dict[str, str], *first: Path) -> Path | None:
-        """The original path, a copy in the run's folder, or any file of the data folder."""
-        candidates = [*first[:1], *(folder / Path(recorded["name"]).name for folder in first[1:])]
-        if self._data_folder:
-            is_file = "." in recorded["name"]
-            below = [self._data_folder, *self._data_folder.rglob("*" if is_file else "*/")]
-            candidates += sorted(
-                below, key=lambda path: (path.name != recorded["name"], path.is_dir())
-            )
-        for path in candidates:
-            readable = os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113
-            if readable and self._checksum(path) == recorded["sha256"]:
-                return path
-        return None
+    @cached_property
+    def _kept(self) -> Path:
+        return files.new_folder(self._out / KEPT_IN)
 
-    def _metrics(self, experiment: Experiment) -> dict[str, Any]:
-        job = Job(experiment, self._inputs)
-        plan = job.plan(Cache(enabled=False))
-        records = execution.perform(
-            plan, job.data(), {}, lambda _: Future(), resumable=False, checkpointed=False
-        )
-        return flatten_metrics({record.section["name"]: record.metrics for record in records})
+    def _place_for(self, name: str) -> Path:
+        return self._kept / f"{len(list(self._kept.iterdir())) + 1}_{name}"
+
+    def _again(self, run: Run, came_in: Path) -> Run:
+        """Only config.yaml is used, and an experiment can load no code."""
+        if {"extends", "sweep"} & run.config.keys():
+            raise Mistake("Its config.yaml is not as assay wrote it.")
+        experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
+        self._finder.connect(experiment, run, came_in)
+        nothing = Cache(enabled=False)
+        try:
+            fresh = run_one(Job(experiment, Inputs(nothing)), nothing, self._options)
+        except Exception as error:
+            raise Mistake(f"It does not run: {failure_of(error, experiment).message}") from error
+        if fresh.status == "interrupted":
+            raise KeyboardInterrupt
+        if fresh.status != "done":
+            raise Mistake(f"It does not run: {fresh.record['error']}")
+        return fresh
+
+    def _sweep(self, done: Sweep, one: HandIn) -> Line:
+        """The worst of its variants, and then its own page against them."""
+        names = [variant["folder"] for variant in done.record["variants"]]
+        if sorted(names) != [run.folder.name for run in done.runs]:
+            return Line(Outcome.EDITED, "Its variants are not those that sweep.json lists.")
+        lines = {
+            name: self.line(HandIn(str(Path(one.name, name)), done.folder / name, one.came_in))
+            for name in names
+        }
+        name = max(lines, key=lambda name: list(Outcome).index(lines[name].outcome))
+        worst, concluded = lines[name], sweep_page.conclusion(done)
+        if worst.outcome not in (Outcome.HOLDS, Outcome.NUMBERS_HOLD):
+            return worst._replace(why=f"In {name}: {worst.why}", result="")
+        if done.record["format"] == FORMAT and done.record["winner"] != concluded["winner"]:
+            return Line(Outcome.EDITED, f"Its variants make {concluded['winner']} the winner.")
+        made = sweep_page.page_files(done)
+        unlike = [name for name, content in made.items() if not has(done.folder, name, content)]
+        if any(done.record.get(key) != value for key, value in concluded.items()):
+            unlike.append("sweep.json")
+        if not unlike and worst.outcome is Outcome.HOLDS:
+            return Line(Outcome.HOLDS, result=concluded["summary"])
+        elsewhere = made_elsewhere(done.runs[0], {"versions": environment.versions()})
+        if not elsewhere and worst.outcome is Outcome.HOLDS:
+            return Line(Outcome.EDITED, f"{text.listing(unlike)}: not what its variants give.")
+        why = f"It was made {elsewhere or 'elsewhere'}, so its pages could not all be checked."
+        return Line(Outcome.NUMBERS_HOLD, why, concluded["summary"], self._keep_page(done))
+
+    def _keep_page(self, done: Sweep) -> str:
+        folder = self._place_for("sweep")
+        folder.mkdir()
+        done.comparison.save(folder)
+        return str(folder / "report.html")
 
 
-def _differences(claimed: dict[str, Any], found: dict[str, Any]) -> list[str]:
-    def shown(metrics: dict[str, Any], name: str) -> str:
-        return text.cell(metrics[name], 10) if name in metrics else "nothing"
-
-    lines = [
-        f"{name}: the folder says {shown(claimed, name)}, running it gives {shown(found, name)}"
-        for name in claimed | found
-        if not (name in claimed and name in found and _same(claimed[name], found[name]))
-    ]
-    more = len(lines) - MOST_DIFFERENCES
-    return lines[:MOST_DIFFERENCES] + [f"… and {more} more"] * (more > 0)
-
-
-def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(_same, first, second))
-    if is_number(first) and is_number(second):
-        return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=1e-12)
-    return first == second

@@ -9,7 +9,8 @@ from assay.engine.addresses import assign_within, component_name
 from assay.errors import Mistake, Place, suggest
 from assay.yaml_files import Map, located, plain
 
-SETTINGS = ("description", "notes", "data", "target", "id", "task", "positive", "seed", "rank_by")
+_DECIDING = ("data", "target", "id", "task", "positive", "seed")  # the others change no result
+SETTINGS = ("description", "notes", *_DECIDING, "rank_by", "figures")
 
 
 def step_name(item: Map) -> str:
@@ -37,6 +38,11 @@ def assign(tree: Map, address: str, value: Any, place: Place) -> None:
         source = sources.as_mapping(tree.get("data", {}), tree.places.get("data", place))
         tree.put("data", source, tree.places.get("data", place))
         _assign_in_source(source, rest, value, place)
+    elif head == "figures":
+        if rest[0] == "titles" and rest[1:]:  # the rest is one figure's address
+            _mapping(_mapping(tree, head, place), "titles", place).put("/".join(rest[1:]), value, place)
+        else:
+            _mapping(tree, head, place).put(".".join(rest), value, place)
     elif head in SETTINGS:
         raise Mistake(f"{head} has no parts, so there is no {address!r}.")
     else:
@@ -47,6 +53,12 @@ def assign(tree: Map, address: str, value: Any, place: Place) -> None:
         if len(rest) > 1 and rest[0] not in options:
             options.put(rest[0], located(_unwritten(tree, index, rest[0]), place), place)
         assign_within(options, rest, value, place)
+
+
+def _mapping(holder: Map, key: str, place: Place) -> Map:
+    if not isinstance(holder.get(key), Map):
+        holder.put(key, Map(), place)
+    return holder[key]
 
 
 def _assign_in_source(source: Map, keys: list[str], value: Any, place: Place) -> None:
@@ -76,8 +88,7 @@ def _unwritten(tree: Map, index: int, option: str) -> Any:
 
 def flatten(config: dict[str, Any]) -> dict[str, Any]:
     """Every setting of a resolved experiment that can change a result, by its address."""
-    prose = ("description", "notes", "rank_by")
-    flat = {key: config.get(key) for key in SETTINGS if key not in prose}
+    flat = {key: config.get(key) for key in _DECIDING}
     if isinstance(source := flat["data"], dict):
         generator = next(filter(sources.is_generator, source), None)
         flat["data"] = source.get("name") or source.get("path") or generator or "columns"
@@ -85,7 +96,7 @@ def flatten(config: dict[str, Any]) -> dict[str, Any]:
         flat |= _flatten_options("data", options | (source.get(generator) or {}))
     for item in config["steps"]:
         (options,) = item.values()
-        kept = {key: value for key, value in options.items() if key not in ("name", *prose)}
+        kept = {key: value for key, value in options.items() if key not in ("name", "notes")}
         kept = {"enabled": False} if kept.get("enabled") is False else {"enabled": True} | kept
         flat |= _flatten_options(step_name(item), kept)
     return flat

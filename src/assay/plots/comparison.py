@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from assay.plots.theme import COLOURS, GREY, MARKERS, colour, log_scale
 from assay.text import shorten
@@ -14,6 +14,15 @@ if TYPE_CHECKING:
 
 Point = tuple[Any, float, float]  # the setting, the mean score, and its spread over seeds
 LINE_STYLES = ("-", "--", ":", "-.")
+
+
+class Clustering(NamedTuple):
+    label: str
+    axes: Sequence[str]
+    xs: Sequence[float]
+    ys: Sequence[float]
+    clusters: Sequence[float]
+    colours: Mapping[int, int]  # by cluster; noise has none
 
 
 def score_by_setting(
@@ -60,6 +69,29 @@ def curves(
         axes.locator_params(axis="x", integer=True)
     axes.grid(axis="y")
     _legend(figure, axes.lines, list(lines))
+
+
+def clusterings(figure: Figure, panels: Sequence[Clustering]) -> None:
+    across = 2 if len(panels) in (2, 4) else 3
+    down = math.ceil(len(panels) / across)
+    figure.set_size_inches(10, (4.2 if across == 2 else 3.2) * down)
+    for number, panel in enumerate(panels, 1):
+        x, y = (shorten(name, 36) for name in panel.axes)
+        axes = figure.add_subplot(down, across, number, xlabel=x, ylabel=y)
+        axes.set_title(shorten(panel.label, 44), fontsize="medium")
+        points = list(zip(panel.xs, panel.ys, panel.clusters, strict=True))
+        for cluster in sorted(set(panel.clusters)):
+            own = [point[:2] for point in points if point[2] == cluster]
+            shade = panel.colours.get(int(cluster))
+            axes.plot(
+                *zip(*own, strict=True),
+                "x" if shade is None else MARKERS[shade % len(MARKERS)],
+                color=GREY if shade is None else colour(shade),
+                ms=3.5,
+                label="noise" if shade is None else f"{cluster:.0f}",
+            )
+        if len(axes.lines) <= len(COLOURS):
+            axes.legend(title="cluster", fontsize="small", title_fontsize="small")
 
 
 def _legend(figure: Figure, handles: Any, labels: list[str]) -> None:

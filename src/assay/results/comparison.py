@@ -1,7 +1,6 @@
 """Runs side by side: the settings that differ, the metrics, and the verdicts."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +9,15 @@ from typing import Any
 from assay import spreadsheets, text
 from assay.engine.record import strict_json
 from assay.results import comparison_figures as figures
-from assay.results import files, groups, pages, verdicts
+from assay.results import damage, files, groups, pages, verdicts
+from assay.results.differences import differences, setting_text
 from assay.results.groups import Group
 from assay.results.run import Run
 from assay.results.verdicts import Verdict
 from assay.yaml_files import inline
+
+MOST_CAUTIONS = 6
+MOST_LEFT_OUT = 0.05  # of the rows, by a clustering that may still be named the winner
 
 
 @dataclass(frozen=True)
@@ -28,76 +31,67 @@ class Column:
 
 
 class Comparison:
-    def __init__(self, runs: Sequence[Run], rank_by: str | None = None) -> None:
-        self.runs = list(runs)
-        self.settings = groups.differing_settings(self.runs)
-        self.groups = groups.grouped(self.runs, self.settings)
+    def __init__(
+        self, runs: Sequence[Run], rank_by: str | None = None, unreadable: Sequence[str] = ()
+    ) -> None:
+        """`unreadable` tells of folders that should have been among the runs."""
+        self.runs, self._damage = damage.salvaged(runs)
+        self._unreadable = unreadable
+        self.settings = self._differing_settings()
+        self.changes = self._changes()
+        unknown = [None if run.config else str(run.folder) for run in self.runs]
+        self.groups = groups.grouped(self.runs, self.settings | self.changes, apart=unknown)
         self.judged = verdicts.judged_metrics(self.groups, rank_by)
 
     def __repr__(self) -> str:
-        return "\n".join(verdict.text for verdict in self.verdicts)
+        return "\n".join([*(verdict.text for verdict in self.verdicts), *self.cautions])
 
     def _repr_html_(self) -> str:
-        return pages.framed(self._page(self._drawn(map)))
+        return pages.framed(self._page(self._drawn(map), None, {}))
 
-    def save(self, folder: Path, each: Callable[..., Any] = map, **about: Any) -> None:
-        pictures = self._drawn(each)
-        for figure, content in pictures:
-            files.write(folder / f"{figure.name}.png", content)
-        files.write(folder / "comparison.csv", self.to_csv())
-        files.write_json(folder / "comparison.json", self.to_json())
-        files.write(folder / "report.html", self._page(pictures, folder, **about))
+    def _differing_settings(self) -> dict[str, list[Any]]:
+        known = [run for run in self.runs if run.config]
+        found = differences([run.settings for run in known])
+        for address in {address for run in known for address in ("data", *run.record["files"])}:
+            if len({_content(run, address) for run in known}) == 1 and _content(known[0], address):
+                found.pop(address, None)  # the same table, wherever each machine keeps it
+        by_run = {address: dict(zip(known, each, strict=True)) for address, each in found.items()}
+        return {address: [own.get(run, "?") for run in self.runs] for address, own in by_run.items()}
 
-    @cached_property
-    def _featured(self) -> list[Group]:
-        return figures.featured(self.groups, next(iter(self.judged), ""))
-
-    def _drawn(self, each: Callable[..., Any]) -> figures.Drawn:
-        metric = next(iter(self.judged), "")
-        own = [*figures.scores_by_setting(self.groups, list(self.settings), metric)]
-        own += figures.overlays(self._featured)
-        return list(zip(own, each(figures.png, own), strict=True))
-
-    def _page(self, pictures: figures.Drawn, folder: Path | None = None, **about: Any) -> str:
-        return pages.render(
-            "comparison.html",
-            comparison=self,
-            title=about.get("title") or f"A comparison of {len(self.runs)} runs",
-            cautions=about.get("cautions"),
-            verdicts=[*about.get("findings", []), *(verdict.text for verdict in self.verdicts)],
-            notes=about.get("notes"),
-            plots=[(figure.title, pages.embedded(content)) for figure, content in pictures],
-            side_by_side=figures.side_by_side(self._featured),
-            featured=self._featured,
-            reports={
-                run: Path(os.path.relpath(run.folder, folder), "report.html") if folder else None
-                for run in self.runs
-            },
-        )
+    def _changes(self) -> dict[str, list[Any]]:
+        """The fingerprints, other files and library versions that differ."""
+        each = [
+            {f"fingerprints.{name}": one for name, one in run.record["fingerprints"].items()}
+            | {f"files.{a}": _content(run, a) for a in run.record["files"] if a != "data"}
+            | {f"versions.{name}": one for name, one in run.record["versions"].items()}
+            for run in self.runs
+        ]
+        found = {name: [own.get(name) for own in each] for name in _keys(each)}
+        return {name: values for name, values in found.items() if len(set(values) - {None}) > 1}
 
     @cached_property
     def metrics(self) -> dict[str, list[Any]]:
-        names = dict.fromkeys(name for run in self.runs for name in run.flat_metrics)
-        return {name: [run.flat_metrics.get(name) for run in self.runs] for name in names}
+        each = [run.flat_metrics for run in self.runs]
+        return {name: [own.get(name) for own in each] for name in _keys(each)}
 
-    @cached_property
-    def changes(self) -> dict[str, list[Any]]:
-        """The fingerprints and library versions that differ."""
-        found = {}
-        for part in ("fingerprints", "versions"):
-            for name in dict.fromkeys(name for run in self.runs for name in run.record[part]):
-                values = [run.record[part].get(name) for run in self.runs]
-                if len(set(values) - {None}) > 1:
-                    found[f"{part}.{name}"] = values
-        return found
+    @property
+    def metric(self) -> str:
+        """The score that picks a winner, or "" if no run has a score."""
+        return next(iter(self.judged), "")
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
         return [*verdicts.judge(self.groups, self.judged), *self._circumstances()]
 
     def _circumstances(self) -> Iterator[Verdict]:
-        if len(self.judged) and self.judged[0] not in self.metrics:
-            yield Verdict("not_comparable", f"None of these runs has the score {self.judged[0]}.")
+        if self.metric and self.metric not in self.metrics:
+            yield Verdict("not_comparable", f"None of these runs has the score {self.metric}.")
+        for name in self.changes:
+            if (address := name.removeprefix("files.")) != name:
+                read = (run.record["files"].get(address, {}).get("name") for run in self.runs)
+                names = text.listing(dict.fromkeys(filter(None, read)))
+                message = f"They read different data as {address}: the content of {names} differs."
+                yield Verdict("changed", message, runs=self.runs)
         libraries = [name.partition(".")[2] for name in self.changes if name.startswith("versions")]
         if libraries:
             message = f"They ran with different versions of {text.listing(libraries)}."
@@ -105,53 +99,90 @@ class Comparison:
         if unfinished := [run for run in self.runs if run.status != "done"]:
             names = text.listing([run.folder.name for run in unfinished], 3)
             yield Verdict("unfinished", f"Left out, as not finished: {names}.", runs=unfinished)
+        for run, parts in self._damage.items():
+            yield Verdict("damaged", f"{run.folder.name} is damaged: {'; '.join(parts)}.", runs=[run])
+        yield from (Verdict("damaged", f"Left out: {reason}") for reason in self._unreadable)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """The runs' own, each with whom it concerns; those of the leading runs first."""
+        finished = [group for group in self._by_score if group.replicates]
+        concerned: dict[str, list[str]] = {}
+        for group in finished:
+            for sentence in group.cautions:
+                concerned.setdefault(sentence, []).append(group.label)
+        told = [
+            f"{'Every run' if len(names) == len(finished) else text.listing(names, 3)}: {sentence}"
+            for sentence, names in concerned.items()
+        ]
+        if (more := len(told) - MOST_CAUTIONS) > 1:
+            told[MOST_CAUTIONS:] = [f"{more:,} more cautions are in the page's list of runs."]
+        return told
+
+    def groups_of(self, runs: Sequence[Run]) -> list[Group]:
+        return list(dict.fromkeys(self._group_of[run] for run in runs))
+
+    @cached_property
+    def _group_of(self) -> dict[Run, Group]:
+        return {run: group for group in self.groups for run in group.runs}
+
+    @cached_property
+    def _by_score(self) -> list[Group]:
+        each = groups.comparable_sets(self.groups, self.metric)
+        return list(dict.fromkeys([*(group for one in each for group in one), *self.groups]))
 
     @property
     def winner(self) -> Group | None:
-        """The best by the first judged score, if all can be ranked by it."""
-        return next(iter(self._ranked(self.judged[0])), None) if self.judged else None
+        """The best by the first judged score, if there is a ranking by it."""
+        return next(iter(self.ranked(self.metric)), None)
 
     def best(self, metric: str) -> list[Group]:
         """The groups to mark: none where all are level."""
-        ranked = self._ranked(metric)
-        return [
-            g for g in ranked if g.mean(metric) == ranked[0].mean(metric) != ranked[-1].mean(metric)
-        ]
+        means = {group: group.mean(metric) for group in self.ranked(metric)}
+        top = [group for group, mean in means.items() if mean == next(iter(means.values()))]
+        return top if len(top) < len(means) and not any(g.left_out(metric) for g in means) else []
 
-    def _ranked(self, metric: str) -> list[Group]:
-        """The best first; none unless all the groups that have the score can be ranked on it."""
+    def ranked(self, metric: str) -> list[Group]:
+        """The best first; none if those that could win were scored on different footings.
+
+        Training rows cannot win, nor can leaving many rows out. A few left out count as 0.
+        """
         each = groups.comparable_sets(self.groups, metric) if groups.direction(metric) else []
-        if len(each) != 1 or len(each[0]) < 2 or groups.scored_on_training_rows(each[0][0], metric):
+        fair = [group for one in each for group in one if not group.on_training_rows(metric)]
+        footings = {
+            tuple(value for why, value in group.footing(metric).items() if why != groups.LEFT_OUT)
+            for group in fair
+        }
+        if len(fair) < 2 or len(footings) > 1:
             return []
-        return each[0]
+        sign = groups.direction(metric)
+        return sorted(
+            (group for group in fair if group.left_out(metric) <= max(sign, 0) * MOST_LEFT_OUT),
+            key=lambda group: -sign * (group.mean(metric) or 0) * (1 - group.left_out(metric)),
+        )
 
     @cached_property
     def columns(self) -> list[Column]:
         """What a person reads: the differences, the scores, and other metrics that changed."""
-        position = {run: index for index, run in enumerate(self.runs)}
         columns = []
-        changes = {name: [str(one)[:10] for one in each] for name, each in self.changes.items()}
+        changes = {name: [one and one[:10] for one in each] for name, each in self.changes.items()}
         for name, values in (self.settings | changes).items():
-            cells = [
-                ", ".join(
-                    dict.fromkeys(
-                        groups.setting_text(name, values[position[run]]) for run in group.runs
-                    )
-                )
-                for group in self.groups
-            ]
+            shown = {run: setting_text(name, v) for run, v in zip(self.runs, values, strict=True)}
+            cells = [", ".join(dict.fromkeys(map(shown.__getitem__, g.runs))) for g in self.groups]
             if name != "fingerprints.test_rows" and (len(set(cells)) > 1 or name in self.settings):
                 columns.append(Column(name, cells))
+        position = {group: index for index, group in enumerate(self.groups)}
         scores_first = sorted(self.metrics, key=lambda name: not groups.direction(name))
         for name in sorted(scores_first, key=lambda name: name not in self.judged):
-            varies = len(set(map(repr, self.metrics[name]))) > 1 and not name.endswith("_std")
-            is_score = name.count(".") == 1 and groups.direction(name)
-            if name in self.judged or is_score or (varies and name.count(".") == 1):
-                best = frozenset(map(self.groups.index, self.best(name)))
+            had = [repr(value) for value in self.metrics[name] if value is not None]
+            varies = len(set(had)) > 1 and not name.endswith("_std")
+            is_score = len(had) > 1 and groups.direction(name)
+            if name in self.judged or (name.count(".") == 1 and (is_score or varies)):
+                best = frozenset(position[group] for group in self.best(name))
                 columns.append(Column(name, [g.shown(name) for g in self.groups], True, best))
         return columns
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, within: Path | None = None) -> dict[str, Any]:
         position = {run: index for index, run in enumerate(self.runs)}
         told = [
             vars(verdict) | {"runs": [position[run] for run in verdict.runs]}
@@ -159,10 +190,12 @@ class Comparison:
         ]
         best = {name: self.best(name) for name in self.metrics if name.count(".") == 1}
         return {
-            "runs": [str(run.folder) for run in self.runs],
+            "runs": self._folders(within),
+            "labels": [self._group_of[run].label for run in self.runs],
             "settings": strict_json(self.settings),
             "metrics": self.metrics,
             "verdicts": strict_json(told),
+            "cautions": self.cautions,
             "changes": self.changes,
             "best": {
                 name: [position[run] for group in marked for run in group.runs]
@@ -171,19 +204,82 @@ class Comparison:
             },
         }
 
-    def to_csv(self) -> bytes:
-        about = {
-            "run": [str(run.folder) for run in self.runs],
-            "status": [run.status for run in self.runs],
-        }
-        columns = about | self.settings | self.changes
+    def to_csv(self, within: Path | None = None) -> bytes:
+        about = {"run": self._folders(within), "status": [run.status for run in self.runs]}
+        columns: dict[str, list[Any]] = about | self.settings | self.changes
         # `cluster.k` is both a setting and a metric.
         columns |= {
             f"{name} (result)" if name in columns else name: each
             for name, each in self.metrics.items()
         }
+        columns["cautions"] = [" ".join(run.cautions) for run in self.runs]
         cells = [
             [inline(v) if isinstance(v, list | dict | bool) else v for v in each]
             for each in columns.values()
         ]
         return spreadsheets.rows_to_csv([list(columns), *zip(*cells, strict=True)])
+
+    def _folders(self, within: Path | None) -> list[str]:
+        """A sweep's variants go by their names, which stay true wherever the sweep is moved."""
+        return [run.folder.name if run.folder.parent == within else str(run.folder) for run in self.runs]
+
+    def save(self, folder: Path, made: Mapping[str, bytes] | None = None) -> None:
+        for name, content in (made or self.page_files(folder)).items():
+            files.write(folder / name, content)
+        files.write_json(folder / "comparison.json", self.to_json(folder))
+
+    def page_files(
+        self, folder: Path, each: Callable[..., Any] = map, **about: Any
+    ) -> dict[str, bytes]:
+        """The plots, table and page for `folder`. `each` is a map that may work in parallel."""
+        drawn = self._drawn(each)
+        return {f"{name}.png": content for name, (_, content) in drawn.items()} | {
+            "comparison.csv": self.to_csv(folder),
+            "report.html": self._page(drawn, folder, about).encode(),
+        }
+
+    @cached_property
+    def _featured(self) -> list[Group]:
+        return figures.featured(self.groups, self._by_score)
+
+    @cached_property
+    def _maps(self) -> dict[str, Any]:
+        return figures.matched_clusters(self._featured)
+
+    def _drawn(self, each: Callable[..., Any]) -> dict[str, tuple[str, bytes]]:
+        own = [
+            *figures.scores_by_setting(self.groups, self.runs, self.settings, self.metric),
+            *figures.overlays(self._featured),
+            *self._maps.values(),
+        ]
+        drawn = zip(own, each(figures.png, own), strict=True)
+        return {figure.name: (figure.title, content) for figure, content in drawn}
+
+    def _page(
+        self, drawn: Mapping[str, tuple[str, bytes]], folder: Path | None, about: Mapping[str, Any]
+    ) -> str:
+        def link(run: Run, *parts: str) -> str:
+            file = run.folder.joinpath(*parts)
+            return pages.link(file, folder) if folder and file.is_file() else ""
+
+        usual = {"title": "", "cautions": self.cautions, "findings": [], "notes": None}
+        return pages.render(
+            "comparison.html",
+            comparison=self,
+            folder=folder,
+            link=link,
+            plots={name: pages.picture(png, title) for name, (title, png) in drawn.items()},
+            side_by_side=figures.side_by_side(self._featured, redrawn=self._maps),
+            featured=self._featured,
+            **usual | dict(about),
+        )
+
+
+def _keys(each: Sequence[Mapping[str, Any]]) -> dict[str, None]:
+    return dict.fromkeys(name for own in each for name in own)
+
+
+def _content(run: Run, address: str) -> str | None:
+    if address == "data":
+        return run.record["fingerprints"].get("data")
+    return run.record["files"].get(address, {}).get("sha256")

@@ -1,54 +1,55 @@
 """The figures of a comparison: its own, and its runs' side by side."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from assay import spreadsheets
 from assay.engine.result import Plot, plot
+from assay.errors import Mistake
 from assay.plots import comparison as draw
 from assay.plots import theme
-from assay.results import groups, pages
+from assay.results import damage, evidence, groups, pages
+from assay.results.differences import setting_text, short_name
 from assay.results.groups import Group
+from assay.results.run import Run
 
 MOST_SIDE_BY_SIDE = 9
 MOST_SETTINGS_PLOTTED = 4
 MOST_CURVES = 6
-Drawn = list[tuple[Plot, bytes]]
 
 
 def png(figure: Plot) -> bytes:
     return theme.png(figure.title, figure.draw)
 
 
-def featured(every: list[Group], metric: str) -> list[Group]:
+def featured(every: list[Group], by_score: list[Group]) -> list[Group]:
     """The groups whose plots are shown: all, or the best few of many."""
-    shown = [group for group in every if group.runs[0].sections]
-    if len(shown) > MOST_SIDE_BY_SIDE and metric:
-        ranked = groups.comparable_sets(shown, metric)
-        shown = [group for comparable in ranked for group in comparable] or shown
+    order = by_score if len(every) > MOST_SIDE_BY_SIDE else every
+    shown = [group for group in order if group.runs[0].sections]
     if len(shown) == 1:  # only the seeds differ
         shown = [Group([run], f"seed {run.settings['seed']}") for run in shown[0].replicates]
     return shown[:MOST_SIDE_BY_SIDE]
 
 
-def scores_by_setting(every: list[Group], varied: Sequence[str], metric: str) -> Iterator[Plot]:
-    runs = [run for group in every for run in group.runs]
+def scores_by_setting(every: list[Group], runs: list[Run], varied: Mapping[str, list[Any]], metric: str) -> Iterator[Plot]:
     if not metric or len(runs) < 3:
         return
     members = [group for group in every if group.replicates]
     settings = [address for address in varied if not groups.is_seed(address)]
     if not settings:
-        members, settings = [Group([run]) for run in runs], list(varied)
+        members = [Group([run]) for run in runs if run.status == "done"]
+        settings = list(varied)
     members = [group for group in members if group.mean(metric) is not None]
 
+    values = {address: dict(zip(runs, varied[address], strict=True)) for address in settings}
+    settings.sort(key=lambda address: -len(set(map(repr, varied[address]))))
+
     def value(group: Group, address: str) -> Any:
-        own: Any = group.runs[0].settings.get(
-            address, False if address.endswith(".enabled") else None
-        )
+        own = values[address][group.runs[0]]
         is_amount = groups.is_number(own) and not groups.is_seed(address) and math.isfinite(own)
-        return own if is_amount else groups.setting_text(address, own)
+        return own if is_amount else setting_text(address, own)
 
     for number, address in enumerate(settings[:MOST_SETTINGS_PLOTTED], 1):
         lines: dict[str, list[draw.Point]] = {}
@@ -57,7 +58,7 @@ def scores_by_setting(every: list[Group], varied: Sequence[str], metric: str) ->
         for group in members:
             if address.count(".") < 2 or value(group, address) != "–":
                 rest = [
-                    f"{groups.short_name(one)}={value(group, one)}"
+                    f"{short_name(one)}={value(group, one)}"
                     for one in others
                     if value(group, one) != "–"
                 ]
@@ -77,8 +78,7 @@ def overlays(featured: list[Group]) -> Iterator[Plot]:
         run = group.runs[0]
         for section in run.sections:
             for about in filter(lambda table: table["curve"], section["tables"]):
-                header, *rows = spreadsheets.read_rows(run.file(section["name"], about["file"]))
-                numbers = {i: [float(row[i] or "nan") for row in rows] for i in about["numbers"]}
+                header, numbers = _numbers(run, section["name"], about)
                 for index in sorted(numbers.keys() - {0}) if 0 in numbers else []:
                     lines = found.setdefault((section["name"], header[0], header[index]), {})
                     lines[group.label] = numbers[0], numbers[index]
@@ -87,19 +87,56 @@ def overlays(featured: list[Group]) -> Iterator[Plot]:
         yield plot(f"curve_{number}", f"{step}: {y} by {x}", draw.curves, lines, x, y)
 
 
-def side_by_side(featured: list[Group]) -> dict[str, list[dict[str, Any]]]:
-    """Like plots from each group, unless they are all the same picture."""
+def _numbers(run: Run, step: str, about: dict[str, Any]) -> tuple[list[str], dict[int, list[float]]]:
+    """A table's header, and its columns of numbers by position; nothing of a damaged one."""
+    try:
+        table = damage.columns(run, step, Path(about["file"]).stem)
+    except Mistake:
+        return [], {}
+    numeric = [(at, cells) for at, cells in enumerate(table.values()) if at in about["numbers"]]
+    return list(table), {at: [float(cell or "nan") for cell in cells] for at, cells in numeric}
+
+
+def matched_clusters(featured: list[Group]) -> dict[str, Plot]:
+    """By step, for clusterings whose own numbers, and so colours, do not correspond."""
+    found = {}
+    for section in featured[0].runs[0].sections if featured else []:
+        step = section["name"]
+        runs = {g.label: g.runs[0] for g in featured if g.runs[0].has_table(step, "map")}
+        with suppress(Mistake):  # the verdicts name the damage
+            panels = _panels(runs, step)
+            if any(own != colour for one in panels for own, colour in one.colours.items()):
+                title = f"{step}: clusters that share most of their rows share a colour"
+                found[step] = plot(f"clusters_{len(found) + 1}", title, draw.clusterings, panels)
+    return found
+
+
+def _panels(runs: dict[str, Run], step: str) -> list[draw.Clustering]:
+    panels = []
+    for label, run in runs.items():
+        colours = evidence.counterparts(next(iter(runs.values())), run, step)
+        table = damage.columns(run, step, "map")
+        if colours is None or len(table) != 3:
+            return []
+        xs, ys, clusters = ([float(cell) for cell in cells] for cells in table.values())
+        colours = {own: colour for own, colour in colours.items() if own in clusters}
+        panels.append(draw.Clustering(label, list(table)[:2], xs, ys, clusters, colours))
+    return panels
+
+
+def side_by_side(featured: list[Group], redrawn: Container[str]) -> dict[str, list[dict[str, Any]]]:
+    """Like plots from each group, unless they are all the same, or their step is `redrawn`."""
     alike: dict[str, list[dict[str, Any]]] = {}
     for group in featured:
         run = group.runs[0]
         for section in run.sections:
-            for about in section["plots"]:
-                picture = about | {"label": group.label}
-                content = run.file(section["name"], about["file"]).read_bytes()
-                picture |= {
-                    "source": pages.embedded(content),
-                    "wide": int.from_bytes(content[16:20]) > 820,
-                }
-                name = f"{section['name']}: {Path(about['file']).stem.replace('_', ' ')}"
-                alike.setdefault(name, []).append(picture)
-    return {name: each for name, each in alike.items() if len({one["source"] for one in each}) > 1}
+            step = section["name"]
+            for about in [] if step in redrawn else section["plots"]:
+                with suppress(Mistake, OSError):  # the verdicts name the damage
+                    picture = pages.picture(run.file(step, about["file"]).read_bytes(), about["title"])
+                    name = f"{step}: {Path(about['file']).stem.replace('_', ' ')}"
+                    own = {"picture": picture, "group": group, "file": (step, about["file"])}
+                    alike.setdefault(name, []).append(own)
+    return {
+        name: each for name, each in alike.items() if any(one["picture"] != each[0]["picture"] for one in each)
+    }

@@ -1,20 +1,26 @@
 """What a run stored to test its scores with: predictions, fold scores and cluster labels."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from assay import spreadsheets
+from assay import scores
 from assay.arrays import Array
-from assay.results.groups import Group, footing
+from assay.errors import Mistake
+from assay.results import damage
+from assay.results.groups import Group, all_rows, footing
 from assay.results.run import Run
 from assay.stats import model_comparison
+from assay.stats.model_comparison import Difference
 
-BLOCKS = 20
+JACKKNIFE_WEIGHTS = 90_000  # rows × blocks
+FEWEST_BLOCKS = 30
+Columns = dict[str, Array]
 
 
-def difference(first: Group, second: Group, metric: str) -> model_comparison.Difference | None:
+def difference(first: Group, second: Group, metric: str) -> Difference | None:
     """The first group's score less the second's, or None if they stored nothing to test it."""
     step, _, score = metric.partition(".")
     each = [_between(one, other, step, score) for one, other in _pairs(first, second, metric)]
@@ -23,14 +29,37 @@ def difference(first: Group, second: Group, metric: str) -> model_comparison.Dif
 
 def agreement(first: Run, second: Run, step: str) -> float | None:
     """Of two clusterings, if they are of the same rows."""
-    same = [
-        (run.record["fingerprints"]["data"], run.section(step)["basis"].get("rows"))
-        for run in (first, second)
-    ]
-    if same[0] != same[1]:
+    labels = _clusters(first, second, step)
+    return None if labels is None else model_comparison.agreement(*labels)
+
+
+def counterparts(first: Run, second: Run, step: str) -> dict[int, int] | None:
+    """For each cluster of the second run, the first run's that shares most of its rows.
+
+    No two get the same one, and those that are left over get numbers of their own.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    if (labels := _clusters(first, second, step)) is None:
         return None
-    labels = (_table(run, step, "assignments")["cluster"].astype(int) for run in (first, second))
-    return model_comparison.agreement(*labels)
+    ours, theirs = labels
+    size, both = max(ours.max(), theirs.max()) + 1, (ours >= 0) & (theirs >= 0)
+    if size > 100:  # far more than there are colours
+        return None
+    shared = np.zeros((size, size))
+    np.add.at(shared, (theirs[both], ours[both]), 1)
+    return dict(enumerate(linear_sum_assignment(-shared - np.eye(size) / 2)[1].tolist()))
+
+
+def _clusters(first: Run, second: Run, step: str) -> tuple[Array, Array] | None:
+    rows = {
+        (run.record["fingerprints"]["data"], all_rows(run.section(step)))
+        for run in (first, second)
+    }
+    if len(rows) > 1:
+        return None
+    ours, theirs = (_table(run, step, "assignments")["cluster"] for run in (first, second))
+    return ours.astype(int), theirs.astype(int)
 
 
 def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
@@ -46,7 +75,7 @@ def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
     ]
 
 
-def _between(first: Run, second: Run, step: str, score: str) -> model_comparison.Difference | None:
+def _between(first: Run, second: Run, step: str, score: str) -> Difference | None:
     if all(run.has_table(step, "folds") for run in (first, second)):
         one, other = _table(first, step, "folds"), _table(second, step, "folds")
         if score not in one or score not in other:
@@ -54,67 +83,97 @@ def _between(first: Run, second: Run, step: str, score: str) -> model_comparison
         defined = (one[score] != "") & (other[score] != "")
         columns = one[score], other[score], one["train_rows"], one["test_rows"]
         ours, theirs, train, test = (column[defined].astype(float) for column in columns)
-        return model_comparison.on_folds(ours, theirs, train, test, counts_rows=score == "accuracy")
-    if all(run.has_table(step, "predictions") for run in (first, second)):
-        ones, others = _contributions(first, step, score), _contributions(second, step, score)
-        if ones is not None and others is not None and len(ones) == len(others):
-            return model_comparison.on_rows(ones, others)
-    return None
-
-
-@lru_cache(maxsize=16)
-def _contributions(run: Run, step: str, score: str) -> Array | None:
-    """Independent values whose mean is the score."""
-    table = _table(run, step, "predictions")
-    if "true" not in table:
+        return model_comparison.on_folds(ours, theirs, train, test, score)
+    if not all(run.has_table(step, "predictions") for run in (first, second)):
         return None
-    rows, blocks = len(table["true"]), None
-    if "group" in table:
-        blocks = np.unique(table["group"], return_inverse=True)[1]
-    elif any(address.endswith(".time") and value for address, value in run.settings.items()):
-        blocks = np.arange(rows) * min(BLOCKS, rows) // rows  # neighbours in time err together
-    if (by_row := _by_row(table, score)) is not None:
-        return by_row if blocks is None else model_comparison.by_block(by_row, blocks)
-    blocks = (np.arange(rows) if blocks is None else blocks) % BLOCKS
-    return _jackknifed(table, score, run.section(step)["facts"].get("positive"), blocks)
+    one, other = _table(first, step, "predictions"), _table(second, step, "predictions")
+    if "true" not in one or "true" not in other:
+        return None
+    if "time" not in one | other and any(map(_hides_its_times, (first, second))):
+        raise Mistake("an earlier assay did not save each row's time, so run them again")
+    return on_predictions(one, other, score, first.section(step)["facts"].get("positive"))
 
 
-def _by_row(table: dict[str, Array], score: str) -> Array | None:
+def _hides_its_times(run: Run) -> bool:
+    in_time = any(address.endswith(".time") and value for address, value in run.settings.items())
+    return in_time and run.record["format"] == 1
+
+
+def on_predictions(one: Columns, other: Columns, score: str, positive: Any) -> Difference | None:
+    """From two tables of predictions for the same rows."""
+    either = other | one
+    blocks, in_time = None, "time" in either
+    if in_time:
+        blocks = model_comparison.stretches(_sortable(either["time"]))
+    elif "group" in either:
+        blocks = np.unique(either["group"], return_inverse=True)[1]
+    if (ours := _by_row(one, score)) is not None and (theirs := _by_row(other, score)) is not None:
+        found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
+        # A difference of roots is the difference of their squares over their sum.
+        scale = (np.sqrt(ours.mean()) + np.sqrt(theirs.mean()) if score == "rmse" else 0) or 1
+        return replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
+    units = np.arange(len(one["true"])) if blocks is None else blocks
+    if not units.any():
+        return Difference(0, np.nan, 0)
+    is_quick = score in scores.of_task("classes", "two classes")
+    most = max(FEWEST_BLOCKS, JACKKNIFE_WEIGHTS // len(units) if is_quick else 0)
+    if units.max() >= most:
+        # At random, since the order of the file may follow the classes, or anything else.
+        units = np.random.default_rng(0).permutation(units.max() + 1)[units] % most
+    first, second = (_jackknifed(table, score, positive, units) for table in (one, other))
+    if np.isnan(first - second).any():
+        return None
+    found = model_comparison.on_units(first - second, in_time=in_time)
+    return replace(found, known_p=max(found.p_value, _least_p(one, other, score, positive)))
+
+
+def _sortable(times: Array) -> Array:
+    try:
+        return times.astype(float)
+    except ValueError:  # dates are saved with the year first
+        return times
+
+
+def _by_row(table: Columns, score: str) -> Array | None:
+    """Each row's share, for the scores that are a mean over rows or a function of one."""
     if score == "accuracy":
         return (table["true"] == table["predicted"]).astype(float)
     if score not in ("r2", "mae", "mse", "rmse"):
         return None
     true = table["true"].astype(float)
     errors = np.abs(true - table["predicted"].astype(float))
-    rmse = np.sqrt(np.mean(errors**2))
-    return {
-        "mae": errors,
-        "mse": errors**2,
-        "rmse": (errors**2 / (rmse or 1) + rmse) / 2,  # to first order
-        "r2": 1 - errors**2 / (true.var() or np.nan),
-    }[score]
+    return {"mae": errors, "r2": 1 - errors**2 / (true.var() or np.nan)}.get(score, errors**2)
 
 
-def _jackknifed(table: dict[str, Array], score: str, positive: Any, blocks: Array) -> Array | None:
+def _least_p(one: Columns, other: Columns, score: str, positive: Any) -> float:
+    """With a rare class the jackknife is too sure, so a score of labels must pass McNemar's too."""
+    labels = {name: one[name] for name in ("true", "predicted")}
+    if np.isnan(_scores(labels, score, positive, np.ones((1, len(one["true"]))))[0]):
+        return 0
+    ours, theirs = (table["true"] == table["predicted"] for table in (one, other))
+    parts = [slice(None), *(one["true"] == name for name in np.unique(one["true"]))]
+    return min(model_comparison.mcnemar(ours[rows], theirs[rows]) for rows in parts)
+
+
+def _jackknifed(table: Columns, score: str, positive: Any, blocks: Array) -> Array:
+    return model_comparison.jackknife(lambda masks: _scores(table, score, positive, masks), blocks)
+
+
+def _scores(table: Columns, score: str, positive: Any, weights: Array) -> Array:
     import pandas as pd
 
     from assay.engine.model import Outputs
     from assay.validation.metrics import Scorer
 
-    named = {k.removeprefix("probability_"): v for k, v in table.items() if k.startswith("prob")}
+    prefix = "probability_"
+    named = {k.removeprefix(prefix): v for k, v in table.items() if k.startswith(prefix)}
     chances = pd.DataFrame(named).astype(float) if named else None
-    outputs = Outputs(table["predicted"], chances, chances)
     classes = np.union1d(table["true"], table["predicted"])
     scorer = Scorer(classes, str(positive) if str(positive) in classes else None)
-    if score not in scorer.names:
-        return None
-    values = model_comparison.jackknife(
-        lambda masks: scorer.weighted(table["true"], outputs, masks)[score], blocks
-    )
-    return None if np.isnan(values).all() else values
+    found = scorer.weighted(table["true"], Outputs(table["predicted"], chances, chances), weights)
+    return found.get(score, np.full(len(weights), np.nan))
 
 
 @lru_cache(maxsize=16)
-def _table(run: Run, step: str, name: str) -> dict[str, Array]:
-    header, *rows = spreadsheets.read_rows(run.file(step, f"{name}.csv"))
-    return dict(zip(header, map(np.array, zip(*rows, strict=True)), strict=True))
+def _table(run: Run, step: str, name: str) -> Columns:
+    return {key: np.array(cells) for key, cells in damage.columns(run, step, name).items()}

@@ -1,29 +1,36 @@
-"""Runs grouped into replicates: the same settings, whatever the seed."""
+"""Runs grouped into replicates, and which of them can be ranked on a score."""
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from assay import scores, text
 from assay.data.sources import is_generator
+from assay.results.differences import labels, setting_text
 from assay.results.run import Run
-from assay.yaml_files import inline
 
-MOST_SETTINGS_IN_A_LABEL = 3
+LEFT_OUT = "they left different rows out of the score"
+CIRCUMSTANCES = ("fingerprints.", "files.", "versions.")
 
 
 @dataclass(eq=False)
 class Group:
+    """The same settings and data, whatever the seed."""
+
     runs: list[Run]
     label: str = ""
 
-    @property
+    @cached_property
     def replicates(self) -> list[Run]:
         """One finished run for each seed: running the same thing twice adds no evidence."""
         return list({_seeds(run): run for run in self.runs if run.status == "done"}.values())
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        return list(dict.fromkeys(one for run in self.replicates for one in run.cautions))
 
     def values(self, metric: str) -> list[Any]:
         return [run.flat_metrics.get(metric) for run in self.replicates or self.runs[:1]]
@@ -45,6 +52,60 @@ class Group:
         footings = [footing(run, metric) for run in self.replicates]
         return {reason: frozenset(one[reason] for one in footings) for reason in footings[0]}
 
+    def left_out(self, metric: str) -> float:
+        return max(left_out(run, metric) for run in self.replicates)
+
+    def on_training_rows(self, metric: str) -> bool:
+        return any(on_training_rows(run, metric) for run in self.replicates)
+
+
+class Standing(NamedTuple):
+    """One run's main score, as plain values. Runs are ranked where metric and footing agree."""
+
+    metric: str
+    value: float
+    footing: dict[str, Any]
+    unranked: str  # why it can never be the best, or ""
+
+
+def standing(run: Run) -> Standing | None:
+    scored = [s for s in reversed(run.sections) if main_score([run], s["name"])]
+    if not (section := next((one for one in scored if one["answer"]), next(iter(scored), None))):
+        return None
+    metric, unranked = f"{section['name']}.{main_score([run], section['name'])}", ""
+    if on_training_rows(run, metric):
+        unranked = "it was scored on its training rows"
+    elif share := left_out(run, metric):
+        unranked = f"it left {text.percent(share)} of the rows out of its score"
+    return Standing(metric, run.flat_metrics[metric], footing(run, metric), unranked)
+
+
+def main_score(runs: Sequence[Run], step: str) -> str:
+    """What the experiments chose by, or else the step's own score; "" if it has none."""
+    had = [
+        {name for name, value in run.metrics[step].items() if is_number(value)}
+        for run in runs
+        if step in run.metrics
+    ]
+    chosen = Counter(score for run in runs for score in _chosen_by(run, step))
+    own = [run.section(step).get("score", "") for run in runs]
+    usual = sorted(scores.METRICS, key=lambda name: not _charges_for_size(name))
+    wanted = [*(score for score, _ in chosen.most_common()), *own, *usual]
+    times = {name: sum(name in one for one in had) for name in wanted if scores.direction(name)}
+    return max(times, key=lambda name: min(times[name], 2)) if any(times.values()) else ""
+
+
+def _chosen_by(run: Run, step: str) -> list[str]:
+    options = [value for address, value in run.settings.items() if address.endswith(".score")]
+    named = [run.config.get("rank_by"), run.settings.get(f"{step}.score"), *reversed(options)]
+    found = [name.removeprefix(f"{step}.") for name in named if isinstance(name, str)]
+    return [name for name in found if name in run.metrics.get(step, {})][:1]
+
+
+def _charges_for_size(score: str) -> bool:
+    """Such as AIC, which a step gives where its other scores would flatter the larger model."""
+    return scores.METRICS[score].task == "other" and scores.direction(score) < 0
+
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
@@ -58,106 +119,98 @@ def direction(metric: str) -> int:
     return 0 if ".baseline." in metric else scores.direction(metric.rpartition(".")[2])
 
 
+def needs_same(metric: str) -> tuple[str, ...]:
+    about = scores.METRICS.get(metric.rpartition(".")[2])
+    return about.needs_same if about else ()
+
+
 def footing(run: Run, metric: str) -> dict[str, Any]:
     """What must agree before a score can be ranked, by the words for its not agreeing."""
-    step, score = metric.partition(".")[0], metric.rpartition(".")[2]
-    section = run.section(step)
-    basis = section["basis"]
-    needs = scores.METRICS[score].needs_same if score in scores.METRICS else ()
+    step, needs = metric.partition(".")[0], needs_same(metric)
+    section, own = run.section(step), run.metrics[step]
+    basis, facts = section.get("basis", {}), section.get("facts", {})
     return {
         "they ran on different data": run.record["fingerprints"].get("data"),
         "they have different targets": run.settings["target"],
-        "one predicts classes and the other numbers": "accuracy" in run.metrics[step],
-        "they were scored on different rows": basis.get("rows"),
+        "one predicts classes and the other numbers": scores.of_task("classes")[0] in own,
+        "only one was scored on its training rows": on_training_rows(run, metric),
+        "they were scored on different rows": all_rows(section),
         "they were scored on different folds": basis.get("folds"),
         "they clustered different feature spaces": "space" in needs and basis.get("space"),
-        "they detect different classes": "positive" in needs and section["facts"].get("positive"),
-        "it improves by itself as k grows": "k" in needs and run.metrics[step].get("k"),
+        "they detect different classes": "positive" in needs and facts.get("positive"),
+        "it improves by itself as k grows": "k" in needs and own.get("k"),
+        LEFT_OUT: (share := left_out(run, metric)) and f"{share} {basis.get('rows')}",
     }
 
 
+def all_rows(section: dict[str, Any]) -> str | None:
+    """The fingerprint of a step's rows, with any that it left out of a score."""
+    basis = section.get("basis", {})
+    return basis.get("labelled") or basis.get("rows")
+
+
+def on_training_rows(run: Run, metric: str) -> bool:
+    return run.metrics[metric.partition(".")[0]].get("scored_on") == "train"
+
+
+def left_out(run: Run, metric: str) -> float:
+    """The share of the rows that a clustering called noise, and so kept out of this score."""
+    own = run.metrics[metric.partition(".")[0]]
+    noise = own.get("noise") if "space" in needs_same(metric) else 0
+    return noise / (noise + sum(own.get("sizes") or [])) if noise else 0
+
+
 def comparable_sets(groups: Sequence[Group], metric: str) -> list[list[Group]]:
-    """The groups that have the score, in sets that can be ranked, each with its best first."""
+    """The groups that have the score, in sets that can be ranked, each with its best first.
+
+    The set that can be trusted most comes first, and of those the largest.
+    """
     found: dict[Any, list[Group]] = {}
     for group in groups:
         if group.replicates and group.mean(metric) is not None:
             found.setdefault(tuple(group.footing(metric).values()), []).append(group)
     sign = direction(metric)
-    return [sorted(one, key=lambda g: -sign * (g.mean(metric) or 0)) for one in found.values()]
+    each = [sorted(one, key=lambda g: -sign * (g.mean(metric) or 0)) for one in found.values()]
+    return sorted(
+        each, key=lambda one: (one[0].on_training_rows(metric), one[0].left_out(metric), -len(one))
+    )
 
 
-def scored_on_training_rows(group: Group, metric: str) -> bool:
-    return "train" in group.values(f"{metric.partition('.')[0]}.scored_on")
+def grouped(
+    runs: Sequence[Run], differing: Mapping[str, Sequence[Any]], apart: Sequence[Any]
+) -> list[Group]:
+    """By the settings, files and versions that differ, and by `apart`: a value for each run."""
+    # Generated data changes with the seed; any other change of data is a change of setting.
+    by_seed = {"fingerprints.test_rows"}
+    if all(is_generator(run.settings["data"]) for run in runs):
+        by_seed.add("fingerprints.data")
+    addresses = [one for one in differing if not is_seed(one) and one not in by_seed]
+    members: dict[str, list[int]] = {}
+    for index in range(len(runs)):
+        identity = apart[index], [differing[address][index] for address in addresses]
+        members.setdefault(repr(identity), []).append(index)
+    groups = [Group([runs[index] for index in own]) for own in members.values()]
+    firsts = [own[0] for own in members.values()]
+    _label(groups, {a: [setting_text(a, differing[a][at]) for at in firsts] for a in addresses})
+    return groups
 
 
-def differing_settings(runs: Sequence[Run]) -> dict[str, list[Any]]:
-    """A step that a run lacks counts as disabled, and a disabled step's options do not count."""
-    differing = {}
-    for address in dict.fromkeys(address for run in runs for address in run.settings):
-        step, _, option = address.partition(".")
-        values = [run.settings.get(address, False if option == "enabled" else None) for run in runs]
-        counted = [
-            repr(value)
-            for run, value in zip(runs, values, strict=True)
-            if step == "data" or option in ("", "enabled") or run.settings.get(f"{step}.enabled")
-        ]
-        if len(set(counted)) > 1:
-            differing[address] = values
-    if len({run.record["fingerprints"].get("data") for run in runs}) == 1:
-        differing.pop("data", None)  # the same table, wherever each machine keeps it
-    return differing
-
-
-def grouped(runs: Sequence[Run], settings: dict[str, list[Any]]) -> list[Group]:
-    addresses = [address for address in settings if not is_seed(address)]
-    groups: dict[str, Group] = {}
-    for index, run in enumerate(runs):
-        # Generated data changes with the seed; any other change of data is a change of setting.
-        data = (
-            None if is_generator(run.settings["data"]) else run.record["fingerprints"].get("data")
-        )
-        identity = [
-            [settings[address][index] for address in addresses],
-            data,
-            run.record["versions"],
-        ]
-        groups.setdefault(repr(identity), Group([])).runs.append(run)
-    _label(list(groups.values()), addresses)
-    return list(groups.values())
-
-
-def short_name(address: str) -> str:
-    return address.removesuffix(".enabled").rpartition(".")[2]
-
-
-def setting_text(address: str, value: Any) -> str:
-    if address.rpartition(".")[2] == "data" and isinstance(value, str):
-        return Path(value).name
-    return "–" if value is None else value if isinstance(value, str) else inline(value)
-
-
-def _label(groups: list[Group], addresses: list[str]) -> None:
-    by_name = len({group.runs[0].name for group in groups}) == len(groups)
-    names = {address: short_name(address) for address in addresses}
-    if len(names) < 2 or len(set(names.values())) < len(names):
-        names = {address: address for address in addresses}
-    in_lists = len(names) > 1 and any(name.isdecimal() for name in names.values())
-    for number, group in enumerate(groups, 1):
-        run = group.runs[0]
-        own = {address: run.settings.get(address) for address in addresses}
-        own |= {key: False for key, value in own.items() if key.endswith(".enabled") and not value}
-        parts = [
-            f"{names[address]}={text.shorten(setting_text(address, value))}"
-            for address, value in own.items()
-            if value is not None
-        ]
-        if by_name or not 0 < len(parts) <= MOST_SETTINGS_IN_A_LABEL or in_lists:
-            group.label = run.name if by_name else f"{run.name} #{number}"
-        else:
-            group.label = " ".join(parts)
+def _label(groups: list[Group], shown: dict[str, list[str]]) -> None:
+    names = Counter(group.runs[0].name for group in groups)
+    for name, times in names.items():
+        own = [index for index, group in enumerate(groups) if group.runs[0].name == name]
+        cells = {address: [each[index] for index in own] for address, each in shown.items()}
+        varied = {address: each for address, each in cells.items() if len(set(each)) > 1}
+        settings = {a: each for a, each in varied.items() if not a.startswith(CIRCUMSTANCES)}
+        found = labels(settings, times)
+        if len(set(found)) < times:
+            found = labels(settings | {a: [one[:8] for one in varied[a]] for a in varied if a not in settings}, times)
+        for index, label in zip(own, found, strict=True):
+            groups[index].label = f"{name} {label}".strip() if len(names) > 1 else label or name
     taken = Counter(group.label for group in groups)
-    for number, group in enumerate(groups, 1):
-        group.label += f" #{number}" * (taken[group.label] > 1)
+    for group in groups:
+        if taken[group.label] > 1:
+            group.label += f" ({group.runs[0].folder.name})"
 
 
 def _seeds(run: Run) -> str:

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assay.errors import Mistake
 from assay.results.run import Recorded, Run
 
 if TYPE_CHECKING:
@@ -17,13 +18,28 @@ class Sweep(Recorded):
 
     @cached_property
     def runs(self) -> list[Run]:
-        return [Run(file.parent) for file in sorted(self.folder.glob("[0-9]*/run.json"))]
+        return [one for one in self._variants if isinstance(one, Run)]
+
+    @cached_property
+    def unreadable(self) -> list[str]:
+        """What is wrong with each variant that is not among `runs`."""
+        return [one for one in self._variants if isinstance(one, str)]
+
+    @cached_property
+    def _variants(self) -> list[Run | str]:
+        found: list[Run | str] = []
+        for folder in sorted(self.folder.glob("[0-9]*/")):
+            try:
+                found.append(Run(folder))
+            except Mistake as damage:
+                found.append(damage.message)
+        return found
 
     @cached_property
     def comparison(self) -> "Comparison":
         from assay.results.comparison import Comparison
 
-        return Comparison(self.runs, self.record["rank_by"])
+        return Comparison(self.runs, self.record["rank_by"], self.unreadable)
 
     @property
     def winner(self) -> Run | None:

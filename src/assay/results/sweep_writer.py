@@ -1,6 +1,8 @@
 """A sweep's own files. An unfinished sweep of the same variants is taken up where it stopped."""
 
+import math
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,14 +18,15 @@ from assay.engine.addresses import component_name
 from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.progress import listener
-from assay.results import files, history
-from assay.results.groups import short_name
+from assay.results import files, history, markdown, pages, sweep_page
+from assay.results.differences import short_name
 from assay.results.run import FORMAT, read_record
 from assay.results.sweep import Sweep
 from assay.results.writer import Failure, config_text
 from assay.yaml_files import inline
 
 LONGEST_FOLDER_NAME = 60
+SECONDS_BETWEEN_PAGES = 1
 
 
 class SweepWriter:
@@ -33,7 +36,6 @@ class SweepWriter:
         """The folder stays locked until `held` closes, so that no two processes take it up."""
         config = base.config() | {"sweep": study.grids[0] if len(study.grids) == 1 else study.grids}
         width = len(str(len(jobs)))
-        self._notes = config.get("notes")
         self._record: dict[str, Any] = {
             "format": FORMAT,
             "experiment": study.base.name,
@@ -42,7 +44,7 @@ class SweepWriter:
             "error": None,
             "error_is_mistake": False,
             "started": files.now(),
-            "key": cache.key([job.key for job in jobs], config.get("description"), self._notes),
+            "key": cache.key([job.key for job in jobs], config.get("description"), config.get("notes")),
             "rank_by": config.get("rank_by"),
             "summary": text.count(len(jobs), "variant"),
             "variants": [
@@ -51,6 +53,9 @@ class SweepWriter:
             ],
         }
         self.folder = self._unfinished(out, held) or self._new(out, held, config)
+        markdown.keep_pictures(study.base, self.folder)
+        self._shown_at = -math.inf
+        self.show_progress()
         files.write_json(self.folder / "sweep.json", self._record)
 
     def _unfinished(self, out: Path, held: ExitStack) -> Path | None:
@@ -76,6 +81,16 @@ class SweepWriter:
     def has(self, number: int) -> bool:
         return (self.folder_of(number) / "report.html").is_file()  # written last
 
+    def show_progress(self) -> None:
+        """The page that stands until the verdict replaces it, and that a kill leaves behind."""
+        if time.monotonic() - self._shown_at > SECONDS_BETWEEN_PAGES:
+            numbers = range(len(self._record["variants"]))
+            variants = {self.folder_of(number).name: self.has(number) for number in numbers}
+            title = self._record["description"] or self._record["experiment"]
+            page = pages.render("unfinished_sweep.html", title=title, variants=variants)
+            files.write(self.folder / "report.html", page)
+            self._shown_at = time.monotonic()
+
     def close(self, failure: Failure | None, each: Callable[..., Any]) -> Sweep:
         sweep = Sweep(self.folder)
         sweep.record, total = self._record, len(self._record["variants"])
@@ -92,15 +107,8 @@ class SweepWriter:
         self._record["status"] = failure.status if failure else "done"
         if failure:
             self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
-        self._record |= _winner(sweep)
-        sweep.comparison.save(
-            self.folder,
-            each,
-            title=self._record["description"],
-            cautions=[*filter(None, [self._record["error"]]), *self._record["cautions"]],
-            findings=self._record["findings"],
-            notes=self._notes,
-        )
+        self._record |= sweep_page.conclusion(sweep)
+        sweep.comparison.save(self.folder, sweep_page.page_files(sweep, each))
         files.write_json(self.folder / "sweep.json", self._record)
         return sweep
 
@@ -112,30 +120,11 @@ def _locked(folder: Path) -> Iterator[None]:
     (folder / ".lock").unlink(missing_ok=True)
 
 
-def _winner(sweep: Sweep) -> dict[str, Any]:
-    comparison, run = sweep.comparison, sweep.winner
-    if not (comparison.winner and run):
-        return {"winner": None, "findings": [], "cautions": []}
-    metric, label = comparison.judged[0], comparison.winner.label
-    step, score = metric.partition(".")[0], comparison.winner.shown(metric)
-    ties = [one for one in comparison.verdicts if one.kind == "tie" and one.metric == metric]
-    caution = (
-        f"The winner was picked on the test rows, so its {metric} flatters it. To pick on "
-        "training rows, add `cross_validate`."
-    )
-    return {
-        "winner": run.folder.name,
-        "summary": f"{sweep.record['summary']}; best {metric} {score} with {label}",
-        "findings": [f"The winner by {metric} is {label}{', but not clearly' if ties else ''}."],
-        "cautions": [caution] if run.has_table(step, "predictions") else [],
-    }
-
-
 def _name(number: str, values: dict[str, Any]) -> str:
     """The variant's number, and those of its settings that are safe in any file system."""
     parts = [number]
     for address, value in values.items():
-        option = short_name(address)
+        option = short_name(address).rpartition('.')[2]
         part = f"{option}={component_name(value) or inline(value)}"
         is_safe = re.fullmatch(r"\w+=[\w.+-]*\w", part, re.ASCII) and not option.startswith(
             "column"

@@ -5,73 +5,86 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from assay import text
+from assay import scores, text
+from assay.errors import Mistake
 from assay.results import evidence
-from assay.results.groups import Group, comparable_sets, direction, scored_on_training_rows
+from assay.results.groups import (
+    LEFT_OUT,
+    Group,
+    comparable_sets,
+    direction,
+    main_score,
+    needs_same,
+)
 from assay.results.run import Run
 
 LEVEL = 0.05  # the chance that any equal models in one comparison are called different
 MOST_SPELT_OUT = 3
 _STORED = ("folds", "predictions", "assignments")  # the most trustworthy evidence first
+Test = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    kind: str  # better, tie, highest, agreement, replicates, not_comparable, changed, unfinished
+    # better, tie, highest, agreement, replicates, not_comparable, changed, unfinished or damaged
+    kind: str
     text: str
     metric: str | None = None
     runs: Sequence[Run] = ()  # the leader's first
-    tests: Sequence[dict[str, Any]] = field(default_factory=list)
+    tests: Sequence[Test] = field(default_factory=list)
+    cautions: Sequence[str] = ()  # the leader's own
 
 
 def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
     """One score for each step that judges a model, the one that picks a winner first."""
-    runs = [run for group in groups for run in group.replicates]
-    by_step: dict[str, str] = {}
-    for stored in _STORED:
-        for run in runs:
-            for step in run.metrics:
-                if step not in by_step and run.has_table(step, stored):
-                    by_step[step] = _own_score(run, step, groups)
-    metrics = [metric for metric in by_step.values() if metric]
-    scored = [metric for run in runs for metric in run.flat_metrics if direction(metric)]
-    metrics = metrics or sorted(scored, key=lambda metric: not metric.endswith(".aic"))[:1]
-    if rank_by is None:
-        return metrics
-    named = [m for m in scored if rank_by in (m, m.partition(".")[2])] or [rank_by]
-    steps = [metric.partition(".")[0] for metric in metrics]
-    first = next((m for step in steps for m in named if m.startswith(f"{step}.")), named[0])
-    return [first, *(m for m in metrics if m.partition(".")[0] != first.partition(".")[0])]
+    runs = _runs(groups, finished=True)
+    steps = [s for kind in _STORED for run in runs for s in run.metrics if run.has_table(s, kind)]
+    candidates = dict.fromkeys(steps or [s for run in runs for s in reversed(run.metrics)])
+    own = {step: metric for step in candidates if (metric := _own_metric(runs, step, groups))}
+    scored = list(dict.fromkeys(m for run in runs for m in run.flat_metrics if direction(m)))
+    asked = [metric for metric in scored if rank_by in (metric, metric.partition(".")[2])]
+    own |= {metric.partition(".")[0]: metric for metric in asked if metric.partition(".")[0] in own}
+    having = {m: sum(group.mean(m) is not None for group in groups) for m in (*own.values(), *asked)}
+    metrics = sorted(having, key=lambda m: (m not in asked, -having[m]))
+    if rank_by and not asked:
+        return [rank_by, *metrics]
+    return metrics[:1] + [m for m in metrics[1:] if steps and having[m] > 1 and m in own.values()]
 
 
-def _own_score(run: Run, step: str, groups: Sequence[Group]) -> str:
-    wanted = [run.settings.get(f"{step}.score"), "accuracy", "r2", "silhouette", "adjusted_rand"]
-    had = [f"{step}.{score}" for score in wanted if score in run.metrics[step]]
-    # Across feature spaces, agreement with the target still ranks where the silhouette cannot.
-    return min(
-        had, key=lambda metric: len(comparable_sets(groups, metric)) or len(groups), default=""
-    )
+def _own_metric(runs: Sequence[Run], step: str, groups: Sequence[Group]) -> str:
+    if not (score := main_score(runs, step)):
+        return ""
+    metrics = [f"{step}.{score}"]
+    if needs_same(score) and score in scores.of_task("clusters"):
+        # Across feature spaces, agreement with the target still ranks where the silhouette cannot.
+        metrics += [f"{step}.{name}" for name in scores.of_task("clusters") if not needs_same(name)]
+    return min(metrics, key=lambda metric: len(comparable_sets(groups, metric)) or len(groups))
 
 
 def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
     ranked = {metric: comparable_sets(groups, metric) for metric in metrics}
     # The leader was picked after seeing the scores, so every pair counts as a comparison made.
-    pairs = sum(len(one) * (len(one) - 1) // 2 for each in ranked.values() for one in each)
+    pairs = sum(math.comb(len(one), 2) for each in ranked.values() for one in each)
+    finished = [group for group in groups if group.replicates]
     verdicts: list[Verdict] = []
     for metric, each in ranked.items():
-        step = metric.partition(".")[0]
-        clusterings = [g for one in each for g in one if g.runs[0].has_table(step, "assignments")]
+        step, scored = metric.partition(".")[0], [group for one in each for group in one]
         for comparable in each:
             if len(comparable) > 1:
                 verdicts += _within(comparable, metric, pairs)
         verdicts += _not_comparable(each, metric)
-        if clusterings and not metric.endswith(".silhouette"):
-            verdicts += _not_comparable(
-                comparable_sets(groups, f"{step}.silhouette"), f"{step}.silhouette"
+        if clusterings := [g for g in scored if g.replicates[0].has_table(step, "assignments")]:
+            usual = f"{step}.{scores.of_task('clusters')[0]}"
+            verdicts += _not_comparable(comparable_sets(groups, usual), usual)
+            verdicts += _agreement(clusterings, step)
+        lacking = [group for group in finished if group not in scored]
+        if scored and lacking and metric == metrics[0]:
+            message = (
+                f"{_names(lacking)} {'has' if len(lacking) == 1 else 'have'} no {metric}, so "
+                f"{'it is' if len(lacking) == 1 else 'they are'} not comparable with {_names(scored)}."
             )
-        verdicts += _agreement(clusterings, step)
-    verdicts += _replicates(groups, metrics)
-    finished = [group for group in groups if group.replicates]
+            verdicts.append(Verdict("not_comparable", message, metric, _runs(lacking)))
+    verdicts += _replicates(finished, metrics)
     if len(finished) > 1 and not verdicts:
         message = "These runs are not comparable: no step gave the same score in two of them."
         verdicts.append(Verdict("not_comparable", message, runs=_runs(finished)))
@@ -80,53 +93,67 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
 
 def _within(comparable: list[Group], metric: str, pairs: int) -> Iterator[Verdict]:
     leader, *rivals = comparable
-    if any(scored_on_training_rows(group, metric) for group in comparable):
+    if leader.on_training_rows(metric):
         message = (
-            f"No verdict on {metric}: it was scored on training rows, where the model that "
-            "memorises most wins. Add `split` or `cross_validate`."
+            f"No verdict on {metric} for {_names(comparable)}: it was scored on training rows, "
+            "where the model that memorises most wins. Add `split` or `cross_validate`."
         )
         yield Verdict("not_comparable", message, metric, _runs(comparable))
         return
-    outcomes: dict[str, list[tuple[Group, dict[str, Any]]]] = {}
+    outcomes: dict[str, list[tuple[Group, Test]]] = {}
     for rival in rivals:
-        test: dict[str, Any] = {"leader": leader.label, "rival": rival.label}
-        lead = abs((leader.mean(metric) or 0) - (rival.mean(metric) or 0))
-        noise = (leader.spread(metric) or 0) + (rival.spread(metric) or 0)
-        kind = "highest" if lead > noise else "tie"
-        if found := evidence.difference(leader, rival, metric):
-            test["difference"], test["interval"] = found.mean, found.interval(LEVEL / pairs)
-            test["p_value"] = min(1.0, found.p_value * pairs)
-            ahead = found.mean * direction(metric) > 0
-            kind = "better" if ahead and test["p_value"] < LEVEL else "tie"
+        kind, test = _tested(leader, rival, metric, pairs)
         outcomes.setdefault(kind, []).append((rival, test))
     for kind in ("better", "tie", "highest"):
         if others := outcomes.get(kind):
-            runs = _runs([leader, *(rival for rival, _ in others)])
+            groups, tests = [rival for rival, _ in others], [test for _, test in others]
             sentence = _sentence(kind, leader, others, metric)
-            yield Verdict(kind, sentence, metric, runs, [test for _, test in others])
+            # What its rivals are warned of too does not explain its lead.
+            own = [one for one in leader.cautions if not all(one in g.cautions for g in groups)]
+            if own and kind != "tie":
+                sentence += f" But {leader.label} comes with a caution: {own[0]}"
+            yield Verdict(kind, sentence, metric, _runs([leader, *groups]), tests, leader.cautions)
 
 
-def _sentence(
-    kind: str, leader: Group, others: list[tuple[Group, dict[str, Any]]], metric: str
-) -> str:
-    def named(group: Group, test: dict[str, Any]) -> str:
+def _tested(leader: Group, rival: Group, metric: str, pairs: int) -> tuple[str, Test]:
+    test: Test = {"leader": leader.label, "rival": rival.label}
+    try:
+        found = evidence.difference(leader, rival, metric)
+    except Mistake as obstacle:
+        found, test["obstacle"] = None, obstacle.message
+    if found is None:
+        lead = abs((leader.mean(metric) or 0) - (rival.mean(metric) or 0))
+        noise = (leader.spread(metric) or 0) + (rival.spread(metric) or 0)
+        return "highest" if lead > noise else "tie", test
+    test["difference"], test["interval"] = found.mean, found.interval(LEVEL / pairs)
+    test["p_value"] = min(1.0, found.p_value * pairs)
+    ahead = found.mean * direction(metric) > 0
+    return "better" if ahead and test["p_value"] < LEVEL else "tie", test
+
+
+def _sentence(kind: str, leader: Group, others: list[tuple[Group, Test]], metric: str) -> str:
+    def named(group: Group, test: Test) -> str:
         p = test.get("p_value")
         chance = "" if p is None else ", p < 0.001" if p < 0.001 else f", p = {p:.2g}"
+        if p is not None and p != LEVEL == float(f"{p:.2g}"):  # rounding would hide which side
+            chance = f", p {'<' if p < LEVEL else '>'} {LEVEL}"
         return f"{group.label} ({group.shown(metric)}{chance})"
 
     first, rest = named(leader, {}), text.listing([named(*one) for one in others], MOST_SPELT_OUT)
-    test, gap = others[0][1], ""
-    if len(others) == 1 and test.get("difference") and math.isfinite(test["interval"][0]):
+    test, more = others[0][1], ""
+    if obstacles := dict.fromkeys(one["obstacle"] for _, one in others if "obstacle" in one):
+        more = f" No test could be made: {text.listing(obstacles, MOST_SPELT_OUT)}."
+    elif kind == "highest":
+        more = " No test applies to this score."
+    elif len(others) == 1 and test.get("difference") and all(map(math.isfinite, test["interval"])):
         found, low, high = (text.cell(one, 2) for one in (test["difference"], *test["interval"]))
-        gap = f" The difference is {found}, and may be from {low} to {high}."
-    return (
-        f"On {metric}, "
-        + {
-            "better": f"{first} is better than {rest}.{gap}",
-            "tie": f"these cannot be told apart: {first} against {rest}.{gap}",
-            "highest": f"{first} scores best, ahead of {rest}. No test applies to this score.",
-        }[kind]
-    )
+        more = f" The difference is {found}, and may be from {low} to {high}."
+    said = {
+        "better": f"{first} is better than {rest}",
+        "tie": f"these cannot be told apart: {first} against {rest}",
+        "highest": f"{first} scores best, ahead of {rest}",
+    }
+    return f"On {metric}, {said[kind]}.{more}"
 
 
 def _not_comparable(each: list[list[Group]], metric: str) -> Iterator[Verdict]:
@@ -136,61 +163,68 @@ def _not_comparable(each: list[list[Group]], metric: str) -> Iterator[Verdict]:
         reason = next(reason for reason in first if first[reason] != other[reason])
         by_reason.setdefault(reason, []).extend(comparable)
     for reason, others in by_reason.items():
-        names = text.listing([group.label for group in others], MOST_SPELT_OUT)
-        score = f" on {metric}" * (not reason.endswith(("data", "targets")))
-        message = f"{each[0][0].label} is not comparable with {names}{score}: {reason}."
-        yield Verdict("not_comparable", message, metric, _runs([each[0][0], *others]))
+        groups = [each[0][0], *others]
+        names = [group.label for group in groups]
+        if reason == LEFT_OUT:
+            names = [f"{g.label} ({text.percent(g.left_out(metric))} noise)" for g in groups]
+        rest = text.listing(names[1:], MOST_SPELT_OUT)
+        message = f"{names[0]} is not comparable with {rest} on {metric}: {reason}."
+        yield Verdict("not_comparable", message, metric, _runs(groups))
 
 
 def _agreement(groups: list[Group], step: str) -> Iterator[Verdict]:
-    if not groups:
-        return
     first = groups[0].replicates[0]
     others = {group.label: group.replicates[0] for group in groups[1:]}
     others = others or {f"seed {run.settings['seed']}": run for run in groups[0].replicates[1:]}
-    found = {label: evidence.agreement(first, run, step) for label, run in others.items()}
-    if indices := {label: index for label, index in found.items() if index is not None}:
-        words = {
-            1.0: "the same clusters as",
-            0.8: "nearly the same clusters as",
-            -1: "different clusters from",
-        }
-        bands: dict[str, list[str]] = {}
-        for label, index in indices.items():
-            band = next(phrase for floor, phrase in words.items() if index >= floor)
+    bands: dict[str, list[str]] = {}
+    tests = []
+    for label, run in others.items():
+        try:
+            index = evidence.agreement(first, run, step)
+        except Mistake as damage:
+            yield Verdict("damaged", f"No agreement can be told: {damage}.", step, [first, run])
+            continue
+        if index is not None:
+            band = "the same clusters as" if index >= 0.8 else "different clusters from"
+            band = f"nearly {band}" if 0.8 <= index < 1 else band
             bands.setdefault(band, []).append(f"{label} ({index:.2f})")
+            tests.append({"rival": label, "adjusted_rand": index})
+    if tests:
         parts = [f"{band} {text.listing(names, MOST_SPELT_OUT)}" for band, names in bands.items()]
         message = (
             f"By their agreement (adjusted Rand index), {groups[0].label} finds {'; '.join(parts)}."
         )
-        tests = [{"rival": label, "adjusted_rand": index} for label, index in indices.items()]
-        yield Verdict("agreement", message, step, [first, *map(others.__getitem__, indices)], tests)
+        runs = [first, *(others[str(test["rival"])] for test in tests)]
+        yield Verdict("agreement", message, step, runs, tests)
 
 
-def _replicates(groups: Sequence[Group], metrics: Sequence[str]) -> Iterator[Verdict]:
-    finished = [group for group in groups if group.replicates]
-    if len(finished) == 1 and len(finished[0].runs) > 1:
+def _replicates(finished: Sequence[Group], metrics: Sequence[str]) -> Iterator[Verdict]:
+    if len(finished) == 1 and len(runs := [r for r in finished[0].runs if r.status == "done"]) > 1:
         (group,) = finished
         if len(group.replicates) > 1:
             spreads = "".join(f" {metric} is {group.shown(metric)}." for metric in metrics)
             message = (
                 f"These runs differ only by seed, so they are replicates, and none wins.{spreads}"
             )
-            yield Verdict("replicates", message, runs=group.runs)
-        elif all(run.metrics == group.runs[0].metrics for run in group.runs):
+            yield Verdict("replicates", message, runs=runs)
+        elif all(run.metrics == runs[0].metrics for run in runs):
             message = (
                 "These cannot be told apart: they have the same settings and the same results."
             )
-            yield Verdict("tie", message, runs=group.runs)
+            yield Verdict("tie", message, runs=runs)
         else:
             message = (
                 "These have the same settings but not the same results; `assay verify` reruns them."
             )
-            yield Verdict("changed", message, runs=group.runs)
+            yield Verdict("changed", message, runs=runs)
     elif any(len(group.replicates) > 1 for group in finished):
         message = "Seeds are replicates: scores are their mean ± standard deviation."
         yield Verdict("replicates", message, runs=_runs(finished))
 
 
-def _runs(groups: Sequence[Group]) -> list[Run]:
-    return [run for group in groups for run in group.runs]
+def _names(groups: Sequence[Group]) -> str:
+    return text.listing([group.label for group in groups], MOST_SPELT_OUT)
+
+
+def _runs(groups: Sequence[Group], *, finished: bool = False) -> list[Run]:
+    return [run for group in groups for run in (group.replicates if finished else group.runs)]

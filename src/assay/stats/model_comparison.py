@@ -1,12 +1,19 @@
 """Whether two models differ by more than chance, and the criteria that charge for parameters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import bdtr, stdtr, stdtrit
 
+from assay import scores
 from assay.arrays import Array
+
+# One huge gap inflates a t-test's variance more than its mean, so that a larger win counts for
+# less. Such gaps get a second look, whose price keeps the two looks together at the level.
+WILD = 3  # times the usual gap
+SECOND_LOOK = 1.25
+COLLAPSE = 4  # times the loss in the next worst fold
 
 
 @dataclass(frozen=True)
@@ -16,58 +23,146 @@ class Difference:
     mean: float
     variance: float
     freedom: int
-    slack: float = 0  # a continuity correction, for scores that count rows
+    known_p: float | None = None  # from a test that suits better than Student's
 
     @property
     def p_value(self) -> float:
-        excess = abs(self.mean) - self.slack
-        if excess <= 1e-12 or self.freedom < 1 or np.isnan(self.variance):
+        if self.known_p is not None:
+            return self.known_p
+        if not self.mean or self.freedom < 1 or np.isnan(self.mean + self.variance):
             return 1.0
         if not self.variance:
             return 0.0
-        return float(2 * stdtr(self.freedom, -excess / np.sqrt(self.variance)))
+        return float(2 * stdtr(self.freedom, -abs(self.mean) / np.sqrt(self.variance)))
 
     def interval(self, level: float) -> tuple[float, float]:
-        """It leaves out 0 exactly when the p-value is below `level`."""
-        margin = stdtrit(self.freedom, 1 - level / 2) * np.sqrt(self.variance) + self.slack
-        return float(self.mean - margin), float(self.mean + margin)
+        """Student's, cut or stretched to 0 where it would contradict the p-value."""
+        margin = stdtrit(self.freedom, 1 - level / 2) * np.sqrt(self.variance)
+        near, far = abs(self.mean) - margin, abs(self.mean) + margin
+        near = max(near, 0) if self.p_value < level else min(near, 0)
+        return (float(near), float(far)) if self.mean >= 0 else (float(-far), float(0 - near))
 
 
-def on_rows(first: Array, second: Array) -> Difference:
-    """From what each independent row, or block of rows, contributes to the two mean scores."""
-    gaps, count = first - second, len(first)
-    if np.isin(first, (0, 1)).all() and np.isin(second, (0, 1)).all():  # McNemar's test
-        return Difference(gaps.mean(), np.abs(gaps).sum() / count**2, count - 1, 1 / count)
-    return Difference(gaps.mean(), gaps.var(ddof=1) / count if count > 1 else np.nan, count - 1)
+def on_rows(
+    first: Array, second: Array, blocks: Array | None = None, *, in_time: bool = False
+) -> Difference:
+    """From what each row contributes to two mean scores.
+
+    `blocks` numbers from 0 the rows that err together: groups, or stretches `in_time`.
+    """
+    gaps = _gaps(first, second)
+
+    def tested(values: Array) -> Difference:
+        alone = on_units(values)
+        if blocks is None or not blocks.any():
+            return alone if blocks is None else Difference(alone.mean, np.nan, 0)
+        sizes = np.bincount(blocks)
+        without = (values.sum() - np.bincount(blocks, values)) / (len(values) - sizes)
+        together = on_units(_pseudo_values(alone.mean, without), in_time=in_time)
+        # A few blocks can agree by luck, and are no more evidence than their rows.
+        return replace(together, variance=max(together.variance, alone.variance))
+
+    found = tested(gaps)
+    if np.isin(first, (0, 1)).all() and np.isin(second, (0, 1)).all():
+        exact = mcnemar(first, second)
+        return replace(found, known_p=exact if blocks is None else max(exact, found.p_value))
+    leads = gaps * np.sign(found.mean)
+    cap = np.quantile(leads, 0.8)
+    if len(gaps) < 10 or not 0 < WILD * cap < leads.max():
+        return found
+    return _second_look(found, [tested(np.minimum(leads, cap))])  # capping only costs the leader
+
+
+def mcnemar(first: Array, second: Array) -> float:
+    """The exact test's p-value, from whether each of two models had each row right."""
+    wins, losses = int((first > second).sum()), int((first < second).sum())
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def on_units(gaps: Array, *, in_time: bool = False) -> Difference:
+    """The t-test. Units `in_time` may each resemble the one before, which counts against them."""
+    count, centred = len(gaps), gaps - gaps.mean()
+    variance = gaps.var(ddof=1) / count if count > 1 else np.nan
+    if in_time and variance > 0:
+        alike = np.clip(centred[1:] @ centred[:-1] / (centred @ centred) + 1 / count, 0, 0.8)
+        variance *= (1 + alike) / (1 - alike)
+    return Difference(gaps.mean(), variance, count - 1)
+
+
+def stretches(times: Array) -> Array:
+    """Each row's stretch of time. They are few, so that each outlasts a run of bad luck."""
+    moments, order = np.unique(times, return_inverse=True)
+    count = min(len(moments), int(np.clip(len(moments) // 12, 5, 8)))
+    return order * count // len(moments)
 
 
 def on_folds(
-    first: Array, second: Array, train_rows: Array, test_rows: Array, counts_rows: bool = False
+    first: Array, second: Array, train_rows: Array, test_rows: Array, score: str = ""
 ) -> Difference:
     """Nadeau and Bengio's test, which allows for the training rows that folds share."""
-    gaps, folds = first - second, len(first)
-    if folds < 2:
-        return Difference(gaps.mean(), np.nan, 0)
-    variance = gaps.var(ddof=1) * (1 / folds + test_rows.mean() / train_rows.mean())
-    if counts_rows:  # folds can agree by luck; the rows that differ still set a floor
-        distinct_rows = min(test_rows.sum(), (train_rows + test_rows).max())
-        variance = max(variance, np.abs(gaps).mean() / distinct_rows)
-    return Difference(gaps.mean(), variance, folds - 1)
+    gaps, metric = _gaps(first, second), scores.METRICS.get(score)
+    if len(gaps) < 2:
+        return Difference(gaps.sum(), np.nan, 0)
+    counts_rows = metric and metric.row_mean and metric.direction > 0
+    distinct_rows = min(test_rows.sum(), (train_rows + test_rows).max())
+
+    def tested(values: Array) -> Difference:
+        variance = values.var(ddof=1) * (1 / len(values) + test_rows.mean() / train_rows.mean())
+        if counts_rows:  # folds can agree by luck; the rows that differ still set a floor
+            variance = max(variance, np.abs(values).mean() / distinct_rows)
+        return Difference(values.mean(), variance, len(values) - 1)
+
+    found = tested(gaps)
+    leads = np.sort(gaps * np.sign(found.mean))
+    if len(gaps) < 4 or leads[0] <= 0 or leads[-1] <= WILD * np.median(leads[:-1]):
+        return found
+    looks, losses = [leads[:-1]], _losses(np.array([first, second]), score)
+    if _is_unbounded(score) and (losses > 0).all():  # such errors differ by factors
+        ratios = np.sort(np.abs(np.log(losses[0] / losses[1])))
+        looks += [ratios, ratios[:-1]]
+    return _second_look(found, [tested(look) for look in looks])
+
+
+def collapse(fold_scores: Array, score: str) -> int | None:
+    """The position of the one fold in which a model did far worse than in every other."""
+    losses = _losses(fold_scores, score)
+    known = np.sort(losses[~np.isnan(losses)])
+    if len(known) < 3 or known[-1] <= COLLAPSE * known[-2]:
+        return None
+    is_large = known[-1] - known[-2] > (1e-9 if scores.direction(score) < 0 else 0.25)
+    return int(np.nanargmax(losses)) if is_large else None
+
+
+def _is_unbounded(score: str) -> bool:
+    return scores.direction(score) < 0 or score in scores.of_task("numbers")
+
+
+def _losses(values: Array, score: str) -> Array:
+    return values if scores.direction(score) < 0 else 1 - values
+
+
+def _gaps(first: Array, second: Array) -> Array:
+    """Rounding is no difference, however regular."""
+    return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0, first - second)
+
+
+def _second_look(found: Difference, looks: Sequence[Difference]) -> Difference:
+    best = min((look.p_value for look in looks if look.mean > 0), default=1.0)
+    return replace(found, known_p=min(found.p_value, SECOND_LOOK * best))
 
 
 def over_seeds(differences: Sequence[Difference]) -> Difference:
     """Replicates reuse the same rows, so averaging them is given no credit for more rows."""
+    if len(differences) == 1:
+        return differences[0]
     means = np.array([one.mean for one in differences])
-    between = means.var(ddof=1) / len(means) if len(means) > 1 else 0
-    within = np.mean([one.variance for one in differences])
-    freedom, slack = min(one.freedom for one in differences), max(one.slack for one in differences)
-    return Difference(means.mean(), float(within + between), freedom, slack)
-
-
-def by_block(contributions: Array, blocks: Array) -> Array:
-    """One contribution for each block of rows that depend on each other, with the same mean."""
-    mean, count = contributions.mean(), blocks.max() + 1
-    return mean + np.bincount(blocks, contributions - mean) * count / len(blocks)
+    variance = np.mean([one.variance for one in differences]) + means.var(ddof=1) / len(means)
+    found = Difference(means.mean(), float(variance), min(one.freedom for one in differences))
+    each = [one.p_value for one in differences]
+    p_value = max(found.p_value, min(each))
+    if abs(np.sign(means).sum()) == len(means):  # what every seed shows alone, they show together
+        p_value = min(p_value, max(each))
+    return replace(found, known_p=p_value)
 
 
 def jackknife(score: Callable[[Array], Array], blocks: Array) -> Array:
@@ -76,7 +171,11 @@ def jackknife(score: Callable[[Array], Array], blocks: Array) -> Array:
     `score` takes rows of weights, and gives the score under each.
     """
     whole, *without = score((blocks != np.arange(-1, blocks.max() + 1)[:, None]).astype(float))
-    return whole + (len(without) - 1) * (np.mean(without) - np.array(without))
+    return _pseudo_values(whole, np.array(without))
+
+
+def _pseudo_values(whole: float, without: Array) -> Array:
+    return whole + (len(without) - 1) * (without.mean() - without)
 
 
 def agreement(first: Array, second: Array) -> float:

@@ -25,8 +25,11 @@ def show(comparison: Comparison, *, stderr: bool = False) -> None:
     else:
         scores = [c for c in columns if c.is_metric and (c.best or c.name in comparison.judged)]
         columns = [c for c in columns if not c.is_metric] + scores[:MOST_METRICS_ACROSS]
-        numbered = zip(range(1, len(groups) + 1), *map(_cells, columns), strict=True)
-        screen.table(numbered, ["#", *(column.name for column in columns)], stderr=stderr)
+        labels = Column("run", [group.label for group in groups])
+        is_swept = len({run.name for run in comparison.runs}) == 1  # its settings are its name
+        columns = columns if is_swept else [labels, *columns]
+        each = zip(*map(_cells, columns), strict=True)
+        screen.table(each, [column.name for column in columns], stderr=stderr)
     if any(column.best for column in columns):
         screen.show("* the best score", "dim", stderr=stderr)
     screen.show(stderr=stderr)

@@ -1,0 +1,189 @@
+"""One hand-in beside its rerun: what holds, what was changed, and what cannot be told."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from assay import text
+from assay.commands import verify_differences as differences
+from assay.commands.verify_differences import Gap
+from assay.data import sources
+from assay.engine import environment
+from assay.results import groups, report
+from assay.results.run import FORMAT, Run
+
+ROUNDING = 1e-3  # as far as the last digits can carry a fit that stops at a tolerance
+TRAINING = 0.03  # as far as they can carry a network's score
+_RECORDED = ("description", "seed", "data", "planned", "parameters")
+_BY_ROW = ("predictions", "folds", "assignments")
+
+
+class Outcome(StrEnum):
+    """From the best to the worst."""
+
+    HOLDS = "holds"
+    NUMBERS_HOLD = "numbers hold"
+    UNCHECKED = "cannot be checked"
+    OTHER_DATA = "other data"
+    DIFFERS = "differs"
+    EDITED = "edited"
+
+
+class Audit:
+    """What an honest student's machine may have changed is no fault."""
+
+    def __init__(self, run: Run, fresh: Run) -> None:
+        self.run, self.fresh = run, fresh
+        self.elsewhere = made_elsewhere(run, fresh.record)
+        self.reworded = _by_another_assay(run)
+
+    def verdict(self) -> tuple[Outcome, str]:
+        if missing := [name for name in _listed(self.run) if not self.run.file(name).is_file()]:
+            lacks = Outcome.EDITED, f"It lacks {text.listing(missing, 3)}."
+            return self._of_metrics(by_rows=False) or lacks
+        return self._of_metrics() or self._of_report() or self._of_the_rest()
+
+    def _of_metrics(self, *, by_rows: bool = True) -> tuple[Outcome, str] | None:
+        claimed, found = self.run.flat_metrics, self.fresh.flat_metrics
+        if self.reworded:  # metrics come and go between releases, but scores stay
+            claimed = {k: v for k, v in claimed.items() if k in found or groups.direction(k)}
+            found = {name: found.get(name) for name in claimed}
+        gaps = sorted(differences.gaps(claimed, found), key=lambda g: (not _is_score(g), -g.size))
+        if not gaps:
+            return None
+        leeway = TRAINING if self.elsewhere else 0
+        for gap in gaps if by_rows else []:
+            if _is_score(gap) and gap.size > max(leeway, ROUNDING) and self._rows_agree(gap.where):
+                why = f"{_told([gap])} Its own rows give that too."
+                return Outcome.EDITED if self.elsewhere else Outcome.DIFFERS, why
+        is_trained_alike = "device" in self.run.record and all(
+            gap.size < TRAINING or abs(gap.claimed - gap.found) < TRAINING
+            for gap in filter(_is_score, gaps)
+        )
+        return self._excused(gaps, is_trained_alike) or (Outcome.DIFFERS, _told(gaps))
+
+    def _rows_agree(self, metric: str) -> bool:
+        """Whether it stored the same predictions, from which no machine gets another score."""
+        step = metric.partition(".")[0]
+        if self.reworded and groups.needs_same(metric):
+            return False
+        names = [f"{name}.csv" for name in _BY_ROW if self.run.has_table(step, name)]
+        stored = [one for one in self.fresh.section(step).get("tables", []) if one["file"] in names]
+        return bool(stored) and not any(self._table_gap(step, one) for one in stored)
+
+    def _table_gap(self, step: str, about: dict[str, Any]) -> Gap | None:
+        return differences.table_gap(self.run, self.fresh, step, about, reworded=self.reworded)
+
+    def _excused(self, gaps: list[Gap], is_close: bool = False) -> tuple[Outcome, str] | None:
+        if self.elsewhere:
+            cause = f"It was made {self.elsewhere}, which can change results."
+        elif is_close or all(gap.size < ROUNDING for gap in gaps):
+            cause = "It is as close as another processor may come."
+        else:
+            return None
+        return Outcome.UNCHECKED, f"{cause} {_told(gaps)}"
+
+    @cached_property
+    def _report_is_its_own(self) -> bool:
+        made = None if self.reworded else report.render(self.run).encode()
+        return made is not None and has(self.run.folder, "report.html", made)
+
+    def _of_report(self) -> tuple[Outcome, str] | None:
+        for address, value in self.run.record.get("overrides", {}).items():
+            used = self.run.settings.get(address)
+            if groups.is_number(value) and groups.is_number(used) and any(differences.gaps(value, used)):
+                return Outcome.EDITED, f"It says {address}={value}, but config.yaml has {used}."
+        if self._report_is_its_own:
+            return None
+        if not self.elsewhere:
+            told = _told(gaps) if (gaps := self._gaps) else ""
+            return Outcome.EDITED, f"report.html is not what the folder's other files give. {told}".strip()
+        unfounded = differences.unfounded_in_page(self.run)
+        return (Outcome.EDITED, f"{unfounded.rstrip('.')}.") if unfounded else None
+
+    @cached_property
+    def _gaps(self) -> list[Gap]:
+        """In the tables, and in what run.json says."""
+        run, gaps = self.run, list[Gap | None]()
+        for section in self.fresh.sections:
+            step = section["name"]
+            had = [one["file"] for one in run.section(step).get("tables", [])]
+            gaps += [self._table_gap(step, one) for one in section["tables"] if one["file"] in had]
+        if not self.reworded:
+            gaps += differences.gaps(_said(run), _said(self.fresh), "run.json")
+        return [gap for gap in gaps if gap]
+
+    def _of_the_rest(self) -> tuple[Outcome, str]:
+        run, made = self.run, _listed(self.fresh)
+        if self._gaps:
+            return self._excused(self._gaps) or (Outcome.EDITED, _told(self._gaps))
+        if self.reworded and (number := differences.unfounded_in_answers(run)):
+            return Outcome.UNCHECKED, f"Its answer has {number}, which is none of its results."
+        redrawn = [
+            name
+            for name in made
+            if "/" in name and not name.endswith(".csv")
+            if not has(run.folder, name, self.fresh.file(name).read_bytes())
+        ]
+        if redrawn and not self.elsewhere:
+            return Outcome.EDITED, f"{text.listing(redrawn, 3)}: not what running it draws."
+        if redrawn or not self._report_is_its_own:
+            parts = "figures" if self._report_is_its_own else "wording and figures"
+            why = f"It was made {self.elsewhere}, so its {parts} could not be checked."
+            return Outcome.NUMBERS_HOLD, why
+        own = {*made, "run.json", "metrics.json", "config.yaml", "log.txt"}
+        added = [name for name in _readable(run.folder) if name not in own]
+        return Outcome.HOLDS, f"Added, and not checked: {text.listing(added, 3)}." if added else ""
+
+
+def _by_another_assay(run: Run) -> bool:
+    then, now = run.record["versions"].get("assay"), environment.versions()["assay"]
+    return run.record["format"] != FORMAT or then != now
+
+
+def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
+    """How its circumstances differ from ours, as words that follow "made"; or ""."""
+    then, now = run.record["versions"], here["versions"]
+    changed = [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]
+    ways = [f"with {text.listing(changed, 3)}"] if changed else []
+    if run.record["format"] != FORMAT:
+        ways = ["by an earlier assay"]
+    for key in ("machine", "device"):
+        if key in here and run.record.get(key, here[key]) != here[key]:
+            ways.append(f"on {run.record[key]}")
+    return " ".join(ways)
+
+
+def _listed(run: Run) -> list[str]:
+    """The files that a marker may open, as run.json and the steps' folders have them."""
+    listed = [f"{s['name']}/{one['file']}" for s in run.sections for one in s["tables"] + s["plots"]]
+    steps = tuple(f"{section['name']}/" for section in run.sections)
+    present = [name for name in _readable(run.folder) if name.startswith(steps)]
+    return list(dict.fromkeys(["report.html", *listed, *present]))
+
+
+def _readable(folder: Path) -> list[str]:
+    return [n for n in sources.visible_files(folder) if not n.startswith(("model/", "notes/"))]
+
+
+def _said(run: Run) -> dict[str, Any]:
+    """Libraries warn once in a process, or on one machine and not on the next."""
+    sections = {one["name"]: one | {"warnings": None} for one in run.sections}
+    return {key: run.record.get(key) for key in _RECORDED} | sections
+
+
+def has(folder: Path, name: str, content: bytes) -> bool:
+    file = folder / name
+    return file.is_file() and differences.same_content(file.read_bytes(), content, name)
+
+
+def _is_score(gap: Gap) -> bool:
+    are_numbers = groups.is_number(gap.claimed) and groups.is_number(gap.found)
+    return are_numbers and gap.where.count(".") == 1 and bool(groups.direction(gap.where))
+
+
+def _told(gaps: Sequence[Gap]) -> str:
+    more = f", and {text.count(len(gaps) - 1, 'more difference')}" if gaps[1:] else ""
+    return f"{str(gaps[0]).rstrip('.')}{more}."

@@ -1,0 +1,71 @@
+"""Pointing a hand-in's experiment at the data that it was made on."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path, PureWindowsPath
+
+from assay.config.experiment import Experiment
+from assay.data import catalogue, sources
+from assay.errors import Mistake, Place
+from assay.results.run import Run
+
+
+class OtherData(Mistake):
+    """The run was not made on the data that counts."""
+
+
+class DataFinder:
+    def __init__(self, official: Path | None, scratch: Path) -> None:
+        """With an `official` file or folder, nothing else counts."""
+        if official and not official.exists():
+            raise Mistake(f"--data should be a folder or a file, and there is no {official}.")
+        self._official, self._scratch = official, scratch
+        self._checksum = cache(sources.checksum)
+
+    def connect(self, experiment: Experiment, run: Run, came_in: Path) -> None:
+        for address, source in experiment.sources().items():
+            recorded = run.record["files"].get(address)
+            if not recorded and "path" in source:
+                raise Mistake(f"run.json has no fingerprint for {sources.title(source)}.")
+            if not self._official and "path" not in source:
+                continue
+            name = PureWindowsPath(recorded["name"]).name if recorded else sources.title(source)
+            if self._official:
+                places = _below(self._official, name)
+            else:
+                places = [Path(source["path"]), *_below(came_in, name), *_below(run.folder, name)]
+            if path := recorded and self._matching(places, recorded["sha256"]):
+                if "name" in source:
+                    source = catalogue.entries()[source.pop("name")].get("options", {}) | source
+                experiment.assign(address, source | {"path": str(self._named(path, name))}, Place())
+            elif self._official:
+                raise OtherData(
+                    f"It was made on other data: its {address} ({name}) is no file of {self._official}."
+                )
+            else:
+                raise Mistake(
+                    f"No file matches the fingerprint of {name}. "
+                    "Give the folder that holds it with --data."
+                )
+
+    def _matching(self, places: Iterable[Path], sha256: str) -> Path | None:
+        # Neither a device nor a pipe, whose reading might never end.
+        readable = (p for p in places if os.path.isfile(p) or os.path.isdir(p))  # noqa: PTH112, PTH113
+        return next((path for path in readable if self._checksum(path) == sha256), None)
+
+    def _named(self, path: Path, name: str) -> Path:
+        """Under the student's name for it, which the report shows and whose ending tells its form."""
+        if path.name == name:
+            return path.resolve()
+        copy = Path(tempfile.mkdtemp(dir=self._scratch), name)
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
+        return copy
+
+
+def _below(top: Path, name: str) -> list[Path]:
+    """What may be the data of that name, the likeliest first."""
+    below = [top, *top.rglob("*")]
+    return sorted(below, key=lambda path: (path.name != name, path.is_dir() == ("." in name)))

@@ -1,0 +1,163 @@
+"""Where a folder that was handed in differs from the one that running it again gives."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from html.parser import HTMLParser
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assay import spreadsheets, text
+from assay.results.groups import is_number
+from assay.results.run import Run
+
+SAME = 1e-6  # another processor or BLAS changes the last digits
+_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?:e[+-]?\d+)?(?!\.?\d)")
+
+
+class Gap(NamedTuple):
+    where: str
+    claimed: Any
+    found: Any
+    size: float  # relative to the values; infinite for anything but two numbers
+
+    def __str__(self) -> str:
+        claimed, found = (
+            "nothing" if one is None else text.shorten(text.cell(one, 10), 120)
+            for one in (self.claimed, self.found)
+        )
+        return f"{self.where}: the folder says {claimed}, running it gives {found}"
+
+
+def gaps(claimed: Any, found: Any, where: str = "", scale: float = 1e-3) -> Iterator[Gap]:
+    """Between two JSON values. Numbers far below `scale` are rounding errors around 0."""
+    if isinstance(claimed, Mapping) and isinstance(found, Mapping):
+        for key in {**claimed, **found}:
+            yield from gaps(claimed.get(key), found.get(key), f"{where}.{key}".lstrip("."))
+    elif isinstance(claimed, list) and isinstance(found, list) and len(claimed) == len(found):
+        for one, other in zip(claimed, found, strict=True):
+            yield from gaps(one, other, where)
+    elif claimed != found:
+        size = math.inf
+        if is_number(claimed) and is_number(found) and math.isfinite(claimed - found):
+            size = abs(claimed - found) / max(abs(claimed), abs(found), scale)
+        if size > SAME:
+            yield Gap(where, claimed, found, size)
+
+
+def table_gap(run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool) -> Gap | None:
+    """The largest. A table that may be `reworded` is compared in the columns that it still has."""
+    name = f"{step}/{about['file']}"
+    files = [one.file(step, about["file"]) for one in (run, fresh)]
+    if files[0].read_bytes() == files[1].read_bytes():
+        return None
+    try:
+        (header, *claimed), (columns, *found) = map(spreadsheets.read_rows, files)
+        ours = dict(enumerate(zip(*claimed, strict=True))) if claimed else {}
+    except ValueError:
+        return Gap(name, "what is no table", "a table", math.inf)
+    if len(claimed) != len(found):
+        return Gap(name, *(text.count(len(one), "row") for one in (claimed, found)), math.inf)
+    if not reworded and (header != columns or len(ours) not in (0, len(header))):
+        return Gap(f"{name}, header", header, columns, math.inf)
+    worst = None
+    for position, cells in enumerate(zip(*found, strict=True)):
+        column = columns[position]
+        if reworded and column not in header:
+            continue
+        given = ours[header.index(column) if reworded else position]
+        if given == cells:
+            continue
+        read = _number if position in about["numbers"] else str
+        values = [read(cell) for cell in cells]
+        scale = max((abs(v) for v in values if is_number(v) and math.isfinite(v)), default=0)
+        for line, (cell, value) in enumerate(zip(given, values, strict=True), 2):
+            for gap in gaps(read(cell), value, f"{name}, line {line}, {column}", 1e-3 * (min(scale, 1e3) or 1)):
+                worst = gap if worst is None or gap.size > worst.size else worst
+    return worst
+
+
+def _number(cell: str) -> Any:
+    try:
+        return cell if math.isnan(value := float(cell)) else value
+    except ValueError:
+        return cell
+
+
+def same_content(claimed: bytes, found: bytes, name: str) -> bool:
+    """Git may change the ends of lines, and a picture may be compressed otherwise."""
+    if claimed == found or not name.endswith(".png"):
+        return claimed.replace(b"\r\n", b"\n") == found.replace(b"\r\n", b"\n")
+    from io import BytesIO
+
+    from PIL import Image
+
+    try:
+        first, second = (Image.open(BytesIO(one), formats=["PNG"]) for one in (claimed, found))
+        return first.size == second.size and (
+            first.convert("RGBA").tobytes() == second.convert("RGBA").tobytes()
+        )
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        return False
+
+
+def unfounded_in_page(run: Run) -> str:
+    """What a report that cannot be made again byte for byte says, or omits, against its folder."""
+    shown = visible_text(run.file("report.html"))
+    squeezed = re.sub(r"[\s`]", "", shown)
+    for finding in run.weighed_findings:
+        if re.sub(r"[\s`]", "", finding.sentence) not in squeezed:
+            return f"report.html lacks what run.json says: {text.shorten(finding.sentence, 120)}"
+    written = (run.file(name).read_text("utf-8") for name in ("run.json", "config.yaml"))
+    known = [*_results(run), *_decimals(written), sum(run.record["seconds"].values())]
+    number = unfounded(shown, known)
+    return number and f"report.html shows {number}, which is nowhere else in the folder"
+
+
+def unfounded_in_answers(run: Run) -> str:
+    """A number in a step's answer that is none of the run's results, as it is or as a percentage."""
+    known = [value * factor for value in _results(run) for factor in (1, 100)]
+    return unfounded(" ".join(section["answer"] for section in run.sections), known)
+
+
+def unfounded(prose: str, known: Iterable[float]) -> str:
+    """The first decimal that is no rounding of a known value.
+
+    >>> unfounded("0.93 or 0.95, by version 1.2.3", [0.9349])
+    '0.95'
+    """
+    values = sorted(known)
+    for word in _DECIMAL.findall(re.sub(r"(?<=\d),(?=\d{3})", "", prose)):
+        reach = 0.501 * 10.0 ** int(Decimal(word).as_tuple().exponent)
+        at = bisect_left(values, float(word) - reach)
+        if at == len(values) or values[at] > float(word) + reach:
+            return word
+    return ""
+
+
+def _results(run: Run) -> list[float]:
+    texts = [run.file("metrics.json").read_text("utf-8")]
+    for section in run.sections:
+        for about in section["tables"]:
+            rows = spreadsheets.read_rows(run.file(section["name"], about["file"]))
+            texts += map(" ".join, islice(rows, about["shown"] + 1))
+    return _decimals(texts)
+
+
+def _decimals(texts: Iterable[str]) -> list[float]:
+    return [float(one) for each in texts for one in re.findall(r"\d+(?:\.\d+)?(?:e[+-]?\d+)?", each)]
+
+
+def visible_text(page: Path) -> str:
+    pieces: list[str] = []
+
+    class Reader(HTMLParser):
+        def handle_data(self, data: str) -> None:
+            if self.cdata_elem is None:  # which is set within a style sheet or a script
+                pieces.append(data)
+
+    Reader().feed(page.read_text("utf-8", errors="replace"))
+    return " ".join(pieces)

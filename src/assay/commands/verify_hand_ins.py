@@ -1,0 +1,109 @@
+"""Finding the hand-ins in what a teacher names: folders, zips, and zips of those."""
+
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from assay.data import unpacking
+from assay.errors import Mistake
+from assay.results import history
+
+KEPT_IN = "verified"  # the folder of outputs that holds the runs which were made anew
+MOST_ZIPS_DEEP = 3
+MOST_FILES = 100_000  # in a zip
+_OTHER_FORMS = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".html", ".pdf", ".docx")
+_PARTS_OF_A_RUN = ("config.yaml", "metrics.json", "report.html", "log.txt")
+
+
+@dataclass(frozen=True)
+class HandIn:
+    name: str  # its path as the teacher sees it, through any zips
+    path: Path
+    came_in: Path  # the student's own folder, which may hold the data too
+    obstacle: str = ""  # why there is nothing to check
+    zips_deep: int = 0
+
+
+def locate(reference: str, out: Path) -> Path:
+    return Path(reference) if Path(reference).exists() else history.find(reference, out)
+
+
+def hand_ins(top: Path, scratch: Path, skipped: Collection[Path]) -> Iterator[HandIn]:
+    """Every run and sweep below `top`, and whatever was handed in that holds neither.
+
+    Zips are unpacked below `scratch`.
+    """
+    return _Search(scratch, {path.resolve() for path in skipped}).below(HandIn(str(top), top, top))
+
+
+@dataclass
+class _Search:
+    scratch: Path
+    seen: set[Path]
+
+    def below(self, given: HandIn, *, of_many: bool = True) -> Iterator[HandIn]:
+        """In a folder `of_many`, each entry is somebody's; further down, the rest is clutter."""
+        try:
+            one = self._unpacked(given) if given.path.is_file() else given
+            entries = [] if history.is_result(one.path) else self._entries(one.path)
+        except (Mistake, OSError) as error:
+            yield replace(given, obstacle=str(error))
+            return
+        if history.is_result(one.path):
+            yield one
+        elif sum((one.path / name).is_file() for name in _PARTS_OF_A_RUN) > 1:
+            yield replace(one, obstacle="It has no run.json. Ask for the whole run folder.")
+        elif found := list(self._within(one, entries, of_many=of_many)):
+            yield from found
+        elif of_many:
+            yield replace(given, obstacle="It holds no run folder.")
+
+    def _within(self, one: HandIn, entries: list[Path], *, of_many: bool) -> Iterator[HandIn]:
+        for path in entries:
+            entry = replace(one, name=str(Path(one.name, path.name)), path=path)
+            is_searched = path.is_dir() or path.suffix.lower() == ".zip"
+            # A zip of one folder, as Windows and macOS make it, is only a wrapping.
+            if is_searched and len(entries) == 1 and one.zips_deep:
+                yield from self.below(entry, of_many=of_many)
+            elif is_searched and of_many:
+                found = list(self.below(replace(entry, came_in=path), of_many=False))
+                yield from found or [replace(entry, obstacle="It holds no run folder.")]
+            elif is_searched:
+                yield from self.below(entry, of_many=False)
+            elif of_many and path.suffix.lower() in _OTHER_FORMS and path.name != "index.html":
+                yield replace(entry, obstacle="It is neither a run folder nor a zip of one.")
+
+    def _entries(self, folder: Path) -> list[Path]:
+        entries = [
+            path
+            for path in sorted(folder.iterdir())
+            if not path.name.startswith((".", "__MACOSX"))
+            and path.resolve() not in self.seen  # a link can lead in a circle
+            and not _is_assays_own(path)
+        ]
+        self.seen.update(path.resolve() for path in entries)
+        return entries
+
+    def _unpacked(self, one: HandIn) -> HandIn:
+        if one.path.suffix.lower() != ".zip":
+            raise Mistake("It is neither a run folder nor a zip of one.")
+        if one.zips_deep == MOST_ZIPS_DEEP:
+            raise Mistake(f"It lies more than {MOST_ZIPS_DEEP} zips deep. Unpack it.")
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        with unpacking.unharmed(), zipfile.ZipFile(one.path) as archive:
+            members = archive.infolist()
+            if len(members) > MOST_FILES:
+                raise Mistake(f"It holds more than the limit of {MOST_FILES:,} files.")
+            unpacking.refuse_too_large(sum(member.file_size for member in members))
+            for member in members:
+                member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
+                archive.extract(member, folder)  # it makes no link, and nothing outside the folder
+        came_in = folder if one.came_in == one.path else one.came_in
+        return replace(one, path=folder, came_in=came_in, zips_deep=one.zips_deep + 1)
+
+
+def _is_assays_own(path: Path) -> bool:
+    """The folders of an output folder that hold no runs of the user's."""
+    return path.name in ("comparisons", "data", KEPT_IN) and (path.parent / "index.html").is_file()

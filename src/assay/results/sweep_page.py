@@ -1,0 +1,60 @@
+"""What a sweep concludes from its variants, made from nothing but its folder."""
+
+from collections.abc import Callable
+from typing import Any
+
+from assay import text, yaml_files
+from assay.results.comparison import MOST_LEFT_OUT, Comparison
+from assay.results.groups import Group
+from assay.results.sweep import Sweep
+
+
+def conclusion(sweep: Sweep) -> dict[str, Any]:
+    """The entries of sweep.json that name the winner."""
+    comparison, size = sweep.comparison, text.count(len(sweep.record["variants"]), "variant")
+    metric, winner, cautions = comparison.metric, comparison.winner, comparison.cautions
+    if not winner:
+        return {"winner": None, "summary": size, "findings": [], "cautions": cautions}
+    if winner.replicates[0].has_table(metric.partition(".")[0], "predictions"):
+        flattered = (
+            f"The winner was picked on the test rows, so its {metric} flatters it. To pick on "
+            "training rows, add `cross_validate`."
+        )
+        cautions = [flattered, *cautions]
+    return {
+        "winner": winner.replicates[0].folder.name,
+        "summary": f"{size}; best {metric} {winner.shown(metric)} with {winner.label}",
+        "findings": [_crowning(comparison, winner)],
+        "cautions": cautions,
+    }
+
+
+def _crowning(comparison: Comparison, winner: Group) -> str:
+    metric = comparison.metric
+    others = comparison.ranked(metric)[1:]
+    if level := [group.label for group in others if group.mean(metric) == winner.mean(metric)]:
+        return (
+            f"By {metric}, {winner.label} is level with {text.listing(level, 3)}. It is named the "
+            "winner only because it is listed first."
+        )
+    is_close = any(one.kind == "tie" and one.metric == metric for one in comparison.verdicts)
+    said = f"The winner by {metric} is {winner.label}{', but not clearly' if is_close else ''}."
+    scored = [group for group in comparison.groups if group.replicates and group.mean(metric)]
+    if any(group.left_out(metric) for group in scored):
+        said += (
+            f" Rows that are left out as noise count as 0, and a variant that leaves out more than "
+            f"{MOST_LEFT_OUT:.0%} of them cannot win."
+        )
+    return said
+
+
+def page_files(sweep: Sweep, each: Callable[..., Any] = map) -> dict[str, bytes]:
+    record = sweep.record
+    return sweep.comparison.page_files(
+        sweep.folder,
+        each,
+        title=record["description"],
+        cautions=[*filter(None, [record["error"]]), *record["cautions"]],
+        findings=record["findings"],
+        notes=yaml_files.read(sweep.folder / "config.yaml", []).get("notes"),
+    )

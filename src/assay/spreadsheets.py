@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Text that starts like a formula gets the apostrophe that means "text"; so does text that already
-# looks escaped, so that reading can undo it exactly. A negative number is no formula.
+# looks escaped, so that reading can undo it exactly. A negative number is no formula, with or
+# without a unit, and nor is a dash.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(
+    r"-+|[+-]?[$€£¥₹]?[.,]?\d[\d.,\xa0 ]*([eE][+-]?\d+)?([%$€£¥₹]|°[CF]?|(?<= )[^\W\d_]{1,8})?"
+)
 
 
 def escape(value: Any) -> Any:

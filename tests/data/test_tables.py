@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assay.data import rows, unpacking
+from assay.data import limits
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates
 from assay.data.tables import from_columns, from_frame, read_table
@@ -140,7 +140,7 @@ def test_other_formats_give_the_clean_table():
         ("wine.csv", (178, 14), 0),
         ("wild/titanic.csv", (891, 12), 5),
         ("wild/Telco-Customer-Churn.csv", (7043, 21), 17),
-        ("wild/AirQualityUCI.csv", (9357, 15), 2),
+        ("wild/AirQualityUCI.csv", (9357, 15), 1),
         ("wild/winequality-red.csv", (1599, 12), 0),
         ("wild/API_NY.GDP.MKTP.CD_DS2_en_csv_v2.csv", (248, 60), 4),
     ],
@@ -282,7 +282,7 @@ def test_floats_are_exact(size):
         ["31/01/2024", "03/02/2024 14:05"],
         ["1/31/24", "2/3/24 2:05 PM"],
         ["31.01.2024", "3.2.2024 14:05:00"],
-        ["2024/01/31", "2024-02-03T15:05:00+01:00"],
+        ["2024/01/31", "2024-02-03T14:05:00+01:00"],
         ["31 Jan 2024", "February 3rd, 2024 14:05"],
     ],
 )
@@ -355,9 +355,9 @@ def test_limits(monkeypatch):
     assert "20,000" in refusal("a," * 20_001 + "\n" + "1," * 20_001)
     corner = {"xl/worksheets/sheet1.xml": '<c r="A1"><v>1</v></c><c r="XFD99999"><v>1</v></c>'}
     assert "cells, over the limit" in refusal(zipped(**corner), "t.xlsx")
-    monkeypatch.setattr(rows, "MAX_CELLS", 11)
+    monkeypatch.setattr(limits, "MAX_CELLS", 11)
     assert "12 cells, over the limit" in refusal(CLEAN)
-    monkeypatch.setattr(unpacking, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     text = "a\n" + "1\n" * 1000
     for name, content in {"t.gz": gzip.compress(text.encode()), "t.zip": zipped(t=text)}.items():
         assert "more than the limit" in refusal(content, name)

@@ -1,9 +1,10 @@
 """Data as it was read."""
 
+import datetime
 import hashlib
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -32,6 +33,16 @@ class Dataset:
     units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # how it was read, in sentences
     reading: dict[str, Any] = field(default_factory=dict)  # options that read new rows alike
+    hidden: frozenset[str] = frozenset()  # columns that the reader added, which are no features
+    written: dict[str, pd.Series] = field(default_factory=dict)  # few numbers, as they were spelt
+
+    def with_classes(self, target: str) -> "Dataset":
+        """With a target of numbers as the classes that were written: 1.10 is not 1.1."""
+        if target not in self.written:
+            return self
+        kinds = self.reading.get("kinds", {}) | {target: "category"}
+        table = self.table.assign(**{target: self.written[target]})
+        return replace(self, table=table, reading=self.reading | {"kinds": kinds})
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -50,7 +61,7 @@ def column_named(name: object, columns: Collection[str]) -> str:
     """The column called `name`, or the only one that differs from it just by case or spacing."""
     if str(name) in columns:
         return str(name)
-    alike = [column for column in columns if _bare(column) == _bare(name)]
+    alike = [column for column in columns if bare(column) == bare(name)]
     if len(alike) > 1:
         raise Mistake(f"{name!r} could mean any of {quoted(alike)}. Write it as in the data.")
     if not alike:
@@ -58,7 +69,8 @@ def column_named(name: object, columns: Collection[str]) -> str:
     return alike[0]
 
 
-def _bare(name: object) -> str:
+def bare(name: object) -> str:
+    """A name without the case and spacing that people vary."""
     return "".join(unicodedata.normalize("NFC", str(name)).casefold().replace("_", " ").split())
 
 
@@ -73,6 +85,10 @@ def as_categories(column: pd.Series) -> pd.Series:
 
 
 def as_word(value: object) -> str:
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(".000000")
+        return f"-{clock}" if value.total_seconds() < 0 else clock
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
 
 

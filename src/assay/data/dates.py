@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from assay.data.dataset import as_word, kind_of
+from assay.data.numbers import HOURS
 from assay.errors import Mistake
+
+__all__ = ["HOURS", "as_dates", "instants", "look_like_dates"]
 
 Order = Literal["day_first", "month_first", "year_first"]
 _MONTHS = "january february march april may june july august september october november december"
@@ -34,7 +39,49 @@ _SPELLINGS = [
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
     )
 ]
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|([-+]\d\d:\d\d))?")
+_CALLED_A_DATE = re.compile(r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)")
+_DAYS, _MILLISECONDS = (20_000, 60_000), (10**11, 4 * 10**12)  # as spreadsheets and JSON count
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Words, read as dates."""
+
+    clocks: Any  # as they are written
+    offsets: Any  # from UTC
+    order: Order | None = None  # of day and month, if that mattered
+    last_year: int | None = None  # the latest that two digits were taken to mean, if any had two
+
+    def clocks_mislead(self) -> bool:
+        """Whether a change of zone reorders the times, or breaks their even steps."""
+        known = ~np.isnat(self.clocks)
+        clocks, offsets = self.clocks[known], self.offsets[known]
+        if (offsets == offsets[:1]).all():
+            return False
+        order = np.argsort(clocks - offsets)
+        by_clock, by_instant = (
+            np.diff(one[order]).astype(int) for one in (clocks, clocks - offsets)
+        )
+        reordered = (np.sign(by_clock) != np.sign(by_instant)).any()
+        return bool(reordered or len(np.unique(by_instant)) < len(np.unique(by_clock)))
+
+    def later_last_year(self) -> int:
+        """For later rows: as far ahead as leaves these dates in their century."""
+        first = pd.Series(self.clocks).min().year
+        return int(min(first + 99, max(self.last_year or 0, first + 79)))
+
+    def notes(self, name: str) -> list[str]:
+        notes = [f"Dates in {name} have the {self.order.replace('_', ' ')}."] if self.order else []
+        if self.last_year:
+            years = pd.Series(self.clocks).dt.year
+            future = ", some of them in the future" if years.max() > date.today().year else ""
+            notes.append(
+                f"Two-digit years in {name} were taken to lie between {self.last_year - 99} and "
+                f"{self.last_year}, which gives dates from {years.min():.0f} to {years.max():.0f}"
+                f"{future}. The option `last_year` moves that century."
+            )
+        return notes
 
 
 def _fields(word: str) -> dict[str, Any] | None:
@@ -52,19 +99,24 @@ def look_like_dates(words: Sequence[str]) -> bool:
 
 
 def parse(
-    words: Sequence[str], name: object, order: Order | None = None
-) -> tuple[Any, Order | None]:
-    """Distinct words as dates, and the order that they were read in if that mattered.
-
-    `order` settles what the words leave open. Times with a zone become UTC.
-    """
-    if all(map(_ISO.fullmatch, words)):
-        readings: dict[Order | None, Any] = {None: _moments(words)}
+    words: Sequence[str], name: object, order: Order | None = None, last_year: int | None = None
+) -> Dates:
+    """`order` settles what the words leave open."""
+    plain = [one.groups() for one in map(_ISO.fullmatch, words) if one]
+    readings: dict[Order | None, Any] = {}
+    last_years: dict[Order | None, int | None] = {}
+    if len(plain) == len(words):
+        readings[None], zones = _moments([clock for clock, _ in plain]), [zone for _, zone in plain]
     else:
         fields = [_fields(word) for word in words]
-        readings = {
-            one: _moments([_as_iso(f, one) for f in fields]) for one in _orders(fields, order)
-        }
+        zones = [one["zone"] if one else None for one in fields]
+        for one in _orders(fields, order):
+            parts = [_in_order(found, one) if found else None for found in fields]
+            short = {int(part["year"]) for part in parts if part and len(part["year"]) == 2}
+            last_years[one] = last = (last_year or _last_year(short)) if short else None
+            readings[one] = _moments([_as_iso(part, last) if part else "" for part in parts])
+    codes, distinct = pd.factorize(np.array(zones, object))
+    offsets = np.array([*map(_minutes, distinct), 0], "timedelta64[m]")[codes]
     sound = {one: dates for one, dates in readings.items() if not np.isnat(dates).any()}
     if not sound:
         best = min(readings.values(), key=lambda dates: np.isnat(dates).sum())
@@ -73,7 +125,7 @@ def parse(
             "written as the others are. Mend it, or list it under `missing` in the data's options."
         )
     if order in sound:
-        return sound[order], order
+        return Dates(sound[order], offsets, order, last_years.get(order))
     (found, dates), *others = sound.items()
     for _, other in others:
         if (dates != other).any():
@@ -83,7 +135,20 @@ def parse(
                 f"Nothing in {name!r} tells the day from the month in {word!r}. Add {choices} "
                 "to the data's options, as in `data: {path: sales.csv, dates: day_first}`."
             )
-    return dates, None if others else found
+    return Dates(dates, offsets, None if others else found, last_years.get(found))
+
+
+def _minutes(zone: str) -> int:
+    minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
+    return -minutes if zone[0] == "-" else minutes
+
+
+def _last_year(years: set[int]) -> int:
+    """This year, unless the two-digit years run on from the present into the next twenty."""
+    now = date.today().year
+    ahead = {(year - now) % 100 for year in years}
+    present, soon = ahead & {*range(95, 100), 0, 1}, ahead & set(range(1, 21))
+    return now + 20 if present and soon and not ahead & set(range(21, 61)) else now
 
 
 def _orders(fields: list[dict[str, Any] | None], stated: Order | None) -> list[Order | None]:
@@ -96,46 +161,79 @@ def _orders(fields: list[dict[str, Any] | None], stated: Order | None) -> list[O
     return ["day_first", "month_first"]
 
 
-def _as_iso(fields: dict[str, Any] | None, order: Order | None) -> str:
-    if fields is None:
-        return ""
-    year, month, day = fields["year"], fields.get("month"), fields.get("day", "1")
-    if month is None:
-        day, month = fields["one"], fields["two"]
-        if order == "month_first":
-            day, month = month, day
-        if order == "year_first":
-            day, year = year, day.zfill(2)
-    if len(year) == 2:
-        year = ("20" if year < "69" else "19") + year
+def _in_order(fields: dict[str, Any], order: Order | None) -> dict[str, Any]:
+    """With a year, a month and a day."""
+    if "month" in fields:
+        return {"day": "1"} | fields
+    day, month, year = fields["one"], fields["two"], fields["year"]
+    if order == "month_first":
+        day, month = month, day
+    if order == "year_first":
+        day, year = year, day.zfill(2)
+    return fields | {"year": year, "month": month, "day": day}
+
+
+def _as_iso(fields: dict[str, Any], last_year: int | None) -> str:
+    year, month, day = fields["year"], fields["month"], fields["day"]
+    if last_year and len(year) == 2:
+        year = last_year - (last_year - int(year)) % 100
     hour = int(fields["hour"] or 0)
     if fields["half"]:
         hour = hour % 12 + 12 * (fields["half"].lower() == "pm")
-    date = f"{year}-{_MONTH_NUMBERS.get(month.lower(), month):0>2}-{day:0>2}"
+    day = f"{year}-{_MONTH_NUMBERS.get(month.lower(), month):0>2}-{day:0>2}"
     clock = f"{hour:02}:{fields['minute'] or '00'}{fields['second'] or ':00'}"
-    return f"{date}T{clock}{fields['zone'] or 'Z'}"
+    return f"{day}T{clock}"
 
 
 def _moments(words: Sequence[str]) -> Any:
-    moments = pd.to_datetime(pd.Index(words, object), format="ISO8601", utc=True, errors="coerce")
-    return moments.tz_localize(None).to_numpy("datetime64[us]")
+    moments = pd.to_datetime(pd.Index(words, object), format="ISO8601", errors="coerce")
+    return moments.to_numpy("datetime64[us]")
 
 
 def spelled_out(word: str) -> str:
     """A number that is known to be a date, as one: 2024, 20240131, or a spreadsheet's 45322."""
     if re.fullmatch(r"\d{5}(\.\d+)?", word):
         return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(word) * 86400), "s"))
+    if re.fullmatch(r"\d{12,13}", word):
+        return str(np.datetime64(int(word), "ms"))
     if re.fullmatch(r"\d{4}(\d{4})?", word):
         return f"{word[:4]}-{word[4:6] or '01'}-{word[6:] or '01'}"
     return word
 
 
-def as_dates(column: pd.Series) -> pd.Series:
-    """The column as dates, for a step that needs them; a `Mistake` says what prevents that."""
+def are_serial(name: str, numbers: pd.Series) -> bool:
+    """Whether a column that is called a date counts days as spreadsheets do, or milliseconds."""
+    if not _CALLED_A_DATE.search(name):
+        return False
+    low, high = numbers.min(), numbers.max()
+    if _DAYS[0] <= low and high <= _DAYS[1]:
+        return True
+    # 202401311200 is in that range too, but is no whole number of seconds.
+    in_range = _MILLISECONDS[0] <= low and high <= _MILLISECONDS[1]
+    return bool(in_range and not (numbers.dropna() % 1000).any())
+
+
+def as_dates(column: pd.Series, unit: str | None = None) -> pd.Series:
+    """The column as dates, for a step that needs them; a `Mistake` says what prevents that.
+
+    Numbers whose `unit` is hours become times on the first day of 1970.
+    """
     if kind_of(column) == "date":
         return column
+    if unit == HOURS and kind_of(column) == "number":
+        return pd.to_datetime((column * 3600).round(3), unit="s").dt.as_unit("us")
     codes, distinct = pd.factorize(column)
-    dates, _ = parse([spelled_out(as_word(value)) for value in distinct], column.name)
+    dates = parse([spelled_out(as_word(value)) for value in distinct], column.name).clocks
     return pd.Series(
         np.append(dates, np.datetime64("NaT", "us"))[codes], column.index, name=column.name
     )
+
+
+def in_utc(name: str) -> str:
+    """The name of the column that the reader adds where clocks do not tell the order of events."""
+    return f"{name} (UTC)"
+
+
+def instants(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column's dates as they follow one another, whatever zones they were written in."""
+    return as_dates(table[in_utc(name) if in_utc(name) in table else name]).rename(name)

@@ -1,25 +1,32 @@
 """From cells to numbers, categories, dates and text. The rules look at each distinct word once."""
 
+import datetime
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from assay.data import dates, numbers
-from assay.data.dataset import Dataset, Kind, as_categories, as_word, columns_of, kind_of
-from assay.data.dates import Order
-from assay.data.numbers import MARKERS, Mark
+from assay.data.columns import MANY
+from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of
+from assay.data.dates import Dates, Order
+from assay.data.numbers import HOURS, MARKERS, Mark
 from assay.errors import Mistake, collecting, raise_any
 from assay.text import count, listing, quoted
 
 FEW_CATEGORIES = 20  # so few words are categories, however few the rows
 MAX_CATEGORIES = 500
 ALWAYS_GAPS = frozenset({"", "?", "NaN", "NULL", "#N/A"})
+_ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to be taken for gaps
+_WIDE = 40  # columns
+_TRUTH = {"true": "1", "false": "0"}
+_NUMBER_TYPES = (int, float, Decimal, np.number)
 _WHOLE = re.compile(r"-?\d+\.0")
 
 
@@ -33,6 +40,10 @@ class Rules:
     decimal: Mark | None = None
     usual_decimal: Mark | None = "."  # where neither the option nor any column settles it
     orders: Mapping[str, Order | None] = field(default_factory=dict)
+    last_years: Mapping[str, int | None] = field(default_factory=dict)
+    shown: Mapping[str, str] = field(default_factory=dict)  # the units in a sheet's formats
+    markers: Collection[str] = ()  # of gaps in the columns that are numbers already
+    utc: bool = False  # a model of format 1 learned from times that were moved to UTC
     place: str = "row"  # what the index counts
 
 
@@ -42,12 +53,10 @@ class _Words:
     def __init__(self, cells: pd.Series, rules: Rules) -> None:
         self.name, self.lines, self.rules = str(cells.name), cells.index, rules
         self.stated = rules.kinds.get(self.name)
-        if kind_of(cells) == "category" and not cells.hasnans:
-            self.codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories.tolist()
-        else:  # objects go by their words, since to pandas True is 1
-            cells = cells.map(_tidy) if cells.dtype == object else cells
-            self.codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        self.codes, distinct = _factorized(cells)
         self.words = np.array([_tidy(value) for value in distinct], object)
+        # What a typed source holds as a number stays that number, whatever its words look like.
+        self.exact = np.array([float(one) if _is_number(one) else np.nan for one in distinct])
         self.listed = [as_word(value) for value in rules.missing.get(self.name, ())]
         self.marked = np.array(
             [word.casefold() in MARKERS or word in self.listed for word in self.words], bool
@@ -59,13 +68,15 @@ class _Words:
         if self.stated not in (None, "number"):
             return None
         words, rows = self.words[~self.marked].tolist(), self.rows[~self.marked]
-        found = numbers.parse(words, insist=bool(self.stated))
+        if self.stated and all(word.lower() in _TRUTH for word in words):
+            words = [_TRUTH[word.lower()] for word in words]
+        found = _parsed(words, self.exact[~self.marked], insist=bool(self.stated))
         strays = np.isnan(found.values)
         if not self.stated and (strays.all() or numbers.are_codes(words, found.values)):
             return None
         if not strays.any():
             return found
-        if self.stated or _are_slips(strays, rows):
+        if self.stated or (_are_slips(strays, rows) and found.unit != HOURS):
             raise self._stray(np.flatnonzero(~self.marked)[strays])
         return None
 
@@ -104,22 +115,34 @@ class _Words:
             )
         if found.other is not None and mark == ",":
             values[~self.marked] = found.other
-        return _finished(values[self.codes], self.listed)
+        return pd.Series(_finished(values, self.listed).take(self.codes), copy=False)
+
+    def as_written(self) -> pd.Series | None:
+        """Few numbers as categories, if they are spelt otherwise than numbers are printed."""
+        assert self.numbers is not None
+        if len(self.words) > MANY or self.numbers.unit:
+            return None
+        labels = [_label(word) for word in self.words[~self.marked]]
+        if labels == [as_word(value) for value in self.numbers.values]:
+            return None
+        distinct = np.full(len(self.words), None)
+        distinct[~self.marked] = labels
+        return pd.Series(as_categories(pd.Series(distinct, dtype=object)).array.take(self.codes))
 
     def _usual_mark(self) -> Mark | None:
         has_commas = "," in "".join(self.words[~self.marked])
         return None if has_commas else self.rules.usual_decimal
 
-    def as_words(self, markers: set[str]) -> tuple[pd.Series, Order | None, list[str]]:
-        """Dates, categories or text; the order of any dates; and notes."""
+    def as_words(self, markers: set[str]) -> tuple[pd.Series | Dates, list[str]]:
+        """Each row's date, category or text; and notes."""
         gaps = np.array([word in markers or word in self.listed for word in self.words], bool)
         words, notes = self.words[~gaps].tolist(), []
         if not words and not self.stated:
-            return pd.Series(np.full(len(self.codes), np.nan)), None, []
+            return pd.Series(np.full(len(self.codes), np.nan)), []
         present = self.words[~self.marked].tolist()
         if self.stated == "date" or (not self.stated and dates.look_like_dates(present)):
             try:
-                return (*self._as_dates(present), [])
+                return self._as_dates(present), []
             except Mistake as mistake:
                 if self.stated:
                     raise
@@ -138,21 +161,56 @@ class _Words:
                 notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
         else:
             distinct = pd.Series(np.where(gaps, np.nan, self.words), dtype="str")
-        return pd.Series(distinct.array.take(self.codes)), None, notes
+        return pd.Series(distinct.array.take(self.codes), copy=False), notes
 
-    def _as_dates(self, words: list[str]) -> tuple[pd.Series, Order | None]:
+    def _as_dates(self, words: list[str]) -> Dates:
         words = [dates.spelled_out(word) for word in words] if self.stated else words
-        moments = np.full(len(self.words), np.datetime64("NaT", "us"))
-        moments[~self.marked], order = dates.parse(
-            words, self.name, self.rules.orders.get(self.name)
+        order, last_year = self.rules.orders.get(self.name), self.rules.last_years.get(self.name)
+        found = dates.parse(words, self.name, order, last_year)
+        clocks = np.full(len(self.words), np.datetime64("NaT", "us"))
+        offsets = np.zeros(len(self.words), "timedelta64[m]")
+        clocks[~self.marked], offsets[~self.marked] = found.clocks, found.offsets
+        return replace(found, clocks=clocks[self.codes], offsets=offsets[self.codes])
+
+
+def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
+    if kind_of(cells) == "category" and not cells.hasnans:
+        cells = (
+            cells.cat.remove_unused_categories() if cells.cat.categories.dtype != object else cells
         )
-        return pd.Series(moments[self.codes]), order
+        return cells.cat.codes.to_numpy(), cells.cat.categories.tolist()
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
+        # To pandas True is 1, and noon in London is one o'clock in Paris.
+        keys = [f"{type(cell).__name__} {cell}" for cell in cells]
+        codes = pd.factorize(np.array(keys, object))[0]
+        return codes, cells.iloc[np.unique(codes, return_index=True)[1]].tolist()
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return codes, distinct.tolist()
+
+
+def _is_number(value: object) -> bool:
+    return type(value) is not str and type(value) is not bool and isinstance(value, _NUMBER_TYPES)
+
+
+def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:
+    """The words as numbers, but for those whose value is known."""
+    if (unknown := np.isnan(exact)).all():
+        return numbers.parse(words, insist=insist)
+    found = numbers.parse(np.array(words, object)[unknown].tolist(), insist=insist)
+    if found.unit:  # which the others lack
+        return numbers.Numbers(exact)
+    values, other = exact.copy(), exact.copy()
+    values[unknown], other[unknown] = found.values, found.other if found.other is not None else 0
+    return replace(found, values=values, other=None if found.other is None else other)
 
 
 def _tidy(value: object) -> str:
-    if not isinstance(value, str):
-        return "" if value is None or pd.isna(value) is True else as_word(value)
-    return value.strip() if value.isascii() else unicodedata.normalize("NFC", value).strip()
+    if isinstance(value, str):
+        return value.strip() if value.isascii() else unicodedata.normalize("NFC", value).strip()
+    if value is None or pd.isna(value) is True:
+        return ""
+    word = as_word(value)
+    return word.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else word
 
 
 def _label(word: str) -> str:
@@ -192,33 +250,45 @@ def _are_slips(strays: Any, rows: Any) -> bool:
     return bool(few_words or in_words * 9 <= in_numbers or (in_words == 1 and in_numbers > 2))
 
 
-def _finished(values: Any, listed: Sequence[str | float]) -> pd.Series:
+def _finished(values: Any, listed: Sequence[str | float]) -> Any:
     """Floats with the listed values as gaps; as whole numbers if they all are."""
     if codes := [as_word(value) for value in listed]:
         values = np.where(np.isin(values, numbers.parse(codes, insist=True).values), np.nan, values)
-    whole = (np.abs(values) < 2**53).all() and (values == np.round(values)).all()
-    return pd.Series(values.astype(np.int64) if whole else values)
+    whole = all(
+        (np.abs(part) < 2**53).all() and (part == np.round(part)).all()
+        for part in (values[:100], values)
+    )
+    return values.astype(np.int64) if whole else values
 
 
-def _as_typed(column: pd.Series, rules: Rules) -> pd.Series | None:
+def _as_typed(column: pd.Series, rules: Rules) -> pd.Series | Dates | None:
     """A column that came with a kind, as from Parquet; None if it has to be read from its words."""
-    name, kind = str(column.name), kind_of(column)
-    if rules.kinds.get(name, kind) != kind or column.dtype.kind == "b":
+    name, stated = str(column.name), rules.kinds.get(str(column.name))
+    if column.dtype.kind == "M" and stated in (None, "date"):
+        clocks = column.dt.tz_localize(None).to_numpy("datetime64[us]")
+        utc = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+        return Dates(clocks, np.where(np.isnat(clocks), np.timedelta64(0, "us"), clocks - utc))
+    if stated not in (None, "number"):
         return None
-    if kind == "date":
-        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None)
-        return pd.Series(moments.to_numpy("datetime64[us]"))
-    if kind != "number":
+    if column.dtype == object:
+        holds = pd.api.types.infer_dtype(column)
+        if holds not in ("floating", "integer", "mixed-integer-float", "decimal"):
+            return None
+    elif column.dtype.kind not in "iuf":
         return None
-    values = column.to_numpy(float, na_value=np.nan)
-    if column.dtype.kind in "iu" and (np.abs(values) >= 2**53).any():
+    try:
+        values = column.to_numpy(float, na_value=np.nan)
+    except OverflowError:
         return None
-    return _finished(values, rules.missing.get(name, ()))
+    if column.dtype.kind != "f" and (np.abs(values) >= 2**53).any():
+        return None
+    return pd.Series(_finished(values, rules.missing.get(name, ())), copy=False)
 
 
 def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, Any]]:
-    """The data, and what its cells were found to mean: `text_gaps`, `decimal` and `dates`."""
-    columns = {name: _as_typed(column, rules) for name, column in cells.items()}
+    """The data, and what its cells were found to mean, for reading later rows alike."""
+    columns: dict[str, Any] = {str(name): _as_typed(one, rules) for name, one in cells.items()}
+    typed = [one for one in columns.values() if isinstance(one, pd.Series)]
     worded: list[_Words] = []
     mistakes: list[Mistake] = []
     for name in [name for name, column in columns.items() if column is None]:
@@ -227,42 +297,111 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     raise_any(mistakes[:5])
     numeric = {one: one.numbers for one in worded if one.numbers}
     proven = {found.mark for found in numeric.values()} - {None}
-    proven |= {"."} if len(worded) < len(columns) else set()
+    proven |= {"."} if any((one % 1 > 0).any() for one in typed) else set()
     mark = rules.decimal or (next(iter(proven)) if len(proven) == 1 else None)
-    markers = {marker for one in numeric for marker in one.markers()}
-    text_gaps = sorted(markers - ALWAYS_GAPS) if rules.text_gaps is None else list(rules.text_gaps)
-    notes, orders = [], dict[str, Order]()
+    markers = {*rules.markers, *(marker for one in numeric for marker in one.markers())}
+    spreading = [one for one in sorted(markers - ALWAYS_GAPS) if one.lower() not in _ORDINARY_WORDS]
+    text_gaps = spreading if rules.text_gaps is None else list(rules.text_gaps)
+    gaps = {*text_gaps, *ALWAYS_GAPS}
+    gaps |= {word for one in worded for word in one.markers() if word.lower() in numbers.ERRORS}
+    notes = []
     for one in worded:
-        if one.numbers:
-            columns[one.name] = one.as_numbers(mark)
-        else:
-            columns[one.name], order, said = one.as_words({*text_gaps, *ALWAYS_GAPS})
-            orders |= {one.name: order} if order else {}
-            notes += said
-    units = {one.name: found.unit for one, found in numeric.items() if found.unit}
-    table = pd.DataFrame(columns, index=pd.RangeIndex(len(cells)))
-    notes += _about_gaps(worded, {*text_gaps, *ALWAYS_GAPS}, rules)
+        columns[one.name], said = (one.as_numbers(mark), []) if one.numbers else one.as_words(gaps)
+        notes += said
+    notes += _about_gaps(worded, markers, gaps, rules)
     notes += ["Decimals follow a comma."] if "," in (mark, *proven) else []
-    notes += [f"Dates in {name} have the {one.replace('_', ' ')}." for name, one in orders.items()]
-    notes += [
-        f"{name} holds numbers that may be dates; `kinds: {{{name}: date}}` reads them so."
-        for name in columns_of(table, "number")
-        if "date" in name.lower() and table[name].between(20_000, 60_000).all()
-    ]
-    if units:
-        notes.append(f"Took the unit off the numbers of {listing(units)}.")
-    found = {"text_gaps": text_gaps, "decimal": mark, "dates": orders}
-    return Dataset(table, units=units, notes=tuple(notes)), found
+    units = {one.name: found.unit for one, found in numeric.items() if found.unit}
+    notes += _about_units(units) + _apply_formats(columns, units, rules)
+    notes += _find_serial_dates(columns, units, rules)
+    dated = {name: one for name, one in columns.items() if isinstance(one, Dates)}
+    columns, about_dates = _with_dates(columns, rules)
+    written = {one.name: one.as_written() for one in numeric if one.name not in dated}
+    data = Dataset(
+        # Copying puts the columns into a few blocks, without which pandas is slow on wide tables.
+        pd.DataFrame(columns, index=pd.RangeIndex(len(cells)), copy=len(columns) > _WIDE),
+        units=units,
+        notes=(*notes, *about_dates),
+        hidden=frozenset(columns.keys() - set(cells)),
+        written={name: one for name, one in written.items() if one is not None},
+    )
+    return data, {
+        "text_gaps": text_gaps,
+        "decimal": mark,
+        "dates": {name: one.order for name, one in dated.items() if one.order},
+        "last_years": {name: one.later_last_year() for name, one in dated.items() if one.last_year},
+    }
 
 
-def _about_gaps(worded: list[_Words], text_gaps: set[str], rules: Rules) -> list[str]:
-    in_numbers = {word for one in worded if one.numbers for word in one.markers()}
+def _about_units(units: Mapping[str, str]) -> list[str]:
+    notes = []
+    if others := [name for name, unit in units.items() if unit != HOURS]:
+        notes.append(f"Took the unit off the numbers of {listing(others)}.")
+    if timed := [name for name, unit in units.items() if unit == HOURS]:
+        notes.append(f"Read {listing(timed)} in hours: 1:30:00 is 1.5.")
+    return notes
+
+
+def _apply_formats(columns: dict[str, Any], units: dict[str, str], rules: Rules) -> list[str]:
+    """Make a sheet's numbers what it shows, and what a CSV file of it would hold."""
+    shown = {
+        name: unit
+        for name, unit in rules.shown.items()
+        if isinstance(columns[name], pd.Series) and kind_of(columns[name]) == "number"
+    }
+    units |= shown
+    percentages = [name for name, unit in shown.items() if unit == "%"]
+    for name in percentages:
+        values = np.array([as_percentage(value) for value in columns[name]])
+        columns[name] = pd.Series(_finished(values, rules.missing.get(name, ())))
+    return [f"Read {listing(percentages)} as the sheet shows it: 5% is 5."] if percentages else []
+
+
+def as_percentage(share: float) -> float:
+    return float(f"{share * 100:.15g}")  # 0.07 * 100 is 7.000000000000001
+
+
+def _find_serial_dates(columns: dict[str, Any], units: Collection[str], rules: Rules) -> list[str]:
+    notes = []
+    for name, column in columns.items():
+        open_to_it = isinstance(column, pd.Series) and name not in units and name not in rules.kinds
+        if open_to_it and kind_of(column) == "number" and dates.are_serial(name, column):
+            clocks = dates.as_dates(column.rename(name)).to_numpy("datetime64[us]")
+            columns[name] = Dates(clocks, np.zeros(len(clocks), "timedelta64[m]"))
+            option = f"`kinds: {{{name}: number}}`"
+            notes.append(f"Read the numbers in {name} as dates; {option} keeps them numbers.")
+    return notes
+
+
+def _with_dates(columns: Mapping[str, Any], rules: Rules) -> tuple[dict[str, Any], list[str]]:
+    """Dates as columns of their clocks. Where those mislead, a column of instants follows."""
+    finished, notes = {}, []
+    for name, found in columns.items():
+        if not isinstance(found, Dates):
+            finished[name] = found
+            continue
+        finished[name] = pd.Series(found.clocks - found.offsets if rules.utc else found.clocks)
+        notes += found.notes(name)
+        instants = dates.in_utc(name)
+        if rules.utc or instants in columns:
+            continue
+        if instants in rules.kinds or found.clocks_mislead():
+            finished[instants] = pd.Series(found.clocks - found.offsets)
+            notes.append(
+                f"The times in {name} are in several zones. It holds them as they are written, "
+                f"and the added column {instants!r}, which is no feature, gives their order."
+            )
+    return finished, notes
+
+
+def _about_gaps(
+    worded: list[_Words], in_numbers: set[str], text_gaps: set[str], rules: Rules
+) -> list[str]:
     in_words = {word for one in worded if not one.numbers for word in one.markers()}
     listed = {as_word(value) for values in rules.missing.values() for value in values}
     notes = []
     if gaps := in_numbers | (in_words & text_gaps) | listed:
         notes.append(f"Read {quoted(sorted(gaps))} as a gap.")
-    if spread := sorted(in_words & text_gaps - ALWAYS_GAPS):
+    if spread := sorted(one for one in in_words & text_gaps - ALWAYS_GAPS if one[0] != "#"):
         notes.append(f"Among words too, {quoted(spread)} is a gap; `text_gaps: []` keeps it.")
     if kept := sorted(in_words - text_gaps):
         notes.append(f"Among words, {quoted(kept)} is a value; `missing` would make it a gap.")

@@ -2,167 +2,247 @@
 
 import re
 import unicodedata
+import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from assay.data.numbers import MARKERS, looks_like_number
-from assay.data.rows import SEPARATORS, Row, Rows, refuse_too_many
+from assay.data import columns as text_columns
+from assay.data.dataset import bare
+from assay.data.headers import NEAR, Layout, find_header, refuse_wrong_header
+from assay.data.limits import refuse_too_many
+from assay.data.numbers import looks_like_number
+from assay.data.rows import Row, Rows
+from assay.data.workbooks import Sheet
 from assay.errors import Mistake
 from assay.text import count, listing, quoted, shorten
 
-_NEAR = 50  # titles and footers are looked for within this many rows
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _REMARK = re.compile(r"```|#\s|\(?\d+ rows|[^:]+: \S|(source|note)s?\b.* ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The options of the same names, and `known`: the columns that an earlier file had."""
+class Found:
+    """A table's unparsed cells. Those of a file with lines are indexed by line."""
 
-    header: int | bool = True
-    names: Sequence[str] | None = None
-    footer: int | None = None
-    skip_lines: Collection[int] = ()
-    known: Collection[str] = ()
+    cells: pd.DataFrame
+    form: dict[str, Any] = field(default_factory=dict)  # what helps to find a later file's table
+    notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()  # the notes on what was left out, or might have been
+    written: Sequence[str] = ()  # the columns' names as the file has them
+    rows: Rows | None = None  # of delimited text
+    positions: Sequence[int] = ()  # of the columns within the rows
+    markers: Collection[str] = ()  # of gaps in the columns that are numbers already
+    shown: Mapping[int, str] = field(default_factory=dict)  # a sheet's units, by column
 
 
-def cut_out(everything: Rows, layout: Layout) -> tuple[pd.DataFrame, list[str]]:
-    """The table's unparsed cells, indexed by line, and notes on what was left out."""
+def cut_out(everything: Rows, layout: Layout, sheet: Sheet | None = None) -> Found:
     blank = everything.blank()
-    rows = everything.only(~blank & ~np.isin(everything.lines, list(layout.skip_lines)))
+    skipped = np.isin(everything.lines, list(layout.skip_lines))
+    again = _left_out_before(everything, blank, layout.earlier.get("left_out", []))
+    rows = everything.only(~blank & ~skipped & ~again)
     if not len(rows):
         raise Mistake("It is empty.")
     refuse_too_many(1, rows.widths.max())
-    top = rows.parsed(slice(_NEAR))
-    usual = Counter(rows.widths[: 20 * _NEAR].tolist()[::-1]).most_common(1)[0][0]
+    top = rows.parsed(slice(NEAR))
+    usual = Counter(rows.widths[: 20 * NEAR].tolist()[::-1]).most_common(1)[0][0]
     span = max((len(row.filled) for row in top if len(row.cells) <= usual), default=usual)
-    start = _start(rows, top, span, layout)
-    header = rows.parsed(slice(start, start + 1))[0] if layout.header else None
-    body = rows.only(slice(start + bool(header), None))
-    if ruled := header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0]):
-        body = body.only(slice(1, None))
-    end = max(0, len(body) - _footer(body, everything.lines[blank], span, layout.footer))
+    start, height, header = find_header(rows, span, layout, sheet.merged if sheet else ())
+    body = rows.only(slice(start + height, None))
+    below_header = rows.lines[start + height - 1] if header else rows.lines[start]
+    ruled = header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0], layout)
+    body = body.only(slice(1, None)) if ruled else body
+    end = max(0, len(body) - _footer(body, everything.lines[blank], span, layout, header))
     if header:
-        _refuse_wrong_header(header, body.parsed(slice(min(end, _NEAR))), layout)
+        refuse_wrong_header(header, body.parsed(slice(min(end, NEAR))), layout)
     if not end:
         raise Mistake("It has a header but no rows.")
-    notes = [
-        f"Left out {count(len(part), 'line')} {where} the table: "
-        f"{quoted(shorten(' '.join(row.filled), 40) for row in part.parsed(slice(None)))}."
-        for where, part in {
-            "above": rows.only(slice(start)),
-            "below": body.only(slice(end, None)),
-        }.items()
-        if len(part)
-    ]
-    notes += ["Left out the line of dashes below the header."] if ruled else []
-    body = body.only(slice(end))
-    if empty := blank[
-        (everything.lines > body.lines[0]) & (everything.lines < body.lines[-1])
-    ].sum():
-        notes.append(f"Left out {count(empty, 'empty row')} within the table.")
-    table, about_names = _named(_columns(body, header, usual), header, layout.names)
-    return table, notes + about_names
+    body, below = body.only(slice(end)), body.only(slice(end, None))
+    doubts = _about_lines(rows.only(slice(start)), "above the table")
+    doubts += _about_lines(below, "below the table")
+    doubts += _about_lines(everything.only(again), "that the model's own data left out too")
+    doubts += ["Left out the line of dashes below the header."] if ruled else []
+    body, about_empty = _with_empty_rows(everything, blank & ~skipped, body, below_header, layout)
+    found = _table(body, header, usual, layout, sheet)
+    joined = [f"Joined {height} rows into names; `header` can name one line."] if height > 1 else []
+    left_out = everything.parsed(np.flatnonzero(skipped)[:NEAR]) + below.parsed(slice(NEAR))
+    return replace(
+        found,
+        form=found.form | {"left_out": [[row.line, *_digests(row)] for row in left_out]},
+        notes=[*joined, *found.notes],
+        doubts=[*doubts, *about_empty, *found.doubts],
+    )
 
 
-def _start(rows: Rows, top: list[Row], span: int, layout: Layout) -> int:
-    """The position of the header, or without one, of the first row."""
-    if not isinstance(layout.header, bool):
-        if layout.header not in rows.lines:
-            raise Mistake(f"Line {layout.header} is empty or not there.", at=("header",))
-        return int(np.searchsorted(rows.lines, layout.header))
-    if not layout.header:
-        return 0
-    return next((index for index, row in enumerate(top) if not _is_title(row, span)), 0)
+def _about_lines(part: Rows, where: str) -> list[str]:
+    texts = quoted(shorten(" ".join(row.filled), 40) for row in part.parsed(slice(None)))
+    return [f"Left out {count(len(part), 'line')} {where}: {texts}."] if len(part) else []
 
 
-def _is_title(row: Row, span: int) -> bool:
-    if span == 2:  # a header may leave the column of row numbers unnamed
-        return len(row.filled) == 1 and bool(row.cells[0])
-    return span > 2 and (len(row.filled) <= span / 2)
+def _digests(row: Row) -> list[int]:
+    """Enough to know a row again, without keeping its cells."""
+    return [zlib.crc32(cell.encode()) for cell in row.filled]
 
 
-def _is_rule(row: Row) -> bool:
+def _left_out_before(rows: Rows, blank: Any, earlier: Sequence[Sequence[int]]) -> Any:
+    """Which rows an earlier file had too, at the same line or at its end, and did without."""
+    again = np.zeros(len(rows), bool)
+    if not earlier:
+        return again
+    same_line = np.flatnonzero(~blank & np.isin(rows.lines, [line for line, *_ in earlier]))
+    places = np.union1d(same_line, np.flatnonzero(~blank)[-len(earlier) :])
+    for place, row in zip(places, rows.parsed(places), strict=True):
+        own = _digests(row)
+        again[place] = any(
+            own == cells or (line == row.line and len(cells) - 1 == len(own) and {*own} <= {*cells})
+            for line, *cells in earlier
+        )
+    return again
+
+
+def _with_empty_rows(
+    everything: Rows, blank: Any, body: Rows, after: int, layout: Layout
+) -> tuple[Rows, list[str]]:
+    """Among new rows, one with all its cells empty is a row; a line with nothing on it is not."""
+    last, notes = body.lines[-1], []
+    within = blank & (everything.lines > (after if layout.every_row else body.lines[0]))
+    within &= everything.lines < last
+    if layout.every_row:
+        if (kept := within & (everything.widths == body.widths[0])).any():
+            body = everything.only(kept | np.isin(everything.lines, body.lines))
+        within &= ~kept
+        if trailing := (blank & (everything.lines > last) & (everything.widths > 1)).sum():
+            notes.append(f"Left out {count(trailing, 'empty row')} below the table.")
+    if within.any():
+        notes.append(f"Left out {count(within.sum(), 'empty row')} within the table.")
+    return body, notes
+
+
+def _is_rule(row: Row, layout: Layout) -> bool:
     """A line under the header, or a row of units where no column has one."""
-    return not "".join(row.filled).strip("-–—=")
+    gaps = layout.every_row and all(len(cell) == 1 for cell in row.cells)
+    return not gaps and not "".join(row.filled).strip("-–—=")
 
 
-def _footer(body: Rows, blank_lines: Collection[int], span: int, stated: int | None) -> int:
+def _footer(
+    body: Rows, blank_lines: Collection[int], span: int, layout: Layout, header: Row | None
+) -> int:
     """How many rows at the end are remarks or a total. A row that might be data stays."""
-    if stated is not None:
-        return stated
-    last = body.parsed(slice(max(1, len(body) - _NEAR), None))[::-1]
+    if layout.footer is not None:
+        return layout.footer
+    last = body.parsed(slice(max(1, len(body) - NEAR), None))[::-1]
+
+    def may_go(row: Row) -> bool:
+        """Of new rows, only one that could not be read as a row."""
+        if not layout.every_row or len(row.cells) != body.widths[0]:
+            return True
+        at = row.cells.index(row.filled[0]) if row.filled else 0
+        name = header.cells[at] if header and at < len(header.cells) else ""
+        apart = row.line - 1 in blank_lines and bool(_REMARK.match(row.cells[0]))
+        return apart or layout.kinds.get(bare(name)) in ("number", "date")
+
     found = 0
     for position, row in enumerate(last, 1):
         first = row.cells[0]
-        if span < 2 or row.filled != [first] or looks_like_number(first):
+        if span < 2 or row.filled != [first] or looks_like_number(first) or not may_go(row):
             break
         remark = found == position - 1 and _REMARK.match(first)
         if remark or (" " in first and row.line - 1 in blank_lines):
             found = position
     for row in last[found : found + 1]:
-        label, *rest = row.filled or [""]
-        if _TOTAL.fullmatch(label) and rest and all(map(looks_like_number, rest)):
-            found += sum(label in text for text in body.texts[: len(body) - found]) == 1
+        if _is_total(row) and may_go(row):
+            end = body.starts[len(body) - found - 1]
+            found += body.content.find(row.filled[0].encode(), body.starts[0], end) < 0
     return found
 
 
-def _refuse_wrong_header(header: Row, below: list[Row], layout: Layout) -> None:
-    if layout.header is not True or set(header.filled) & set(layout.known):
-        return
-    start = f"Line {header.line} ({shorten(', '.join(header.filled), 40)!r})"
-    if len(header.filled) == 1 and (marks := SEPARATORS.keys() & set(header.filled[0]) - {","}):
-        raise Mistake(f"{start} is one cell. Set the option `separator` to {min(marks)!r}.")
-    spaced = [len(row.cells) < 3 and row.cells[0].split() for row in below]
-    if (
-        spaced
-        and all(
-            words and len(words) > 1 and all(map(looks_like_number, words[:2])) for words in spaced
-        )
-        and not all(looks_like_number(row.cells[0]) for row in below)
-    ):
-        raise Mistake(f"{start} is followed by spaced numbers. Set `separator: whitespace`.")
-    above_numbers = [
-        name
-        for name, *cells in zip(header.cells, *(row.cells for row in below), strict=False)
-        if name.casefold() not in MARKERS
-        and any(map(looks_like_number, cells))
-        and all(looks_like_number(cell) or cell.casefold() in MARKERS for cell in cells)
-    ]
-    if above_numbers and all(map(looks_like_number, above_numbers)) and not _counts(above_numbers):
-        raise Mistake(
-            f"{start} looks like data, not like names of columns. Set the option `header: false`, "
-            f"with `names` if you like; or `header: {header.line}` if it is the header."
-        )
+def _is_total(row: Row) -> bool:
+    label, *rest = row.filled or [""]
+    return bool(_TOTAL.fullmatch(label) and rest and all(map(looks_like_number, rest)))
 
 
-def _counts(names: list[str]) -> bool:
-    """Whether numbers make sense as names of columns: years, or 0, 1, 2, …"""
-    if not all(name.isdecimal() and len(name) < 6 for name in names) or len(names) < 2:
-        return False
-    numbers = list(map(int, names))
-    steps = {after - before for before, after in pairwise(numbers)}
-    years = all(1800 <= number <= 2100 for number in numbers) and (min(steps) > 0 or steps == {-1})
-    return years or (steps == {1} and (numbers[0] == 0 or len(numbers) > 3))
-
-
-def _columns(body: Rows, header: Row | None, usual: int) -> list[pd.Series]:
+def _table(
+    body: Rows, header: Row | None, usual: int, layout: Layout, sheet: Sheet | None
+) -> Found:
     named = len(header.cells) if header else usual
-    width = named if named in body.widths else usual
-    if header and any(header.cells[width:]):
-        width = named
+    width = named if named in body.widths or (header and any(header.cells[usual:])) else usual
     if len(wrong := np.flatnonzero(body.widths != width)):
         raise _ragged(body.only(wrong), width, header)
-    columns = body.columns()
+    written = header.cells if header else [""] * width
+    if sheet:
+        columns, markers = [sheet.column(at, body.lines) for at in range(width)], set[str]()
+    else:
+        likely = _names(list(enumerate(written)), header, layout)[0]
+        worded = [
+            at for at, one in enumerate(likely) if layout.kinds.get(bare(one), "number") != "number"
+        ]
+        columns, markers = text_columns.parse(body, worded)
     for extra in columns[named:]:  # a separator may end each row, but nothing may follow it
-        if len(wrong := np.flatnonzero(extra.astype(str).str.strip() != "")):
+        if len(wrong := np.flatnonzero(_filled(extra))):
             raise _ragged(body.only(wrong), named, header)
-    return columns[:named]
+    stated = len(layout.names or (() if header else layout.earlier.get("names", ())))
+    kept = [
+        (at, name)
+        for at, (name, column) in enumerate(zip(written, columns, strict=False))
+        if name or at < stated or _filled(column).any()
+    ]
+    if layout.names and len(layout.names) != len(kept):
+        message = f"It has {count(len(kept), 'column')}, and `names` has {len(layout.names):,}."
+        raise Mistake(message, at=("names",))
+    names, doubts = _names(kept, header, layout)
+    names, notes = distinct_names(names)
+    if unnamed := min(named, width) - len(kept):
+        doubts.append(f"Left out {count(unnamed, 'column')} with no name and no values.")
+    if layout.every_row and _is_total(last := body.parsed(slice(-1, None))[0]):
+        doubts.append(
+            f"Line {last.line} ({last.filled[0]!r}) was taken as a row like any other. If it adds "
+            "up the others, leave it out with `data.footer=1`."
+        )
+    positions, own = [at for at, _ in kept], [name for _, name in kept]
+    form: dict[str, Any] = {} if header else {"names": names}
+    form |= {"renamed": dict(zip(own, names, strict=True))} if header and layout.names else {}
+    units = [sheet.unit(at, body.lines) for at in positions] if sheet and sheet.shown else []
+    return Found(
+        pd.DataFrame(dict(zip(names, (columns[at] for at in positions), strict=True)), copy=False),
+        form=form,
+        notes=notes,
+        doubts=doubts,
+        written=own if header and not layout.names else names,
+        rows=None if sheet else body,
+        positions=positions,
+        markers=markers,
+        shown={at: unit for at, unit in enumerate(units) if unit},
+    )
+
+
+def _filled(column: pd.Series) -> Any:
+    return column.map(lambda cell: cell is not None and str(cell).strip() != "").to_numpy(bool)
+
+
+def _names(
+    written: Sequence[tuple[int, str]], header: Row | None, layout: Layout
+) -> tuple[list[str], list[str]]:
+    """The names of the columns at these positions, and any doubt about them."""
+    if layout.names:
+        return list(layout.names), []
+    renamed, earlier = layout.earlier.get("renamed", {}), layout.earlier.get("names", [])
+    if header or not earlier:
+        if not renamed.keys() >= {name for _, name in written} - set(renamed.values()):
+            renamed = {old: new for old, new in renamed.items() if old not in renamed.values()}
+        return [renamed.get(name, name) or f"column {at + 1}" for at, name in written], []
+    if len(written) == len(earlier) - 1 and layout.target in earlier:
+        earlier = [name for name in earlier if name != layout.target]
+    names = [earlier[at] if at < len(earlier) else f"column {at + 1}" for at, _ in written]
+    doubt = (
+        f"It has no header and {count(len(names), 'column')}, where the model's own data had "
+        f"{len(layout.earlier['names']):,}. They were taken as {quoted(names)}; `data.names` can "
+        "say otherwise."
+    )
+    return names, [] if len(names) == len(earlier) else [doubt]
 
 
 def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
@@ -174,29 +254,10 @@ def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
     mend = "Put quotes round any cell that holds the separator" if found > width else "Complete it"
     return Mistake(
         f"Line {line} has {count(found, 'cell')}, where {model} {width}: "
-        f"{shorten(wrong.texts[0], 60)!r}.{others} {mend}, or "
+        f"{shorten(wrong.only(slice(1)).texts()[0].decode(), 60)!r}.{others} {mend}, or "
         f"leave it out with the option `skip_lines: [{line}]`. If the table was not found where "
         "it is, set `header` to its line, or `separator`."
     )
-
-
-def _named(
-    columns: list[pd.Series], header: Row | None, names: Sequence[str] | None
-) -> tuple[pd.DataFrame, list[str]]:
-    written = header.cells if header else [""] * len(columns)
-    kept = [
-        (position, name, column)
-        for position, (name, column) in enumerate(zip(written, columns, strict=False), 1)
-        if name or (names and position <= len(names)) or (column != "").any()
-    ]
-    if names and len(names) != len(kept):
-        message = f"It has {count(len(kept), 'column')}, and `names` has {len(names):,}."
-        raise Mistake(message, at=("names",))
-    names = names or [name or f"column {position}" for position, name, _ in kept]
-    distinct, notes = distinct_names(names)
-    if unnamed := len(columns) - len(kept):
-        notes.append(f"Left out {count(unnamed, 'column')} with no name and no values.")
-    return pd.DataFrame(dict(zip(distinct, (one for *_, one in kept), strict=True))), notes
 
 
 def distinct_names(names: Sequence[object]) -> tuple[list[str], list[str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from assay.data import builtin, catalogue, images, pictures, sources, tables
 from assay.data.dataset import Dataset
+from assay.data.numbers import HOURS
 from assay.data.sources import Source
 from assay.errors import Mistake
 from assay.signatures import validate
@@ -28,10 +29,16 @@ def load(source: Source, seed: int) -> Dataset:
         data = _read(tables.from_columns, value, options)
     else:
         data = _read(builtin.generate, (origin, value or {}, seed), options)
+    units = entry.get("units", {}) | {str(name): str(unit) for name, unit in units.items()}
+    hours = {name: unit for name, unit in data.units.items() if unit == HOURS}
+    reading = data.reading
+    if units and "like" in reading:  # so that new rows may write them out
+        reading = reading | {"like": reading["like"] | {"declared": units}}
     return replace(
         data,
+        reading=reading,
         target=entry.get("target", data.target),
-        units=entry.get("units", {}) | {str(name): str(unit) for name, unit in units.items()},
+        units=data.units | units | hours,
         notes=(*filter(None, [entry.get("about"), entry.get("credit")]), *data.notes),
     )
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and 12 kg."""
+"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and 12 kg and 1:30:00."""
 
 import re
 import unicodedata
@@ -9,11 +9,14 @@ from typing import Any, Literal
 import numpy as np
 
 Mark = Literal[".", ","]
+HOURS = "h"  # the unit of times of day and of durations
+ERRORS = frozenset(
+    {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
+)
 # What stands for a gap among numbers, in any case.
-MARKERS = frozenset(
+MARKERS = ERRORS | frozenset(
     {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n"}
     | {".", "..", "...", "…", "-", "--", "–", "—"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 _LONGEST = 400
 _PLAIN = {
@@ -27,6 +30,15 @@ _PLAIN = {
 _GROUPS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _EITHER_WAY = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}[.,]\d{3})")
 _UNIT = re.compile(r"([-+(]?)([$€£¥₹]) ?(.+)|(.*\d)(?: ?([%$€£¥₹]|°[CF]?)| ([^\W\d][^\s]{0,7}))")
+_CLOCK = re.compile(
+    r"(?:(?P<days>-?\d+) days?,? \+?|(?P<minus>-))?(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?",
+    re.IGNORECASE,
+)
+_PERIOD = re.compile(
+    r"(?P<minus>-)?P(?:(?P<days>-?\d+)D)?T(?=\d)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?"
+    r"(?:(?P<seconds>\d+(?:\.\d+)?)S)?(?P<half>)"
+)
 _OWED = re.compile(r"\(([^-+].*)\)|([^-+].*)-")
 
 
@@ -56,7 +68,10 @@ def parse(words: Sequence[str], *, insist: bool) -> Numbers:
         and np.isnan(parse(sample, insist=True).values).mean() > 0.7
     ):
         return Numbers(np.full(len(words), np.nan))
-    bare, unit = _without_unit([_simplified(word) for word in words])
+    words = [_simplified(word) for word in words]
+    if (hours := _hours(words)) is not None:
+        return Numbers(hours, unit=HOURS)
+    bare, unit = _without_unit(words)
     if insist or not all(map(_OWED.fullmatch, bare)):  # (1), (2), (3) are labels
         bare = [f"-{m[1] or m[2]}" if (m := _OWED.fullmatch(word)) else word for word in bare]
     with_point, with_comma = _read(bare, "."), _read(bare, ",")
@@ -77,6 +92,27 @@ def _plain(words: Sequence[str]) -> Numbers | None:
     if "_" in joined or ("." in joined and all(map(_EITHER_WAY.fullmatch, words))):
         return None
     return Numbers(values, "." if "." in joined else None)
+
+
+def _hours(words: Sequence[str]) -> Any:
+    """Times of day and durations in hours, if that is what most of the words are."""
+    found = [_CLOCK.fullmatch(word) or _PERIOD.fullmatch(word) for word in words]
+    times = [one for one in found if one]
+    # 45:10 is minutes and seconds, and then so may the others be.
+    laps = any(one.re is _CLOCK and not one["seconds"] and int(one["hours"]) > 24 for one in times)
+    if laps or 2 * len(times) <= len(words):
+        return None
+    return np.array([_seconds(one) / 3600 if one else np.nan for one in found])
+
+
+def _seconds(time: re.Match[str]) -> float:
+    days, hours, minutes, seconds = (
+        float(time[part] or 0) for part in ("days", "hours", "minutes", "seconds")
+    )
+    if time["half"]:
+        hours = hours % 12 + (12 if time["half"].lower() == "pm" else 0)
+    total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    return -total if time["minus"] else total
 
 
 def _simplified(word: str) -> str:

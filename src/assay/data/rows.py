@@ -1,25 +1,27 @@
-"""Delimited text as rows that know their line, and then as columns of unparsed cells."""
+"""Delimited text as rows that know their line. A row is a stretch of the file's own bytes."""
 
 import csv
 import io
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import repeat
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from assay import _compat
+from assay.arrays import Array
+from assay.data.limits import refuse_too_many
 from assay.errors import Mistake
 
-MAX_ROWS = 20_000_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 100_000_000
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+BLOCK_BYTES = 4_000_000  # are worked on at a time, so that the working copies stay small
+NEWLINE, QUOTE = b'\n"'
 _SAMPLE = 100
-_MEASUREMENT = re.compile(r"-?(\d*\.\d{4,}|\d+\.\d\d?|0\.\d+)([eE][-+]?\d+)?")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 @dataclass(frozen=True)
@@ -34,85 +36,75 @@ class Row:
 
 @dataclass(frozen=True)
 class Rows:
-    """The text of each row, its first line in the file, and its number of cells."""
+    """Where each row starts and ends in `content`, its first line, and its number of cells.
 
-    texts: Any
+    The content is UTF-8, in which quotes only ever enclose whole cells.
+    """
+
+    content: bytes
+    separator: str
+    starts: Any
+    ends: Any
     lines: Any
     widths: Any
-    separator: str
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.starts)
 
     def only(self, which: Any) -> "Rows":
-        return Rows(self.texts[which], self.lines[which], self.widths[which], self.separator)
+        parts = (self.starts, self.ends, self.lines, self.widths)
+        return Rows(self.content, self.separator, *(part[which] for part in parts))
 
-    def parsed(self, which: slice) -> list[Row]:
-        records = _reader(self.texts[which], self.separator)
+    def texts(self) -> list[bytes]:
+        content, spans = self.content, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [content[start:end] for start, end in spans]
+
+    def joined(self) -> bytes:
+        """The rows, each with its line end."""
+        if (self.starts[1:] == self.ends[:-1] + 1).all():
+            return self.content[self.starts[0] : self.ends[-1]] + b"\n"
+        return b"\n".join([*self.texts(), b""])
+
+    def parsed(self, which: Any) -> list[Row]:
+        part = self.only(which)
+        records = _reader((text.decode() for text in part.texts()), self.separator)
         return [
-            Row(int(line), [cell.strip() for cell in cells])
-            for line, cells in zip(self.lines[which], records, strict=True)
+            Row(int(line), [cell.strip() for cell in cells] or [""])
+            for line, cells in zip(part.lines, records, strict=True)
         ]
 
     def blank(self) -> Any:
         # In a table of one column, a pair of quotes is how programs write a gap.
         nothing = self.separator + (' \t\xa0"' if self.widths.max(initial=0) > 1 else " \t\xa0")
-        return ~np.fromiter(map(str.lstrip, self.texts, repeat(nothing)), bool, len(self))
-
-    def columns(self) -> list[pd.Series]:
-        """Rows of one width as columns of text, indexed by line.
-
-        A column that starts with plain measurements, all different, may come as floats: as text
-        it would take ten times the memory.
-        """
-        width = int(self.widths[0])
-        refuse_too_many(len(self), width)
-        sample = zip(*(row.cells for row in self.parsed(slice(_SAMPLE))), strict=True)
-        measured = list(map(_measured, sample))
-        # Categories are pandas' quick way to distinct cells. A word on top keeps it from parsing
-        # them, which would lose the zeros of 007 and 1.200.
-        top = self.separator.join("0.5" if floats else "word" for floats in measured)
-        frame = pd.read_csv(
-            io.BytesIO("\n".join([top, *self.texts]).encode(errors="replace")),
-            sep=self.separator,
-            names=range(width),
-            dtype={index: "category" for index in range(width) if not measured[index]},
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-        return [_less_top(column).set_axis(self.lines) for _, column in frame.items()]
+        data, maybe = np.frombuffer(self.content, np.uint8), np.arange(len(self))
+        for place in range(4 if self.content else 0):  # the first bytes settle nearly every row
+            at = self.starts[maybe] + place
+            empty = np.isin(data.take(at, mode="clip"), list(nothing.encode()))
+            maybe = maybe[empty | (at >= self.ends[maybe])]
+        blank = np.zeros(len(self), bool)
+        blank[maybe] = [not text.decode().lstrip(nothing) for text in self.only(maybe).texts()]
+        return blank
 
 
-def _less_top(column: pd.Series) -> pd.Series:
-    if column.dtype != "category":
-        return column.iloc[1:]
-    top, codes, words = column.array.codes[0], column.array.codes[1:], column.array.categories
-    if not (codes == top).any():
-        codes, words = codes - (codes > top), words.delete(top)
-    return pd.Series(pd.Categorical.from_codes(codes, words, validate=False))
+def in_threads(function: Callable[[_In], _Out], blocks: Sequence[_In]) -> list[_Out]:
+    """NumPy and pandas' parser let other threads run meanwhile."""
+    if len(blocks) < 2:
+        return list(map(function, blocks))
+    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+    try:
+        return list(pool.map(function, blocks))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _measured(cells: Sequence[str]) -> bool:
-    return len({cell for cell in cells if _MEASUREMENT.fullmatch(cell)}) > 0.8 * _SAMPLE
+def with_plain_lines(content: bytes) -> bytes:
+    content = content.replace(b"\0", b"").rstrip(b"\x1a")
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
-def refuse_too_many(rows: int, columns: int) -> None:
-    sizes = {"rows": rows, "columns": columns, "cells": rows * columns}
-    for (what, size), limit in zip(sizes.items(), (MAX_ROWS, MAX_COLUMNS, MAX_CELLS), strict=True):
-        if size > limit:
-            raise Mistake(
-                f"It has {size:,} {what}, over the limit of {limit:,}. Save a part of it."
-            )
-
-
-def lines_of(text: str) -> list[str]:
-    text = text.replace("\0", "").rstrip("\x1a")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    refuse_too_many(text.count("\n"), 1)
-    return text.removesuffix("\n").split("\n")
+def first_lines(content: bytes) -> list[str]:
+    stream = io.BytesIO(content)
+    return [stream.readline()[:10_000].decode(errors="ignore").rstrip("\n") for _ in range(_SAMPLE)]
 
 
 def sniff(lines: list[str]) -> str | None:
@@ -120,7 +112,7 @@ def sniff(lines: list[str]) -> str | None:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     # It sees which separators each line has outside quotes, so ragged rows cannot mislead it.
-    unquoted = re.sub(r'"[^"]*"', "", "\n".join(line[:10_000] for line in lines[:_SAMPLE]))
+    unquoted = re.sub(r'"[^"]*"', "", "\n".join(lines))
     marks = ("".join(SEPARATORS.keys() & set(line)) for line in unquoted.split("\n"))
     try:
         return sniffer.sniff("\n".join(filter(None, marks)), "".join(SEPARATORS)).delimiter
@@ -128,32 +120,79 @@ def sniff(lines: list[str]) -> str | None:
         return None
 
 
-def split(lines: list[str], separator: str, quotes: bool = True) -> Rows:
+def split(content: bytes, separator: str, quotes: bool = True) -> Rows:
     """`separator` is one character, or "whitespace"."""
+    refuse_too_many(content.count(b"\n"), 1, cell_bytes=80)
+    simple = len(separator.encode()) == 1 and separator != " " and (quotes or QUOTE not in content)
+    if simple and (rows := _scanned(content, separator)) is not None:
+        return rows
+    lines: Iterable[str] = (line.decode().removesuffix("\n") for line in io.BytesIO(content))
     if separator == "whitespace":
-        spaced = [line.replace("\t", " ").strip() for line in lines]
-        return from_cells(_records(spaced, " ", quotes))
-    if not quotes or separator == " " or not separator.isascii():
-        return from_cells(_records(lines, separator, quotes))
-    if not any(map(str.__contains__, lines, repeat('"'))):
-        widths = np.fromiter(map(str.count, lines, repeat(separator)), int, len(lines)) + 1
-        return Rows(np.array(lines, object), np.arange(len(lines)) + 1, widths, separator)
-    found = [(line, len(cells)) for line, cells in _records(lines, separator, quotes)]
-    starts, widths = np.array(found).T
-    spans = zip(starts.tolist(), [*starts[1:].tolist(), len(lines) + 1], strict=True)
-    texts = ["\n".join(lines[start - 1 : end - 1]) for start, end in spans]
-    return Rows(np.array(texts, object), starts, widths, separator)
+        lines, separator = (line.replace("\t", " ").strip() for line in lines), " "
+    return from_cells(_records(lines, separator, quotes))
 
 
 def from_cells(records: Iterable[tuple[int, Sequence[str]]]) -> Rows:
     """Rows from the line and the cells of each."""
-    texts, lines, widths = [], [], []
-    for line, cells in records:
-        escaped = (cell.replace('"', '""').replace("\0", "") for cell in cells)
-        texts.append('"' + '","'.join(escaped) + '"' if cells else "")
-        lines.append(line)
-        widths.append(len(cells))
-    return Rows(np.array(texts, object), np.array(lines, int), np.array(widths, int), ",")
+    lines = []
+    with io.TextIOWrapper(content := io.BytesIO(), "utf-8", "replace", newline="") as stream:
+        write = csv.writer(stream, lineterminator="\n").writerow
+        for line, cells in records:
+            lines.append(line)
+            write(cells)
+        stream.flush()
+        rows = _scanned(content.getvalue(), ",")
+    assert rows is not None
+    return replace(rows, lines=np.array(lines, int))
+
+
+def cell_ends(block: bytes, separator: str) -> Array | None:
+    """The place of the byte after each cell; None unless quotes only enclose whole cells."""
+    data = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero((data == ord(separator)) | (data == NEWLINE))
+    if QUOTE not in block:
+        return ends
+    quotes = np.flatnonzero(data == QUOTE)
+    outside = data[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]
+    if len(quotes) % 2 or not np.isin(outside, [ord(separator), NEWLINE, QUOTE]).all():
+        return None
+    return ends[np.searchsorted(quotes, ends) % 2 == 0]
+
+
+def _scanned(content: bytes, separator: str) -> Rows | None:
+    def scan(span: slice) -> tuple[Array, Array, Array] | None:
+        """Each row's end, number of cells, and number of lines."""
+        block = content[span]
+        block += b"" if block.endswith(b"\n") else b"\n"
+        if (ends := cell_ends(block, separator)) is None:
+            return None
+        data = np.frombuffer(block, np.uint8)
+        last = np.flatnonzero(data[ends] == NEWLINE)
+        lines = np.searchsorted(np.flatnonzero(data == NEWLINE), ends[last])
+        return ends[last] + span.start, np.diff(last, prepend=-1), np.diff(lines, prepend=-1)
+
+    found = in_threads(scan, list(_blocks(content)))
+    parts = [part for part in found if part is not None]
+    if len(parts) < len(found):
+        return None
+    if not parts:
+        return Rows(content, separator, *np.empty((4, 0), int))
+    ends, widths, heights = map(np.concatenate, zip(*parts, strict=True))
+    starts = np.append(0, ends[:-1] + 1)
+    return Rows(content, separator, starts, ends, heights.cumsum() - heights + 1, widths)
+
+
+def _blocks(content: bytes) -> Iterator[slice]:
+    """Stretches of whole lines that do not end within quotes."""
+    start, quoted = 0, QUOTE in content
+    while start < len(content):
+        end = content.find(b"\n", start + BLOCK_BYTES) + 1 or len(content)
+        quotes = content.count(QUOTE, start, end) if quoted else 0
+        while quotes % 2 and end < len(content):
+            further = content.find(b"\n", end) + 1 or len(content)
+            quotes, end = quotes + content.count(QUOTE, end, further), further
+        yield slice(start, end)
+        start = end
 
 
 def _reader(lines: Iterable[str], separator: str, quotes: bool = True) -> Any:
@@ -164,7 +203,7 @@ def _reader(lines: Iterable[str], separator: str, quotes: bool = True) -> Any:
     )
 
 
-def _records(lines: list[str], separator: str, quotes: bool) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], separator: str, quotes: bool) -> Iterator[tuple[int, list[str]]]:
     reader, start = _reader(lines, separator, quotes), 1
     try:
         for cells in reader:

@@ -1,7 +1,9 @@
 """Tables from files, from data frames and from columns typed in the experiment."""
 
+import codecs
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,15 +11,17 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from assay.data import formats, rows, unpacking
-from assay.data.dataset import Dataset, Kind, column_named, kind_of
+from assay.data import formats, rows, unpacking, workbooks
+from assay.data.dataset import Dataset, Kind, bare, column_named, kind_of
 from assay.data.dates import Order
+from assay.data.headers import Layout
 from assay.data.kinds import Rules, read_cells
-from assay.data.layout import Layout, cut_out, distinct_names
+from assay.data.layout import Found, cut_out, distinct_names
 from assay.data.numbers import Mark
 from assay.errors import Mistake, Mistakes, collecting, raise_any
 from assay.text import count
 
+Options = Mapping[str, Any]  # those of `read_table`
 Line = Annotated[int, Field(ge=1, le=10**9)]
 Gap = str | int | Annotated[float, Field(allow_inf_nan=True)]
 Missing = list[Gap] | dict[str | int, list[Gap]] | Gap
@@ -32,11 +36,12 @@ def read_table(
     missing: Missing | None = None,
     text_gaps: list[str] | None = None,
     dates: Order | None = None,
+    last_year: Annotated[int, Field(ge=1100, le=9999)] | None = None,
     decimal: Mark | None = None,
     separator: Separator | None = None,
     quotes: bool = True,
     encoding: str | None = None,
-    header: Line | bool = True,
+    header: Line | bool | Annotated[list[Line], Field(min_length=1, max_length=10)] = True,
     names: list[str | int] | None = None,
     footer: Annotated[int, Field(ge=0)] | None = None,
     skip_lines: list[Line] | None = None,
@@ -44,115 +49,162 @@ def read_table(
     file: str | None = None,
     like: dict[str, Any] | None = None,
 ) -> Dataset:
-    """Read delimited text, a spreadsheet, JSON or Parquet, compressed or not.
+    """Read delimited text, a spreadsheet, JSON, Parquet or the like, compressed or not.
 
     Args:
         kinds: The kind of some columns, where the values alone would give another.
         missing: More values that mean a gap: a list, or lists by column.
         text_gaps: The markers, such as NA, that mean a gap among words too. By default, those that
-            the number columns use.
+            the number columns use, except `None` and `missing`.
         dates: The order of day and month, where the dates do not show it.
+        last_year: The latest year that two digits can mean. By default this year, or twenty years
+            on where the dates run on from the present.
         decimal: The decimal mark, where numbers such as 1,234 do not show it.
         separator: The character between cells; `tab`; or `whitespace` for any run of spaces.
         quotes: Whether a quote at the start of a cell encloses it.
         encoding: Any other than UTF-8, UTF-16 and Windows-1252.
-        header: The line that names the columns; true to find it, false if there is none.
+        header: The line that names the columns, or a list of lines; true to find it, false if
+            there is none.
         names: Names for all the columns, in order.
         footer: How many lines at the end, empty ones aside, are no part of the table.
         skip_lines: Lines to leave out, such as one of units.
-        sheet: A spreadsheet's sheet, by name or counted from 1. By default, the largest.
+        sheet: A spreadsheet's sheet, by name or counted from 1. By default, the largest that is
+            not hidden. Also the table in an SQLite file.
         file: The table's name in a zip file that holds several.
         like: What was found in the file that a model learned from; `assay predict` sets it.
     """
-    earlier = like or {}
-    layout = Layout(header, list(map(str, names or [])), footer, skip_lines or ())
-    if like:
-        layout = replace(layout, known=like.get("columns", ()))
+    options = locals()
+    with naming(path):
+        return typed(find(path, options), options)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Tell mistakes with the name of their file."""
     try:
-        name, content = unpacking.unpack(path, file)
-        suffix, form, notes = Path(name).suffix.lower(), dict[str, Any](), list[str]()
-        if suffix in formats.PARQUET:
-            cells = formats.read_parquet(content)
-        elif suffix in formats.SPREADSHEETS:
-            found, form["sheet"], note = formats.read_sheet(content, sheet, earlier.get("sheet"))
-            cells, notes = cut_out(found, layout)
-            notes.insert(0, note)
-        else:
-            text, encoding = unpacking.decode(content, encoding)
-            del content
-            if suffix in formats.JSON:
-                cells = formats.read_json(text)
-            else:
-                cells, form, notes = _delimited(text, separator, quotes, layout, earlier)
-            notes += [] if encoding == "utf_8" else [f"The text is encoded as {encoding}."]
-        data = _typed(cells, form, kinds, missing, text_gaps, dates, decimal, like)
+        yield
     except Mistake as mistake:
         told = [Mistake(f"{path.name}: {one.message}", one.at) for one in mistake.each()]
         raise Mistakes(told) from mistake
-    size = f"{count(len(data.table), 'row')} and {count(data.table.shape[1], 'column')}"
-    between = rows.SEPARATORS.get(form.get("separator", ""), form.get("separator"))
-    opening = f"Read {size} from {name}{f', with {between} between cells' if between else ''}."
-    return replace(data, notes=(opening, *notes, *data.notes))
+    except MemoryError as error:
+        message = "There is not enough memory to read it. Save a part of it."
+        raise Mistake(f"{path.name}: {message}") from error
 
 
-def _delimited(
-    text: str, separator: str | None, quotes: bool, layout: Layout, earlier: Mapping[str, Any]
-) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
-    lines = rows.lines_of(text)
+def find(
+    path: Path, options: Options, *, target: str | None = None, every_row: bool = False
+) -> Found:
+    """The cells of the table in a file."""
+    earlier = options["like"] or {}
+    layout = Layout(
+        header=options["header"],
+        names=list(map(str, options["names"] or [])),
+        footer=options["footer"],
+        skip_lines=options["skip_lines"] or (),
+        kinds={bare(name): kind for name, kind in (options["kinds"] or {}).items()},
+        earlier=earlier,
+        target=target,
+        every_row=every_row,
+    )
+    name, content = unpacking.unpack(path, options["file"], earlier.get("file"))
+    suffix, notes, origin = Path(name).suffix.lower(), list[str](), name
+    form: dict[str, Any] = {"file": options["file"]} if options["file"] else {}
+    if (cells := formats.read_typed(content, suffix, options["sheet"])) is not None:
+        found = Found(cells)
+    elif suffix in workbooks.SUFFIXES:
+        sheet = workbooks.read_sheet(content, options["sheet"], earlier.get("sheet"))
+        found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
+        form["sheet"] = sheet.name
+    else:
+        content, encoding = unpacking.as_utf8(content, options["encoding"], earlier.get("encoding"))
+        notes += [] if encoding == "utf_8" else [f"The text is encoded as {encoding}."]
+        form |= (
+            {"encoding": codecs.lookup(encoding).name.replace("-", "_")}
+            if options["encoding"]
+            else {}
+        )
+        if suffix in formats.JSON:
+            found = Found(formats.read_json(content))
+        else:
+            content = rows.with_plain_lines(content)
+            found = _delimited(content, options["separator"], options["quotes"], layout)
+            separator = found.form["separator"]
+            origin += f", with {rows.SEPARATORS.get(separator, separator)} between cells"
+    size = f"{count(len(found.cells), 'row')} and {count(found.cells.shape[1], 'column')}"
+    notes = [f"Read {size} from {origin}.", *notes, *found.notes]
+    return replace(found, form=form | found.form, notes=notes)
+
+
+def _delimited(content: bytes, separator: str | None, quotes: bool, layout: Layout) -> Found:
+    lines, earlier = rows.first_lines(content), layout.earlier.get("separator", "")
     if hint := re.fullmatch(r'"?sep=([^\w".])"?[,;]*', lines[0]):  # Excel's way to say it
-        separator, lines[0] = separator or hint[1], ""
+        separator, content = separator or hint[1], content.removeprefix(lines[0].encode())
     separator = {"tab": "\t"}.get(separator or "", separator)
     if separator is None:
         separator = rows.sniff(lines)
-        if earlier.get("separator") == "whitespace" and separator not in (",", ";"):
-            separator = "whitespace"
-    separator = separator or ","
-    found = rows.split(lines, separator, quotes and earlier.get("quotes", True))
-    if earlier.get("names") and not any(name in lines[0] for name in earlier["names"]):
-        layout = replace(layout, header=False, names=earlier["names"][: found.widths[0]])
-    cells, notes = cut_out(found, layout)
-    form: dict[str, Any] = {"separator": separator, "quotes": quotes}
-    return cells, form | ({} if layout.header else {"names": list(cells)}), notes
+        spaced = earlier == "whitespace" and separator not in (",", ";")
+        unusual = len(earlier) == 1 and earlier not in rows.SEPARATORS
+        lines_with = [sum(one in line for line in lines) for one in (earlier, separator or ",")]
+        if spaced or (unusual and lines_with[0] > lines_with[1]):
+            separator = earlier
+    separator, quotes = separator or ",", quotes and layout.earlier.get("quotes", True)
+    found = cut_out(rows.split(content, separator, quotes), layout)
+    return replace(found, form={"separator": separator, "quotes": quotes} | found.form)
 
 
-def _typed(
-    cells: pd.DataFrame,
-    form: Mapping[str, Any],
-    kinds: Mapping[Any, Kind] | None = None,
-    missing: Missing | None = None,
-    text_gaps: list[str] | None = None,
-    dates: Order | None = None,
-    decimal: Mark | None = None,
-    like: Mapping[str, Any] | None = None,
-) -> Dataset:
-    """Cells as a Dataset. Those of a file with a `form` are indexed by line."""
-    if cells.empty:
+def is_format_1(like: Mapping[str, Any] | None) -> bool:
+    """Whether a model's reading is from before units were kept, and times left in their zones."""
+    return bool(like) and "units" not in (like or {})
+
+
+def names_in(found: Found, like: Mapping[str, Any] | None) -> tuple[list[str], list[str]]:
+    """The names that the columns will have, and a note if any came twice."""
+    names, notes = distinct_names(list(found.cells.columns))
+    known = dict.fromkeys((like or {}).get("columns", ()))
+    return [_as_known(name, names, known) for name in names], notes
+
+
+def typed(found: Found, options: Options) -> Dataset:
+    """The cells as numbers, categories, dates and text."""
+    if found.cells.empty:
         raise Mistake("It has no rows.")
-    earlier = like or {}
-    names, notes = distinct_names(list(cells.columns))
-    names = [_as_known(name, names, earlier.get("columns", ())) for name in names]
-    cells = cells.set_axis(names, axis=1)
+    like, missing = options.get("like") or {}, options.get("missing")
+    names, notes = names_in(found, like)
     listed = missing if isinstance(missing, list | dict | None) else [missing]
     by_column = listed if isinstance(listed, dict) else dict.fromkeys(names, listed or [])
-    separator = form.get("separator")
-    same_form = separator == earlier.get("separator")
+    separator, old = found.form.get("separator"), is_format_1(like)
+    usual_decimal = like.get("decimal") if separator == like.get("separator") else None
+    kinds = options.get("kinds") or {}
+
+    def for_all(option: str) -> dict[str, Any]:
+        return dict.fromkeys(names, options[option]) if options.get(option) else {}
+
     rules = Rules(
-        kinds=_by_column(kinds or {}, names, "kinds", strict=not like),
+        kinds=(kinds if like else {}) | _by_column(kinds, names, "kinds", strict=not like),
         missing=_by_column(by_column, names, "missing", strict=not like),
-        text_gaps=text_gaps,
-        decimal=decimal or (earlier.get("decimal") if same_form else None),
+        text_gaps=options.get("text_gaps"),
+        decimal=options.get("decimal") or usual_decimal,
         usual_decimal=None if separator == ";" else ".",
-        orders=earlier.get("dates", {}) | (dict.fromkeys(names, dates) if dates else {}),
-        place="line" if form else "row",
+        orders=like.get("dates", {}) | for_all("dates"),
+        last_years=(dict.fromkeys(names, 2068) if old else like.get("last_years", {}))
+        | for_all("last_year"),
+        shown={} if old and "sheet" in like else {names[at]: u for at, u in found.shown.items()},
+        markers=found.markers,
+        utc=old,
+        place="line" if found.positions else "row",
     )
-    data, found = read_cells(cells if form else cells.set_axis(range(1, len(cells) + 1)), rules)
+    cells = found.cells.set_axis(names, axis=1)
+    cells = cells if found.positions else cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+    data, meant = read_cells(cells, rules)
+    percentages = [name for name, unit in data.units.items() if unit == "%"]
+    largest = {name: float(data.table[name].abs().clip(upper=1e300).max()) for name in percentages}
     reading = {
         "kinds": {name: kind_of(column) for name, column in data.table.items()},
         "missing": rules.missing if isinstance(listed, dict) else listed,
-        "text_gaps": found.pop("text_gaps"),
-        "like": {**form, **found, "columns": names},
+        "text_gaps": meant.pop("text_gaps"),
+        "like": {**found.form, **meant, "columns": names, "units": data.units, "largest": largest},
     }
-    return replace(data, notes=(*notes, *data.notes), reading=reading)
+    return replace(data, notes=(*found.notes, *found.doubts, *notes, *data.notes), reading=reading)
 
 
 def _as_known(name: str, names: list[str], known: Collection[str]) -> str:
@@ -195,12 +247,12 @@ def from_columns(
         cells = formats.from_lists(columns)
     except Mistake as mistake:
         raise Mistakes(mistake.under("columns")) from mistake
-    return _typed(cells, {}, kinds, missing, dates=dates)
+    return from_frame(cells, kinds=kinds, missing=missing, dates=dates)
 
 
 def from_frame(table: pd.DataFrame, **options: Any) -> Dataset:
     """A data frame by the rules of a file. It takes the `reading` of other data as its options."""
-    return _typed(table, {}, **options)
+    return typed(Found(table), options)
 
 
 def with_kinds(

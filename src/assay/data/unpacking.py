@@ -1,6 +1,7 @@
 """A file's bytes, out of any archive and within the limits, and its bytes as text."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import math
@@ -11,18 +12,18 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from assay.data.limits import refuse_too_large
 from assay.errors import Mistake, suggest
 from assay.text import quoted
 
-MAX_BYTES = 500_000_000  # once unpacked
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_TABLES = (".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet")
+_TABLES = (".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".arff")
 # RuntimeError is what zipfile raises for a password or an unknown compression.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
-def unpack(path: Path, member: str | None) -> tuple[str, bytes]:
+def unpack(path: Path, member: str | None, usual: str | None = None) -> tuple[str, bytes]:
     """The name and the content of the table in a plain, compressed or zipped file."""
     suffix = path.suffix.lower()
     if suffix in (".tar", ".tgz", ".7z", ".rar") or path.stem.lower().endswith(".tar"):
@@ -30,7 +31,8 @@ def unpack(path: Path, member: str | None) -> tuple[str, bytes]:
     with unharmed():
         if suffix == ".zip":
             with zipfile.ZipFile(path) as archive:
-                name = _member(archive.namelist(), member)
+                names = archive.namelist()
+                name = _member(names, member or (usual if usual in names else None))
                 refuse_too_large(archive.getinfo(name).file_size)
                 return name, archive.read(name)
         refuse_too_large(path.stat().st_size)
@@ -57,11 +59,6 @@ def _measure(stream: IO[bytes]) -> None:
     stream.seek(0)
 
 
-def refuse_too_large(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Mistake(f"It holds more than the limit of {MAX_BYTES / 1e6:g} MB. Save a part of it.")
-
-
 def _member(names: list[str], wanted: str | None) -> str:
     names = [name for name in names if not name.endswith("/") and "__MACOSX" not in name]
     names = [name for name in names if not PurePosixPath(name).name.startswith(".")]
@@ -77,18 +74,21 @@ def _member(names: list[str], wanted: str | None) -> str:
     return wanted
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and its encoding."""
+def as_utf8(content: bytes, encoding: str | None, usual: str | None = None) -> tuple[bytes, str]:
+    """The text in UTF-8, and the encoding that it had: `usual`, if that is not plain to see."""
+    if encoding is None and content.isascii():
+        return content, "utf_8"
     if encoding is None:
         from charset_normalizer import from_bytes
 
         # Whatever decodes is kept, and the first of ours wins: tables are too unlike prose for
         # the library's own ranking, which takes short UTF-8 for cp1252.
-        matches = from_bytes(content, steps=1, threshold=math.inf, cp_isolation=ENCODINGS)
+        ours = [ENCODINGS[0], *([usual] if usual else []), *ENCODINGS[1:]]
+        matches = from_bytes(content, steps=1, threshold=math.inf, cp_isolation=ours)
         possible = [name for match in matches for name in match.could_be_from_charset]
-        encoding = next((name for name in ENCODINGS if name in possible), "utf_8")
+        encoding = next((name for name in ours if name in possible), "utf_8")
     try:
-        return content.decode(encoding).removeprefix("\ufeff"), encoding
+        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
     except (LookupError, ValueError) as error:
         raise Mistake(
             f"It cannot be read as text ({error}). Save it as UTF-8, or name its encoding with "

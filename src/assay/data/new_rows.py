@@ -1,0 +1,246 @@
+"""New rows, read as the rows that a model learned from were."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from assay.data import columns, loading, tables
+from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
+from assay.data.kinds import as_percentage
+from assay.data.layout import Found
+from assay.data.numbers import HOURS
+from assay.errors import Mistake, raise_any
+from assay.signatures import validate
+from assay.text import listing
+
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
+_DIGITS = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_CURRENCIES = tuple("$€£¥₹")
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """The rows as a model takes them, and as they were typed. Both are numbered from 0."""
+
+    data: Dataset
+    cautions: tuple[str, ...]
+    found: Found
+    is_frame: bool = False
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The cells as they were typed: text for a text file, and 5% for a sheet's 0.05."""
+        cells = self._stored.copy(deep=False)
+        for at in self.percentages:
+            cells.isetitem(at, cells.iloc[:, at].map(_with_percent_sign))
+        return cells
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """The cells, as numbers in each column where that loses nothing."""
+        if self.is_frame:
+            return self._stored
+        values = self._stored.infer_objects()
+        if self.found.rows is None:
+            return values
+        read = self.data.table.drop(columns=list(self.data.hidden))
+        for at, (_, column) in enumerate(self._stored.items()):
+            values.isetitem(at, _as_values(column, kind_of(read.iloc[:, at])))
+        return values
+
+    @property
+    def percentages(self) -> list[int]:
+        """The positions of the columns whose `values` a sheet showed as percentages."""
+        return [at for at, unit in self.found.shown.items() if unit == "%"]
+
+    @cached_property
+    def _stored(self) -> pd.DataFrame:
+        cells, rows = self.found.cells, self.found.rows
+        if rows is not None:
+            words, _ = columns.parse(rows, as_typed=True)
+            named = zip(cells, self.found.positions, strict=True)
+            cells = pd.DataFrame(
+                {name: words[at].astype(object) for name, at in named}, dtype=object
+            )
+        return cells.reset_index(drop=True)
+
+
+def _with_percent_sign(cell: Any) -> Any:
+    return f"{as_word(as_percentage(cell))}%" if type(cell) in (int, float) else cell
+
+
+def _as_values(words: pd.Series, kind: str) -> Any:
+    codes, distinct = pd.factorize(words.to_numpy())
+    tidy = pd.Series([word.strip() or None for word in distinct], dtype=object)
+    if kind != "category" and all(map(_PLAIN.fullmatch, tidy.dropna())):
+        whole = all(word and word.lstrip("-").isdecimal() for word in tidy)
+        return tidy.astype("int64" if whole else float).to_numpy()[codes]
+    return words.where(words != "").astype("str").array
+
+
+def read_like(
+    data: Path | pd.DataFrame,
+    reading: Mapping[str, Any],
+    options: Mapping[str, Any] | None = None,
+    *,
+    used: Collection[str] | None = None,
+    categories: Mapping[str, Sequence[str]] | None = None,
+    target: str | None = None,
+    every_row: bool = True,
+) -> NewRows:
+    """Read rows by the `reading` of a model's own data, with the user's `options` on top.
+
+    Args:
+        used: The columns that matter. The others come as text, whatever they hold.
+        categories: The known ones by column, to which other spellings are matched.
+        target: The column that a file without a header lacks, if it has one too few.
+        every_row: Whether a total and a row of gaps are rows like any other.
+    """
+    given = dict(options or {})
+    declared = given.pop("units", {})
+    if not isinstance(declared, dict):
+        raise Mistake("data.units should map columns to units, as in data.units.weight=kg.")
+    merged = _merged(reading, given)
+    if used is not None:
+        merged["kinds"] = {n: k if n in used else "text" for n, k in merged["kinds"].items()}
+    if isinstance(data, Path) and loading.reader_for(data) is not tables.read_table:
+        raise Mistake(f"The model learned from a table, and {data} is not one.")
+    with tables.naming(data) if isinstance(data, Path) else nullcontext():
+        if isinstance(data, Path):
+            found = tables.find(data, merged, target=target, every_row=every_row)
+        else:
+            found = Found(data)
+        if used is not None:
+            names, _ = tables.names_in(found, merged["like"])
+            merged["kinds"] |= {name: "text" for name in names if name not in used}
+        read = tables.typed(found, merged)
+        declared = {
+            column_named(n, read.table): "%" if u == "percent" else str(u)
+            for n, u in declared.items()
+        }
+        about_units = _check_units(read, merged["like"] or {}, declared)
+    table, respelt = _spelled_as_known(read.table, categories or {})
+    cautions = (*found.doubts, *about_units, *respelt)
+    return NewRows(replace(read, table=table), cautions, found, not isinstance(data, Path))
+
+
+def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    saved = validate(tables.read_table, reading, "The model's reading")
+    own = validate(tables.read_table, given, "data")
+    merged = saved | {name: own[name] for name in given}
+    kinds = saved["kinds"] or {}
+    merged["kinds"] = kinds | {column_named(n, kinds): k for n, k in (own["kinds"] or {}).items()}
+    if "missing" in given:
+        both = [_by_column(one["missing"], kinds) for one in (saved, own)]
+        merged["missing"] = {
+            name: [*both[0].get(name, []), *both[1].get(name, [])] for name in kinds
+        }
+    return merged
+
+
+def _by_column(missing: Any, names: Collection[str]) -> dict[str, list[Any]]:
+    if isinstance(missing, dict):
+        return {column_named(name, names): values for name, values in missing.items()}
+    return dict.fromkeys(names, missing or [] if isinstance(missing, list | None) else [missing])
+
+
+def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, str]) -> list[str]:
+    """Refuse numbers that are in another unit than the model's, and tell what was assumed."""
+    cautions, mistakes = [], []
+    for name in set(like.get("columns", ())).intersection(read.table):
+        column, written = read.table[name], read.units.get(name)
+        if kind_of(column) != "number" or column.isna().all():
+            continue
+        had, has = like.get("units", {}).get(name), written or declared.get(name)
+        expected = had or like.get("declared", {}).get(name) or declared.get(name)
+        if has == expected or not (had or has):
+            continue
+        if tables.is_format_1(like):
+            cautions.append(
+                f"{name!r} is in {_called(has)}, and this model is too old to say what its own "
+                "data was in. Run its experiment again to have that checked."
+            )
+        elif has and expected:
+            mistakes.append(
+                f"{name!r} is in {_called(has)}, and the model learned it in {_called(expected)}. "
+                f"Convert it to {_called(expected)}."
+            )
+        elif has in _CURRENCIES:
+            cautions.append(f"{name!r} is in {has}; the model's own data named no currency.")
+        elif has:
+            mistakes.append(
+                f"{name!r} is in {_called(has)}, and the model learned it from plain numbers. "
+                f"Give it as they were, or if they were in {_called(has)} too, say so with "
+                f"`data.units.{name}={_as_yaml(has)}`."
+            )
+        elif had == HOURS or (had == "%" and _may_be_shares(column, like["largest"].get(name, 0))):
+            doubt = "fractions, where 0.05 is 5%" if had == "%" else "days or seconds"
+            mistakes.append(
+                f"The model learned {name!r} in {_called(had)}, and these are plain numbers, which "
+                f"may be {doubt}. Write them as the model's own data did, or if they are in "
+                f"{_called(had)} already, say so with `data.units.{name}={_as_yaml(had)}`."
+            )
+        else:
+            cautions.append(f"{name!r} has no unit, and was taken to be in {_called(had)}.")
+    raise_any([Mistake(message) for message in sorted(mistakes)])
+    return sorted(cautions)
+
+
+def _called(unit: str | None) -> str:
+    return "hours" if unit == HOURS else str(unit)
+
+
+def _as_yaml(unit: str) -> str:
+    return "percent" if unit == "%" else unit
+
+
+def _may_be_shares(column: pd.Series, largest_percentage: float) -> bool:
+    return bool(0 < column.abs().max() <= max(1, 2 * largest_percentage / 100))
+
+
+def _spelled_as_known(
+    table: pd.DataFrame, known: Mapping[str, Sequence[str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """With each new word as the one known category that it is another spelling of."""
+    table, cautions = table.copy(deep=False), []
+    for name in known:
+        if name not in table or (kind := kind_of(table[name])) not in ("category", "text"):
+            continue
+        if not (spelling := dict(_respellings(table[name].dropna().unique(), known[name]))):
+            continue
+        column = table[name].astype(object).replace(spelling).astype("str")
+        table[name] = as_categories(column) if kind == "category" else column
+        told = [
+            f"{new!r} as {old!r}" for new, old in spelling.items() if new.lower() != old.lower()
+        ]
+        cautions += [f"In {name!r}, read {listing(told, 3)}."] if told else []
+    return table, cautions
+
+
+def _respellings(words: Any, known: Sequence[str]) -> Iterator[tuple[str, str]]:
+    if not (new := sorted(set(words) - set(known))):
+        return
+    alike = defaultdict(list)
+    for category in known:
+        alike[_meaning(category)].append(category)
+    for word in new:
+        fitting = alike.get(_meaning(word), [])
+        fitting = [one for one in fitting if one.casefold() == word.casefold()] or fitting
+        if len(fitting) == 1:
+            yield word, fitting[0]
+
+
+def _meaning(word: str) -> str | Decimal:
+    """What is left of a code after a spreadsheet, or a full stop: 020 is 20, and True is 1."""
+    word = word.casefold().removesuffix(".")
+    word = _TRUTH.get(word, word)
+    return Decimal(word) if _DIGITS.fullmatch(word) else word

@@ -1,0 +1,227 @@
+"""Tables as CSV, a workbook or Parquet. Text stays text, and never becomes a formula."""
+
+import codecs
+import datetime
+import io
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from assay.data.dataset import as_word
+from assay.data.layout import distinct_names
+from assay.data.new_rows import NewRows
+from assay.errors import Mistake
+from assay.spreadsheets import escape
+
+SUFFIXES = (".csv", ".txt", "", ".xlsx", ".parquet", ".pq")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
+_TIMES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_FORMULA_START = re.compile(r"\0'*[=+\-@\t\r]")
+
+
+def to_bytes(table: pd.DataFrame, suffix: str, *, beside: NewRows | None = None) -> bytes:
+    """A file of the table. The rows that it stands `beside` come first, as they were typed."""
+    suffix, table = suffix.lower(), table.reset_index(drop=True)
+    names = list(map(str, table.columns))
+    is_csv = suffix not in (".xlsx", ".parquet", ".pq")
+    if beside is not None:
+        own = (
+            beside.found.written if is_csv and beside.found.written else beside.found.cells.columns
+        )
+        names = [f"{name} (input)" if name in names else str(name) for name in own] + names
+        if is_csv and _passes_through(beside):
+            return _as_csv(names, table, beside)
+        table = pd.concat([beside.cells if is_csv else beside.values, table], axis=1)
+    if suffix == ".xlsx":
+        return _as_workbook(names, table, beside.percentages if beside else ())
+    return _as_csv(names, table) if is_csv else _as_parquet(names, table)
+
+
+def _passes_through(rows: NewRows) -> bool:
+    """Whether the file's own lines can be used: they have commas, and nothing to escape."""
+    lines, cells = rows.found.rows, rows.found.cells
+    if lines is None or lines.separator != "," or cells.shape[1] != lines.widths[0]:
+        return False
+    for _, column in cells.items():
+        if column.dtype.kind == "O":
+            words = (column.cat.categories if column.dtype == "category" else column).tolist()
+            if _FORMULA_START.search("\0".join(["", *words])) and any(
+                escape(one) != one for one in words
+            ):
+                return False
+    return True
+
+
+def _as_csv(names: Sequence[str], table: pd.DataFrame, beside: NewRows | None = None) -> bytes:
+    columns = [_csv_cells(column) for _, column in table.items()]
+    if beside is not None and beside.found.rows is not None:
+        columns.insert(0, beside.found.rows.texts())
+    lines: Iterable[bytes] = map(b",".join, zip(*columns, strict=True))
+    if len(names) == 1:  # an empty line would be no row
+        lines = (line or b'""' for line in lines)
+    content = b"\r\n".join([b",".join(map(_csv_cell, names)), *lines, b""])
+    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
+    return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
+def _csv_cells(column: pd.Series) -> list[bytes]:
+    if column.dtype == np.float64 and len(column):
+        from arro3.core import Array, Table
+        from arro3.io import write_csv
+
+        # It prints the same digits as Python does, five times as fast.
+        values = Array.from_numpy(np.ascontiguousarray(column))
+        write_csv(Table.from_pydict({"x": values}), printed := io.BytesIO(), header=False)
+        return printed.getvalue().replace(b"NaN", b"").split(b"\n")[:-1]
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        return list(map(_csv_cell, column))  # to pandas True is 1
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(_csv_cell, distinct), b""], object)[codes].tolist()
+
+
+def _csv_cell(value: Any) -> bytes:
+    word = escape(value) if isinstance(value, str) else _as_text(value) or ""
+    if _NEEDS_QUOTES.search(word):
+        word = '"' + word.replace('"', '""') + '"'
+    return word.encode(errors="replace")
+
+
+def _as_text(value: Any) -> str | None:
+    if value is None or pd.isna(value) is True:
+        return None
+    word = as_word(value)
+    return word.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else word
+
+
+def _as_workbook(names: Sequence[str], table: pd.DataFrame, percentages: Collection[int]) -> bytes:
+    import xlsxwriter
+
+    if len(table) >= _SHEET_ROWS or len(names) > _SHEET_COLUMNS:
+        raise Mistake(
+            f"A sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns, and this "
+            f"table has {len(table):,} and {len(names):,}. Write CSV or Parquet."
+        )
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        percent, *formats = (
+            book.add_format({"num_format": code})
+            for code in ("0.00%", "yyyy-mm-dd hh:mm:ss", "yyyy-mm-dd", "hh:mm:ss", "[h]:mm:ss")
+        )
+        of_times = dict(zip(_TIMES, formats, strict=True))
+        for at, name in enumerate(names):
+            sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
+            sheet.write_string(0, at, name)
+        for row, cells in enumerate(table.itertuples(index=False, name=None), 1):
+            for at, cell in enumerate(map(_sheet_cell, cells)):
+                if isinstance(cell, str):
+                    _write_text(sheet, row, at, cell, names[at])
+                elif isinstance(cell, bool):
+                    sheet.write_boolean(row, at, cell)
+                elif isinstance(cell, int | float):
+                    sheet.write_number(row, at, cell, percent if at in percentages else None)
+                elif cell is not None:
+                    sheet.write_datetime(row, at, cell, of_times[type(cell)])
+    return content.getvalue()
+
+
+def _write_text(sheet: Any, row: int, at: int, text: str, name: str) -> None:
+    if len(text) > _CELL_LENGTH:
+        raise Mistake(
+            f"Row {row:,} of {name!r} has {len(text):,} characters, and a sheet's cell holds "
+            f"{_CELL_LENGTH:,}. Write CSV or Parquet."
+        )
+    if text.startswith("<r>") and text.endswith(
+        "</r>"
+    ):  # the library would take it for its own XML
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, at, text)
+
+
+def _sheet_cell(value: Any) -> Any:
+    """The value as a type that a sheet has, or as text where that would lose something."""
+    if isinstance(value, str) or (type(value) is float and math.isfinite(value)):
+        return value
+    if value is None or pd.isna(value) is True:
+        return None
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, int | float | Decimal):
+        exact = math.isfinite(value) if isinstance(value, float) else len(str(abs(value))) <= 15
+        return (float(value) if isinstance(value, Decimal) else value) if exact else str(value)
+    if isinstance(value, pd.Timestamp | pd.Timedelta):
+        value = (
+            value.to_pydatetime(False)
+            if isinstance(value, pd.Timestamp)
+            else value.to_pytimedelta()
+        )
+    if (
+        type(value) not in _TIMES
+        or getattr(value, "tzinfo", None)
+        or getattr(value, "year", 2000) <= 1900
+    ):
+        return _as_text(value)
+    return (
+        value.date()
+        if type(value) is datetime.datetime and value.time() == datetime.time()
+        else value
+    )
+
+
+def _as_parquet(names: Sequence[str], table: pd.DataFrame) -> bytes:
+    from arro3.core import Table
+    from arro3.io import write_parquet
+
+    distinct = names if len(set(names)) == len(names) else distinct_names(names)[0]
+    arrays = dict(zip(distinct, (_arrow(column) for _, column in table.items()), strict=True))
+    if not arrays:
+        raise Mistake("The table has no columns.")
+    write_parquet(Table.from_pydict(arrays), content := io.BytesIO(), compression="snappy")
+    return content.getvalue()
+
+
+def _arrow(column: pd.Series) -> Any:
+    from arro3.core import Array, DataType
+
+    holds = pd.api.types.infer_dtype(column)
+    if column.dtype == object and holds in ("floating", "mixed-integer-float"):
+        column = column.astype(float)
+    elif column.dtype == object and holds in ("integer", "boolean", "timedelta"):
+        column = column.convert_dtypes()
+    kind, gaps = column.dtype.kind, column.isna().to_numpy()
+    if kind in "Mm":
+        zone = getattr(column.dtype, "tz", None)
+        named = zone is None or hasattr(zone, "key") or isinstance(zone, datetime.timezone)
+        if named:
+            name = getattr(zone, "key", None) or ((zone and str(zone).removeprefix("UTC")) or "UTC")
+            when = DataType.timestamp("us", tz=name if zone else None)
+            ticks = column.dt.as_unit("us").array.asi8
+            array = _with_gaps(Array.from_numpy(np.ascontiguousarray(ticks)), gaps)
+            return array.cast(when if kind == "M" else DataType.duration("us"))
+    if kind in "iufb":
+        dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+        values = column.to_numpy(dtype, na_value=dtype.type(0))
+        return _with_gaps(Array.from_numpy(np.ascontiguousarray(values)), gaps)
+    if column.dtype == object and holds != "string":
+        return Array([_as_text(value) for value in column], DataType.string())
+    codes, distinct = pd.factorize(column)
+    words = Array([*map(_as_text, distinct), None], DataType.string())
+    return words.take(Array.from_numpy(np.where(codes < 0, len(distinct), codes)))
+
+
+def _with_gaps(array: Any, gaps: Any) -> Any:
+    from arro3.core import Array, DataType
+
+    if not gaps.any():
+        return array
+    # Taking from a null place is the library's only way to lay a mask over numbers.
+    places = np.ma.array(np.arange(len(gaps)), mask=gaps).tolist()
+    return array.take(Array(places, DataType.int64()))

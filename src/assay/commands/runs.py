@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from assay import yaml_files
+from assay import text, yaml_files
 from assay.errors import Mistake
-from assay.results import history, index, sweep
+from assay.results import index_entries
 from assay.results.groups import is_number
 from assay.results.run import Run
 
@@ -24,7 +24,16 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 _CONDITION = re.compile(r"(.+?)(!=|>=|<=|=|>|<)(.*)")
 
 
-def select(out: Path, filters: Sequence[str], status: str | None = None) -> list[index.Entry]:
+class Listed(NamedTuple):
+    folder: Path
+    experiment: str
+    started: str
+    status: str
+    result: str
+    description: str
+
+
+def select(out: Path, filters: Sequence[str], status: str | None = None) -> list[Listed]:
     """A filter is an experiment's name, with any `*`, or a condition on a setting or a metric.
 
     Conditions look inside sweeps, at their variants.
@@ -39,17 +48,43 @@ def select(out: Path, filters: Sequence[str], status: str | None = None) -> list
             raise Mistake(f"{address}{sign} needs a number, but found {wanted!r}.")
     names = [word for word in filters if not _CONDITION.fullmatch(word)] or ["*"]
     entries = [
-        index.entry(folder)
-        for folder in history.folders(out)
-        if any(fnmatchcase(folder.parent.name, name) for name in names)
+        entry
+        for entry in index_entries.entries(out, index_entries.stamps(out))
+        if entry.kind != "comparison"
+        and any(fnmatchcase(entry.experiment, name) for name in names)
+        and status in (None, entry.status)
     ]
-    if conditions:
-        readable = [sweep.load(one.folder) for one in entries if one.status != "unreadable"]
-        runs = [run for one in readable for run in ([one] if isinstance(one, Run) else one.runs)]
-        entries = [
-            index.entry(run.folder) for run in runs if all(_holds(run, *c) for c in conditions)
-        ]
-    return [entry for entry in entries if status in (None, entry.status)]
+    if not conditions:
+        return [_listed(out, entry) for entry in entries if "/" not in entry.name]
+    return [
+        _listed(out, entry)
+        for entry in entries
+        if entry.kind == "run"
+        and entry.status != "unreadable"
+        and _meets(out / entry.path, conditions)
+    ]
+
+
+def _listed(out: Path, entry: index_entries.Entry) -> Listed:
+    result = entry.answer if entry.kind == "sweep" else entry.error.partition("\n")[0]
+    if entry.metric:
+        result = f"{entry.metric.rpartition('.')[2]} {text.cell(entry.value, 4)}"
+    remarks = [result, entry.unranked]
+    if entry.cautions:
+        remarks.append(text.count(len(entry.cautions), "caution"))
+    return Listed(
+        folder=out / entry.path,
+        experiment=entry.experiment,
+        started=entry.started,
+        status=entry.status,
+        result="; ".join(filter(None, remarks)),
+        description=entry.description,
+    )
+
+
+def _meets(folder: Path, conditions: list[tuple[str, str, Any]]) -> bool:
+    run = Run(folder)
+    return all(_holds(run, *condition) for condition in conditions)
 
 
 def _holds(run: Run, address: str, sign: str, wanted: Any) -> bool:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from assay import scores, text
-from assay.results.groups import is_number, setting_text
+from assay.results.differences import setting_text
+from assay.results.groups import is_number
 from assay.results.run import Run
 
 FINDINGS_FOR_AN_ANSWER = 2  # where no step gives one
@@ -32,12 +33,17 @@ class Opening:
             if is_number(value)
             else None,
             cautions=run.cautions,
-            overrides=[
-                f"{address}={text.shorten(setting_text(address, value), 60)}"
-                for address, value in run.record.get("overrides", {}).items()
-            ],
+            overrides=overrides(run),
             details=sorted(run.findings[leading:], key=lambda one: one not in answers),
         )
+
+
+def overrides(run: Run) -> list[str]:
+    """What the command line or a sweep changed, as `address=value`."""
+    return [
+        f"{address}={text.shorten(setting_text(address, value), 60)}"
+        for address, value in run.record.get("overrides", {}).items()
+    ]
 
 
 def _title(run: Run) -> str:

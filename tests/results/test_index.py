@@ -1,0 +1,142 @@
+"""What index.html says, read without a browser."""
+
+import json
+import ntpath
+import shutil
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
+from filelock import FileLock
+
+from assay.results import index, index_entries, pages
+from assay.results.index_chart import chart
+
+OUT = Path("outputs")
+TREE = """
+data: iris
+steps: [split, {fit: {model: {DecisionTreeClassifier: {max_depth: 1}}}}, evaluate]
+"""
+
+
+def listed(name="trial"):
+    entries = index_entries.entries(OUT, index_entries.stamps(OUT))
+    return index.Experiment(name, [one for one in entries[::-1] if one.experiment == name])
+
+
+def folders(table):
+    return [OUT / row.run.path for row in table.rows]
+
+
+def edit(file, **changes):
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def test_comparable_runs_are_ranked_and_the_others_set_apart_with_the_reason(run):
+    stump, deeper = run(TREE), run(TREE, "fit.model.max_depth=3")
+    other = run(TREE, "data=wine", "fit.model.max_depth=3")
+    flattered = run(TREE, "split.enabled=false", "fit.model.max_depth=9")
+    assert flattered.metrics["evaluate"]["accuracy"] == 1
+    ranked, apart, unranked = listed().tables
+    assert folders(ranked) == [deeper.folder, stump.folder]
+    assert [row.is_best for row in ranked.rows] == [True, False]
+    assert [row.shown["fit.model.max_depth"] for row in ranked.rows] == ["3", "1"]
+    assert folders(apart) == [other.folder] and "different data" in apart.heading
+    assert folders(unranked) == [flattered.folder]
+    assert "training rows" in unranked.rows[0].run.unranked
+    assert (OUT / "index.html").read_text().count("the best of this table") == 1
+
+
+def test_the_lowest_error_is_best_and_level_runs_have_no_best(run):
+    ridge = "data: diabetes\nrank_by: mae\nsteps: [{cross_validate: {model: Ridge}}]\n"
+    run(ridge, "cross_validate.model.alpha=1000"), run(ridge, "cross_validate.model.alpha=1000")
+    assert not any(row.is_best for row in listed().tables[0].rows)
+    good = run(ridge, "cross_validate.model.alpha=0.01")
+    (table,) = listed().tables
+    assert (folders(table)[0], table.heading) == (good.folder, "Ranked by MAE; lower is better")
+
+
+def test_a_file_that_changed_under_its_name_is_a_change(run, write):
+    for last in 6, 7:
+        write("a.csv", f"x,y\n1,2\n2,4\n3,{last}\n")
+        run("data: a.csv\nsteps: [scale]\n")
+    first, second = (row.shown["data"] for row in listed().rows)
+    assert first != second and first.startswith("a.csv (")
+
+
+def test_a_sweeps_variants_stand_with_the_lone_runs(run, assay):
+    lone, sweep = run(TREE), run(TREE, "sweep.fit.model.max_depth=[2, 3]")
+    saved = assay("compare", lone.folder, sweep.runs[0].folder).folder
+    assert set(folders(listed().tables[0])) == {one.folder for one in (lone, *sweep.runs)}
+    page = (OUT / "index.html").read_text()
+    for file in sweep.folder / "report.html", saved:
+        assert f'href="{file.relative_to(OUT).as_posix()}"' in page
+
+
+def test_a_record_that_says_running_is_killed_once_nobody_holds_its_lock(run):
+    folder = run(TREE).folder
+    edit(folder / "run.json", status="running")
+    (folder / "report.html").unlink()
+    with FileLock(folder / ".lock"):
+        assert listed().rows[0].run.status == "running"
+    (row,) = listed().rows
+    assert (row.run.status, row.run.metric) == ("killed", "")
+    assert "was killed" in row.run.error and (OUT / row.run.page).is_file()
+
+
+@pytest.mark.parametrize(
+    ("damage", "told"),
+    [
+        (lambda folder: (folder / "run.json").write_text("{"), "run.json is damaged"),
+        (lambda folder: (folder / "run.json").unlink(), "no run.json"),
+        (lambda folder: (folder / "config.yaml").unlink(), "config.yaml"),
+        (lambda folder: (folder / "metrics.json").write_text("[]"), "metrics.json is damaged"),
+        (lambda folder: edit(folder / "run.json", steps=[7]), "not as assay wrote them"),
+        (lambda folder: edit(folder / "run.json", format=1, steps=[{}]), "not as assay wrote them"),
+        (lambda folder: edit(folder / "run.json", format=99), "Upgrade assay"),
+    ],
+)
+def test_a_damaged_run_is_listed_with_its_damage(run, damage, told):
+    damage(run("data: iris\nsteps: [scale]\n").folder)
+    index.update(OUT)
+    page = (OUT / "index.html").read_text()
+    assert "unreadable" in page and told in page
+
+
+def test_runs_of_format_1_are_listed_and_ranked():
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format_1.zip", OUT / "old")
+    old = listed("old")
+    assert [row.run.status for row in old.rows] == ["done"] * 5 and len(old.sweeps) == 1
+    assert all(row.run.metric for row in old.rows)
+
+
+def test_only_new_and_changed_folders_are_opened(run, monkeypatch):
+    first, second = run(TREE).folder, run(TREE, "seed=1").folder
+    page, opened, read = (OUT / "index.html").read_text(), [], index_entries.read
+    monkeypatch.setattr(index_entries, "read", lambda *args: opened.append(args[1]) or read(*args))
+    index.update(OUT)
+    assert (opened, (OUT / "index.html").read_text()) == ([], page)
+    edit(second / "run.json", description="Edited")
+    shutil.rmtree(first)
+    assert (listed().description, opened) == ("Edited", [f"trial/{second.name}"])
+    (OUT / index_entries.KEPT).write_text("spoilt")
+    assert folders(listed().tables[0]) == [second]
+
+
+def test_a_chart_spaces_powers_of_ten_evenly_and_puts_higher_scores_higher():
+    drawn = chart("C", [10, 1, 0.1], ["10", "1", "0.1"], [0.9, 0.8, 0.5])
+    high, middle, low = sorted(drawn.dots, key=lambda dot: dot.run)
+    assert high.x - middle.x == middle.x - low.x > 0
+    assert (middle.y - high.y) / (low.y - high.y) == pytest.approx(0.25, abs=0.01)
+    assert (drawn.across[middle.x], drawn.down[high.y]) == ("1", "0.9")
+
+
+def test_links_survive_windows_paths_on_two_drives(monkeypatch):
+    class OnWindows(PureWindowsPath):
+        def absolute(self):
+            return self
+
+    monkeypatch.setattr(pages, "os", SimpleNamespace(path=ntpath, sep="\\", fsencode=str.encode))
+    page = OnWindows(r"C:\out\comparisons\1")
+    assert pages.link(OnWindows(r"C:\out\a #1\report.html"), page) == "../../a%20%231/report.html"
+    assert pages.link(OnWindows(r"D:\a #1\report.html"), page) == "file:///D:/a%20%231/report.html"

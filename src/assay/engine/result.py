@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
 from assay.plots.theme import Paper
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from assay.engine.state import State
 
 Arguments = ParamSpec("Arguments")
+TableRole = Literal["detail", "folds", "predictions", "assignments", "map"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Table:
     frame: "pd.DataFrame"
     shown: int = 30  # rows in the report; 0 for a table that is only there to be opened
     curve: bool = False  # the other columns against the first: `compare` overlays these
+    role: TableRole = "detail"  # what its rows are, for whoever compares or checks runs
 
 
 @dataclass(frozen=True)

@@ -39,12 +39,13 @@ def scatter(
     names: Sequence[str],
     centres: Array,
     ellipses: Sequence[tuple[Array, Array]] = (),
+    ids: Sequence[str] = (),
 ) -> None:
     """Rows by cluster, in two dimensions or three. An ellipse is a mean and a covariance."""
     in_space = points.shape[1] == 3
     figure.set_size_inches(6.4, 4.8)
     axes: Any = figure.add_subplot(projection="3d" if in_space else None)
-    dots(axes, points, labels)
+    dots(axes, points, labels, ids)
     turn = np.linspace(0, 2 * np.pi, 100)
     for cluster, (mean, covariance) in enumerate(ellipses):
         variances, directions = np.linalg.eigh(covariance)
@@ -62,7 +63,7 @@ def scatter(
     side_legend(figure, axes)
 
 
-def dots(axes: Axes, points: Array, labels: Array) -> None:
+def dots(axes: Axes, points: Array, labels: Array, ids: Sequence[str] = ()) -> None:
     size, alpha = (5, 0.8) if len(points) < 1000 else (2.2, 0.45)
     for label in np.unique(labels.clip(max=MOST_IN_LEGEND)):
         style: dict[str, Any] = {"color": colour(label), "mew": 0, "label": f"cluster {label}"}
@@ -72,6 +73,10 @@ def dots(axes: Axes, points: Array, labels: Array) -> None:
         elif label == MOST_IN_LEGEND:
             own, style = labels >= label, {"color": COLOURS[-1], "mew": 0, "label": "smaller ones"}
         axes.plot(*points[own].T, marker, ms=size, alpha=alpha, **style)
+    for name, point in zip(ids, points, strict=False):
+        axes.annotate(shorten(name, 12), point, (4, 4), textcoords="offset points", size=8)
+    if ids:
+        axes.margins(0.1)
 
 
 def side_legend(figure: Figure, axes: Axes) -> None:
@@ -156,12 +161,17 @@ def reach(figure: Figure, distances: Array, eps: float, neighbours: int) -> None
 
 
 def iterations(
-    figure: Figure, points: Array, labels: Mapping[int, Array], tracks: Array, names: Sequence[str]
+    figure: Figure,
+    points: Array,
+    labels: Mapping[int, Array],
+    tracks: Array,
+    names: Sequence[str],
+    ids: Sequence[str],
 ) -> None:
     """A panel for each iteration in `labels`; `tracks` is by iteration, cluster and axis."""
     panels = _grid(figure, len(labels), 2.6, sharex=True, sharey=True)
     for axes, (iteration, nearest) in zip(panels, labels.items(), strict=True):
-        dots(axes, points if names[1:] else np.column_stack([points, nearest]), nearest)
+        dots(axes, points if names[1:] else np.column_stack([points, nearest]), nearest, ids)
         for cluster, track in enumerate(tracks[: iteration + 1].swapaxes(0, 1)):
             x, y = track[:, 0], track[:, 1] if names[1:] else np.full(len(track), cluster)
             axes.plot(x, y, ".-", color=INK, lw=1, ms=3)

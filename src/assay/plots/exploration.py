@@ -214,9 +214,10 @@ def pairs(
         box = (1 + column * cell, 0.65 + (size - 1 - row) * cell, cell - 0.14, cell - 0.14)
         if row == column:
             edges, counts = histograms[row]
-            panel = Panel(figure, box, scales[row].span, (0, max(counts.max(), 1) * 1.05))
-            for group, heights in enumerate(counts):
-                panel.histogram(edges, heights, color=colour(group), alpha=0.6 if grouping else 1)
+            stacked = counts.cumsum(axis=0)  # seen through each other, colours would mix
+            panel = Panel(figure, box, scales[row].span, (0, max(stacked.max(), 1) * 1.05))
+            for group in reversed(range(len(stacked))):
+                panel.histogram(edges, stacked[group], color=colour(group))
         else:
             panel = Panel(figure, box, scales[column].span, scales[row].span)
             _cloud(panel, clouds[row, column], 2.2 if size > 4 else 3.5)
@@ -235,7 +236,7 @@ def _cloud(panel: Panel, cloud: Cloud, size: float) -> None:
     if isinstance(cloud, Points):
         for group in np.unique(cloud.groups):
             within = cloud.groups == group
-            panel.dots(cloud.x[within], cloud.y[within], size, color=colour(group), alpha=0.55)
+            panel.dots(cloud.x[within], cloud.y[within], size, color=colour(group), alpha=0.7)
         return
     total = cloud.sum(axis=0)
     mixed = np.tensordot(cloud, to_rgba_array(COLOURS[: len(cloud)]), (0, 0))

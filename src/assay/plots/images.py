@@ -34,11 +34,15 @@ def _size(figure: Figure, image: Array, down: int, across: int, caption: float) 
 def boxes(figure: Figure, images: Array, found: Sequence[Array], names: Sequence[str]) -> None:
     across = min(len(images), 4)
     starts = range(0, len(images), across)
-    _size(figure, images[0], len(starts), across, 0.25)
+    _size(figure, images[0], len(starts), across, 0.4)
     for position, start in enumerate(starts, 1):
         axes, these = figure.add_subplot(len(starts), 1, position), slice(start, start + across)
         lefts = side_by_side(axes, images[these], across)
-        axes.set_xticks(lefts + images.shape[2] / 2, [shorten(name, 22) for name in names[these]])
+        captions = [
+            shorten(name, 22) if len(faces) else f"{shorten(name, 22)}\nno face found"
+            for name, faces in zip(names[these], found[these], strict=True)
+        ]
+        axes.set_xticks(lefts + images.shape[2] / 2, captions)
         for left, faces in zip(lefts, found[these], strict=True):
             for box in faces:
                 _frame(axes, box + np.array([0, left, 0, left]), ORANGE)

@@ -34,9 +34,14 @@ def scree(figure: Figure, shares: Array, kept: int, of: str) -> None:
 
 
 def rows(
-    figure: Figure, points: Array, names: Sequence[str], colours: Array | None, legend: str | None
+    figure: Figure,
+    points: Array,
+    names: Sequence[str],
+    colours: Array | None,
+    legend: str | None,
+    classes: Sequence[str],
 ) -> None:
-    """Rows on one or two components; `colours` holds their classes, or a measurement."""
+    """Rows on one or two components; `colours` holds places in `classes`, or a measurement."""
     figure.set_size_inches(6.4, 4.8)
     axes = figure.add_subplot(xlabel=names[0], ylabel=names[1] if names[1:] else "row, in order")
     x, y = points[:, 0], points[:, 1] if names[1:] else np.arange(1, len(points) + 1)
@@ -47,18 +52,18 @@ def rows(
         dots = axes.scatter(x, y, size**2, colours, linewidths=0, cmap="viridis")
         figure.colorbar(dots, label=shorten(legend, 50))
     else:
-        classes, lines = np.unique(colours), []
-        for index, name in enumerate(classes):
+        present, lines = np.unique(colours), []
+        for index in present:
             marker = MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]
-            own = colours == name
+            own = colours == index
             lines += axes.plot(x[own], y[own], marker, c=colour(index), ms=size, mew=0, alpha=alpha)
         figure.legend(
             lines,
-            [shorten(name, 18) for name in classes],
+            [shorten(classes[index], 18) for index in present],
             loc="outside right center",
             title=shorten(legend, 20),
             markerscale=7 / size,
-            ncols=1 + (len(classes) - 1) // 20,
+            ncols=1 + (len(present) - 1) // 20,
             columnspacing=0.5,
             handletextpad=0.2,
         )
@@ -66,7 +71,7 @@ def rows(
 
 def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
     figure.set_size_inches(6.4, 1.6 + 0.27 * max(len(columns), 4))
-    axes = figure.add_subplot(xlabel="component")
+    axes = figure.add_subplot(xlabel="component", ylabel="column")
     reach = np.abs(weights).max() or 1
     image = axes.imshow(weights, cmap=theme.DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
     axes.set_xticks(range(weights.shape[1]), [str(n + 1) for n in range(weights.shape[1])])
@@ -80,7 +85,7 @@ def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
 
 def distances(figure: Figure, between: Array, names: Sequence[str], measure: str) -> None:
     figure.set_size_inches(*((5.2, 4) if len(names) <= 6 else (6.4, 5.2)))
-    axes = figure.add_subplot()
+    axes = figure.add_subplot(xlabel="to", ylabel="from")
     image = axes.imshow(np.ma.masked_invalid(between), cmap=theme.SEQUENTIAL, vmin=0)
     ticks = range(0, len(names), 1 + len(names) // 21)
     labels = [shorten(names[n], 16) for n in ticks]

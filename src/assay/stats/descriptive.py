@@ -98,7 +98,7 @@ class Spread:
             places = math.floor((high - low) / step + 0.501) + 1
             width = math.ceil(places / most)
             return low + step * (width * np.arange(math.ceil(places / width) + 1) - 0.5)
-        margin = max(abs(low) * 1e-12, 0.5 * (low == high))
+        margin = max(abs(low) * 1e-12, 0.5 if low == high else 0)
         return np.linspace(low - margin, high + margin, most + 1)
 
     def histogram(self) -> tuple[Array, Array]:
@@ -107,6 +107,23 @@ class Spread:
         ends = np.searchsorted(self.values, edges)
         ends[-1] = np.searchsorted(self.values, edges[-1], side="right")
         return edges, np.diff(ends)
+
+
+def view_of(points: Array) -> tuple[Array, Array]:
+    """Each column's range to plot: all of it, unless a few far rows would squeeze the others."""
+    spreads = [Spread.of(column) for column in points.T]
+    low, high = np.transpose([_view(one.values) for one in spreads])
+    return low, high
+
+
+def _view(values: Array) -> tuple[float, float]:
+    if len(values) < 20:
+        return -np.inf, np.inf
+    few = math.ceil(len(values) / 50)
+    span = values[-1 - few] - values[few]
+    if not 0 < 3 * span < values[-1] - values[0]:
+        return -np.inf, np.inf
+    return values[few] - span / 4, values[-1 - few] + span / 4
 
 
 def bin_numbers(column: Array, edges: Array) -> Array:

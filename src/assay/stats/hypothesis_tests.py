@@ -36,9 +36,8 @@ class Outcome:
     def size_in_words(self) -> str | None:
         if self.effect not in _THRESHOLDS:
             return None
-        passed = sum(
-            abs(self.size) * self.weight >= threshold for threshold in _THRESHOLDS[self.effect]
-        )
+        size = float(f"{abs(self.size):.3g}")  # as it is shown
+        passed = sum(size * self.weight >= threshold for threshold in _THRESHOLDS[self.effect])
         return ("negligible", "small", "medium", "large")[passed]
 
 

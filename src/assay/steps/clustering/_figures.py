@@ -11,11 +11,13 @@ from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
 from assay.plots import clustering, preprocessing
 from assay.stats import cluster_metrics
-from assay.stats.sampling import of_all, sample_of
+from assay.stats.descriptive import view_of
+from assay.stats.sampling import at_the_edge, of_all, sample_of
+from assay.steps._wording import distinctly
 from assay.steps.clustering import _points
 from assay.steps.clustering._fit import neighbours_for
-from assay.steps.clustering._report import Found
-from assay.text import count, number
+from assay.steps.clustering._report import Found, point_names
+from assay.text import count, listing, number
 
 MOST_POINTS_DRAWN, MOST_BANDS, MOST_LEAVES = 5000, 40, 30
 
@@ -65,35 +67,40 @@ def flat_view(found: Found, axes: int = 2) -> View:
 
 
 def show(found: Found) -> list[Result | None]:
-    plots = [*_scatters(found), *_mean_images(found), *_silhouettes(found)]
-    return [_tree(found), Result(found.state, plots=plots), _memberships(found), _density(found)]
+    others = Result(found.state, plots=[*_mean_images(found), *_silhouettes(found)])
+    return [_tree(found), _scatters(found), others, _memberships(found), _density(found)]
 
 
-def _scatters(found: Found) -> list[Plot]:
+def _scatters(found: Found) -> Result:
     """A flat view of the whole space, and the three columns that differ most between clusters."""
     state, labels, width = found.state, found.labels, found.points.shape[1]
     shown = sample_of(len(labels), MOST_POINTS_DRAWN, state.seed)
 
-    def scatter(name: str, title: str, values: Array, names: list[str], **more: Any) -> Plot:
-        title += of_all(len(shown), len(labels))
-        centres = cluster_metrics.means(values, labels)
-        return plot(
-            name, title, clustering.scatter, values[shown], labels[shown], names, centres, **more
-        )
+    def scatter(name: str, title: str, values: Array, axes: list[str], **more: Any) -> Plot:
+        low, high = view_of(values[shown])
+        drawn = values[shown].clip(low, high)
+        far = int(((values[shown] < low) | (values[shown] > high)).any(axis=1).sum())
+        title += of_all(len(shown), len(labels)) + at_the_edge(far)
+        centres = cluster_metrics.means(values, labels).clip(low, high)
+        return plot(name, title, clustering.scatter, drawn, labels[shown], axes, centres, **more)
 
     view = flat_view(found)
     flat, names = view.of(found.points), view.names
     if width == 1:
         flat, names = np.column_stack([flat, labels]), [*names, "cluster"]
-    title = "Clusters" + (", in the plane of most variance" if width > 2 else "")
-    plots = [scatter("clusters_2d", title, flat, names, ellipses=_ellipses(found, view))]
+    title = "Clusters, in the plane of most variance" if width > 2 else "Clusters"
+    marks = {"ellipses": _ellipses(found, view), "ids": point_names(state)}
+    plots = [scatter("clusters_2d", title, flat, names, **marks)]
+    places = pd.DataFrame(flat[shown], columns=names)
+    places.insert(2, "cluster", labels[shown], allow_duplicates=True)
     if len(found.sizes) > 1 and len(numbers := state.number_features) >= 3:
         between = found.sizes @ np.square(found.profile.deviations[:, : len(numbers)])
         telling = [numbers[n] for n in np.argsort(-between, kind="stable")[:3]]
         values = state.train[telling].to_numpy(float)
         title = "Clusters, by the columns that most tell them apart"
         plots.append(scatter("clusters_3d", title, values, [state.label(n) for n in telling]))
-    return plots
+    table = Table("map", "Where each row is drawn", places, shown=0, role="map")
+    return Result(state, tables=[table], plots=plots)
 
 
 def _ellipses(found: Found, view: View) -> list[tuple[Array, Array]]:
@@ -115,9 +122,10 @@ def _mean_images(found: Found) -> list[Plot]:
         return []
     means = np.array([images[found.labels == n].mean(axis=0) for n in range(len(found.sizes))[:24]])
     greys = means / max(images.max(), 1)
-    return [
-        plot("mean_images", "Each cluster's mean image", preprocessing.gallery, greys, "cluster", 0)
-    ]
+    title = "Each cluster's mean image"
+    if len(means) < len(found.sizes):
+        title += f" (the largest {len(means)} clusters)"
+    return [plot("mean_images", title, preprocessing.gallery, greys, "cluster", 0)]
 
 
 def _silhouettes(found: Found) -> list[Plot]:
@@ -149,7 +157,7 @@ def _memberships(found: Found) -> Result | None:
     return Result(
         state,
         metrics=metrics,
-        findings=[f"No cluster has two thirds of the membership of {count(shared, 'row')}."]
+        findings=[f"For {count(shared, 'row')}, no one cluster has a membership of two thirds."]
         if shared > 0
         else [],
         cautions=["Rows belong to all clusters alike, as the centres have met. Lower m, as to 1.3."]
@@ -176,7 +184,7 @@ def _tree(found: Found) -> Result | None:
     linkage = getattr(estimator, "linkage", None)
     axis = f"distance at which they join ({linkage} linkage)" if linkage else "diameter when split"
     title = f"The tree, cut into {count(k, 'cluster')}"
-    cut = f"Any cut between heights {number(below)} and {number(above)} gives these clusters."
+    cut = f"Any cut between heights {listing(distinctly(below, above))} gives these clusters."
     return Result(
         state,
         findings=[cut] if k > 1 and above > below else [],

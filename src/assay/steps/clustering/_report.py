@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import fingerprint, kind_of
+from assay.data.ordering import in_reading_order
 from assay.engine import parallel, traits
 from assay.engine.labels import as_labels
 from assay.engine.result import Result, Table
@@ -25,7 +26,8 @@ from assay.steps.clustering import _points, describe_clusters
 from assay.steps.clustering._fit import Clustering
 from assay.text import count, listing, number, percent
 
-MOST_CLASSES = 100
+MOST_CLASSES, MOST_SIZES, MOST_NAMED = 100, 9, 30
+MOST_ROWS = 0.75  # the share that must be in a cluster for the silhouette to speak for all
 TENDENCY_ROWS, STABILITY_ROWS, FEWEST_ROWS = 500, 2000, 20
 STABLE = 0.8  # the mean adjusted Rand index between seeds
 
@@ -61,12 +63,14 @@ class Found:
 
     @cached_property
     def profile(self) -> describe_clusters.Profile:
-        return describe_clusters.profile(self.state.train[self.state.features], self.labels)
+        return describe_clusters.profile(
+            self.state, self.state.train[self.state.features], self.labels
+        )
 
 
 def describe(found: Found) -> list[Result | None]:
     each_row = _points.by_row(found.state, found.state.train, {"cluster": found.labels})
-    assignments = Table("assignments", "Each row's cluster", each_row, shown=0)
+    assignments = Table("assignments", "Each row's cluster", each_row, shown=0, role="assignments")
     return [
         _overall(found),
         _against_target(found),
@@ -91,29 +95,46 @@ def _overall(found: Found) -> Result:
         )
     if (metric := getattr(fit.estimator, "metric", "l2")) not in ("euclidean", "minkowski", "l2"):
         notes.append(f"The clusters come from {metric} distances; their scores use Euclidean ones.")
+    basis = {"space": fingerprint(found.points), "rows": fingerprint(found.state.train.index)}
+    if noise:
+        basis["scored"] = fingerprint(found.state.train.index[found.labels >= 0])
     if noise > sizes.sum() > 0:
         share = percent(noise / len(found.labels))
         cautions.append(f"{share} of rows are noise, and the silhouette leaves them all out.")
     return Result(
         found.state,
         metrics=metrics,
-        findings=[_summary(found.name, sizes, noise, fit.silhouette)],
+        answer=_summary(found.name, sizes, noise, fit.silhouette),
+        score="silhouette",
         cautions=cautions,
         notes=notes,
+        basis=basis,
+        facts={"left_out": noise} if noise else {},
     )
 
 
 def _summary(name: str, sizes: Array, noise: int, silhouette: float | None) -> str:
     if not len(sizes):
         return f"{name} finds no cluster: every row is noise, so the silhouette is undefined."
-    found = f"{count(len(sizes), 'cluster')} of {listing(map(number, sizes), 8)} rows"
-    found += f", and {count(noise, 'row')} of noise" if noise else ""
+    each = listing(map(number, sizes), MOST_SIZES)
+    if len(sizes) > MOST_SIZES:
+        each = " to ".join(dict.fromkeys(map(number, sizes[[-1, 0]])))
+    found = f"{name} finds {count(len(sizes), 'cluster')} of {each} rows"
+    if noise:
+        found += f", and {count(noise, 'row')} of noise"
     if silhouette is None:
-        return f"{name} finds {found}, so the silhouette is undefined."
+        return f"{found}, so the silhouette is undefined."
+    shown, clustered = round(silhouette, 2), sizes.sum() / (sizes.sum() + noise)
+    if clustered < MOST_ROWS:
+        return (
+            f"{found}. The silhouette, {shown:z.2f}, is of only the {percent(clustered)} of rows "
+            "that are in a cluster, so it says little of the data as a whole."
+        )
     # Kaufman and Rousseeuw's reading of the mean silhouette.
     words = {0.7: "strong", 0.5: "reasonable", 0.25: "weak", -1.0: "no substantial"}
-    strength = next(word for floor, word in words.items() if silhouette >= floor)
-    return f"{name} finds {found}. A silhouette of {silhouette:.2f} means {strength} structure."
+    strength = next(word for floor, word in words.items() if shown >= floor)
+    aside = "Noise aside, a" if noise else "A"
+    return f"{found}. {aside} silhouette of {shown:z.2f} means {strength} structure."
 
 
 def _against_target(found: Found) -> Result | None:
@@ -126,7 +147,8 @@ def _against_target(found: Found) -> Result | None:
     if not 0 < target.nunique() <= (20 if is_measured else MOST_CLASSES):
         note = f"{state.target} does not hold a few classes, so it does not score the clusters."
         return Result(state, notes=[f"{note} `describe_clusters` shows how it differs in them."])
-    classes, of_class = np.unique(as_labels(target), return_inverse=True)
+    classes = in_reading_order(pd.unique(labels := as_labels(target)))
+    of_class = pd.Index(classes).get_indexer(labels)
     clusters, of_cluster = np.unique(found.labels[known], return_inverse=True)
     counts = cross_counts(of_cluster, of_class, (len(clusters), len(classes)))
     scores = {
@@ -134,10 +156,13 @@ def _against_target(found: Found) -> Result | None:
         "entropy": cluster_metrics.entropy(counts),
         "adjusted_rand": adjusted_rand_score(of_class, of_cluster),
     }
+    rows = "rows" if known.all() else f"the {len(target):,} rows with a {state.target}"
+    noise = ", taking noise as one cluster" if clusters[0] < 0 else ""
     sentence = (
-        f"{percent(scores['purity'])} of rows have their cluster's commonest {state.target}, "
-        f"against {percent(counts.sum(axis=0).max() / len(target))} with no clusters at all. The "
-        f"adjusted Rand index is {scores['adjusted_rand']:.2f}, where 0 is chance and 1 is perfect."
+        f"{percent(scores['purity'])} of {rows} have their cluster's commonest {state.target}"
+        f"{noise}, against {percent(counts.sum(axis=0).max() / len(target))} with no clusters at "
+        f"all. The adjusted Rand index is {scores['adjusted_rand']:z.2f}, where 0 is chance and 1 "
+        "is perfect."
     )
     counts = np.column_stack([counts, counts.sum(axis=1)])
     names = pd.Index([*(n if n >= 0 else "noise" for n in clusters), "total"], name="cluster")
@@ -163,12 +188,29 @@ def _each_cluster(found: Found) -> Result:
     title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
     if state.features and len(sizes) > 1:
         frame["what sets it apart"] = profile.in_detail()
-    tables = [Table("clusters", title, frame)]
-    if len((centroids := profile.of_numbers(state)).columns):
+    tables = [Table("clusters", title, frame, 100)]
+    if len((centroids := profile.of_numbers()).columns):
         gaps = ", gaps left out" if state.train[state.number_features].isna().any(axis=None) else ""
-        tables.append(Table("centroids", f"Centroids in the data's own units{gaps}", centroids))
+        tables.append(
+            Table("centroids", f"Centroids in the data's own units{gaps}", centroids, 100)
+        )
     metrics = {"cohesion": cohesion.sum(), "separation": separation.sum()}
-    return Result(state, metrics=metrics, findings=profile.in_brief(), tables=tables)
+    findings = [*_members(found), *profile.sentences()]
+    return Result(state, metrics=metrics, findings=findings, tables=tables)
+
+
+def point_names(state: State) -> list[str]:
+    """The ids of the training rows, where they are few enough to be followed by hand."""
+    is_small = state.id and len(state.train) <= MOST_NAMED
+    return _points.row_names(state, state.train) if is_small else []
+
+
+def _members(found: Found) -> list[str]:
+    names = np.array(point_names(found.state))
+    if not len(names) or len(found.sizes) < 2:
+        return []
+    each = (listing(names[found.labels == n], MOST_NAMED) for n in range(len(found.sizes)))
+    return [f"The clusters are {'; '.join(f'{n}: {own}' for n, own in enumerate(each))}."]
 
 
 def like_noise(found: Found) -> Result:
@@ -213,7 +255,7 @@ def stability(found: Found, seeds: int) -> Result:
         labelings.insert(0, found.labels)
     agreement = float(np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)]))
     metrics, index = {"stability": agreement}, f"mean adjusted Rand index {agreement:.2f}"
-    if agreement >= STABLE:
+    if round(agreement, 2) >= STABLE:
         same = "the same clusters" if agreement == 1 else f"much the same clusters: {index}"
         return Result(state, metrics=metrics, findings=[f"{seeds} seeds{sample} give {same}."])
     fix = "Raise the model's n_init, or try" if hasattr(estimator, "n_init") else "Try"

@@ -22,7 +22,9 @@ from assay.yaml_files import name_and_options
 Curve = dict[int, float]
 
 
-def _check(state: State, *, max_k: int, model: Choice, by: str) -> None:
+def _check(state: State, *, min_k: int, max_k: int, model: Choice, by: str) -> None:
+    if min_k >= max_k:
+        raise Mistake(f"min_k is {min_k}, so max_k must be more; it is {max_k}.", at=("min_k",))
     if (parameter := fitting.k_parameter(model)) is None:
         message = f"{model.name} finds its own number of clusters. Give it to `cluster` alone."
         raise Mistake(message, at=("model",))
@@ -39,6 +41,7 @@ def _check(state: State, *, max_k: int, model: Choice, by: str) -> None:
 def choose_k(
     state: State,
     *,
+    min_k: Annotated[int, Field(ge=1, le=99)] = 1,
     max_k: Annotated[int, Field(ge=2, le=100)] = 9,
     model: Clusterer = fitting.K_MEANS,
     by: Literal["auto", "elbow", "silhouette", "bic"] = "auto",
@@ -46,6 +49,7 @@ def choose_k(
     """Try each number of clusters, and choose one by the elbow, the silhouette or BIC.
 
     Args:
+        min_k: The fewest clusters to try. The elbow is that of the curve from there on.
         max_k: The most clusters to try.
         model: Any clusterer that is told its number of clusters.
         by: `auto` is BIC for a Gaussian mixture, and otherwise the elbow of the inertia. Where
@@ -55,26 +59,35 @@ def choose_k(
     most = fitting.distinct_rows(points, up_to=max_k)
     if most < 2:
         raise Mistake("All rows are the same point, so there is nothing to cluster.")
-    ks, space = range(1, most + 1), fingerprint(points)
+    if most < min_k:
+        there = count(most, "distinct point")
+        raise Mistake(f"min_k is {min_k}, but the data has only {there}. Lower it.", at=("min_k",))
+    ks, space = range(min_k, most + 1), fingerprint(points)
     candidates = [fitting.with_k(model, k) for k in ks]
     fits = dict(zip(ks, fitting.cluster_each(points, candidates, state.seed), strict=True))
     inertia = {k: fit.inertia for k, fit in fits.items()}
-    silhouette = {k: fits[k].silhouette for k in ks[1:]}
+    silhouette = {k: fits[k].silhouette for k in ks if k > 1}
     has_bic = hasattr(model.estimator, "bic")
     bic = {k: fit.estimator.bic(points) for k, fit in fits.items() if has_bic}
     defined = {k: value for k, value in silhouette.items() if value is not None}
     elbow = cluster_metrics.elbow(inertia)
-    k, why = _choose(by, elbow, defined, bic)
+    k, why = _choose(by, elbow, defined, bic, min_k)
     curves = {"inertia": inertia, "silhouette": silhouette} | ({"bic": bic} if bic else {})
     table = pd.DataFrame(curves, dtype=float).rename_axis("k")
-    clusterings = {fitting.identity(one, space): fits[n] for n, one in enumerate(candidates, 1)}
+    clusterings = {fitting.identity(one, space): fits[n] for n, one in enumerate(candidates, min_k)}
+    cautions = []
+    if k == max_k > 2:
+        cautions.append(
+            f"k = {k} is the most that was tried. Raise max_k to see if more is better."
+        )
+    if k == min_k > 2:
+        cautions.append(f"k = {k} is the least that was tried. Lower min_k to see if fewer do.")
     return Result(
         state.choosing(k=k, clusterings=clusterings),
         metrics={"k": k, "elbow": elbow, **curves},
-        findings=[why],
-        cautions=[f"k = {k} is the most that was tried. Raise max_k to see if more is better."]
-        if k == max_k > 2
-        else [],
+        answer=why,
+        findings=_moving_elbow(inertia, elbow) if most == max_k else [],
+        cautions=cautions,
         notes=[f"There are only {count(most, 'distinct point')}, so k stops there."]
         if most < max_k
         else [],
@@ -84,13 +97,34 @@ def choose_k(
     )
 
 
-def _choose(by: str, elbow: int | None, silhouette: Curve, bic: Curve) -> tuple[int, str]:
-    best = max(silhouette, key=silhouette.__getitem__, default=1)
+def _moving_elbow(inertia: Curve, elbow: int | None) -> list[str]:
+    """The elbow is measured against the whole curve, so it can depend on where that ends."""
+    if elbow is None:
+        return []
+    last, rate = max(inertia), min(inertia[max(inertia)] / (inertia[max(inertia) - 1] or 1), 1)
+    longer = inertia | {last + n: inertia[last] * rate**n for n in (1, 2)}
+    for end in (last - 1, last + 1, last - 2, last + 2):
+        other = cluster_metrics.elbow({k: value for k, value in longer.items() if k <= end})
+        if other not in (None, elbow):
+            would = "would be" if end < last else "would, if the curve goes on as it ends, be"
+            return [
+                f"The elbow at k = {elbow} is not sharp: with max_k {end} it {would} at {other}."
+            ]
+    return []
+
+
+def _choose(
+    by: str, elbow: int | None, silhouette: Curve, bic: Curve, least: int
+) -> tuple[int, str]:
+    best = max(silhouette, key=silhouette.__getitem__, default=least)
     peak = f"k = {best} ({number(silhouette.get(best, np.nan), 3)})"
     if bic and by in ("auto", "bic"):
         k = min(bic, key=bic.__getitem__)
         other = "agrees" if k == best else f"disagrees: it is highest at {peak}"
-        return k, f"BIC is lowest at k = {k} ({number(bic[k])}). The silhouette {other}."
+        why = f"BIC is lowest at k = {k} ({number(bic[k])})."
+        return k, f"{why} The silhouette {other}." if silhouette else why
+    if elbow is None and not silhouette:
+        return best, f"There is neither an elbow nor a silhouette, so k stays at {best}."
     if elbow is None:
         why = f"The inertia has no elbow, so the silhouette decides: it is highest at {peak}."
         return best, why

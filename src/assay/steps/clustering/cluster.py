@@ -21,11 +21,12 @@ from assay.estimators.preprocessing import is_layout
 from assay.plots import clustering as draw
 from assay.stats import cluster_metrics
 from assay.stats.sampling import of_all, sample_of
+from assay.steps._wording import distinctly
 from assay.steps.clustering import _figures, _points, _report
 from assay.steps.clustering import _fit as fitting
 from assay.steps.clustering._fit import has_starts
 from assay.steps.clustering._report import Found
-from assay.text import count, number, quoted
+from assay.text import count, quoted
 from assay.yaml_files import name_and_options
 
 _Listed = Annotated[list[Count | list[float]], Field(min_length=1, max_length=100)]
@@ -81,17 +82,19 @@ def _iterations(found: Found) -> Result | None:
     panels = {n: path[n].labels[shown] for n in (*range(min(PANELS - 1, last)), last)}
     title = f"K-means moves its centres{of_all(len(shown), len(found.points))}"
     points, tracks = view.of(found.points[shown]), view.of(centres)
-    first, final = number(inertias[0]), number(inertias[-1])
+    first, final = distinctly(inertias[0], inertias[-1])
+    change = f"still at {final}" if first == final else f"down from {first} to {final}"
+    drawn = points, panels, tracks, view.names, _report.point_names(state)
     settled = last < estimator.max_iter
     return Result(
         state,
         metrics={"iterations": last, "inertia_by_iteration": inertias},
         findings=[
             f"From its starts, k-means {'settles' if settled else 'is stopped'} after "
-            f"{count(last, 'iteration')}, with the inertia down from {first} to {final}."
+            f"{count(last, 'iteration')}, with the inertia {change}."
         ],
         tables=_tables(found, path),
-        plots=[plot("iterations", title, draw.iterations, points, panels, tracks, view.names)],
+        plots=[plot("iterations", title, draw.iterations, *drawn)],
     )
 
 
@@ -112,7 +115,7 @@ def _tables(found: Found, path: list[cluster_metrics.Iteration]) -> list[Table]:
     if len(found.points) <= MOST_ROWS_LISTED:
         nearest = {f"after {n}" if n else "at the start": one.labels for n, one in enumerate(path)}
         each_row = _points.by_row(found.state, found.state.train, nearest)
-        tables.append(Table("nearest", "Each row's nearest centre, by iteration", each_row, 12))
+        tables.append(Table("nearest", "Each row's nearest centre, by iteration", each_row, 30))
     return tables
 
 
@@ -182,8 +185,10 @@ def cluster(
         *_figures.show(found),
         _iterations(found),
     )
-    basis = {"space": of_space, "rows": fingerprint(state.train.index)}
-    return _with_model(replace(result, basis=basis), found, prepared)
+    if wanted and (chosen := state.chosen.get("k", wanted)) != wanted:
+        instead = f"The experiment sets k = {wanted}, in place of the {chosen} that was chosen."
+        result = replace(result, answer=f"{instead} {result.answer}")
+    return _with_model(result, found, prepared)
 
 
 def _with_model(result: Result, found: Found, prepared: Model) -> Result:

@@ -1,6 +1,7 @@
 """What sets each cluster apart, in the columns that formed it or in others."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -17,10 +18,12 @@ from assay.errors import Mistake, collecting, raise_any
 from assay.plots import clustering as draw
 from assay.stats import cluster_metrics
 from assay.stats.association import cross_counts
-from assay.text import listing, number, percent
+from assay.steps._wording import distinctly
+from assay.steps.exploration._plot_data import Groups
+from assay.text import count, listing, percent
 
 Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
-MOST_CATEGORIES, MOST_TOLD, MOST_DRAWN = 60, 6, 6
+MOST_CATEGORIES, MOST_CODES, MOST_TOLD, MOST_DRAWN = 60, 10, 30, 6
 TELLING = 0.4  # standard deviations from the mean of all rows
 
 
@@ -28,49 +31,72 @@ TELLING = 0.4  # standard deviations from the mean of all rows
 class Profile:
     """Each cluster's mean of each trait: a number column, or one category of a column."""
 
+    state: State
+    sizes: Array
     traits: list[tuple[str, str | None]]
     means: Array  # a row per cluster
     overall: Array
     deviations: Array  # of the means from overall, in standard deviations
 
-    def of_numbers(self, state: State) -> pd.DataFrame:
+    @cached_property
+    def meaningful(self) -> list[int]:
+        """The traits, less the means of numbers that may be only codes."""
+        counted = {column for column, category in self.traits if category is not None}
+        means_of_codes = {(column, None) for column in counted}
+        return [n for n, trait in enumerate(self.traits) if trait not in means_of_codes]
+
+    def of_numbers(self) -> pd.DataFrame:
         kept = [n for n, (_, category) in enumerate(self.traits) if category is None]
-        names = [state.label(self.traits[n][0]) for n in kept]
+        names = [self.state.label(self.traits[n][0]) for n in kept]
         return pd.DataFrame(self.means[:, kept], columns=names).rename_axis("cluster")
 
-    def in_brief(self) -> list[str]:
-        """One sentence on the largest clusters, if anything sets them apart."""
+    def sentences(self, opening: str = "Cluster") -> list[str]:
+        """One for each cluster, in the data's own units."""
+        if len(self.sizes) < 2 or not self.traits:
+            return []
         told = [
-            f"cluster {cluster} has {listing(self._words(cluster, n)[0] for n in traits)}"
-            for cluster in range(min(len(self.means), MOST_TOLD))
-            if (traits := self._telling(cluster, 2))
+            f"{opening} {cluster} ({count(size, 'row')}) {self._portrait(cluster)}."
+            for cluster, size in enumerate(self.sizes[:MOST_TOLD])
         ]
-        return [f"Compared with all rows, {'; '.join(told)}."] if told else []
+        if len(self.sizes) > MOST_TOLD:
+            told.append(f"The table describes the clusters from {MOST_TOLD} on.")
+        return told
 
     def in_detail(self) -> list[str]:
-        return [
-            "; ".join("{} ({})".format(*self._words(cluster, n)) for n in self._telling(cluster, 3))
-            or "nothing much"
-            for cluster in range(len(self.means))
-        ]
+        return [self._portrait(cluster) for cluster in range(len(self.sizes))]
 
-    def _telling(self, cluster: int, most: int) -> list[int]:
+    def _portrait(self, cluster: int) -> str:
+        ranked = self._ranked(cluster)
+        if telling := [n for n in ranked[:3] if abs(self.deviations[cluster, n]) >= TELLING]:
+            each = (self._words(cluster, n, first=n == telling[0]) for n in telling)
+            return f"has {listing(each)}"
+        if not ranked:
+            return "is like the other rows in all that is known of it"
+        return f"is near the average, apart from slightly {self._words(cluster, ranked[0])}"
+
+    def _ranked(self, cluster: int) -> list[int]:
+        """Each column's most telling trait, the strongest first. A category tells if commoner."""
+        deviations = self.deviations[cluster]
         by_column: dict[str, int] = {}
-        for n in np.argsort(-np.abs(self.deviations[cluster]), kind="stable"):
-            (column, category), deviation = self.traits[n], self.deviations[cluster, n]
-            if (abs(deviation) if category is None else deviation) >= TELLING:
+        for n in sorted(self.meaningful, key=lambda n: -abs(deviations[n])):
+            column, category = self.traits[n]
+            if (abs(deviations[n]) if category is None else deviations[n]) > 1e-9:
                 by_column.setdefault(column, n)
-        return list(by_column.values())[:most]
+        return list(by_column.values())
 
-    def _words(self, cluster: int, n: int) -> tuple[str, str]:
+    def _words(self, cluster: int, n: int, first: bool = True) -> str:
         (column, category), own, overall = self.traits[n], self.means[cluster, n], self.overall[n]
+        of_all = " for all rows" if first else ""
         if category is not None:
-            return f"{column} {category} more often", f"{own:.0%} against {overall:.0%}"
+            share, usual = distinctly(100 * own, 100 * overall, digits=2)
+            return f"more rows with {column} {category} ({share}% against {usual}%{of_all})"
+        mean, usual = distinctly(own, overall, digits=3)
+        unit = f" {unit}" if (unit := self.state.data.units.get(column)) else ""
         level = "high" if own > overall else "low"
-        return f"{level} {column}", f"{number(own)} against {number(overall)}"
+        return f"{level} {column} (mean {mean}{unit} against {usual}{of_all})"
 
 
-def profile(table: pd.DataFrame, labels: Array) -> Profile:
+def profile(state: State, table: pd.DataFrame, labels: Array) -> Profile:
     numbers, k = columns_of(table, "number"), labels.max() + 1
     values = _finite(table[numbers])
     everyone = np.zeros(len(labels), int)
@@ -86,9 +112,8 @@ def profile(table: pd.DataFrame, labels: Array) -> Profile:
         variances.append(shares * (1 - shares))
     own, middle, spread = np.hstack(means), np.hstack(overall), np.sqrt(np.hstack(variances))
     varies = spread > 1e-12 * np.abs(middle)
-    return Profile(
-        traits, own, middle, np.nan_to_num((own - middle) / np.where(varies, spread, np.inf))
-    )
+    deviations = np.nan_to_num((own - middle) / np.where(varies, spread, np.inf))
+    return Profile(state, np.bincount(labels[labels >= 0]), traits, own, middle, deviations)
 
 
 def _finite(values: pd.DataFrame | pd.Series) -> Array:
@@ -97,13 +122,23 @@ def _finite(values: pd.DataFrame | pd.Series) -> Array:
 
 
 def _categories(table: pd.DataFrame) -> list[str]:
-    return [n for n in columns_of(table, "category") if 0 < table[n].nunique() <= MOST_CATEGORIES]
+    return [name for name, column in table.items() if _is_counted(column)]
+
+
+def _is_counted(column: pd.Series) -> bool:
+    """A category, or numbers such as 1, 2 and 3 that may stand for one, and so have no mean."""
+    if kind_of(column) != "number":
+        return kind_of(column) == "category" and 0 < column.nunique() <= MOST_CATEGORIES
+    if column.iloc[:100].nunique() > MOST_CODES:
+        return False
+    values = np.unique(column.dropna().to_numpy(float))
+    is_few = 1 < len(values) <= min(MOST_CODES, len(column) / 5)
+    return is_few and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def _counts(column: pd.Series, labels: Array, k: int) -> tuple[list[str], Array]:
-    codes, categories = pd.factorize(column, sort=True)
-    counts = cross_counts(labels, codes, (k, len(categories)))
-    return [str(category) for category in categories], counts
+    groups = Groups.of(column)
+    return groups.names, cross_counts(labels, groups.codes, (k, len(groups.names)))
 
 
 def _outside(state: State, columns: list[str | int] | None) -> pd.DataFrame:
@@ -138,30 +173,34 @@ def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
     table, labels = _outside(state, columns), state.chosen["clusters"]
     if labels.max() < 1:
         return Result(state, findings=["There are not two clusters to tell apart."])
-    described = profile(table, labels)
+    described = profile(state, table, labels)
     ties = pd.Series({name: _tie(table[name], labels) for name in table})
     ties = ties.sort_values(ascending=False, kind="stable")
     means = pd.DataFrame(np.vstack([described.means, described.overall]).T)
     means.columns = [*(f"cluster {n}" for n in range(len(described.means))), "all rows"]
     names = [state.label(n) if one is None else f"{n}: {one}" for n, one in described.traits]
-    means = means.set_axis(pd.Index(names, name="column"))
+    means = means.set_axis(pd.Index(names, name="column")).iloc[described.meaningful]
     strongest = listing(
         f"{percent(tie)} {'in' if n else 'of the variation in'} {name}"
         for n, (name, tie) in enumerate(ties.head(3).items())
     )
+    title = "The clusters, by other columns"
+    if len(described.sizes) > draw.MOST_IN_LEGEND:
+        title += f" (the largest {draw.MOST_IN_LEGEND} clusters)"
     panels = [_panel(state, table[name], labels) for name in ties.index[:MOST_DRAWN]]
     return Result(
         state,
         metrics={"explained": ties.to_dict()},
-        findings=[f"The clusters account for {strongest}.", *described.in_brief()],
+        answer=f"The clusters account for {strongest}.",
+        findings=described.sentences("By the other columns, cluster"),
         tables=[Table("profile", "Means, and shares of each category, by cluster", means)],
-        plots=[plot("profile", "The clusters, by other columns", draw.by_column, panels)],
+        plots=[plot("profile", title, draw.by_column, panels)],
     )
 
 
 def _tie(column: pd.Series, labels: Array) -> float:
     """The share of a column's variance, or of its categories' Gini impurity, between clusters."""
-    if kind_of(column) == "number":
+    if not _is_counted(column):
         known = ~np.isnan(values := _finite(column)) & (labels >= 0)
         if not known.any():
             return 0.0
@@ -179,8 +218,8 @@ def _impurity(counts: Array) -> float:
 
 
 def _panel(state: State, column: pd.Series, labels: Array) -> draw.Panel:
-    k, name = min(labels.max() + 1, 12), state.label(str(column.name))
-    if kind_of(column) == "number":
+    k, name = min(labels.max() + 1, draw.MOST_IN_LEGEND), state.label(str(column.name))
+    if not _is_counted(column):
         groups = pd.Series(_finite(column)).groupby(labels)
         quantiles = groups.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).unstack().loc[0 : k - 1]
         return draw.Panel(name, quantiles.to_numpy())

@@ -112,7 +112,7 @@ def distances(
     return Result(
         state,
         metrics=metrics | ({"distance": frame.to_dict("index")} if is_small else {}),
-        findings=_extremes(others, names, f"{what}{sample}"),
+        answer=_extremes(others, names, f"{what}{sample}"),
         cautions=_points.unscaled(state, space)
         if measure.endswith(("euclidean", "manhattan"))
         else [],
@@ -139,9 +139,15 @@ def _refuse_unsuited(space: pd.DataFrame, measure: str) -> None:
         raise Mistake(message, at=("measure",))
 
 
-def _extremes(others: Array, names: list[str], what: str) -> list[str]:
+def _extremes(others: Array, names: list[str], what: str) -> str:
     if np.isnan(others).all():
-        return []
-    pairs = [divmod(pick(others), len(others)) for pick in (np.nanargmin, np.nanargmax)]
-    closest, farthest = (f"{names[a]} and {names[b]} ({number(others[a, b], 3)})" for a, b in pairs)
-    return [f"By {what}, the closest are {closest}, and the farthest {farthest}."]
+        return ""
+    closest, farthest = (_pair(others, names, pick(others)) for pick in (np.nanmin, np.nanmax))
+    return f"By {what}, the closest are {closest}, and the farthest {farthest}."
+
+
+def _pair(others: Array, names: list[str], distance: float) -> str:
+    places = np.argwhere(np.isclose(others, distance, rtol=1e-9, atol=0))
+    (first, second), ties = places[0], len(np.unique(np.sort(places), axis=0)) - 1
+    tied = f", tied with {count(ties, 'other pair')}" if ties else ""
+    return f"{names[first]} and {names[second]} ({number(distance, 3)}{tied})"

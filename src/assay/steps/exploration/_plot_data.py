@@ -10,6 +10,7 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data import heuristics
 from assay.data.dataset import as_word, columns_of, kind_of
+from assay.data.ordering import in_reading_order
 from assay.engine.result import Plot, plot
 from assay.engine.state import State
 from assay.errors import Mistake
@@ -63,6 +64,15 @@ class Groups:
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
+        """In reading order. Two values stay sorted, since tests take the first less the second."""
+        groups = cls.sorted(column)
+        if kind_of(column) in ("number", "date") or len(groups.names) < 3:
+            return groups
+        places = {name: code for code, name in enumerate(groups.names)}
+        return groups.only([places[name] for name in in_reading_order(places)])
+
+    @classmethod
+    def sorted(cls, column: pd.Series) -> Self:
         codes, values = pd.factorize(column, sort=True)
         return cls(str(column.name), [as_word(value) for value in values], codes)
 

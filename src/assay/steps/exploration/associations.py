@@ -1,5 +1,6 @@
 """Columns of any kind against the target, categories against each other, and groups compared."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
+from assay.engine.labels import usual_positive
 from assay.engine.options import Column, Columns, NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -16,15 +18,17 @@ from assay.errors import Mistake
 from assay.plots import exploration as draw
 from assay.stats import association
 from assay.stats.descriptive import Spread
+from assay.steps._wording import distinctly
 from assay.steps.exploration import _plot_data, profile
 from assay.steps.exploration._plot_data import Groups, floats
 from assay.steps.exploration.correlate import heat_map
 from assay.steps.exploration.trends import by_group
-from assay.text import cell, listing
+from assay.text import cell, count, listing
 
 BANDS = 10
 MOST_CATEGORIES_PAIRED = 40
-MOST_RANKED, MOST_PANELS = 20, 6
+MOST_RANKED, MOST_PANELS, MOST_VALUES_DRAWN = 20, 6, 12
+MOST_GROUPS_LISTED = 100
 WEAK = 0.1
 
 
@@ -45,7 +49,10 @@ def associations(state: State, *, columns: Columns | None = None) -> Result:
     with_target = _with_target(state, names)
     closest = list(with_target.metrics.get("with_target", {}))
     words = [n for n in dict.fromkeys([*closest, *names]) if kind_of(rows[n]) == "category"]
-    result = Result.merge(with_target, _among_categories(state, words))
+    among = _among_categories(state, words)
+    if with_target.answer and among.answer:
+        among = replace(among, findings=[among.answer])
+    result = with_target.merge(among)
     nothing = ["There is neither a target to compare with nor a pair of categories."]
     return result if result.metrics else Result(state, notes=nothing)
 
@@ -114,7 +121,7 @@ def _with_target(state: State, names: list[str]) -> Result:
     if not ranked:
         return Result(state)
     means = {name: _means(_banded(rows[name]), outcome) for name in list(ranked)[:MOST_PANELS]}
-    panels = {name: list(table["mean"].items()) for name, table in means.items()}
+    panels = dict(_panel(name, table) for name, table in means.items())
     by_value = pd.concat(means, names=["column", "value"]).rename(columns={"mean": meaning})
     title = f"How closely each column goes with {state.target}"
     if len(ranked) > MOST_RANKED:
@@ -124,7 +131,10 @@ def _with_target(state: State, names: list[str]) -> Result:
     return Result(
         state,
         metrics={"with_target": ranked},
-        findings=_target_findings(state.target, ranked, next(iter(means.values())), meaning),
+        answer=_closest(state.target, ranked),
+        findings=_extremes(*next(iter(means.items())), meaning)
+        if max(ranked.values()) >= WEAK
+        else [],
         tables=[
             Table("with_target", f"Association with {state.target}", table, 0),
             Table("by_value", f"{state.target} by value", by_value, 0),
@@ -137,34 +147,50 @@ def _with_target(state: State, names: list[str]) -> Result:
 
 
 def _class_to_show(state: State, classes: Groups) -> int:
-    if str(state.positive) in classes.names:
-        return classes.names.index(str(state.positive))
-    sizes = np.bincount(classes.codes + 1)[1:]
-    return int(sizes.argmin() if len(sizes) == 2 else sizes.argmax())
+    positive = state.positive
+    if positive is None:
+        positive = usual_positive(state.replace(task="classification").y(state.labelled))
+    if str(positive) in classes.names:
+        return classes.names.index(str(positive))
+    return int(np.bincount(classes.codes + 1)[1:].argmax())
 
 
 def _means(groups: Groups, outcome: Array) -> pd.DataFrame:
     known = np.isfinite(outcome)
-    shown = groups.largest(BANDS + 2)
-    table = pd.Series(outcome[known]).groupby(shown.codes[known]).agg(rows="size", mean="mean")
-    return table.drop(index=-1, errors="ignore").rename(index=dict(enumerate(shown.names)))
+    table = pd.Series(outcome[known]).groupby(groups.codes[known]).agg(rows="size", mean="mean")
+    return table.rename(index=dict(enumerate(groups.names)))
 
 
-def _target_findings(
-    target: str, ranked: dict[str, float], closest: pd.DataFrame, meaning: str
-) -> list[str]:
+def _panel(name: str, means: pd.DataFrame) -> tuple[str, list[tuple[str, float]]]:
+    shown = means[means["rows"].rank(method="first", ascending=False) <= MOST_VALUES_DRAWN]
+    if len(shown) < len(means):
+        name = f"{len(shown)} commonest of {name}"
+    return name, list(shown["mean"].items())
+
+
+def _closest(target: str, ranked: dict[str, float]) -> str:
     each = [f"{name} ({value:.2f})" for name, value in ranked.items() if value >= WEAK][:3]
     if not each:
-        return [f"No single column goes with {target} more than weakly."]
-    findings = [f"On a scale from 0 to 1, {target} goes most closely with {listing(each)}."]
-    means = closest["mean"][closest["rows"] >= 10]
-    if len(means) > 1:
-        name, (low, high) = next(iter(ranked)), (cell(one, 3) for one in (means.min(), means.max()))
-        findings.append(
-            f"The {meaning} runs from {low}, where {name} is {means.idxmin()}, "
-            f"to {high}, where it is {means.idxmax()}."
+        return f"No single column goes with {target} more than weakly."
+    return f"On a scale from 0 to 1, {target} goes most closely with {listing(each)}."
+
+
+def _extremes(name: str, means: pd.DataFrame, meaning: str) -> list[str]:
+    ends = means.iloc[[means["mean"].argmin(), means["mean"].argmax()]]
+    if len(means) < 2:
+        return []
+    low, high = (
+        f"{mean}, where {name} is {value} ({count(rows, 'row')}{_ties(means, exact)})"
+        for mean, (value, rows, exact) in zip(
+            distinctly(*ends["mean"], digits=3), ends.itertuples(), strict=True
         )
-    return findings
+    )
+    return [f"The {meaning} runs from {low}, to {high}."]
+
+
+def _ties(means: pd.DataFrame, mean: float) -> str:
+    others = int((means["mean"] == mean).sum()) - 1
+    return f"; tied with {count(others, 'other')}" if others else ""
 
 
 def _among_categories(state: State, names: list[str]) -> Result:
@@ -180,13 +206,14 @@ def _among_categories(state: State, names: list[str]) -> Result:
     closest = [pair for pair in _plot_data.strongest_pairs(matrix, 3) if matrix[pair] >= WEAK]
     each = [f"{paired[i]} with {paired[j]} ({matrix[i, j]:.2f})" for i, j in closest]
     shares = [_plot_data.shares_plot(groups[i].crossed_with(groups[j])) for i, j in closest[:1]]
+    answer = f"Among the categories, Cramér's V is highest for {listing(each)}."
+    if not each:
+        answer = f"No two of {len(paired)} categories go together more than weakly."
     some = f"Only the first {MOST_CATEGORIES_PAIRED} of {len(names):,} categories are paired."
     return Result(
         state,
         metrics={"cramers_v": table.iloc[drawn, drawn]},
-        findings=[f"Among the categories, Cramér's V is highest for {listing(each)}."]
-        if each
-        else [],
+        answer=answer,
         notes=[some] if len(names) > MOST_CATEGORIES_PAIRED else [],
         tables=[Table("cramers_v", "Cramér's V for each pair of categories", table, 0)],
         plots=([picture] if len(groups) > 2 else []) + shares,
@@ -217,7 +244,7 @@ def distributions(
         ]
         return Result(state, plots=plots)
     groups = Groups.of(state.train[by])
-    shown = groups.largest()
+    shown = groups.largest(MOST_GROUPS_LISTED)
     quartiles = pd.DataFrame(
         {"column": name, "group": group, "rows": len(spread)}
         | {key: spread.quantile(share) for key, share in profile.QUANTILES.items()}
@@ -225,5 +252,8 @@ def distributions(
         for name, column in values.items()
         for group, spread in zip(shown.names, shown.spreads(column), strict=True)
     )
-    table = Table("quartiles", f"Quartiles by {by}", quartiles)
+    title = f"Quartiles by {by}"
+    if len(shown.names) < len(groups.names):
+        title += f" (the largest {len(shown.names)} of {len(groups.names):,} groups)"
+    table = Table("quartiles", title, quartiles)
     return Result.merge(by_group(state, values, groups, 24), Result(state, tables=[table]))

@@ -52,6 +52,7 @@ def correlate(
         for i, j in _plot_data.strongest_pairs(r, 100)
     ]
     closest = pd.DataFrame(ranking, columns=["column", "with", "r", "rows"])
+    sentences = _correlation_findings(state.target, correlations)
     shown = 12 if len(names) <= 12 else 0
     return Result(
         state,
@@ -59,7 +60,8 @@ def correlate(
             "r": correlations.iloc[drawn, drawn],
             "covariance": covariances.iloc[drawn, drawn],
         },
-        findings=_correlation_findings(state.target, correlations),
+        answer="".join(sentences[:1]),
+        findings=sentences[1:],
         notes=["Each pair is measured on the rows that have both values."]
         if measured.rows.min() < len(state.train)
         else [],
@@ -94,14 +96,14 @@ def _correlation_findings(target: str | None, r: pd.DataFrame) -> list[str]:
     findings = []
     if target in r:
         with_target = r[target].drop(target).to_dict()
-        each = [f"{n} (r = {with_target[n]:.2f})" for n in _plot_data.strongest(with_target, 3)]
+        each = [f"{n} (r = {with_target[n]:z.2f})" for n in _plot_data.strongest(with_target, 3)]
         if each:
             findings.append(f"{target} is most correlated with {listing(each)}.")
         r = r.drop(index=target, columns=target)
     matrix = r.to_numpy()
     close = int(np.count_nonzero(np.abs(np.triu(matrix, 1)) >= NEARLY_THE_SAME))
     each = [
-        f"{r.columns[i]} with {r.columns[j]} (r = {matrix[i, j]:.2f})"
+        f"{r.columns[i]} with {r.columns[j]} (r = {matrix[i, j]:z.2f})"
         for i, j in _plot_data.strongest_pairs(matrix, min(close, 3) or 1)
     ]
     if close:
@@ -146,7 +148,10 @@ def pairs(
     scales, histograms = [one.scale for one in axes], [_histogram(one, groups) for one in axes]
     legend = (groups.column, groups.names) if groups else None
     picture = plot("pairs", title, draw.pairs, scales, histograms, clouds, legend)
-    return Result(state, notes=_plot_data.drawing_notes(drawn), plots=[picture])
+    notes = _plot_data.drawing_notes(drawn)
+    if groups:
+        notes.append(f"In the histograms, the classes of {groups.column} are stacked.")
+    return Result(state, notes=notes, plots=[picture])
 
 
 def _for_pairs(

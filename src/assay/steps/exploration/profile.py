@@ -1,5 +1,6 @@
 """A first look at a table, one column at a time."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,8 +15,9 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.plots import exploration as draw
 from assay.stats.descriptive import Spread
+from assay.steps._wording import distinctly
 from assay.steps.exploration._plot_data import Groups, floats
-from assay.text import cell, count, listing, number, percent
+from assay.text import cell, count, listing, percent
 
 MOST_DRAWN = 32
 MOST_VALUES_DRAWN = 6
@@ -53,9 +55,9 @@ def profile(state: State) -> Result:
     return Result(
         state,
         metrics=metrics,
-        findings=findings,
+        answer=findings[0],
+        findings=findings[1:],
         cautions=cautions,
-        notes=["Only the training rows are described."] if state.test is not None else [],
         tables=_tables(rows, overview, numbers),
         plots=_plots(state, overview, spreads, tallies),
     )
@@ -90,7 +92,7 @@ def _statistics(spread: Spread, present: int) -> dict[str, Any]:
 def _tables(rows: pd.DataFrame, overview: pd.DataFrame, numbers: pd.DataFrame) -> list[Table]:
     first = rows.head()
     tables = [
-        Table("first_rows", "The first rows", first, 5 * (first.shape[1] <= 100)),
+        Table("first_rows", "The first rows", first, 5 if first.shape[1] <= 100 else 0),
         Table("columns", "Kinds and gaps", overview, 40),
     ]
     if len(numbers):
@@ -165,7 +167,7 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         notes.append(f"Left out for having no values or too many: {listing(left)}.")
     if not names:
         return Result(state, notes=notes or ["There are no categories to number."])
-    coded = {name: Groups.of(rows[name]) for name in names}
+    coded = {name: Groups.sorted(rows[name]) for name in names}
     mapping = [
         (name, value, code, size)
         for name, groups in coded.items()
@@ -186,7 +188,9 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         metrics={"categories": {name: len(groups.names) for name, groups in coded.items()}},
         notes=notes,
         tables=[
-            Table("first_rows", "The first rows, as numbers", first, 5 * (first.shape[1] <= 100)),
+            Table(
+                "first_rows", "The first rows, as numbers", first, 5 if first.shape[1] <= 100 else 0
+            ),
             Table("codes", "The mapping", frame, 15),
         ],
     )
@@ -202,17 +206,21 @@ def describe(
     """The findings, and the cautions."""
     rows = state.train
     kinds = [count(n, f"{kind} column") for kind, n in overview["kind"].value_counts().items()]
+    size, row = f"The table has {count(len(state.table), 'row')}, with {listing(kinds)}.", "row"
+    if state.test is not None:
+        size += f" What follows is of the {count(len(rows), 'training row')}."
+        row = "training row"
     findings = [
-        f"The table has {count(len(rows), 'row')}, with {listing(kinds)}.",
-        *_time(rows),
-        _gaps(overview, len(rows)),
+        size,
+        *_time(state),
+        _gaps(overview, len(rows)) or f"No {row} has an empty cell.",
         *_balance(state),
-        *_useless(state, overview),
+        *_useless(state, overview, row),
         *_shape(numbers[overview["distinct"][numbers.index] > 2]),
     ]
     if repeats:
         findings.append(
-            f"{count(repeats, 'row')} ({percent(repeats / len(rows))}) "
+            f"{count(repeats, row)} ({percent(repeats / len(rows))}) "
             f"{'repeats' if repeats == 1 else 'repeat'} an earlier row exactly. If that is not "
             "chance, `drop_repeats` keeps one of each."
         )
@@ -238,8 +246,8 @@ def _sentinel(code: float, counts: Mapping[str, int]) -> str:
     )
 
 
-def _time(rows: pd.DataFrame) -> Iterator[str]:
-    if line := heuristics.timeline(rows):
+def _time(state: State) -> Iterator[str]:
+    if line := heuristics.timeline(state.train):
         pace = f", one every {line.pace}" if line.pace else ""
         yield (
             f"The rows are a series in time{pace}, from {line.first:%Y-%m-%d} to "
@@ -251,7 +259,7 @@ def _time(rows: pd.DataFrame) -> Iterator[str]:
 def _gaps(overview: pd.DataFrame, rows: int) -> str:
     gaps = overview["missing"][overview["missing"] > 0].sort_values(ascending=False, kind="stable")
     if gaps.empty:
-        return "No cell is empty."
+        return ""
     each = [f"{name} ({missing:,}, or {percent(missing / rows)})" for name, missing in gaps.items()]
     if len(gaps) <= MOST_NAMED:
         return f"Values are missing in {listing(each)}."
@@ -266,7 +274,7 @@ def _balance(state: State) -> Iterator[str]:
             yield f"The target, {state.target}, is {listing(each, MOST_NAMED)}."
 
 
-def _useless(state: State, overview: pd.DataFrame) -> Iterator[str]:
+def _useless(state: State, overview: pd.DataFrame, row: str) -> Iterator[str]:
     rows = state.train
     unique = overview.index[overview["distinct"] == len(rows)]
     ids = [
@@ -274,18 +282,22 @@ def _useless(state: State, overview: pd.DataFrame) -> Iterator[str]:
     ]
     if ids:
         yield (
-            f"Every row has its own value of {listing(ids, MOST_NAMED)}, as with an id. Keep that "
+            f"Every {row} has its own value of {listing(ids, MOST_NAMED)}, as with an id. Keep that "
             "from a model with `id` or `drop`."
         )
     if len(rows) > 1 and (constant := list(overview.index[overview["distinct"] == 1])):
-        yield f"There is only one value in {listing(constant, MOST_NAMED)}."
+        yield f"The {row}s have only one value in {listing(constant, MOST_NAMED)}."
+
+
+def _beside_bound(value: float) -> str:
+    return distinctly(value, math.copysign(NEAR_NORMAL, value), digits=3)[0]
 
 
 def _shape(numbers: pd.DataFrame) -> Iterator[str]:
     judged = numbers.dropna(subset="kurtosis")
     beyond = judged[far_from_normal(judged).any(axis=1)]
     each = [
-        f"{name} ({number(row['skew'], 3)} and {number(row['kurtosis'], 3)})"
+        f"{name} ({_beside_bound(row['skew'])} and {_beside_bound(row['kurtosis'])})"
         for name, row in beyond.sort_values("kurtosis", ascending=False, kind="stable").iterrows()
     ]
     if each:

@@ -15,8 +15,9 @@ from assay.plots import exploration as draw_columns
 from assay.stats import association
 from assay.steps.exploration import _plot_data
 from assay.steps.exploration._plot_data import Drawn, Groups
-from assay.text import listing, number
+from assay.text import listing, number, percent
 
+MOST_BOXES = 12  # a year of months
 NOTHING = "No number column varies along with another or with the target, so there is no trend."
 
 
@@ -75,13 +76,13 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
     finding = (
         f"On the best-fitting line, {state.label(names[y])} "
         f"{'rises' if best['slope'] > 0 else 'falls'} by {number(abs(best['slope']), 3)} for each "
-        f"unit of {state.label(names[x])}, which accounts for {best['r'] ** 2:.0%} of its variance."
+        f"unit of {state.label(names[x])}, which accounts for {percent(best['r'] ** 2)} of its variance."
     )
     seen = {names[at]: drawn[names[at]] for couple in couples[:most] for at in couple}
     return Result(
         state,
         metrics=dict(table.drop(columns="rows").items()),
-        findings=[finding],
+        answer=finding,
         notes=[
             "Each line is fitted by least squares to one column alone; its band holds the true "
             "line with 95% confidence, if the rows are independent.",
@@ -125,7 +126,7 @@ def by_group(state: State, values: dict[str, Array], groups: Groups, most: int) 
     ranked = _plot_data.strongest(apart, len(apart))
     if not ranked:
         return Result(state, notes=[NOTHING])
-    drawn = groups.largest()
+    drawn = groups.largest(MOST_BOXES)
     panels = [
         Drawn(state.label(name), values[name]).boxes(drawn, f"η = {apart[name]:.2f}")
         for name in ranked[:most]
@@ -142,12 +143,15 @@ def by_group(state: State, values: dict[str, Array], groups: Groups, most: int) 
         "within 1.5 box lengths. η² is the share of a column's variance that lies between groups."
     ]
     if len(drawn.names) < len(groups.names):
-        notes.append(f"The largest {len(drawn.names)} of {len(groups.names):,} groups are shown.")
+        title += f", in its largest {len(drawn.names)} groups"
+        notes.append(
+            f"The largest {len(drawn.names)} of {len(groups.names):,} groups are shown; η is of all."
+        )
     each = [f"{name} (η = {apart[name]:.2f})" for name in ranked[:3]]
     return Result(
         state,
         metrics={"eta": table["eta"]},
-        findings=[f"The groups of {groups.column} differ most in {listing(each)}."],
+        answer=f"The groups of {groups.column} differ most in {listing(each)}.",
         notes=notes,
         tables=[Table("by_group", f"Each measure by {groups.column}", table, 15)],
         plots=[plot("by_group", title, draw_columns.by_group, panels, drawn.names)],

@@ -17,7 +17,7 @@ from assay.estimators.image import WINDOW, FaceCropper, HOGFeatures, find_faces
 from assay.extras import require
 from assay.plots import images as draw
 from assay.progress import track
-from assay.stats.sampling import of_all, sample_of
+from assay.stats.sampling import sample_of
 from assay.steps.preparing import add_stage
 from assay.text import count, listing
 
@@ -76,15 +76,19 @@ def detect_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -
     faces = np.array([len(boxes) for boxes in found])
     boxes = pd.DataFrame(np.concatenate(found), columns=["top", "left", "bottom", "right"])
     boxes.insert(0, "image", np.repeat(names, faces))
-    finding = f"The cascade finds {count(len(boxes), 'face')} in {count(len(rows), 'image')}"
-    finding += f", and none in {listing(names[faces == 0], 3)}." if not faces.all() else "."
+    answer = f"The cascade finds {count(len(boxes), 'face')} in "
+    if faces.all():
+        answer += f"{count(len(rows), 'image')}."
+    else:
+        answer += f"{np.count_nonzero(faces):,} of {count(len(rows), 'image')}, "
+        answer += f"and none in {listing(names[faces == 0], 3)}."
     shown = sample_of(len(rows), MOST_DRAWN, state.seed)
-    title = f"The faces that were found{of_all(len(shown), len(rows))}"
+    title = f"{len(shown)} of {count(len(rows), 'image')}, with a box on each face that was found"
     drawn: tuple[Any, ...] = (images[shown], [found[position] for position in shown], names[shown])
     return Result(
         state,
         metrics={"images": len(rows), "faces": len(boxes), "images_without": (faces == 0).sum()},
-        findings=[finding],
+        answer=answer,
         tables=[
             Table("faces", "Each face, in pixels from the top left of its image", boxes, 10),
             Table("counts", "Faces by image", pd.DataFrame({"image": names, "faces": faces}), 0),

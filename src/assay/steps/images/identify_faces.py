@@ -160,9 +160,8 @@ def identify_faces(
         state.replace(model=_matcher(state, distance).fitted(state)),
         metrics={"probes": len(rank), "people": len(found.people), "accuracy": within[0]}
         | {"within_rank": dict(enumerate(within[:ranks], 1))},
-        findings=[
-            f"{finding}. Guessing would put them first for {percent(1 / len(found.people))}."
-        ],
+        answer=f"{finding}. Guessing would put them first for {percent(1 / len(found.people))}.",
+        score="accuracy",
         tables=[
             Table("matches", "Each probe's matches, the hardest first", table.iloc[hardest], 8),
             Table("by_rank", title, curve, 0, curve=True),
@@ -227,7 +226,8 @@ def verify_faces(state: State, *, folds: Folds = FIVE, distance: Distance = "cos
         metrics={"equal_error_rate": equal, "threshold": threshold}
         | {"roc_auc": np.trapezoid(1 - rates.false_rejects, rates.false_accepts)}
         | {"genuine": len(genuine), "impostor": len(impostor)},
-        findings=[finding],
+        answer=finding,
+        score="equal_error_rate",
         notes=[claims],
         tables=[
             Table("roc", "False rejects by false accepts", curve, 0, curve=True),

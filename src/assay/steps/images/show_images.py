@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from assay.arrays import Array
+from assay.data.ordering import in_reading_order
 from assay.engine.options import Data
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -47,7 +48,8 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
     by_class = state.target is not None and state.task != "regression"
     tables, metrics = [], {"images": len(rows)}
     if by_class:
-        sizes = rows[state.target].value_counts(sort=False).sort_index().loc[lambda n: n > 0]
+        sizes = rows[state.target].value_counts().loc[lambda n: n > 0]
+        sizes = sizes.loc[in_reading_order(sizes.index)]
         names = list(sizes.index[:MOST_CLASSES_SHOWN])
         groups = [rows[rows[state.target] == name].head(each) for name in names]
         metrics["classes"] = len(sizes)
@@ -133,7 +135,7 @@ def convolve(
         if name not in names:
             title = f"{name}, after ReLU and pooling"
             cells = pd.DataFrame(pooled).rename(columns=lambda column: column + 1)
-            tables.append(Table(name, title, cells, shown=12 * (pooled.shape[1] <= 12)))
+            tables.append(Table(name, title, cells, 12 if pooled.shape[1] <= 12 else 0))
         names.append(name)
         active[name] = float((response > 0).mean())
     heads = ["image", "kernel", "convolved", "ReLU", f"{pool} × {pool} pool"]
@@ -143,7 +145,7 @@ def convolve(
     return Result(
         state,
         metrics={"active": active},
-        findings=[f"ReLU keeps only the positive responses: {shares}."],
+        answer=f"ReLU keeps only the positive responses: {shares}.",
         tables=tables,
         plots=[plot("stages", title, draw.picture_rows, rows, names, heads, key)],
     )
@@ -201,7 +203,13 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     metrics = {"likeliest": chances.head(100).idxmax(axis=1).to_dict()}
     table = Table("probabilities", "Each class's probability", chances.round(6))
     return Result(
-        state, metrics=metrics, findings=findings, notes=notes, tables=[table], plots=plots
+        state,
+        metrics=metrics,
+        answer=findings[0],
+        findings=findings[1:],
+        notes=notes,
+        tables=[table],
+        plots=plots,
     )
 
 

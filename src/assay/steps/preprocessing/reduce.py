@@ -11,7 +11,6 @@ from sklearn.compose import ColumnTransformer
 from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine import recipe, traits
-from assay.engine.labels import as_labels
 from assay.engine.options import Choice, NumberFeatures, Transformer, as_written
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
@@ -20,8 +19,10 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.estimators.preprocessing import for_pipeline, is_layout
 from assay.plots import preprocessing as draw
-from assay.stats.sampling import of_all, sample_of
+from assay.stats.descriptive import view_of
+from assay.stats.sampling import at_the_edge, of_all, sample_of
 from assay.steps.clustering import _points
+from assay.steps.exploration._plot_data import Groups
 from assay.steps.preparing import add_stage
 from assay.text import count, listing, percent
 
@@ -152,24 +153,35 @@ def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFram
     own = Result(
         state, metrics={"components": len(made.components)}, cautions=cautions, notes=notes
     )
-    return replace(own.merge(result), findings=[" ".join([summary, *result.findings])])
+    return replace(own.merge(result), answer=" ".join([summary, *result.findings]), findings=[])
 
 
 def _variance(made: Projected) -> Result | None:
     if not hasattr(made.projection, "explained_variance_ratio_"):
         return None
     shares = every = np.nan_to_num(made.projection.explained_variance_ratio_)
+    is_pca = made.name in ("PCA", "IncrementalPCA")
+    eigenvalues = made.projection.explained_variance_ if is_pca else []
+    metrics = {"variance_explained": shares, "variance_kept": shares.sum()}
+    if is_pca:
+        metrics["eigenvalues"] = eigenvalues
     if made.name == "PCA" and len(shares) < made.width <= 200 and shares.any():
         variances = np.linalg.eigvalsh(np.cov(made.before, rowvar=False))[::-1].clip(0)
         every = np.r_[shares, variances[len(shares) :] / variances.sum()]
+        eigenvalues = np.r_[eigenvalues, variances[len(shares) :]]
     of = "variance between classes" if made.name == "LinearDiscriminantAnalysis" else "variance"
     frame = pd.DataFrame({"share": every, "cumulative": every.cumsum()})
+    notes = []
+    if is_pca:
+        frame.insert(0, "eigenvalue", eigenvalues)
+        notes.append("An eigenvalue of the covariance matrix is the variance along its component.")
     frame = frame.set_axis(pd.RangeIndex(1, len(every) + 1, name="component"))
     first = f", {percent(shares[0])} in the first alone" if len(shares) > 1 else ""
     title = f"Share of the {of} in each component"
     return Result(
         made.state,
-        metrics={"variance_explained": shares, "variance_kept": shares.sum()},
+        metrics=metrics,
+        notes=notes,
         findings=[f"That keeps {percent(shares.sum())} of the {of}{first}."],
         tables=[Table("variance", title, frame, 12)],
         plots=[plot("variance", title, draw.scree, every, len(shares), of)],
@@ -180,15 +192,18 @@ def _map(made: Projected) -> Result:
     state, rows = made.state, made.state.table.loc[made.before.index]
     shown = sample_of(len(rows), MOST_POINTS_DRAWN, state.seed)
     names = made.components[:2]
-    colours, legend = None, None
+    colours, legend, classes = None, None, []
     if state.target:
         target, legend = rows[state.target].iloc[shown], state.label(state.target)
         if kind_of(target) == "number" and target.nunique() > 10:
             colours = target.to_numpy(float)
         elif target.nunique() <= 100:
-            colours = np.full(len(shown), "(none)", object)
-            colours[target.notna()] = as_labels(target.dropna()).astype(str)
+            groups = Groups.of(target)
+            classes = [*groups.names, "(none)"]
+            colours = groups.codes % len(classes)
+    points = made.after[shown, :2].clip(*view_of(made.after[shown, :2]))
     title = f"The rows as {made.name} places them{of_all(len(shown), len(rows))}"
+    title += at_the_edge(int((points != made.after[shown, :2]).any(axis=1).sum()))
     saved = min(max(MOST_SAVED_VALUES // len(rows), 2), len(made.components))
     places = _points.by_row(
         state, rows, dict(zip(made.components[:saved], made.after.T, strict=False))
@@ -197,7 +212,7 @@ def _map(made: Projected) -> Result:
     return Result(
         state,
         tables=[Table("coordinates", f"Each row's place{which}", places, shown=0)],
-        plots=[plot("map", title, draw.rows, made.after[shown, :2], names, colours, legend)],
+        plots=[plot("map", title, draw.rows, points, names, colours, legend, classes)],
     )
 
 
@@ -221,13 +236,14 @@ def _weights(made: Projected) -> Result | None:
     pull = (frame.iloc[:, 0] * made.before.std()).abs()
     leading = pull[pull >= 0.6 * pull.max()].sort_values(ascending=False).index
     title = "Loadings: the weight of each column in each component"
+    part = " (the heaviest columns of the first components)" if drawn.shape != frame.shape else ""
     return Result(
         made.state,
         findings=[f"Its first component leans most on {listing(leading[:3])}."]
         if pull.max() > 0
         else [],
         tables=[Table("loadings", title, frame, 30 if size <= components else 0)],
-        plots=[plot("loadings", title, draw.loadings, drawn.to_numpy(), list(drawn.index))],
+        plots=[plot("loadings", title + part, draw.loadings, drawn.to_numpy(), list(drawn.index))],
     )
 
 

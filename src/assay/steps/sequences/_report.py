@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.data.ordering import in_reading_order
 from assay.engine.labels import as_labels
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
@@ -34,6 +35,10 @@ def describe(
     metrics["sizes"] = dict(zip(read.states, sizes, strict=True))
     cautions, plots = [], [_timeline(state, read, names, decoded)]
     notes = [f"Given: {listing(problem.given)}."] if problem.given else []
+    notes.append(
+        "`predict` does not apply a hidden Markov model. To decode other sequences by this one, "
+        "copy its parameters from metrics.json into an experiment on them."
+    )
     if histories:
         metrics |= {"aic": 2 * free - 2 * likelihood, "bic": free * np.log(rows) - 2 * likelihood}
         tries = count(len(histories), "try", "tries")
@@ -45,11 +50,12 @@ def describe(
         if bool(read.symbols) and rows < 30
         else ""
     )
-    findings = [f"The log-likelihood of {count(rows, 'row')} is {number(likelihood, 6)}{chance}."]
+    answer = f"The log-likelihood of {count(rows, 'row')} is {number(likelihood, 6)}{chance}."
+    findings = []
     if rows <= 12 and len(problem.lengths) == 1:
         findings.append(f"The likeliest path is {', '.join(names[one] for one in path)}.")
     else:
-        findings += [_portrait(read, decoded, n, names[n]) for n in range(len(names))[:5]]
+        findings += [_portrait(read, decoded, n, names[n]) for n in range(len(names))]
     tables = _tables(state, read, names, decoded)
     if state.target and 1 < read.rows[state.target].nunique() <= MOST_CLASSES:
         from sklearn.metrics import adjusted_rand_score
@@ -62,10 +68,12 @@ def describe(
             f"index of {number(agreement, 3)}, where 1 is a perfect match and 0 is chance."
         )
         crossed = pd.crosstab(np.array(names)[path[known]], labels).rename_axis("state")
+        crossed = crossed.loc[in_reading_order(crossed.index), in_reading_order(crossed.columns)]
         tables.insert(2, Table("against_target", f"States against {state.target}", crossed))
     return Result(
         state,
         metrics=metrics,
+        answer=answer,
         findings=findings,
         cautions=cautions,
         notes=notes,
@@ -89,7 +97,7 @@ def _portrait(read: Sequences, decoded: Decoded, which: int, name: str) -> str:
     else:
         telling = np.argsort(-found["means"].std(axis=0) / found["deviations"].mean(axis=0))[:3]
         means = [f"{read.observed.columns[n]} {number(found['means'][which, n])}" for n in telling]
-        emits = f"It averages {listing(means)}"
+        emits = f"That state averages {listing(means)}"
     share = f"{percent(here.mean())} of its rows in {name}, in {count(entered.sum(), 'spell')}"
     return f"The likeliest path has {share}. {emits}."
 

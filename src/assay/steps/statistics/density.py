@@ -15,8 +15,9 @@ from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.plots import statistics as draw
 from assay.stats.descriptive import Spread
+from assay.steps._wording import distinctly
 from assay.steps.exploration._plot_data import Groups, floats
-from assay.text import count, listing, number
+from assay.text import count, listing, number, percent
 
 Finite = Annotated[float, Field(gt=-1e150, lt=1e150)]
 Positive = Annotated[float, Field(gt=1e-150, lt=1e150)]
@@ -106,12 +107,12 @@ def _gaussian(
     label, title = state.label(name), f"A Gaussian for {name}"
     finding = _finding(f"the mean of {name}", rows, metrics)
     if prior:
-        finding += f" The rows carry {weight:.0%} of the weight, and the prior the rest."
+        finding += f" The rows carry {percent(weight)} of the weight, and the prior the rest."
     known = "given" if std else "the maximum-likelihood estimate"
     return Result(
         state,
         metrics=metrics,
-        findings=[finding],
+        answer=finding,
         notes=[f"The standard deviation, {number(noise)}, is {known} and is treated as known."],
         plots=[
             _belief_plot(f"mean of {label}", beliefs, posterior),
@@ -146,7 +147,7 @@ def _proportion(state: State, name: str, of: Any, prior: dict[str, float]) -> Re
     return Result(
         state,
         metrics=metrics,
-        findings=[_finding(f"the {what}", rows, metrics)],
+        answer=_finding(f"the {what}", rows, metrics),
         notes=[f"With {hits:,} of {rows:,}, the posterior is Beta({a:.10g}, {b:.10g})."],
         plots=[_belief_plot(what, beliefs, beta(a, b))],
     )
@@ -163,7 +164,7 @@ def _estimates(likeliest: float, peak: float, posterior: Any) -> dict[str, Any]:
 
 
 def _finding(what: str, rows: int, metrics: dict[str, Any]) -> str:
-    low, high = map(number, metrics["interval"])
+    low, high = distinctly(*metrics["interval"])
     return (
         f"From {count(rows, 'row')}, {what} is {number(metrics['maximum_likelihood'])} by maximum "
         f"likelihood and {number(metrics['map'])} by MAP. The posterior has mean "
@@ -203,16 +204,18 @@ def _kernel(state: State, name: str, spread: Spread, bandwidth: float | None) ->
     }
     y = list(curves.values())[-1]
     peaks = x[1:-1][(y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:]) & (y[1:-1] > y.max() / 20)]
-    near = f", near {listing(number(peak, 3) for peak in peaks)}" if len(peaks) else ""
+    near = f", near {listing(distinctly(*peaks, digits=3))}" if len(peaks) else ""
+    found = count(len(peaks), "clear peak")
     table = pd.DataFrame({"value": x, "density": y})
     title = f"Kernel density of {name}"
     return Result(
         state,
         metrics={"bandwidth": width, "peaks": peaks},
-        findings=[
-            f"With a bandwidth of {number(width, 3)}, {name} has {count(len(peaks), 'peak')}{near}."
+        answer=f"With a bandwidth of {number(width, 3)}, {name} has {found}{near}.",
+        notes=[
+            "The broken curves use a third of the bandwidth, and three times it. A clear peak "
+            "is at least a twentieth as high as the highest."
         ],
-        notes=["The broken curves use a third of the bandwidth, and three times it."],
         tables=[Table("density", title, table, shown=0, curve=True)],
         plots=[plot("density", title, draw.densities, x, curves, state.label(name), _bars(spread))],
     )

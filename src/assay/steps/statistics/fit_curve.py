@@ -20,6 +20,7 @@ from assay.estimators.curve import MOST_DEGREE, NAMED, CurveRegressor
 from assay.plots import statistics as draw
 from assay.stats import model_comparison
 from assay.stats.sampling import sample_of
+from assay.steps._wording import distinctly
 from assay.text import count, listing, number, quoted
 
 MOST_DRAWN = 5000
@@ -110,10 +111,13 @@ def fit_curve(
     if asked.size:
         metrics["predictions"] = {f"{where:.15g}": value for where, value in asked[:2].T}
         tables.append(_prediction_table(asked, x))
+    answer, *details = _summary(state, fit, metrics, len(rows))
     return Result(
         state.replace(model=model, given=state.given - {"clusters"}),
         metrics=metrics,
-        findings=[*_summary(state, fit, metrics, len(rows)), *_predictions(state, x, asked)],
+        answer=answer,
+        score="r2",
+        findings=[*details, *(_prediction(state, x, *one) for one in asked[[0, 1, 3], :3].T)],
         cautions=_cautions(state, fit, points[0], residuals, metrics["r2"]),
         notes=_notes(state, fit, len(rows)),
         tables=tables,
@@ -138,13 +142,17 @@ def _prediction_table(asked: Array, x: str) -> Table:
     return Table("predictions", "Predictions", pd.DataFrame(columns, pd.Index(where, name=x)))
 
 
+def _is_uncertain(value: float, error: float) -> bool:
+    return bool(abs(value) * 1e-8 < error < np.inf)
+
+
 def give_or_take(value: float, error: float) -> str:
     """A value rounded to the two leading digits of its error.
 
     >>> give_or_take(5.04e13, 2.21e13), give_or_take(2021.37, 3.41), give_or_take(2, 1e-16)
     ('50 ± 22 trillion', '2021.4 ± 3.4', '2')
     """
-    if not abs(value) * 1e-8 < error < np.inf:
+    if not _is_uncertain(value, error):
         return f"{value:.8g}"
     unit, word = draw.large_unit(value)
     decimals = max(0, 1 - int(np.floor(np.log10(error / unit))))
@@ -168,6 +176,8 @@ def _summary(state: State, fit: CurveRegressor, metrics: dict[str, Any], rows: i
         f"fits {state.target} with R² {number(metrics['r2'])} on the {count(rows, 'row')} that it "
         f"learned from: {listing(values)}."
     ]
+    if any(_is_uncertain(fit.parameters_[name], one) for name, one in fit.standard_errors_.items()):
+        sentences[0] += " Each ± is one standard error."
     if "r" in metrics:
         sentences.append(
             f"{state.target} and {fit.variable} have r = {number(metrics['r'], 3)}, "
@@ -176,14 +186,14 @@ def _summary(state: State, fit: CurveRegressor, metrics: dict[str, Any], rows: i
     return sentences
 
 
-def _predictions(state: State, x: str, asked: Array) -> list[str]:
-    return [
-        f"Where {x} is {where:.15g}, the curve gives {state.target} {give_or_take(value, margin)}"
-        + (" (95% for a new point)." if margin > abs(value) * 1e-8 else ".")
-        if np.isfinite(value)
-        else f"The curve has no value where {x} is {where:.15g}."
-        for where, value, _, margin in asked.T[:3]
-    ]
+def _prediction(state: State, x: str, where: float, value: float, margin: float) -> str:
+    if not np.isfinite(value):
+        return f"The curve has no value where {x} is {where:.15g}."
+    gives = f"Where {x} is {where:.15g}, the curve gives {state.target}"
+    if not _is_uncertain(value, margin):
+        return f"{gives} {value:.8g}."
+    low, middle, high = distinctly(value - margin, value, value + margin)
+    return f"{gives} {middle}; a new point lies from {low} to {high} with 95% confidence."
 
 
 def _cautions(
@@ -223,7 +233,7 @@ def _loose_ceiling(fit: CurveRegressor, x: Array) -> list[str]:
 
 
 def _notes(state: State, fit: CurveRegressor, rows: int) -> list[str]:
-    notes = ["Each ± beside a parameter is one standard error."]
+    notes = []
     if left_out := len(state.train) - rows:
         notes.append(
             f"Left out {count(left_out, 'row')} without {fit.variable} or {state.target}. "

@@ -16,6 +16,7 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.plots import statistics as draw
+from assay.steps._wording import distinctly
 from assay.steps.exploration._plot_data import Groups, floats, shares_plot
 from assay.text import cell, count, listing, number
 
@@ -206,12 +207,13 @@ def hypothesis_test(
         pd.Index(list(samples), name="group"),
         ["rows", "mean", "std", "median"],
     )
-    findings = [_verdict(asked, outcome, alpha, alternative)]
+    findings = []
     if "difference" in outcome.more:
         findings.append(_difference([*samples, cell(mean)], outcome, alpha))
     return Result(
         state,
         metrics=_metrics(asked, outcome, alpha),
+        answer=_verdict(asked, outcome, alpha, alternative),
         findings=findings,
         cautions=_doubts(state, asked.test, summary, values),
         tables=[Table("groups", "What was compared", summary)],
@@ -257,7 +259,7 @@ def _of_counts(state: State, asked: Comparison, alpha: float, yates: bool) -> Re
     return Result(
         state,
         metrics=_metrics(asked, outcome, alpha),
-        findings=[_verdict(asked, outcome, alpha, "two-sided")],
+        answer=_verdict(asked, outcome, alpha, "two-sided"),
         cautions=cautions,
         notes=["Yates's correction is applied."] if yates and table.shape == (2, 2) else [],
         tables=[
@@ -282,7 +284,11 @@ def _metrics(asked: Comparison, outcome: "Outcome", alpha: float) -> dict[str, A
 
 def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: str) -> str:
     freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" if outcome.freedom else ""
-    p = "p < 0.0001" if outcome.p < 1e-4 else f"p = {number(outcome.p, 3)}"
+    p = (
+        "p < 0.0001"
+        if outcome.p < 1e-4 <= alpha
+        else f"p = {distinctly(outcome.p, alpha, digits=3)[0]}"
+    )
     sides = "" if alternative == "two-sided" else f", one-sided ({alternative}),"
     what = {"f": "difference in variance", "chi_square": "association"}.get(
         asked.test, "difference"
@@ -298,13 +304,13 @@ def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: s
 
 
 def _difference(names: list[str], outcome: "Outcome", alpha: float) -> str:
-    low, high = (number(end, 3) for end in outcome.more["interval"])
+    low, high = distinctly(*outcome.more["interval"], digits=3)
     difference = outcome.more["difference"]
     span = f"{low} to {high}".replace("-inf to", "at most").replace("to inf", "or more")
+    gap = f"{number(abs(difference), 3)} {'above' if difference > 0 else 'below'}"
     other = f"that for {names[1]}" if len(names) > 2 else names[1]
     return (
-        f"The mean for {names[0]} is {number(abs(difference), 3)} "
-        f"{'above' if difference > 0 else 'below'} {other}; "
+        f"The mean for {names[0]} is {gap if difference else 'equal to'} {other}; "
         f"with {100 * (1 - alpha):g}% confidence the difference is {span}."
     )
 

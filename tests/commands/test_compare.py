@@ -4,11 +4,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from assay import api
-from assay.results import evidence, verdicts
+from assay.results import comparison_figures, evidence, verdicts
 from assay.results.comparison import Comparison
 
 CANCER = (
@@ -125,7 +126,9 @@ def test_the_best_of_many_equal_models_is_rarely_called_better(run, monkeypatch)
     runs = [run(CANCER, f"fit.model.var_smoothing={n}") for n in range(1, 9)]
     comparison, generator, wrongly = Comparison(runs), np.random.default_rng(0), 0
     right = {}
-    monkeypatch.setattr(evidence, "_contributions", lambda run, *_: right[run])
+    monkeypatch.setattr(
+        evidence, "_table", lambda run, *_: {"true": np.ones(300), "predicted": right[run]}
+    )
     for _ in range(600):
         for one in runs:
             right[one] = (generator.random(300) < 0.8).astype(float)
@@ -167,3 +170,113 @@ def test_what_cannot_be_compared_is_a_mistake(run, assay):
     assert "two runs or a sweep" in assay("compare", folder).err
     Path(folder, "run.json").write_text('{"format": 99}')
     assert "Upgrade assay" in assay("compare", folder, folder).err
+
+
+def test_a_verdict_in_time_does_not_depend_on_the_order_of_the_file(run):
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame({"day": np.repeat(np.arange(100), 8), "shop": np.tile(np.arange(8), 100)})
+    table["y"] = generator.normal(size=800)
+    for name in "ab":  # each is off by an amount that all the shops share for weeks
+        table[name] = table["y"] + np.repeat(generator.normal(size=20), 40)
+    tests = []
+    for order in ("day", "shop"):
+        table.sort_values(order, kind="stable").to_csv("sales.csv", index=False)
+        steps = "[{split: {time: day}}, {keep: {columns: [a]}}, {fit: {model: Ridge}}, evaluate]"
+        experiment = f"data: sales.csv\ntarget: y\nsteps: {steps}\n"
+        runs = [run(experiment, f"keep.columns=[{name}]") for name in "ab"]
+        tests.append(Comparison(runs).verdicts[0].tests[0])
+    assert tests[0]["p_value"] == pytest.approx(tests[1]["p_value"])
+    assert tests[0]["p_value"] > 0.05
+
+
+def test_a_leak_is_told_with_the_win_that_it_brought(run, assay):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["x", "y"])
+    table.assign(copy=table["y"]).to_csv("a.csv", index=False)
+    steps = "[{drop: {columns: [copy]}}, split, {fit: {model: LinearRegression}}, evaluate]"
+    sweep = run(f"data: a.csv\ntarget: y\nsteps: {steps}\nsweep: {{drop.enabled: [true, false]}}\n")
+    (leak,) = [one for one in sweep.winner.cautions if "copy" in one]
+    assert leak in sweep.comparison.verdicts[0].text
+    assert f"drop.enabled=false: {leak}" in sweep.record["cautions"]
+    assert leak in assay("compare", sweep.folder, "--csv").out
+
+
+def test_the_verdict_is_on_the_score_asked_for_or_else_chosen_by(run):
+    chosen = run(
+        "data: diabetes\nsteps: [split, {compare_models: {models: [Ridge, Lasso], score: mae}}, "
+        "evaluate]\n"
+    )
+    plain = run("data: diabetes\nsteps: [split, scale, {fit: {model: SVR}}, evaluate]\n")
+    for rank_by, metric in [(None, "evaluate.mae"), ("rmse", "evaluate.rmse")]:
+        comparison = api.compare(chosen, plain, rank_by=rank_by)
+        assert [one.metric for one in comparison.verdicts] == [metric]
+    assert comparison.settings == {
+        "steps": [["compare_models"], ["scale", "fit"]],
+        "models": [["Ridge", "Lasso"], ["SVR"]],
+    }
+    (verdict, *_) = api.compare(chosen, plain, rank_by="compare_models.mae").verdicts
+    assert "for lack of that score" in verdict.text
+
+
+def test_a_change_in_a_joined_file_is_named(run, write):
+    write("a.csv", "k,y\n" + "".join(f"{n},{n % 7}\n" for n in range(40)))
+    steps = "[{join: {data: b.csv, on: k}}, split, {fit: {model: Ridge}}, evaluate]"
+    runs = []
+    for period in (7, 5):
+        write("b.csv", "k,x\n" + "".join(f"{n},{n % period}\n" for n in range(40)))
+        runs.append(run(f"data: a.csv\ntarget: y\nsteps: {steps}\n"))
+    comparison = Comparison(runs)
+    assert len(comparison.groups) == 2 and list(comparison.changes) == ["files.join.data"]
+    assert "the content of b.csv differs" in repr(comparison)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["evaluate/predictions.csv", "evaluate/roc.png", "config.yaml", "metrics.json", "run.json"],
+)
+@pytest.mark.parametrize("harm", ["cut", "removed"])
+def test_damage_is_named_and_the_rest_is_compared(run, assay, name, harm):
+    sweep = run(CANCER, "sweep.fit.model=[GaussianNB, DummyClassifier, RidgeClassifier]")
+    file = sweep.runs[2].folder / name
+    if harm == "removed" or name.endswith(".png"):
+        file.unlink()
+    else:
+        file.write_bytes(file.read_bytes()[: 60 if name == "config.yaml" else 300])
+    finished = assay("compare", sweep.folder)
+    assert finished.status == 0 and name in finished.out and "is better than" in finished.out
+
+
+def test_many_settings_still_give_names_and_the_most_varied_gets_a_plot(run):
+    runs = [
+        run(CANCER, f"fit.model={{DecisionTreeClassifier: {options}}}")
+        for options in (
+            "{splitter: best, criterion: gini, max_features: 3, ccp_alpha: 0, max_depth: 1}",
+            "{splitter: best, criterion: entropy, max_features: 3, ccp_alpha: 0, max_depth: 2}",
+            "{splitter: random, criterion: gini, max_features: 4, ccp_alpha: 0.1, max_depth: 3}",
+        )
+    ]
+    comparison = Comparison(runs)
+    labels = [group.label for group in comparison.groups]
+    assert len(set(labels)) == 3 and all(1 <= label.count("=") <= 3 for label in labels)
+    first, *_ = comparison_figures.scores_by_setting(
+        comparison.groups, runs, comparison.settings, comparison.metric
+    )
+    assert first.title.endswith("max_depth")
+
+
+def test_the_order_of_steps_is_a_difference(run):
+    steps = "data: iris\nsteps: [{}, {}, {{cluster: {{k: 3}}}}]\n"
+    runs = [run(steps.format("scale", "reduce")), run(steps.format("reduce", "scale"))]
+    assert Comparison(runs).settings["steps"][1] == ["reduce", "scale", "cluster"]
+
+
+def test_clusters_that_share_their_rows_share_a_colour(run, write):
+    write(
+        "a.csv",
+        "x,y\n"
+        + "".join(
+            f"{x + n / 99},{n % 3}\n" for x, size in [(0, 9), (20, 6), (30, 5)] for n in range(size)
+        ),
+    )
+    two, three = (run(f"data: a.csv\nsteps: [{{cluster: {{k: {k}}}}}]\n") for k in (2, 3))
+    # Numbered by size, the nine rows at 0 are cluster 1 of two, and cluster 0 of three.
+    assert evidence.counterparts(two, three, "cluster") == {0: 1, 1: 0, 2: 2}

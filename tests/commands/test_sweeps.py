@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -110,3 +111,33 @@ def test_runs_are_listed_and_filtered(run, assay):
     assert listed("seed=5") == listed("km*", "--status", "done") == [("kmeans_iris", "done")]
     assert "2_model=GaussianNB" in assay("runs", "cross_validate.accuracy>0.9").out
     assert len(listed("cross_validate.accuracy>0.9")) == 1
+
+
+def test_leaving_rows_out_cannot_win(run):
+    sweep = run(
+        "data: {make_moons: {n_samples: 400, noise: 0.06}}\ntarget: null\n"
+        "steps: [scale, {cluster: {model: DBSCAN}}]\nsweep: {cluster.model.eps: [0.05, 0.1, 0.25]}",
+        "rank_by=silhouette",
+    )
+    scored = [one.metrics["cluster"] for one in sweep.runs]
+    assert scored[0]["silhouette"] > scored[2]["silhouette"] and scored[0]["noise"] > 300
+    assert sweep.winner.folder == sweep.runs[2].folder
+    assert "left different rows out" in repr(sweep.comparison)
+    assert "cluster.silhouette" not in sweep.comparison.to_json()["best"]
+
+
+def test_a_level_score_is_not_broken_in_silence(run):
+    sweep = run(SWEEP, "sweep={cross_validate.model.var_smoothing: [1e-9, 2e-9]}")
+    assert "only because it is listed first" in sweep.record["findings"][0]
+
+
+def test_a_sweep_has_a_page_while_it_runs(run, monkeypatch):
+    pages, perform = [], Work.perform
+
+    def look(work, *arguments):
+        pages.extend(file.read_text() for file in Path("outputs").glob("*/*/report.html"))
+        return perform(work, *arguments)
+
+    monkeypatch.setattr(Work, "perform", look)
+    run(SWEEP)
+    assert "No verdict yet" in pages[0] and "2_model=GaussianNB" in pages[0]

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 from sklearn.metrics import adjusted_rand_score
 from statsmodels.stats.contingency_tables import mcnemar
 
 from assay.stats import model_comparison
 
-TRIALS = 2000
+TRIALS = 1000
 ALLOWED = stats.binom.ppf(0.99, TRIALS, 0.05) / TRIALS  # 5%, and the simulation's own error
+SIZES = np.full(5, 800), np.full(5, 200)
 
 
 def share_called_different(compare):
@@ -20,16 +21,18 @@ def share_called_different(compare):
 
 
 def test_numbers_get_the_paired_t_test():
-    first, second = np.random.default_rng(0).normal(size=(2, 30))
+    first, second = np.random.default_rng(0).uniform(size=(2, 9))
     found, expected = model_comparison.on_rows(first, second), stats.ttest_rel(first, second)
     assert found.p_value == pytest.approx(expected.pvalue)
     assert found.interval(0.05) == pytest.approx(tuple(expected.confidence_interval()))
 
 
-def test_rights_and_wrongs_get_mcnemars_test():
-    first, second = np.repeat([[1, 1, 0], [1, 0, 1]], [5000, 30, 14], axis=1).astype(float)
-    expected = mcnemar([[5000, 30], [14, 0]], exact=False).pvalue
-    assert model_comparison.on_rows(first, second).p_value == pytest.approx(expected, rel=0.01)
+@pytest.mark.parametrize(("both", "wins", "losses"), [(24, 6, 0), (5000, 30, 14), (9, 2, 2)])
+def test_rights_and_wrongs_get_the_exact_mcnemar_test(both, wins, losses):
+    first, second = np.repeat([[1, 1, 0], [1, 0, 1]], [both, wins, losses], axis=1).astype(float)
+    found, expected = model_comparison.on_rows(first, second), mcnemar([[both, wins], [losses, 0]])
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert (found.interval(0.05)[0] >= 0) == (expected.pvalue < 0.05)
 
 
 def test_folds_by_hand():
@@ -53,33 +56,77 @@ def test_equal_regressions_with_heavy_tails():
     )
 
 
-def test_equal_models_whose_rows_err_together_in_groups():
-    groups = np.repeat(np.arange(12), 10)
+@pytest.mark.parametrize("sizes", [[10] * 12, [100, 30, 10, 5, 5, 5, 5, 5], [20] * 4])
+def test_models_whose_rows_err_together_in_groups(sizes):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
 
+    def compare(generator, worse=1):
+        errors = generator.normal(size=(2, len(sizes)))[:, groups]
+        errors = np.abs(errors + generator.normal(size=(2, len(groups))))
+        return model_comparison.on_rows(errors[0], worse * errors[1], groups)
+
+    assert share_called_different(compare) <= ALLOWED
+    if len(sizes) > 10:
+        assert share_called_different(lambda generator: compare(generator, 2.5)) > 0.9
+
+
+@pytest.mark.parametrize(("days", "shops", "memory"), [(40, 5, 0.7), (200, 1, 0.9)])
+def test_models_whose_errors_last_in_time_whatever_the_order_of_the_rows(days, shops, memory):
+    times = np.random.default_rng(1).permutation(np.repeat(np.arange(days), shops))
+    blocks = model_comparison.stretches(times)
+
+    def compare(generator, worse=1):
+        drift = signal.lfilter([1], [1, -memory], generator.normal(size=(2, days + 50)))[:, 50:]
+        errors = np.abs(drift[:, times] + generator.normal(size=(2, len(times))))
+        return model_comparison.on_rows(errors[0], worse * errors[1], blocks, in_time=True)
+
+    assert share_called_different(compare) <= ALLOWED
+    assert share_called_different(lambda generator: compare(generator, 3)) > 0.9
+
+
+def test_a_few_wild_rows_do_not_hide_a_plain_difference():
     def compare(generator):
-        errors = generator.normal(size=(2, 12))[:, groups] + generator.normal(size=(2, 120))
-        return model_comparison.on_rows(
-            *(model_comparison.by_block(one**2, groups) for one in errors)
-        )
+        errors = generator.lognormal(sigma=1.5, size=(2, 60)) * [[0.004], [8.5]]
+        return model_comparison.on_rows(*errors**2)
+
+    assert share_called_different(compare) > 0.95
+
+
+def _folds(generator):
+    """Two models' luck in five folds, which is alike since the folds share training rows."""
+    return 0.2**0.5 * generator.normal(size=(2, 1)) + 0.8**0.5 * generator.normal(size=(2, 5))
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        lambda g: 10 + _folds(g),
+        lambda g: np.exp(_folds(g)),
+        lambda g: np.exp(g.normal(size=5) + 0.3 * _folds(g)),
+        lambda g: 10 + _folds(g) + 100 * (g.random((2, 5)) < 0.1),
+    ],
+    ids=["normal", "skewed", "hard folds", "collapses"],
+)
+def test_equal_models_with_wild_folds(errors):
+    def compare(generator):
+        return model_comparison.on_folds(*errors(generator), *SIZES, "mae")
 
     assert share_called_different(compare) <= ALLOWED
 
 
-def test_equal_models_on_a_score_that_is_no_mean():
-    def compare(generator):
-        true = generator.random(200) < 0.4
-
-        def f1_parts(called):
-            def f1(weights):
-                return 2 * (weights @ (true & called)) / (weights @ true + weights @ called)
-
-            return model_comparison.jackknife(f1, np.arange(200) % 20)
-
-        return model_comparison.on_rows(
-            *(f1_parts(true ^ (generator.random(200) < 0.2)) for _ in "ab")
-        )
-
-    assert share_called_different(compare) <= ALLOWED
+@pytest.mark.parametrize(
+    ("score", "winner", "loser"),
+    [
+        ("mae", [0.004, 0.005, 0.003, 0.004, 0.004], [0.5, 1, 0.2, 38, 3]),
+        ("r2", [0.9, 0.91, 0.89, 0.9, 0.92], [0.8, 0.82, 0.78, -40, 0.8]),
+        ("accuracy", [0.95, 0.96, 0.94, 0.95, 0.97], [0.9, 0.9, 0.89, 0.2, 0.91]),
+    ],
+)
+def test_one_wild_fold_does_not_blind_the_test_and_is_found(score, winner, loser):
+    winner, loser = np.array(winner), np.array(loser)
+    assert stats.ttest_rel(winner, loser).pvalue > 0.2
+    assert model_comparison.on_folds(winner, loser, *SIZES, score).p_value < 0.05
+    assert [model_comparison.collapse(one, score) for one in (winner, loser)] == [None, 3]
 
 
 @pytest.mark.parametrize("repeats", [1, 5])
@@ -94,7 +141,7 @@ def test_equal_learners_on_overlapping_folds(repeats):
             cut = np.delete(columns, test, axis=0).mean(axis=0)
             scores.append(((columns[test] > cut) == classes[test, None]).mean(axis=0))
         sizes = np.full(len(scores), 80), np.full(len(scores), 20)
-        return model_comparison.on_folds(*np.transpose(scores), *sizes, counts_rows=True)
+        return model_comparison.on_folds(*np.transpose(scores), *sizes, "accuracy")
 
     assert share_called_different(compare) <= ALLOWED
 

@@ -51,7 +51,9 @@ def verify(given: Namespace) -> int:
     from assay.results import files
 
     if given.output and (given.output.suffix.lower() != ".csv" or not given.output.parent.is_dir()):
-        raise Mistake(f"The table is saved as a .csv in a folder that exists, unlike {given.output}.")
+        raise Mistake(
+            f"The table is saved as a .csv in a folder that exists, unlike {given.output}."
+        )
     passed, width, lines = (Outcome.HOLDS, Outcome.NUMBERS_HOLD), max(map(len, Outcome)), []
     for line in command.verify(given.runs, given.data, Options(given.out, jobs=given.jobs)):
         lines.append(line)

@@ -3,17 +3,14 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from assay import spreadsheets, text
-from assay.commands import verify_differences as differences
-from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
 from assay.commands.running import Options, failure_of, run_one
+from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
 from assay.commands.verify_data import DataFinder, OtherData
-from assay.commands.verify_differences import Gap
 from assay.commands.verify_hand_ins import KEPT_IN, HandIn, hand_ins, locate
 from assay.config import variants
 from assay.config.planning import Job
@@ -21,7 +18,7 @@ from assay.engine import environment
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
-from assay.results import files, groups, report, sweep, sweep_page
+from assay.results import files, groups, sweep, sweep_page
 from assay.results.run import FORMAT, Run
 from assay.results.sweep import Sweep
 
@@ -136,5 +133,3 @@ class _Verifier:
         folder.mkdir()
         done.comparison.save(folder)
         return str(folder / "report.html")
-
-

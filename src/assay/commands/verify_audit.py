@@ -93,13 +93,20 @@ class Audit:
     def _of_report(self) -> tuple[Outcome, str] | None:
         for address, value in self.run.record.get("overrides", {}).items():
             used = self.run.settings.get(address)
-            if groups.is_number(value) and groups.is_number(used) and any(differences.gaps(value, used)):
+            if (
+                groups.is_number(value)
+                and groups.is_number(used)
+                and any(differences.gaps(value, used))
+            ):
                 return Outcome.EDITED, f"It says {address}={value}, but config.yaml has {used}."
         if self._report_is_its_own:
             return None
         if not self.elsewhere:
             told = _told(gaps) if (gaps := self._gaps) else ""
-            return Outcome.EDITED, f"report.html is not what the folder's other files give. {told}".strip()
+            return (
+                Outcome.EDITED,
+                f"report.html is not what the folder's other files give. {told}".strip(),
+            )
         unfounded = differences.unfounded_in_page(self.run)
         return (Outcome.EDITED, f"{unfounded.rstrip('.')}.") if unfounded else None
 
@@ -158,7 +165,9 @@ def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
 
 def _listed(run: Run) -> list[str]:
     """The files that a marker may open, as run.json and the steps' folders have them."""
-    listed = [f"{s['name']}/{one['file']}" for s in run.sections for one in s["tables"] + s["plots"]]
+    listed = [
+        f"{s['name']}/{one['file']}" for s in run.sections for one in s["tables"] + s["plots"]
+    ]
     steps = tuple(f"{section['name']}/" for section in run.sections)
     present = [name for name in _readable(run.folder) if name.startswith(steps)]
     return list(dict.fromkeys(["report.html", *listed, *present]))

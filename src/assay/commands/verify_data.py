@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
@@ -42,9 +42,8 @@ class DataFinder:
                     source = catalogue.entries()[source.pop("name")].get("options", {}) | source
                 experiment.assign(address, source | {"path": str(self._named(path, name))}, Place())
             elif self._official:
-                raise OtherData(
-                    f"It was made on other data: its {address} ({name}) is no file of {self._official}."
-                )
+                unlike = f"{name} matches nothing in {self._official}"
+                raise OtherData(f"It was made on other data: {unlike}.")
             else:
                 raise Mistake(
                     f"No file matches the fingerprint of {name}. "
@@ -57,7 +56,7 @@ class DataFinder:
         return next((path for path in readable if self._checksum(path) == sha256), None)
 
     def _named(self, path: Path, name: str) -> Path:
-        """Under the student's name for it, which the report shows and whose ending tells its form."""
+        """Under the student's name, which the report shows and whose ending tells its form."""
         if path.name == name:
             return path.resolve()
         copy = Path(tempfile.mkdtemp(dir=self._scratch), name)

@@ -48,7 +48,9 @@ def gaps(claimed: Any, found: Any, where: str = "", scale: float = 1e-3) -> Iter
             yield Gap(where, claimed, found, size)
 
 
-def table_gap(run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool) -> Gap | None:
+def table_gap(
+    run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool
+) -> Gap | None:
     """The largest. A table that may be `reworded` is compared in the columns that it still has."""
     name = f"{step}/{about['file']}"
     files = [one.file(step, about["file"]) for one in (run, fresh)]
@@ -75,7 +77,9 @@ def table_gap(run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworde
         values = [read(cell) for cell in cells]
         scale = max((abs(v) for v in values if is_number(v) and math.isfinite(v)), default=0)
         for line, (cell, value) in enumerate(zip(given, values, strict=True), 2):
-            for gap in gaps(read(cell), value, f"{name}, line {line}, {column}", 1e-3 * (min(scale, 1e3) or 1)):
+            for gap in gaps(
+                read(cell), value, f"{name}, line {line}, {column}", 1e-3 * (min(scale, 1e3) or 1)
+            ):
                 worst = gap if worst is None or gap.size > worst.size else worst
     return worst
 
@@ -118,7 +122,7 @@ def unfounded_in_page(run: Run) -> str:
 
 
 def unfounded_in_answers(run: Run) -> str:
-    """A number in a step's answer that is none of the run's results, as it is or as a percentage."""
+    """A number in a step's answer that is none of the run's results, even as a percentage."""
     known = [value * factor for value in _results(run) for factor in (1, 100)]
     return unfounded(" ".join(section["answer"] for section in run.sections), known)
 
@@ -148,7 +152,9 @@ def _results(run: Run) -> list[float]:
 
 
 def _decimals(texts: Iterable[str]) -> list[float]:
-    return [float(one) for each in texts for one in re.findall(r"\d+(?:\.\d+)?(?:e[+-]?\d+)?", each)]
+    return [
+        float(one) for each in texts for one in re.findall(r"\d+(?:\.\d+)?(?:e[+-]?\d+)?", each)
+    ]
 
 
 def visible_text(page: Path) -> str:

@@ -40,7 +40,9 @@ def assign(tree: Map, address: str, value: Any, place: Place) -> None:
         _assign_in_source(source, rest, value, place)
     elif head == "figures":
         if rest[0] == "titles" and rest[1:]:  # the rest is one figure's address
-            _mapping(_mapping(tree, head, place), "titles", place).put("/".join(rest[1:]), value, place)
+            _mapping(_mapping(tree, head, place), "titles", place).put(
+                "/".join(rest[1:]), value, place
+            )
         else:
             _mapping(tree, head, place).put(".".join(rest), value, place)
     elif head in SETTINGS:

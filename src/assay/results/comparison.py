@@ -56,7 +56,9 @@ class Comparison:
             if len({_content(run, address) for run in known}) == 1 and _content(known[0], address):
                 found.pop(address, None)  # the same table, wherever each machine keeps it
         by_run = {address: dict(zip(known, each, strict=True)) for address, each in found.items()}
-        return {address: [own.get(run, "?") for run in self.runs] for address, own in by_run.items()}
+        return {
+            address: [own.get(run, "?") for run in self.runs] for address, own in by_run.items()
+        }
 
     def _changes(self) -> dict[str, list[Any]]:
         """The fingerprints, other files and library versions that differ."""
@@ -100,7 +102,9 @@ class Comparison:
             names = text.listing([run.folder.name for run in unfinished], 3)
             yield Verdict("unfinished", f"Left out, as not finished: {names}.", runs=unfinished)
         for run, parts in self._damage.items():
-            yield Verdict("damaged", f"{run.folder.name} is damaged: {'; '.join(parts)}.", runs=[run])
+            yield Verdict(
+                "damaged", f"{run.folder.name} is damaged: {'; '.join(parts)}.", runs=[run]
+            )
         yield from (Verdict("damaged", f"Left out: {reason}") for reason in self._unreadable)
 
     @cached_property
@@ -221,7 +225,9 @@ class Comparison:
 
     def _folders(self, within: Path | None) -> list[str]:
         """A sweep's variants go by their names, which stay true wherever the sweep is moved."""
-        return [run.folder.name if run.folder.parent == within else str(run.folder) for run in self.runs]
+        return [
+            run.folder.name if run.folder.parent == within else str(run.folder) for run in self.runs
+        ]
 
     def save(self, folder: Path, made: Mapping[str, bytes] | None = None) -> None:
         for name, content in (made or self.page_files(folder)).items():

@@ -33,7 +33,9 @@ def featured(every: list[Group], by_score: list[Group]) -> list[Group]:
     return shown[:MOST_SIDE_BY_SIDE]
 
 
-def scores_by_setting(every: list[Group], runs: list[Run], varied: Mapping[str, list[Any]], metric: str) -> Iterator[Plot]:
+def scores_by_setting(
+    every: list[Group], runs: list[Run], varied: Mapping[str, list[Any]], metric: str
+) -> Iterator[Plot]:
     if not metric or len(runs) < 3:
         return
     members = [group for group in every if group.replicates]
@@ -87,7 +89,9 @@ def overlays(featured: list[Group]) -> Iterator[Plot]:
         yield plot(f"curve_{number}", f"{step}: {y} by {x}", draw.curves, lines, x, y)
 
 
-def _numbers(run: Run, step: str, about: dict[str, Any]) -> tuple[list[str], dict[int, list[float]]]:
+def _numbers(
+    run: Run, step: str, about: dict[str, Any]
+) -> tuple[list[str], dict[int, list[float]]]:
     """A table's header, and its columns of numbers by position; nothing of a damaged one."""
     try:
         table = damage.columns(run, step, Path(about["file"]).stem)
@@ -133,10 +137,14 @@ def side_by_side(featured: list[Group], redrawn: Container[str]) -> dict[str, li
             step = section["name"]
             for about in [] if step in redrawn else section["plots"]:
                 with suppress(Mistake, OSError):  # the verdicts name the damage
-                    picture = pages.picture(run.file(step, about["file"]).read_bytes(), about["title"])
+                    picture = pages.picture(
+                        run.file(step, about["file"]).read_bytes(), about["title"]
+                    )
                     name = f"{step}: {Path(about['file']).stem.replace('_', ' ')}"
                     own = {"picture": picture, "group": group, "file": (step, about["file"])}
                     alike.setdefault(name, []).append(own)
     return {
-        name: each for name, each in alike.items() if any(one["picture"] != each[0]["picture"] for one in each)
+        name: each
+        for name, each in alike.items()
+        if any(one["picture"] != each[0]["picture"] for one in each)
     }

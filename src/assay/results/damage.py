@@ -11,9 +11,7 @@ from assay.results.run import Run
 
 def salvaged(runs: Sequence[Run]) -> tuple[list[Run], dict[Run, list[str]]]:
     """The runs, with stand-ins where settings or metrics are lost, and what is wrong with each."""
-    lost = [
-        [part for part in ("settings", "metrics") if not _can_read(run, part)] for run in runs
-    ]
+    lost = [[part for part in ("settings", "metrics") if not _can_read(run, part)] for run in runs]
     targets = {
         run.record["fingerprints"].get("data"): run.settings["target"]
         for run, parts in zip(runs, lost, strict=True)
@@ -25,7 +23,10 @@ def salvaged(runs: Sequence[Run]) -> tuple[list[Run], dict[Run, list[str]]]:
         if "settings" in parts:
             # The fingerprint of its scored rows covers the target, so this guess decides nothing.
             target = targets.get(run.record["fingerprints"].get("data"))
-            run.config, run.settings = {}, {"data": "", "target": target, "seed": run.record["seed"]}
+            run.config, run.settings = (
+                {},
+                {"data": "", "target": target, "seed": run.record["seed"]},
+            )
             told.append("config.yaml cannot be read, so its settings are unknown")
         if "metrics" in parts:
             run.metrics = {}

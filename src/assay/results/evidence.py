@@ -53,8 +53,7 @@ def counterparts(first: Run, second: Run, step: str) -> dict[int, int] | None:
 
 def _clusters(first: Run, second: Run, step: str) -> tuple[Array, Array] | None:
     rows = {
-        (run.record["fingerprints"]["data"], all_rows(run.section(step)))
-        for run in (first, second)
+        (run.record["fingerprints"]["data"], all_rows(run.section(step))) for run in (first, second)
     }
     if len(rows) > 1:
         return None

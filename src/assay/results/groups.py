@@ -69,10 +69,11 @@ class Standing(NamedTuple):
 
 
 def standing(run: Run) -> Standing | None:
-    scored = [s for s in reversed(run.sections) if main_score([run], s["name"])]
-    if not (section := next((one for one in scored if one["answer"]), next(iter(scored), None))):
+    names = [one["name"] for one in (run.answer_section, *reversed(run.sections)) if one]
+    metric = next((f"{n}.{score}" for n in names if (score := main_score([run], n))), "")
+    if not metric:
         return None
-    metric, unranked = f"{section['name']}.{main_score([run], section['name'])}", ""
+    unranked = ""
     if on_training_rows(run, metric):
         unranked = "it was scored on its training rows"
     elif share := left_out(run, metric):
@@ -204,7 +205,10 @@ def _label(groups: list[Group], shown: dict[str, list[str]]) -> None:
         settings = {a: each for a, each in varied.items() if not a.startswith(CIRCUMSTANCES)}
         found = labels(settings, times)
         if len(set(found)) < times:
-            found = labels(settings | {a: [one[:8] for one in varied[a]] for a in varied if a not in settings}, times)
+            found = labels(
+                settings | {a: [one[:8] for one in varied[a]] for a in varied if a not in settings},
+                times,
+            )
         for index, label in zip(own, found, strict=True):
             groups[index].label = f"{name} {label}".strip() if len(names) > 1 else label or name
     taken = Counter(group.label for group in groups)

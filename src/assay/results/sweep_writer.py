@@ -44,7 +44,9 @@ class SweepWriter:
             "error": None,
             "error_is_mistake": False,
             "started": files.now(),
-            "key": cache.key([job.key for job in jobs], config.get("description"), config.get("notes")),
+            "key": cache.key(
+                [job.key for job in jobs], config.get("description"), config.get("notes")
+            ),
             "rank_by": config.get("rank_by"),
             "summary": text.count(len(jobs), "variant"),
             "variants": [
@@ -124,7 +126,7 @@ def _name(number: str, values: dict[str, Any]) -> str:
     """The variant's number, and those of its settings that are safe in any file system."""
     parts = [number]
     for address, value in values.items():
-        option = short_name(address).rpartition('.')[2]
+        option = short_name(address).rpartition(".")[2]
         part = f"{option}={component_name(value) or inline(value)}"
         is_safe = re.fullmatch(r"\w+=[\w.+-]*\w", part, re.ASCII) and not option.startswith(
             "column"

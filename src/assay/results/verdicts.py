@@ -44,7 +44,9 @@ def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
     scored = list(dict.fromkeys(m for run in runs for m in run.flat_metrics if direction(m)))
     asked = [metric for metric in scored if rank_by in (metric, metric.partition(".")[2])]
     own |= {metric.partition(".")[0]: metric for metric in asked if metric.partition(".")[0] in own}
-    having = {m: sum(group.mean(m) is not None for group in groups) for m in (*own.values(), *asked)}
+    having = {
+        m: sum(group.mean(m) is not None for group in groups) for m in (*own.values(), *asked)
+    }
     metrics = sorted(having, key=lambda m: (m not in asked, -having[m]))
     if rank_by and not asked:
         return [rank_by, *metrics]
@@ -79,10 +81,7 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
             verdicts += _agreement(clusterings, step)
         lacking = [group for group in finished if group not in scored]
         if scored and lacking and metric == metrics[0]:
-            message = (
-                f"{_names(lacking)} {'has' if len(lacking) == 1 else 'have'} no {metric}, so "
-                f"{'it is' if len(lacking) == 1 else 'they are'} not comparable with {_names(scored)}."
-            )
+            message = f"Not comparable on {metric}, for lack of that score: {_names(lacking)}."
             verdicts.append(Verdict("not_comparable", message, metric, _runs(lacking)))
     verdicts += _replicates(finished, metrics)
     if len(finished) > 1 and not verdicts:

@@ -72,8 +72,10 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
     for metric, each in ranked.items():
         step, scored = metric.partition(".")[0], [group for one in each for group in one]
         for comparable in each:
-            if len(comparable) > 1:
-                verdicts += _within(comparable, metric, pairs)
+            said = list(_within(comparable, metric, pairs)) if comparable[1:] else []
+            if comparable[2:] and not any(map(_is_tested, said)):  # the leader may be damaged
+                said += filter(_is_tested, _within(comparable[1:], metric, pairs))
+            verdicts += said
         verdicts += _not_comparable(each, metric)
         if clusterings := [g for g in scored if g.replicates[0].has_table(step, "assignments")]:
             usual = f"{step}.{scores.of_task('clusters')[0]}"
@@ -88,6 +90,10 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
         message = "These runs are not comparable: no step gave the same score in two of them."
         verdicts.append(Verdict("not_comparable", message, runs=_runs(finished)))
     return list({verdict.text: verdict for verdict in verdicts}.values())
+
+
+def _is_tested(verdict: Verdict) -> bool:
+    return any("p_value" in test for test in verdict.tests)
 
 
 def _within(comparable: list[Group], metric: str, pairs: int) -> Iterator[Verdict]:

@@ -113,3 +113,16 @@ def test_unusable_arrays(arrays, told):
     np.savez("a.npz", **arrays)
     with pytest.raises(Mistake, match=told):
         read_npz(Path("a.npz"))
+
+
+def test_16_bit_images_keep_their_contrast_and_their_differences():
+    dark = np.tile(np.array([1000, 1040], np.uint16), (40, 20))
+    bright = dark + 160
+    files = [save(f"a/{at}.png", Image.fromarray(one)) for at, one in enumerate([dark, bright])]
+    np.savez("deep.npz", x=np.stack([dark, bright]))
+    for data in (read_folder(FOLDER), read_npz(Path("deep.npz"))):
+        assert data.images[:, 0, :2, 0].tolist() == [[0, 51], [204, 255]]
+    assert read_images(files[1:], (40, 40, 1), **data.reading)[0, 0, 0, 0] == 204
+    bright[5, 5] = 65535
+    save("a/1.png", Image.fromarray(bright))
+    assert read_folder(FOLDER).reading == {"levels": [1000, 1200]}

@@ -70,7 +70,7 @@ def _guess(cells: Sequence[str], *, worded: bool) -> _Guess:
     plain = not worded and all(map(_PLAIN.fullmatch, distinct))
     if plain and any(map(_SURELY_DECIMAL.fullmatch, distinct)):
         return _Guess("decimals", markers)
-    return _Guess("words" if len(distinct) > 0.99 * len(cells) else "recurring words")
+    return _Guess("words")
 
 
 def _read(rows: Rows, guesses: dict[int, _Guess], as_typed: bool) -> dict[int, Any]:

@@ -39,7 +39,8 @@ _SPELLINGS = [
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
     )
 ]
-_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|([-+]\d\d:\d\d))?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_ZONED_ISO = re.compile(rf"({_ISO.pattern})(?:Z|([-+]\d\d:\d\d))")
 _CALLED_A_DATE = re.compile(r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)")
 _DAYS, _MILLISECONDS = (20_000, 60_000), (10**11, 4 * 10**12)  # as spreadsheets and JSON count
 
@@ -102,11 +103,13 @@ def parse(
     words: Sequence[str], name: object, order: Order | None = None, last_year: int | None = None
 ) -> Dates:
     """`order` settles what the words leave open."""
-    plain = [one.groups() for one in map(_ISO.fullmatch, words) if one]
     readings: dict[Order | None, Any] = {}
     last_years: dict[Order | None, int | None] = {}
-    if len(plain) == len(words):
-        readings[None], zones = _moments([clock for clock, _ in plain]), [zone for _, zone in plain]
+    zones: Sequence[str | None] = [None] * len(words)
+    if all(map(_ISO.fullmatch, words)):
+        readings[None] = _moments(words)
+    elif len(zoned := list(filter(None, map(_ZONED_ISO.fullmatch, words)))) == len(words):
+        readings[None], zones = _moments([one[1] for one in zoned]), [one[2] for one in zoned]
     else:
         fields = [_fields(word) for word in words]
         zones = [one["zone"] if one else None for one in fields]

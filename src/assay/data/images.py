@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from assay.arrays import Array
+from assay.data import pictures
 from assay.data.dataset import Dataset, as_categories
 from assay.data.pictures import SUFFIXES, natural_shape, read_images, refuse_too_many
 from assay.data.sources import visible_files
@@ -21,6 +22,7 @@ from assay.text import count, listing, quoted
 
 Side = Annotated[int, Field(ge=1, le=4096)]
 Size = Side | Annotated[list[Side], Field(min_length=2, max_length=2)]
+Levels = Annotated[list[float], Field(min_length=2, max_length=2)]
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SIDES |= dict.fromkeys(["val", "valid", "validation"], "validation")
 _ARRAY_NAMES = {"x": ("x", "images", "data"), "y": ("y", "labels", "target")}
@@ -31,7 +33,13 @@ def image_files(folder: Path) -> list[str]:
     return [name for name in visible_files(folder) if name.lower().endswith(SUFFIXES)]
 
 
-def read_folder(folder: Path, *, size: Size | None = None, grey: bool | None = None) -> Dataset:
+def read_folder(
+    folder: Path,
+    *,
+    size: Size | None = None,
+    grey: bool | None = None,
+    levels: Levels | None = None,
+) -> Dataset:
     """Read `<class>/<image>`, or `train/<class>/<image>` and `test/<class>/<image>`.
 
     Images in no class's folder, or one image file, come without a target.
@@ -40,6 +48,8 @@ def read_folder(folder: Path, *, size: Size | None = None, grey: bool | None = N
         size: The side, or [height, width], that every image is stretched to. By default their
             median size, and at most 224 pixels.
         grey: Whether to read them without colour. By default, only if none has any.
+        levels: The values of black and white in grey images of more than 8 bits. By default, the
+            range that the images use.
     """
     everything = visible_files(folder) if folder.is_dir() else [folder.name]
     folder = folder if folder.is_dir() else folder.parent
@@ -59,9 +69,20 @@ def read_folder(folder: Path, *, size: Size | None = None, grey: bool | None = N
     if left_out := sorted(set(everything) - set(table["file"].tolist())):
         why = "not an image in a class's folder"
         notes.append(f"Left out {count(len(left_out), 'file')} ({why}): {listing(left_out, 3)}.")
-    pixels = read_images(files, (height, width, channels))
+    levels = levels or pictures.natural_levels(files)
+    pixels = read_images(files, (height, width, channels), levels)
     target = "label" if "label" in table else None
-    return Dataset(table, pixels, target, "file", test, notes=tuple(notes))
+    return _with_levels(Dataset(table, pixels, target, "file", test, notes=tuple(notes)), levels)
+
+
+def _with_levels(data: Dataset, levels: Levels | None) -> Dataset:
+    if not levels:
+        return data
+    note = (
+        f"The images have more than 8 bits; {levels[0]:g} or less became black, and {levels[1]:g} "
+        "or more white. The option `levels` can choose others."
+    )
+    return replace(data, notes=(*data.notes, note), reading={"levels": levels})
 
 
 def _sides(size: Size | None) -> list[int] | None:
@@ -97,11 +118,12 @@ def _arranged(names: list[str]) -> tuple[pd.DataFrame, pd.Index | None]:
     return table, table.index[test] if test.any() else None
 
 
-def read_npz(path: Path, *, size: Size | None = None) -> Dataset:
+def read_npz(path: Path, *, size: Size | None = None, levels: Levels | None = None) -> Dataset:
     """Read the images `x` and their labels `y`, or `x_train`, `y_train`, `x_test` and `y_test`.
 
     Args:
         size: The side, or [height, width], that every image is stretched to.
+        levels: The values of black and white. By default, the range that 16-bit images use.
     """
     try:
         with zipfile.ZipFile(path) as archive:
@@ -116,7 +138,12 @@ def read_npz(path: Path, *, size: Size | None = None) -> Dataset:
             for parts in zip(*sides, strict=True)
         )
         train_rows = len(sides[0][0]) if len(sides) > 1 else None
+        if not levels and pixels.dtype == np.uint16 and pixels.max(initial=0) > 255:
+            levels = pictures.levels_of(pixels, len(pixels))
+        if levels and pixels.dtype != np.uint8:
+            pixels = np.stack([pictures.in_8_bits(image, levels) for image in pixels])
         data = from_arrays(pixels, labels[0] if labels else None, "label", train_rows)
+        data = _with_levels(data, levels)
     except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise Mistake(f"{path.name} cannot be read as images: {str(error).rstrip('.')}.") from error
     return data if size is None else replace(data, images=_stretched(data.images, _sides(size)))

@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -26,7 +26,7 @@ ALWAYS_GAPS = frozenset({"", "?", "NaN", "NULL", "#N/A"})
 _ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to be taken for gaps
 _WIDE = 40  # columns
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER_TYPES = (int, float, Decimal, np.number)
+_NUMBER_TYPES = (float, Decimal, np.floating, np.signedinteger, np.unsignedinteger)
 _WHOLE = re.compile(r"-?\d+\.0")
 
 
@@ -54,12 +54,10 @@ class _Words:
         self.name, self.lines, self.rules = str(cells.name), cells.index, rules
         self.stated = rules.kinds.get(self.name)
         self.codes, distinct = _factorized(cells)
-        self.words = np.array([_tidy(value) for value in distinct], object)
-        # What a typed source holds as a number stays that number, whatever its words look like.
-        self.exact = np.array([float(one) if _is_number(one) else np.nan for one in distinct])
+        self.words, self.exact = _words_and_numbers(distinct)
         self.listed = [as_word(value) for value in rules.missing.get(self.name, ())]
-        self.marked = np.array(
-            [word.casefold() in MARKERS or word in self.listed for word in self.words], bool
+        self.marked = _among(map(str.casefold, self.words), MARKERS) | _among(
+            self.words, self.listed
         )
         self.rows = np.bincount(self.codes, minlength=len(self.words))
         self.numbers = self._as_numbers()
@@ -135,7 +133,7 @@ class _Words:
 
     def as_words(self, markers: set[str]) -> tuple[pd.Series | Dates, list[str]]:
         """Each row's date, category or text; and notes."""
-        gaps = np.array([word in markers or word in self.listed for word in self.words], bool)
+        gaps = _among(self.words, {*markers, *self.listed})
         words, notes = self.words[~gaps].tolist(), []
         if not words and not self.stated:
             return pd.Series(np.full(len(self.codes), np.nan)), []
@@ -188,8 +186,22 @@ def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
     return codes, distinct.tolist()
 
 
+def _words_and_numbers(values: list[Any]) -> tuple[Any, Any]:
+    """What a typed source holds as a number stays that number, whatever its word looks like."""
+    if set(map(type, values)) == {str} and all(map(str.isascii, values)):
+        return np.array(list(map(str.strip, values)), object), np.full(len(values), np.nan)
+    exact = [float(value) if _is_number(value) else np.nan for value in values]
+    return np.array(list(map(_tidy, values)), object), np.array(exact)
+
+
+def _among(words: Iterable[str], some: Collection[str]) -> Any:
+    return np.fromiter(map(some.__contains__, words), bool)
+
+
 def _is_number(value: object) -> bool:
-    return type(value) is not str and type(value) is not bool and isinstance(value, _NUMBER_TYPES)
+    if type(value) is int:
+        return abs(value) < 2**1023
+    return isinstance(value, _NUMBER_TYPES) and not isinstance(value, np.timedelta64)
 
 
 def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:

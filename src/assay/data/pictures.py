@@ -5,7 +5,7 @@ import os
 import statistics
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.arrays import Array
 from assay.errors import Mistake
 from assay.progress import track
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 File = str | os.PathLike[str]
+Levels = Sequence[float]
 MAX_PIXELS = 80_000_000  # of one file
 MAX_BYTES = 4_000_000_000  # of all the images, once read
 MAX_SIDE = 224  # where no size is asked for
@@ -29,16 +31,22 @@ SUFFIXES = (*(f".{name.lower()}" for name in FORMATS), ".jpg", ".jfif", ".tif", 
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
 _ORIENTATION = 0x0112
 _SAMPLE = 200
+_LEVELS_SAMPLE = 2_000_000  # pixels
 
 
-def read_images(files: Sequence[File], shape: Sequence[int]) -> NDArray[np.uint8]:
-    """The images, each stretched to `shape`, which is (height, width, 1 or 3)."""
+def read_images(
+    files: Sequence[File], shape: Sequence[int], levels: Levels | None = None
+) -> NDArray[np.uint8]:
+    """The images, each stretched to `shape`, which is (height, width, 1 or 3).
+
+    `levels` are the values of black and white in images of more than 8 bits.
+    """
     height, width, channels = shape
     if channels not in (1, 3):
         raise Mistake(f"Image files give 1 or 3 channels, and this needs {channels}.")
     refuse_too_many(len(files) * math.prod(shape), "Give a smaller `size`, as in {size: 64}.")
     pixels = np.empty((len(files), height * width * channels), np.uint8)
-    decode = _Decoder((width, height), "L" if channels == 1 else "RGB")
+    decode = _Decoder((width, height), "L" if channels == 1 else "RGB", levels)
     for start in track(range(0, len(files), 100), "images", math.ceil(len(files) / 100)):
         for row, file in enumerate(files[start : start + 100], start):
             pixels[row] = np.frombuffer(decode(file), np.uint8)
@@ -55,6 +63,46 @@ def natural_shape(files: Sequence[File]) -> tuple[int, int, int]:
     return max(1, round(height * scale)), max(1, round(width * scale)), 1 if grey else 3
 
 
+def natural_levels(files: Sequence[File]) -> list[float] | None:
+    """Black and white for images that all have more than 8 bits, which seldom use them all."""
+
+    def pixels(file: File) -> Array:
+        with _opened(file) as image:
+            return np.asarray(image)
+
+    for file in files:
+        with _opened(file) as image:
+            if not _is_deep(image):
+                return None
+    return levels_of(map(pixels, files), len(files))
+
+
+def levels_of(images: Iterable[Array], how_many: int) -> list[float] | None:
+    """One range for all the images, so that a brighter one stays brighter."""
+    ends, samples = [], []
+    for image in images:
+        if len(values := image[np.isfinite(image)]):
+            ends += [values.min(), values.max()]
+            samples.append(values[:: 1 + len(values) * how_many // _LEVELS_SAMPLE].copy())
+    if not ends or min(ends) == max(ends):
+        return None
+    whole = [float(min(ends)), float(max(ends))]
+    usual = np.percentile(np.concatenate(samples), [0.1, 99.9]).tolist()
+    # A few dead or hot pixels must not take the contrast from all the others.
+    return usual if 0 < 4 * (usual[1] - usual[0]) < whole[1] - whole[0] else whole
+
+
+def in_8_bits(values: Array, levels: Levels) -> NDArray[np.uint8]:
+    black, white = levels
+    if not black < white:
+        raise Mistake("`levels` are the values of black and of white, the lower first.")
+    return np.round((values - float(black)) * (255 / (white - black))).clip(0, 255).astype(np.uint8)
+
+
+def _is_deep(image: "Image") -> bool:
+    return image.mode == "F" or image.mode.startswith("I")
+
+
 def refuse_too_many(size: int, fix: str) -> None:
     if size > MAX_BYTES:
         limit = f"the limit of {MAX_BYTES / 1e9:g} GB"
@@ -68,10 +116,10 @@ class _Decoder:
     an earlier one that needed no fitting has the same size and colours, so it skips that.
     """
 
-    def __init__(self, size: tuple[int, int], mode: str) -> None:
+    def __init__(self, size: tuple[int, int], mode: str, levels: Levels | None) -> None:
         from PIL import Image
 
-        self.size, self.mode = size, mode
+        self.size, self.mode, self.levels = size, mode, levels
         self.canvas = Image.new(mode, size)
         self.plain_header = b""
 
@@ -82,7 +130,7 @@ class _Decoder:
                     self.canvas.frombytes(content, "jpeg", self.mode, "")
                     return self.canvas.tobytes()
         with _opened(file) as image:
-            fitted = _fitted(image, self.size, self.mode)
+            fitted = _fitted(image, self.size, self.mode, self.levels)
             if fitted is image and image.format == "JPEG" and not self.plain_header:
                 bands = len(self.mode)  # the frame header is the part that states size and colours
                 frame = struct.pack(">HHBHHB", 0xFFC0, 8 + 3 * bands, 8, *self.size[::-1], bands)
@@ -121,7 +169,7 @@ def _orientation(image: "Image") -> int:
     return turn if isinstance(turn, int) else 1
 
 
-def _fitted(image: "Image", size: tuple[int, int], mode: str) -> "Image":
+def _fitted(image: "Image", size: tuple[int, int], mode: str, levels: Levels | None) -> "Image":
     if (
         image.size == size
         and image.mode == mode
@@ -134,12 +182,14 @@ def _fitted(image: "Image", size: tuple[int, int], mode: str) -> "Image":
     image.draft(None, (2 * max(size), 2 * max(size)))  # a JPEG can skip most of its detail
     if _orientation(image) != 1:
         image = PIL.ImageOps.exif_transpose(image)
-    if image.mode == "F" or image.mode.startswith("I"):  # `convert` would clip these at 255
+    if _is_deep(image):  # `convert` would clip these at 255
         values = np.asarray(image)
         top = 1 if image.mode == "F" else 65535
-        if not 0 <= values.min() <= values.max() <= top:
+        if np.isnan(values).any():
+            raise ValueError("some of its pixels have no value")
+        if not levels and not 0 <= values.min() <= values.max() <= top:
             raise ValueError(f"its values are not between 0 and {top}")
-        image = PIL.Image.fromarray(np.round(values * (255 / top)).astype(np.uint8))
+        image = PIL.Image.fromarray(in_8_bits(values, levels or (0, top)))
     if image.has_transparency_data:
         white = PIL.Image.new("RGBA", image.size, "white")
         image = PIL.Image.alpha_composite(white, image.convert("RGBA"))

@@ -49,6 +49,9 @@ _BY_NAME = {
     "join.on": ["shop"],
     "neuron.weights": [{"a": 0.5, "b": -1}],
     "predict_values.rows": [[{"a": 0.5, "b": 1, "count": 2, "colour": "red", "shop": "s1"}]],
+    "plot.x": ["a", "colour", "day", "count"],
+    "plot.y": ["b", "shop"],
+    "plot.hue": ["colour", "b", "cluster", "prediction"],
     "sample.rows": [50, 0.8],
 }
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from assay import spreadsheets
 from assay.engine.record import strict_json
 from assay.errors import Mistake
-from assay.results import files, history
+from assay.results import files, history, report
 from assay.results.run import Run
 from assay.steps.clustering import _fit
 
@@ -119,5 +119,6 @@ def test_a_strangers_folder_cannot_lead_outside_itself(assay, write):
     (folder / "cluster" / "silhouettes.png").unlink()
     (folder / "cluster" / "silhouettes.png").symlink_to(secret)
     finished = assay("compare", folder, assay("run", *QUICK, "cluster.k=4").folder)
-    assert "outside its run folder" in finished.out
+    with pytest.raises(Mistake, match="outside its run folder"):
+        report.render(Run(folder))
     assert base64.b64encode(b"private").decode() not in finished.folder.read_text()

@@ -16,11 +16,11 @@ def folders(out: Path, name: str | None = None) -> list[Path]:
     """The run and sweep folders of one experiment or of all, oldest first."""
     parents = [out / name] if name else out.glob("*/")
     found = [folder for parent in parents for folder in parent.glob("*/") if is_result(folder)]
-    return sorted(found, key=_moment)
+    return sorted(found, key=lambda folder: moment(folder.name))
 
 
-def _moment(folder: Path) -> tuple[str, int]:
-    stamp, _, attempt = folder.name.partition("_")
+def moment(folder_name: str) -> tuple[str, int]:
+    stamp, _, attempt = folder_name.partition("_")
     return stamp, int(attempt) if attempt.isdecimal() else 0
 
 

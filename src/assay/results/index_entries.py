@@ -12,7 +12,7 @@ from typing import Any, Literal
 from assay import text
 from assay.engine import environment
 from assay.errors import Mistake
-from assay.results import files, groups, opening
+from assay.results import files, groups, history, opening
 from assay.results.differences import setting_text
 from assay.results.run import Recorded, Run, read_json
 from assay.results.sweep import Sweep
@@ -54,8 +54,7 @@ class Entry:
     @property
     def moment(self) -> tuple[str, int, str]:
         folder, _, variant = self.name.partition("/")
-        stamp, _, attempt = folder.partition("_")
-        return stamp, int(attempt) if attempt.isdecimal() else 0, variant
+        return *history.moment(folder), variant
 
     @property
     def page(self) -> str | None:

@@ -62,7 +62,7 @@ def table_gap(
     except ValueError:
         return Gap(name, "what is no table", "a table", math.inf)
     if len(claimed) != len(found):
-        return Gap(name, *(text.count(len(one), "row") for one in (claimed, found)), math.inf)
+        return Gap(f"{name}, rows", len(claimed), len(found), math.inf)
     if not reworded and (header != columns or len(ours) not in (0, len(header))):
         return Gap(f"{name}, header", header, columns, math.inf)
     worst = None
@@ -74,7 +74,7 @@ def table_gap(
         if given == cells:
             continue
         read = _number if position in about["numbers"] else str
-        values = [read(cell) for cell in cells]
+        values: list[Any] = [read(cell) for cell in cells]
         scale = max((abs(v) for v in values if is_number(v) and math.isfinite(v)), default=0)
         for line, (cell, value) in enumerate(zip(given, values, strict=True), 2):
             for gap in gaps(

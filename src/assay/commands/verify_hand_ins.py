@@ -12,7 +12,7 @@ from assay.results import history
 
 KEPT_IN = "verified"  # the folder of outputs that holds the runs which were made anew
 MOST_ZIPS_DEEP = 3
-MOST_FILES = 100_000  # in a zip
+MOST_FILES, MOST_GIGABYTES = 100_000, 2  # in a zip
 _OTHER_FORMS = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".html", ".pdf", ".docx")
 _PARTS_OF_A_RUN = ("config.yaml", "metrics.json", "report.html", "log.txt")
 
@@ -94,9 +94,10 @@ class _Search:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         with unpacking.unharmed(), zipfile.ZipFile(one.path) as archive:
             members = archive.infolist()
-            if len(members) > MOST_FILES:
-                raise Mistake(f"It holds more than the limit of {MOST_FILES:,} files.")
-            unpacking.refuse_too_large(sum(member.file_size for member in members))
+            size = sum(member.file_size for member in members)
+            if len(members) > MOST_FILES or size > MOST_GIGABYTES * 1e9:
+                limit = f"{MOST_FILES:,} files or {MOST_GIGABYTES} GB"
+                raise Mistake(f"It holds more than the limit of {limit}. Unpack it yourself.")
             for member in members:
                 member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
                 archive.extract(member, folder)  # it makes no link, and nothing outside the folder

@@ -103,7 +103,7 @@ def _numbers(
 
 def matched_clusters(featured: list[Group]) -> dict[str, Plot]:
     """By step, for clusterings whose own numbers, and so colours, do not correspond."""
-    found = {}
+    found: dict[str, Plot] = {}
     for section in featured[0].runs[0].sections if featured else []:
         step = section["name"]
         runs = {g.label: g.runs[0] for g in featured if g.runs[0].has_table(step, "map")}

@@ -129,16 +129,20 @@ def collapse(fold_scores: Array, score: str) -> int | None:
     known = np.sort(losses[~np.isnan(losses)])
     if len(known) < 3 or known[-1] <= COLLAPSE * known[-2]:
         return None
-    is_large = known[-1] - known[-2] > (1e-9 if scores.direction(score) < 0 else 0.25)
+    is_large = known[-1] - known[-2] > (1e-9 if _is_an_error(score) else 0.25)
     return int(np.nanargmax(losses)) if is_large else None
 
 
 def _is_unbounded(score: str) -> bool:
-    return scores.direction(score) < 0 or score in scores.of_task("numbers")
+    return _is_an_error(score) or score in scores.of_task("numbers")
+
+
+def _is_an_error(score: str) -> bool:
+    return scores.direction(score) < 0 or score.startswith("neg_")  # as scikit-learn names them
 
 
 def _losses(values: Array, score: str) -> Array:
-    return values if scores.direction(score) < 0 else 1 - values
+    return np.abs(values) if _is_an_error(score) else 1 - values
 
 
 def _gaps(first: Array, second: Array) -> Array:

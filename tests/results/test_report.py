@@ -47,6 +47,17 @@ def test_a_cross_validated_answer_goes_before_a_later_one_on_training_rows(run):
     assert done.findings[0] == done.section("cross_validate")["answer"]
 
 
+def test_the_score_at_the_top_is_the_one_that_the_experiment_ranks_by(run):
+    done = run("data: diabetes\nrank_by: mae\nsteps: [split, {fit: {model: Ridge}}, evaluate]")
+    assert Opening.of(done).score == ("MAE", f"{done.metrics['evaluate']['mae']:.4g}")
+
+
+def test_a_report_can_be_made_anew_from_a_folder_of_format_1():
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format_1.zip")
+    old = Run("threshold")
+    assert old.findings[0] in Markup(report.render(old)).striptags()
+
+
 def test_a_description_is_not_kept_for_other_data(run, write):
     cars = "description: Of cars\ndata: auto_mpg\nsteps: [{sample: {rows: 5}}]\n"
     other = run(cars, "data=iris")

@@ -79,6 +79,8 @@ def _axis(
     by_place = dict(zip(places, values, strict=True)) | {start: min(values), end: max(values)}
     labels: dict[int, str] = {}
     for place in (start, end, *sorted(by_place)):
-        if all(abs(place - other) >= 46 for other in labels):
-            labels[place] = text.cell(by_place[place], 4)
+        label = text.cell(by_place[place], 4)
+        room = (max(46, 10 + 3.5 * len(label + other)) for other in labels.values())
+        if all(abs(place - at) >= least for at, least in zip(labels, room, strict=True)):
+            labels[place] = label
     return places, labels

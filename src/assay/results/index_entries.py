@@ -86,7 +86,9 @@ def _folders(out: Path, parent: str) -> list[str]:
 
 def _stamp(folder: str) -> Stamp:
     with suppress(OSError), os.scandir(folder) as found:
-        watched = {one.name: one.stat() for one in found if one.name in _WATCHED}
+        watched = {
+            one.name: one.stat(follow_symlinks=False) for one in found if one.name in _WATCHED
+        }
         return {name: [status.st_mtime_ns, status.st_size] for name, status in watched.items()}
     return {}
 

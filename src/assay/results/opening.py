@@ -5,7 +5,7 @@ from typing import Self
 
 from assay import scores, text
 from assay.results.differences import setting_text
-from assay.results.groups import is_number
+from assay.results.groups import main_score
 from assay.results.run import Run
 
 FINDINGS_FOR_AN_ANSWER = 2  # where no step gives one
@@ -25,13 +25,10 @@ class Opening:
         section = run.answer_section
         leading = 1 if section else FINDINGS_FOR_AN_ANSWER
         answers = {one["answer"] for one in run.sections}
-        value = run.metrics.get(section["name"], {}).get(section["score"]) if section else None
         return cls(
             title=_title(run),
             answer=run.findings[:leading],
-            score=(scores.in_words(section["score"]), text.cell(value, 4))
-            if is_number(value)
-            else None,
+            score=_score(run, section["name"]) if section else None,
             cautions=run.cautions,
             overrides=overrides(run),
             details=sorted(run.findings[leading:], key=lambda one: one not in answers),
@@ -44,6 +41,15 @@ def overrides(run: Run) -> list[str]:
         f"{address}={text.shorten(setting_text(address, value), 60)}"
         for address, value in run.record.get("overrides", {}).items()
     ]
+
+
+def _score(run: Run, step: str) -> tuple[str, str] | None:
+    score = main_score([run], step)
+    return (
+        (scores.in_words(score), text.cell(run.flat_metrics[f"{step}.{score}"], 4))
+        if score
+        else None
+    )
 
 
 def _title(run: Run) -> str:

@@ -227,7 +227,7 @@ def test_a_table_in_many_blocks_is_read_as_one_in_words(monkeypatch, odd, quotin
     with Path("t.csv").open("w", newline="") as stream:
         csv.writer(stream, delimiter=";", quoting=quoting).writerows(["nxwt", *cells])
     with monkeypatch.context() as patch:
-        patch.setattr("assay.data.columns.MANY", 10**6)
+        patch.setattr("assay.data.columns.FEW_VALUES", 10**6)
         in_words = read_table(Path("t.csv"), decimal=",")
     monkeypatch.setattr(rows, "BLOCK_BYTES", 3000)
     monkeypatch.setattr("assay.data.columns._FEWEST_ROWS", 1)

@@ -371,7 +371,7 @@ def test_a_line_of_dashes_below_the_header_is_no_row(line):
 def test_a_category_in_another_case_is_the_same_category_and_the_report_says_so():
     data = read("left\nYes\nYES\nNo\nYes\nno\nNo\n")
     assert data.table["left"].tolist() == ["Yes", "Yes", "No", "Yes", "No", "No"]
-    assert "read 'no' as 'No' and 'YES' as 'Yes'" in " ".join(data.notes)
+    assert "read 'YES' as 'Yes' and 'no' as 'No'" in " ".join(data.notes)
 
 
 @pytest.mark.parametrize("words", [["m", "M"], ["AA", "Aa", "aa"], ["AABB", "aabb", "AaBb"]])

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from assay.data import dates, numbers
-from assay.data.columns import MANY
+from assay.data.columns import FEW_VALUES
 from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of
 from assay.data.dates import Dates, Order
 from assay.data.numbers import HOURS, MARKERS, Mark
@@ -118,7 +118,7 @@ class _Words:
     def as_written(self) -> pd.Series | None:
         """Few numbers as categories, if they are spelt otherwise than numbers are printed."""
         assert self.numbers is not None
-        if len(self.words) > MANY or self.numbers.unit:
+        if len(self.words) > FEW_VALUES or self.numbers.unit:
             return None
         labels = [_label(word) for word in self.words[~self.marked]]
         if labels == [as_word(value) for value in self.numbers.values]:
@@ -154,7 +154,9 @@ class _Words:
                 pd.Series([usual.get(one, one) for one in labels], dtype=object)
             )
             if usual:
-                pairs = listing((f"{one!r} as {other!r}" for one, other in usual.items()), 3)
+                pairs = listing(
+                    (f"{one!r} as {other!r}" for one, other in sorted(usual.items())), 3
+                )
                 option = f"`kinds: {{{self.name}: category}}`"
                 notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
         else:
@@ -173,9 +175,8 @@ class _Words:
 
 def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
     if kind_of(cells) == "category" and not cells.hasnans:
-        cells = (
-            cells.cat.remove_unused_categories() if cells.cat.categories.dtype != object else cells
-        )
+        if not np.bincount(cells.cat.codes, minlength=len(cells.cat.categories)).all():
+            cells = cells.cat.remove_unused_categories()
         return cells.cat.codes.to_numpy(), cells.cat.categories.tolist()
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         # To pandas True is 1, and noon in London is one o'clock in Paris.

@@ -66,7 +66,7 @@ class NewRows:
     def _stored(self) -> pd.DataFrame:
         cells, rows = self.found.cells, self.found.rows
         if rows is not None:
-            words, _ = columns.parse(rows, as_typed=True)
+            words, _ = columns.parse(rows, worded=range(rows.widths[0]))
             named = zip(cells, self.found.positions, strict=True)
             cells = pd.DataFrame(
                 {name: words[at].astype(object) for name, at in named}, dtype=object

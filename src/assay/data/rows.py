@@ -17,7 +17,7 @@ from assay.data.limits import refuse_too_many
 from assay.errors import Mistake
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
-BLOCK_BYTES = 12_000_000  # are worked on at a time, so that the working copies stay small
+BLOCK_BYTES = 4_000_000  # are worked on at a time, so that the working copies stay small
 NEWLINE, QUOTE = b'\n"'
 _SAMPLE = 100
 _In = TypeVar("_In")

@@ -19,7 +19,7 @@ from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
 from assay.results import files, groups, sweep, sweep_page
-from assay.results.run import FORMAT, Run
+from assay.results.run import FORMAT, Run, read_json
 from assay.results.sweep import Sweep
 
 
@@ -84,7 +84,7 @@ class _Verifier:
     def _place_for(self, name: str) -> Path:
         return self._kept / f"{len(list(self._kept.iterdir())) + 1}_{name}"
 
-    def _again(self, run: Run, came_in: Path) -> Run:
+    def _again(self, run: Run, came_in: Sequence[Path]) -> Run:
         """Only config.yaml is used, and an experiment can load no code."""
         if {"extends", "sweep"} & run.config.keys():
             raise Mistake("Its config.yaml is not as assay wrote it.")
@@ -120,6 +120,8 @@ class _Verifier:
         unlike = [name for name, content in made.items() if not has(done.folder, name, content)]
         if any(done.record.get(key) != value for key, value in concluded.items()):
             unlike.append("sweep.json")
+        if read_json(done.folder / "comparison.json") != done.comparison.to_json(done.folder):
+            unlike.append("comparison.json")
         if not unlike and worst.outcome is Outcome.HOLDS:
             return Line(Outcome.HOLDS, result=concluded["summary"])
         elsewhere = made_elsewhere(done.runs[0], {"versions": environment.versions()})

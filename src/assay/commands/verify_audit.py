@@ -67,7 +67,7 @@ class Audit:
     def _rows_agree(self, metric: str) -> bool:
         """Whether it stored the same predictions, from which no machine gets another score."""
         step = metric.partition(".")[0]
-        if self.reworded and groups.needs_same(metric):
+        if groups.needs_same(metric):  # it depends on more than the rows
             return False
         names = [f"{name}.csv" for name in _BY_ROW if self.run.has_table(step, name)]
         stored = [one for one in self.fresh.section(step).get("tables", []) if one["file"] in names]
@@ -137,8 +137,9 @@ class Audit:
         if redrawn and not self.elsewhere:
             return Outcome.EDITED, f"{text.listing(redrawn, 3)}: not what running it draws."
         if redrawn or not self._report_is_its_own:
-            parts = "figures" if self._report_is_its_own else "wording and figures"
-            why = f"It was made {self.elsewhere}, so its {parts} could not be checked."
+            parts = "its figures" if self._report_is_its_own else "its wording and figures"
+            parts += ", and any results that are no longer made," if self.reworded else ""
+            why = f"It was made {self.elsewhere}, so {parts} could not be checked."
             return Outcome.NUMBERS_HOLD, why
         own = {*made, "run.json", "metrics.json", "config.yaml", "log.txt"}
         added = [name for name in _readable(run.folder) if name not in own]

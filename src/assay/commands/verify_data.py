@@ -3,8 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from assay.config.experiment import Experiment
@@ -25,7 +26,7 @@ class DataFinder:
         self._official, self._scratch = official, scratch
         self._checksum = cache(sources.checksum)
 
-    def connect(self, experiment: Experiment, run: Run, came_in: Path) -> None:
+    def connect(self, experiment: Experiment, run: Run, came_in: Sequence[Path]) -> None:
         for address, source in experiment.sources().items():
             recorded = run.record["files"].get(address)
             if not recorded and "path" in source:
@@ -34,9 +35,9 @@ class DataFinder:
                 continue
             name = PureWindowsPath(recorded["name"]).name if recorded else sources.title(source)
             if self._official:
-                places = _below(self._official, name)
+                places = _below([self._official], name)
             else:
-                places = [Path(source["path"]), *_below(came_in, name), *_below(run.folder, name)]
+                places = chain([Path(source["path"])], _below([run.folder, *came_in], name))
             if path := recorded and self._matching(places, recorded["sha256"]):
                 if "name" in source:
                     source = catalogue.entries()[source.pop("name")].get("options", {}) | source
@@ -64,7 +65,8 @@ class DataFinder:
         return copy
 
 
-def _below(top: Path, name: str) -> list[Path]:
+def _below(tops: Sequence[Path], name: str) -> Iterator[Path]:
     """What may be the data of that name, the likeliest first."""
-    below = [top, *top.rglob("*")]
-    return sorted(below, key=lambda path: (path.name != name, path.is_dir() == ("." in name)))
+    for top in tops:
+        below = [top, *top.rglob("*")]
+        yield from sorted(below, key=lambda one: (one.name != name, one.is_dir() == ("." in name)))

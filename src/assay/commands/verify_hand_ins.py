@@ -21,7 +21,7 @@ _PARTS_OF_A_RUN = ("config.yaml", "metrics.json", "report.html", "log.txt")
 class HandIn:
     name: str  # its path as the teacher sees it, through any zips
     path: Path
-    came_in: Path  # the student's own folder, which may hold the data too
+    came_in: tuple[Path, ...]  # the unpacked zips and the folder around it, which may hold its data
     obstacle: str = ""  # why there is nothing to check
     zips_deep: int = 0
 
@@ -35,7 +35,9 @@ def hand_ins(top: Path, scratch: Path, skipped: Collection[Path]) -> Iterator[Ha
 
     Zips are unpacked below `scratch`.
     """
-    return _Search(scratch, {path.resolve() for path in skipped}).below(HandIn(str(top), top, top))
+    return _Search(scratch, {path.resolve() for path in skipped}).below(
+        HandIn(str(top), top, (top,))
+    )
 
 
 @dataclass
@@ -68,7 +70,7 @@ class _Search:
             if is_searched and len(entries) == 1 and one.zips_deep:
                 yield from self.below(entry, of_many=of_many)
             elif is_searched and of_many:
-                found = list(self.below(replace(entry, came_in=path), of_many=False))
+                found = list(self.below(entry, of_many=False))
                 yield from found or [replace(entry, obstacle="It holds no run folder.")]
             elif is_searched:
                 yield from self.below(entry, of_many=False)
@@ -101,7 +103,7 @@ class _Search:
             for member in members:
                 member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
                 archive.extract(member, folder)  # it makes no link, and nothing outside the folder
-        came_in = folder if one.came_in == one.path else one.came_in
+        came_in = (folder, *one.came_in)
         return replace(one, path=folder, came_in=came_in, zips_deep=one.zips_deep + 1)
 
 

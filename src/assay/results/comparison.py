@@ -180,6 +180,7 @@ class Comparison:
         for name in sorted(scores_first, key=lambda name: name not in self.judged):
             had = [repr(value) for value in self.metrics[name] if value is not None]
             varies = len(set(had)) > 1 and not name.endswith("_std")
+            varies &= self.metrics[name] != self.settings.get(name)  # such as `cluster.k`
             is_score = len(had) > 1 and groups.direction(name)
             if name in self.judged or (name.count(".") == 1 and (is_score or varies)):
                 best = frozenset(position[group] for group in self.best(name))

@@ -116,15 +116,18 @@ def matched_clusters(featured: list[Group]) -> dict[str, Plot]:
 
 
 def _panels(runs: dict[str, Run], step: str) -> list[draw.Clustering]:
-    panels = []
+    """Each run's colours follow those of the run before it."""
+    panels, before = [], next(iter(runs.values()), None)
+    colours = list(range(evidence.MOST_CLUSTERS_MATCHED))
     for label, run in runs.items():
-        colours = evidence.counterparts(next(iter(runs.values())), run, step)
+        matched = evidence.counterparts(before or run, run, step)
         table = damage.columns(run, step, "map")
-        if colours is None or len(table) != 3:
+        if matched is None or len(table) != 3:
             return []
+        before, colours = run, [colours[matched.get(own, own)] for own in range(len(colours))]
         xs, ys, clusters = ([float(cell) for cell in cells] for cells in table.values())
-        colours = {own: colour for own, colour in colours.items() if own in clusters}
-        panels.append(draw.Clustering(label, list(table)[:2], xs, ys, clusters, colours))
+        used = {int(own): colours[int(own)] for own in set(clusters) if own >= 0}
+        panels.append(draw.Clustering(label, list(table)[:2], xs, ys, clusters, used))
     return panels
 
 

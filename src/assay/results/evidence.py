@@ -17,6 +17,7 @@ from assay.stats.model_comparison import Difference
 
 JACKKNIFE_WEIGHTS = 90_000  # rows × blocks
 FEWEST_BLOCKS = 30
+MOST_CLUSTERS_MATCHED = 100  # far more than there are colours
 Columns = dict[str, Array]
 
 
@@ -44,7 +45,7 @@ def counterparts(first: Run, second: Run, step: str) -> dict[int, int] | None:
         return None
     ours, theirs = labels
     size, both = max(ours.max(), theirs.max()) + 1, (ours >= 0) & (theirs >= 0)
-    if size > 100:  # far more than there are colours
+    if size > MOST_CLUSTERS_MATCHED:
         return None
     shared = np.zeros((size, size))
     np.add.at(shared, (theirs[both], ours[both]), 1)

@@ -90,7 +90,8 @@ def main_score(runs: Sequence[Run], step: str) -> str:
     ]
     chosen = Counter(score for run in runs for score in _chosen_by(run, step))
     own = [run.section(step).get("score", "") for run in runs]
-    usual = sorted(scores.METRICS, key=lambda name: not _charges_for_size(name))
+    rankable = [name for name in scores.METRICS if "k" not in needs_same(name)]
+    usual = sorted(rankable, key=lambda name: not _charges_for_size(name))
     wanted = [*(score for score, _ in chosen.most_common()), *own, *usual]
     times = {name: sum(name in one for one in had) for name in wanted if scores.direction(name)}
     return max(times, key=lambda name: min(times[name], 2)) if any(times.values()) else ""

@@ -6,7 +6,7 @@ from typing import Self
 from assay import scores, text
 from assay.results.differences import setting_text
 from assay.results.groups import main_score
-from assay.results.run import Run
+from assay.results.run import Recorded, Run
 
 FINDINGS_FOR_AN_ANSWER = 2  # where no step gives one
 
@@ -35,7 +35,7 @@ class Opening:
         )
 
 
-def overrides(run: Run) -> list[str]:
+def overrides(run: Recorded) -> list[str]:
     """What the command line or a sweep changed, as `address=value`."""
     return [
         f"{address}={text.shorten(setting_text(address, value), 60)}"

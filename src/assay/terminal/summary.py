@@ -1,7 +1,7 @@
 """The results of a run, for the terminal, in the order in which its report opens."""
 
 from assay import text
-from assay.results.opening import Opening
+from assay.results.opening import Opening, overrides
 from assay.results.report import headline_metrics
 from assay.results.run import Run
 from assay.results.sweep import Sweep
@@ -31,13 +31,17 @@ def show_failure(done: Run | Sweep) -> None:
         screen.show(f"The run {outcome}; its folder keeps {kept} and log.txt.", stderr=True)
 
 
+def _show_opening(done: Run | Sweep, title: str, answer: list[str], cautions: list[str]) -> None:
+    screen.show(f"\n{title}", "bold", stderr=True)
+    screen.bullets(answer, "»", "bold cyan", stderr=True)
+    screen.bullets(cautions, "!", "yellow", stderr=True)
+    if changed := overrides(done):
+        screen.bullets([f"Overridden: {', '.join(changed)}"], "*", stderr=True)
+
+
 def _show_run(run: Run) -> None:
     opening = Opening.of(run)
-    screen.show(f"\n{opening.title}", "bold", stderr=True)
-    screen.bullets(opening.answer, "»", "bold cyan", stderr=True)
-    screen.bullets(opening.cautions, "!", "yellow", stderr=True)
-    if opening.overrides:
-        screen.bullets([f"Overridden: {', '.join(opening.overrides)}"], "*", stderr=True)
+    _show_opening(run, opening.title, opening.answer, opening.cautions)
     screen.bullets(opening.details[:MOST_DETAILS], "•", stderr=True)
     if more := len(opening.details[MOST_DETAILS:]):
         told = f"The report has {text.count(more, 'more finding')}."
@@ -56,8 +60,7 @@ def _show_run(run: Run) -> None:
 def _show_sweep(sweep: Sweep) -> None:
     from assay.terminal import comparison
 
-    screen.show(f"\n{sweep.record['description'] or sweep.name}", "bold", stderr=True)
-    screen.bullets(sweep.record["findings"], "»", "bold cyan", stderr=True)
-    screen.bullets(sweep.record["cautions"], "!", "yellow", stderr=True)
+    title = sweep.record["description"] or sweep.name
+    _show_opening(sweep, title, sweep.record["findings"], sweep.record["cautions"])
     screen.show(stderr=True)
     comparison.show(sweep.comparison, stderr=True)

@@ -126,7 +126,7 @@ class Audit:
         run, made = self.run, _listed(self.fresh)
         if self._gaps:
             return self._excused(self._gaps) or (Outcome.EDITED, _told(self._gaps))
-        if self.reworded and (number := differences.unfounded_in_answers(run)):
+        if self.reworded and (number := differences.unfounded_in_answer(run)):
             return Outcome.UNCHECKED, f"Its answer has {number}, which is none of its results."
         redrawn = [
             name

@@ -51,7 +51,7 @@ def gaps(claimed: Any, found: Any, where: str = "", scale: float = 1e-3) -> Iter
 def table_gap(
     run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool
 ) -> Gap | None:
-    """The largest. A table that may be `reworded` is compared in the columns that it still has."""
+    """The largest. A table that may be `reworded` is compared in the numbers that it still has."""
     name = f"{step}/{about['file']}"
     files = [one.file(step, about["file"]) for one in (run, fresh)]
     if files[0].read_bytes() == files[1].read_bytes():
@@ -68,7 +68,8 @@ def table_gap(
     worst = None
     for position, cells in enumerate(zip(*found, strict=True)):
         column = columns[position]
-        if reworded and column not in header:
+        is_wording = position not in about["numbers"] and about["shown"]  # unlike a row's label
+        if reworded and (column not in header or is_wording):
             continue
         given = ours[header.index(column) if reworded else position]
         if given == cells:
@@ -121,10 +122,10 @@ def unfounded_in_page(run: Run) -> str:
     return number and f"report.html shows {number}, which is nowhere else in the folder"
 
 
-def unfounded_in_answers(run: Run) -> str:
-    """A number in a step's answer that is none of the run's results, even as a percentage."""
+def unfounded_in_answer(run: Run) -> str:
+    """A number in the run's answer that is none of its results, even as a percentage."""
     known = [value * factor for value in _results(run) for factor in (1, 100)]
-    return unfounded(" ".join(section["answer"] for section in run.sections), known)
+    return unfounded(run.answer_section.get("answer", ""), known)
 
 
 def unfounded(prose: str, known: Iterable[float]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, TypedDict
 import numpy as np
 import pandas as pd
 from scipy.special import entr
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -177,9 +177,6 @@ def nodes_of(estimator: Any) -> list[Node]:
     tree = estimator.tree_
     leaves = zip(tree.weighted_n_node_samples, tree.value[:, 0], tree.impurity, strict=True)
     nodes = [_leaf(*leaf) for leaf in leaves]
-    if is_classifier(estimator) and estimator.class_weight:  # weights are not numbers of rows
-        for node, rows in zip(nodes, tree.n_node_samples, strict=True):
-            node["rows"] = rows
     for index in np.flatnonzero(tree.children_left >= 0):
         cut, left, right = tree.threshold[index], tree.children_left, tree.children_right
         nodes[index]["column"] = tree.feature[index]

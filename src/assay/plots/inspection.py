@@ -14,6 +14,8 @@ from assay.text import shorten
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MOST_CLASSES_COUNTED = 5
+
 
 def regions(
     figure: Figure,
@@ -45,6 +47,37 @@ def regions(
     )
 
 
+def dependence(
+    figure: Figure, panels: Mapping[str, tuple[Any, Mapping[str, Array]]], outcome: str
+) -> None:
+    """A panel for each column: its values, or their names, and each outcome's mean at them."""
+    across = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
+    down = -(-len(panels) // across)
+    figure.set_size_inches(max(6.4, 3.1 * across), 2.8 * down + 1)
+    first = None
+    for place, (name, (values, means)) in enumerate(panels.items()):
+        axes = figure.add_subplot(down, across, place + 1, xlabel=shorten(name, 36), sharey=first)
+        first, named = first or axes, isinstance(values, list)
+        for index, heights in enumerate(means.values()):
+            line = MARKERS[index % len(MARKERS)] + ("" if named else "-")
+            axes.plot(
+                range(len(values)) if named else values, heights, line, color=colour(index), ms=4.5
+            )
+        if named:
+            axes.set_xticks(range(len(values)), [shorten(value, 14) for value in values])
+            axes.set_xlim(-0.5, len(values) - 0.5)
+        elif values.dtype.kind in "iuf":
+            axes.locator_params(axis="x", nbins=4, integer=bool((values % 1 == 0).all()))
+        if (named and sum(map(len, values)) > 24) or (not named and values.dtype.kind in "MO"):
+            axes.tick_params("x", labelrotation=45, labelrotation_mode="xtick", labelsize=8)
+        axes.grid(axis="y")
+        axes.tick_params(labelleft=place % across == 0)
+    figure.supylabel(shorten(outcome, 30 + 20 * down), size=9.5)
+    if len(means) > 1:
+        labels = [shorten(label) for label in means]
+        figure.legend(list(axes.lines), labels, loc="outside lower center", ncols=5)
+
+
 class Box(NamedTuple):
     text: str
     shade: int | None  # the number of the class that it answers
@@ -65,17 +98,20 @@ def tree(figure: Figure, root: Box, classes: Mapping[int, str]) -> None:
         x = (below[0] + below[-1]) / 2 if below else len(depths)
         depths.extend([] if below else [depth])
         for (test, _), child in zip(box.branches, below, strict=True):
-            axes.plot([x, x, child, child], [depth, *[depth + 0.4] * 2, depth + 1], c=GREY, lw=1)
+            axes.plot([x, x, child, child], [depth, *[depth + 0.36] * 2, depth + 1], c=GREY, lw=1)
             gap = {"fc": "white", "ec": "none", "pad": 1}
-            axes.text(child, depth + 0.56, test, ha="center", va="center", size=8, bbox=gap)
+            axes.text(child, depth + 0.52, test, ha="center", va="center", size=8, bbox=gap)
         tint = [1 - (1 - part) * 0.55 * box.strength for part in to_rgb(colour(box.shade or 0))]
         frame = {"boxstyle": "round,pad=0.35", "fc": tint, "ec": GREY if below else INK, "lw": 0.8}
         axes.text(x, depth, box.text, ha="center", va="center", size=8, bbox=frame)
         return x
 
     place(root, 0)
-    axes.set(xlim=(-0.6, len(depths) - 0.4), ylim=(max(depths) + 0.35, -0.35))
-    figure.set_size_inches(max(6.4, 1.05 * len(depths)), 1.6 + 1.1 * max(depths))
+    axes.set(xlim=(-0.6, len(depths) - 0.4), ylim=(max(depths) + 0.4, -0.4))
+    figure.set_size_inches(max(6.4, 1.15 * len(depths)), 1.9 + 1.35 * max(depths))
     if 0 < len(classes) <= 10:
+        counted = "the class that a leaf answers"
+        if len(classes) <= MOST_CLASSES_COUNTED:
+            counted += "; [counts] are in this order"
         keys = [Patch(fc=colour(i), alpha=0.55, label=shorten(n)) for i, n in classes.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=5)
+        figure.legend(handles=keys, loc="outside lower center", ncols=5, title=counted)

@@ -31,10 +31,10 @@ def by_fold(figure: Figure, tested: Array, trained: Array, baseline: float, scor
 
 
 def _rows(
-    figure: Figure, names: Sequence[str], each: Sequence[Sequence[float]], label: str
+    figure: Figure, names: Sequence[str], each: Sequence[Sequence[float]], label: str, of: str
 ) -> Axes:
     figure.set_size_inches(6.4, 1.7 + 0.3 * len(names))
-    axes = figure.add_subplot(xlabel=label, ylim=(len(names) - 0.4, -0.6))
+    axes = figure.add_subplot(xlabel=label, ylabel=of, ylim=(len(names) - 0.4, -0.6))
     axes.set_yticks(range(len(names)), [shorten(name, 40) for name in names])
     axes.grid(axis="x")
     if values := [(value, row) for row, folds in enumerate(each) for value in folds]:
@@ -44,10 +44,11 @@ def _rows(
 
 
 def ranking(
-    figure: Figure, means: Mapping[str, float], each: Sequence[Sequence[float]], score: str
+    figure: Figure, means: Mapping[str, float], each: Sequence[Sequence[float]], score: str, of: str
 ) -> None:
-    axes, values = _rows(figure, list(means), each, score), list(means.values())
-    axes.plot(values[1:], range(1, len(values)), "D", color=BLUE, ms=7, label="mean")
+    axes, values = _rows(figure, list(means), each, score, of), list(means.values())
+    if len(values) > 1:
+        axes.plot(values[1:], range(1, len(values)), "D", color=BLUE, ms=7, label="mean")
     axes.plot(values[0], 0, "D", color=ORANGE, ms=7, label="best mean")
     figure.legend(loc="outside lower center", ncols=3)
 
@@ -55,7 +56,7 @@ def ranking(
 def importances(
     figure: Figure, means: Mapping[str, float], each: Sequence[Sequence[float]], label: str
 ) -> None:
-    axes = _rows(figure, list(means), each, label)
+    axes = _rows(figure, list(means), each, label, "column")
     axes.barh(range(len(means)), list(means.values()), 0.65, color=BLUE, alpha=0.75, label="mean")
     axes.axvline(0, color=GREY, lw=0.8)
     figure.legend(loc="outside lower center", ncols=2)

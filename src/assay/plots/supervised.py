@@ -89,12 +89,12 @@ def confusion(figure: Figure, counts: Array, classes: Sequence[Any], name: str) 
     axes.set_yticks(ticks, names)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
+    figure.colorbar(image, label="share of the true class", shrink=0.7)
     if size > MOST_CELLS_NUMBERED:
-        figure.colorbar(image, label="share of the true class", shrink=0.7)
         return
     for (row, column), value in np.ndenumerate(counts):
         share = shares[row, column]
-        text = f"{value:,}\n{share:.0%} of the row" if size == 2 and value else f"{value:,}"
+        text = f"{value:,}\n{share:.1%} of the row" if size == 2 and value else f"{value:,}"
         ink = "white" if share > 0.55 else INK if value else GREY
         style = {"color": ink, "size": 9.5 if size <= 6 else 8, "in_layout": False}
         axes.text(column, row, text, ha="center", va="center", **style)  # type: ignore[arg-type]
@@ -102,7 +102,7 @@ def confusion(figure: Figure, counts: Array, classes: Sequence[Any], name: str) 
 
 def roc(figure: Figure, curves: Mapping[Any, Sequence[Any]], here: Point | None = None) -> None:
     axes = figure.add_subplot(
-        xlabel="false alarm rate", ylabel="share found (recall)", xlim=_UNIT, ylim=_UNIT
+        xlabel="false positive rate", ylabel="true positive rate", xlim=_UNIT, ylim=_UNIT
     )
     for name, (alarms, found, area) in curves.items():
         axes.plot(alarms, found, label=f"{shorten(name, 20)}: AUC {area:.3f}")
@@ -140,7 +140,7 @@ def judged_images(
     chances: Array | None,
 ) -> None:
     lines = -(-len(images) // IMAGES_IN_A_ROW)
-    figure.set_size_inches(9, 0.5 + 1.45 * lines)
+    figure.set_size_inches(9, 0.75 + 1.45 * lines)
     # One axes for all: an axes each would take most of a second.
     axes = figure.add_subplot()
     for index, image in enumerate(images):
@@ -151,9 +151,12 @@ def judged_images(
         pixels = image[..., :3] if image.shape[2] >= 3 else image[..., 0]
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=images.max(), extent=extent)
         right = true[index] == predicted[index]
-        text = shorten(predicted[index], 11) + ("" if chances is None else f" {chances[index]:.0%}")
+        text = shorten(predicted[index], 10) + (
+            "" if chances is None else f" ({chances[index]:.0%})"
+        )
         text += "" if right else f"\ntruly {shorten(true[index], 11)}"
         ink = INK if right else RED
         axes.text(x, top + height + 0.04, text, ha="center", va="top", size=8.5, color=ink)
     axes.set(xlim=(-0.5, IMAGES_IN_A_ROW - 0.5), ylim=(lines * 1.3 - 0.05, -0.02))
     axes.set_axis_off()
+    figure.supxlabel("the predicted class (and its probability); mistakes are in red", size=9.5)

@@ -9,19 +9,22 @@ from assay.arrays import Array
 from assay.engine.state import State
 from assay.engine.units import copies_of
 from assay.scores import in_words
-from assay.text import number, percent, quoted
+from assay.text import percent, quoted
 from assay.validation.leakage import leaking_features, leaking_together
-from assay.validation.metrics import score_name
+from assay.validation.metrics import score_name, shown
 
 IMBALANCE = 3  # times as many rows in the commonest class as in the rarest
+# At others, such as F1, any guessing beats a dummy that names one class only.
+FAIR_TO_A_DUMMY = {"accuracy", "balanced_accuracy", "roc_auc", "log_loss", "matthews_corrcoef"}
+FAIR_TO_A_DUMMY |= {"average_precision", "neg_log_loss", "neg_brier_score", "r2", "rmse", "mse"}
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
 
 
-def no_better(name: str, score: str, value: float, baseline: float) -> str:
+def no_better(name: str, score: str, value: float, baseline: float, naive: str = "") -> str:
+    rival = f"repeating {naive}" if naive else "a dummy that ignores the features"
     return (
         f"{name} is no better than the baseline, as far as these rows can tell: its "
-        f"{in_words(score)} is {number(value, 3)}, and a dummy that ignores the features gets "
-        f"{number(baseline, 3)}."
+        f"{in_words(score)} is {shown(value)}, and {rival} gets {shown(baseline)}."
     )
 
 
@@ -33,8 +36,8 @@ def overfitted(
     if not (on_train - unseen > OVERFITTING[score] and on_train - at_most > OVERFITTING[score] / 2):
         return []
     gap = (
-        f"its {in_words(score)} is {number(on_train, 3)} on the rows that it learned from, but "
-        f"{number(unseen, 3)} on"
+        f"its {in_words(score)} is {shown(on_train)} on the rows that it learned from, but "
+        f"{shown(unseen)} on"
     )
     if state.split_by and state.split_by[0] == "time":
         return [f"{name} is overfitted, or the data changes over time: {gap} later ones."]

@@ -1,53 +1,63 @@
 """How far the scores might move on other rows of the same kind."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy import stats
 
 from assay.arrays import Array
 from assay.engine.model import Outputs
 from assay.engine.state import State
+from assay.engine.units import Units
 from assay.scores import direction
 from assay.validation.metrics import Scorer
 
 FEWEST_UNITS = 5
+MOST_ROWS_BOOTSTRAPPED, JACKKNIFE_PARTS = 20_000, 30
 _WEIGHTS_AT_A_TIME = 500_000
 _MOST_CLASSES_RANKED = 20
 
 
-class Uncertainty(NamedTuple):
+@dataclass(frozen=True)
+class Uncertainty:
     bounds: pd.DataFrame  # the `low` and `high` of each score's 95% interval
     how: str  # a sentence
-    beats_dummy: bool
+    beats: Mapping[str, set[str]]  # for each baseline, the scores by which the model clearly wins
 
 
-def intervals(state: State, rows: pd.DataFrame, outputs: Outputs, dummy: Outputs) -> Uncertainty:
-    scorer, true = Scorer.of(state), state.y(rows)
-    units, drawn = _units(state, rows)
+def intervals(
+    state: State, rows: pd.DataFrame, outputs: Outputs, baselines: Mapping[str, Outputs]
+) -> Uncertainty:
+    scorer, true, units = Scorer.of(state), state.y(rows), Units.of(state, rows)
     if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
-        outputs = Outputs(outputs.predicted, outputs.probabilities)
-    enough = units.max() + 1 >= FEWEST_UNITS
-    repeats = int(np.clip(1_000_000 // len(rows), 200, 1000))
-    samples = _weights(units, repeats, state.seed) if enough else [np.ones((1, len(rows)))]
-    sides = outputs, Outputs(dummy.predicted)
-    both = [[pd.DataFrame(scorer.weighted(true, one, w)) for one in sides] for w in samples]
-    own, blind = (pd.concat(side, ignore_index=True) for side in zip(*both, strict=True))
-    # A threshold may give up accuracy to find a rare class, so either accuracy will do.
-    beats = any(
-        (direction(name) * (own[name] - blind[name]) > 1e-12 * blind[name]).mean() >= 0.95
-        for name in own.columns.intersection(["accuracy", "balanced_accuracy", "mse"])
-    )
-    bounds = own.quantile([0.025, 0.975]).T.set_axis(["low", "high"], axis=1)
+        outputs = replace(outputs, confidence=None)
+    blocks, drawn = units.blocks(), _drawn(state, units)
+    is_jackknife = len(rows) > MOST_ROWS_BOOTSTRAPPED and blocks.max() + 1 >= FEWEST_UNITS
+    if blocks.max() + 1 < FEWEST_UNITS:
+        samples, how = iter([np.ones((1, len(rows)))]), f"There are too few {drawn} for intervals."
+    elif is_jackknife:
+        samples = _without_each_part(blocks, state.seed)
+        how = f"The 95% intervals come from a jackknife, which leaves out {drawn} in turn."
+    else:
+        repeats = 200 if scorer.extra else int(np.clip(1_000_000 // len(rows), 200, 1000))
+        samples = _bootstrap(blocks, repeats, state.seed)
+        how = f"The 95% intervals come from {repeats:,} bootstrap samples of the {drawn}."
+    sides = outputs, *baselines.values()
+    each = [[pd.DataFrame(scorer.weighted(true, one, w)) for one in sides] for w in samples]
+    own, *others = (pd.concat(side, ignore_index=True) for side in zip(*each, strict=True))
+    quantile = _jackknifed if is_jackknife else pd.DataFrame.quantile
+    beats = {}
+    for name, other in zip(baselines, others, strict=True):
+        lead = (own - other) * [direction(score) for score in own] - 1e-12 * other.abs()
+        beats[name] = set(own.columns[quantile(lead, 0.05) > 0])
+    bounds = pd.DataFrame({"low": quantile(own, 0.025), "high": quantile(own, 0.975)})
     # With no mistake among the rows there is none in any sample, and the bootstrap is certain.
+    bounds[own.nunique() < 2] = np.nan
     bounds[bounds["low"] == bounds["high"]] = np.nan
-    if not enough:
-        return Uncertainty(bounds, f"There are too few {drawn} for intervals.", beats)
-    how = f"The 95% intervals come from {repeats:,} bootstrap samples of the {drawn}"
-    if scorer.classes is None or state.split_by:
-        return Uncertainty(bounds, f"{how}.", beats)
+    if scorer.classes is None or units.kind != "rows" or len(rows) < FEWEST_UNITS:
+        return Uncertainty(bounds, how, beats)
     right = true == outputs.predicted
     shares = {"accuracy": right}
     if scorer.positive is not None:
@@ -55,33 +65,39 @@ def intervals(state: State, rows: pd.DataFrame, outputs: Outputs, dummy: Outputs
         shares["recall"] = right[true == scorer.positive]
     for name, hits in shares.items():
         bounds.loc[name] = wilson(int(hits.sum()), len(hits))
-    how += "; those of plain shares, such as accuracy, are Wilson's."
+    how += " Those of plain shares, such as accuracy, are Wilson's."
     return Uncertainty(bounds, how, beats)
 
 
-def _weights(units: Array, repeats: int, seed: int) -> Iterator[Array]:
+def _drawn(state: State, units: Units) -> str:
+    if state.split_by and units.kind == "group":
+        return f"groups by {state.split_by[1]}"
+    return {"rows": "rows", "copies": "distinct rows", "time": "stretches of time"}[units.kind]
+
+
+def _bootstrap(blocks: Array, repeats: int, seed: int) -> Iterator[Array]:
     """How often each row is drawn in each sample, some samples at a time."""
-    random, size = np.random.default_rng(seed), units.max() + 1
-    batch = max(8, _WEIGHTS_AT_A_TIME // len(units))  # the rows are sorted once for each batch
+    random, size = np.random.default_rng(seed), blocks.max() + 1
+    batch = max(8, _WEIGHTS_AT_A_TIME // len(blocks))  # the rows are sorted once for each batch
     for done in range(0, repeats, batch):
         draws = random.integers(size, size=(min(batch, repeats - done), size))
-        yield np.array([np.bincount(draw, minlength=size) for draw in draws], float)[:, units]
+        yield np.array([np.bincount(draw, minlength=size) for draw in draws], float)[:, blocks]
+
+
+def _without_each_part(blocks: Array, seed: int) -> Iterator[Array]:
+    """With many rows, scores vary as a normal does, and a few samples tell how widely."""
+    part = (np.random.default_rng(seed).permutation(blocks.max() + 1) % JACKKNIFE_PARTS)[blocks]
+    for some in np.array_split(np.arange(part.max() + 1), 3):
+        yield (part != some[:, None]).astype(float)
+
+
+def _jackknifed(scores: pd.DataFrame, level: float) -> pd.Series:
+    parts = len(scores)
+    error = scores.std(ddof=0) * np.sqrt(parts - 1)
+    return scores.mean() + stats.t.ppf(level, parts - 1) * error
 
 
 def wilson(hits: int, tries: int) -> tuple[float, float]:
     if not tries:
         return np.nan, np.nan
-    return tuple(binomtest(hits, tries).proportion_ci(method="wilson"))
-
-
-def _units(state: State, rows: pd.DataFrame) -> tuple[Array, str]:
-    """What is drawn as one, since rows of one group or close in time are not independent."""
-    if state.split_by is None:
-        return np.arange(len(rows)), "rows"
-    how, column = state.split_by
-    codes = pd.factorize(rows[column], sort=True)[0]
-    if how == "group":
-        return codes, f"groups by {column}"
-    moments = codes.max() + 1
-    stretches = min(moments, max(FEWEST_UNITS, int(np.sqrt(len(rows)))))
-    return codes * stretches // moments, "stretches of time"
+    return tuple(stats.binomtest(hits, tries).proportion_ci(method="wilson"))

@@ -17,6 +17,8 @@ from assay.engine.labels import Label
 from assay.engine.model import Outputs
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
+from assay.text import number
+from assay.validation import library_scores
 
 TRAINING_ROWS_SCORED = 2000  # enough to see overfitting, where a pass over all is costly
 
@@ -97,19 +99,25 @@ class Scorer:
 
     classes: Array | None = None  # sorted; None for regression
     positive: Label | None = None
+    extra: tuple[str, ...] = ()  # scikit-learn's scorers, beside the usual scores
 
     @classmethod
     def of(cls, state: State) -> Self:
+        extra = tuple({state.chosen.get("score", "")} & {*scores.ON_REQUEST})
         if state.task != "classification":
-            return cls()
-        return cls(np.unique(state.y(state.labelled)), state.positive_class)
+            return cls(extra=extra)
+        return cls(np.unique(state.y_train), state.positive_class, extra)
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        if self.classes is None:
+            return ("numbers",)
+        return ("classes",) if self.positive is None else ("classes", "two classes")
 
     @property
     def names(self) -> tuple[str, ...]:
         """Its scores; the first is the one to rank by, unless another is asked for."""
-        if self.classes is None:
-            return scores.of_task("numbers")
-        return scores.of_task("classes", "" if self.positive is None else "two classes")
+        return scores.of_task(*self.tasks) + self.extra
 
     def __call__(self, true: Array, outputs: Outputs) -> dict[str, float]:
         weighted = self.weighted(true, outputs, np.ones((1, len(true))))
@@ -118,8 +126,18 @@ class Scorer:
     def weighted(self, true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
         """Each score under each row of `weights`."""
         if self.classes is None:
-            return of_numbers(true, outputs.predicted, weights)
-        classes = np.union1d(self.classes, true)
+            found, classes = of_numbers(true, outputs.predicted, weights), None
+        else:
+            classes = np.union1d(self.classes, np.unique(true))
+            found = self._of_classes(true, outputs, classes, weights)
+            classes = classes[np.argsort(classes == self.positive, kind="stable")]
+        for name in self.extra:
+            found[name] = library_scores.weighted(name, true, outputs, classes, weights)
+        return {name: found.get(name, np.full(len(weights), np.nan)) for name in self.names}
+
+    def _of_classes(
+        self, true: Array, outputs: Outputs, classes: Array, weights: Array
+    ) -> dict[str, Array]:
         codes, called = (np.searchsorted(classes, one) for one in (true, outputs.predicted))
         positive = None if self.positive is None else classes.tolist().index(self.positive)
         found = of_classes(codes, called, len(classes), positive, weights)
@@ -135,7 +153,7 @@ class Scorer:
         if outputs.probabilities is not None:
             chances = outputs.probabilities.reindex(columns=classes, fill_value=0).to_numpy(float)
             found["log_loss"] = log_loss(codes, chances, weights)
-        return {name: found.get(name, np.full(len(weights), np.nan)) for name in self.names}
+        return found
 
     def dummy(self, learned_from: Array, rows: int) -> Outputs:
         """What a model that ignores the features predicts: the mean, or the commonest class."""
@@ -148,20 +166,39 @@ class Scorer:
 
 def _score(name: str, info: ValidationInfo) -> str:
     state = info.context.state if info.context and info.context.sure else None
-    names = Scorer.of(state).names if state and state.target else scores.OF_PREDICTIONS
-    if name == "auto" or name in names:
+    tasks = Scorer.of(state).tasks if state and state.target else ()
+    usual = scores.of_task(*tasks) or scores.OF_PREDICTIONS
+    suited = usual + (scores.of_task(*tasks, on_request=True) or scores.ON_REQUEST)
+    if name == "auto" or name in suited:
         return name
-    if name in scores.OF_PREDICTIONS:
-        raise Mistake(f"{name} does not suit this target. Choose from: {', '.join(names)}.")
-    raise Mistake(f"There is no score {name!r}. {suggest(name, names)}")
+    choices = f"Choose from: {', '.join(usual)}; or name one of scikit-learn's scorers."
+    if name in _NAMES or name.endswith("_samples"):
+        raise Mistake(f"{name} does not suit this target. {choices}")
+    raise Mistake(f"There is no score {name!r}. {suggest(name, suited, otherwise=choices)}")
 
 
-Score = Annotated[
-    str, AfterValidator(_score), WithJsonSchema({"enum": ["auto", *scores.OF_PREDICTIONS]})
-]
+_NAMES = ["auto", *scores.OF_PREDICTIONS, *scores.ON_REQUEST]
+Score = Annotated[str, AfterValidator(_score), WithJsonSchema({"enum": _NAMES})]
 
 
 def score_name(state: State, score: str) -> str:
     """The option `score` with `auto` settled: accuracy for classes, and r2 for numbers."""
     usual = scores.of_task("classes" if state.task == "classification" else "numbers")[0]
     return usual if score == "auto" else score
+
+
+def choosing_by(state: State, score: str) -> tuple[State, str]:
+    """The state in which this score is measured and `evaluate` answers in it, and its name."""
+    return state if score == "auto" else state.choosing(score=score), score_name(state, score)
+
+
+def shown(value: float) -> str:
+    """A score in three digits, or in as many more as keep it from passing for a perfect one."""
+    digits = next((n for n in range(3, 9) if number(value, n) != "1"), 3)
+    return number(value, digits)
+
+
+def as_percent(share: float) -> str:
+    """The same for a share."""
+    places = next((n for n in range(1, 6) if 0 < round(100 * share, n) < 100), 1)
+    return f"{share:.{places}%}"

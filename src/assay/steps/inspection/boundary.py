@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.data.ordering import in_reading_order
 from assay.engine import parallel
 from assay.engine.model import Model
 from assay.engine.options import Choice, NumberFeatures, Predictor
@@ -69,8 +70,8 @@ def boundary(
     across = dict(zip(plane, (axis.ravel() for axis in np.meshgrid(*middles)), strict=True))
     kinds = {name: rows[name].dtype for name in held if rows[name].dtype.kind not in "iuf"}
     grid = pd.DataFrame(across | held).astype(kinds)[used]
-    classes = np.unique(state.y(rows))
-    maps = {name: np.searchsorted(classes, one.predict(grid)) for name, one in fitted.items()}
+    classes = pd.Index(in_reading_order(np.unique(state.y_train).tolist()))
+    maps = {name: classes.get_indexer(one.predict(grid)) for name, one in fitted.items()}
     shown = rows.iloc[sample_of(len(rows), MOST_POINTS_DRAWN, state.seed)]
     points = {str(one): shown[plane].to_numpy(float)[state.y(shown) == one] for one in classes}
     title = f"Where each {state.target} is predicted{of_all(len(shown), len(rows))}"

@@ -1,37 +1,53 @@
 """Which columns the current model leans on."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.special import stdtrit
 
-from assay.arrays import Array
-from assay.engine import parallel
+from assay.engine import parallel, recipe
 from assay.engine.model import Model, Outputs, fitted_copy
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
-from assay.engine.units import Fold
+from assay.engine.units import Fold, Units
 from assay.errors import Mistake, blaming
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words
 from assay.stats.sampling import sample_of
-from assay.text import listing, number
+from assay.steps.inspection import _dependence
+from assay.text import count, listing, number
 from assay.validation.folds import FIVE, Folds, Splitter
-from assay.validation.metrics import Score, Scorer, score_name
+from assay.validation.metrics import Score, Scorer, choosing_by
 
 MOST_COLUMNS = 300
-MOST_DRAWN = 20
+MOST_DRAWN, MOST_TRACED = 20, 6
+MOST_ROWS, LEAST_OF_A_CLASS = 25_000, 20  # that the folds divide
 ROWS_SHUFFLED = 1000  # in each fold
 _VALUES_AT_A_TIME = 1_000_000
+
+
+def _sampled(state: State) -> State:
+    """With few enough training rows that fitting in each fold costs little beside the one fit."""
+    if len(y := state.y_train) <= MOST_ROWS:
+        return state
+    chosen = sample_of(len(y), MOST_ROWS, state.seed)
+    if state.task == "classification":
+        firsts = [np.flatnonzero(y == one)[:LEAST_OF_A_CLASS] for one in np.unique(y)]
+        chosen = np.union1d(chosen, np.concatenate(firsts))
+    index = state.replace(table=state.table[[state.target]]).labelled.index
+    rows = state.table.loc[index[chosen]]
+    return state.replace(table=rows, test=None, positive=state.positive_class)
 
 
 def _check_explain(state: State, *, folds: Splitter, **_: Any) -> None:
     if (columns := len(state.features)) > MOST_COLUMNS:
         raise Mistake(f"explain takes at most {MOST_COLUMNS} features, and there are {columns:,}.")
-    if any(len(fold.test) < 2 for fold in folds.of(state)):
+    if any(len(fold.test) < 2 for fold in folds.of(_sampled(state))):
         raise Mistake("A fold of one row has nothing to shuffle. Use fewer folds.", at=("folds",))
 
 
@@ -43,22 +59,22 @@ def explain(
     folds: Folds = FIVE,
     repeats: Annotated[int, Field(ge=1, le=100)] = 3,
 ) -> Result:
-    """Rank the columns by how much the current model's score suffers when each is shuffled.
+    """Rank the columns that the current model leans on, and show which way the main ones push.
 
-    The model is fitted again in each fold, and shuffling happens on rows that it has not seen.
+    A column's importance is how much the score suffers when it is shuffled. The model is fitted
+    again in each fold, and shuffling happens on rows that it has not seen.
 
     Args:
         score: The score to watch; `auto` is accuracy or r2.
         folds: As in `cross_validate`.
         repeats: How often each column is shuffled in each fold.
     """
-    model, rows, score = state.model, state.labelled, score_name(state, score)
+    model, (sampled, score) = state.model, choosing_by(_sampled(state), score)
     assert model is not None
-    shared = model.inputs(state, rows), state.y(rows), Scorer.of(state), score, repeats
-    made = enumerate(folds.of(state))
-    tasks = [(model, fold, state.seed + index, *shared) for index, fold in made]
+    made, rows = folds.of(sampled), sampled.labelled
+    measure = partial(_losses, sampled, model, Units.of(sampled, rows), score, repeats)
     alone = runs_alone(model.estimator)
-    losses = pd.DataFrame(parallel.each(_losses, tasks, "shuffling", alone=alone))
+    losses = pd.DataFrame(parallel.each(measure, [*enumerate(made)], "shuffling", alone=alone))
     if losses.isna().all(axis=None):
         raise Mistake(f"{model.name} has no {score} on these folds.", at=("score",))
     table = pd.DataFrame({"importance": losses.mean(), "std": losses.std()}).rename_axis("column")
@@ -69,29 +85,41 @@ def explain(
     if len(top) < len(table):
         title += f" (the first {len(top)})"
     each = [losses[name].tolist() for name in top.index]
-    return Result(
+    notes = [
+        "A column that another can stand in for may seem not to matter. Importance says what the "
+        "model uses, not what causes the target."
+    ]
+    if len(rows) < len(state.y_train):
+        notes.append(
+            f"The folds divide {len(rows):,} of the {count(len(state.y_train), 'training row')}."
+        )
+    clear = table["importance"][_is_clear(losses, made)[table.index]]
+    own = Result(
         state,
         metrics={"importance": table["importance"]},
-        findings=[_leans_on(model, table["importance"], words)],
-        notes=[
-            "A column that another can stand in for may seem not to matter. Importance says what "
-            "the model uses, not what causes the target."
-        ],
-        tables=[Table("importance", f"The {label}", table), *_own_importances(state, model)],
+        answer=_leans_on(model, table["importance"], clear, words),
+        notes=notes,
+        tables=[Table("importance", f"The {label}", table), *_own_importances(model)],
         plots=[
             plot("importance", title, draw.importances, top["importance"].to_dict(), each, label)
         ],
     )
+    main = table.index[table["importance"] > max(table["importance"].iloc[0] / 50, 0)]
+    pushes = _dependence.describe(state, model, rows, list(main[:MOST_TRACED]), told=clear.index)
+    return own.merge(pushes)
 
 
 def _losses(
-    task: tuple[Model, Fold, int, pd.DataFrame, Array, Scorer, str, int],
+    state: State, model: Model, units: Units, score: str, repeats: int, task: tuple[int, Fold]
 ) -> dict[str, float]:
-    model, fold, seed, inputs, y, scorer, score, repeats = task
+    (train, test), seed, scorer = task[1], state.seed + task[0], Scorer.of(state)
+    inputs, y = model.inputs(state, state.labelled), state.y_train
     with blaming(f"{model.name} could not be fitted in a fold"):
-        pipeline = fitted_copy(model.pipeline, inputs.iloc[fold.train], y[fold.train])
-    model, random = model.replace(pipeline=pipeline), np.random.default_rng(seed)
-    tested = fold.test[sample_of(len(fold.test), ROWS_SHUFFLED, seed)]
+        bare = model.with_estimator(model.estimator).pipeline
+        pipeline = fitted_copy(bare, inputs.iloc[train], y[train], units.take(train))
+    threshold, model = model.threshold, model.replace(pipeline=pipeline)
+    model = model if threshold is None else model.with_threshold(threshold)
+    random, tested = np.random.default_rng(seed), test[sample_of(len(test), ROWS_SHUFFLED, seed)]
     rows, true = inputs.iloc[tested].reset_index(drop=True), y[tested]
     intact = scorer(true, model.outputs(rows))[score]
     shuffles = [name for name in rows for _ in range(repeats)]
@@ -119,20 +147,32 @@ def _parts(outputs: Outputs, size: int) -> list[Outputs]:
     ]
 
 
-def _leans_on(model: Model, importance: pd.Series, words: str) -> str:
+def _is_clear(losses: pd.DataFrame, folds: list[Fold]) -> pd.Series:
+    """Whether each column's loss is above 0 by more than the folds disagree."""
+    if len(folds) < 2:
+        return losses.mean() > 0
+    return losses.mean() > stdtrit(len(folds) - 1, 0.975) * losses.sem()
+
+
+def _leans_on(model: Model, importance: pd.Series, clear: pd.Series, words: str) -> str:
     leading = importance[importance > max(importance.iloc[0] / 4, 0)].head(3)
     if leading.empty:
         return f"Shuffling a column does not hurt {model.name}, whichever it is."
-    return (
+    said = (
         f"{model.name} leans most on {listing(leading.index)}: shuffling {leading.index[0]} "
-        f"worsens its {words} by {number(leading.iloc[0], 2)}."
+        f"worsens its {words} by {number(leading.iloc[0], 2)}"
     )
+    if leading.index[0] in clear:
+        return f"{said}."
+    if not clear.empty:
+        return f"{said}, though the folds disagree on that."
+    return f"No column clearly matters to {model.name}: the folds disagree on every one."
 
 
-def _own_importances(state: State, model: Model) -> list[Table]:
+def _own_importances(model: Model) -> list[Table]:
     if not hasattr(model.learner, "feature_importances_"):
         return []
-    names = model.prepared(model.inputs(state, state.labelled.head(1))).columns
+    names = recipe.feature_names(model.pipeline)
     table = pd.DataFrame({"importance": model.learner.feature_importances_}, names)
     table = table.sort_values("importance", ascending=False, kind="stable").rename_axis("column")
     title = "The model's own importances, which favour columns with many values"

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.ensemble import BaseEnsemble
+from scipy.sparse import issparse
+from sklearn.ensemble import AdaBoostClassifier, BaseEnsemble
 
+from assay.arrays import Array
+from assay.engine import recipe
 from assay.engine.model import Model
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -18,8 +21,11 @@ from assay.estimators.id3 import ID3Classifier, Node, is_tree, nodes_of
 from assay.plots import generic
 from assay.plots import inspection as draw
 from assay.text import cell, count, listing, number, percent, shorten
+from assay.validation.folds import units_of
 
 MOST_BOXES_ACROSS, MOST_BARS = 16, 20
+_IMPURITIES = {"log_loss": "entropy", "friedman_mse": "variance", "squared_error": "variance"}
+_IMPURITIES |= {"absolute_error": "deviation", "poisson": "deviance"}
 
 
 def _check_model(model: Model) -> None:
@@ -44,13 +50,30 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     model = state.model.estimator
     members = _members(model)
     inputs = state.model.inputs(state, state.labelled)
-    prepared = pd.DataFrame(state.model.prepared(inputs))
+    prepared, names = state.model.prepared(inputs), recipe.feature_names(state.model.pipeline)
+    prepared = prepared.tocsc() if issparse(prepared) else pd.DataFrame(prepared)
     if state.data.images is not None:
-        prepared = prepared.add_prefix("input ")
-    importances = _importances(model, members).set_axis(prepared.columns).rename_axis("column")
+        names = [f"input {index}" for index in range(prepared.shape[1])]
+    importances = _importances(model, members).set_axis(names).rename_axis("column")
     importances = importances.sort_values(ascending=False, kind="stable")
     first, columns = members[0]
-    reader = _Reader.of(first, prepared.iloc[:, columns], inputs, getattr(model, "classes_", []))
+    prepared = prepared[:, columns] if issparse(prepared) else prepared.iloc[:, columns]
+    nodes = nodes_of(first)
+    classes = list(getattr(model, "classes_", []))
+    counts = np.array([np.multiply(node["value"], node["rows"]) for node in nodes]).round()
+    if getattr(model, "class_weight", None) or isinstance(model, AdaBoostClassifier):
+        counts = _counted(first, prepared, state.y_train[:, None] == classes)  # not weights
+    for node, rows in zip(nodes, counts.sum(axis=1), strict=True) if classes else ():
+        node["rows"] = rows
+    reader = _Reader.of(
+        first,
+        nodes,
+        prepared,
+        inputs,
+        names=[names[at] for at in columns],
+        classes=classes,
+        counts=counts,
+    )
     rules, top = pd.DataFrame(reader.rules()), importances[importances > 0].head(MOST_BARS)
     metrics = {"leaves": len(rules), "depth": rules.pop("tests").max()} if model is first else {}
     if model is first:
@@ -58,20 +81,30 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     else:
         subject = f"The model has {count(len(members), 'tree')}"
         metrics |= {"trees": len(members)}
-        metrics |= {"out_of_bag": model.oob_score_} if hasattr(model, "oob_score_") else {}
+        is_fair = units_of(state).kind == "rows"  # a bag would hold a left-out row's like
+        metrics |= (
+            {"out_of_bag": model.oob_score_} if hasattr(model, "oob_score_") and is_fair else {}
+        )
     leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
-    findings = [f"{subject}, and relies most on {leaders}." if leaders else f"{subject}."]
+    answer, findings = f"{subject}, and relies most on {leaders}." if leaders else f"{subject}.", []
+    metrics[reader.impurity] = nodes[0]["impurity"]
     tables = [
         Table(
             "rules",
             f"A rule for each leaf of the {'tree' if model is first else 'first tree'}",
             rules,
         ),
+        Table(
+            "nodes",
+            f"Each node's rows and {reader.impurity.replace('gini', 'Gini impurity')}",
+            reader.table(),
+            15,
+        ),
         Table("importances", "Importances", importances.to_frame("importance"), shown=0),
     ]
     if isinstance(model, ID3Classifier) and model.nodes_[0]["branches"]:
         gains = reader.gains()
-        metrics |= {"entropy": model.nodes_[0]["impurity"], "gains": gains.iloc[0].to_dict()}
+        metrics |= {"gains": gains.iloc[0].to_dict()}
         tables.append(Table("gains", "Information gain in bits, at each split", gains))
         findings.append(
             f"Of {number(metrics['entropy'], 3)} bits of entropy, the first split, on "
@@ -79,15 +112,16 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
         )
     root, is_cut = reader.drawing(depth)
     title = "The tree" if model is first else f"The first of {len(members)} trees"
-    classes = dict(enumerate(map(str, reader.classes)))
     if is_cut:
         title += " (… marks where it goes on)"
-    plots = [plot("tree", title, draw.tree, root, classes)]
+    plots = [plot("tree", title, draw.tree, root, dict(enumerate(map(str, classes))))]
     if leaders:
         measure = "share of the impurity removed, on training rows"
         plots.append(plot("importances", "Importances", generic.bars, top.to_dict(), measure))
     metrics["importances"] = importances.head(100).to_dict()
-    return Result(state, metrics=metrics, findings=findings, tables=tables, plots=plots)
+    return Result(
+        state, metrics=metrics, answer=answer, findings=findings, tables=tables, plots=plots
+    )
 
 
 def _members(model: Any) -> list[tuple[Any, Any]]:
@@ -96,6 +130,16 @@ def _members(model: Any) -> list[tuple[Any, Any]]:
     trees = list(model.estimators_) if is_ensemble else [model]
     every = [np.arange(model.n_features_in_)] * len(trees)
     return list(zip(trees, getattr(model, "estimators_features_", every), strict=True))
+
+
+def _counted(tree: Any, prepared: Any, is_of_class: Array) -> Array:
+    """For each node, how many rows of each class reach it."""
+    rows = (
+        prepared
+        if issparse(prepared) or hasattr(tree, "feature_names_in_")
+        else prepared.to_numpy()
+    )
+    return tree.decision_path(rows).T @ is_of_class.astype(float)
 
 
 def _importances(model: Any, members: list[tuple[Any, Any]]) -> pd.Series:
@@ -114,25 +158,44 @@ class _Reader:
     nodes: list[Node]
     names: list[str]
     classes: list[Any]
+    counts: Array  # of each class at each node
+    impurity: str  # its name
     scales: dict[int, Any]  # by column: its values as the tree saw them, and as they were read
     takes_gaps: set[int]  # the nodes to which rows with a gap are sent
 
     @classmethod
-    def of(cls, tree: Any, prepared: pd.DataFrame, inputs: Any, classes: Any) -> "_Reader":
-        nodes, scales = nodes_of(tree), {}
-        for index, (name, seen) in enumerate(prepared.items()):
+    def of(
+        cls,
+        tree: Any,
+        nodes: list[Node],
+        prepared: Any,
+        inputs: Any,
+        *,
+        names: list[str],
+        classes: list[Any],
+        counts: Array,
+    ) -> "_Reader":
+        scales, has_gaps = {}, {}
+        for index in {node["column"] for node in nodes if node["branches"]}:
+            seen = (
+                prepared[:, [index]].toarray()[:, 0]
+                if issparse(prepared)
+                else prepared.iloc[:, index]
+            )
+            name, has_gaps[index] = names[index], pd.isna(seen).any()
             if name in getattr(inputs, "columns", ()) and inputs[name].dtype.kind in "iuf":
                 pairs = np.array([seen, inputs[name]], float)[:, inputs[name].notna()]
                 pairs = pairs[:, np.unique(pairs[1], return_index=True)[1]]
                 if pairs.size and (np.diff(pairs[0]) > 0).all():
                     scales[index] = pairs
-        has_gaps = prepared.isna().any().to_numpy()
         takes_gaps = {
             node["branches"][0 if tree.tree_.missing_go_to_left[index] else 1][1]
             for index, node in enumerate(nodes)
-            if node["branches"] and has_gaps[node["column"]]
+            if node["branches"] and has_gaps[node["column"]] and hasattr(tree, "tree_")
         }
-        return cls(nodes, list(map(str, prepared.columns)), list(classes), scales, takes_gaps)
+        criterion = getattr(tree, "criterion", "entropy")
+        impurity = _IMPURITIES.get(criterion, criterion)
+        return cls(nodes, names, classes, counts.astype(int), impurity, scales, takes_gaps)
 
     def tests(self, node: Node) -> Iterator[tuple[str, str, int]]:
         """For each branch: its sign, the test in words, and the child."""
@@ -167,6 +230,22 @@ class _Reader:
                 share = {"share of that class": max(node["value"])} if self.classes else {}
                 yield rule | share | {"tests": depth}
 
+    def table(self) -> pd.DataFrame:
+        """Every node, each before those under it."""
+        position = {id(node): index for index, node in enumerate(self.nodes)}
+        order, places, depths = zip(
+            *((position[id(n)], at, d) for n, at, d in self.paths()), strict=True
+        )
+        nodes = pd.DataFrame([self.nodes[index] for index in order])
+        table = pd.DataFrame({"at": ["the root", *places[1:]], "depth": depths})
+        table = table.assign(
+            rows=nodes["rows"].round().astype(int), **{self.impurity: nodes["impurity"]}
+        )
+        if not self.classes:
+            return table.assign(prediction=nodes["value"].str[0])
+        counts = pd.DataFrame(self.counts[list(order)], columns=self.classes)
+        return table.join(counts.add_prefix("rows of "))
+
     def gains(self) -> pd.DataFrame:
         splits = [(where, node["gains"]) for node, where, _ in self.paths() if node["branches"]]
         places = pd.Index(["the root", *(where for where, _ in splits[1:])], name="at")
@@ -188,6 +267,9 @@ class _Reader:
 
     def _box(self, index: int, opened: set[int]) -> draw.Box:
         node, rows = self.nodes[index], count(round(self.nodes[index]["rows"]), "row")
+        if 0 < len(self.classes) <= draw.MOST_CLASSES_COUNTED:
+            rows += f"\n{self.counts[index].tolist()}"
+        rows += f"\n{self.impurity.replace('gini', 'Gini')} {number(node['impurity'], 3)}"
         if index in opened:
             tests = [(shorten(words, 20), child) for _, words, child in self.tests(node)]
             branches = [(words, self._box(child, opened)) for words, child in tests]
@@ -197,5 +279,4 @@ class _Reader:
         )
         if not self.classes:
             return draw.Box(text, None, 0.3, [])
-        share = max(node["value"])
-        return draw.Box(f"{text}, {share:.0%}", int(np.argmax(node["value"])), share, [])
+        return draw.Box(text, int(np.argmax(node["value"])), max(node["value"]), [])

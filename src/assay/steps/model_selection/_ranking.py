@@ -1,11 +1,11 @@
 """Models ranked on the same folds, and what there is to say of the winner."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from assay.engine.model import Model
+from assay.engine.model import Model, Outputs
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.engine.units import Fold
@@ -13,13 +13,14 @@ from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words
 from assay.stats import model_comparison
-from assay.text import number
+from assay.text import listing, number
 from assay.validation import diagnostics
 from assay.validation.cross_validation import CVResults, cv_results_of_each
 from assay.validation.folds import basis
-from assay.validation.metrics import score_name
+from assay.validation.forecasts import IN_WORDS, Forecast
+from assay.validation.metrics import score_name, shown
 
-MOST_DRAWN = 15
+MOST_DRAWN, MOST_COLLAPSES_TOLD = 15, 3
 FOLDS_SEARCHED_FOR_COPIES = 200
 
 
@@ -37,22 +38,34 @@ class Ranking:
     def winner(self) -> CVResults:
         return self.ranked[self.best]
 
+    @property
+    def tied(self) -> list[str]:
+        """Those whose mean equals the winner's."""
+        best = _rounded(self.winner.means[self.score])
+        others = list(self.ranked.items())[1:]
+        return [name for name, other in others if _rounded(other.means[self.score]) == best]
+
     def rivals(self) -> list[str]:
-        """Those that the winner does not clearly beat, where the folds have a spread."""
+        """The rest that the winner does not clearly beat, where the folds have a spread."""
         if self.winner.scores[self.score].count() < 2:
             return []
-        others = list(self.ranked.items())[1:]
-        return [name for name, other in others if not beats(self.winner, other, self.score, 0.05)]
+        others = list(self.ranked)[1 + len(self.tied) :]
+        return [one for one in others if not beats(self.winner, self.ranked[one], self.score, 0.05)]
 
-    def plot(self, name: str, title: str) -> Plot:
-        shown = dict(list(self.ranked.items())[:MOST_DRAWN])
-        means = {name: one.means[self.score] for name, one in shown.items()}
+    def collapses(self) -> list[str]:
+        """Of the first few that have one."""
+        told = (collapse(name, one, self.score) for name, one in self.ranked.items())
+        return [sentence for sentences in told for sentence in sentences][:MOST_COLLAPSES_TOLD]
+
+    def plot(self, name: str, title: str, of: str) -> Plot:
+        drawn = dict(list(self.ranked.items())[:MOST_DRAWN])
+        means = {name: one.means[self.score] for name, one in drawn.items()}
         each: list[list[float]] = [
-            [] if one.row_by_row else one.scores[self.score].tolist() for one in shown.values()
+            [] if one.row_by_row else one.scores[self.score].tolist() for one in drawn.values()
         ]
-        if len(shown) < len(self.ranked):
-            title += f" (the best {len(shown)} of {len(self.ranked):,})"
-        return plot(name, title, draw.ranking, means, each, in_words(self.score))
+        if len(drawn) < len(self.ranked):
+            title += f" (the best {len(drawn)} of {len(self.ranked):,})"
+        return plot(name, title, draw.ranking, means, each, in_words(self.score), of)
 
 
 def rank_models(
@@ -65,16 +78,34 @@ def rank_models(
         if isinstance(outcome, Mistake):
             failures.append(str(outcome) if name == entries[name].name else f"{name}: {outcome}")
         elif np.isnan(outcome.means[score]):
-            why = "it gives no probabilities" if score == "log_loss" else "no fold defines one"
+            why = "no fold defines one"
+            if outcome.scorer.classes is not None and outcome.outputs[0].probabilities is None:
+                why = "it gives no probabilities"
             failures.append(f"{name} has no {score}, since {why}.")
         else:
             scored[name] = outcome
     if not scored:
         raise Mistake(" ".join(["No model could be scored.", *failures[:6]]))
-    # Rounded, so that the order of a sum does not break a tie.
-    worth = {name: float(f"{one.means[score]:.12g}") for name, one in scored.items()}
-    order = sorted(scored, key=lambda name: -direction(score) * worth[name])
+    order = sorted(scored, key=lambda name: -direction(score) * _rounded(scored[name].means[score]))
     return Ranking(score, {name: scored[name] for name in order}, failures)
+
+
+def _rounded(mean: float) -> float:
+    """So that the order of a sum does not break a tie."""
+    return float(f"{mean:.12g}")
+
+
+def collapse(name: str, tried: CVResults, score: str) -> list[str]:
+    each = tried.scores[score].dropna()
+    at = None if tried.row_by_row else model_comparison.collapse(each.to_numpy(), score)
+    if at is None:
+        return []
+    others = each.drop(each.index[at])
+    spread = listing(dict.fromkeys([shown(others.min()), shown(others.max())])).replace("and", "to")
+    return [
+        f"{name} collapses in fold {each.index[at] + 1}: its {in_words(score)} there is "
+        f"{shown(each.iloc[at])}, against {spread} in the others. Look for outlying rows."
+    ]
 
 
 def beats(one: CVResults, other: CVResults, score: str, level: float) -> bool:
@@ -84,26 +115,36 @@ def beats(one: CVResults, other: CVResults, score: str, level: float) -> bool:
     if not defined.any():
         return False
     train, test = np.array([[len(side) for side in fold] for fold in one.folds])[defined].T
-    gap = model_comparison.on_folds(
-        first[defined], second[defined], train, test, score == "accuracy"
-    )
+    gap = model_comparison.on_folds(first[defined], second[defined], train, test, score)
     return direction(score) * gap.mean > 0 and (gap.freedom < 1 or gap.p_value < level)
 
 
 def in_a_sentence(tried: CVResults, score: str) -> str:
     spread = np.nan if tried.row_by_row else tried.scores[score].std()
-    said = f"a mean {in_words(score)} of {number(tried.means[score], 3)}"
+    said = f"a mean {in_words(score)} of {shown(tried.means[score])}"
     return said if np.isnan(spread) else f"{said} (standard deviation {number(spread, 2)})"
+
+
+def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> list[str]:
+    if forecast := Forecast.of(state, state.labelled):
+        score = "mae" if state.task == "regression" else "accuracy"
+        for rival, values in forecast.naive.items():
+            naive = replace(tried, outputs=[Outputs(values[fold.test]) for fold in tried.folds])
+            if not beats(tried, naive, score, 0.1):
+                means = tried.means[score], naive.means[score]
+                return [diagnostics.no_better(name, score, *means, IN_WORDS[rival])]
+    tests = {"accuracy", "balanced_accuracy", "r2", "mae"} & tried.means.keys()
+    tests |= {state.chosen.get("score", "")} & diagnostics.FAIR_TO_A_DUMMY
+    if any(beats(tried, dummy, one, 0.1) for one in tests):
+        return []
+    score = score_name(state, "auto")
+    return [diagnostics.no_better(name, score, tried.means[score], dummy.means[score])]
 
 
 def reviewed(state: State, name: str, tried: CVResults) -> Result:
     """One model's scores on the folds, as `compare` reads them, and the reasons to doubt them."""
-    score, baseline, cautions = score_name(state, "auto"), tried.baseline, []
-    tests = {"accuracy", "balanced_accuracy", "r2", "mae"} & tried.means.keys()
-    if not any(beats(tried, baseline, one, 0.1) for one in tests):
-        cautions.append(
-            diagnostics.no_better(name, score, tried.means[score], baseline.means[score])
-        )
+    score, baseline = score_name(state, "auto"), tried.baseline
+    cautions = _no_better(state, name, tried, baseline)
     if tried.train_scores is not None:
         unseen, each = tried.means[score], tried.scores[score]
         at_most = np.fmax(unseen, unseen + 2 * each.sem())

@@ -14,18 +14,23 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.scores import in_words
-from assay.steps.model_selection._ranking import in_a_sentence, rank_models, reviewed
+from assay.steps.model_selection._ranking import collapse, in_a_sentence, rank_models, reviewed
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report, unfitted
-from assay.text import listing, number
+from assay.text import listing
 from assay.validation.cross_validation import cv_results
 from assay.validation.folds import FIVE, Folds
-from assay.validation.metrics import Score, score_name
+from assay.validation.metrics import Score, choosing_by, shown
 from assay.yaml_files import inline, name_and_options
 
 
 @step("fit", needs=["target"], check=check_fitting)
 def cross_validate(
-    state: State, *, model: Predictor, folds: Folds = FIVE, target_transform: TargetTransform = None
+    state: State,
+    *,
+    model: Predictor,
+    folds: Folds = FIVE,
+    score: Score = "auto",
+    target_transform: TargetTransform = None,
 ) -> Result:
     """Score a model on each fold of the training rows, fitting the recipe afresh each time.
 
@@ -33,14 +38,19 @@ def cross_validate(
         model: A classifier or a regressor.
         folds: A number of folds; `leave_one_out`; `k_fold: {k: 5, repeats: 3}`;
             `random_splits: {repeats: 20, test: 0.25}`; or `bootstrap: {repeats: 50}`.
+        score: The score to answer in: one of `evaluate`'s, or any scikit-learn scorer by its name;
+            `auto` is accuracy or r2.
         target_transform: As in `fit`.
     """
-    made, score = folds.of(state), score_name(state, "auto")
+    state, score = choosing_by(state, score)
+    made = folds.of(state)
     tried = cv_results(state, unfitted(state, model, target_transform), made, on_train=True)
+    if pd.isna(tried.means[score]):
+        raise Mistake(f"{model.name} has no {score} on these folds. Choose another.", at=("score",))
     baseline = tried.baseline.means
     said = (
         f"Over {folds.describe(state)}, {model.name} has {in_a_sentence(tried, score)}, "
-        f"against {number(baseline[score], 3)} for a dummy that ignores the features."
+        f"against {shown(baseline[score])} for a dummy that ignores the features."
     )
     summary = pd.DataFrame({"mean": tried.means, "std": tried.scores.std(), "baseline": baseline})
     table = Table(
@@ -51,7 +61,8 @@ def cross_validate(
         sides = tried.scores[score].to_numpy(), tried.train_scores[score].to_numpy()
         drawn = *sides, baseline[score], in_words(score)
         plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
-    own = Result(state, answer=said, score=score, tables=[table], plots=plots)
+    cautions = collapse(model.name, tried, score)
+    own = Result(state, answer=said, score=score, cautions=cautions, tables=[table], plots=plots)
     return Result.merge(own, reviewed(state, model.name, tried))
 
 
@@ -72,14 +83,17 @@ def compare_models(
         score: What ranks them; `auto` is accuracy or r2.
         target_transform: As in `fit`.
     """
+    state, score = choosing_by(state, score)
     entries = {
         name: unfitted(state, model, target_transform)
         for name, model in zip(model_names(models), models, strict=True)
     }
-    ranking = rank_models(state, entries, folds.of(state), score_name(state, score))
+    ranking = rank_models(state, entries, folds.of(state), score)
     best, words = ranking.best, in_words(ranking.score)
     said = f"{best} is best over {folds.describe(state)}, with "
     said += f"{in_a_sentence(ranking.winner, ranking.score)}."
+    if ranking.tied:
+        said += f" It ties with {listing(ranking.tied, 4)}, and was listed first."
     if rivals := ranking.rivals():
         said += f" The folds cannot tell it from {listing(rivals, 4)}."
     by_fold = pd.DataFrame(
@@ -98,12 +112,13 @@ def compare_models(
         },
         answer=said,
         score=ranking.score,
+        cautions=ranking.collapses(),
         failures=ranking.failures,
         tables=[
             Table("ranking", f"Means over the folds, by {words}", means_table),
             Table("by_fold", f"Each model's {words} in each fold", by_fold, 0),
         ],
-        plots=[ranking.plot("ranking", f"The models by {words}")],
+        plots=[ranking.plot("ranking", f"The models by {words}", "model")],
     )
     fitted = fit_and_report(state, entries[best])
     return Result.merge(Result(fitted.state), own, reviewed(state, best, ranking.winner), fitted)

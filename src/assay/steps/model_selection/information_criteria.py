@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.metrics import log_loss
 
 from assay.engine import parallel
@@ -16,11 +17,12 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import generic as draw
-from assay.stats import model_comparison
+from assay.stats import linear_terms, model_comparison
 from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection.validation_curve import Axis
 from assay.steps.supervised.fit import fit_and_report
 from assay.text import listing
+from assay.validation.folds import units_of
 
 _COUNTABLE = ("LinearRegression", "Lasso", "LogisticRegression", "CurveRegressor")
 _WORDS = {"aic": "AIC", "bic": "BIC", "mdl": "MDL", "risk": "structural risk"}
@@ -68,14 +70,24 @@ def information_criteria(
             "best": {name: axis.values[place] for name, place in chosen.items()},
             **table.to_dict(),
         },
-        findings=[f"The best {model.name} has {'; '.join(votes)}."],
-        cautions=_cautions(table["parameters"], best, len(state.labelled)),
+        answer=f"The best {model.name} has {'; '.join(votes)}.",
+        cautions=_dependent_rows(state) + _cautions(table["parameters"], best, len(state.y_train)),
         notes=[f"The current model is the one that {_WORDS[criterion]} chose."],
         tables=[Table("criteria", "Lower is better; MDL is in bits", table, curve=True)],
         plots=_plots(state, axis, table, chosen),
     )
     fitted = fit_and_report(state, axis.models[best])
     return Result.merge(Result(fitted.state), own, fitted)
+
+
+def _dependent_rows(state: State) -> list[str]:
+    alike = {"group": "fall into groups", "time": "follow each other in time", "copies": "repeat"}
+    if (kind := units_of(state).kind) == "rows":
+        return []
+    return [
+        f"The criteria count each row as independent, but these {alike[kind]}, which favours "
+        "models that are too large. `tune` allows for that."
+    ]
 
 
 def _cautions(sizes: pd.Series, best: int, rows: int) -> list[str]:
@@ -109,10 +121,11 @@ def _parameters(estimator: Any, inputs: Any) -> int:
     """Those that are free: a column that repeats others, or has no weight, adds none."""
     if hasattr(estimator, "free_"):
         return len(estimator.free_)
-    used = np.asarray(inputs, float)[:, np.atleast_2d(estimator.coef_).any(axis=0)]
-    design = np.column_stack([used, np.full(len(used), float(estimator.fit_intercept))])
-    sizes = np.abs(design).max(axis=0)
-    rank = np.linalg.matrix_rank(design / np.where(sizes > 0, sizes, 1))
+    has_weight = np.atleast_2d(estimator.coef_).any(axis=0)
+    if issparse(inputs):  # too wide to look for repeats in
+        rank = min(has_weight.sum() + estimator.fit_intercept, inputs.shape[0])
+    else:
+        rank = linear_terms.rank(np.asarray(inputs, float)[:, has_weight], estimator.fit_intercept)
     return int(rank) * (len(getattr(estimator, "classes_", range(2))) - 1)
 
 

@@ -18,9 +18,9 @@ from assay.errors import Mistake
 from assay.estimators.id3 import count_leaves, is_tree, nodes_of
 from assay.plots import generic as draw
 from assay.scores import direction, in_words
-from assay.text import count, number
+from assay.text import count
 from assay.validation.folds import Splitter
-from assay.validation.metrics import Score, Scorer, score_name
+from assay.validation.metrics import Score, Scorer, choosing_by, shown
 
 PRICES = 25
 
@@ -49,10 +49,11 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
         validation: The share of the training rows on which the cuts are judged.
         score: What judges them; `auto` is accuracy or r2.
     """
-    grown, score = state.model, score_name(state, score)
+    grown, (state, score) = state.model, choosing_by(state, score)
     assert grown is not None
     fold = _validation_fold(state, validation=validation)
-    sides = [state.replace(table=state.labelled.iloc[part], test=None) for part in fold]
+    rows = state.labelled
+    sides = [state.replace(table=rows.iloc[part], test=None) for part in fold]
     # A leaf's price runs from what one row can be worth to what all of them are.
     dearest = nodes_of(grown.estimator)[0]["impurity"]
     prices = [0.0, *(dearest * np.geomspace(0.5 / len(fold.train), 1, PRICES)).tolist()]
@@ -72,11 +73,11 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     return Result(
         state.replace(model=pruned),
         metrics={"leaves_before": before, "leaves": after, "ccp_alpha": pruned.estimator.ccp_alpha},
-        findings=[
+        answer=(
             f"Pruning takes the tree from {count(before, 'leaf', 'leaves')} to {after:,}. On the "
             f"{count(len(fold.test), 'validation row')} that chose the cut, {in_words(score)} goes "
-            f"from {number(scores[0], 3)} to {number(scores[1], 3)}."
-        ],
+            f"from {shown(scores[0])} to {shown(scores[1])}."
+        ),
         notes=[
             "The tree was then grown on all training rows, and pruned at the same price a leaf."
         ],

@@ -19,12 +19,18 @@ from assay.progress import track
 from assay.scores import direction, in_words
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection._grid import Grid, Setting
-from assay.steps.model_selection._ranking import Ranking, in_a_sentence, rank_models, reviewed
+from assay.steps.model_selection._ranking import (
+    Ranking,
+    collapse,
+    in_a_sentence,
+    rank_models,
+    reviewed,
+)
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report
-from assay.text import count, number
+from assay.text import count
 from assay.validation.cross_validation import CVResults, cv_results
 from assay.validation.folds import FIVE, Folds, Splitter
-from assay.validation.metrics import Score, score_name
+from assay.validation.metrics import Score, choosing_by, shown
 from assay.yaml_files import inline
 
 MOST_PANELS = 3
@@ -77,23 +83,27 @@ def tune(
             not flattered.
         target_transform: As in `fit`.
     """
+    state, score = choosing_by(state, score)
     tried = {_grid.named(one): one for one in _grid.settings(grid, tries, state.seed)}
     entries = _grid.models(state, model, list(tried.values()), target_transform)
-    ranking = rank_models(state, entries, folds.of(state), score_name(state, score))
+    ranking = rank_models(state, entries, folds.of(state), score)
     best, name = tried[ranking.best], entries[ranking.best].name
     said = (
         f"Of {count(len(tried), 'setting')} of {name}, {ranking.best} is best over "
         f"{folds.describe(state)}, with {in_a_sentence(ranking.winner, ranking.score)}."
     )
+    if tied := ranking.tied:
+        said += f" It ties with {count(len(tied), 'other')}, and was tried first."
     if rivals := ranking.rivals():
-        said += f" The folds cannot tell it from {count(len(rivals), 'other')}."
+        others = f"{len(rivals):,} more" if tied else count(len(rivals), "other")
+        said += f" The folds cannot tell it from {others}."
     table = _settings_table(ranking, tried)
     own = Result(
         state,
         metrics={"best": best, "settings": len(tried)},
         answer=said,
         score=ranking.score,
-        cautions=_at_edges(ranking, tried),
+        cautions=_at_edges(ranking, tried) + collapse(name, ranking.winner, score),
         failures=ranking.failures,
         tables=[Table("settings", "Each setting, the best first", table, 12)],
         plots=[_picture(ranking, tried)],
@@ -105,10 +115,10 @@ def tune(
 
 
 def _settings_table(ranking: Ranking, tried: Mapping[str, Setting]) -> pd.DataFrame:
-    shown = (ranking.score, f"{ranking.score}_std")
+    columns = (ranking.score, f"{ranking.score}_std")
     return pd.DataFrame(
         {address: one if _is_number(one) else inline(one) for address, one in tried[name].items()}
-        | {score: scored.metrics[score] for score in shown}
+        | {score: scored.metrics[score] for score in columns}
         for name, scored in ranking.ranked.items()
     )
 
@@ -157,7 +167,7 @@ def _picture(ranking: Ranking, tried: Mapping[str, Setting]) -> Plot:
     varied = {address: scores for address, scores in axes.items() if len(scores) > 1}
     words = in_words(ranking.score)
     if not 1 <= len(varied) <= MOST_PANELS:
-        return ranking.plot("settings", f"The settings by {words}")
+        return ranking.plot("settings", f"The settings by {words}", "setting")
     best = ranking.winner.means[ranking.score]
     return plot(
         "settings", f"Each setting's {words} over the folds", draw.by_setting, varied, best, words
@@ -183,11 +193,11 @@ def _nested(
         else:
             outputs += cv_results(state, entries[chosen[-1]], [fold]).outputs
     honest = CVResults(ranking.winner.scorer, ranking.winner.y, outer, outputs)
-    flattered = number(ranking.winner.means[ranking.score], 3)
+    flattered = shown(ranking.winner.means[ranking.score])
     favourite, times = Counter(chosen).most_common(1)[0]
     said = (
         f"Repeated inside each fold, the search gives {in_a_sentence(honest, ranking.score)}. "
-        f"Expect that on new rows, rather than the {flattered} of "
+        f"That is the fair estimate for new rows; the {flattered} above is of "
         f"a setting that was chosen on the same folds. It chose {favourite} in {times} of "
         f"{count(len(outer), 'fold')}."
     )

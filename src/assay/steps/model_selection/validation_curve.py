@@ -22,10 +22,10 @@ from assay.scores import direction, in_words
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection._ranking import beats, in_a_sentence
-from assay.text import count, number
+from assay.text import count, listing, number
 from assay.validation.cross_validation import CVResults, cv_results, cv_results_of_each
 from assay.validation.folds import FIVE, Folds, Repeats, Splitter
-from assay.validation.metrics import Score, score_name
+from assay.validation.metrics import Score, choosing_by, shown
 from assay.yaml_files import inline
 
 
@@ -84,8 +84,8 @@ def validation_curve(
         folds: As in `cross_validate`.
         score: The score; `auto` is accuracy or r2.
     """
-    axis, score = Axis.of(state, model=model, grid=grid), score_name(state, score)
-    tried = axis.cv_results_of_each(state, folds.of(state), on_train=True)
+    axis, (scoring, score) = Axis.of(state, model=model, grid=grid), choosing_by(state, score)
+    tried = axis.cv_results_of_each(scoring, folds.of(state), on_train=True)
     table = axis.table([_both_sides(one, score) for one in tried])
     best = int((direction(score) * table["validation"]).round(12).argmax())
     closest = int((direction(score) * table["train"]).round(12).argmax())
@@ -93,8 +93,11 @@ def validation_curve(
         f"{model.name} does best over {folds.describe(state)} with {axis.name(best)}: "
         f"{in_a_sentence(tried[best], score)}."
     )
+    means = table["validation"].round(12)
+    if tied := [axis.values[at] for at in np.flatnonzero(means == means.iloc[best])[1:]]:
+        said += f" It does as well with {listing(tied, 4)}."
     if beats(tried[best], tried[closest], score, 0.05):
-        seen, unseen = (number(table[side].iloc[closest], 3) for side in ("train", "validation"))
+        seen, unseen = (shown(table[side].iloc[closest]) for side in ("train", "validation"))
         said += (
             f" With {axis.name(closest)} it overfits: {seen} on the rows that it learned from, "
             f"and {unseen} on others."
@@ -103,7 +106,7 @@ def validation_curve(
     return Result(
         state,
         metrics={"best": axis.values[best], **table[["train", "validation"]].to_dict()},
-        findings=[said],
+        answer=said,
         tables=[Table("by_value", f"Mean {in_words(score)} for each value", table, curve=True)],
         plots=[_two_curves(title, table, score, (best, f"best: {axis.values[best]}"))],
     )
@@ -126,7 +129,7 @@ def learning_curve(
         folds: As in `cross_validate`.
         score: The score; `auto` is accuracy or r2.
     """
-    unfitted, score = Model.of(state, model.estimator), score_name(state, score)
+    unfitted, (scoring, score) = Model.of(state, model.estimator), choosing_by(state, score)
     whole = folds.of(state)
     mixed = [Fold(_mixed(state, fold.train), fold.test) for fold in whole]
     most = min(len(fold.train) for fold in whole)
@@ -135,7 +138,7 @@ def learning_curve(
     for size in track(wanted, "sizes", len(wanted)):
         shortened = [Fold(np.sort(fold.train[:size]), fold.test) for fold in mixed]
         try:
-            tried[size] = cv_results(state, unfitted, shortened, on_train=True)
+            tried[size] = cv_results(scoring, unfitted, shortened, on_train=True)
         except Mistake as mistake:
             if size == most:
                 raise
@@ -147,11 +150,11 @@ def learning_curve(
     if half != most:
         is_rising = beats(tried[most], tried[half], score, 0.05)
         verdict = "more rows should help" if is_rising else "the folds show no clear gain from more"
-        said += f" From {half:,} it has {number(tried[half].means[score], 3)}, so {verdict}."
+        said += f" From {half:,} it has {shown(tried[half].means[score])}, so {verdict}."
     return Result(
         state,
         metrics=table[["train", "validation"]].to_dict(),
-        findings=[said],
+        answer=said,
         notes=notes,
         tables=[Table("by_size", f"Mean {in_words(score)} for each size", table, curve=True)],
         plots=[_two_curves(f"{model.name} by the number of training rows", table, score)],
@@ -163,7 +166,7 @@ def _mixed(state: State, positions: NDArray[np.intp]) -> NDArray[np.intp]:
     shuffled = np.random.default_rng(state.seed).permutation(positions)
     if state.task != "classification":
         return shuffled
-    classes = pd.Series(shuffled).groupby(state.y(state.labelled)[shuffled])
+    classes = pd.Series(shuffled).groupby(state.y_train[shuffled])
     return shuffled[np.argsort(classes.cumcount() / classes.transform("size"), kind="stable")]
 
 
@@ -228,7 +231,7 @@ def bias_variance(
     return Result(
         state,
         metrics={"best": axis.values[best], **table.to_dict()},
-        findings=[said],
+        answer=said,
         notes=["Data alone cannot tell bias from noise, so `bias` holds both."],
         tables=[Table("by_value", f"The {error} and its parts", table, curve=True)],
         plots=[plot("parts", f"Bias and variance of {model.name}", draw.lines, *drawn, mark=mark)],

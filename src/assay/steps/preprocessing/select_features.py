@@ -6,21 +6,26 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.sparse import issparse
 from sklearn import feature_selection, model_selection
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
-from assay.engine import estimators, recipe
-from assay.engine.model import Model
+from assay import scores
+from assay.engine import estimators, recipe, unpenalised
+from assay.engine.model import Model, fitted_stages
 from assay.engine.options import Count, NumberFeatures, Predictor
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Units
 from assay.errors import Mistake, blaming
 from assay.estimators.feature_selection import FilterSelector, SubsetSearch
 from assay.plots import generic as draw
 from assay.steps.preparing import add_stage
 from assay.text import count, listing
+from assay.validation.folds import Splitter
 from assay.validation.metrics import Score, score_name
 
 Filter = Literal["dependence", "information", "distance", "consistency"]
@@ -33,7 +38,14 @@ _MEASURES = {
     "consistency": "share of rows made consistent",
     "embedded": "importance in the model",
 }
-_SCORERS = ("accuracy", "balanced_accuracy", "f1_macro", "r2")  # scikit-learn has these names too
+# scikit-learn's names for ours. The scores of one class would not know which is positive.
+_SCORERS = {
+    "mae": "neg_mean_absolute_error",
+    "mse": "neg_mean_squared_error",
+    "rmse": "neg_root_mean_squared_error",
+    "log_loss": "neg_log_loss",
+    "roc_auc": "roc_auc_ovr",
+}
 
 
 @step("recipe", needs=["target"])
@@ -59,7 +71,7 @@ def select_features(
             importances or coefficients.
         model: For wrappers a linear model by default, and for `embedded` a random forest.
         folds: How many folds a wrapper scores each subset on.
-        score: What a wrapper goes by: accuracy, balanced_accuracy, f1_macro or r2.
+        score: What a wrapper goes by: any score but those of the positive class alone.
         tries: How many subsets `random` draws.
         columns: The candidates, by default every number column. Other columns stay.
     """
@@ -88,7 +100,7 @@ def select_features(
 
     def show(fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
         inside = fitted.transformers_[0][1] if hasattr(fitted, "transformers_") else fitted
-        return _describe(state, inside, method, score_name(state, score))
+        return _describe(state, inside, method)
 
     stage = Stage(state.step, ((selector, columns or "numbers"),), makes_numbers=True)
     return add_stage(state, stage, show)
@@ -104,19 +116,27 @@ def _width(state: State, columns: list[str] | None) -> int | None:
 
 
 def _candidates(state: State, columns: list[str] | None) -> pd.DataFrame:
-    pipeline = Pipeline([*recipe.stages(state), ("model", "passthrough")])
-    rows = state.labelled
-    inputs = Model(pipeline, "", state.features, flatten=True).inputs(state, rows)
+    stages, rows = recipe.stages(state), state.labelled
+    unfitted = Model(Pipeline([("model", "passthrough")]), "", state.features, flatten=True)
     with blaming(f"The steps before {state.step} could not be fitted"):
-        made = pd.DataFrame(pipeline.fit_transform(inputs, state.y(rows)))
+        _, made = fitted_stages(
+            stages, unfitted.inputs(state, rows), state.y_train, Units.of(state, rows)
+        )
+    if issparse(made):
+        raise Mistake(
+            "Sparse columns are too many to search. Use `method: dependence` with a k.",
+            at=("method",),
+        )
+    made = pd.DataFrame(made)
     return made.filter(columns) if columns else made.select_dtypes("number")
 
 
 def _try_model(state: State, wrapper: Any, candidates: pd.DataFrame) -> None:
     """scikit-learn's search scores a failed fit as NaN, and goes on to choose at random."""
-    y, options = state.y(state.labelled), {"cv": wrapper.cv, "error_score": "raise"}
-    with blaming(f"{type(wrapper.estimator).__name__} could not be fitted", "model"):
-        model_selection.cross_val_score(wrapper.estimator, candidates, y, **options)
+    folds = Splitter("k_fold", {"k": wrapper.cv.n_splits}).of(state)
+    options = {"cv": folds, "scoring": wrapper.scoring, "error_score": "raise"}
+    with blaming(f"{state.step} could not score its model", "model"):
+        model_selection.cross_val_score(wrapper.estimator, candidates, state.y_train, **options)
 
 
 def _embedded(state: State, estimator: Any, k: int | None) -> Any:
@@ -124,24 +144,35 @@ def _embedded(state: State, estimator: Any, k: int | None) -> Any:
         kind = "Classifier" if state.task == "classification" else "Regressor"
         estimator = estimators.build(f"RandomForest{kind}", state.seed)
     threshold = -np.inf if k else None
+    is_scaled = any(type(stage.parts[0][0]).__name__.endswith("Scaler") for stage in state.recipe)
+    is_linear = type(estimator).__module__.startswith(("sklearn.linear_model", "sklearn.svm"))
+    if is_linear and not is_scaled and not any(stage.sparse for stage in state.recipe):
+        # Raw coefficients would rank the columns by their units.
+        options = estimator.get_params()
+        is_lasso = "Lasso" in type(estimator).__name__ or options.get("penalty") == "l1"
+        if not k and (is_lasso or options.get("l1_ratio") == 1):
+            threshold = 1e-5  # as scikit-learn sets for these
+        return feature_selection.SelectFromModel(
+            Pipeline([("scale", StandardScaler()), ("model", estimator)]),
+            threshold=threshold,
+            max_features=k,
+            importance_getter="named_steps.model.coef_",
+        )
     return feature_selection.SelectFromModel(estimator, threshold=threshold, max_features=k)
 
 
 def _wrapper(
     state: State, estimator: Any, method: str, k: int | None, folds: int, score: str, tries: int
 ) -> Any:
-    if state.split_by:
-        raise Mistake(
-            f"The rows are split by {state.split_by[0]}, which the folds inside a wrapper cannot "
-            "follow. Use a filter or `embedded`, and `tune` its k.",
-            at=("method",),
-        )
-    if score not in _SCORERS:
-        raise Mistake(f"A wrapper goes by one of {listing(_SCORERS)}.", at=("score",))
+    if scores.METRICS[score].task == "two classes":
+        message = f"A wrapper cannot go by {score}, which is of one class. Try f1_macro or roc_auc."
+        raise Mistake(message, at=("score",))
+    score = _SCORERS.get(score, score)
     of_classes = state.task == "classification"
     if estimator is None:
         name = "LinearDiscriminantAnalysis" if of_classes else "LinearRegression"
         estimator = estimators.build(name, state.seed)
+    estimator = unpenalised.alone(state, estimator)
     kind = model_selection.StratifiedKFold if of_classes else model_selection.KFold
     cv = kind(folds, shuffle=True, random_state=state.seed)
     if method not in ("forward", "backward"):
@@ -180,7 +211,7 @@ def _refuse_long_search(
         )
 
 
-def _describe(state: State, selector: Any, method: str, score: str) -> Result:
+def _describe(state: State, selector: Any, method: str) -> Result:
     pixels = [f"pixel {index}" for index in range(selector.n_features_in_)]
     names = pd.Index(getattr(selector, "feature_names_in_", pixels), name="column")
     table = pd.DataFrame({"kept": selector.get_support()}, names)
@@ -199,15 +230,15 @@ def _describe(state: State, selector: Any, method: str, score: str) -> Result:
         plots.append(plot("ranking", title, draw.bars, *bars))
     if isinstance(selector, SubsetSearch):
         subsets = [", ".join(names[subset]) for subset in selector.subsets_]
-        tried = pd.DataFrame({"columns": subsets, score: selector.subset_scores_})
-        tried = tried.sort_values(score, ascending=False, kind="stable")
+        tried = pd.DataFrame({"columns": subsets, selector.scoring: selector.subset_scores_})
+        tried = tried.sort_values(selector.scoring, ascending=False, kind="stable")
         tables.append(Table("subsets", "The subsets that were tried, best first", tried, 10))
     kept = table.index[table["kept"]].tolist()
     how = f"By {measure}, {state.step}" if measure else f"By {method} search, {state.step}"
     return Result(
         state,
         metrics={"k": len(kept), "selected": kept, **metrics},
-        findings=[f"{how} keeps {len(kept)} of {count(len(table), 'column')}: {listing(kept)}."],
+        answer=f"{how} keeps {len(kept)} of {count(len(table), 'column')}: {listing(kept)}.",
         notes=["This is the choice on all training rows. Each fold makes its own."],
         tables=[Table("features", "Each candidate", table), *tables],
         plots=plots,
@@ -216,6 +247,7 @@ def _describe(state: State, selector: Any, method: str, score: str) -> Result:
 
 def _importances(selector: Any) -> Any:
     model = selector.estimator_
+    model = model[-1] if isinstance(model, Pipeline) else model
     if hasattr(model, "coef_"):
         return np.abs(np.atleast_2d(model.coef_)).sum(axis=0)
     return model.feature_importances_

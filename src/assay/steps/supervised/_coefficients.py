@@ -2,24 +2,28 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
+from scipy.special import ndtr, stdtr
 
 from assay.arrays import Array
-from assay.engine import recipe
+from assay.engine import recipe, unpenalised
 from assay.engine.model import Model
 from assay.engine.result import Result, Table
 from assay.engine.state import State
+from assay.engine.units import Units
 from assay.stats import linear_terms
 from assay.text import number
 
 MOST_IN_EQUATION = 5
-NO_PENALTY_FROM_C = 1e6
-_WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
+FEWEST_BLOCKS = 5
 
 
 def describe(state: State, model: Model) -> Result:
     weights = _weights(model)
     if weights is None or state.data.images is not None:
         return Result(state)
+    if any(stage.sparse for stage in state.recipe):
+        return _of_sparse(state, model, weights)
     try:
         terms = linear_terms.expansion(model.pipeline.steps[:-1], model.columns)
     except linear_terms.TooManyTermsError:
@@ -52,13 +56,24 @@ def describe(state: State, model: Model) -> Result:
     )
 
 
+def _of_sparse(state: State, model: Model, weights: Array) -> Result:
+    """Words and large categories are too many to trace, so these stay as the model has them."""
+    names = pd.Index(recipe.feature_names(model.pipeline), name="term")
+    columns = ["coefficient"] if len(weights) == 1 else model.learner.classes_
+    table = pd.DataFrame(weights[:, 1:].T, names, columns)
+    table = table.iloc[np.argsort(-table.abs().max(axis=1).to_numpy(), kind="stable")]
+    of = _outcome(state, model) if len(weights) == 1 else f"each {state.target}"
+    title = f"Coefficients of {of} for the prepared columns, the largest first"
+    return Result(state, tables=[Table("coefficients", title, table)])
+
+
 def _weights(model: Model) -> Array | None:
     """A row per class, or a single one: the intercept, then the coefficients."""
     learner = model.learner
     is_pls = type(learner).__module__.startswith("sklearn.cross_decomposition")  # it centres apart
     if not (hasattr(learner, "coef_") and hasattr(learner, "intercept_")) or is_pls:
         return None
-    slopes = np.atleast_2d(learner.coef_)
+    slopes = np.atleast_2d(learner.coef_.toarray() if issparse(learner.coef_) else learner.coef_)
     weights = np.column_stack([np.broadcast_to(learner.intercept_, len(slopes)), slopes])
     if model.task == "regression":
         return weights
@@ -75,7 +90,10 @@ def _outcome(state: State, model: Model) -> str:
     outcome = str(state.target)
     if model.learner is not model.estimator:
         outcome = f"{model.estimator.func.__name__}({outcome})"
-    if model.name in _WITH_A_LINK and type(model.learner._base_loss.link).__name__ == "LogLink":
+    if (
+        model.name in unpenalised.WITH_A_LINK
+        and type(model.learner._base_loss.link).__name__ == "LogLink"
+    ):
         outcome = f"log({outcome})"
     return outcome
 
@@ -92,37 +110,54 @@ def _tests(
     state: State, model: Model, conversion: Array, values: Array
 ) -> tuple[dict[str, Array], list[str]]:
     """Standard errors and p-values, for the two models whose textbook ones hold."""
-    from scipy.special import ndtr, stdtr
-
-    learner, rows = model.learner, state.labelled
+    learner = model.learner
     if model.name not in ("LinearRegression", "LogisticRegression"):
         return {}, []
     if why_not := _why_untestable(model):
-        return {}, [f"There are no standard errors or p-values, since {why_not}."]
-    inputs = model.prepared(model.inputs(state, rows))
+        return _none_since(why_not)
+    rows = state.labelled
+    inputs, units = model.prepared(model.inputs(state, rows)), Units.of(state, rows)
     design = np.column_stack([np.full(len(rows), float(learner.fit_intercept)), inputs])
     conversion = conversion * np.r_[learner.fit_intercept, np.ones(design.shape[1] - 1)]
+    if learner.fit_intercept:  # centred, so that a column of years is not mistaken for it
+        means = design[:, 1:].mean(axis=0)
+        design[:, 1:] -= means
+        conversion[:, 1:] -= np.outer(conversion[:, 0], means)
+        design[:, 1:] *= np.ptp(design[:, 1:], axis=0) > 0
     if model.task == "classification":
         chances = learner.predict_proba(inputs)
-        errors, _ = linear_terms.standard_errors(design, chances.prod(axis=1), conversion)
+        weights = chances.prod(axis=1)
+        residuals = (state.y_train == learner.classes_[1]) - chances[:, 1]
+        if np.abs(residuals).max() < 0.5:
+            return _none_since("the classes are perfectly separated, so no best coefficients exist")
     else:
-        errors, rank = linear_terms.standard_errors(design, np.ones(len(rows)), conversion)
-        if (freedom := len(rows) - rank) < 1:
-            return {}, ["There are no standard errors, since no row is left over to measure noise."]
-        true = getattr(model.estimator, "func", np.asarray)(state.y(rows))
-        errors *= np.sqrt(((true - learner.predict(inputs)) ** 2).sum() / freedom)
+        true = getattr(model.estimator, "func", np.asarray)(state.y_train)
+        weights, residuals = np.ones(len(rows)), true - learner.predict(inputs)
+    blocks, notes = units.blocks(), []
+    clustered = None if units.kind == "rows" else (residuals, blocks)
+    errors, rank = linear_terms.standard_errors(design, weights, conversion, clustered)
+    if (freedom := len(rows) - rank) < 1:
+        return _none_since("no row is left over to measure noise")
+    if clustered:
+        alike = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
+        if (freedom := blocks.max()) < FEWEST_BLOCKS - 1:
+            return _none_since(f"there are too few {alike[units.kind]}")
+        notes.append(f"The standard errors are clustered by {freedom + 1:,} {alike[units.kind]}.")
+    elif model.task == "regression":
+        errors *= np.sqrt((residuals**2).sum() / freedom)
     with np.errstate(divide="ignore", invalid="ignore"):
         far = -np.abs(values / errors)
-    tail = ndtr(far) if model.task == "classification" else stdtr(freedom, far)
-    notes = []
+    tail = ndtr(far) if model.task == "classification" and not clustered else stdtr(freedom, far)
     if np.isnan(errors).any():
         notes.append(
             "Terms without a standard error add up to another term, so the data cannot settle "
             "their coefficients one by one. For categories, `encode: {method: dummies}` mends this."
         )
-    if state.split_by:
-        notes.append("The p-values assume independent rows, so with these they are too small.")
     return {"standard_error": errors, "p_value": 2 * tail}, notes
+
+
+def _none_since(reason: str) -> tuple[dict[str, Array], list[str]]:
+    return {}, [f"There are no standard errors or p-values, since {reason}."]
 
 
 def _why_untestable(model: Model) -> str | None:
@@ -131,9 +166,6 @@ def _why_untestable(model: Model) -> str | None:
         return "an earlier step chose or made the columns by looking at the target"
     if options.get("positive") or options.get("class_weight"):
         return "they do not hold for constrained coefficients or weighted classes"
-    strength = options.get("C", np.inf)
-    if strength == "deprecated":  # scikit-learn 1.10 prefers its inverse
-        strength = 1 / options["alpha"] if options["alpha"] else np.inf
-    if strength < NO_PENALTY_FROM_C and options.get("penalty", "l2") is not None:
-        return "the penalty shrinks the coefficients; `C: 1e9` turns it off"
+    if not unpenalised.is_unpenalised(model.learner):
+        return "the penalty shrinks the coefficients; `penalty: none` turns it off"
     return None

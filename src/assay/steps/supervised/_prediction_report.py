@@ -5,13 +5,14 @@ import pandas as pd
 from sklearn import metrics
 
 from assay.arrays import Array
+from assay.data.ordering import in_reading_order
 from assay.engine.labels import Label
 from assay.engine.model import Outputs
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.plots import supervised as draw
 from assay.stats.sampling import of_all, sample_of
-from assay.text import count, percent
+from assay.text import count, listing
 from assay.validation import metrics as weighted_scores
 from assay.validation.intervals import wilson
 
@@ -34,8 +35,11 @@ def of_classes(
     state: State, true: Array, outputs: Outputs, positive: Label | None, name: str
 ) -> Result:
     """`name` is what the classes are of, such as the target."""
-    classes = np.union1d(true, outputs.predicted)
-    codes, called = (np.searchsorted(classes, one) for one in (true, outputs.predicted))
+    found = np.union1d(np.unique(true), np.unique(outputs.predicted))
+    classes = np.array(in_reading_order(found.tolist()))
+    codes, called = (
+        np.argsort(classes)[np.searchsorted(found, one)] for one in (true, outputs.predicted)
+    )
     matrix = metrics.confusion_matrix(codes, called)
     confusion = pd.DataFrame(matrix, classes, classes)
     each = weighted_scores.by_class(codes, called, len(classes), np.ones((1, len(true))))
@@ -68,7 +72,7 @@ def _mistakes(confusion: pd.DataFrame, positive: Label | None) -> list[str]:
     if positive is not None and positive in confusion.index:
         found, there = confusion.loc[positive, positive], confusion.loc[positive].sum()
         alarms = confusion[positive].sum() - found
-        share = f" ({percent(found / there)})" if there else ""
+        share = f" ({weighted_scores.as_percent(found / there)})" if there else ""
         return [
             f"Of {count(there, 'row')} of class '{positive}' it finds {found:,}{share} and misses "
             f"{there - found:,} (type II errors), with {count(alarms, 'false alarm')} (type I)."
@@ -76,15 +80,18 @@ def _mistakes(confusion: pd.DataFrame, positive: Label | None) -> list[str]:
     wrong = confusion.to_numpy() * (1 - np.eye(len(confusion), dtype=int))
     if wrong.max() < 2:
         return []
-    true, called = confusion.index[list(np.unravel_index(wrong.argmax(), wrong.shape))]
-    return [f"Its commonest mistake is to take '{true}' for '{called}', {wrong.max():,} times."]
+    pairs = [confusion.index[pair] for pair in np.argwhere(wrong == wrong.max())]
+    taken = listing((f"'{true}' for '{called}'" for true, called in pairs), 3)
+    if len(pairs) == 1:
+        return [f"Its commonest mistake is to take {taken}, {wrong.max():,} times."]
+    return [f"Its commonest mistakes, made {wrong.max():,} times each, are to take {taken}."]
 
 
 def _curves(true: Array, outputs: Outputs, positive: Label | None, name: str) -> list[Plot]:
     confidence = outputs.confidence
     if confidence is None or confidence.shape[1] > MOST_CURVES:
         return []
-    wanted = confidence.columns if positive is None else [positive]
+    wanted = in_reading_order(confidence.columns.tolist()) if positive is None else [positive]
     ranked = {
         one: (true == one, confidence[one].to_numpy())
         for one in wanted

@@ -10,42 +10,51 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.plots import supervised as draw
+from assay.scores import direction, with_article
 from assay.stats.sampling import sample_of
 from assay.steps.supervised import _prediction_report
-from assay.text import count, number, percent, quoted
+from assay.text import count, listing, number, quoted
 from assay.validation import diagnostics
-from assay.validation.intervals import intervals
-from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer, score_name
+from assay.validation.forecasts import IN_WORDS, Forecast
+from assay.validation.intervals import Uncertainty, intervals
+from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer, as_percent, score_name, shown
 
 
 def _check_evaluate(state: State) -> None:
-    if _scored_rows(state).empty:
+    if _scored_rows(state.replace(table=state.table[[state.target]])).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
 
 
-@step(needs=["target", "model"], check=_check_evaluate)
+@step("score", needs=["target", "model"], check=_check_evaluate)
 def evaluate(state: State) -> Result:
     """Score the current model on the test rows, beside a dummy that ignores the features."""
     model, rows, scorer = state.model, _scored_rows(state), Scorer.of(state)
     assert model is not None
     true, outputs = state.y(rows), _outputs(state, model, rows)
-    dummy = scorer.dummy(state.y(state.labelled), len(rows))
-    bounds, how, beats_dummy = intervals(state, rows, outputs, dummy)
-    table = pd.DataFrame({"model": scorer(true, outputs)}).join(bounds)
-    table = table.assign(baseline=scorer(true, dummy)).rename_axis("score")
+    forecast = Forecast.of(state, rows)
+    baselines = {"baseline": scorer.dummy(state.y_train, len(rows))}
+    baselines |= {name: Outputs(one) for name, one in forecast.naive.items()} if forecast else {}
+    uncertainty = intervals(state, rows, outputs, baselines)
+    table = pd.DataFrame({"model": scorer(true, outputs)}).join(uncertainty.bounds)
+    table = table.assign(**{name: scorer(true, one) for name, one in baselines.items()})
+    table, score = table.rename_axis("score"), _answering_score(state, table)
     metrics = {
         "scored_on": "train" if state.test is None else "test",
         **table["model"],
-        "baseline": table["baseline"],
-        "intervals": {name: pair.tolist() for name, pair in bounds.dropna().iterrows()},
+        **{name: table[name] for name in baselines},
+        "intervals": {name: pair.tolist() for name, pair in uncertainty.bounds.dropna().iterrows()},
     }
+    doubts = _no_better(state, model, table, score, uncertainty)
+    where = f"On {count(len(rows), 'training row' if state.test is None else 'test row')}"
+    if forecast:
+        where += f", {forecast.in_words}"
     scored = Result(
         state,
         metrics=metrics,
-        answer=_verdict(state, model, table, len(rows)),
-        score=score_name(state, "auto"),
-        cautions=[] if beats_dummy else [_no_better(state, model, table)],
-        notes=[how],
+        answer=f"{where}, {model.name} {_verdict(state, table, score)}",
+        score=score,
+        cautions=doubts,
+        notes=[uncertainty.how],
         tables=[Table("scores", "Scores, with 95% intervals", table.dropna(subset="model"))],
         basis={"rows": fingerprint(rows.index, true)},
         facts={"positive": model.positive},
@@ -65,29 +74,73 @@ def _outputs(state: State, model: Model, rows: pd.DataFrame) -> Outputs:
         return model.outputs(model.inputs(state, rows))
 
 
-def _verdict(state: State, model: Model, table: pd.DataFrame, rows: int) -> str:
-    where = f"On {count(rows, 'training row' if state.test is None else 'test row')}, {model.name}"
-    value, low, high, baseline = table.loc[score_name(state, "auto")]
-    show = percent if state.task == "classification" else lambda value: number(value, 3)
-    interval = "" if np.isnan(low) else f" (95% interval {show(low)} to {show(high)})"
-    if state.task == "classification":
-        return (
-            f"{where} has an accuracy of {show(value)}{interval}, against {show(baseline)} for "
-            "always guessing the commonest class."
-        )
+def _answering_score(state: State, table: pd.DataFrame) -> str:
+    """The one that the experiment chose by. Of a series, R² mostly shows that it has a trend."""
+    usual = "mae" if "last_value" in table else score_name(state, "auto")
+    wanted = state.chosen.get("score"), usual, "accuracy", "mae"
+    return next(name for name in wanted if name in table["model"].dropna().index)
+
+
+def _verdict(state: State, table: pd.DataFrame, score: str) -> str:
     unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
-    error, _, _, dummy_error = table.loc["mae"]
-    return (
-        f"{where} has an R² of {show(value)}{interval}. It is off by {show(error)}{unit} on "
-        f"average, against {show(dummy_error)}{unit} for always guessing the mean."
-    )
+
+    def show(value: float) -> str:
+        if score in ("accuracy", "balanced_accuracy", "precision", "recall"):
+            return as_percent(value)
+        return number(value, 3) + unit if score in ("mae", "rmse") else shown(value)
+
+    value, low, high = table.loc[score, ["model", "low", "high"]]
+    said = f"has {with_article(score)} of {show(value)}"
+    if score in ("precision", "recall", "f1", "average_precision"):
+        said += f" for '{state.positive_class}'"
+    if not np.isnan(low):
+        said += f" (95% interval {show(low).removesuffix(unit)} to {show(high).removesuffix(unit)})"
+    naive = table.loc[score].filter(IN_WORDS).dropna()
+    if not naive.empty:
+        rivals = listing(f"{show(one)} for {IN_WORDS[name]}" for name, one in naive.items())
+        return f"{said}, against {rivals}."
+    if score == "r2":
+        error, dummy = (number(one, 3) + unit for one in table.loc["mae", ["model", "baseline"]])
+        said += f". It is off by {error} on average"
+        return f"{said}, against {dummy} for always guessing the mean."
+    if np.isnan(dummy := table.loc[score, "baseline"]):
+        return f"{said}."
+    guess = "the mean" if state.task == "regression" else "the commonest class"
+    rival = f"always guessing {guess}"
+    if score not in (
+        "accuracy",
+        "balanced_accuracy",
+        "f1",
+        "precision",
+        "recall",
+        "mae",
+        "rmse",
+        "mse",
+    ):
+        rival = "ignoring the features"
+    return f"{said}, against {show(dummy)} for {rival}."
 
 
-def _no_better(state: State, model: Model, table: pd.DataFrame) -> str:
-    score = next(
-        name for name in (score_name(state, "auto"), "mae") if table["model"].notna()[name]
-    )
-    return diagnostics.no_better(model.name, score, *table.loc[score, ["model", "baseline"]])
+def _no_better(
+    state: State, model: Model, table: pd.DataFrame, score: str, uncertainty: Uncertainty
+) -> list[str]:
+    scores = table.loc[score]
+    naive = (direction(score) * scores.filter(IN_WORDS).dropna()).sort_values(ascending=False)
+    for name in naive.index:
+        if score not in uncertainty.beats[name]:
+            rival = scores[name], IN_WORDS[name]
+            return [diagnostics.no_better(model.name, score, scores["model"], *rival)]
+    # A threshold may give up accuracy to find a rare class, so either accuracy will do.
+    if uncertainty.beats["baseline"] & {
+        "accuracy",
+        "balanced_accuracy",
+        "mse",
+        *diagnostics.FAIR_TO_A_DUMMY & {score},
+    }:
+        return []
+    if score not in diagnostics.FAIR_TO_A_DUMMY and state.task == "classification":
+        score = "balanced_accuracy"
+    return [diagnostics.no_better(model.name, score, *table.loc[score, ["model", "baseline"]])]
 
 
 def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:
@@ -98,17 +151,17 @@ def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFram
             "is fitted, to learn how it does on new rows."
         )
         return cautions + diagnostics.imbalance(state)
-    train = state.labelled
-    both = pd.concat([train, rows]).sort_index()
-    is_test = both.index.isin(rows.index)
+    keys = state.table[list(filter(None, [state.target, state.id]))].dropna(subset=state.target)
+    is_test = keys.index.isin(state.test)
     sides = [(np.flatnonzero(~is_test), np.flatnonzero(is_test))]
-    cautions += diagnostics.repeated_rows(state, both, sides, "the split")
-    sample = train.iloc[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]
+    cautions += diagnostics.repeated_rows(state, keys, sides, "the split")
+    train = keys.index[~is_test]
+    sample = state.table.loc[train[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]]
     on_train = Scorer.of(state)(state.y(sample), _outputs(state, model, sample))[score]
     unseen, high = table.loc[score, ["model", "high"]]
     cautions += diagnostics.overfitted(state, model.name, on_train, unseen, np.fmax(high, unseen))
     if state.task == "classification":
-        learned, tested = (set(state.y(side).tolist()) for side in (train, rows))
+        learned, tested = ({*np.unique(y).tolist()} for y in (state.y_train, state.y(rows)))
         if new := sorted(tested - learned):
             cautions.append(f"No training row has class {quoted(new)}, so it is never predicted.")
         if untested := sorted(learned - tested):
@@ -153,10 +206,11 @@ def _over_time(state: State, rows: pd.DataFrame, outputs: Outputs, time: str) ->
 
 
 def _each_row(state: State, rows: pd.DataFrame, outputs: Outputs) -> pd.DataFrame:
-    own = ["group", "true", "predicted"]
+    own = ["true", "predicted", "group", "time"]
     table = state.identity(rows).rename(columns={name: f"{name} (key)" for name in own})
-    if state.split_by and state.split_by[0] == "group":
-        table["group"] = rows[state.split_by[1]].to_numpy()
+    if state.split_by:
+        how, column = state.split_by
+        table[how] = rows[column].array
     table = table.assign(true=state.y(rows), predicted=outputs.predicted)
     if outputs.probabilities is None:
         return table

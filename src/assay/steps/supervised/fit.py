@@ -1,5 +1,6 @@
 """Fitting one model on the training rows."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import supervised as draw
 from assay.stats.sampling import of_all, sample_of
-from assay.steps.supervised import _coefficients
+from assay.steps.supervised import _coefficients, _naive_bayes
 from assay.text import count
 from assay.validation import diagnostics
 
@@ -49,7 +50,8 @@ def fit(state: State, *, model: Predictor, target_transform: TargetTransform = N
         target_transform: Learn the target's `log`, or with zeros its `log1p`. Predictions and
             scores stay in the target's own units.
     """
-    return fit_and_report(state, unfitted(state, model, target_transform))
+    fitted = fit_and_report(state, unfitted(state, model, target_transform))
+    return replace(fitted, answer=next(iter(fitted.findings), ""), findings=fitted.findings[1:])
 
 
 def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> Model:
@@ -67,13 +69,17 @@ def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> 
 def fit_and_report(state: State, model: Model) -> Result:
     """Fit a model on all the training rows, make it the current one, and say what it learned."""
     model = model.fitted(state)
-    state = state.replace(model=model, given=state.given - {"clusters"})
-    notes = [f"Fitted {model.name} on {count(len(state.labelled), 'row')}."]
-    if without := len(state.train) - len(state.labelled):
+    learned, state = (
+        len(state.y_train),
+        state.replace(model=model, given=state.given - {"clusters"}),
+    )
+    notes = [f"Fitted {model.name} on {count(learned, 'row')}."]
+    if without := len(state.replace(table=state.table[[state.target]]).train) - learned:
         notes.append(f"Left out {count(without, 'row')} with no {state.target}.")
     parts = [
         Result(state, cautions=diagnostics.leakage(state), notes=notes, plots=_line(state, model)),
         _coefficients.describe(state, model),
+        _naive_bayes.describe(state, model),
     ]
     if hasattr(model.learner, "network_bytes"):
         from assay.steps.neural import _training_report

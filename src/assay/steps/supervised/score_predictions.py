@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn import metrics
 
 from assay.data.dataset import fingerprint, kind_of
-from assay.engine.labels import Label, as_labels
+from assay.engine.labels import Label, as_labels, usual_positive
 from assay.engine.model import Outputs
 from assay.engine.options import Columns, NumberColumn
 from assay.engine.registry import step
@@ -15,8 +15,8 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.steps.supervised import _prediction_report
-from assay.text import count, number, percent, quoted
-from assay.validation.metrics import Scorer
+from assay.text import count, number, quoted
+from assay.validation.metrics import Scorer, as_percent, shown
 
 Kind = Literal["auto", "classes", "numbers"]
 FEW_WHOLE_NUMBERS, MOST_CLASSES = 10, 1000
@@ -129,10 +129,10 @@ def _of_numbers(state: State, values: pd.DataFrame) -> Result:
     scores = Scorer()(true, Outputs(predicted))
     said = (
         f"{name} misses {actual} by {number(scores['mae'], 3)} on average, with RMSE "
-        f"{number(scores['rmse'], 3)} and R² {number(scores['r2'], 3)}."
+        f"{number(scores['rmse'], 3)} and R² {shown(scores['r2'])}."
     )
-    shown = _prediction_report.of_numbers(state, true, predicted, state.label(actual))
-    return Result.merge(Result(state, metrics=scores, findings=[said]), shown)
+    drawn = _prediction_report.of_numbers(state, true, predicted, state.label(actual))
+    return Result.merge(Result(state, metrics=scores, answer=said, score="r2"), drawn)
 
 
 def _of_classes(state: State, values: pd.DataFrame, chances: Any) -> Result:
@@ -147,23 +147,24 @@ def _of_classes(state: State, values: pd.DataFrame, chances: Any) -> Result:
     scores = {key: value for key, value in scores.items() if not np.isnan(value)}
     scores |= _averages(true, predicted)
     said = (
-        f"{name} is right for {percent(scores['accuracy'])} of {count(len(true), 'row')}, with "
+        f"{name} is right for {as_percent(scores['accuracy'])} of {count(len(true), 'row')}, with "
         f"macro precision {number(scores['precision_macro'], 3)} and macro recall "
         f"{number(scores['recall_macro'], 3)}."
     )
-    shown = _prediction_report.of_classes(state, true, outputs, positive, actual)
+    drawn = _prediction_report.of_classes(state, true, outputs, positive, actual)
     return Result.merge(
-        Result(state, metrics=scores, findings=[said], facts={"positive": positive}), shown
+        Result(state, metrics=scores, answer=said, score="accuracy", facts={"positive": positive}),
+        drawn,
     )
 
 
 def _positive(state: State, classes: Any, true: Any, actual: str) -> Label | None:
-    """The experiment's own for its target; otherwise the rarer class, as there."""
+    """The experiment's own for its target; otherwise by the same rule."""
     if len(classes) != 2:
         return None
     names = classes.tolist()
     stated = [one for one in names if actual == state.target and str(one) == str(state.positive)]
-    return stated[0] if stated else min(names[::-1], key=lambda one: (true == one).sum())
+    return stated[0] if stated else usual_positive(np.concatenate([true, classes]))
 
 
 def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Result:
@@ -175,12 +176,16 @@ def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Res
         "hamming_loss": (true != predicted).mean(),
     }
     said = (
-        f"Every label is right in {percent(scores['accuracy'])} of "
-        f"{count(len(true), 'row')}, and {percent(scores['hamming_loss'])} of labels are wrong."
+        f"Every label is right in {as_percent(scores['accuracy'])} of "
+        f"{count(len(true), 'row')}, and {as_percent(scores['hamming_loss'])} of labels are wrong."
     )
     tables = [Table("by_label", "Each label", table.rename_axis("label"))]
     return Result(
-        state, metrics=scores | _averages(true, predicted), findings=[said], tables=tables
+        state,
+        metrics=scores | _averages(true, predicted),
+        answer=said,
+        score="accuracy",
+        tables=tables,
     )
 
 

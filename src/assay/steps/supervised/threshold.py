@@ -15,9 +15,10 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.scores import in_words
-from assay.text import number, percent
+from assay.text import number
 from assay.validation.cross_validation import cv_results
 from assay.validation.folds import FIVE, Folds
+from assay.validation.metrics import as_percent
 
 Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -88,22 +89,31 @@ def threshold(
     here, usual = (row for _, row in _at([chosen, 0.5], is_positive, chances, costs).iterrows())
     said = (
         f"'{model.positive}' is predicted from a probability of {number(chosen, 3)}, {aim}. Over "
-        f"{folds.describe(state)}, that finds {percent(here['recall'])} of them at a precision of "
-        f"{percent(here['precision'])}; a threshold of 0.5 finds {percent(usual['recall'])} at "
-        f"{percent(usual['precision'])}."
+        f"{folds.describe(state)}, that {_finds(here)}; a threshold of 0.5 {_finds(usual)}."
     )
+    # With a recall to reach, that is the promise for `evaluate` to check.
+    aims = {"recall": recall, "precision": precision, score or "f1": not (costs or value)}
+    if by := next((name for name, given in aims.items() if given), None):
+        state = state.choosing(score=by)
     curve = _at(np.linspace(0, 1, 101).round(2), is_positive, chances, costs)
     lines = {name: curve[name].to_numpy() for name in curve}
     title = f"What each threshold gives for {state.target} = {model.positive}"
     return Result(
         state.replace(model=model.with_threshold(chosen)).choosing(costs=costs),
         metrics={"threshold": chosen, **here.drop(["accuracy", "balanced_accuracy"])},
-        findings=[said],
+        answer=said,
         tables=[Table("by_threshold", "Scores at each threshold", curve, 0, curve=True)],
         plots=[
             plot("by_threshold", title, draw.by_threshold, curve.index.to_numpy(), lines, chosen)
         ],
     )
+
+
+def _finds(scores: pd.Series) -> str:
+    if not scores["recall"]:
+        return "finds none of them"
+    recall, precision = as_percent(scores["recall"]), as_percent(scores["precision"])
+    return f"finds {recall} of them at a precision of {precision}"
 
 
 def _candidates(chances: Array) -> Array:

@@ -126,7 +126,7 @@ def _folds_for(part: Any, y: Array, units: Units) -> list[tuple[Array, Array]]:
         )
     k = min(_number_of_folds(part), units.size - 1)
     # Others need a prediction for every row, which the earliest rows could not have.
-    only_chooses = hasattr(part, "scoring") or type(part).__module__.startswith("sklearn.linear_")
+    only_chooses = any(hasattr(part, name) for name in ("scoring", "settled", "fit_intercept"))
     if units.kind == "time" and only_chooses:
         folds = units.forward(k)
     else:

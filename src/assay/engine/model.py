@@ -118,6 +118,13 @@ class Model:
     def with_estimator(self, estimator: Any) -> Self:
         return self.replace(pipeline=Pipeline([*self.pipeline.steps[:-1], ("model", estimator)]))
 
+    def settled(self) -> Self:
+        """To fit again in folds: without a threshold, and with a blend's choices already made."""
+        estimator = self.estimator
+        return self.with_estimator(
+            estimator.settled() if hasattr(estimator, "settled") else estimator
+        )
+
     def with_threshold(self, threshold: float) -> Self:
         """The same fitted model, predicting the positive class from this probability up."""
         options = {"pos_label": self.positive, "response_method": "predict_proba"}

@@ -142,5 +142,7 @@ def test_a_model_that_would_run_out_of_memory_is_refused(mistakes, step):
 
 def test_an_id_is_no_category(mistakes, shared):
     file = shared("wild/Telco-Customer-Churn.csv")
-    told = mistakes(f"data: {file}\ntarget: Churn\nsteps: [encode]")
+    told = mistakes(
+        f"data: {file}\ntarget: Churn\nsteps: [impute, encode, {{fit: {{model: LogisticRegression}}}}]"
+    )
     assert "7,043 different values" in told and "`id: customerID`" in told

@@ -115,7 +115,7 @@ def _losses(
     (train, test), seed, scorer = task[1], state.seed + task[0], Scorer.of(state)
     inputs, y = model.inputs(state, state.labelled), state.y_train
     with blaming(f"{model.name} could not be fitted in a fold"):
-        bare = model.with_estimator(model.estimator).pipeline
+        bare = model.settled().pipeline
         pipeline = fitted_copy(bare, inputs.iloc[train], y[train], units.take(train))
     threshold, model = model.threshold, model.replace(pipeline=pipeline)
     model = model if threshold is None else model.with_threshold(threshold)

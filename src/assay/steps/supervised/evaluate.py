@@ -61,6 +61,10 @@ def evaluate(state: State) -> Result:
     )
     each_row = Table("predictions", "Each row's prediction", _each_row(state, rows, outputs), 0)
     rest = Result(state, cautions=_cautions(state, model, rows, table), tables=[each_row])
+    if hasattr(model.learner, "settled"):
+        from assay.steps.supervised import _blend_report
+
+        scored = scored.merge(_blend_report.beside_linear(state, model, rows))
     return Result.merge(scored, *_shown(state, model, rows, outputs), rest)
 
 

@@ -85,6 +85,10 @@ def fit_and_report(state: State, model: Model) -> Result:
         from assay.steps.neural import _training_report
 
         parts.append(_training_report.describe(state, model))
+    if hasattr(model.learner, "settled"):
+        from assay.steps.supervised import _blend_report
+
+        parts.append(_blend_report.members(state, model))
     return Result.merge(*parts)
 
 

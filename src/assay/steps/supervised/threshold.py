@@ -81,7 +81,7 @@ def threshold(
     """
     model = state.model
     assert model is not None
-    true, outputs = cv_results(state, model, folds.of(state)).pooled
+    true, outputs = cv_results(state, model.settled(), folds.of(state)).pooled
     assert outputs.probabilities is not None
     is_positive, chances = true == model.positive, outputs.probabilities[model.positive].to_numpy()
     table = _at(_candidates(chances), is_positive, chances, costs)

@@ -34,6 +34,7 @@ METRICS = {
     "inertia": Metric(-1, "clusters", needs_same=("space", "k")),
     "purity": Metric(1, "clusters", needs_same=("k",)),
     "entropy": Metric(-1, "clusters", needs_same=("k",)),
+    "equal_error_rate": Metric(-1, "other"),
     "aic": Metric(-1, "other", "AIC", needs_same=("space",)),
     "bic": Metric(-1, "other", "BIC", needs_same=("space",)),
     "mdl": Metric(-1, "other", "MDL"),

@@ -57,16 +57,19 @@ def written(name, target):
 def assert_the_same(target, steps, name):
     # Folds by group do not depend on the rows' order.
     steps = [{"split": {"group": "day"}}, *steps]
-    first, second = (run(rows, target, steps).flat_metrics for rows in (table(), changed(table())))
+    other = changed(table())
+    if name == "learning_curve":  # it draws rows by their position
+        other = other[::-1]
+    first, second = (run(rows, target, steps).flat_metrics for rows in (table(), other))
     kept = {key: one for key, one in first.items() if not set(key.split(".")) & set(IN_UNITS)}
     assert any(key.startswith(name) for key in kept)
     for key, value in kept.items():
         if ".importance." in key:  # other rows are shuffled
             assert second[key] == pytest.approx(value, rel=0.5, abs=0.06), key
-        elif isinstance(value, list) and isinstance(value[0], str):
-            assert set(second[key]) == set(value), key
-        else:
+        elif np.asarray(value).dtype.kind == "f":
             assert second[key] == pytest.approx(value, rel=1e-4, abs=1e-7), key
+        else:
+            assert sorted(np.ravel(second[key])) == sorted(np.ravel(value)), key
 
 
 def _applies(name, target):
@@ -99,6 +102,8 @@ def test_no_method_of_selection_minds_them(method):
 
 def _without_penalty():
     for name, kind in estimators.every().items():
+        if name.startswith("PassiveAggressive"):  # deprecated
+            continue
         known = estimators.options_of(kind)
         if not any(one.default is one.empty for one in known.values()) and "fit_intercept" in known:
             options = {"alpha": 0} if "alpha" in known else {"C": 1e9} if "C" in known else {}
@@ -106,7 +111,7 @@ def _without_penalty():
                 yield {name: options}
 
 
-@pytest.mark.parametrize("model", _without_penalty(), ids=str)
+@pytest.mark.parametrize("model", list(_without_penalty()), ids=str)
 @pytest.mark.parametrize("inside", ["", "Voting", "Bagging"])
 def test_no_model_without_a_penalty_minds_them(model, inside):
     target, ending = (
@@ -122,14 +127,14 @@ def test_no_model_without_a_penalty_minds_them(model, inside):
     steps = [{"fit": {"model": model}}, "evaluate"]
     rows = table().drop(columns="day")
     first, second = (run(one, target, steps).metrics["evaluate"] for one in (rows, changed(rows)))
-    for score in {"log_loss", "accuracy", "mse"} & first.keys():
+    for score in [name for name in ("log_loss", "accuracy", "mse") if first.get(name)]:
         assert second[score] == pytest.approx(first[score], rel=1e-5)
 
 
 def test_a_column_of_years_counts_beside_one_of_dollars(run):
-    done = run(
-        "data: world_economy\ntarget: Population\nsteps:\n- keep: {columns: [GDP, Year]}\n- filter: {where: GDP > 0}\n- fit: {model: LinearRegression}"
-    )
+    steps = [{"keep": {"columns": ["GDP", "Year"]}}, {"filter": {"where": "GDP > 0"}}]
+    steps.append({"fit": {"model": "LinearRegression"}})
+    done = run({"data": "world_economy", "target": "Population", "steps": steps})
     assert done.metrics["fit"]["coefficients"]["Year"] == pytest.approx(-2_646_689, rel=1e-6)
     assert done.metrics["fit"]["p_values"]["Year"] == pytest.approx(2e-13, rel=0.5)
 

@@ -33,8 +33,8 @@ def noise(kind="group", units=100, each=5):
     return rows.sample(frac=1, random_state=0).reset_index(drop=True)
 
 
-def run(rows, *steps):
-    return api.run({"target": "y", "steps": list(steps)}, data=rows, cache=False, jobs=1)
+def run(rows, *steps, **top):
+    return api.run({"target": "y", "steps": list(steps)} | top, data=rows, cache=False, jobs=1)
 
 
 def _judges_a_model(name):
@@ -45,7 +45,7 @@ def _judges_a_model(name):
 
 
 @pytest.mark.parametrize("kind", SPLITS)
-@pytest.mark.parametrize("name", filter(_judges_a_model, INDEX))
+@pytest.mark.parametrize("name", [name for name in INDEX if _judges_a_model(name)])
 def test_no_step_finds_skill(name, kind):
     step, tree = registry.get(name), "DecisionTreeClassifier"
     values = {
@@ -98,8 +98,9 @@ def test_no_split_inside_a_model_parts_a_unit(name, options, kind, monkeypatch):
     estimator, seen = estimators.build({name: options}, 0), []
     y = rows.pop("y").to_numpy(float if task_of(estimator) == "regression" else int)
     for method in ("k_fold", "forward", "held_out"):
+        real = getattr(Units, method)
 
-        def spy(self, *arguments, real=getattr(Units, method)):
+        def spy(self, *arguments, real=real):
             made = real(self, *arguments)
             seen.extend(made if isinstance(made, list) else [made])
             return made
@@ -134,7 +135,7 @@ def test_no_model_grows_sure_of_noise(model, kind):
 
 
 def test_a_target_encoder_never_sees_its_own_group():
-    rows = noise().assign(shop=lambda rows: rows["unit"].dt.dayofyear.astype(str) + "x")
+    rows = noise().assign(shop=lambda rows: rows["unit"].dt.day_of_year.astype(str) + "x")
     encode = {"transform": {"model": "TargetEncoder", "columns": ["shop"]}}
     done = run(rows, SPLITS["group"], encode, {"fit": {"model": "LogisticRegression"}})
     assert done.metrics["fit"]["coefficients"]["shop"] < 1
@@ -165,7 +166,9 @@ def test_early_stopping_that_cannot_follow_is_refused():
 def test_a_search_for_features_follows_the_groups():
     search = {"select_features": {"method": "exhaustive", "model": MEMORY}}
     assert (
-        run(noise(), SPLITS["group"], search).tables["select_features/subsets"]["accuracy"].max()
+        run(noise(), SPLITS["group"], search, task="classification")
+        .tables["select_features/subsets"]["accuracy"]
+        .max()
         < 0.72
     )
 

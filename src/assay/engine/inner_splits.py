@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import GroupKFold
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from assay.arrays import Array
@@ -26,6 +28,20 @@ _KEEP_ROWS |= {
     "RFE",
 }
 _ROWS_FOR_AUTO_STOPPING = 10_000  # HistGradientBoosting's own rule
+
+
+class _Ungrouped(BaseEstimator):
+    """While a stack is fitted: it hands its members' `groups` to its final estimator too."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.estimator)
+
+    def fit(self, X: Any, y: Array, **_: Any) -> Self:
+        self.estimator.fit(X, y)
+        return self
 
 
 def take(inputs: Any, positions: Array) -> Any:
@@ -55,6 +71,10 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
             metadata["groups"] = units.blocks()
         elif getattr(part, "early_stopping", None) == "auto":
             changes.append((part, "early_stopping", False))
+    for part in parts.values() if metadata else ():
+        if hasattr(part, "final_estimator"):
+            default = LogisticRegression() if is_classifier(part) else RidgeCV()
+            changes.append((part, "final_estimator", _Ungrouped(part.final_estimator or default)))
     written = [(part, option, getattr(part, option)) for part, option, _ in changes]
     for change in changes:
         setattr(*change)
@@ -139,6 +159,9 @@ def _forget_folds(held: Any) -> None:
     if isinstance(held, BaseEstimator):
         if isinstance(cv := getattr(held, "cv", None), list | GroupKFold):
             held.cv = len(cv) if isinstance(cv, list) else cv.n_splits
+        if isinstance(getattr(held, "final_estimator_", None), _Ungrouped):
+            held.final_estimator_ = held.final_estimator_.estimator
+            held.final_estimator = clone(held.final_estimator_)
         held = list(vars(held).values())
     if isinstance(held, list | tuple):
         for item in held:

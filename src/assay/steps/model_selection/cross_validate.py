@@ -23,7 +23,7 @@ from assay.validation.metrics import Score, choosing_by, shown
 from assay.yaml_files import inline, name_and_options
 
 
-@step("fit", needs=["target"], check=check_fitting)
+@step("fit", needs=["target"], gives=["score"], check=check_fitting)
 def cross_validate(
     state: State,
     *,

@@ -135,7 +135,7 @@ def _try_model(state: State, wrapper: Any, candidates: pd.DataFrame) -> None:
     """scikit-learn's search scores a failed fit as NaN, and goes on to choose at random."""
     folds = Splitter("k_fold", {"k": wrapper.cv.n_splits}).of(state)
     options = {"cv": folds, "scoring": wrapper.scoring, "error_score": "raise"}
-    with blaming(f"{state.step} could not score its model", "model"):
+    with blaming(f"{type(_last(wrapper.estimator)).__name__} could not be fitted", "model"):
         model_selection.cross_val_score(wrapper.estimator, candidates, state.y_train, **options)
 
 
@@ -245,9 +245,12 @@ def _describe(state: State, selector: Any, method: str) -> Result:
     )
 
 
+def _last(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
+
+
 def _importances(selector: Any) -> Any:
-    model = selector.estimator_
-    model = model[-1] if isinstance(model, Pipeline) else model
+    model = _last(selector.estimator_)
     if hasattr(model, "coef_"):
         return np.abs(np.atleast_2d(model.coef_)).sum(axis=0)
     return model.feature_importances_

@@ -136,6 +136,12 @@ def test_typed_numbers_are_never_read_again_as_words():
     assert listed(from_frame(pd.DataFrame(records, dtype=object))) == expected
 
 
+def test_text_among_typed_numbers_is_read_but_not_guessed():
+    assert listed(read('{"a": [1.5, "(7.25)"]}', "t.json")) == {"a": [1.5, -7.25]}
+    with pytest.raises(Mistake, match="decimals or thousands"):
+        read('{"a": [1.5, "4.000"]}', "t.json")
+
+
 def test_times_and_durations_are_hours():
     data = read("at,took,lap\n11:21:00,P1DT0H30M0S,45:10\n1:30 PM,-0:15:00,23:59\n")
     assert listed(data) == {"at": [11.35, 13.5], "took": [24.5, -0.25], "lap": ["45:10", "23:59"]}

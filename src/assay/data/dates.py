@@ -41,7 +41,9 @@ _SPELLINGS = [
 ]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _ZONED_ISO = re.compile(rf"({_ISO.pattern})(?:Z|([-+]\d\d:\d\d))")
-_CALLED_A_DATE = re.compile(r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)")
+_CALLED_A_DATE = re.compile(
+    r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)|^[Dd]ay$"
+)
 _DAYS, _MILLISECONDS = (20_000, 60_000), (10**11, 4 * 10**12)  # as spreadsheets and JSON count
 
 

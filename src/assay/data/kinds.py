@@ -104,7 +104,11 @@ class _Words:
         found = self.numbers
         values = np.full(len(self.words), np.nan)
         values[~self.marked] = found.values
-        if found.other is not None and (mark := mark or self._usual_mark()) is None:
+        if np.isnan(self.exact).all():
+            mark = mark or self._usual_mark()
+        else:  # text among a sheet's numbers is what the sheet itself could not read
+            mark = self.rules.decimal or found.mark
+        if found.other is not None and mark is None:
             position = np.flatnonzero(~self.marked)[(found.values != found.other).argmax()]
             raise Mistake(
                 f"In {self.name!r}, {self.words[position]!r} on {self.rules.place} "
@@ -209,7 +213,7 @@ def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:
     """The words as numbers, but for those whose value is known."""
     if (unknown := np.isnan(exact)).all():
         return numbers.parse(words, insist=insist)
-    found = numbers.parse(np.array(words, object)[unknown].tolist(), insist=insist)
+    found = numbers.parse(np.array(words, object)[unknown].tolist(), insist=True)
     if found.unit:  # which the others lack
         return numbers.Numbers(exact)
     values, other = exact.copy(), exact.copy()

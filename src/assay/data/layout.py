@@ -184,7 +184,7 @@ def _table(
     for extra in columns[named:]:  # a separator may end each row, but nothing may follow it
         if len(wrong := np.flatnonzero(_filled(extra))):
             raise _ragged(body.only(wrong), named, header)
-    stated = len(layout.names or (() if header else layout.earlier.get("names", ())))
+    stated = len(layout.names or (() if header else layout.earlier.get("columns", ())))
     kept = [
         (at, name)
         for at, (name, column) in enumerate(zip(written, columns, strict=False))
@@ -229,7 +229,7 @@ def _names(
     """The names of the columns at these positions, and any doubt about them."""
     if layout.names:
         return list(layout.names), []
-    renamed, earlier = layout.earlier.get("renamed", {}), layout.earlier.get("names", [])
+    renamed, earlier = layout.earlier.get("renamed", {}), layout.earlier.get("columns", [])
     if header or not earlier:
         if not renamed.keys() >= {name for _, name in written} - set(renamed.values()):
             renamed = {old: new for old, new in renamed.items() if old not in renamed.values()}
@@ -239,7 +239,7 @@ def _names(
     names = [earlier[at] if at < len(earlier) else f"column {at + 1}" for at, _ in written]
     doubt = (
         f"It has no header and {count(len(names), 'column')}, where the model's own data had "
-        f"{len(layout.earlier['names']):,}. They were taken as {quoted(names)}; `data.names` can "
+        f"{len(layout.earlier['columns']):,}. They were taken as {quoted(names)}; `data.names` can "
         "say otherwise."
     )
     return names, [] if len(names) == len(earlier) else [doubt]

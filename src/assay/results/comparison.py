@@ -178,14 +178,21 @@ class Comparison:
         position = {group: index for index, group in enumerate(self.groups)}
         scores_first = sorted(self.metrics, key=lambda name: not groups.direction(name))
         for name in sorted(scores_first, key=lambda name: name not in self.judged):
-            had = [repr(value) for value in self.metrics[name] if value is not None]
-            varies = len(set(had)) > 1 and not name.endswith("_std")
-            varies &= self.metrics[name] != self.settings.get(name)  # such as `cluster.k`
-            is_score = len(had) > 1 and groups.direction(name)
-            if name in self.judged or (name.count(".") == 1 and (is_score or varies)):
+            if name in self.judged or self._is_worth_showing(name):
                 best = frozenset(position[group] for group in self.best(name))
                 columns.append(Column(name, [g.shown(name) for g in self.groups], True, best))
         return columns
+
+    def _is_worth_showing(self, name: str) -> bool:
+        values = self.metrics[name]
+        had = [value for value in values if value is not None]
+        is_matrix = any(isinstance(one, list) and list in map(type, one) for one in had)
+        if name.count(".") > 1 or name.endswith("_std") or is_matrix:
+            return False
+        if len(had) == 1 < len(values):
+            return isinstance(had[0], str)  # such as the model that a step chose
+        varies = len(set(map(repr, had))) > 1 and values != self.settings.get(name)
+        return varies or bool(had and groups.direction(name))
 
     def to_json(self, within: Path | None = None) -> dict[str, Any]:
         position = {run: index for index, run in enumerate(self.runs)}
@@ -269,7 +276,7 @@ class Comparison:
             file = run.folder.joinpath(*parts)
             return pages.link(file, folder) if folder and file.is_file() else ""
 
-        usual = {"title": "", "cautions": self.cautions, "findings": [], "notes": None}
+        usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
         return pages.render(
             "comparison.html",
             comparison=self,
@@ -278,7 +285,7 @@ class Comparison:
             plots={name: pages.picture(png, title) for name, (title, png) in drawn.items()},
             side_by_side=figures.side_by_side(self._featured, redrawn=self._maps),
             featured=self._featured,
-            **usual | dict(about),
+            **usual | {"cautions": self.cautions} | dict(about),
         )
 
 

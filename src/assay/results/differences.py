@@ -66,7 +66,7 @@ def setting_text(address: str, value: Any) -> str:
     if address.rpartition(".")[2] in ("data", "test") and isinstance(value, str):
         return PureWindowsPath(value).name  # it splits at either kind of slash
     if address in ("steps", "models") and isinstance(value, list):
-        return ", ".join(map(str, value)) or "–"
+        return " + ".join(map(str, value)) or "–"
     return "–" if value is None else value if isinstance(value, str) else inline(value)
 
 
@@ -75,7 +75,8 @@ def labels(shown: Mapping[str, Sequence[str]], count: int) -> list[str]:
     chosen = list(shown)
     for address in sorted(shown, key=lambda address: -address.count(".")):
         fewer = [one for one in chosen if one != address]
-        if len(chosen) > MOST_SETTINGS_IN_A_LABEL and _kinds(shown, fewer) == _kinds(shown, chosen):
+        is_spare = len(chosen) > MOST_SETTINGS_IN_A_LABEL or (address == "steps" and fewer)
+        if is_spare and _kinds(shown, fewer) == _kinds(shown, chosen):
             chosen = fewer
     names = {address: short_name(address) for address in chosen}
     if len(names) < 2 or len(set(names.values())) < len(names):

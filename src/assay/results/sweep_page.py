@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assay import text, yaml_files
+from assay.results import opening
 from assay.results.comparison import MOST_LEFT_OUT, Comparison
 from assay.results.groups import Group
 from assay.results.sweep import Sweep
@@ -56,5 +57,6 @@ def page_files(sweep: Sweep, each: Callable[..., Any] = map) -> dict[str, bytes]
         title=record["description"],
         cautions=[*filter(None, [record["error"]]), *record["cautions"]],
         findings=record["findings"],
+        overrides=opening.overrides(sweep),
         notes=yaml_files.read(sweep.folder / "config.yaml", []).get("notes"),
     )

@@ -47,6 +47,7 @@ class SweepWriter:
             "key": cache.key(
                 [job.key for job in jobs], config.get("description"), config.get("notes")
             ),
+            "overrides": strict_json(study.base.overrides),
             "rank_by": config.get("rank_by"),
             "summary": text.count(len(jobs), "variant"),
             "variants": [

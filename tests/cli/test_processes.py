@@ -74,7 +74,7 @@ def test_folder_names_suit_windows(run, write):
 
 @pytest.mark.parametrize(
     ("sent", "status"),
-    [(signal.SIGINT, "interrupted"), (signal.SIGTERM, "interrupted"), (signal.SIGKILL, "running")],
+    [(signal.SIGINT, "interrupted"), (signal.SIGTERM, "interrupted"), (signal.SIGKILL, "killed")],
 )
 def test_a_run_that_is_stopped_keeps_what_it_finished(write, wait_for, sent, status):
     file = write("a.yaml", "data: iris\nsteps: [split, linger]")

@@ -145,6 +145,6 @@ def standard_errors(
         pulls = pd.DataFrame(design * residuals[:, None]).groupby(blocks).sum().to_numpy()
         count, rows = len(pulls), len(design)
         small_sample = count / max(count - 1, 1) * (rows - 1) / max(rows - kept, 1)
-        root = np.linalg.qr(pulls / lengths @ axes.T / sizes, "r")
+        root = np.asarray(np.linalg.qr(pulls / lengths @ axes.T / sizes, "r"))
         spread = spread @ root.T * np.sqrt(small_sample)
     return np.where(settled, np.linalg.norm(spread, axis=1), np.nan), kept

@@ -55,10 +55,10 @@ class _Classes(ClassifierMixin, BaseEstimator):
     def predict(self, rows: Array) -> Array:
         return self.predicted[rows]
 
-    @available_if(lambda self: self.chances is not None)
+    @available_if(lambda self: self.chances is not None)  # type: ignore[untyped-decorator]
     def predict_proba(self, rows: Array) -> Array:
         return self.chances[rows]
 
-    @available_if(lambda self: self.margins is not None)
+    @available_if(lambda self: self.margins is not None)  # type: ignore[untyped-decorator]
     def decision_function(self, rows: Array) -> Array:
         return self.margins[rows, 1] if len(self.classes_) == 2 else self.margins[rows]

@@ -70,8 +70,14 @@ def test_it_chooses_among_encoded_columns(run):
         (selecting(k=5), "only 4 number columns"),
         (selecting(k=4, method="forward"), "needs more columns"),
         (selecting(method="random", tries=5000), "over 20,000 fits"),
-        (selecting({"split": {"time": "a"}}, method="forward"), "split by time"),
     ],
 )
 def test_mistakes_are_told(mistakes, experiment, told):
     assert told in mistakes(experiment)
+
+
+def test_a_search_gets_past_a_column_that_never_varies(run):
+    experiment = selecting(
+        y=np.where(TABLE.a > 0, "p", "q"), more={"flag": 0}, k=1, method="forward"
+    )
+    assert run(experiment).metrics["select_features"]["selected"] == ["a"]

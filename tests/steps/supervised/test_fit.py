@@ -142,7 +142,18 @@ def test_a_model_that_would_run_out_of_memory_is_refused(mistakes, step):
 
 def test_an_id_is_no_category(mistakes, shared):
     file = shared("wild/Telco-Customer-Churn.csv")
-    told = mistakes(
-        f"data: {file}\ntarget: Churn\nsteps: [impute, encode, {{fit: {{model: LogisticRegression}}}}]"
-    )
+    steps = ["impute", "encode", {"fit": {"model": "LogisticRegression"}}]
+    told = mistakes({"data": str(file), "target": "Churn", "steps": steps})
     assert "7,043 different values" in told and "`id: customerID`" in told
+
+
+@pytest.mark.parametrize(
+    ("steps", "told"),
+    [
+        ([{"fit": {"model": "LinearDiscriminantAnalysis"}}], "columns that hardly vary"),
+        ([{"fit": {"model": "KNeighborsClassifier"}}, {"explain": {"folds": 2}}], "not predict"),
+    ],
+)
+def test_a_library_that_breaks_down_is_told_as_a_mistake(mistakes, steps, told):
+    data = {"columns": {"x": [1] * 8, "y": [*"abababab"]}}
+    assert told in mistakes({"data": data, "target": "y", "steps": steps})

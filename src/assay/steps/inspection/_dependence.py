@@ -13,7 +13,6 @@ from assay.data.ordering import in_reading_order
 from assay.engine.model import Model
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.errors import blaming
 from assay.plots import inspection as draw
 from assay.stats.sampling import sample_of
 from assay.text import cell, count, listing, number
@@ -36,8 +35,7 @@ def describe(
     """A curve for each of the columns, and a sentence for the first few of those in `told`."""
     inputs = model.inputs(state, rows)
     some = inputs.iloc[sample_of(len(inputs), ROWS_AVERAGED, state.seed)]
-    with blaming(f"{model.name} could not predict"):
-        curves = [one for name in columns if (one := _curve(state, model, inputs, some, name))]
+    curves = [one for name in columns if (one := _curve(state, model, inputs, some, name))]
     if not curves:
         return Result(state)
     outcome = _outcome(state, model)

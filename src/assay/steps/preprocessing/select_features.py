@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from assay import scores
 from assay.engine import estimators, recipe, unpenalised
-from assay.engine.model import Model, fitted_stages
+from assay.engine.model import Model, fitted_copy, fitted_stages
 from assay.engine.options import Count, NumberFeatures, Predictor
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
@@ -135,8 +135,23 @@ def _try_model(state: State, wrapper: Any, candidates: pd.DataFrame) -> None:
     """scikit-learn's search scores a failed fit as NaN, and goes on to choose at random."""
     folds = Splitter("k_fold", {"k": wrapper.cv.n_splits}).of(state)
     options = {"cv": folds, "scoring": wrapper.scoring, "error_score": "raise"}
-    with blaming(f"{type(_last(wrapper.estimator)).__name__} could not be fitted", "model"):
+    name = type(_last(wrapper.estimator)).__name__
+    with blaming(f"{name} could not be fitted", "model"):
         model_selection.cross_val_score(wrapper.estimator, candidates, state.y_train, **options)
+    starts_from_one = getattr(wrapper, "direction", None) == "forward"
+    for column in _narrow(state, candidates) if starts_from_one else ():
+        with blaming(f"{name} could not be fitted on {column!r} alone", "model"):
+            for train, _ in folds:
+                fitted_copy(
+                    wrapper.estimator, candidates[[column]].iloc[train], state.y_train[train]
+                )
+
+
+def _narrow(state: State, numbers: pd.DataFrame) -> list[str]:
+    """Columns that may not vary at all within the classes of a fold."""
+    classes = len(np.unique(state.y_train)) if state.task == "classification" else 1
+    shares = {name: column.value_counts(normalize=True) for name, column in numbers.items()}
+    return [name for name, each in shares.items() if each.head(classes).sum() > 0.9]
 
 
 def _embedded(state: State, estimator: Any, k: int | None) -> Any:
@@ -169,10 +184,7 @@ def _wrapper(
         raise Mistake(message, at=("score",))
     score = _SCORERS.get(score, score)
     of_classes = state.task == "classification"
-    if estimator is None:
-        name = "LinearDiscriminantAnalysis" if of_classes else "LinearRegression"
-        estimator = estimators.build(name, state.seed)
-    estimator = unpenalised.alone(state, estimator)
+    estimator = _linear(state) if estimator is None else unpenalised.alone(state, estimator)
     kind = model_selection.StratifiedKFold if of_classes else model_selection.KFold
     cv = kind(folds, shuffle=True, random_state=state.seed)
     if method not in ("forward", "backward"):
@@ -187,6 +199,17 @@ def _wrapper(
         scoring=score,
         cv=cv,
     )
+
+
+def _linear(state: State) -> Any:
+    """The quickest linear model that can be fitted on any of the columns."""
+    if state.task != "classification":
+        return unpenalised.alone(state, estimators.build("LinearRegression", state.seed))
+    makes_columns = any(stage.makes_numbers for stage in state.recipe)
+    if makes_columns or _narrow(state, state.labelled[state.number_features]):
+        logistic = estimators.build("LogisticRegression", state.seed)
+        return Pipeline([("scale", StandardScaler()), ("model", logistic)])
+    return estimators.build("LinearDiscriminantAnalysis", state.seed)
 
 
 def _refuse_long_search(

@@ -8,7 +8,7 @@ from assay.engine.model import Model, Outputs
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.errors import Mistake, blaming
+from assay.errors import Mistake
 from assay.plots import supervised as draw
 from assay.scores import direction, with_article
 from assay.stats.sampling import sample_of
@@ -74,14 +74,13 @@ def _scored_rows(state: State) -> pd.DataFrame:
 
 
 def _outputs(state: State, model: Model, rows: pd.DataFrame) -> Outputs:
-    with blaming(f"{model.name} could not predict"):
-        return model.outputs(model.inputs(state, rows))
+    return model.outputs(model.inputs(state, rows))
 
 
 def _answering_score(state: State, table: pd.DataFrame) -> str:
     """The one that the experiment chose by. Of a series, R² mostly shows that it has a trend."""
     usual = "mae" if "last_value" in table else score_name(state, "auto")
-    wanted = state.chosen.get("score"), usual, "accuracy", "mae"
+    wanted = state.chosen.get("score", usual), usual, "accuracy", "mae"
     return next(name for name in wanted if name in table["model"].dropna().index)
 
 

@@ -190,7 +190,7 @@ def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Res
 
 
 def _averages(true: Any, predicted: Any) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for mean in ("macro", "micro", "weighted"):
         each = metrics.precision_recall_fscore_support(
             true, predicted, average=mean, zero_division=0

@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,13 +76,29 @@ def compare(
     return compare(runs, Path(out), rank_by)
 
 
-def predict(run: str | Path | Run, data: "pd.DataFrame | str | Path") -> "pd.DataFrame":
-    """The rows with their predictions, as `assay predict` gives them."""
+def predict(
+    run: str | Path | Run,
+    data: "pd.DataFrame | str | Path",
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    ahead: int = 0,
+    why: bool = False,
+) -> "pd.DataFrame":
+    """The rows with their predictions, as `assay predict` gives them. Its cautions are warnings.
+
+    Args:
+        overrides: Options of reading by address, such as `{"data.header": False}`.
+        ahead: How many future periods to add.
+        why: Whether to add each row's main reasons.
+    """
     from assay.commands.predict import predictions
 
     plugins.load_all()
     found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
-    return predictions(found, Path(data) if isinstance(data, str) else data)
+    made = predictions(found, data, (overrides or {}).items(), ahead=ahead, why=why)
+    for caution in dict.fromkeys(made.cautions):
+        warnings.warn(caution, stacklevel=2)
+    return made.frame()
 
 
 @contextmanager
@@ -116,13 +133,13 @@ def _as_yaml(value: Any, out: Path) -> Any:
 
 
 def _saved(frame: "pd.DataFrame", out: Path) -> dict[str, Any]:
+    from assay.data import writing
     from assay.data.dataset import kind_of
 
     frame = frame.reset_index(drop=frame.index.names == [None])
-    content = frame.to_csv(index=False, lineterminator="\r\n").encode()
+    content = writing.to_bytes(frame, ".parquet")
     categories = [str(name) for name, column in frame.items() if kind_of(column) == "category"]
-    file = out / "data" / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.csv"
+    file = out / "data" / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
     file.parent.mkdir(parents=True, exist_ok=True)
     files.write(file, content)
-    layout = {"separator": ",", "decimal": ".", "header": 1, "footer": 0}  # nothing to guess
-    return {"path": str(file), **layout, "kinds": dict.fromkeys(categories, "category")}
+    return {"path": str(file), "kinds": dict.fromkeys(categories, "category")}

@@ -21,6 +21,7 @@ MAX_LENGTH = 5000
 MAX_DEPTH = 100
 CONSTANTS = {"pi": np.pi, "e": np.e}
 _WORDS = {"true": "True", "false": "False"} | {word: word for word in ("and", "or", "not", "in")}
+_TRUTHS = {"true": "1", "false": "0"}
 _TOKEN = re.compile(
     r"""(?P<literal>'[^']*'|"[^"]*"|\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?)"""
     r"|[‘“](?P<curly>[^’”]*)[’”]|`(?P<quoted>[^`]+)`|(?P<word>[^\W\d][\w.]*)(?P<call>\s*\()?|(?P<caret>\^)|\s+"
@@ -38,7 +39,7 @@ def _unless_gap(result: Any, *sources: Any) -> Any:
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Any:
-    return _unless_gap(np.where(_numbers(condition) != 0, yes, no), condition)
+    return _unless_gap(np.where(as_numbers(condition) != 0, yes, no), condition)
 
 
 def _contains(text: Any, part: Any) -> Any:
@@ -189,10 +190,23 @@ def _array(value: Any) -> Any:
     return array if kind == "M" else array.astype(float if kind in "iufb" else object, copy=False)
 
 
-def _numbers(value: Any) -> Any:
+def as_numbers(value: Any) -> Any:
+    """Floats as they are, and the words true and false as 1 and 0."""
+    if _is_text(value) and _is_boolean(value):
+        return _each_word(value, lambda word: float(_TRUTHS[word.lower()]), np.nan)
     if value.dtype.kind != "f":
         raise TypeError(f"it has {'text' if _is_text(value) else 'a date'} where it needs a number")
     return value
+
+
+def _is_boolean(text: Any) -> bool:
+    return all(pd.isna(word) or str(word).lower() in _TRUTHS for word in pd.unique(text.ravel()))
+
+
+def _each_word(text: Any, change: Callable[[str], Any], gap: Any) -> Any:
+    codes, words = pd.factorize(text.ravel())
+    changed = np.array([*(change(str(word)) for word in words), gap], object)
+    return np.asarray(changed[codes].reshape(text.shape), None if gap == "" else float)
 
 
 def _work_out(node: Any, values: Mapping[str, Any]) -> Any:
@@ -207,7 +221,7 @@ def _work_out(node: Any, values: Mapping[str, Any]) -> Any:
         case ast.UnaryOp(op=ast.Not()):
             return _not(of(node.operand))
         case ast.UnaryOp():
-            return _numbers(of(node.operand)) * (-1 if isinstance(node.op, ast.USub) else 1)
+            return as_numbers(of(node.operand)) * (-1 if isinstance(node.op, ast.USub) else 1)
         case ast.BinOp():
             return _calculate(node.op, of(node.left), of(node.right))
         case ast.BoolOp(op=ast.And()):
@@ -223,17 +237,17 @@ def _work_out(node: Any, values: Mapping[str, Any]) -> Any:
             return _all(_compare(op, of(left), of(right)) for op, left, right in sides)
     arguments = map(of, node.args)
     name = node.func.id
-    return FUNCTIONS[name][0](*(arguments if name in _OF_ANY_KIND else map(_numbers, arguments)))
+    return FUNCTIONS[name][0](*(arguments if name in _OF_ANY_KIND else map(as_numbers, arguments)))
 
 
 def _not(condition: Any) -> Any:
-    return _unless_gap(_numbers(condition) == 0, condition)
+    return _unless_gap(as_numbers(condition) == 0, condition)
 
 
 def _all(conditions: Any) -> Any:
     """False if any is false, even beside a gap; otherwise a gap if any is one."""
     result = np.asarray(1.0)
-    for condition in map(_numbers, conditions):
+    for condition in map(as_numbers, conditions):
         result = np.where((result == 0) | (condition == 0), 0, _unless_gap(result, condition))
     return result
 
@@ -249,7 +263,7 @@ def _is_absent(value: Any, choices: list[Any]) -> Any:
 def _calculate(op: ast.operator, left: Any, right: Any) -> Any:
     if isinstance(op, ast.Sub) and "M" in (left.dtype.kind, right.dtype.kind):
         return (_dates(left) - _dates(right)) / np.timedelta64(1, "D")
-    return _ARITHMETIC[type(op)](_numbers(left), _numbers(right))
+    return _ARITHMETIC[type(op)](as_numbers(left), as_numbers(right))
 
 
 def _dates(value: Any) -> Any:
@@ -263,8 +277,9 @@ def _compare(op: ast.cmpop, left: Any, right: Any) -> Any:
     compare = _COMPARISONS[type(op)]
     if "M" in (left.dtype.kind, right.dtype.kind):
         return _unless_gap(compare(_dates(left), _dates(right)), left, right)
-    if not (_is_text(left) or _is_text(right)):
-        return _unless_gap(compare(left, right), left, right)
+    texts = list(filter(_is_text, (left, right)))
+    if not texts or (len(texts) == 1 and _is_boolean(texts[0])):
+        return _unless_gap(compare(as_numbers(left), as_numbers(right)), left, right)
     if _is_text(left) != _is_text(right) and not isinstance(op, ast.Eq | ast.NotEq):
         raise TypeError("text cannot be put in order with a number")
     return _unless_gap(compare(_words(left), _words(right)), left, right)
@@ -272,7 +287,7 @@ def _compare(op: ast.cmpop, left: Any, right: Any) -> Any:
 
 def _words(value: Any) -> Any:
     if _is_text(value):
-        return np.where(pd.isna(value), "", value)
+        return _each_word(value, lambda word: _TRUTHS.get(word.lower(), word), "")
     if value.ndim:
         raise TypeError("it compares a column of numbers with text. Take the quotes away")
     return np.asarray(f"{value:.15g}", object)  # a category such as 2 is the text '2'

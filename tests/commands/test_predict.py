@@ -110,7 +110,7 @@ def test_a_new_category_is_reported(trained, write, assay):
 @pytest.mark.parametrize(
     ("text", "output", "told"),
     [
-        ("month,paid,plan\n3,20,plus\n", "said.csv", "no column 'months'. Did you mean 'month'?"),
+        ("month,paid,plan\n3,20,plus\n", "said.csv", "Is 'month' meant as 'months'?"),
         ("months,paid,plan\n3,lots,plus\n", "said.csv", "line 2 has 'lots'"),
         ("months,paid,plan\n3,20,plus\n", "new.csv", "would be lost"),
     ],

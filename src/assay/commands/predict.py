@@ -1,86 +1,109 @@
 """Applying a run's model to new rows or images."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from assay.data import images, pictures, tables
-from assay.data.dataset import Dataset
-from assay.engine import model_store, parallel, replay
+from assay.data import images, pictures
+from assay.data.new_rows import read_like
+from assay.engine import migration, model_store, parallel, replay
 from assay.engine.model import Model
 from assay.errors import Mistake
+from assay.prediction import rows as of_rows
+from assay.prediction.output import Output
 from assay.progress import track
 from assay.results.run import Run
-from assay.signatures import validate
 
 PIXELS_AT_A_TIME = 50_000_000
 
 
-def predictions(run: Run, data: str | Path | pd.DataFrame) -> pd.DataFrame:
-    """The rows, or image files, in their order, with `prediction` and `probability_<class>`.
-
-    What the user should know, such as a category that the model never saw, comes as a warning.
-    """
+def predictions(
+    run: Run,
+    data: str | Path | pd.DataFrame,
+    overrides: Iterable[tuple[str, Any]] = (),
+    *,
+    ahead: int = 0,
+    why: bool = False,
+) -> Output:
+    """The rows, or image files, in their order, with `prediction` and `probability_<class>`."""
     if not run.file("model").is_dir():
         raise Mistake(f"{run.folder} has no model, since none of its steps left one.")
     if not isinstance(data, pd.DataFrame) and not (data := Path(data).expanduser()).exists():
         raise Mistake(f"There is no file or folder {data}.")
-    for name in (model_store.PIPELINE, model_store.MANIFEST):
+    options = _reading_options(overrides)
+    for name in (model_store.PIPELINE, model_store.MANIFEST, model_store.INPUTS):
         run.file("model", name)  # refuses a link that leads out of the folder
     model, manifest = model_store.load(run.file("model"))
     if run.status != "done":
         told = f"The run's status is {run.status}, so its model may lack what later steps add."
         warnings.warn(told, stacklevel=2)
     with parallel.using(None), parallel.one_thread():
-        if manifest["image_shape"]:
-            rows, said = _of_images(model, data, manifest["image_shape"])
-        else:
-            rows, said = _of_table(model, data, manifest)
-    rows = rows.rename(columns={name: f"{name} (input)" for name in said})
-    return pd.concat([rows, said.set_axis(rows.index)], axis=1)
+        if not manifest["image_shape"]:
+            return _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
+        if options or ahead or why:
+            raise Mistake("--ahead, --why and data's options are for tables, not for images.")
+        return Output(*_of_images(model, data, manifest), cautions=[])
+
+
+def _reading_options(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for address, value in overrides:
+        match address.split(".", 2):
+            case ["data", option]:
+                options[option] = value
+            case ["data", option, column] if isinstance(options.get(option, {}), dict):
+                options[option] = options.get(option, {}) | {column: value}
+            case _:
+                raise Mistake(
+                    f"predict cannot set {address!r}. It takes the options of reading, such as "
+                    "data.header=false; for anything else, run the experiment again."
+                )
+    return options
 
 
 def _of_table(
-    model: Model, data: Path | pd.DataFrame, manifest: Mapping[str, Any]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    reading, edits = manifest["reading"], manifest["edits"]
-    try:
-        read = _read(data, reading)
-    except Mistake:
-        # An odd value in a column that the model does not use is no reason to refuse.
-        kinds = {
-            name: kind if replay.may_use(name, edits, model.columns) else "text"
-            for name, kind in reading.get("kinds", {}).items()
-        }
-        read = _read(data, reading | {"kinds": kinds})
-    respelled = replace(read, table=replay.spelled_as_known(read.table, manifest["spellings"]))
-    inputs = replay.features(respelled, edits, model.columns, target=manifest["target"])
-    for caution in replay.new_categories(inputs, manifest["categories"]):
-        warnings.warn(caution, stacklevel=3)
-    return data if isinstance(data, pd.DataFrame) else read.table, replay.predicted(model, inputs)
-
-
-def _read(data: Path | pd.DataFrame, reading: Mapping[str, Any]) -> Dataset:
-    options = validate(tables.read_table, reading, "The model's reading")
-    options = {name: options[name] for name in reading}
-    if isinstance(data, pd.DataFrame):
-        return tables.from_frame(data.reset_index(drop=True), **options)
-    if data.is_dir() or data.name.lower().endswith((*pictures.SUFFIXES, ".npz")):
-        raise Mistake(f"The model learned from a table, and {data} is not one.")
-    return tables.read_table(data, **options)
+    run: Run,
+    model: Model,
+    manifest: Mapping[str, Any],
+    data: Path | pd.DataFrame,
+    options: Mapping[str, Any],
+    *,
+    ahead: int,
+    why: bool,
+) -> Output:
+    expected, steps = manifest.get("expected"), []
+    if expected is None:
+        written = [pair for item in run.config["steps"] for pair in item.items()]
+        steps = [(name, one) for name, one in written if one.get("enabled") is not False]
+        expected = migration.as_expected(model, manifest, steps)
+    rows = read_like(
+        data if isinstance(data, Path) else data.reset_index(drop=True),
+        manifest["reading"],
+        options,
+        used=expected.used,
+        categories=expected.spellings,
+        target=expected.target,
+    )
+    migration.refuse_ungrouped(rows.data.table, steps)
+    made = of_rows.predict(model, expected, rows.data.table, ahead=ahead, why=why)
+    output = Output(rows, made.said, [*rows.cautions, *made.cautions], made.added)
+    if made.reshaped is not None:
+        return replace(output, rows=made.reshaped)
+    return output if isinstance(data, Path) or ahead else replace(output, rows=data)
 
 
 def _of_images(
-    model: Model, data: Path | pd.DataFrame, shape: list[int]
+    model: Model, data: Path | pd.DataFrame, manifest: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
+    shape, levels = manifest["image_shape"], manifest["reading"].get("levels")
     if isinstance(data, pd.DataFrame):
         raise Mistake("The model learned from images: give it an image, a folder or an .npz file.")
     if data.suffix.lower() == ".npz":
-        read = images.read_npz(data, size=shape[:2])
+        read = images.read_npz(data, size=shape[:2], levels=levels)
         assert read.images is not None
         if (channels := read.images.shape[3]) != shape[2]:
             raise Mistake(f"The model takes {shape[2]} channels, and {data} has {channels}.")
@@ -94,6 +117,7 @@ def _of_images(
     size = max(1, PIXELS_AT_A_TIME // (shape[0] * shape[1] * shape[2]))
     starts, said = range(0, len(names), size), []
     for start in track(starts, "pictures", len(starts)):
-        pixels = pictures.read_images([folder / name for name in names[start:][:size]], shape)
+        files = [folder / name for name in names[start:][:size]]
+        pixels = pictures.read_images(files, shape, levels)
         said.append(replay.predicted(model, model.of_images(pixels)))
     return pd.DataFrame({"file": names}), pd.concat(said, ignore_index=True)

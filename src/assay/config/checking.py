@@ -6,14 +6,16 @@ Steps that fit nothing are rehearsed, so each step is checked against the column
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from assay.config import addresses, order, settings
+from assay.config import addresses, figures, order, settings
 from assay.config.experiment import STEP_KEYS, Experiment
 from assay.config.order import Entry
 from assay.data import sources
 from assay.data.dataset import Dataset, fingerprint
-from assay.engine import cache, execution, registry
+from assay.engine import cache, execution, registry, target
+from assay.engine.figures import Style
 from assay.engine.options import Scope
 from assay.engine.plan import Call, Plan
 from assay.engine.state import State
@@ -51,6 +53,10 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
     with collecting(mistakes, "rank_by"):
         if top_is_sound and top.get("rank_by"):
             settings.check_rank_by(top["rank_by"], [name for name, _, _ in experiment.steps()])
+    styles = {}
+    with collecting(mistakes, "figures"):
+        if top_is_sound:
+            styles = figures.styles(top.get("figures"), [name for name, _, _ in experiment.steps()])
     for entry in disabled:
         with collecting(mistakes, "steps", entry.index, entry.step.name):
             validate(entry.step.function, entry.options, entry.name, Scope())
@@ -61,7 +67,9 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
     if "data" in data:
         before = len(mistakes)
         usable = top if top_is_sound else {"seed": 0}
-        resolved = settings.resolve(usable, data["data"], _model_tasks(entries), mistakes)
+        edited = any(entry.step.role in ("rows", "columns") for entry in entries)
+        tasks = _model_tasks(entries)
+        resolved = settings.resolve(usable, data["data"], tasks, mistakes, edited=edited)
         state = execution.first_state(data["data"], resolved).replace(rehearsal=True)
         sure = sure and top_is_sound and len(mistakes) == before and not experiment.mistakes
     entries = order.running_order(entries)
@@ -69,7 +77,7 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
         state = _rehearse(entries, Scope(state, sure), data, mistakes)
     raise_any(mistakes)
     assert state is not None
-    return _plan(experiment, entries, disabled, state, resolved, keys)
+    return _plan(experiment, entries, disabled, state, resolved, keys, styles)
 
 
 def _entries(
@@ -101,7 +109,8 @@ def _model_tasks(entries: list[Entry]) -> Iterator[str]:
 
             for one in written if isinstance(written, list) else [written]:
                 with suppress(Mistake):  # told when the step itself is checked
-                    if (task := model.task_of(estimators.build(one, 0))) not in ("clustering", ""):
+                    task = model.task_of(estimators.build(one, 0))
+                    if task in ("classification", "regression"):
                         yield task
 
 
@@ -110,8 +119,13 @@ def _rehearse(
 ) -> State | None:
     state, sure = scope.state, scope.sure
     candidates: Sequence[Model] = ()  # one of these will be the current model
+    edits = [entry for entry in entries if entry.step.role in ("rows", "columns")]
     for entry in entries:
-        step, before, left = entry.step, len(mistakes), None
+        last_chance = "target" in entry.step.needs or not edits
+        if state and state.awaited and last_chance:
+            state, sure = _without_target(state, mistakes), False
+        edits = [edit for edit in edits if edit is not entry]
+        step, before, left, earlier = entry.step, len(mistakes), None, state
         own_data = data.get(f"{entry.name}.data")
         if "data" in parameters(step.function) and "data" in entry.options and own_data is None:
             state = None  # its file could not be read, which has been told
@@ -134,8 +148,15 @@ def _rehearse(
             candidates = left or ()
         if len(mistakes) > before and step.fits_nothing:
             state, sure = None if step.adds_columns else state, False
-        state = state and execution.after(step, entry.options, state)
-    return state
+        state = state and earlier and execution.after(step, entry.options, earlier, state)
+    return _without_target(state, mistakes) if state and state.awaited else state
+
+
+def _without_target(state: State, mistakes: list[Mistake]) -> State:
+    """Tell why no step has made the target that was awaited."""
+    with collecting(mistakes):
+        target.settled(state)
+    return state.replace(awaited=None)
 
 
 def _check_candidates(check: "Callable[[Model], None]", candidates: "Sequence[Model]") -> None:
@@ -155,14 +176,20 @@ def _plan(
     state: State,
     resolved: dict[str, Any],
     keys: Mapping[str, str],
+    styles: Mapping[str, Style],
 ) -> Plan:
     options = {e.name: with_defaults(e.step.function, e.options) for e in [*entries, *disabled]}
-    calls, so_far = [], cache.key(keys["data"], resolved)
+    calls, so_far = [], cache.key(keys["data"], resolved, keys.get(experiment.test_address()))
     for entry in entries:
         name, step = entry.name, entry.step
         key = cache.key(so_far, name, step.name, options[name], keys.get(f"{name}.data"))
-        calls.append(Call(name, step.name, step.summary, options[name], key))
+        calls.append(Call(name, step.name, step.summary, options[name], key, styles[name]))
         so_far = key if step.changes_state else so_far
+    ahead = order.looks_ahead(entries)
+    split = [call.key for call in calls if registry.get(call.step).role == "split"]
+    for at, call in enumerate(calls):
+        if call.name in ahead:
+            calls[at] = replace(call, key=cache.key(call.key, split), before_split=ahead[call.name])
     data, held_out = state.data, state.held_out
     about = {
         "title": sources.title(experiment.tree["data"]),

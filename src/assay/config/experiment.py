@@ -66,19 +66,29 @@ class Experiment:
         self.mistakes.append(Mistake(message, place=place))
 
     def sources(self) -> dict[str, sources.Source]:
-        """The data that it reads, by address: `data`, and the `data` of any enabled step."""
-        holders = {"data": self.tree} | {
-            f"{name}.data": options
-            for name, _, options in self.steps()
-            if options.get("enabled") is not False
-        }
+        """The data that it reads, by address: `data`, that of any enabled step, and test rows."""
+        holders = {"data": self.tree}
+        for name, _, options in self.steps():
+            for address in (f"{name}.data", f"{name}.test"):
+                reads = address.endswith(".data") or address == self.test_address()
+                if reads and options.get("enabled") is not False:
+                    holders[address] = options
         found = {}
         for address, holder in holders.items():
-            if holder.get("data") is not None:
+            if holder.get(key := address.rpartition(".")[2]) is not None:
                 with collecting(self.mistakes):
-                    holder["data"] = sources.anchored(holder["data"], holder.places["data"])
-                    found[address] = plain(holder["data"])
+                    holder[key] = sources.anchored(holder[key], holder.places[key])
+                    found[address] = plain(holder[key])
         return found
+
+    def test_address(self) -> str:
+        """Where a second source is named as the test rows, if one is."""
+        for name, kind, options in self.steps():
+            test = options.get("test")
+            named = isinstance(test, str) and re.search(r"[^\d.,%\s]", test)  # 20% is no file
+            if kind == "split" and (named or isinstance(test, dict)):
+                return f"{name}.test"
+        return ""
 
     def placed(self, mistake: Mistake) -> Mistake:
         """With lines, in order. A mistake's `at` starts with a top-level key or a step's name."""

@@ -47,6 +47,16 @@ def running_order(entries: list[Entry]) -> list[Entry]:
     return [*first, *waiting, *entries[split + 1 :]]
 
 
+def looks_ahead(entries: list[Entry]) -> dict[str, str]:
+    """For each look before `split`: "", or a step between them that changes the rows."""
+    split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
+    return {
+        entry.name: next((one.name for one in entries[i:split] if one.step.role == "rows"), "")
+        for i, entry in enumerate(entries[:split])
+        if entry.step.role == "look"
+    }
+
+
 def check_position(entry: Entry, earlier: list[Entry]) -> None:
     role, name = entry.step.role, entry.name
     last = {other.step.role: other.name for other in earlier}
@@ -56,6 +66,11 @@ def check_position(entry: Entry, earlier: list[Entry]) -> None:
         raise Mistake(
             f"{name} comes after {last['fit']}, which would have learned from the test rows. "
             f"Move {name} before it."
+        )
+    if role not in ("look", "refit") and "refit" in last:
+        raise Mistake(
+            f"{name} comes after {last['refit']}, which learns from the test rows too. "
+            f"Move {last['refit']} after it."
         )
     if role == "rows" and "split" in last:
         raise Mistake(f"{name} changes the rows, so it must come before {last['split']}.")

@@ -41,7 +41,13 @@ class Job:
         read = {}
         for address in self.keys:
             with collecting(self.experiment.mistakes, *address.split(".")):
-                read[address] = self._inputs.dataset(self.sources[address], self._seed)
+                source = self.sources[address]
+                if address != self.experiment.test_address():
+                    read[address] = self._inputs.dataset(source, self._seed)
+                elif "data" in read:
+                    from assay.engine.pairing import paired
+
+                    read["data"] = paired(read["data"], source, self._inputs, self._seed)
         return read
 
     def files(self) -> dict[str, dict[str, str]]:

@@ -3,16 +3,19 @@
 import pickle
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+import pandas as pd
+
 from assay import checkpoints, scores, spreadsheets
 from assay.data.dataset import Dataset, fingerprint
-from assay.engine import parallel, registry
+from assay.engine import parallel, registry, target
 from assay.engine.cache import checkpoint_folder
+from assay.engine.edits import StepCall
+from assay.engine.figures import Drawings, Painter
 from assay.engine.options import Choice, Scope
-from assay.engine.painter import Painter
 from assay.engine.plan import Call, Plan
 from assay.engine.record import Record, strict_json
 from assay.engine.registry import Step
@@ -20,26 +23,49 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes
 from assay.signatures import validate
+from assay.text import listing
 
 _ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
 
 def first_state(data: Dataset, settings: Mapping[str, Any]) -> State:
     given = {"table" if data.images is None else "images"}
-    given |= {"target"} if settings.get("target") else set()
-    return State(data, data.table, test=data.test, given=frozenset(given), **settings)
+    if settings.get("target") not in data.table:
+        settings = {**settings, "target": None}
+    else:
+        given.add("target")
+        if settings.get("task") == "classification":
+            data = data.with_classes(settings["target"])
+    return State(
+        data, data.table, test=data.test, hidden=data.hidden, given=frozenset(given), **settings
+    )
 
 
-def after(step: Step, options: dict[str, Any], state: State) -> State:
+def after(step: Step, options: dict[str, Any], before: State, state: State) -> State:
     """The state with what follows from a step's role, whatever the step itself did."""
-    if step.role == "columns":
-        state = state.replace(edits=(*state.edits, (step.name, options)))
+    if step.role == "columns" and state.edits is before.edits:
+        old, new = before.table, state.table
+        changed = [name for name in new if name not in old or not new[name].equals(old[name])]
+        edit = StepCall(step.name, options, before.target, saw=list(old), changed=changed)
+        state = state.replace(edits=(*state.edits, edit))
     if step.role == "recipe":
         state = state.replace(recipe_steps={**state.recipe_steps, state.step: (step.name, options)})
     if step.role in ("rows", "columns"):  # what was fitted belongs to another table
         lasting = state.given & {"table", "images", "target"}
-        state = state.replace(given=lasting, model=None, chosen={})
+        state = target.settled_if_made(state.replace(given=lasting, model=None, chosen={}))
     return state.replace(given=state.given | step.gives)
+
+
+def call_again(edit: StepCall, table: pd.DataFrame) -> pd.DataFrame:
+    step = registry.get(edit.step)
+    if step.role != "columns":
+        raise Mistake(f"The model asks for the step {edit.step!r}, which does not edit columns.")
+    state = State(Dataset(table), table, target=edit.target, step=edit.step)
+    arguments = validate(step.function, edit.options, edit.step, Scope(state))
+    try:
+        return step.function(state, **arguments).state.table
+    except KeyError as error:
+        raise Mistake(f"`{edit.step}` needs {error}.") from error
 
 
 def perform(
@@ -57,12 +83,17 @@ def perform(
     """
     state = first_state(data["data"], plan.settings)
     to_do = {call.name for call in plan.calls if call.key not in known}
-    for call in plan.calls:
+    for position, call in enumerate(plan.calls):
         record = known.get(call.key)
         try:
             if record is None:
+                test = state.test
+                if call.before_split == "":
+                    state = state.replace(test=_coming_test(plan.calls[position:], state, data))
                 with checkpoints.kept_in(checkpoint_folder(call.key) if checkpointed else None):
                     state, record = _run(call, state, data, paint, resumable)
+                if call.before_split == "":
+                    state = state.replace(test=test)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
                 result, _ = _call(call, state.replace(rehearsal=True), data)
@@ -71,7 +102,19 @@ def perform(
                 state = state.replace(**pickle.loads(record.changes))
         except Mistake as mistake:
             raise Mistakes(mistake.under(call.name)) from mistake
-        yield record
+        yield record.in_style(call.style, paint)
+
+
+def _coming_test(calls: Sequence[Call], state: State, data: Mapping[str, Dataset]) -> pd.Index:
+    """The rows that the split among these calls will set aside."""
+    state = state.replace(rehearsal=True)
+    for call in calls:
+        if (step := registry.get(call.step)).fits_nothing:
+            with warnings.catch_warnings(action="ignore"):  # its own turn will raise them
+                state = _call(call, state, data)[0].state
+        if step.role == "split":
+            break
+    return state.test
 
 
 def _call(call: Call, state: State, data: Mapping[str, Dataset]) -> tuple[Result, dict[str, Any]]:
@@ -85,7 +128,14 @@ def _call(call: Call, state: State, data: Mapping[str, Dataset]) -> tuple[Result
         result = step.function(state, **arguments)
     if not step.changes_state and result.state is not state:
         raise TypeError(f"The step {step.name} changed the state, so it must declare `gives`.")
-    return replace(result, state=after(step, call.options, result.state)), arguments
+    result = replace(result, state=after(step, call.options, state, result.state))
+    if state.awaited and (withheld := target.ingredients(result.state)):
+        told = (
+            f"The target {result.state.target} is made here, so these are no features unless a "
+            f"later `keep` names them: {listing(sorted(withheld), 12)}."
+        )
+        result = replace(result, findings=[*result.findings, told])
+    return result, arguments
 
 
 def _run(
@@ -95,7 +145,7 @@ def _run(
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
         result, arguments = _call(call, before, data)
-        drawings = {f"{plot.name}.png": paint(plot) for plot in result.plots}
+        figures = Drawings.start(result.plots, call.style, paint)
         state, model = result.state, dict[str, bytes]()
         if state.model and state.model is not before.model:
             from assay.engine import model_store
@@ -116,7 +166,7 @@ def _run(
         model=model,
         changes=pickle.dumps(changed) if keep_changes else None,
         seconds=time.perf_counter() - started,
-        drawings=drawings,
+        figures=figures,
     )
     return state, record
 
@@ -133,15 +183,23 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
             f"In {call.name}, a fit stopped before it converged, so its results may be off. "
             "Add `scale` before it, or raise the model's max_iter."
         )
+    findings, notes = list(result.findings), list(result.notes)
+    if call.before_split == "":
+        notes.append("It looks only at the rows that the split will leave for training.")
+    elif call.before_split:
+        findings.append(
+            f"{call.name} saw all rows, the test rows too, since {call.before_split} changes the "
+            f"rows before they are split. Move it after {call.before_split} to keep those unseen."
+        )
     return {
         "name": call.name,
         "step": call.step,
         "summary": call.summary,
         "answer": result.answer,
         "score": result.score,
-        "findings": list(result.findings),
+        "findings": findings,
         "cautions": cautions,
-        "notes": list(result.notes),
+        "notes": notes,
         "failures": list(result.failures),
         "warnings": sorted(told)[:10],
         "basis": dict(result.basis) or _training_rows(result),
@@ -168,6 +226,7 @@ def _described(table: Table) -> tuple[dict[str, Any], bytes]:
         "rows": len(frame),
         "shown": table.shown,
         "curve": table.curve,
+        "role": table.role,
         "numbers": [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"],
     }
     return about, spreadsheets.frame_to_csv(frame)

@@ -3,10 +3,19 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
+from assay.data.dataset import column_named
+from assay.engine import edits
+from assay.engine.expected import Expected, Input
 from assay.engine.model import Model
+from assay.errors import Mistake
 from assay.estimators import INDEX
+from assay.formulas import Formula
+from assay.text import listing
 
 _MOVED = INDEX | {"_Layout": "assay.estimators.preprocessing", "Formula": "assay.formulas"}
 _OURS = re.compile(r'("__class__": "(\w+)",\s*"__module__": )"assay\.methods\.\w+"')
@@ -33,3 +42,111 @@ def as_one_model(pipeline: Any, about: dict[str, Any]) -> Model:
     if threshold is not None:
         return model.with_threshold(threshold)
     return model if numbers is None else model.with_cluster_numbers(numbers)
+
+
+Steps = Sequence[tuple[str, Mapping[str, Any]]]
+
+
+def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expected:
+    """Format 1 kept the options of the column steps since the last reshape, and no `join`."""
+    kinds = manifest["reading"].get("kinds", {})
+    read = manifest["reading"].get("like", {}).get("columns", [])
+    columns, gone = list(dict.fromkeys([*kinds, *model.columns])), set[str]()
+    made: list[edits.Edit] = []
+    for name, options in _with_filters(manifest["edits"], steps):
+        if name in ("keep", "drop"):
+            named = set(_named(options["columns"], columns))
+            if name == "keep":
+                named |= {one for one, kind in kinds.items() if kind == options.get("kind")}
+                named = set(read) - named - {manifest["target"], manifest["id"]}
+            gone |= named
+            continue
+        for edit in _as_edits(name, options, manifest, columns, gone):
+            if not isinstance(edit, edits.StepCall) and gone.intersection(edit.reads):
+                raise _run_again("a `join` that replaces a column")
+            made.append(edit)
+            columns += [one for one in edit.writes if one not in columns]
+            gone -= set(edit.writes)
+    if gone.intersection(model.columns):
+        raise _run_again("a `join` that replaces a column")
+    inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
+    made, _ = edits.needed(made, model.columns)
+    return Expected(list(kinds), manifest["target"], made, manifest["spellings"], inputs)
+
+
+def _with_filters(kept: Steps, steps: Steps) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The filters settled which rows a later lag looks back to."""
+    left = list(kept)
+    reshapes = [at for at, (name, _) in enumerate(steps) if name in ("melt", "aggregate")]
+    for name, options in steps[max(reshapes, default=-1) + 1 :]:
+        if left and name == left[0][0]:
+            yield left.pop(0)
+        elif name == "filter" and any(later == "lag" for later, _ in left):
+            yield name, options
+    yield from left
+
+
+def _as_edits(
+    step: str,
+    options: Mapping[str, Any],
+    manifest: Mapping[str, Any],
+    columns: list[str],
+    gone: set[str],
+) -> Iterator[edits.Edit]:
+    def used(text: str) -> dict[str, str]:
+        formula = Formula(text)
+        names = {name: name for name in formula.constants if name in {*columns} - gone}
+        return names | dict(zip(formula.names, _named(formula.names, columns), strict=True))
+
+    if step == "derive":
+        for name, text in options["columns"].items():
+            yield edits.Derive(str(text), used(str(text)), str(name))
+    elif step == "filter":
+        yield edits.Filter(options["where"], used(options["where"]))
+    elif step == "map":
+        (column,) = _named(options["column"], columns)
+        yield edits.Map.of(column, manifest["spellings"].get(column, []), options["values"])
+    elif step == "date_parts":
+        (column,) = _named(options["column"], columns)
+        yield edits.AsDates(column)
+        yield edits.DateParts(column, options["parts"])
+    elif step == "lag":
+        lags = options["lags"] if isinstance(options["lags"], list) else [options["lags"]]
+        lagged, time, group = (
+            _named(options[key], columns) for key in ("columns", "time", "group")
+        )
+        yield edits.Lag(lagged, lags, next(iter(time), None), group)
+    else:
+        saw = [name for name in columns if name not in gone]
+        new = [name for name in manifest["model"]["columns"] if name not in gone]
+        yield edits.StepCall(step, dict(options), manifest["target"], saw, new)
+
+
+def _named(written: Any, columns: Sequence[str]) -> list[str]:
+    names = written if isinstance(written, list) else [] if written is None else [written]
+    return [_spelled(name, columns) for name in names]
+
+
+def _spelled(name: Any, columns: Sequence[str]) -> str:
+    try:
+        return column_named(name, columns)
+    except Mistake:  # a plugin's step made it
+        return str(name)
+
+
+def refuse_ungrouped(table: pd.DataFrame, steps: Steps) -> None:
+    """Format 1 takes rows as an `aggregate` left them, and cannot make them."""
+    for name, options in reversed(steps):
+        if name == "aggregate":
+            keys = _named(options["by"], list(table))
+            if set(keys) <= set(table) and table.duplicated(keys).any():
+                raise _run_again(f"`aggregate` by {listing(keys)}")
+        if name in ("melt", "aggregate"):
+            return
+
+
+def _run_again(what: str) -> Mistake:
+    return Mistake(
+        f"This run is from an earlier release, which did not save what it takes to repeat {what}. "
+        "Run its experiment again."
+    )

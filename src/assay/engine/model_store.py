@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from assay import _compat
-from assay.engine import environment, estimators, migration, probes, replay, trusted
+from assay.engine import environment, estimators, migration, probes, trusted
+from assay.engine.expected import Expected
 from assay.engine.model import Model
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
@@ -19,6 +20,7 @@ from assay.errors import Mistake
 from assay.text import listing
 
 PIPELINE, MANIFEST, NETWORK = "pipeline.skops", "model.json", "network.keras"
+INPUTS = "inputs.json"
 _MAKE_PREDICTIONS = ("assay", "scikit-learn", "numpy", "scipy", "pandas")
 _RUN_NETWORKS = ("keras", "tensorflow", "jax")
 
@@ -27,20 +29,19 @@ def save(state: State) -> tuple[dict[str, bytes], list[str]]:
     """The files, and a caution if `load` will refuse them."""
     model, images = state.model, state.data.images
     assert model is not None
+    expected, shape = Expected.of(state, model), None if images is None else images.shape[1:]
     manifest = {
         "format": 2,
         "model": {f.name: getattr(model, f.name) for f in fields(model) if f.name != "pipeline"},
         "target": state.target,
         "id": state.id,
         "reading": state.data.reading,
-        "image_shape": None if images is None else images.shape[1:],
-        "edits": state.edits,
-        "categories": replay.known_categories(state, model.columns),
-        "spellings": replay.spellings(state, model.columns),
+        "image_shape": shape,
         "versions": environment.versions(),
-        "probe": probes.make(state, model),
+        "probe": probes.make(model, expected, shape),
     }
-    files, skops = {}, _compat.skops_for_saving()
+    files = {INPUTS: json.dumps(expected.to_plain(), ensure_ascii=False).encode()}
+    skops = _compat.skops_for_saving()
     try:
         files[PIPELINE] = skops.dumps(model.pipeline)
         if not _plainly_safe(files[PIPELINE]):
@@ -72,7 +73,7 @@ def _plainly_safe(saved: bytes) -> bool:
 
 
 def load(folder: Path) -> tuple[Model, dict[str, Any]]:
-    """The model, and what it expects of its input."""
+    """The model and its manifest, which from format 2 on holds what is `expected` of new rows."""
     from sklearn.exceptions import InconsistentVersionWarning
 
     saved_with: dict[str, str] = {}
@@ -88,9 +89,13 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
                 model = migration.as_one_model(pipeline, manifest["model"])
             else:
                 model = Model(_pipeline(saved, folder), **manifest["model"])
+                manifest["expected"] = Expected.from_plain(
+                    json.loads((folder / INPUTS).read_bytes())
+                )
         networks = _RUN_NETWORKS if runs_alone(model.estimator) else ()
         changes = _changes(saved_with, _MAKE_PREDICTIONS + networks)
-        holds = not (changes and manifest["probe"]) or probes.holds(model, manifest["probe"])
+        probe = changes and manifest["probe"]
+        holds = not probe or probes.holds(model, probe, manifest.get("expected"))
     except Mistake:
         raise
     except (

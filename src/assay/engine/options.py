@@ -68,11 +68,15 @@ def _estimator(*types: str) -> PlainValidator:
         from assay.engine import estimators, model
 
         scope = _scope(info)
-        choice = Choice(written, estimators.build(written, scope.state.seed if scope.state else 0))
+        seed, task = scope.state.seed if scope.state else 0, estimators.likely_task(scope.state)
+        choice = Choice(written, estimators.build(written, seed, task))
         found = model.types_of(choice.estimator)
         if not found & set(types):
             actual = " and ".join(sorted(found)) or "different kind of estimator"
-            raise Mistake(f"{choice.name} is a {actual}, and this needs a {' or '.join(types)}.")
+            message = f"{choice.name} is {_a(actual)}, and this needs {_a(' or '.join(types))}."
+            if "outlier detector" in found:
+                message += " Give it to the step `outliers`."
+            raise Mistake(message)
         if "transformer" not in types and scope.state and scope.sure:
             model.check_suits(scope.state, choice.estimator)
         if hasattr(choice.estimator, "problems"):
@@ -83,6 +87,10 @@ def _estimator(*types: str) -> PlainValidator:
         return choice
 
     return PlainValidator(validate)
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"
 
 
 def _data(written: Any, info: ValidationInfo) -> Dataset | None:
@@ -114,6 +122,7 @@ NumberFeatures = Annotated[list[Annotated[str, _column(number=True, feature=True
 
 Predictor = Annotated[Choice, _estimator("classifier", "regressor"), _schema("predictor")]
 Clusterer = Annotated[Choice, _estimator("clusterer"), _schema("clusterer")]
+Detector = Annotated[Choice, _estimator("outlier detector"), _schema("detector")]
 Transformer = Annotated[Choice, _estimator("transformer"), _schema("transformer")]
 # The option must be called `data`: that is how its file is found, fingerprinted and watched.
 Data = Annotated[Dataset, PlainValidator(_data), _schema("data")]

@@ -1,7 +1,9 @@
 """A checked experiment, as plain values: it can be cached, or sent to another machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from assay.engine.figures import Style
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,9 @@ class Call:
     summary: str
     options: dict[str, Any]  # as YAML would write them, with the defaults filled in
     key: str  # a hash of all that its result depends on
+    style: Style = field(default_factory=Style)  # of its figures; no result depends on it
+    # For a look before `split`: "", or the step that keeps its training rows from being known.
+    before_split: str | None = None
 
 
 @dataclass(frozen=True)

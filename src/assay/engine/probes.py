@@ -9,32 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import kind_of
 from assay.engine import replay
+from assay.engine.expected import Expected
 from assay.engine.model import Model
-from assay.engine.state import State
 from assay.errors import Mistake
 
 ROWS = 8
 
 
-def make(state: State, model: Model) -> dict[str, Any] | None:
+def make(model: Model, expected: Expected, image_shape: Any) -> dict[str, Any] | None:
     """None for a model that cannot predict such rows."""
-    probe: dict[str, Any] = {}
-    if state.data.images is not None:
-        probe["image_shape"] = list(state.data.images.shape[1:])
-    else:
-        random, some = np.random.default_rng(0), state.train.head(1000)
-        probe["rows"] = {name: _made_up(some[name], random) for name in model.columns}
+    probe = {"image_shape": image_shape} if image_shape else {}
     try:
-        said = _said(model, probe)
+        said = _said(model, probe, expected)
     except Mistake:
         return None
     return probe | {"said": said.astype(str).to_numpy().tolist()}
 
 
-def holds(model: Model, probe: Mapping[str, Any]) -> bool:
-    now, then = _said(model, probe), np.array(probe["said"])
+def holds(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> bool:
+    now, then = _said(model, probe, expected), np.array(probe["said"])
     if now.shape != then.shape:
         return False
     exact = int(model.task != "regression")  # the first column is then a class or a cluster
@@ -44,19 +38,10 @@ def holds(model: Model, probe: Mapping[str, Any]) -> bool:
     return bool(same_labels and np.allclose(numbers, saved, 0, slack, equal_nan=True))
 
 
-def _made_up(column: pd.Series, random: np.random.Generator) -> list[Any]:
-    if kind_of(column) != "number":
-        common = column.dropna().astype(str).value_counts().index[:ROWS].tolist() or [""]
-        return random.choice(common, ROWS).tolist()
-    values = column.to_numpy(float, na_value=np.nan)
-    values = values[np.isfinite(values)]
-    low, high = np.percentile(values, [5, 95]) if len(values) else (0, 1)
-    return random.uniform(low, high, ROWS).tolist()
-
-
-def _said(model: Model, probe: Mapping[str, Any]) -> pd.DataFrame:
-    if "rows" in probe:
-        return replay.predicted(model, pd.DataFrame(probe["rows"]))
+def _said(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> pd.DataFrame:
+    if "image_shape" not in probe:
+        rows = expected.typical_rows()[:ROWS] if expected else pd.DataFrame(probe["rows"])
+        return replay.predicted(model, rows)
     shape = (2, *probe["image_shape"])
     stripes = (np.arange(np.prod(shape)) * 37 % 251).astype(np.uint8).reshape(shape)
     return replay.predicted(model, model.of_images(stripes))

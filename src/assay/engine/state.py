@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from assay.arrays import Array
 from assay.data.dataset import Dataset, columns_of
+from assay.engine.edits import Edit, Lag, since_reshape
 from assay.engine.labels import Label, as_labels, usual_positive
 
 if TYPE_CHECKING:
@@ -36,12 +37,13 @@ class State:
     id: str | None = None
     task: Task | None = None
     positive: Label | None = None  # as written; see `positive_class`
+    awaited: Mapping[str, Any] | None = None  # target, task and positive, until a step makes it
     hidden: frozenset[str] = frozenset()  # never features: made from the target, or the split's key
     dropped: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they were when removed
     keys: tuple[str, ...] = ()  # the columns that tell apart the rows that a step made
     test: pd.Index | None = None
     split_by: tuple[Literal["time", "group"], str] | None = None
-    edits: tuple[tuple[str, dict[str, Any]], ...] = ()  # the column steps that `predict` replays
+    edits: tuple[Edit, ...] = ()  # what was done to the table, for `predict` to repeat
     recipe: tuple["Stage", ...] = ()
     # By address, the step and the options behind each stage, so that `tune` can vary them.
     recipe_steps: Mapping[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
@@ -53,6 +55,14 @@ class State:
 
     def replace(self, **changes: Any) -> Self:
         return replace(self, **changes)
+
+    def edited(self, edit: Edit) -> Self:
+        return self.replace(table=edit.apply(self.table), edits=(*self.edits, edit))
+
+    @property
+    def lags(self) -> list[Lag]:
+        """Those that were taken among the rows as they now are."""
+        return [edit for edit in since_reshape(self.edits) if isinstance(edit, Lag)]
 
     def choosing(self, **choices: Any) -> Self:
         return self.replace(chosen={**self.chosen, **choices})

@@ -1,12 +1,83 @@
 """Which splits stay honest once rows hold their neighbours' values."""
 
+from collections.abc import Iterator
+
+import pandas as pd
+
+from assay.arrays import Array
+from assay.data import dates
+from assay.data.dataset import kind_of
+from assay.engine.edits import Aggregate, Lag, Reshape
 from assay.engine.state import State
 from assay.errors import Mistake
 
+_BY_TIME = "Use `split: {time: COLUMN}`; folds then follow it."
+
 
 def refuse_shuffled_lags(state: State) -> None:
-    if state.split_by is None and any(name == "lag" for name, _ in state.edits):
+    if state.split_by is None and (state.lags or any(_reshaped_lags(state))):
         raise Mistake(
             "After `lag`, rows hold their neighbours' values, so shuffling would put the tested "
-            "values among the training rows. Use `split: {time: COLUMN}`; folds then follow it."
+            f"values among the training rows. {_BY_TIME}"
         )
+
+
+def refuse_leaking_lags(state: State) -> None:
+    """No lag may carry a value from a later time, from another group or from a test row."""
+    how, key = state.split_by or (None, None)
+    if state.lags and how is None and state.test is not None and state.data.test is None:
+        raise Mistake("After a shuffled split, lags hold values from test rows. Split by `time`.")
+    for lag in _reshaped_lags(state):
+        if how == "group" and key not in lag.group:
+            raise _across_groups(key)
+        if how == "time" and lag.time is None:
+            raise _out_of_order(key)
+    for lag in state.lags:
+        table = state.with_dropped(state.table)
+        rows, sources = _neighbours(lag, table)
+        if how == "group" and (groups := pd.factorize(table[key])[0]).size:
+            if (groups[rows] != groups[sources]).any():
+                raise _across_groups(key)
+        elif key is not None:
+            times = table[key] if kind_of(table[key]) == "number" else dates.instants(table, key)
+            if (times.to_numpy()[sources] > times.to_numpy()[rows]).any():
+                raise _out_of_order(key)
+        elif state.test is not None:
+            tested = table.index.isin(state.test)
+            if (tested[sources] & ~tested[rows]).any():
+                raise Mistake(
+                    "Some test rows come before training rows, whose lags would hold them."
+                )
+
+
+def _neighbours(lag: Lag, table: pd.DataFrame) -> tuple[Array, Array]:
+    """The positions of rows, and of the rows just before them in their series."""
+    lookback = lag.lookback(table)
+    places = pd.DataFrame({"series": lookback.series, "place": lookback.places}).dropna()
+    ordered = places.sort_values(["series", "place"])
+    follows = (ordered["series"].diff() == 0).to_numpy()[1:]
+    return ordered.index[1:][follows].to_numpy(), ordered.index[:-1][follows].to_numpy()
+
+
+def _reshaped_lags(state: State) -> Iterator[Lag]:
+    """Those taken before the rows were made anew, unless each series became part of one row."""
+    for at, lag in enumerate(state.edits):
+        later = [edit for edit in state.edits[at:] if isinstance(edit, Reshape)]
+        if isinstance(lag, Lag) and later:
+            whole = (isinstance(one, Aggregate) and {*one.by} <= {*lag.group} for one in later)
+            if not any(whole):
+                yield lag
+
+
+def _across_groups(key: str | None) -> Mistake:
+    return Mistake(
+        f"The lags take values from rows of another {key}, and so from across the split. Give "
+        f"`lag` the option `group: {key}`, or split by `time`."
+    )
+
+
+def _out_of_order(key: str | None) -> Mistake:
+    return Mistake(
+        f"The lags do not follow {key}, so they may hold the future. Give `lag` the option "
+        f"`time: {key}`, with any `group` that tells the series apart."
+    )

@@ -1,11 +1,11 @@
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from assay import locations, yaml_files
-from assay.data.tables import from_columns, read_table
+from assay.data.tables import from_columns
 from assay.engine import execution, registry
 from assay.engine.options import Scope
 from assay.errors import Mistake
@@ -28,8 +28,8 @@ def shape(steps, columns=SALES, **settings):
         other = from_columns(options["data"]) if "data" in options else None
         arguments = validate(step.function, options, name, Scope(state, data=other))
         result = step.function(state, **arguments)
-        state = execution.after(step, options, result.state)
-    return result
+        state = execution.after(step, options, state, result.state)
+    return replace(result, state=state)
 
 
 def values(result, name):
@@ -208,9 +208,3 @@ def test_the_two_world_bank_files_as_they_are(run, mistakes, shared):
         for file in (gdp, population)
     )
     np.testing.assert_allclose(found["GDP per head"], (money / people)[found.index])
-
-
-def test_a_reshaped_table_says_how_to_read_new_rows():
-    reading = shape("melt: {columns: [price, sold]}").state.data.reading
-    Path("new.csv").write_text("name,value\n7,1\n")
-    assert read_table(Path("new.csv"), **reading).table.iloc[0].tolist() == ["7", 1]

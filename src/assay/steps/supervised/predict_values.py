@@ -1,17 +1,21 @@
 """Predictions for rows that are typed in the experiment."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from assay.data import tables
-from assay.data.dataset import column_named, columns_of, kind_of
-from assay.engine import replay
+from assay.data.dataset import column_named, kind_of
+from assay.data.new_rows import read_like
+from assay.engine.edits import needed, since_reshape
+from assay.engine.expected import Expected, Input
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes, collecting, raise_any
+from assay.prediction import repeating
+from assay.prediction.rows import predict
 from assay.text import cell, listing, number, percent
 
 Row = dict[str | int, str | int | float | bool | None]
@@ -26,8 +30,8 @@ Rows = Annotated[
 MOST_SENTENCES = 3
 
 
-def _read(state: State, rows: list[Row]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows as a file of them would be read, and the features that they make."""
+def _read(state: State, rows: list[Row], expected: Expected) -> pd.DataFrame:
+    """The rows as a file of them would be read."""
     as_read = {name: kind_of(column) for name, column in state.data.table.items()}
     known, named, mistakes = state.data.reading.get("kinds", as_read), [], list[Mistake]()
     for index, row in enumerate(rows):
@@ -36,17 +40,19 @@ def _read(state: State, rows: list[Row]) -> tuple[pd.DataFrame, pd.DataFrame]:
             if named[-1].keys() != named[0].keys():
                 raise Mistake("Every row needs the same columns. Write `null` for a gap.")
     raise_any(mistakes)
-    kinds = {name: known[name] for name in named[0]}
     try:
         cells = pd.DataFrame(named, dtype=object)
-        typed = tables.from_frame(cells, **state.data.reading | {"kinds": kinds})
-        return typed.table, replay.features(typed, state.edits, state.features, target=state.target)
+        table = read_like(cells, state.data.reading, categories=expected.spellings).data.table
+        repeating.edits_for(table, expected, [])
     except Mistake as mistake:
         raise Mistakes(mistake.under("rows")) from mistake
+    return table
 
 
 def _check_predict_values(state: State, *, rows: list[Row]) -> None:
-    _read(state, rows)
+    edits, _ = needed(since_reshape(state.edits), state.features)
+    inputs = dict.fromkeys(state.features, Input())
+    _read(state, rows, Expected(list(state.data.table), state.target, edits, {}, inputs))
 
 
 @step(needs=["table", "model"], check=_check_predict_values)
@@ -54,42 +60,36 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     """Predict for rows typed here, with the current model.
 
     Args:
-        rows: Values by column, as the data has them before any step, such as
-            `[{Weight: 3300, Volume: 1300}]`.
+        rows: Values by column, as the data has them before any step, or after the last `melt` or
+            `aggregate`: `[{Weight: 3300, Volume: 1300}]`.
     """
     model = state.model
     assert model is not None
-    typed, features = _read(state, rows)
-    said = replay.predicted(model, features[model.columns])
+    expected = Expected.of(state, model)
+    expected = replace(expected, edits=list(since_reshape(expected.edits)))
+    typed = _read(state, rows, expected)
+    predicted = predict(model, expected, typed, slack=0)
+    said = predicted.said
     unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
     findings = []
-    for index in range(min(len(typed), MOST_SENTENCES)):
+    for index in said["prediction"].dropna().index[:MOST_SENTENCES]:
         given = listing((f"{name} {cell(typed[name].iloc[index])}" for name in typed), 4)
         value: Any = said["prediction"].iloc[index]
         answer = f"{number(value, 5)}{unit}" if model.task == "regression" else f"'{value}'"
         if (chance := f"probability_{value}") in said:
             answer += f", with a probability of {percent(said[chance].iloc[index])}"
         findings.append(f"For {given}, the predicted {state.target} is {answer}.")
-    cautions = replay.new_categories(features, replay.known_categories(state, model.columns))
     return Result(
         state,
-        metrics={"predictions": said["prediction"].tolist()},
+        metrics={
+            "predictions": said["prediction"]
+            .astype(object)
+            .where(said["prediction"].notna(), None)
+            .tolist()
+        },
         findings=findings,
-        cautions=cautions + _beyond_the_data(state, features[model.columns]),
+        cautions=predicted.cautions,
         tables=[
             Table("predicted", "The rows and their predictions", pd.concat([typed, said], axis=1))
         ],
     )
-
-
-def _beyond_the_data(state: State, features: pd.DataFrame) -> list[str]:
-    cautions = []
-    for name in columns_of(features, "number"):
-        low, high = state.labelled[name].agg(["min", "max"])
-        values = features[name].dropna()
-        if len(outside := values[~values.between(low, high)].unique()):
-            cautions.append(
-                f"A {name} of {listing(map(cell, outside), 3)} lies outside the {cell(low)} to "
-                f"{cell(high)} that the model learned from, so that prediction extrapolates."
-            )
-    return cautions[:MOST_SENTENCES]

@@ -1,20 +1,18 @@
 """Steps that choose columns and replace values. `predict` replays them on new rows."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Kind, as_categories, as_word, columns_of, kind_of
+from assay.data.dataset import Kind, as_word, columns_of, kind_of
+from assay.engine.edits import Drop, Edit, Map
 from assay.engine.options import Column, Columns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
+from assay.engine.target import ingredients
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
-
-_ABSENT: Any = object()
 
 
 def tells_target(state: State, names: Collection[str]) -> bool:
@@ -24,14 +22,14 @@ def tells_target(state: State, names: Collection[str]) -> bool:
     return any(name == state.target or name in made for name in names)
 
 
-def with_column(state: State, name: str, values: pd.Series, *, from_target: bool) -> State:
-    """The state with a column added or replaced. One made from the target is never a feature."""
-    table = state.table.copy(deep=False)
-    table[name] = values
-    if name == state.target:
-        task = state.task if kind_of(values) == "number" else "classification"
-        return state.replace(table=table, task=task)
-    return state.replace(table=table, hidden=state.hidden | ({name} if from_target else set()))
+def with_columns(state: State, edit: Edit) -> State:
+    """The state with columns added or replaced. One made from the target is never a feature."""
+    made = [name for name in edit.writes if name != state.target]
+    withheld = {name for name in made if tells_target(state, edit.made_from(name))}
+    state = state.edited(edit).replace(hidden=state.hidden | withheld)
+    if state.target in edit.writes and kind_of(state.table[state.target]) != "number":
+        return state.replace(task="classification")
+    return state
 
 
 @step("columns", needs=["table"])
@@ -51,21 +49,24 @@ def keep(state: State, *, columns: Columns | None = None, kind: Kind | None = No
     """Keep only some columns, with the target and the id.
 
     Args:
-        columns: The columns to keep.
+        columns: The columns to keep. One that the target was made from is a feature again.
         kind: Keep every column of this kind: number, category, date or text.
     """
     if columns is None and kind is None:
         raise Mistake("keep needs `columns` or `kind`, as in {kind: number}.")
     wanted = {*(columns or []), *(columns_of(state.table, kind) if kind else [])}
+    if released := ingredients(state) & {*(columns or [])}:
+        unusable = {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
+        state = state.replace(hidden=state.hidden - (released - unusable))
     return _without(state, [name for name in state.features if name not in wanted])
 
 
 def _without(state: State, columns: list[str]) -> Result:
     split_key = {*(state.split_by or ())[1:]} & set(columns)  # the folds still need it
     gone = set(columns) - split_key
-    state = state.replace(
-        table=state.table.drop(columns=list(gone)),
-        dropped=state.with_dropped(state.table[[name for name in state.table if name in gone]]),
+    edit = Drop([name for name in state.table if name in gone])
+    state = state.edited(edit).replace(
+        dropped=state.with_dropped(state.table[edit.columns]),
         id=None if state.id in gone else state.id,
         hidden=(state.hidden - gone) | split_key,
     )
@@ -90,42 +91,22 @@ def map(
             makes one.
     """
     old = state.table[column]
-    codes, distinct = pd.factorize(old)
-    words = [as_word(value) for value in distinct]
-    keys = _matching_keys(words, values)
-    new = [values[keys[word]] if word in keys else word for word in words]
-    given = [value for value in values.values() if value is not None]
-    to_numbers = not any(isinstance(value, str) for value in given)
-    to_numbers &= bool(given) or kind_of(old) == "number"
-    if to_numbers and kind_of(old) != "number" and (left := sorted(set(words) - keys.keys())):
+    words = {as_word(value) for value in old.dropna().unique()}
+    edit = Map.of(column, words, values)
+    if left := edit.left_over(old):
         message = f"{column!r} also holds {quoted(left)}. Give each a number, or null."
         raise Mistake(message, at=("values",))
-    choices = pd.Series([*new, None], dtype=object)
-    choices = choices.astype(float) if to_numbers else as_categories(choices)
-    mapped = pd.Series(choices.array.take(codes), old.index)
-    if to_numbers and (mapped % 1 == 0).all() and (mapped.abs() < 2**53).all():
-        mapped = mapped.astype(np.int64)
-    elif not to_numbers:
-        mapped = mapped.cat.remove_unused_categories()
     rows = state.train[column].value_counts().rename(as_word)
-    shown = [(word, values[key], rows.get(word, 0)) for word, key in sorted(keys.items())]
-    unused = [key for key in values if key not in keys.values()]
-    state = with_column(state, column, mapped, from_target=False)
-    if column == state.target and (word := as_word(state.positive)) in keys:
-        positive: Any = values[keys[word]]
-        state = state.replace(positive=positive if to_numbers else as_word(positive))
+    shown = [(one, edit.values[one], rows.get(one, 0)) for one in sorted(words & {*edit.values})]
+    folded = {word.casefold() for word in words}
+    unused = [key for key in values if as_word(key).casefold() not in folded]
+    state = with_columns(state, edit)
+    if column == state.target and (word := as_word(state.positive)) in edit.values:
+        new = edit.values[word]
+        state = state.replace(positive=new if edit.gives_numbers(old) else as_word(new))
     frame = pd.DataFrame(shown, columns=["from", "to", "rows"], dtype=object)
     return Result(
         state,
         tables=[Table("mapping", f"New values of {column}", frame.astype({"rows": int}))],
         notes=[f"{column} never holds {quoted(unused)}."] if unused else [],
     )
-
-
-def _matching_keys(words: list[str], values: Mapping[Any, Any]) -> dict[str, Any]:
-    """The key for each word that has one: spelled the same, or else the same but for its case."""
-    exact = {as_word(key): key for key in values}
-    present = set(words)
-    loose = {word.casefold(): key for word, key in exact.items() if word not in present}
-    keys = {word: exact.get(word, loose.get(word.casefold(), _ABSENT)) for word in words}
-    return {word: key for word, key in keys.items() if key is not _ABSENT}

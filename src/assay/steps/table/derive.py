@@ -1,44 +1,45 @@
 """Steps that make new columns from old ones. `predict` replays them on new rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from assay.data.dataset import as_categories, kind_of
-from assay.data.dates import as_dates, look_like_dates
+from assay.data.dataset import columns_of, kind_of
+from assay.data.dates import HOURS
+from assay.engine.edits import AsDates, DateParts, Derive, Lag, Part
 from assay.engine.options import Column, Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result
+from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes
 from assay.formulas import Formula
-from assay.steps.table.columns import tells_target, with_column
+from assay.steps.table.columns import tells_target, with_columns
 from assay.text import count, listing, quoted
+from assay.validation.lags import refuse_leaking_lags
 
-Part = Literal["year", "quarter", "month", "week", "day", "weekday", "day_of_year", "hour"]
-Lag = Annotated[int, Field(ge=1, le=1_000_000)]
+Back = Annotated[int, Field(ge=1, le=1_000_000)]
 _USUAL_PARTS: Any = ["year", "month", "weekday"]
 
 
-def work_out(state: State, text: str, *keys: str | int) -> tuple[pd.Series, list[str]]:
-    """A formula's value in each row, and the columns that it uses. `keys` lead to it."""
+def columns_in(formula: str, state: State) -> dict[str, str]:
+    """The column that each of a formula's names stands for."""
+    parsed = Formula(formula)
+    used = {name: find_column(name, state) for name in parsed.names}
+    return used | {name: name for name in parsed.constants if name in state.table}
+
+
+@contextmanager
+def placed_at(*keys: str | int) -> Iterator[None]:
     try:
-        formula = Formula(text)
-        used = {name: find_column(name, state) for name in formula.names}
-        used |= {name: name for name in formula.constants if name in state.table}
-        values = formula({name: _for_formula(state.table[one]) for name, one in used.items()})
+        yield
     except Mistake as mistake:
         raise Mistakes(mistake.under(*keys)) from mistake
-    column = pd.Series(np.broadcast_to(values, len(state.table)).copy(), state.table.index)
-    return column if values.dtype.kind in "fM" else as_categories(column), list(used.values())
-
-
-def _for_formula(column: pd.Series) -> pd.Series:
-    # Dates that were kept as text would be compared letter by letter.
-    dated = column.dtype.kind == "O" and look_like_dates(column[:1000].dropna().tolist())
-    return as_dates(column) if dated else column
 
 
 @step("columns", needs=["table"], adds_columns=True)
@@ -54,18 +55,18 @@ def derive(
     """
     notes, cautions = [], []
     for key, text in columns.items():
-        name = str(key)
-        values, used = work_out(state, str(text), "columns", key)
-        if kind_of(values) == "number":
-            values = values.where(np.isfinite(values))
-        if lost := (values.isna() & state.table[used].notna().all(axis=1)).sum():
+        name, before = str(key), state
+        with placed_at("columns", key):
+            edit = Derive(str(text), columns_in(str(text), state), name)
+            state = with_columns(state, edit)
+        if lost := (state.table[name].isna() & before.table[edit.reads].notna().all(axis=1)).sum():
             why = "as after a division by zero or the logarithm of zero"
             cautions.append(f"{name} has no value in {count(lost, 'row')}, {why}.")
-        from_target = tells_target(state, used)
-        state = with_column(state, name, values, from_target=from_target)
         notes.append(f"{name} = {text}.")
-        if from_target and name != state.target:
-            notes[-1] += " It comes from the target, so it is no feature."
+        telling = [one for one in edit.reads if tells_target(before, [one])]
+        if telling and name != state.target:
+            source = "the target" if state.target in telling else telling[0]
+            notes[-1] += f" It comes from {source}, so it is no feature."
     return Result(state, notes=notes, cautions=cautions)
 
 
@@ -80,26 +81,26 @@ def date_parts(
 
     Args:
         column: The column of dates. The new ones are named like `Date_month`.
-        parts: Any of year, quarter, month, week, day, weekday (1 is Monday), day_of_year and hour.
+        parts: Any of year, quarter, month, week, day, weekday (1 is Monday), day_of_year, hour,
+            minute, and trend (the days since 1970). Of a time of day, by default the hour.
     """
-    dates = as_dates(state.table[column])
-    from_target = tells_target(state, [column])
-    made = {f"{column}_{part}": _part(dates, part) for part in parts}
-    _refuse_taken(state, list(made))
-    for name, values in made.items():
-        state = with_column(state, name, values, from_target=from_target)
-    if column != state.target:
-        state = with_column(state, column, dates, from_target=False)
-        state = state.replace(hidden=state.hidden | {column})  # `split` may still need it
-    return Result(state, notes=[f"Added {listing(made, 8)}."])
-
-
-def _part(dates: pd.Series, part: Part) -> pd.Series:
-    if part in ("week", "weekday"):
-        values = dates.dt.isocalendar()["week" if part == "week" else "day"]
+    unit = state.data.units.get(column)
+    if unit == HOURS and kind_of(state.table[column]) == "number":
+        parts = ["hour"] if parts == _USUAL_PARTS else parts
+        if dated := [part for part in parts if part not in ("hour", "minute")]:
+            message = f"{column!r} holds times of day, which have no {listing(dated)}."
+            raise Mistake(message, at=("parts",))
     else:
-        values = getattr(dates.dt, part)
-    return values.astype(float if dates.hasnans else np.int64)
+        unit = None
+    edit = DateParts(column, list(dict.fromkeys(parts)), unit)
+    _refuse_taken(state, edit.writes)
+    is_date = column != state.target and unit is None
+    if is_date and kind_of(state.table[column]) != "date":
+        state = with_columns(state, AsDates(column))
+    state = with_columns(state, edit)
+    if is_date:
+        state = state.replace(hidden=state.hidden | {column})  # `split` may still need it
+    return Result(state, notes=[f"Added {listing(edit.writes, 8)}."])
 
 
 def _refuse_taken(state: State, names: list[str]) -> None:
@@ -112,45 +113,68 @@ def lag(
     state: State,
     *,
     columns: Columns,
-    lags: Annotated[list[Lag], Field(min_length=1, max_length=100)] | Lag = 1,
+    lags: Annotated[list[Back], Field(min_length=1, max_length=100)] | Back = 1,
     time: Column | None = None,
     group: Columns | None = None,
+    count: Literal["periods", "rows"] = "periods",
 ) -> Result:
     """Add the values of earlier rows as features, the target's too.
 
     Args:
         columns: The columns to look back in. The new ones are named like `Sales_lag1`.
-        lags: How many rows back: one number, or several.
-        time: The column that puts the rows in order. By default, they are in order as they stand.
+        lags: How many periods back: one number, or several.
+        time: The column that puts the rows in order. By default, the dates that the rows are
+            sorted by; with no dates, the rows are in order as they stand.
         group: Columns that tell separate series apart, such as the shop or the country.
+        count: Whether a lag is so many periods back, and a gap where that period has no row; or
+            so many rows back, as for trading days.
     """
-    if state.test is not None and state.split_by is None:
-        raise Mistake("After a shuffled split, lags hold values from test rows. Split by `time`.")
-    keys = state.table[group or []].set_axis(range(len(group or [])), axis=1)
-    ordered = state.table[list(dict.fromkeys(columns))]
-    if time:
-        times = state.table[time]
-        keys["time"] = times if kind_of(times) == "number" else as_dates(times)
-        keys = keys.dropna(subset="time").sort_values("time", kind="stable")
-        _refuse_ties(keys, state, time)
-        ordered = ordered.loc[keys.index]
-    by = [keys[position] for position in range(len(group or []))]
-    series = ordered.groupby(by, dropna=False) if by else ordered
-    made = {
-        f"{name}_lag{back}": values.reindex(state.table.index)
-        for back in (lags if isinstance(lags, list) else [lags])
-        for name, values in series.shift(back).items()
-    }
-    _refuse_taken(state, list(made))
-    state = state.replace(table=pd.concat([state.table, pd.DataFrame(made)], axis=1))
-    return Result(state, notes=[f"Added {listing(made, 8)}. The first rows have gaps there."])
+    backs = lags if isinstance(lags, list) else [lags]
+    edit = Lag(
+        [*dict.fromkeys(columns)], [*dict.fromkeys(backs)], time, [*dict.fromkeys(group or [])]
+    )
+    _refuse_taken(state, edit.writes)
+    refuse_too_large(len(state.table), len(edit.writes), "lag", "Take fewer columns or lags")
+    if time is None and count == "periods":
+        edit = replace(edit, time=_dates_in_order(edit, state.table))
+    edit = edit.timed(state.table, by_rows=count == "rows")
+    state = state.edited(edit)
+    refuse_leaking_lags(state)
+    notes = [f"Added {listing(edit.writes, 8)}. The first rows have gaps there."]
+    if edit.period:
+        notes.append(f"A lag of 1 is a step of {edit.period} in {edit.time}.")
+    elif edit.time and count == "periods":
+        notes.append(f"{edit.time} keeps no even step, so a lag of 1 is the row before.")
+    return Result(state, notes=notes, findings=_holes(edit, state.table))
 
 
-def _refuse_ties(keys: pd.DataFrame, state: State, time: str) -> None:
-    if (tied := keys.duplicated()).any():
-        moment = str(state.table[time][tied.idxmax()]).removesuffix(" 00:00:00")
+def _dates_in_order(edit: Lag, table: pd.DataFrame) -> str | None:
+    """Dates that rise or fall from row to row. None if the rows may be taken as they stand."""
+    dated, rising = columns_of(table, "date"), False
+    for name in dated:
+        times = replace(edit, time=name).times(table)
+        steps = pd.Series(times.moments).groupby(times.series).diff().dropna()
+        if table[name].notna().all() and ((steps > 0).all() or (steps < 0).all()):
+            return name
+        rising |= (steps >= 0).all()
+    if dated and not rising:
         raise Mistake(
-            f"Several rows have the {time} {moment}, so none of them is the earlier. Name the "
-            "columns that tell them apart as `group`, or `aggregate` them first.",
-            at=("time",),
+            f"The rows are not in the order of {dated[0]}, so a lag could hold the future. Add "
+            f"`time: {dated[0]}`, with any `group` that tells the series apart; or `count: rows` "
+            "if they are in order as they stand."
         )
+    return None
+
+
+def _holes(edit: Lag, table: pd.DataFrame) -> list[str]:
+    if edit.period is None:
+        return []
+    times = edit.times(table)
+    missed = times.steps(np.rint(edit.period.ticks(times))) - 1
+    if not missed.any():
+        return []
+    return [
+        f"{edit.time} steps by {edit.period}, but has {count(np.count_nonzero(missed), 'hole')}"
+        f", with {count(int(missed.sum()), 'period')} missing in all. A lag that falls in a "
+        "hole is a gap; `count: rows` would reach across it."
+    ]

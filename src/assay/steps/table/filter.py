@@ -1,20 +1,28 @@
-"""Steps that choose rows. `predict` never replays them."""
+"""Steps that choose rows. `predict` leaves no row out by them."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
 
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of
+from assay.engine.edits import Choice, DropRepeats, Filter
 from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.steps.table.derive import work_out
+from assay.formulas import as_numbers
+from assay.steps.table.derive import columns_in, placed_at
 from assay.text import count, shorten
 
 
-def keeping(state: State, chosen: Any, *notes: str) -> Result:
+def choosing(state: State, choice: Choice, *notes: str) -> Result:
+    chosen = choice.holds(state.table)
+    return _keeping(state.replace(edits=(*state.edits, choice)), chosen, *notes)
+
+
+def _keeping(state: State, chosen: Any, *notes: str) -> Result:
     """The rows where `chosen` is true, with their numbers and in their order."""
     table = state.table[chosen]
     for name in columns_of(table, "category"):
@@ -35,17 +43,21 @@ def filter(state: State, *, where: str) -> Result:
             depends on a gap is left out; `missing(x)` tests for one. Put names with spaces or signs
             in backticks.
     """
-    holds, _ = work_out(state, where, "where")
-    if kind_of(holds) != "number" or not holds.dropna().isin([0, 1]).all():
+    with placed_at("where"):
+        choice = Filter(where, columns_in(where, state))
+        holds = choice.values(state.table)
+    with suppress(TypeError):  # it is text or dates, which is told next
+        holds = as_numbers(holds)
+    if holds.dtype.kind != "f" or not np.isin(holds[~np.isnan(holds)], [0, 1]).all():
         message = f"{shorten(where, 60)!r} is not true or false. Compare it, as in `x > 0`."
         raise Mistake(message, at=("where",))
     if not (holds == 1).any():
         message = f"No row has {shorten(where, 60)}. Text must match exactly, in quotes."
         raise Mistake(message, at=("where",))
     notes = [f"They have {shorten(where, 100)}."]
-    if unknown := holds.isna().sum():
+    if unknown := int(np.isnan(holds).sum()):
         notes.append(f"In {unknown:,} of the others, a gap left the answer open.")
-    return keeping(state, holds == 1, *notes)
+    return choosing(state, choice, *notes)
 
 
 @step("rows")
@@ -66,7 +78,7 @@ def sample(
     ranks = np.arange(total)[:: -1 if method == "last" else 1]
     if method == "random":
         ranks = np.random.default_rng(state.seed).permutation(total)
-    return keeping(state, ranks < min(wanted, total))
+    return _keeping(state, ranks < min(wanted, total))
 
 
 @step("rows", needs=["table"])
@@ -79,5 +91,5 @@ def drop_repeats(
         columns: The columns in which they must agree. By default, all but the id.
         keep: Which of them stays.
     """
-    compared = columns or [name for name in state.table if name != state.id] or None
-    return keeping(state, ~state.table.duplicated(compared, keep=keep))
+    compared = columns or [name for name in state.table if name != state.id] or [*state.table]
+    return choosing(state, DropRepeats(compared, keep))

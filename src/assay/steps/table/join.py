@@ -5,17 +5,17 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from assay.data.dataset import as_categories, column_named, columns_of, kind_of
-from assay.data.dates import as_dates
+from assay.data.dataset import column_named, columns_of, kind_of
 from assay.data.layout import distinct_names
+from assay.engine.edits import Join, Matched, as_keys
 from assay.engine.options import Data, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
 from assay.steps.table.columns import tells_target
-from assay.steps.table.filter import keeping
-from assay.steps.table.reshape import expecting, melted
+from assay.steps.table.filter import choosing
+from assay.steps.table.reshape import expecting, melting
 from assay.text import count, listing, percent
 
 Name = str | int
@@ -49,22 +49,27 @@ def join(
         raise Mistake("join needs a table, and this data is images.", at=("data",))
     other = data.table
     if melt is not None:
-        other = melted(other, None, melt.get("names", "name"), melt.get("values", "value"))
+        other = melting(other, None, melt.get("names", "name"), melt.get("values", "value")).apply(
+            other
+        )
     pairs, taken = _find_columns(state, other, on, columns)
-    ours, theirs = _keys(state.table, other, pairs)
+    keys = other[list(pairs.values())].set_axis(list(pairs), axis=1)
+    dated = [key for key in pairs if "date" in (kind_of(state.table[key]), kind_of(keys[key]))]
+    theirs = pd.MultiIndex.from_frame(as_keys(keys, dated))
     lookup = _one_row_a_key(other[taken].set_axis(theirs), list(pairs.values()), repeats)
-    matched = ours.isin(lookup.index)
-    if not matched.any():
-        examples = f"{_key(ours[0])} here, and {_key(theirs[0])} there"
-        raise Mistake(f"No key is in both tables. They start with {examples}.", at=("on",))
     names, notes = distinct_names([*state.table, *taken])
     new = dict(zip(taken, names[state.table.shape[1] :], strict=True))
-    added = lookup.reindex(ours).set_axis(state.table.index).rename(columns=new)
+    edit = Join(list(pairs), dated, lookup.rename(columns=new).reset_index())
+    positions = edit.positions(state.table)
+    if not (matched := positions >= 0).any():
+        ours = tuple(as_keys(state.table[edit.on][:1], dated).iloc[0])
+        examples = f"{_key(ours)} here, and {_key(theirs[0])} there"
+        raise Mistake(f"No key is in both tables. They start with {examples}.", at=("on",))
     by_target = tells_target(state, list(pairs))
     hidden = {new[name] for name in taken if by_target or name == state.target}
     units = {new[name]: unit for name, unit in data.units.items() if name in new}
     lone = state.table.loc[~matched, list(pairs)].drop_duplicates()
-    unused = int((~lookup.index.isin(ours)).sum())
+    unused = len(lookup) - len(pd.unique(positions[matched]))
     metrics = {"matched": matched.sum(), "unmatched": (~matched).sum(), "unused_keys": unused}
     notes = [
         f"Added {listing(new.values(), 8)}. {count(metrics['unmatched'], 'row')}, with "
@@ -73,11 +78,12 @@ def join(
         *notes,
         *data.notes,
     ]
-    state = expecting(state, pd.concat([state.table, added], axis=1), units)
-    state = state.replace(hidden=state.hidden | hidden)
+    state = expecting(state.edited(edit), units).replace(hidden=state.hidden | hidden)
+    if unmatched == "drop":
+        state = choosing(state, Matched(edit.on, dated, edit.other[edit.on])).state
     caution = f"In {state.step}, {percent(1 - matched.mean())} of the rows had no match."
     return Result(
-        keeping(state, matched | (unmatched == "keep")).state,
+        state,
         metrics=metrics,
         notes=notes,
         cautions=[caution] if matched.mean() < 0.8 else [],
@@ -111,21 +117,6 @@ def _in_other(name: Name, other: pd.DataFrame) -> str:
         return column_named(name, list(other))
     except Mistake as mistake:
         raise Mistake(f"In the other table: {mistake.message}") from mistake
-
-
-def _keys(
-    table: pd.DataFrame, other: pd.DataFrame, pairs: dict[str, str]
-) -> tuple[pd.MultiIndex, pd.MultiIndex]:
-    """The keys of both as text, so that the number 7 meets the category '7'."""
-    levels = []
-    for ours, theirs in pairs.items():
-        both = [table[ours], other[theirs]]
-        dated = "date" in map(kind_of, both)
-        levels.append(
-            [as_categories(as_dates(one) if dated else one).astype("str") for one in both]
-        )
-    mine, others = zip(*levels, strict=True)
-    return pd.MultiIndex.from_arrays(mine), pd.MultiIndex.from_arrays(others)
 
 
 def _one_row_a_key(rows: pd.DataFrame, names: list[str], repeats: Repeats) -> pd.DataFrame:

@@ -1,13 +1,12 @@
-"""Steps that make a new table of the old one. `predict` takes rows in the new shape."""
+"""Steps that make a new table of the old one."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import as_categories, columns_of, kind_of
-from assay.data.rows import refuse_too_many
+from assay.data.dataset import columns_of, kind_of
+from assay.engine.edits import Aggregate, Melt, Reshape, Summary
 from assay.engine.options import Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -16,71 +15,64 @@ from assay.errors import Mistake, collecting, raise_any
 from assay.steps.table.columns import tells_target
 from assay.text import count, listing
 
-Summary = Literal[
-    "mean", "median", "sum", "min", "max", "std", "count", "distinct", "first", "last"
-]
 _OF_ANY_KIND = ("count", "distinct", "first", "last")
 
 
-def expecting(state: State, table: pd.DataFrame, units: dict[str, str]) -> State:
-    """The state with a table whose further columns new rows must bring too."""
+def expecting(state: State, units: dict[str, str]) -> State:
+    """The state, knowing how to read the table's further columns where new rows bring them."""
     reading = state.data.reading
-    kinds = {name: kind_of(column) for name, column in table.items()} | reading.get("kinds", {})
-    data = replace(state.data, reading=reading | {"kinds": kinds}, units=units | state.data.units)
-    return state.replace(data=data, table=table)
+    kinds = {name: kind_of(column) for name, column in state.table.items()}
+    reading = reading | {"kinds": kinds | reading.get("kinds", {})}
+    return state.replace(data=replace(state.data, reading=reading, units=units | state.data.units))
 
 
-def _reshaped(
-    state: State, table: pd.DataFrame, keys: list[str], hidden: set[str], note: str
-) -> Result:
-    if state.test is not None:
-        raise Mistake("This would mix the rows of the data's own train and test split.")
+def _reshaped(state: State, edit: Reshape, keys: list[str], note: str) -> Result:
+    telling = [name for name in edit.writes if tells_target(state, edit.made_from(name))]
+    hidden = {*state.hidden, *telling} - {state.target}
+    test = None if state.test is None else _sides(state, edit)
+    state = state.edited(edit)
+    table = state.table
     notes = [f"{note} The table now has {count(len(table), 'row')}."]
     if state.target and state.target not in table:
         notes.append(f"The target {state.target} is no longer in it.")
         state = state.replace(target=None, task=None, positive=None, given=state.given - {"target"})
     state = state.replace(
-        data=replace(state.data, reading=state.data.reading | {"kinds": {}}),
         id=state.id if state.id in table else None,
-        hidden=frozenset(name for name in {*state.hidden, *hidden} if name in table),
+        hidden=frozenset(name for name in hidden if name in table),
         dropped=pd.DataFrame(),
         keys=tuple(keys),
-        edits=(),  # they were made to rows of the old shape
+        test=None if test is None else table.index[test],
     )
     shown = Table("table", "The new table", table[:1000], shown=8)
     if len(table) > 1000:
         shown = replace(shown, title="The first 1,000 rows of the new table")
-    return Result(
-        expecting(state, table, {}), metrics={"rows": len(table)}, notes=notes, tables=[shown]
-    )
+    return Result(expecting(state, {}), metrics={"rows": len(table)}, notes=notes, tables=[shown])
 
 
-def melted(table: pd.DataFrame, columns: list[str] | None, names: str, values: str) -> pd.DataFrame:
-    """A row for each cell of `columns`, by default those named by numbers, in the rows' order."""
-    columns = list(dict.fromkeys(columns or [name for name in table if name.isdecimal()]))
-    if not columns:
+def _sides(state: State, edit: Reshape) -> np.ndarray:
+    """Which of the new rows are made of the data's own test rows."""
+    tested = pd.Series(state.table.index.isin(state.test), state.table.index)
+    if isinstance(edit, Melt):
+        return np.repeat(tested.to_numpy(), len(edit.columns))
+    shares = tested.groupby([state.table[key] for key in edit.keys], dropna=False).mean()
+    if (shares % 1).any():
+        raise Mistake(
+            f"Some {listing(edit.keys)} has both training and test rows, which would mix."
+        )
+    return (shares == 1).to_numpy()
+
+
+def melting(table: pd.DataFrame, columns: list[str] | None, names: str, values: str) -> Melt:
+    """Of `columns`, or by default of those named by numbers."""
+    chosen = list(dict.fromkeys(columns or [name for name in table if name.isdecimal()]))
+    if not chosen:
         raise Mistake(
             "No column is named by a number, such as a year. Say which `columns` to melt."
         )
-    kept = table.drop(columns=columns)
+    kept = table.columns.difference(chosen)
     if clash := [name for name in (names, values) if name in kept or names == values]:
         raise Mistake(f"There is a column {clash[0]!r} already. Choose other `names` or `values`.")
-    numbers = columns_of(table[columns], "number")
-    words = [name for name in columns if name not in numbers]
-    if words and (mixed := [name for name in numbers if table[name].notna().any()]):
-        raise Mistake(f"{mixed[0]!r} holds numbers and {words[0]!r} does not, so they cannot melt.")
-    refuse_too_many(len(table) * len(columns), kept.shape[1] + 2)
-    long = kept.iloc[np.repeat(np.arange(len(table)), len(columns))].reset_index(drop=True)
-    long[names] = _labels(columns).array.take(np.tile(np.arange(len(columns)), len(table)))
-    cells = pd.Series(table[columns].to_numpy().ravel())
-    long[values] = as_categories(cells) if kind_of(cells) == "text" else cells
-    return long
-
-
-def _labels(names: list[str]) -> pd.Series:
-    if all(name.isdecimal() and len(name) < 16 for name in names):
-        return pd.Series(list(map(int, names)))
-    return as_categories(pd.Series(names))
+    return Melt(chosen, names, values, numbered=not columns)
 
 
 @step("rows", needs=["table"], adds_columns=True)
@@ -104,13 +96,10 @@ def melt(
         raise Mistake("Give melt either `columns` or `keep`, not both.")
     if keep:
         columns = [name for name in state.table if name not in keep]
-    table = melted(state.table, columns, names, values)
-    gone = [name for name in state.table if name not in table.columns[:-2]]
-    hidden = {values} if tells_target(state, gone) and values != state.target else set()
-    keys = [*(key for key in state.keys if key in table), names]
-    return _reshaped(
-        state, table, keys, hidden, f"Turned {listing(gone, 3)} into {names} and {values}."
-    )
+    edit = melting(state.table, columns, names, values)
+    keys = [*(key for key in state.keys if key in state.table and key not in edit.columns), names]
+    note = f"Turned {listing(edit.columns, 3)} into {names} and {values}."
+    return _reshaped(state, edit, keys, note)
 
 
 @step("rows", needs=["table"], adds_columns=True)
@@ -142,14 +131,8 @@ def aggregate(
                 suffixed = isinstance(summaries, list) or name in by
                 made[f"{name}_{summary}" if suffixed else name] = name, summary
     raise_any(mistakes)
-    groups = state.table.groupby(by, dropna=False, observed=True)
-    table = pd.DataFrame(index=groups.size().index)
-    for new, (name, summary) in made.items():
-        options = {"min_count": 1} if summary == "sum" else {}  # or gaps would add up to 0
-        table[new] = groups[name].agg(summary.replace("distinct", "nunique"), **options).array
-    hidden = {new for new, (name, _) in made.items() if new != name and tells_target(state, [name])}
     told = listing(f"the {summary} of {name}" for name, summary in made.values()) or "one row"
-    return _reshaped(state, table.reset_index(), by, hidden, f"Took {told} for each {listing(by)}.")
+    return _reshaped(state, Aggregate(by, made), by, f"Took {told} for each {listing(by)}.")
 
 
 def _check_summary(column: pd.Series, summary: Summary) -> None:

@@ -1,24 +1,30 @@
 """Holding rows out."""
 
+from typing import Annotated, Any
+
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from assay.data.dataset import kind_of
-from assay.data.dates import as_dates
+from assay.data.dates import as_dates, instants
 from assay.engine.options import Column, Fraction
+from assay.engine.periods import moment
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.text import cell, count
-from assay.validation.lags import refuse_shuffled_lags
+from assay.text import count, quoted
+from assay.validation.lags import refuse_leaking_lags, refuse_shuffled_lags
+
+Source = Annotated[str, Field(pattern=r"[^\d.,%\s]")] | dict[str, Any]
 
 
 @step("split")
 def split(
     state: State,
     *,
-    test: Fraction = 0.2,
+    test: Fraction | Source = 0.2,
     time: Column | None = None,
     group: Column | None = None,
     stratify: bool = True,
@@ -26,7 +32,8 @@ def split(
     """Set rows aside for `evaluate`; no other step sees them.
 
     Args:
-        test: The share of rows to set aside, or with `group` the share of groups.
+        test: The share of rows to set aside, or with `group` the share of groups. Or a file of
+            test rows, which is read as the data is.
         time: A column of dates or numbers. The latest rows are set aside, and later folds also
             test on rows that come after those they learn from.
         group: A column such as a patient. Each group stays on one side, in later folds too, and
@@ -41,10 +48,11 @@ def split(
     if time or group:
         state = _keyed(state, time, group)
     if state.test is not None:
+        _check_own_split(state)
         note = "The data came with its own split, which is kept."
-        if state.split_by:
-            how = state.split_by[0]
-            raise Mistake(f"The data came with its own split, so `{how}` cannot apply.", at=(how,))
+        note = note if isinstance(test, float) else "The test rows are those of the second file."
+    elif not isinstance(test, float):
+        return Result(state)  # its file could not be read, which `check` has told
     else:
         with blaming("The rows could not be split"):
             if time:
@@ -54,6 +62,7 @@ def split(
             else:
                 held_out, note = _at_random(state, test, stratify)
         state = state.replace(test=held_out)
+    refuse_leaking_lags(state)
     in_test = _usable(state).index.isin(state.test)
     notes = [note]
     if without := len(state.table) - len(in_test):
@@ -61,6 +70,32 @@ def split(
     return Result(
         state, metrics={"train_rows": (~in_test).sum(), "test_rows": in_test.sum()}, notes=notes
     )
+
+
+def _check_own_split(state: State) -> None:
+    rows = _usable(state)
+    tested = rows.index.isin(state.test)
+    if state.task == "classification" and 0 < tested.sum() < len(rows):
+        ours, theirs = (set(state.y(side).tolist()) for side in (rows[~tested], rows[tested]))
+        if ours.isdisjoint(theirs):
+            raise Mistake(
+                f"The test rows' classes, {quoted(sorted(theirs))}, are none of the training "
+                f"rows', {quoted(sorted(ours))}. Spell them alike with `map`, before this step."
+            )
+    if state.split_by is None:
+        return
+    how, name = state.split_by
+    if how == "group":
+        follows = not rows[name][tested].isin(rows[name][~tested]).any()
+    else:
+        follows = _times(rows, name)[tested].min() > _times(rows, name)[~tested].max()
+    if not follows:
+        message = f"The data came with its own split, which does not follow {name}"
+        raise Mistake(f"{message}, so `{how}` cannot apply.", at=(how,))
+
+
+def _times(rows: pd.DataFrame, name: str) -> pd.Series:
+    return rows[name] if kind_of(rows[name]) == "number" else instants(rows, name)
 
 
 def _usable(state: State) -> pd.DataFrame:
@@ -85,29 +120,23 @@ def _keyed(state: State, time: str | None, group: str | None) -> State:
 
 
 def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
-    from sklearn.model_selection import train_test_split
-
-    from assay.validation.folds import refuse_rare_classes
+    from assay.validation.folds import held_out_at_random
 
     refuse_shuffled_lags(state)
-    rows, classes = _usable(state), None
-    if stratify and state.task == "classification":
-        classes = state.y(rows)
-        refuse_rare_classes(classes, 2, "both sides of the split", "Set `stratify: false`")
-    _, held_out = train_test_split(
-        rows.index, test_size=test, random_state=state.seed, stratify=classes
-    )
+    rows = _usable(state)
+    classes = state.y(rows) if stratify and state.task == "classification" else None
+    held_out, notes = held_out_at_random(state, rows, test, classes)
     alike = "" if classes is None else f", with the same mix of {state.target} on both sides"
-    return held_out, f"The rows were shuffled and split{alike}."
+    return held_out, " ".join([f"The rows were shuffled and split{alike}.", *notes])
 
 
 def _latest(state: State, time: str, test: float) -> tuple[pd.Index, str]:
-    moments = _usable(state)[time].sort_values()
+    moments = _times(_usable(state), time).sort_values()
     start = moments.iloc[-int(np.ceil(test * len(moments)))]
     if start == moments.iloc[0]:
         raise Mistake(f"{time!r} leaves no earlier rows to learn from.", at=("time",))
-    shown = str(start).removesuffix(" 00:00:00") if isinstance(start, pd.Timestamp) else cell(start)
-    held_out = state.table.index[state.table[time] >= start]
+    shown = moment(state.table[time][moments.index[moments == start][0]])
+    held_out = state.table.index[_times(state.table, time) >= start]
     return held_out, f"The test rows are those with {time} from {shown} on."
 
 

@@ -1,0 +1,168 @@
+"""What a model expects of new rows: the edits that make its columns, and what those were like."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from assay.data.dataset import Kind, columns_of, kind_of
+from assay.engine import edits as editing
+from assay.engine import replay
+from assay.engine.edits import Edit, Lag, Melt
+from assay.engine.model import Model
+from assay.engine.state import State
+from assay.errors import Mistake
+
+ROWS_AVERAGED = 2000
+_FEW_VALUES = 20  # so few numbers may be codes, which have no values between them
+
+
+@dataclass(frozen=True)
+class Input:
+    """One of the model's columns, in the rows that it learned from."""
+
+    kind: Kind | None = None
+    gaps: float = 0  # the share of the rows
+    low: float | None = None
+    high: float | None = None
+    categories: list[str] | None = None
+    constant: bool = False  # within each series, so that it is known ahead
+    typical: list[Any] = field(default_factory=list)  # equal slices of its values, shuffled
+
+
+@dataclass(frozen=True)
+class Expected:
+    columns: list[str]  # of the data as it was read
+    target: str | None
+    edits: list[Edit]
+    spellings: dict[str, list[str]]  # the categories before any edit
+    inputs: dict[str, Input]
+    timeline: Lag | None = None  # the time and the series, for adding periods
+    averages: dict[str, float] = field(default_factory=dict)  # of `replay.measured`
+
+    @classmethod
+    def of(cls, state: State, model: Model) -> Self:
+        if state.data.images is not None:
+            return cls([], state.target, [], {}, {})
+        edits, raw = editing.needed(state.edits, model.columns)
+        rows = state.train if state.target is None else state.labelled
+        sample = _spread_evenly(rows, state.target)
+        timeline = _timeline(state, edits, model)
+        series = timeline.times(state.with_dropped(rows)).series if timeline else None
+        slices, random = int(np.clip(640 // len(model.columns), 8, 32)), np.random.default_rng(0)
+        inputs = {
+            name: replace(
+                _described(rows[name], series),
+                typical=editing.plain_column(
+                    _slices(sample[name], slices).iloc[random.permutation(slices)]
+                )["values"],
+            )
+            for name in model.columns
+        }
+        averages = {}
+        with suppress(Mistake):  # it only labels the rows that it was fitted on
+            averages = replay.measured(model, sample[model.columns]).mean().to_dict()
+        spellings = _spellings(state, raw)
+        return cls(
+            list(state.data.table), state.target, edits, spellings, inputs, timeline, averages
+        )
+
+    @property
+    def used(self) -> list[str] | None:
+        """The columns of a new file that can matter; None if any can."""
+        if any(isinstance(edit, Melt) for edit in self.edits):
+            return None
+        names = [*self.inputs, *(name for e in self.edits for name in (*e.reads, *e.writes))]
+        if self.timeline:
+            names += self.timeline.keys
+        if self.target and any(isinstance(edit, Lag) for edit in self.edits):
+            names.append(self.target)
+        return list(dict.fromkeys(names))
+
+    def typical_rows(self) -> pd.DataFrame:
+        """Made up column by column, so that none is a row of the user's."""
+        columns = {
+            name: {"kind": one.kind, "values": one.typical} for name, one in self.inputs.items()
+        }
+        return pd.DataFrame({name: editing.typed_column(one) for name, one in columns.items()})
+
+    def to_plain(self) -> dict[str, Any]:
+        return vars(self) | {
+            "edits": list(map(editing.to_plain, self.edits)),
+            "inputs": {name: vars(one) for name, one in self.inputs.items()},
+            "timeline": self.timeline and editing.to_plain(self.timeline),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> Self:
+        typed = {
+            "edits": list(map(editing.from_plain, plain["edits"])),
+            "inputs": {name: Input(**one) for name, one in plain["inputs"].items()},
+            "timeline": plain["timeline"] and editing.from_plain(plain["timeline"]),
+        }
+        return cls(**{**plain, **typed})
+
+
+def _spread_evenly(rows: pd.DataFrame, target: str | None) -> pd.DataFrame:
+    """Over the target's values, so that the sample's average is close to that of all."""
+    if len(rows) <= ROWS_AVERAGED:
+        return rows
+    order = np.arange(len(rows)) if target is None else rows[target].argsort(kind="stable")
+    return rows.iloc[np.asarray(order)[_middles(len(rows), ROWS_AVERAGED)]]
+
+
+def _middles(length: int, slices: int) -> Any:
+    return ((np.arange(slices) + 0.5) * length / slices).astype(int)
+
+
+def _described(column: pd.Series, series: Any) -> Input:
+    kind, gaps = kind_of(column), float(column.isna().mean())
+    grouped = series is not None and series.any()
+    described = Input(
+        kind, gaps, constant=bool(grouped and column.groupby(series).nunique().max() == 1)
+    )
+    if kind == "category":
+        return replace(described, categories=_categories(column))
+    if kind == "number" and gaps < 1:
+        return replace(described, low=float(column.min()), high=float(column.max()))
+    return described
+
+
+def _categories(column: pd.Series) -> list[str]:
+    return sorted(map(str, column.dropna().unique()))
+
+
+def _slices(column: pd.Series, slices: int) -> pd.Series:
+    """The mean of each slice of the sorted numbers, and otherwise the value in its middle."""
+    if kind_of(column) == "text":
+        return pd.Series([""] * slices)
+    middles = column.sort_values().iloc[_middles(len(column), slices)]
+    if kind_of(column) != "number" or column.nunique() <= _FEW_VALUES or middles.isna().all():
+        return middles
+    known, sums = middles.count(), np.append(0, np.sort(column.dropna().to_numpy(float)).cumsum())
+    edges = np.linspace(0, len(sums) - 1, known + 1)
+    means = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / edges[1]
+    return pd.Series(means).reindex(range(slices))
+
+
+def _spellings(state: State, used: set[str]) -> dict[str, list[str]]:
+    read = state.data.table
+    read = read[[name for name in columns_of(read, "category") if name in used]]
+    unseen = state.data.test if state.keys else state.test  # new rows have numbers of their own
+    read = read if unseen is None else read[~read.index.isin(unseen)]
+    return {name: _categories(column) for name, column in read.items()}
+
+
+def _timeline(state: State, edits: list[Edit], model: Model) -> Lag | None:
+    """The first lag that the model needs; or else the split's time, if the model draws on it."""
+    if lags := [edit for edit in editing.since_reshape(edits) if isinstance(edit, Lag)]:
+        return lags[0]
+    if state.split_by is None or state.split_by[0] != "time":
+        return None
+    time = state.split_by[1]
+    if time not in {*model.columns, *(name for edit in edits for name in edit.reads)}:
+        return None
+    return Lag([], [], time).timed(state.train) if state.train[time].is_unique else None

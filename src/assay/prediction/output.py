@@ -1,0 +1,67 @@
+"""The input as it was typed, with our columns after it."""
+
+import warnings
+from dataclasses import dataclass
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from assay.data import writing
+from assay.data.dataset import as_word, kind_of
+from assay.data.new_rows import NewRows
+from assay.prediction.forecast import Added
+
+
+@dataclass(frozen=True)
+class Output:
+    rows: NewRows | pd.DataFrame
+    said: pd.DataFrame
+    cautions: list[str]
+    added: Added | None = None
+
+    def frame(self, *, as_typed: bool = False) -> pd.DataFrame:
+        if isinstance(self.rows, pd.DataFrame):
+            rows, names = self.rows, list(self.rows)
+        else:
+            rows = self.rows.cells if as_typed else self.rows.values
+            names = [name for name in self.rows.data.table if name not in self.rows.data.hidden]
+        if self.added:
+            rows = _with_periods(rows, names, self.added)
+        rows = rows.rename(columns={name: f"{name} (input)" for name in self.said})
+        return pd.concat([rows, self.said.set_axis(rows.index)], axis=1)
+
+    def to_bytes(self, suffix: str) -> bytes:
+        if isinstance(self.rows, NewRows) and self.added is None:
+            return writing.to_bytes(self.said, suffix, beside=self.rows)
+        return writing.to_bytes(self.frame(as_typed=suffix in (".csv", ".txt", "")), suffix)
+
+
+def _with_periods(rows: pd.DataFrame, names: list[str], added: Added) -> pd.DataFrame:
+    """`names` are the model's for the rows' columns, which may spell them otherwise."""
+    own = dict(zip(names, rows.columns, strict=True))
+    later = rows[[own[name] for name in added.carried]].iloc[added.last].reset_index(drop=True)
+    for name, times in list(added.times.items())[:1]:
+        given, coming = times[: len(rows)], times[len(rows) :].reset_index(drop=True)
+        if name in own:
+            later[own[name]] = _written_like(rows[own[name]], given, coming)
+        else:  # a step made it
+            rows, later[name] = rows.assign(**{name: given.to_numpy()}), coming
+    # A gap would turn whole numbers into floats, and round long ones.
+    whole = {name: "Int64" for name, column in rows.items() if column.dtype.kind == "i"}
+    return pd.concat([rows.astype(whole), later], ignore_index=True)
+
+
+def _written_like(cells: pd.Series, given: pd.Series, coming: pd.Series) -> pd.Series:
+    """The coming times in the form of the given ones, where that form holds them whole."""
+    if kind_of(given) != "date" or kind_of(cells) == "date":
+        return coming
+    known = given.notna().to_numpy()
+    words = [as_word(cell).strip() for cell in cells[known][-100:]]
+    for day_first in (False, True):
+        with warnings.catch_warnings(action="ignore"):  # that it did not need `dayfirst`
+            form = guess_datetime_format(words[-1], dayfirst=day_first)
+        if form and given[known][-100:].dt.strftime(form).tolist() == words:
+            written = coming.dt.strftime(form)
+            if pd.to_datetime(written, format=form).eq(coming).all():
+                return written.astype(int) if kind_of(cells) == "number" else written
+    return coming.astype("str") if pd.api.types.infer_dtype(cells) == "string" else coming

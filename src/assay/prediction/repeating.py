@@ -1,0 +1,111 @@
+"""The experiment's edits, made again to new rows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from assay.engine.edits import Aggregate, Choice, Edit, Join, Lag, Melt, Reshape, needed, origins
+from assay.engine.expected import Expected
+from assay.errors import Mistake, closest
+from assay.text import count, listing, quoted
+
+
+def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> list[Edit]:
+    """Those to make. Rows may bring a column ready made, or come in the shape that a step gives."""
+    columns, ready = set(table), set(table) - set(expected.columns)
+    chosen: list[Edit] = []
+    absent: dict[str, list[str]] = {}  # a column that cannot be made, and what it lacks
+    for edit in expected.edits:
+        lacking = _roots(edit.lacks(columns), absent)
+        if isinstance(edit, Choice) and _needs_the_target(edit, table, lacking, expected):
+            cautions.append(f"With no {expected.target}, no row was left out for its value.")
+        elif isinstance(edit, Choice) and lacking:
+            absent |= dict.fromkeys(columns, lacking)  # no later summary or lag would be right
+            columns = set()
+        elif isinstance(edit, Reshape) and lacking:
+            columns, chosen = set(table), []
+            absent = dict.fromkeys([*edit.keys, *edit.writes], lacking)
+            cautions += _as_reshaped(table, edit, lacking)
+        elif lacking or (isinstance(edit, Join) and ready.issuperset(edit.writes)):
+            columns -= set(edit.writes) - ready
+            absent |= dict.fromkeys(edit.writes, lacking)
+        else:
+            chosen.append(edit)
+            columns = {*(edit.by if isinstance(edit, Aggregate) else columns), *edit.writes}
+        ready -= set(edit.writes)
+    if missing := _roots([name for name in expected.inputs if name not in columns], absent):
+        raise _lacking(missing, table, expected.used or ())
+    return needed(chosen, expected.inputs)[0]
+
+
+def _roots(names: list[str], absent: dict[str, list[str]]) -> list[str]:
+    return list(dict.fromkeys(root for name in names for root in absent.get(name, [name])))
+
+
+def _needs_the_target(
+    choice: Choice, table: pd.DataFrame, lacking: list[str], expected: Expected
+) -> bool:
+    target, made = expected.target, origins(expected.edits)
+    reads_it = any(target in {name, *made.get(name, ())} for name in choice.reads)
+    is_empty = target in table and table[target].isna().all()
+    return lacking == [target] or (reads_it and is_empty and not lacking)
+
+
+def _as_reshaped(table: pd.DataFrame, edit: Reshape, lacking: list[str]) -> list[str]:
+    if isinstance(edit, Melt):
+        return []
+    if not all(key in table for key in edit.keys):
+        keys = listing(edit.keys)
+        return [f"With no {quoted(lacking)}, each row was taken to sum up one {keys} already."]
+    if table.duplicated(edit.keys).any():
+        raise _lacking(lacking, table, edit.reads)
+    return []
+
+
+def _lacking(names: list[str], table: pd.DataFrame, used: Collection[str]) -> Mistake:
+    spare = [name for name in table if name not in used]
+    alike = [f"Is {near!r} meant as {one!r}?" for one in names[:3] if (near := closest(one, spare))]
+    needs = f"The model needs {quoted(names)}, which these rows do not give."
+    return Mistake(" ".join([needs, *alike]))
+
+
+def repeated(
+    table: pd.DataFrame, edits: Sequence[Edit], cautions: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The edited table; and after an aggregate, the groups of which no row counted."""
+    counted, emptied = np.ones(len(table), bool), None
+    for edit in edits:
+        cautions += edit.cautions(table)
+        if isinstance(edit, Choice):
+            counted[counted] = edit.holds(table[counted])
+        elif isinstance(edit, Lag):
+            lookback = edit.lookback(table, counted)
+            table = edit.taking(table, {back: lookback.earlier(back) for back in edit.lags})
+        elif isinstance(edit, Aggregate):
+            cautions += _about_groups(table, edit, counted)
+            whole, table = table, edit.apply(table[counted])
+            groups = pd.concat([table[edit.by], whole.loc[~counted, edit.by]], ignore_index=True)
+            emptied = groups[len(table) :][~groups.duplicated()[len(table) :]]
+            counted = np.ones(len(table), bool)
+        else:
+            if isinstance(edit, Melt):
+                counted = np.repeat(counted, len(edit.melted(table)))
+            table = edit.apply(table)
+    return table, emptied
+
+
+def _about_groups(table: pd.DataFrame, edit: Aggregate, counted: np.ndarray) -> list[str]:
+    keys, cautions = listing(edit.by), []
+    if not counted.any():
+        raise Mistake(f"The experiment's steps leave none of these rows to sum up by {keys}.")
+    if left_out := int((~counted).sum()):
+        rows = count(left_out, "row")
+        cautions.append(f"As in the experiment, {rows} did not count towards any {keys}.")
+    alike = all(name in table for name in edit.writes)
+    if alike and len(table) > 1 and not table.duplicated(edit.by).any():
+        cautions.append(
+            f"Each {keys} has one row, which was summed up by itself. If these rows are summaries "
+            f"already, leave out {quoted(edit.by)}."
+        )
+    return cautions

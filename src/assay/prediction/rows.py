@@ -1,0 +1,81 @@
+"""A table of new rows and a model, put together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from assay.engine.edits import Aggregate, Lag, since_reshape
+from assay.engine.expected import Expected
+from assay.engine.model import Model
+from assay.errors import Mistake
+from assay.prediction import checks, forecast, reasons, repeating
+from assay.text import count, listing, quoted
+
+
+@dataclass(frozen=True)
+class Predicted:
+    said: pd.DataFrame  # our columns, with gaps where a row has no prediction
+    cautions: list[str]
+    reshaped: pd.DataFrame | None  # the rows that they are for, unless those are the given ones
+    added: forecast.Added | None  # the periods that follow those rows
+
+
+def predict(
+    model: Model,
+    expected: Expected,
+    table: pd.DataFrame,
+    *,
+    ahead: int = 0,
+    why: bool = False,
+    slack: float = checks.FAR,
+) -> Predicted:
+    cautions: list[str] = []
+    edits = repeating.edits_for(table, expected, cautions)
+    later = since_reshape(edits)
+    reshaped = emptied = None
+    if reshaping := edits[: len(edits) - len(later)]:
+        table, emptied = repeating.repeated(table, reshaping, cautions)
+        reshaped, emptied = table, emptied if isinstance(reshaping[-1], Aggregate) else None
+    added = forecast.periods_ahead(table, later, expected, ahead) if ahead else None
+    if added or any(isinstance(edit, Lag) for edit in later):
+        features = forecast.Forecast(table, later, expected, added).features(model, cautions)
+    else:
+        features = checks.features_of(repeating.repeated(table, later, cautions)[0], expected)
+    said = _said(model, features, cautions)
+    if len(said) < len(features):
+        features = features.loc[said.index]
+    cautions += checks.about_gaps(features, expected.inputs)
+    cautions += checks.new_categories(features, expected.inputs)
+    cautions += checks.beyond_range(features, expected.inputs, slack)
+    if why:
+        said = said.join(reasons.reasons(model, features, said["prediction"], expected))
+    rows = np.arange(len(table) + (len(added.last) if added else 0))
+    if emptied is not None and len(emptied):
+        cautions.append(f"No prediction for {count(len(emptied), 'group')} with no row left.")
+        reshaped = pd.concat([table, emptied], ignore_index=True)
+        rows = np.insert(rows, len(table), [-1] * len(emptied))
+    return Predicted(_for_each(said, rows), cautions, reshaped, added)
+
+
+def _said(model: Model, features: pd.DataFrame, cautions: list[str]) -> pd.DataFrame:
+    if features.empty:
+        raise Mistake(" ".join(["None of these rows can be predicted.", *cautions]))
+    said, strict = checks.predicted(model, features)
+    if strict:
+        rows = features.index.difference(said.index) + 1
+        told = (
+            f"{model.name} cannot take the gaps in {quoted(strict)}, so there is no prediction for "
+            f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}. Fill them, or add `impute` to "
+            "the experiment and run it again."
+        )
+        if said.empty:
+            raise Mistake(told)
+        cautions.append(told)
+    return said
+
+
+def _for_each(said: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    if len(said) < len(rows) and said["prediction"].dtype.kind in "iu":
+        said = said.astype({"prediction": "Int64"})  # or a gap would turn class 1 into 1.0
+    return said.reindex(rows).reset_index(drop=True)

@@ -84,9 +84,6 @@ def blaming(context: str, *keys: str | int) -> Iterator[None]:
         raise
     except ValueError as error:
         raise Mistake(f"{context}: {error}", at=keys) from error
-    except (IndexError, ArithmeticError) as error:  # as libraries fail on columns with no spread
-        cause = "A column that is constant, tiny or huge can cause this: `drop` or `scale` it"
-        raise Mistake(f"{context} ({type(error).__name__}: {error}). {cause}.", keys) from error
 
 
 def closest(word: object, choices: Iterable[object]) -> str | None:

@@ -13,6 +13,7 @@ from assay.plots.theme import BLUE, GREY, colour
 from assay.text import shorten
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Span = tuple[float, float]
@@ -128,6 +129,17 @@ def grid(
         row, place = divmod(index, across)
         bottom = (down - 1 - row) * height + below + FOR_LEGEND * legend
         yield place * width + left, bottom, width - left - right, height - below - above
+
+
+def axes_grid(figure: Figure, panels: int, height: float, **shared: Any) -> list[Axes]:
+    """Real axes, for panels that are few or need more than dots and lines."""
+    columns = 2 if panels == 4 else min(panels, 3)
+    rows = -(-panels // columns)
+    figure.set_size_inches(8.4 if columns == 3 else 6.8, 0.7 + height * rows)
+    grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    for unused in grid[panels:]:
+        unused.remove()
+    return list(grid[:panels])
 
 
 def legend(figure: Figure, title: str, names: Sequence[str], **place: Any) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from assay.arrays import Array
+from assay.plots._panels import axes_grid
 from assay.plots.theme import COLOURS, GREY, INK, MARKERS, ORANGE, colour
 from assay.text import number, shorten
 
@@ -169,7 +170,7 @@ def iterations(
     ids: Sequence[str],
 ) -> None:
     """A panel for each iteration in `labels`; `tracks` is by iteration, cluster and axis."""
-    panels = _grid(figure, len(labels), 2.6, sharex=True, sharey=True)
+    panels = axes_grid(figure, len(labels), 2.6, sharex=True, sharey=True)
     for axes, (iteration, nearest) in zip(panels, labels.items(), strict=True):
         dots(axes, points if names[1:] else np.column_stack([points, nearest]), nearest, ids)
         for cluster, track in enumerate(tracks[: iteration + 1].swapaxes(0, 1)):
@@ -186,7 +187,7 @@ def iterations(
 
 def by_column(figure: Figure, panels: Sequence[Panel]) -> None:
     for axes, (name, values, categories) in zip(
-        _grid(figure, len(panels), 2.9), panels, strict=True
+        axes_grid(figure, len(panels), 2.9), panels, strict=True
     ):
         clusters = np.arange(len(values))
         axes.set(title=shorten(name, 32), xlabel="cluster", xticks=clusters)
@@ -218,11 +219,15 @@ def by_column(figure: Figure, panels: Sequence[Panel]) -> None:
         )
 
 
-def _grid(figure: Figure, panels: int, height: float, **shared: Any) -> list[Axes]:
-    columns = 2 if panels == 4 else min(panels, 3)
-    rows = -(-panels // columns)
-    figure.set_size_inches(8.4 if columns == 3 else 6.8, 0.7 + height * rows)
-    grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
-    for unused in grid[panels:]:
-        unused.remove()
-    return list(grid[:panels])
+def outlier_scores(
+    figure: Figure, edges: Array, shares: Mapping[str, Array], cut: float | None
+) -> None:
+    figure.set_size_inches(6.4, 3.6)
+    axes = figure.add_subplot(xlabel="outlier score (higher is more unusual)")
+    axes.set_ylabel("share of the rows of each kind" if len(shares) > 1 else "share of rows")
+    keys: list[Any] = [axes.stairs(heights, edges, lw=1.8) for heights in shares.values()]
+    names = [shorten(name, 32) for name in shares]
+    if cut is not None:
+        keys.append(axes.axvline(cut, color=INK, ls="--", lw=1.2))
+        names.append("unusual from here")
+    figure.legend(keys, names, loc="outside lower center", ncols=3)

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 
 from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.state import State
 from assay.plots import clustering, preprocessing
 from assay.stats import cluster_metrics
 from assay.stats.descriptive import view_of
@@ -34,13 +35,13 @@ class View:
         return points @ self.matrix + self.offset
 
 
-def own_units(found: Found) -> View | None:
+def own_units(state: State, space: pd.DataFrame) -> View | None:
     """The way back to the data's own columns, where the recipe only shifted and stretched them."""
-    state, names = found.state, list(found.space.columns)
+    names = list(space.columns)
     if not set(names) <= set(state.number_features):
         return None
     lines = []
-    for clustered, name in zip(found.points.T, names, strict=True):
+    for clustered, name in zip(space.to_numpy().T, names, strict=True):
         own = state.train[name].to_numpy(float)
         x, y = clustered[~np.isnan(own)], own[~np.isnan(own)]
         if not len(x):
@@ -53,14 +54,14 @@ def own_units(found: Found) -> View | None:
     return View([state.label(name) for name in names], np.diag(slopes), offsets)
 
 
-def flat_view(found: Found, axes: int = 2) -> View:
+def flat_view(state: State, space: pd.DataFrame) -> View:
     """The columns themselves if there are only one or two, or else the principal components."""
-    if (width := found.points.shape[1]) <= 2:
-        names = [f"{name}, as clustered" for name in found.space]
-        return own_units(found) or View(names, np.eye(width), np.zeros(width))
-    sample = found.points[sample_of(len(found.points), MOST_POINTS_DRAWN, found.state.seed)]
+    if (width := space.shape[1]) <= 2:
+        names = [f"{name}, as prepared" for name in space]
+        return own_units(state, space) or View(names, np.eye(width), np.zeros(width))
+    sample = space.to_numpy()[sample_of(len(space), MOST_POINTS_DRAWN, state.seed)]
     with np.errstate(invalid="ignore"):  # rows that are all alike have no shares of variance
-        pca = PCA(min(axes, len(sample)), random_state=0).fit(sample)
+        pca = PCA(2, random_state=0).fit(sample)
     shares = np.nan_to_num(pca.explained_variance_ratio_)
     names = [f"component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1)]
     return View(names, pca.components_.T, -pca.components_ @ pca.mean_)
@@ -84,7 +85,7 @@ def _scatters(found: Found) -> Result:
         centres = cluster_metrics.means(values, labels).clip(low, high)
         return plot(name, title, clustering.scatter, drawn, labels[shown], axes, centres, **more)
 
-    view = flat_view(found)
+    view = flat_view(state, found.space)
     flat, names = view.of(found.points), view.names
     if width == 1:
         flat, names = np.column_stack([flat, labels]), [*names, "cluster"]

@@ -12,6 +12,9 @@ from assay.errors import Mistake, blaming
 from assay.text import quoted
 
 LARGEST = 1e150
+EARLIER_MODEL_STAYS = (
+    "The model that was fitted earlier stays the one that `evaluate` and `predict` use."
+)
 
 
 def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:

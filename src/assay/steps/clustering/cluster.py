@@ -77,7 +77,7 @@ def _iterations(found: Found) -> Result | None:
     starts = np.asarray(estimator.init, float)[np.argsort(found.numbers)]
     path = cluster_metrics.k_means_path(found.points, starts, estimator.max_iter)
     centres, inertias = np.array([one.centres for one in path]), [one.inertia for one in path]
-    last, view = len(path) - 1, _figures.flat_view(found)
+    last, view = len(path) - 1, _figures.flat_view(state, found.space)
     shown = sample_of(len(found.points), MOST_ROWS_DRAWN, state.seed)
     panels = {n: path[n].labels[shown] for n in (*range(min(PANELS - 1, last)), last)}
     title = f"K-means moves its centres{of_all(len(shown), len(found.points))}"
@@ -99,7 +99,7 @@ def _iterations(found: Found) -> Result | None:
 
 
 def _tables(found: Found, path: list[cluster_metrics.Iteration]) -> list[Table]:
-    units, k = _figures.own_units(found), len(found.numbers)
+    units, k = _figures.own_units(found.state, found.space), len(found.numbers)
     frame = pd.DataFrame(
         {
             "iteration": np.repeat(range(len(path)), k),
@@ -196,7 +196,7 @@ def _with_model(result: Result, found: Found, prepared: Model) -> Result:
     state, estimator = result.state, found.fit.estimator
     instead = "an earlier step's model" if state.model else "no model"
     if "model" in state.given:
-        note = "The model that was fitted earlier stays the one that `evaluate` and `predict` use."
+        note = _points.EARLIER_MODEL_STAYS
     elif any(is_layout(stage.parts[0][0]) for stage in state.recipe):
         note = f"The projection cannot place new rows, so `predict` has {instead} to use."
     elif not hasattr(estimator, "predict"):

@@ -72,7 +72,7 @@ class Profile:
             return f"has {listing(each)}"
         if not ranked:
             return "is like the other rows in all that is known of it"
-        return f"is near the average, apart from slightly {self._words(cluster, ranked[0])}"
+        return f"is near the average, but has somewhat {self._words(cluster, ranked[0])}"
 
     def _ranked(self, cluster: int) -> list[int]:
         """Each column's most telling trait, the strongest first. A category tells if commoner."""
@@ -87,12 +87,16 @@ class Profile:
     def _words(self, cluster: int, n: int, first: bool = True) -> str:
         (column, category), own, overall = self.traits[n], self.means[cluster, n], self.overall[n]
         of_all = " for all rows" if first else ""
+        if category is not None and self.sizes[cluster] == 1:
+            return f"{column} {category} (as have {percent(overall)} of all rows)"
         if category is not None:
             share, usual = distinctly(100 * own, 100 * overall, digits=2)
             return f"more rows with {column} {category} ({share}% against {usual}%{of_all})"
         mean, usual = distinctly(own, overall, digits=3)
         unit = f" {unit}" if (unit := self.state.data.units.get(column)) else ""
         level = "high" if own > overall else "low"
+        if self.sizes[cluster] == 1:
+            return f"{level} {column} ({mean}{unit} against a mean of {usual})"
         return f"{level} {column} (mean {mean}{unit} against {usual}{of_all})"
 
 

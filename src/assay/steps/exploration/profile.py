@@ -282,8 +282,8 @@ def _useless(state: State, overview: pd.DataFrame, row: str) -> Iterator[str]:
     ]
     if ids:
         yield (
-            f"Every {row} has its own value of {listing(ids, MOST_NAMED)}, as with an id. Keep that "
-            "from a model with `id` or `drop`."
+            f"Every {row} has its own value of {listing(ids, MOST_NAMED)}, as with an id. Keep "
+            "that from a model with `id` or `drop`."
         )
     if len(rows) > 1 and (constant := list(overview.index[overview["distinct"] == 1])):
         yield f"The {row}s have only one value in {listing(constant, MOST_NAMED)}."

@@ -76,7 +76,8 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
     finding = (
         f"On the best-fitting line, {state.label(names[y])} "
         f"{'rises' if best['slope'] > 0 else 'falls'} by {number(abs(best['slope']), 3)} for each "
-        f"unit of {state.label(names[x])}, which accounts for {percent(best['r'] ** 2)} of its variance."
+        f"unit of {state.label(names[x])}, "
+        f"which accounts for {percent(best['r'] ** 2)} of its variance."
     )
     seen = {names[at]: drawn[names[at]] for couple in couples[:most] for at in couple}
     return Result(

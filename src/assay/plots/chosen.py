@@ -1,0 +1,148 @@
+"""The columns that the user chose, drawn by seaborn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from assay.plots._panels import axes_grid
+from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale
+from assay.text import shorten
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_DOTS = 5000
+_MEASURED = {"hist": "rows", "count": "rows", "kde": "density", "ecdf": "share of rows up to here"}
+
+
+@dataclass(frozen=True)
+class Panel:
+    rows: pd.DataFrame  # its columns are called by their roles: x, y, hue and style
+    labels: Mapping[str, str]  # by role
+    title: str = ""
+    colours: Mapping[str, int] | None = None  # a place in the palette for each value of the hue
+    span: tuple[float, float] | None = None  # of a hue that is a measurement
+
+
+def panels(
+    figure: Figure, kind: str, each: Sequence[Panel], log: str, options: Mapping[str, Any]
+) -> None:
+    """`log` holds the letters of the logarithmic axes, and `options` go to seaborn."""
+    first = each[0]
+    if len(each) == 1:
+        figure.set_size_inches(6.4, max(4.2, 1 + 0.2 * len(_categories(first.rows.get("y")))))
+        grid = [figure.add_subplot()]
+    else:
+        grid = axes_grid(figure, len(each), 3.4, sharex=True, sharey=True)
+    one_key = all(panel.labels == first.labels for panel in each)
+    for axes, panel in zip(grid, each, strict=True):
+        for which in log:
+            log_scale(axes, which)
+        if len(panel.rows):
+            _draw(axes, kind, panel, options)
+        _name(axes, kind, panel)
+        if panel.span and (not one_key or axes is grid[-1]):
+            _colour_bar(figure, grid if one_key else [axes], panel)
+        if not one_key:
+            _legend(axes, panel, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+    if one_key:
+        _legend(figure, first, loc="outside right center", ncols=1 + len(first.colours or ()) // 21)
+
+
+def _draw(axes: Axes, kind: str, panel: Panel, options: Mapping[str, Any]) -> None:
+    import seaborn as sns
+
+    rows, palette = panel.rows, _palette(panel)
+    how: dict[str, Any] = {role: role for role in rows} | {"ax": axes, "legend": False}
+    if panel.span:
+        how |= {"palette": "viridis", "hue_norm": panel.span}
+    else:
+        how |= {"palette": palette} if palette else {"color": BLUE}
+    if "style" in rows:
+        how["markers"] = _markers(panel)
+    dots = {"alpha": 0.8 if len(rows) < 1000 else 0.4, "linewidth": 0}
+    if kind in ("scatter", "reg"):
+        sns.scatterplot(rows[:MOST_DOTS], s=25 if len(rows) < 1000 else 8, **how, **dots)
+    elif kind == "strip":
+        sns.stripplot(rows, size=4, jitter=False, **how, **dots, **options)
+        _jitter(axes, rows, 0.25 / max(len(palette), 1))
+    else:
+        getattr(sns, f"{kind}plot")(rows, **how, **options)
+    if kind == "reg":
+        for name, own in rows.groupby("hue") if palette else [(None, rows)]:
+            line = {"color": palette.get(name, INK), "ci": None, "scatter": False}
+            sns.regplot(own, x="x", y="y", ax=axes, **line)
+
+
+def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
+    """Seaborn's own would draw on NumPy's global generator, and so differ from run to run."""
+    random, across = np.random.default_rng(0), int("y" not in rows or bool(_categories(rows["y"])))
+    for dots in axes.collections:
+        places = np.array(dots.get_offsets())
+        places[:, across] += random.uniform(-reach, reach, len(places))
+        dots.set_offsets(places)
+
+
+def _name(axes: Axes, kind: str, panel: Panel) -> None:
+    for role, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        name = panel.labels.get(role) or _MEASURED.get(kind, "all rows")
+        axis.set_label_text(shorten(name, 50), visible=True)
+        if names := [shorten(one, 18) for one in _categories(panel.rows.get(role))]:
+            crowded = role == "x" and len(names) * max(map(len, names)) > (
+                30 if panel.title else 60
+            )
+            slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+            axis.set_ticks(range(len(names)), names, **slant if crowded else {})
+    if "x" in panel.rows and panel.rows["x"].dtype.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+    axes.set_title(shorten(panel.title, 36))
+
+
+def _categories(column: pd.Series | None) -> list[str]:
+    return list(column.cat.categories) if column is not None and column.dtype == "category" else []
+
+
+def _palette(panel: Panel) -> dict[Any, Any]:
+    import seaborn as sns
+
+    places = panel.colours or {}
+    if (needed := max(places.values(), default=0) + 1) > 10:
+        wheel = sns.color_palette("husl", needed)
+        return {name: wheel[place] if place >= 0 else GREY for name, place in places.items()}
+    return {name: colour(place) if place >= 0 else GREY for name, place in places.items()}
+
+
+def _markers(panel: Panel) -> dict[str, str]:
+    return dict(zip(_categories(panel.rows.get("style")), MARKERS, strict=False))
+
+
+def _legend(holder: Any, panel: Panel, **place: Any) -> None:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    keys: list[Any] = [(Patch(color=ink), name) for name, ink in _palette(panel).items()]
+    roles = ["hue"] if keys else []
+    if markers := _markers(panel):
+        keys += [(Line2D([], [], color=INK, ls="", marker=m), name) for name, m in markers.items()]
+        roles.append("style")
+    if keys:
+        title = "\nand ".join(shorten(panel.labels[role], 24) for role in roles)
+        names = [shorten(name, 18) for _, name in keys]
+        tight = {"handlelength": 1, "columnspacing": 1, "handletextpad": 0.4}
+        holder.legend([handle for handle, _ in keys], names, title=title, **tight, **place)
+
+
+def _colour_bar(figure: Figure, beside: Sequence[Axes], panel: Panel) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+
+    scale = ScalarMappable(Normalize(*panel.span or ()), "viridis")
+    figure.colorbar(scale, ax=beside, label=shorten(panel.labels["hue"], 50))

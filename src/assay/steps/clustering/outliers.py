@@ -1,0 +1,173 @@
+"""Ranking the rows by how unusual they are."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+from sklearn.base import clone
+
+from assay.arrays import Array
+from assay.data.dataset import as_word
+from assay.engine.model import Model
+from assay.engine.options import Choice, Detector, Fraction, as_written
+from assay.engine.registry import step
+from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.plots import clustering as draw
+from assay.plots import preprocessing
+from assay.stats.sampling import of_all, sample_of
+from assay.steps.clustering import _figures, _points, describe_clusters
+from assay.steps.exploration._plot_data import Groups
+from assay.text import count, percent
+from assay.yaml_files import name_and_options
+
+ISOLATION_FOREST = as_written("IsolationForest")
+USUAL_SHARE = 0.05
+FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD = 10, 100, 3
+
+
+def _unfitted(model: Choice, share: float | None) -> Any:
+    detector = clone(model.estimator)
+    options, written = detector.get_params(), name_and_options(model.written, "a model")[1]
+    option = next((name for name in ("contamination", "nu") if name in options), None)
+    if share and (option is None or option in written):
+        why = f"its {option} is set too" if option else "it has no option for that"
+        raise Mistake(f"`share` cannot be given to {model.name}: {why}.", at=("share",))
+    if share and share > 0.5:
+        raise Mistake("More than half of the rows cannot be unusual. Lower it.", at=("share",))
+    if option and option not in written:
+        detector.set_params(**{option: share or USUAL_SHARE})
+    return detector.set_params(novelty=True) if "novelty" in options else detector
+
+
+def _check(state: State, *, model: Choice, share: float | None) -> None:
+    _unfitted(model, share)
+    if len(state.train) < FEWEST_ROWS:
+        there = count(len(state.train), "row")
+        raise Mistake(f"It takes {FEWEST_ROWS} rows to tell what is usual, and there are {there}.")
+    _points.refuse_the_target(state)
+
+
+@step("fit", gives=["outliers"], check=_check)
+def outliers(
+    state: State, *, model: Detector = ISOLATION_FOREST, share: Fraction | None = None
+) -> Result:
+    """Rank the rows from the most unusual. A target of two classes only scores the ranking.
+
+    Args:
+        model: Any outlier detector, such as IsolationForest, LocalOutlierFactor, OneClassSVM or
+            EllipticEnvelope. `predict` applies it to new rows.
+        share: Of the rows, how many to call unusual; 0.05 by default. It changes no row's rank,
+            but for the SVMs, whose `nu` it is.
+    """
+    detector = _unfitted(model, share)
+    prepared, space = _points.prepared(state, detector)
+    inputs = space if state.data.images is None else space.to_numpy()
+    with blaming(f"{model.name} could not be fitted", "model"):
+        detector.fit(inputs)
+    # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.
+    own = getattr(detector, "negative_outlier_factor_", None)
+    scores = -(detector.score_samples(inputs) if own is None else own)
+    unusual = scores > -np.ravel(detector.offset_)[0]
+    result = _against_target(state, model.name, scores, unusual).merge(
+        _ranking(state, model.name, scores, unusual),
+        Result(state, plots=[_map(state, space, unusual)]),
+    )
+    cautions = [] if hasattr(detector, "estimators_") else _points.unscaled(state, space)
+    left = _leaving(state.choosing(outliers=scores), prepared.with_estimator(detector))
+    return left.merge(result, Result(state, cautions=cautions))
+
+
+def _leaving(state: State, model: Model) -> Result:
+    if "model" in state.given:
+        return Result(state, notes=[_points.EARLIER_MODEL_STAYS])
+    return Result(state.replace(model=model))
+
+
+def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
+    rows, order = state.train, np.argsort(-scores, kind="stable")
+    top = order[:MOST_EXPLAINED]
+    places = np.full(len(rows), -1)
+    places[top] = range(len(top))
+    why = describe_clusters.profile(state, rows[state.features], places).in_detail()
+    values: dict[str, Any] = {"outlier_score": scores[order], "unusual": unusual[order]}
+    if state.target:
+        values.setdefault(state.target, rows[state.target].to_numpy()[order])
+    findings = []
+    if state.features:
+        values["what sets it apart"] = [*why, *[""] * (len(rows) - len(top))]
+        names = _points.row_names(state, rows.iloc[top[:MOST_TOLD]])
+        findings = [
+            f"Number {rank} among the unusual is {row}, which {reason}."
+            for rank, (row, reason) in enumerate(zip(names, why, strict=False), 1)
+        ]
+    called = int(unusual.sum())
+    answer = (
+        f"{name} ranks {count(len(rows), 'row')}, and calls the first {called:,} "
+        f"({percent(called / len(rows))}) unusual; `share` sets about how many."
+    )
+    table = _points.by_row(state, rows.iloc[order], values)
+    return Result(
+        state,
+        metrics={"unusual": called},
+        answer=answer,
+        findings=findings,
+        tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
+    )
+
+
+def _against_target(state: State, name: str, scores: Array, unusual: Array) -> Result:
+    classes = Groups.of(state.train[state.target]) if state.target else None
+    if classes is None or len(classes.names) != 2:
+        note = f"{state.target} does not hold two classes, so it does not score the ranking."
+        plots = [_spread({"all rows": scores}, scores, unusual)]
+        return Result(state, notes=[note] if classes else [], plots=plots)
+    known = classes.codes >= 0
+    rare = int(classes.codes[known].mean() <= 0.5)
+    if as_word(state.positive) in classes.names:
+        rare = classes.names.index(as_word(state.positive))
+    truth, ranked, called = classes.codes[known] == rare, scores[known], unusual[known]
+    found = {
+        "roc_auc": metrics.roc_auc_score(truth, ranked),
+        "average_precision": metrics.average_precision_score(truth, ranked),
+        "precision": metrics.precision_score(truth, called, zero_division=np.nan),
+        "recall": metrics.recall_score(truth, called),
+    }
+    labels = [f"{state.target} = {classes.names[code]}" for code in (1 - rare, rare)]
+    answer = (
+        f"Without seeing {state.target}, {name} ranks the {count(int(truth.sum()), 'row')} with "
+        f"{labels[1]} above the others with ROC AUC {found['roc_auc']:.3f}, where 0.5 is "
+        f"chance, and average precision {found['average_precision']:.3f}, where chance "
+        f"is {truth.mean():.3f}."
+    )
+    caught = (
+        f"Of the {count(int(called.sum()), 'labelled row')} that it calls unusual, "
+        f"{(truth & called).sum():,} have {labels[1]}: {percent(found['recall'])} of all that do."
+    )
+    groups = {labels[0]: ranked[~truth], labels[1]: ranked[truth]}
+    return Result(
+        state,
+        metrics=found | {"positive": classes.names[rare]},
+        answer=answer,
+        score="roc_auc",
+        findings=[caught],
+        plots=[_spread(groups, scores, unusual)],
+    )
+
+
+def _spread(groups: dict[str, Array], scores: Array, unusual: Array) -> Plot:
+    edges = np.histogram_bin_edges(scores, 40)
+    shares = {name: np.histogram(own, edges)[0] / len(own) for name, own in groups.items()}
+    cut = scores[unusual].min() if unusual.any() else None
+    return plot("scores", "How unusual the rows are", draw.outlier_scores, edges, shares, cut)
+
+
+def _map(state: State, space: pd.DataFrame, unusual: Array) -> Plot:
+    shown = sample_of(len(space), _figures.MOST_POINTS_DRAWN, state.seed)
+    view = _figures.flat_view(state, space)
+    points, codes = view.of(space.to_numpy()[shown]), unusual[shown].astype(int)
+    title = f"The rows that are called unusual{of_all(len(shown), len(space))}"
+    classes = ["ordinary", "unusual"]
+    return plot("map", title, preprocessing.rows, points, view.names, codes, "called", classes)

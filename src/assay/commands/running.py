@@ -33,7 +33,9 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
     plan = job.known_plan(cache)
     known = known_records(plan, cache.get) if plan else {}
     if plan and len(known) == len(plan.calls):  # then no library needs loading
-        writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
+        writer = RunWriter(
+            files.new_folder(options.out / job.experiment.name), job, plan, lock=False
+        )
         return _write(writer, job, plan, known.values(), known, cache)
 
     from assay.engine import painter, parallel

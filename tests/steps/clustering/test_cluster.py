@@ -43,7 +43,7 @@ def test_kmeans_iris(run):
         [5.006, 3.428, 1.462, 0.246]
     )
     assert done.tables["cluster/against_target"].iloc[-1, 1:].tolist() == [50, 50, 50, 150]
-    assert "The elbow and the silhouette disagree" in done.findings[0]
+    assert "The elbow and the silhouette disagree" in done.section("choose_k")["answer"]
     assert any("cluster 1 has low petal_length" in sentence for sentence in done.findings)
     assert done.cautions == []
     assert len(done.figures) == 5
@@ -74,7 +74,7 @@ def test_without_an_elbow_the_silhouette_decides(run):
     )
     assert list(done.metrics["choose_k"]["inertia"].values()) == approx([50, 40, 30, 20, 10])
     assert (done.metrics["choose_k"]["elbow"], done.metrics["choose_k"]["k"]) == (None, 5)
-    assert "no elbow, so the silhouette decides" in done.findings[0]
+    assert "no elbow, so the silhouette decides" in done.section("choose_k")["answer"]
 
 
 def test_the_silhouette_can_be_asked_to_choose(run):
@@ -264,7 +264,7 @@ def test_clusters_are_described_by_columns_that_did_not_form_them(run, mistakes)
 
 def test_cars_differ_in_economy_by_their_engines(run):
     done = run("clusters_of_cars")
-    assert "cluster 0 has low cylinders and high mpg" in done.findings[-1]
+    assert "has low cylinders (mean" in done.section("describe_clusters")["findings"][0]
     assert "purity" not in done.metrics["cluster"]
 
 

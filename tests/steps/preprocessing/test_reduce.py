@@ -102,7 +102,7 @@ def test_too_many_rows_are_refused_or_sampled(run, mistakes, monkeypatch):
     experiment = on_wine({"reduce": {"model": "MDS"}}, {"cluster": {"k": 3}})
     assert "at most 50 rows, and there are 178" in mistakes(experiment)
     done = run(experiment, "reduce.feed=false")
-    assert len(places(done)) == 50 and "a sample of 50 of the 178 rows" in done.findings[1]
+    assert len(places(done)) == 50 and "a sample of 50 of the 178 rows" in " ".join(done.findings)
     assert done.metrics["cluster"]["inertia"] == approx(1277.9285)
 
 

@@ -95,9 +95,10 @@ def _overall(found: Found) -> Result:
         )
     if (metric := getattr(fit.estimator, "metric", "l2")) not in ("euclidean", "minkowski", "l2"):
         notes.append(f"The clusters come from {metric} distances; their scores use Euclidean ones.")
-    basis = {"space": fingerprint(found.points), "rows": fingerprint(found.state.train.index)}
-    if noise:
-        basis["scored"] = fingerprint(found.state.train.index[found.labels >= 0])
+    rows = found.state.train.index
+    # The silhouette and the inertia leave noise out; the scores against the target do not.
+    basis = {"rows": fingerprint(rows[found.labels >= 0]), "labelled": fingerprint(rows)}
+    basis["space"] = fingerprint(found.points)
     if noise > sizes.sum() > 0:
         share = percent(noise / len(found.labels))
         cautions.append(f"{share} of rows are noise, and the silhouette leaves them all out.")
@@ -109,7 +110,6 @@ def _overall(found: Found) -> Result:
         cautions=cautions,
         notes=notes,
         basis=basis,
-        facts={"left_out": noise} if noise else {},
     )
 
 

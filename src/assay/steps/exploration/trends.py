@@ -145,9 +145,7 @@ def by_group(state: State, values: dict[str, Array], groups: Groups, most: int) 
     ]
     if len(drawn.names) < len(groups.names):
         title += f", in its largest {len(drawn.names)} groups"
-        notes.append(
-            f"The largest {len(drawn.names)} of {len(groups.names):,} groups are shown; η is of all."
-        )
+        notes.append(f"η is of all {len(groups.names):,} groups, and the medians of those drawn.")
     each = [f"{name} (η = {apart[name]:.2f})" for name in ranked[:3]]
     return Result(
         state,

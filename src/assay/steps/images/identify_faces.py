@@ -17,12 +17,13 @@ from assay.engine.model import Model
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.engine.units import Fold
 from assay.errors import Mistake, blaming
 from assay.plots import images as draw
 from assay.stats import distances as matching
 from assay.steps.images.detect_faces import image_names
 from assay.text import count, number, percent
-from assay.validation.folds import FIVE, Fold, Folds, Splitter, basis
+from assay.validation.folds import FIVE, Folds, Splitter, basis
 
 Distance = Literal["cosine", "euclidean", "manhattan"]
 MAX_IMAGES = 10_000

@@ -39,6 +39,11 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
     return model, space
 
 
+def has_names(space: pd.DataFrame) -> bool:
+    """Whether the recipe hands on a table. Of images and of text it makes bare arrays."""
+    return not isinstance(space.columns, pd.RangeIndex)
+
+
 def refuse_the_target(state: State) -> None:
     for name, transformer in recipe.stages(state):
         if recipe.needs_target(transformer):

@@ -186,7 +186,7 @@ def _each_cluster(found: Found) -> Result:
         }
     )
     title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
-    if state.features and len(sizes) > 1:
+    if profile.traits and len(sizes) > 1:
         frame["what sets it apart"] = profile.in_detail()
     tables = [Table("clusters", title, frame, 100)]
     if len((centroids := profile.of_numbers()).columns):

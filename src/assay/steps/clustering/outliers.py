@@ -1,5 +1,6 @@
 """Ranking the rows by how unusual they are."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -64,17 +65,18 @@ def outliers(
     """
     detector = _unfitted(model, share)
     prepared, space = _points.prepared(state, detector)
-    inputs = space if state.data.images is None else space.to_numpy()
+    inputs = space if _points.has_names(space) else space.to_numpy()
     with blaming(f"{model.name} could not be fitted", "model"):
         detector.fit(inputs)
     # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.
     own = getattr(detector, "negative_outlier_factor_", None)
     scores = -(detector.score_samples(inputs) if own is None else own)
     unusual = scores > -np.ravel(detector.offset_)[0]
-    result = _against_target(state, model.name, scores, unusual).merge(
-        _ranking(state, model.name, scores, unusual),
-        Result(state, plots=[_map(state, space, unusual)]),
-    )
+    result = _against_target(state, model.name, scores, unusual)
+    ranking = _ranking(state, model.name, scores, unusual)
+    if result.answer:
+        result = replace(result, findings=[ranking.answer, *result.findings])
+    result = result.merge(ranking, Result(state, plots=[_map(state, space, unusual)]))
     cautions = [] if hasattr(detector, "estimators_") else _points.unscaled(state, space)
     left = _leaving(state.choosing(outliers=scores), prepared.with_estimator(detector))
     return left.merge(result, Result(state, cautions=cautions))
@@ -91,12 +93,13 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
     top = order[:MOST_EXPLAINED]
     places = np.full(len(rows), -1)
     places[top] = range(len(top))
-    why = describe_clusters.profile(state, rows[state.features], places).in_detail()
+    profile = describe_clusters.profile(state, rows[state.features], places)
     values: dict[str, Any] = {"outlier_score": scores[order], "unusual": unusual[order]}
     if state.target:
         values.setdefault(state.target, rows[state.target].to_numpy()[order])
     findings = []
-    if state.features:
+    if profile.traits:
+        why = profile.in_detail()
         values["what sets it apart"] = [*why, *[""] * (len(rows) - len(top))]
         names = _points.row_names(state, rows.iloc[top[:MOST_TOLD]])
         findings = [
@@ -106,7 +109,7 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
     called = int(unusual.sum())
     answer = (
         f"{name} ranks {count(len(rows), 'row')}, and calls the first {called:,} "
-        f"({percent(called / len(rows))}) unusual; `share` sets about how many."
+        f"({percent(called / len(rows))}) unusual."
     )
     table = _points.by_row(state, rows.iloc[order], values)
     return Result(
@@ -114,6 +117,7 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
         metrics={"unusual": called},
         answer=answer,
         findings=findings,
+        notes=["How many rows are called unusual is set by `share`, not found in the data."],
         tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
     )
 
@@ -137,10 +141,9 @@ def _against_target(state: State, name: str, scores: Array, unusual: Array) -> R
     }
     labels = [f"{state.target} = {classes.names[code]}" for code in (1 - rare, rare)]
     answer = (
-        f"Without seeing {state.target}, {name} ranks the {count(int(truth.sum()), 'row')} with "
-        f"{labels[1]} above the others with ROC AUC {found['roc_auc']:.3f}, where 0.5 is "
-        f"chance, and average precision {found['average_precision']:.3f}, where chance "
-        f"is {truth.mean():.3f}."
+        f"For finding the {count(int(truth.sum()), 'row')} with {labels[1]}, which {name} was not "
+        f"told, its ranking has ROC AUC {found['roc_auc']:.3f} (chance is 0.5) and average "
+        f"precision {found['average_precision']:.3f} (chance is {truth.mean():.3f})."
     )
     caught = (
         f"Of the {count(int(called.sum()), 'labelled row')} that it calls unusual, "

@@ -258,7 +258,7 @@ def _panels(state: State, chosen: Chosen, rows: pd.DataFrame) -> list[draw.Panel
     if chosen.kind == "bar" or (chosen.kind == "line" and len(rows) < len(chosen.rows)):
         labels[_measure(chosen)] = f"mean {labels[_measure(chosen)]}"
     if labels.get("y") == "residual":
-        labels["y"] = f"residual: true less predicted {state.label(state.target)}"
+        labels["y"] = "residual (true − predicted)"
     parts = [("", rows)]
     if "col" in rows:
         parts = [(f"{labels['col']}: {value}", own) for value, own in rows.groupby("col")]

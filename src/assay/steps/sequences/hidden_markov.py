@@ -49,7 +49,8 @@ def hidden_markov(
 ) -> Result:
     """Explain a sequence by hidden states: learn the model, score the sequence and decode it.
 
-    Parameters that are given stay as they are, and the others are learned.
+    Parameters that are given stay as they are, and the others are learned. It leaves no model for
+    `predict`: to decode other sequences, give the learned parameters to an experiment on them.
 
     Args:
         states: How many hidden states there are, or their names.

@@ -1,0 +1,123 @@
+"""The step `plot`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from sklearn.datasets import load_iris
+
+from assay.plots.theme import COLOURS, GREY
+
+IRIS = load_iris()
+PETALS = {"x": "petal_length", "y": "petal_width"}
+
+
+def iris(*steps, **options):
+    return {"data": "iris", "steps": [*steps, {"plot": options}]}
+
+
+def colours(axes):
+    return np.array([to_hex(colour) for colour in axes.collections[0].get_facecolor()])
+
+
+def test_clusters_stand_beside_the_true_classes_in_matching_colours(figures_of, run):
+    experiment = iris("scale", {"cluster": {"k": 3}}, **PETALS, hue=["cluster", "species"])
+    left, right = figures_of(experiment)["plot/plot"].axes
+    assert (left.get_xlabel(), left.get_ylabel()) == ("petal_length (cm)", "petal_width (cm)")
+    assert np.array(right.collections[0].get_offsets()) == pytest.approx(IRIS.data[:, 2:])
+    clusters = run(experiment).tables["cluster/assignments"]["cluster"]
+    assert list(colours(left)) == [COLOURS[n] for n in clusters]
+    assert (colours(left) == colours(right)).mean() == pytest.approx(0.8333, abs=1e-4)  # purity
+    assert [text.get_text() for text in right.get_legend().texts] == list(IRIS.target_names)
+
+
+def test_residuals_are_those_of_the_training_rows(figures_of):
+    x = np.arange(40.0)
+    y = 3 * x + np.random.default_rng(0).normal(size=40)
+    steps = [
+        {"split": {"time": "t", "test": 0.25}},
+        {"fit": {"model": "LinearRegression"}},
+        {"plot": {"x": "prediction", "y": "residual", "title": "Cost in $ and $"}},
+    ]
+    data = {"columns": {"t": x.tolist(), "x": x.tolist(), "y": y.tolist()}}
+    figure = figures_of({"data": data, "target": "y", "steps": steps})["plot/plot"]
+    fitted = np.polyval(np.polyfit(x[:30], y[:30], 1), x[:30])
+    drawn = np.array(figure.axes[0].collections[0].get_offsets())
+    assert drawn == pytest.approx(np.column_stack([fitted, y[:30] - fitted]))
+    assert figure.get_suptitle() == "Cost in $ and $"
+
+
+def test_noise_is_grey(figures_of):
+    experiment = iris("scale", {"cluster": {"model": "DBSCAN"}}, **PETALS, hue="cluster")
+    figure = figures_of(experiment)["plot/plot"]
+    assert (colours(figure.axes[0]) == GREY).sum() == 34  # as scikit-learn's DBSCAN finds
+    assert figure.legends[0].texts[-1].get_text() == "noise"
+
+
+def test_bars_are_means_and_are_saved(figures_of, run):
+    experiment = iris(kind="barplot", x="species", y="sepal_width")
+    means = pd.Series(IRIS.data[:, 1]).groupby(IRIS.target).mean().tolist()
+    (axes,) = figures_of(experiment)["plot/plot"].axes
+    assert [bar.get_height() for bar in axes.patches] == pytest.approx(means)
+    assert run(experiment).tables["plot/values"]["mean sepal_width"].tolist() == pytest.approx(
+        means
+    )
+
+
+def test_a_column_called_cluster_is_still_at_hand(figures_of):
+    data = {"columns": {"cluster": [1.5, 2.5, 8.5, 9.5], "b": [1, 2, 3, 4]}}
+    steps = [{"cluster": {"k": 2}}, {"plot": {"x": "cluster (input)", "y": "b", "hue": "cluster"}}]
+    (axes,) = figures_of({"data": data, "steps": steps})["plot/plot"].axes
+    assert list(axes.collections[0].get_offsets()[:, 0]) == [1.5, 2.5, 8.5, 9.5]
+    assert len(set(colours(axes))) == 2
+
+
+ODD = {
+    "n": [1.5, 2, None, 4, 5, float("inf"), 7, 8],
+    "same": [3] * 8,
+    "_word": ["$a$", "_b", "$a$", None, "_b", "_b", "c", "$a$"],
+    "day": [f"2024-01-0{n}" for n in range(1, 9)],
+}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"x": "day", "y": "n", "hue": "_word"},
+        {"x": "day"},
+        {"x": "same", "hue": "_word"},
+        {"kind": "density", "x": "same", "col": "_word"},
+        {"kind": "ecdf", "y": "n", "log": "y"},
+        {"kind": "reg", "x": "same", "y": "n", "hue": "_word"},
+        {"kind": "violin", "x": "n", "y": "_word"},
+        {"kind": "strip", "x": "n", "hue": "_word"},
+        {"kind": "hist", "x": "_word"},
+        {"y": "_word", "hue": "same"},
+        {"x": "same", "y": "_word", "col": "_word"},
+    ],
+    ids=str,
+)
+def test_odd_columns_are_drawn(figures_of, write, options):
+    file = write("odd.csv", pd.DataFrame(ODD).to_csv(index=False))
+    data = {"path": str(file), "kinds": {"_word": "category"}}
+    figure = figures_of({"data": data, "steps": [{"plot": options}]})["plot/plot"]
+    figure.draw_without_rendering()
+    assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, "Name a column to draw"),
+        ({"x": "petal_lenght"}, "Did you mean 'petal_length'?"),
+        (PETALS | {"hue": "cluster"}, "'cluster' is a column only after `cluster`"),
+        ({"x": "residual"}, "only after a step that fits a model of a number"),
+        ({"kind": "scater"}, "Did you mean 'scatter'?"),
+        ({"kind": "scatter", "x": "petal_width"}, "needs both x and y"),
+        ({"kind": "kde", "x": "species"}, "needs numbers"),
+        (PETALS | {"col": "sepal_width"}, "has 23 values, and `col` tells apart at most 12"),
+        ({"x": "species", "log": "x"}, "takes numbers above 0"),
+    ],
+)
+def test_what_cannot_be_drawn_is_told(mistakes, options, said):
+    assert said in mistakes(iris(**options))

@@ -1,10 +1,12 @@
 """What holds for the figures of every step in the index."""
 
+from colorsys import rgb_to_hsv
+
 import chains
-import numpy as np
 import pytest
 from matplotlib.collections import Collection
-from matplotlib.colors import rgb_to_hsv, to_rgba_array
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 
 from assay.engine import registry
 from assay.plots import _panels
@@ -56,9 +58,8 @@ def hues(axes):
     colours += [patch.get_facecolor() for patch in axes.patches]
     for one in axes.findobj(Collection):
         colours += list(one.get_facecolor())
-    rgba = to_rgba_array(colours).reshape(-1, 4)
-    hsv = rgb_to_hsv(rgba[rgba[:, 3] > 0, :3])
-    return set(np.round(hsv[hsv[:, 1] > 0.25, 0], 2))
+    shown = [rgb_to_hsv(*rgb) for *rgb, alpha in to_rgba_array(colours) if alpha]
+    return {round(hue, 2) for hue, saturation, _ in shown if saturation > 0.25}
 
 
 def faults(figure):
@@ -101,8 +102,6 @@ def test_so_have_those_of_other_models(figures_of, panels, name):
 
 
 def test_the_checks_can_fail():
-    from matplotlib.figure import Figure
-
     figure = Figure()
     figure.add_subplot().plot([[1, 2], [3, 4]])
     assert list(faults(figure)) == [

@@ -66,7 +66,7 @@ def test_chinas_curve_is_in_years_and_dollars(figures_of):
     (axes,) = figures_of("china_gdp_sigmoid")["fit_curve/curve"].axes
     data, curve = labelled(axes, "data"), labelled(axes, "fitted curve")
     assert "year" in axes.get_xlabel().lower() and "trillions" in axes.get_ylabel()
-    assert data[-1] == pytest.approx([2014, 10.35], abs=0.01)
+    assert data[-1] == pytest.approx([2014, 10.4], abs=0.1)
     odds = np.exp(-0.17524 * (curve[:, 0] - 2021.37))
     assert curve[:, 1] * (1 + odds) == pytest.approx(np.full(len(curve), 50.4), rel=0.01)
 

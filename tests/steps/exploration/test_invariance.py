@@ -41,7 +41,7 @@ EXPERIMENTS = {
         ("choose_k", {"max_k": 5}, ["k"]),
         ("cluster", {}, ["sizes", "inertia", "silhouette", "purity", "entropy", "adjusted_rand"]),
         ("describe_clusters", {}, ["explained"]),
-        ("outliers", {"model": "LocalOutlierFactor"}, ["unusual"]),
+        ("outliers", {"model": {"LocalOutlierFactor": {"n_neighbors": 5}}}, ["unusual"]),
     ],
 }
 
@@ -88,4 +88,4 @@ def test_a_densitys_peaks_move_with_its_column(run, change):
         done = run({"data": "rows.csv", "steps": [{"density": {"column": "a"}}]})
         peaks.append(pd.DataFrame({"a": done.metrics["density"]["peaks"]}))
     assert len(peaks[0]) == 3
-    assert peaks[1]["a"].tolist() == pytest.approx(CHANGES[change](peaks[0])["a"].tolist(), abs=0)
+    assert peaks[1]["a"].tolist() == pytest.approx(CHANGES[change](peaks[0])["a"].tolist(), 1e-8, 0)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
+from assay import api
 from assay.data.ordering import in_reading_order
 from assay.steps._wording import distinctly
 from assay.steps.clustering._report import _summary
@@ -38,7 +39,7 @@ def test_a_profile_tells_the_table_from_its_training_rows(run, steps):
 
 
 def test_a_look_before_the_split_sees_its_own_columns_and_the_training_rows(run):
-    columns = {"t": range(20), "a": range(20), "b": [*range(15), *[-99] * 5]}
+    columns = {"t": range(20), "a": np.arange(20) / 2, "b": [*range(15), *[-99] * 5]}
     split = {"split": {"time": "t", "test": 0.25}}
     experiment = on(columns, "correlate", {"drop": {"columns": "b"}}, split)
     assert run(experiment, cache=True).metrics["correlate"]["r"]["a"]["b"] == pytest.approx(1)
@@ -85,7 +86,7 @@ def test_min_k_starts_the_curve(run, mistakes):
 
 
 def test_a_k_other_than_the_chosen_one_is_told(run):
-    done = run("kmeans_iris", "cluster.k=4", "choose_k.max_k=7")
+    done = run("kmeans_iris", "cluster.k=4")
     assert done.findings[0].startswith("The experiment sets k = 4, in place of the 3")
 
 
@@ -122,8 +123,6 @@ def test_pca_gives_every_eigenvalue(run):
 
 
 def test_text_can_be_clustered_and_its_clusters_predicted(run):
-    from assay import api
-
     reviews = [f"{word} number {n}" for n in range(15) for word in ("good fine", "bad awful")]
     steps = [
         {"transform": {"model": "TfidfVectorizer"}},

@@ -24,7 +24,8 @@ from assay.text import count, listing
 
 MOST_VALUES = {"x": 60, "y": 60, "hue": 40, "style": len(MARKERS), "col": 12}
 FEW_NUMBERS = 10  # a hue with no more than these gets a colour for each
-MOST_SMOOTHED = 20_000
+MOST_ROWS = dict.fromkeys(("scatter", "reg", "strip"), draw.MOST_DOTS)
+MOST_ROWS |= dict.fromkeys(("kde", "violin"), 20_000)
 _SPELLINGS = {"histogram": "hist", "density": "kde", "regression": "reg"}
 _BY_GROUP = ("box", "violin", "strip", "bar")
 _OF_ONE = ("hist", "kde", "ecdf", "count")
@@ -201,25 +202,34 @@ def plot(
         title: By default it names the columns.
     """
     chosen = _choose(state, kind=kind, x=x, y=y, hue=hue, style=style, col=col, bins=bins, log=log)
-    kind, rows = chosen.kind, chosen.rows
-    notes, summary = [], _summary(chosen)
+    rows, notes = _to_draw(state, chosen)
+    title = title or _title(chosen) + of_all(_most(chosen), len(chosen.rows))
+    axes = _log_axes(log)
+    drawn = chosen.kind, _panels(state, chosen, rows), axes, _options(chosen, bins, axes)
+    figure = result.plot("plot", title, draw.panels, *drawn)
+    return Result(state, notes=notes, tables=_summary(chosen), plots=[figure])
+
+
+def _most(chosen: Chosen) -> int:
+    """How many rows are drawn."""
+    return min(MOST_ROWS.get(chosen.kind, len(chosen.rows)), len(chosen.rows))
+
+
+def _to_draw(state: State, chosen: Chosen) -> tuple[pd.DataFrame, list[str]]:
+    """The rows for seaborn, and notes on which they are."""
+    kind, rows, most, notes = chosen.kind, chosen.rows, _most(chosen), []
     if gaps := len(state.train) - len(rows):
         notes.append(f"Left out {count(gaps, 'row')} with a gap or an infinite value.")
     if state.test is not None:
         notes.append("It shows the training rows.")
     if kind == "bar":
         notes.append("Each bar is a mean, and its line is one standard error to either side.")
-    most = MOST_SMOOTHED if kind in ("kde", "violin") else len(rows)
-    most = min(draw.MOST_DOTS if kind in ("scatter", "reg", "strip") else most, len(rows))
     if most < len(rows):
         rows = rows.sample(len(rows) if kind == "reg" else most, random_state=state.seed)
         notes.append(f"{'The dots are' if kind == 'reg' else 'It draws'} {most:,} rows at random.")
     if kind == "line":
         rows = rows.groupby(list(rows.columns.drop("y")), as_index=False)["y"].mean()
-    title = title or _title(chosen) + of_all(most, len(chosen.rows))
-    panels, options = _panels(state, chosen, rows), _options(chosen, bins, _log_axes(log))
-    figure = result.plot("plot", title, draw.panels, kind, panels, _log_axes(log), options)
-    return Result(state, notes=notes, tables=summary, plots=[figure])
+    return rows, notes
 
 
 def _title(chosen: Chosen) -> str:
@@ -318,10 +328,11 @@ def _options(chosen: Chosen, bins: int | None, log: str) -> dict[str, Any]:
             if spread.bulk == (spread.values[0], spread.values[-1]):
                 return options | {"bins": spread.histogram()[0].tolist()}
         return options | {"bins": bins or 30}
-    solid = {"saturation": 1}
-    return {
+    by_kind: dict[str, dict[str, Any]] = {
         "line": {"errorbar": None, "marker": "o" if len(chosen.rows) <= 60 else ""},
         "kde": {"warn_singular": False, "common_norm": False},
-        "bar": solid | {"errorbar": "se"},
+        "bar": {"saturation": 1, "errorbar": "se"},
         "strip": {"dodge": True},
-    }.get(chosen.kind, solid if chosen.kind in ("count", "box", "violin") else {})
+        **{kind: {"saturation": 1} for kind in ("count", "box", "violin")},
+    }
+    return by_kind.get(chosen.kind, {})

@@ -24,7 +24,7 @@ from assay.text import count, listing, percent
 
 Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 MOST_CATEGORIES, MOST_CODES, MOST_TOLD, MOST_DRAWN = 60, 10, 30, 6
-TELLING = 0.4  # standard deviations from the mean of all rows
+TELLING, TELLING_ALONE = 0.4, 1.5  # standard deviations from the mean, of a cluster and of a row
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,14 @@ class Profile:
         return [self._portrait(cluster) for cluster in range(len(self.sizes))]
 
     def _portrait(self, cluster: int) -> str:
-        ranked = self._ranked(cluster)
-        if telling := [n for n in ranked[:3] if abs(self.deviations[cluster, n]) >= TELLING]:
+        ranked, is_alone = self._ranked(cluster), self.sizes[cluster] == 1
+        least = TELLING_ALONE if is_alone else TELLING
+        if telling := [n for n in ranked[:3] if abs(self.deviations[cluster, n]) >= least]:
             each = (self._words(cluster, n, first=n == telling[0]) for n in telling)
             return f"has {listing(each)}"
         if not ranked:
             return "is like the other rows in all that is known of it"
-        return f"is near the average, but has somewhat {self._words(cluster, ranked[0])}"
+        return f"stands out in no one column; at most it has {self._words(cluster, ranked[0])}"
 
     def _ranked(self, cluster: int) -> list[int]:
         """Each column's most telling trait, the strongest first. A category tells if commoner."""

@@ -151,6 +151,8 @@ def pairs(
     notes = _plot_data.drawing_notes(drawn)
     if groups:
         notes.append(f"In the histograms, the classes of {groups.column} are stacked.")
+    if groups and axes[0].binned:
+        notes.append("A cell's colour is a blend of those of its rows.")
     return Result(state, notes=notes, plots=[picture])
 
 

@@ -236,6 +236,8 @@ def _title(chosen: Chosen) -> str:
     names = chosen.names
     x, y = names.get("x"), names.get("y")
     title = f"{y} against {x}" if x and y else f"The spread of {x or y}"
+    if chosen.kind == "count":
+        title = f"The rows of each {x or y}"
     if chosen.kind in _BY_GROUP and x and y:
         title = f"{x} by {y}" if _is_words(chosen.rows["y"]) else f"{y} by {x}"
     by = dict.fromkeys(name for role, name in names.items() if role not in ("x", "y"))

@@ -192,7 +192,9 @@ def _prediction(state: State, x: str, where: float, value: float, margin: float)
     gives = f"Where {x} is {where:.15g}, the curve gives {state.target}"
     if not _is_uncertain(value, margin):
         return f"{gives} {value:.8g}."
-    low, middle, high = distinctly(value - margin, value, value + margin)
+    unit, word = draw.large_unit(value)
+    ends = distinctly(*np.array([value - margin, value, value + margin]) / unit)
+    low, middle, high = (f"{one} {word}".strip() for one in ends)
     return f"{gives} {middle}; a new point lies from {low} to {high} with 95% confidence."
 
 

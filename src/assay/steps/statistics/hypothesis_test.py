@@ -209,7 +209,7 @@ def hypothesis_test(
     )
     findings = []
     if "difference" in outcome.more:
-        findings.append(_difference([*samples, cell(mean)], outcome, alpha))
+        findings.append(_difference(asked.test, [*samples, cell(mean)], outcome, alpha))
     return Result(
         state,
         metrics=_metrics(asked, outcome, alpha),
@@ -303,7 +303,7 @@ def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: s
     )
 
 
-def _difference(names: list[str], outcome: "Outcome", alpha: float) -> str:
+def _difference(test: str, names: list[str], outcome: "Outcome", alpha: float) -> str:
     low, high = distinctly(*outcome.more["interval"], digits=3)
     difference = outcome.more["difference"]
     span = f"{low} to {high}".replace("-inf to", "at most").replace("to inf", "or more")
@@ -311,7 +311,7 @@ def _difference(names: list[str], outcome: "Outcome", alpha: float) -> str:
     other = f"that for {names[1]}" if len(names) > 2 else names[1]
     return (
         f"The mean for {names[0]} is {gap if difference else 'equal to'} {other}; "
-        f"with {100 * (1 - alpha):g}% confidence the difference is {span}."
+        f"by {TITLES[test]}, with {100 * (1 - alpha):g}% confidence the difference is {span}."
     )
 
 

@@ -35,12 +35,15 @@ def panels(
 ) -> None:
     """`log` holds the letters of the logarithmic axes, and `options` go to seaborn."""
     first = each[0]
+    one_key = all(panel.labels == first.labels for panel in each)
+    height = max(3.4, 0.2 * len(_categories(first.rows.get("y"))))
+    if not one_key:  # room for a legend below each panel
+        height += 0.1 * max(len(panel.colours or ()) for panel in each)
     if len(each) == 1:
-        figure.set_size_inches(6.4, max(4.2, 1 + 0.2 * len(_categories(first.rows.get("y")))))
+        figure.set_size_inches(6.4, height + 0.8)
         grid = [figure.add_subplot()]
     else:
-        grid = axes_grid(figure, len(each), 3.4, sharex=True, sharey=True)
-    one_key = all(panel.labels == first.labels for panel in each)
+        grid = axes_grid(figure, len(each), height, sharex=True, sharey=True)
     for axes, panel in zip(grid, each, strict=True):
         for which in log:
             log_scale(axes, which)
@@ -50,7 +53,8 @@ def panels(
         if panel.span and (not one_key or axes is grid[-1]):
             _colour_bar(figure, grid if one_key else [axes], panel)
         if not one_key:
-            _legend(axes, panel, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+            across = 3 if max(map(len, panel.colours or [""])) <= 10 else 2
+            _legend(axes, panel, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=across)
     if one_key:
         _legend(figure, first, loc="outside right center", ncols=1 + len(first.colours or ()) // 21)
 

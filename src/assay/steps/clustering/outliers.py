@@ -65,7 +65,9 @@ def outliers(
     """
     detector = _unfitted(model, share)
     prepared, space = _points.prepared(state, detector)
-    inputs = space if _points.has_names(space) else space.to_numpy()
+    # LocalOutlierFactor strips the names from new rows itself, and would then warn of their lack.
+    is_named = _points.has_names(space) and not hasattr(detector, "novelty")
+    inputs = space if is_named else space.to_numpy()
     with blaming(f"{model.name} could not be fitted", "model"):
         detector.fit(inputs)
     # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.

@@ -32,7 +32,7 @@ class Options:
 def run_one(job: Job, cache: Cache, options: Options) -> Run:
     plan = job.known_plan(cache)
     known = known_records(plan, cache.get) if plan else {}
-    if plan and len(known) == len(plan.calls):  # then no library needs loading
+    if plan and is_finished(plan, known):  # then no library needs loading
         writer = RunWriter(
             files.new_folder(options.out / job.experiment.name), job, plan, lock=False
         )
@@ -59,6 +59,13 @@ def known_records(plan: Plan, look_up: Callable[[str], Record | None]) -> dict[s
     return {call.key: record for call in plan.calls if (record := look_up(call.key))}
 
 
+def is_finished(plan: Plan, known: Mapping[str, Record]) -> bool:
+    """Whether every step is known, with its figures as they are now asked for."""
+    return all(
+        call.key in known and known[call.key].figures.style == call.style for call in plan.calls
+    )
+
+
 def _write(
     writer: RunWriter,
     job: Job,
@@ -68,8 +75,9 @@ def _write(
     cache: Cache,
 ) -> Run:
     def save(record: Record) -> None:
+        is_kept = record is known.get(record.key)  # and not drawn again
         record = record.drawn()
-        if record.key not in known and not record.section["failures"]:
+        if not is_kept and not record.section["failures"]:
             cache.put(record.key, record)
         writer.add(record, cached=record.key in known)
 

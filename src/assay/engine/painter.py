@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from assay.engine import parallel
-from assay.engine.figures import Painter as Painter
+from assay.engine.figures import Painter
 from assay.engine.result import Plot
 from assay.plots import theme
 

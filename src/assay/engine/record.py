@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -21,14 +20,10 @@ class Record:
     model: dict[str, bytes]  # the files of model/, if this step left a new model
     changes: bytes | None  # its changes to the state, pickled; None if it must be run again
     seconds: float
-    drawings: dict[str, Future[bytes]] = field(default_factory=dict)
     figures: Drawings = field(default_factory=Drawings)
 
     def drawn(self) -> Self:
         """Wait for its figures, and add them to its files and its section."""
-        if not self.figures.listed and not self.figures.notes:
-            pictures = {name: drawing.result() for name, drawing in self.drawings.items()}
-            return replace(self, files=self.files | pictures, drawings={})
         pictures = self.figures.contents()
         notes = list(dict.fromkeys([*self.section["notes"], *self.figures.notes]))
         return replace(

@@ -21,6 +21,7 @@ _BY_MODULE = {
     "supervised.evaluate": ["evaluate"],
     "supervised.fit": ["fit"],
     "supervised.predict_values": ["predict_values"],
+    "supervised.refit": ["refit"],
     "supervised.score_predictions": ["score_predictions"],
     "supervised.threshold": ["threshold"],
     "model_selection.cross_validate": ["cross_validate", "compare_models"],

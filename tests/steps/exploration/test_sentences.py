@@ -122,6 +122,11 @@ def test_pca_gives_every_eigenvalue(run):
     assert done.metrics["reduce"]["eigenvalues"] == pytest.approx(expected[:2])
 
 
+def test_values_too_vast_to_square_are_refused_by_name(mistakes):
+    experiment = on({"a": [1e200, 2e200, 5e200], "b": [1, 2, 4]}, "reduce")
+    assert "'a' holds values beyond 1e+150" in mistakes(experiment)
+
+
 def test_text_can_be_clustered_and_its_clusters_predicted(run):
     reviews = [f"{word} number {n}" for n in range(15) for word in ("good fine", "bad awful")]
     steps = [

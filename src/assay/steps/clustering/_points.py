@@ -25,7 +25,12 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
         if len(model.pipeline) > 1:
             points = model.pipeline[:-1].fit_transform(points)
         space = pd.DataFrame(points, dtype=float)
-    largest = np.abs(space.to_numpy()).max(axis=0, initial=0)  # NaN for a column with a gap
+    refuse_unusable(state, space)
+    return model, space
+
+
+def refuse_unusable(state: State, space: pd.DataFrame) -> None:
+    largest = np.abs(space.to_numpy(float)).max(axis=0, initial=0)  # NaN for a column with a gap
     if len(unusable := space.columns[~np.isfinite(largest)]):
         raise Mistake(
             f"{state.step} cannot take the gaps or infinite values in {quoted(unusable)}. "
@@ -36,7 +41,6 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
             f"{quoted(vast)} holds values beyond {LARGEST:g}, whose squares no number can hold. "
             "If they stand for gaps, name them in `data.missing`."
         )
-    return model, space
 
 
 def has_names(space: pd.DataFrame) -> bool:

@@ -140,6 +140,7 @@ def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFram
     if isinstance(fitted, ColumnTransformer):
         _, fitted, taken = fitted.transformers_[0]
         before, after = before[taken], after.iloc[:, : len(fitted.get_feature_names_out())]
+    _points.refuse_unusable(state, before)
     projection = fitted.estimator_ if is_layout(fitted) else fitted
     made = Projected(state, projection, before, after.to_numpy(float))
     parts = (_variance, _map, _weights, _rebuilt, _neighbours)

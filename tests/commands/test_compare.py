@@ -53,10 +53,30 @@ def test_the_verdict_can_be_on_any_score(compared, score):
     assert told["verdicts"][0]["tests"][0]["difference"] == pytest.approx(leader - loser)
 
 
-def test_regressions_are_tested_on_their_errors(compared):
+@pytest.mark.parametrize("score", ["rmse", "r2", "mae"])
+def test_regressions_are_tested_on_their_errors(compared, score):
     experiment = "data: diabetes\nsteps: [split, {fit: {model: DummyRegressor}}, evaluate]\n"
-    told = compared(experiment, [], ["fit.model=Ridge"], options=["--rank-by", "evaluate.rmse"])
+    told = compared(experiment, [], ["fit.model=Ridge"], options=["--rank-by", f"evaluate.{score}"])
     assert (kinds(told), told["verdicts"][0]["runs"]) == (["better"], [1, 0])
+    dummy, ridge = told["metrics"][f"evaluate.{score}"]
+    assert told["verdicts"][0]["tests"][0]["difference"] == pytest.approx(ridge - dummy)
+
+
+@pytest.mark.parametrize(
+    ("data", "score", "models"),
+    [
+        ("breast_cancer", "matthews_corrcoef", ["GaussianNB", "DummyClassifier"]),
+        ("diabetes", "explained_variance", ["Ridge", "DummyRegressor"]),
+    ],
+)
+def test_a_scorer_of_scikit_learn_is_tested_too(compared, data, score, models):
+    steps = f"[split, {{compare_models: {{score: {score}, folds: 4}}}}, evaluate]"
+    told = compared(
+        f"data: {data}\nsteps: {steps}\n", *([f"compare_models.models=[{one}]"] for one in models)
+    )
+    assert [(one["kind"], one["metric"]) for one in told["verdicts"]] == [
+        ("better", f"{step}.{score}") for step in ("compare_models", "evaluate")
+    ]
 
 
 def test_fold_scores_give_a_verdict(compared):

@@ -107,11 +107,9 @@ def on_predictions(one: Columns, other: Columns, score: str, positive: Any) -> D
         blocks = model_comparison.stretches(_sortable(either["time"]))
     elif "group" in either:
         blocks = np.unique(either["group"], return_inverse=True)[1]
-    if (ours := _by_row(one, score)) is not None and (theirs := _by_row(other, score)) is not None:
-        found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
-        # A difference of roots is the difference of their squares over their sum.
-        scale = (np.sqrt(ours.mean()) + np.sqrt(theirs.mean()) if score == "rmse" else 0) or 1
-        return replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
+    sides = one["true"], one["predicted"], other["predicted"]
+    if by_row := model_comparison.on_predictions(score, *sides, blocks, in_time=in_time):
+        return by_row
     units = np.arange(len(one["true"])) if blocks is None else blocks
     if not units.any():
         return Difference(0, np.nan, 0)
@@ -134,25 +132,20 @@ def _sortable(times: Array) -> Array:
         return times
 
 
-def _by_row(table: Columns, score: str) -> Array | None:
-    """Each row's share, for the scores that are a mean over rows or a function of one."""
-    if score == "accuracy":
-        return (table["true"] == table["predicted"]).astype(float)
-    if score not in ("r2", "mae", "mse", "rmse"):
-        return None
-    true = table["true"].astype(float)
-    errors = np.abs(true - table["predicted"].astype(float))
-    return {"mae": errors, "r2": 1 - errors**2 / (true.var() or np.nan)}.get(score, errors**2)
-
-
 def _least_p(one: Columns, other: Columns, score: str, positive: Any) -> float:
     """With a rare class the jackknife is too sure, so a score of labels must pass McNemar's too."""
     labels = {name: one[name] for name in ("true", "predicted")}
-    if np.isnan(_scores(labels, score, positive, np.ones((1, len(one["true"]))))[0]):
+    if _is_of_numbers(score) or np.isnan(
+        _scores(labels, score, positive, np.ones((1, len(one["true"]))))[0]
+    ):
         return 0
     ours, theirs = (table["true"] == table["predicted"] for table in (one, other))
     parts = [slice(None), *(one["true"] == name for name in np.unique(one["true"]))]
     return min(model_comparison.mcnemar(ours[rows], theirs[rows]) for rows in parts)
+
+
+def _is_of_numbers(score: str) -> bool:
+    return score in scores.METRICS and scores.METRICS[score].task == "numbers"
 
 
 def _jackknifed(table: Columns, score: str, positive: Any, blocks: Array) -> Array:
@@ -165,11 +158,15 @@ def _scores(table: Columns, score: str, positive: Any, weights: Array) -> Array:
     from assay.engine.model import Outputs
     from assay.validation.metrics import Scorer
 
+    extra = (score,) if score in scores.ON_REQUEST else ()
+    if _is_of_numbers(score):
+        true, predicted = (table[name].astype(float) for name in ("true", "predicted"))
+        return Scorer(extra=extra).weighted(true, Outputs(predicted), weights)[score]
     prefix = "probability_"
     named = {k.removeprefix(prefix): v for k, v in table.items() if k.startswith(prefix)}
     chances = pd.DataFrame(named).astype(float) if named else None
     classes = np.union1d(table["true"], table["predicted"])
-    scorer = Scorer(classes, str(positive) if str(positive) in classes else None)
+    scorer = Scorer(classes, str(positive) if str(positive) in classes else None, extra)
     found = scorer.weighted(table["true"], Outputs(table["predicted"], chances, chances), weights)
     return found.get(score, np.full(len(weights), np.nan))
 

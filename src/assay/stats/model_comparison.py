@@ -43,6 +43,23 @@ class Difference:
         return (float(near), float(far)) if self.mean >= 0 else (float(-far), float(0 - near))
 
 
+def on_predictions(
+    score: str, true: Array, first: Array, second: Array, blocks: Array | None, *, in_time: bool
+) -> Difference | None:
+    """For the scores that are a mean over rows, or a function of one; otherwise None."""
+    if score == "accuracy":
+        return on_rows(1.0 * (first == true), 1.0 * (second == true), blocks, in_time=in_time)
+    if score not in ("r2", "mae", "mse", "rmse"):
+        return None
+    true, power = true.astype(float), 1 if score == "mae" else 2
+    ours, theirs = (np.abs(true - one.astype(float)) ** power for one in (first, second))
+    found = on_rows(ours, theirs, blocks, in_time=in_time)
+    # A difference of roots is the difference of their squares over their sum.
+    scales = {"r2": -true.var(), "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean())}
+    scale = scales.get(score) or 1
+    return replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
+
+
 def on_rows(
     first: Array, second: Array, blocks: Array | None = None, *, in_time: bool = False
 ) -> Difference:

@@ -84,6 +84,15 @@ def test_a_record_that_says_running_is_killed_once_nobody_holds_its_lock(run):
     assert "was killed" in row.run.error and (OUT / row.run.page).is_file()
 
 
+def test_a_killed_sweep_says_so_and_its_finished_variants_are_ranked(run):
+    folder = run(TREE, "sweep.fit.model.max_depth=[1, 3]").folder
+    edit(folder / "sweep.json", status="running")
+    (folder / "report.html").unlink()
+    (sweep,) = listed().sweeps
+    assert sweep.status == "killed" and (OUT / sweep.page).is_file()
+    assert [row.is_best for row in listed().tables[0].rows] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("damage", "told"),
     [

@@ -1,8 +1,8 @@
 """A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -205,7 +205,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
-    with _fitting(estimator), parallel.threads_for(estimator, len(y)):
+    with _taking_turns(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
         classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
@@ -220,27 +220,17 @@ def fitted_stages(
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
-    with _fitting(pipeline), inner_splits.following(pipeline, y, units) as metadata:
+    with _taking_turns(pipeline), inner_splits.following(pipeline, y, units) as metadata:
         made = pipeline.fit_transform(inputs, y, **metadata)
     return pipeline.steps, made
 
 
-@contextmanager
-def _fitting(estimator: Any) -> Iterator[None]:
-    parts = list(traits.parts(estimator))
-    with ExitStack() as stack:
-        if any(traits.of(part).shares_generator for part in parts):
-            stack.enter_context(_ONE_AT_A_TIME)
-            stack.enter_context(parallel.sequential())
-        try:
-            yield
-        except (IndexError, ArithmeticError) as error:
-            if not all(type(part).__module__.startswith("sklearn.") for part in parts):
-                raise  # a fault in our own code or a plugin's, which needs its traceback
-            raise ValueError(
-                f"scikit-learn broke down on these rows ({error}). Look for columns that hardly "
-                "vary, also within a class, and `drop` or `scale` them."
-            ) from error
+def _taking_turns(estimator: Any) -> ExitStack:
+    stack = ExitStack()
+    if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
+        stack.enter_context(_ONE_AT_A_TIME)
+        stack.enter_context(parallel.sequential())
+    return stack
 
 
 def types_of(estimator: Any) -> set[str]:

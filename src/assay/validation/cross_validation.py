@@ -17,7 +17,7 @@ from assay.engine.model import Model, Outputs, fitted_copy, fitted_stages
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
 from assay.engine.units import Fold, Units
-from assay.errors import Mistake
+from assay.errors import Mistake, blaming
 from assay.scores import METRICS
 from assay.stats.sampling import sample_of
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer
@@ -167,11 +167,12 @@ def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
     train, test = (take(job.inputs, positions) for positions in fold)
     y, units = job.y[fold.train], job.units.take(fold.train)
     try:
-        stages, train = fitted_stages(job.recipe, train, y, units)
-        for _, transformer in stages:
-            test = transformer.transform(test)
-    except ValueError as error:
-        return Mistake(f"The steps before the model could not be fitted in a fold: {error}")
+        with blaming("The steps before the model could not be fitted in a fold"):
+            stages, train = fitted_stages(job.recipe, train, y, units)
+            for _, transformer in stages:
+                test = transformer.transform(test)
+    except Mistake as mistake:
+        return mistake
     return _Prepared(train, y, units, test)
 
 

@@ -150,7 +150,7 @@ def test_an_id_is_no_category(mistakes, shared):
 @pytest.mark.parametrize(
     ("steps", "told"),
     [
-        ([{"fit": {"model": "LinearDiscriminantAnalysis"}}], "columns that hardly vary"),
+        ([{"fit": {"model": "LinearDiscriminantAnalysis"}}], "column that is constant"),
         ([{"fit": {"model": "KNeighborsClassifier"}}, {"explain": {"folds": 2}}], "not predict"),
     ],
 )

@@ -179,7 +179,8 @@ def _scanned(content: bytes, separator: str) -> Rows | None:
         return Rows(content, separator, *np.empty((4, 0), int))
     ends, widths, heights = map(np.concatenate, zip(*parts, strict=True))
     starts = np.append(0, ends[:-1] + 1)
-    return Rows(content, separator, starts, ends, heights.cumsum() - heights + 1, widths)
+    lines = (heights.cumsum() - heights + 1).astype(np.int32)
+    return Rows(content, separator, starts, ends, lines, widths.astype(np.int32))
 
 
 def _blocks(content: bytes) -> Iterator[slice]:

@@ -75,7 +75,8 @@ def read_table(
     """
     options = locals()
     with naming(path):
-        return typed(find(path, options), options)
+        found = replace(find(path, options), rows=None)  # which frees the file's bytes
+        return typed(found, options)
 
 
 @contextmanager

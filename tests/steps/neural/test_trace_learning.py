@@ -54,7 +54,7 @@ def test_gradient_descent_on_a_line(run):
     assert metrics["least_squares"] == pytest.approx({"slope of x": 2, "intercept": 3})
     assert metrics["rate_limit"] == pytest.approx(1 / (6 + 34**0.5))
     assert metrics["by_rate"]["0.09"] is None
-    assert "still falling" in done.findings[0]
+    assert "above the minimum" in done.findings[0]
     assert "At 0.09 it diverges" in done.findings[1]
     assert done.model.predict(pd.DataFrame({"x": [10]})) == pytest.approx([23], abs=0.02)
 

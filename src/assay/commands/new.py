@@ -1,31 +1,36 @@
-"""Writing an experiment that suits a table: a model of its target, or else a look and clusters."""
+"""Writing an experiment that suits some data: a model of its target, or else a look and clusters."""
 
 import json
+import math
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from assay import locations
 from assay.commands import survey
+from assay.commands.new_series import Series, parts_of
 from assay.commands.survey import Survey
+from assay.config.addresses import assign
 from assay.config.lookup import SUFFIXES
 from assay.data import sources
 from assay.data.dataset import columns_of
 from assay.engine.state import State
 from assay.errors import Mistake, Place
 from assay.steps.exploration._plot_data import MOST_COLUMNS_PAIRED
-from assay.yaml_files import inline, plain
+from assay.yaml_files import Map, inline, plain
 
 FOLDER = Path("experiments")
 COMMENTS_AT = 38
 FEWEST_ROWS = 25  # to hold some out and still fill five folds
-MOST_COLUMNS_EXPLAINED, MOST_ROWS_EXPLAINED = 40, 20_000
-MOST_ROWS_FOR_FOREST = 5000
+LARGEST_SIDE = 64  # pixels
 Line = tuple[str, str]  # YAML, and a comment that holds none of the user's text
 
 
-def create(name: str, data: str, target: str | None) -> tuple[Path, str]:
+def create(
+    name: str, data: str, target: str | None, settings: Sequence[tuple[str, Any]] = ()
+) -> tuple[Path, str]:
     """Write experiments/<name>.yaml, which must not exist yet; return it and its text."""
     name = re.sub(r"\.ya?ml$", "", name)
     if not re.fullmatch(r"\w[\w-]{0,99}", name):
@@ -33,10 +38,10 @@ def create(name: str, data: str, target: str | None) -> tuple[Path, str]:
     file = FOLDER / f"{name}.yaml"
     for taken in filter(os.path.lexists, map(file.with_suffix, SUFFIXES)):
         raise Mistake(f"{taken} already exists. Choose another name, or delete it first.")
-    source = plain(sources.anchored(data, Place()))
+    source = _source(data, settings)
     found = survey.of(source, target)
     schema = f"# yaml-language-server: $schema={_from_folder(locations.SCHEMA)}"
-    lines = [(schema, ""), *_head(source, found), ("steps:", ""), *_steps(found)]
+    lines = [(schema, ""), *_head(source, found), ("steps:", ""), *_steps(source, found)]
     text = "".join(
         f"{yaml:{COMMENTS_AT}}  # {why}\n" if why else f"{yaml}\n" for yaml, why in lines
     )
@@ -44,6 +49,20 @@ def create(name: str, data: str, target: str | None) -> tuple[Path, str]:
     with file.open("x", encoding="utf-8") as stream:
         stream.write(text)
     return file, text
+
+
+def _source(data: str, settings: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    tree = Map()
+    assign(tree, "data", data, Place())
+    for address, value in settings:
+        if not address.startswith("data."):
+            raise Mistake(
+                f"`assay new` takes reading options, such as data.header=false, not {address!r}. "
+                "Edit the rest in the file that it writes."
+            )
+        assign(tree, address, value, Place())
+    source: dict[str, Any] = plain(sources.anchored(tree["data"], Place()))
+    return source
 
 
 def _yaml(value: Any) -> str:
@@ -61,11 +80,15 @@ def _head(source: dict[str, Any], found: Survey) -> list[Line]:
     if state.target and _can_predict(found):
         question = f"How well can {state.target} be predicted?"
     if "path" in source:
-        source = {"path": _from_folder(Path(source["path"]))}
-    lines = [(f"description: {_yaml(question)}", "")]
+        source = source | {"path": _from_folder(Path(source["path"]))}
+    options = [(key, value, "") for key, value in source.items()]
     if found.missing:
-        lines += [("data:", ""), *((f"  {key}: {_yaml(one)}", "") for key, one in source.items())]
-        lines.append((f"  missing: {_yaml(found.missing)}", "gaps, by the look of it; do check"))
+        options.append(("missing", found.missing, "gaps, by the look of it; do check"))
+    if sides := _shrunk(state, source):
+        options.append(("size", sides, "smaller images are learned much sooner"))
+    lines = [(f"description: {_yaml(question)}", "")]
+    if len(options) > 1:
+        lines += [("data:", ""), *((f"  {key}: {_yaml(one)}", why) for key, one, why in options)]
     else:
         lines.append((f"data: {_yaml(sources.shortest(source))}", ""))
     if state.target:
@@ -73,7 +96,7 @@ def _head(source: dict[str, Any], found: Survey) -> list[Line]:
     few = state.target and state.table[state.target].nunique() <= survey.MOST_NUMBERED_CLASSES
     if few and state.target in columns_of(state.table, "number"):
         lines.append((f"task: {state.task}", "labels or measurements? do check"))
-    if state.id:
+    if state.id and state.data.images is None:
         lines.append((f"id: {_yaml(state.id)}", "names each row, so it is never a feature"))
     return lines
 
@@ -88,10 +111,13 @@ def _from_folder(path: Path) -> str:
 def _can_predict(found: Survey) -> bool:
     rows = found.state.labelled
     varies = rows[found.state.target].nunique() > 1
-    return len(rows) >= FEWEST_ROWS and varies and bool(found.state.features)
+    has_input = bool(found.state.features) or found.state.data.images is not None
+    return len(rows) >= FEWEST_ROWS and varies and has_input
 
 
-def _steps(found: Survey) -> list[Line]:
+def _steps(source: dict[str, Any], found: Survey) -> list[Line]:
+    if found.state.data.images is not None:
+        return _of_images(source, found)
     if found.state.target is None:
         return [*_look(found), *_clusters(found)]
     if _can_predict(found):
@@ -149,34 +175,83 @@ def _prediction(found: Survey) -> list[Line]:
         "group": "rows that share this id stay on one side",
         None: "only evaluate sees the test rows",
     }[how]
-    lines = [
+    lines = _lags(state, found.series) if found.series else []
+    for name in columns_of(state.table[state.features], "date"):
+        lines.append(_step("date_parts", column=name, parts=parts_of(state.table[name])))
+    return [
+        *lines,
         _step("split", why, test=0.2, **{how: column} if how else {}),
-        _step("profile"),
-        _step("associations"),
-        _step("impute", "these learn from the training rows alone"),
+        _step("profile", "switch on for gaps, outliers and oddities", enabled=False),
+        *_blend(state),
+        _step("explain", "switch on to see how each column counts", enabled=False, folds=3),
+        _step("evaluate", "beside a dummy, and a plain linear model"),
+        _step("refit", "the model that is saved learns from all rows"),
     ]
-    if state.number_features:
-        lines.append(_step("scale"))
-    if state.number_features != state.features:
-        lines.append(_step("encode"))
-    return [*lines, *_models(state), _step("evaluate")]
 
 
-def _models(state: State) -> list[Line]:
-    classifying, rows = state.task == "classification", state.labelled
-    kind = "Classifier" if classifying else "Regressor"
-    linear = "LogisticRegression: {max_iter: 1000}" if classifying else "RidgeCV"
-    trees = f"HistGradientBoosting{kind}"
-    if len(rows) <= MOST_ROWS_FOR_FOREST:
-        trees = f"RandomForest{kind}: {{min_samples_leaf: 5}}"
-    lines = [("  - compare_models:", "by cross-validation; the winner is kept")]
-    lines += [("      models:", ""), (f"        - {linear}", ""), (f"        - {trees}", "")]
-    sizes, scoring = rows[state.target].value_counts().loc[lambda sizes: sizes > 0], {}
-    if classifying and sizes.max() > 2 * sizes.min():
-        scoring["score"] = "average_precision" if len(sizes) == 2 else "f1_macro"
-        lines.append((f"      score: {scoring['score']}", "accuracy would hide the rarer classes"))
-        if len(sizes) == 2:
-            lines.append(_step("threshold", "for the best F1; or give costs"))
-    if 1 < len(state.features) <= MOST_COLUMNS_EXPLAINED and len(rows) <= MOST_ROWS_EXPLAINED:
-        lines.append(_step("explain", "which columns the winner relies on", **scoring, folds=3))
+def _lags(state: State, series: Series) -> list[Line]:
+    options: dict[str, Any] = {"columns": [state.target], "lags": series.lags, "time": series.time}
+    if series.group:
+        options["group"] = series.group
+    if series.period.unit == "weekday":
+        options["count"] = "rows"  # so that a holiday leaves no gap
+    why = "the latest values, and last season's" if series.seasons else "the latest values"
+    where = f"not missing(`{state.target}_lag{series.lags[-1]}`)"
+    return [_step("lag", why, **options), _step("filter", "the first rows lack those", where=where)]
+
+
+def _blend(state: State) -> list[Line]:
+    target = state.labelled[state.target]
+    why = "trees and linear models; takes gaps, categories and text"
+    if state.task == "regression":
+        if target.min() >= 0 and target.skew() > 1:
+            model = {"BlendRegressor": {"try_log": True}}
+            return [(f"  # {why.capitalize()}.", ""), _step("fit", "the target is skewed", model=model)]
+        return [_step("fit", why, model="BlendRegressor")]
+    lines = [_step("fit", why, model="BlendClassifier")]
+    sizes = target.value_counts().loc[lambda sizes: sizes > 0]
+    if len(sizes) == 2 and sizes.max() > 2 * sizes.min():
+        lines.append(_step("threshold", "one class is rare: for the best F1, or give costs", folds=3))
     return lines
+
+
+def _shrunk(state: State, source: dict[str, Any]) -> list[int] | None:
+    """The height and width to read a folder's images at, if they are large."""
+    if state.data.images is None or "size" in source or "path" not in source:
+        return None
+    sides = state.data.images.shape[1:3]
+    if max(sides) <= LARGEST_SIDE:
+        return None
+    return [max(1, round(side * LARGEST_SIDE / max(sides))) for side in sides]
+
+
+def _of_images(source: dict[str, Any], found: Survey) -> list[Line]:
+    state = found.state
+    assert state.data.images is not None
+    if state.target is None:
+        return [_step("show_images", "to predict classes, give each a folder of its own")]
+    if not _can_predict(found):
+        return [_step("show_images", "there are too few to test a model on")]
+    side = min(_shrunk(state, source) or state.data.images.shape[1:3])
+    pools = max(0, min(4, int(math.log2(side / 3))))  # down to a side of 3 to 5
+    blocks = [{"filters": min(16 * 2**n, 128), "pool": 2} for n in range(pools)]
+    layers = [{"ConvBlock": one} for one in (*blocks, {"filters": 64})]
+    kind = "Classifier" if state.task == "classification" else "Regressor"
+    options = [
+        ("layers:", "the input and output layers follow from the data"),
+        *((f"  - {_yaml(one)}", "") for one in ("Normalization", *layers, "Flatten")),
+        ("  - {Dropout: {rate: 0.3}}", ""),
+        ("optimizer: {AdamW: {learning_rate: {OneCycle: {peak: 0.005}}}}", ""),
+        (f"epochs: {min(30, max(5, 60_000 // len(state.table)))}", "the best one is kept"),
+        (f"shift: {side // 16}", "pixels; add `flip: true` if a mirror image keeps its class"),
+    ]
+    return [
+        *_cleaning(found),
+        _step("split", "only evaluate sees the test images", test=0.2),
+        _step("show_images"),
+        ("  - fit:", ""),
+        ("      model:", ""),
+        (f"        Keras{kind}:", ""),
+        *((f"          {yaml}", why) for yaml, why in options),
+        _step("evaluate"),
+    ]

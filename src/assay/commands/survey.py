@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.commands.new_leaks import leaks
+from assay.commands.new_series import Series, series_in
 from assay.data import heuristics
 from assay.data.dataset import Dataset, as_word, columns_of, kind_of
 from assay.data.loading import load
@@ -15,9 +17,7 @@ from assay.engine.options import find_column
 from assay.engine.state import State, Task
 from assay.errors import Mistake, Mistakes
 from assay.stats.descriptive import Spread
-from assay.steps.exploration._plot_data import floats
 
-MOST_CATEGORIES = 100
 MOST_NUMBERED_CLASSES = 20
 FEWEST_IN_CLASS = 7  # one to test on, and one for each of five folds, with room for rounding
 FEWEST_GROUPS = 10
@@ -31,54 +31,66 @@ class Survey:
     repeats: int = 0
     filters: dict[str, str] = field(default_factory=dict)  # formulas, with their reasons
     dropped: dict[str, str] = field(default_factory=dict)  # columns, with their reasons
+    series: Series | None = None
 
 
 def of(source: dict[str, Any], target: str | None) -> Survey:
     data = _read(source)
-    if missing := _codes_for_gaps(data.table):
+    if data.images is not None:
+        return _of_images(data, target)
+    if missing := None if "missing" in source else _codes_for_gaps(data.table):
         data = _read(source | {"missing": missing})
-    state = State(data, data.table)
-    target = data.target if target is None else find_column(target, state)
-    ids = [
-        name for name in data.table if name != target and heuristics.names_rows(data.table[name])
-    ]
-    state = state.replace(target=target, id=next(iter(ids), None))
+    state = State(data, data.table, hidden=data.hidden)
+    state = state.replace(target=data.target if target is None else find_column(target, state))
+    series = None
+    if state.target:
+        state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
+        if state.task == "regression":
+            series = series_in(data.table[state.features])
+    ids = [name for name in state.features if _is_id(data.table[name])]
+    ids = [name for name in ids if not (series and name == series.time)]
+    state = state.replace(id=next(iter(ids), None))
     rows = _without_repeats(state)
     state, filters = state.replace(table=rows), dict[str, str]()
-    if target:
-        state = state.replace(task=_task(target, rows[target].dropna()))
-        state, filters = _without_misfits(_with_split(state))
-    used = state.labelled if target else state.table
-    reasons = {
-        name: _why_dropped(used[name], ids, modelled=bool(target)) for name in state.features
-    }
-    dropped = {name: why for name, why in reasons.items() if why}
+    if state.target:
+        state, filters = _without_misfits(_with_split(state, series))
+    keys = [series.time, *series.group] if series else []
+    used, modelled = (state.labelled, True) if state.target else (state.table, False)
+    reasons = {name: _why_dropped(used[name], ids, modelled=modelled) for name in state.features}
+    dropped = {name: why for name, why in reasons.items() if why and name not in keys}
     state = state.replace(table=state.table.drop(columns=list(dropped)))
-    if leaks := _leaks(state):
-        dropped |= dict.fromkeys(leaks, "gives the target away; keep it only if known beforehand")
-        state = state.replace(table=state.table.drop(columns=leaks))
-    return Survey(state, missing, len(data.table) - len(rows), filters, dropped)
+    if state.target:
+        found = {name: why for name, why in leaks(state).items() if name not in keys}
+        dropped, state = dropped | found, state.replace(table=state.table.drop(columns=list(found)))
+    return Survey(state, missing, len(data.table) - len(rows), filters, dropped, series)
 
 
 def _read(source: dict[str, Any]) -> Dataset:
     try:
-        data = load(source, seed=0)
+        return load(source, seed=0)
     except Mistake as mistake:
-        if not re.search(r"`\w+[:`]", str(mistake)):
-            raise
-        hint = (
-            "Reading options go beside `path` under `data`, in an experiment that you write. "
-            "`extends: exploration`, `classification` or `regression` gives it its steps."
-        )
+        hint = "A reading option goes at the end of the command, as in data.header=false."
         raise Mistakes([mistake, Mistake(hint)]) from mistake
-    if data.images is not None:
-        raise Mistake("`assay new` is for tables. For images, start from `extends: cnn_digits`.")
-    return data
+
+
+def _of_images(data: Dataset, target: str | None) -> Survey:
+    state = State(data, data.table, target=data.target, id=data.id)
+    if target is not None:
+        state = state.replace(target=find_column(target, state))
+    if state.target is None:
+        return Survey(state)
+    state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
+    state, filters = _without_misfits(state)
+    return Survey(state, filters=filters)
+
+
+def _is_id(column: pd.Series) -> bool:
+    return heuristics.names_rows(column) and not heuristics.is_prose(column)
 
 
 def _codes_for_gaps(table: pd.DataFrame) -> Any:
     """One list where each code is a gap wherever it occurs, or else lists by column."""
-    columns = {name: floats(table[name]) for name in columns_of(table, "number")}
+    columns = {name: table[name].to_numpy(float, na_value=np.nan) for name in columns_of(table, "number")}
     found = heuristics.sentinels({name: Spread.of(values) for name, values in columns.items()})
     where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
 
@@ -116,13 +128,15 @@ def _task(name: str, target: pd.Series) -> Task:
     return "classification" if are_labels else "regression"
 
 
-def _with_split(state: State) -> State:
+def _with_split(state: State, series: Series | None) -> State:
+    if series:
+        return state.replace(split_by=("time", series.time))
     rows = state.labelled[state.features]
     if (line := heuristics.timeline(rows)) and rows[line.column].nunique() >= FEWEST_GROUPS:
-        return state.replace(split_by=("time", line.column), hidden=frozenset([line.column]))
+        return state.replace(split_by=("time", line.column))
     for name in filter(heuristics.CALLED_ID.search, rows):
         if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:
-            return state.replace(split_by=("group", name), hidden=frozenset([name]))
+            return state.replace(split_by=("group", name), hidden=state.hidden | {name})
     return state
 
 
@@ -145,23 +159,13 @@ def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | 
     kind, distinct = kind_of(column), column.nunique()
     if column.name in ids:
         return "another id"
-    if distinct < 2:
+    if distinct < 2 and not (modelled and distinct and column.hasnans):
         return "has only one value" if distinct else "is empty"
-    if column.isna().mean() > 0.5:
-        return f"{column.isna().mean():.0%} of it is gaps"
-    if not modelled:  # the rest can be looked at, and only numbers are clustered
-        return None
-    if kind == "date":
-        return "a date; date_parts would make numbers of it"
-    if kind == "text" or (kind == "category" and distinct > MOST_CATEGORIES):
-        return f"text with {distinct:,} different values"
+    if not modelled:  # only numbers are clustered, and their gaps are filled
+        gaps = column.isna().mean()
+        return f"{gaps:.0%} of it is gaps" if gaps > 0.5 else None
+    if heuristics.CALLED_ID.search(str(column.name)) and distinct > max(20, column.count() / 5):
+        return "an id, by its name"
+    if kind == "text" and not (heuristics.holds_categories(column) or heuristics.is_prose(column)):
+        return f"{distinct:,} codes or names, of which few recur"
     return None
-
-
-def _leaks(state: State) -> list[str]:
-    if not state.target:
-        return []
-    from assay.validation.diagnostics import leaking_features
-
-    found = leaking_features(state)
-    return found if len(found) < len(state.features) else []

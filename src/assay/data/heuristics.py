@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from string import punctuation
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from assay.text import count
 
 FEWEST_ROWS_FOR_ID = 20
 CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
+_CALLED_NUMBER = re.compile(r"(?i:(^|[\W_])(no|nr|number|code|ref)\.?)$|[a-z](No|Number|Code)$|ID$")
 _CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
 _SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
@@ -26,9 +28,22 @@ def names_rows(column: pd.Series) -> bool:
         return False
     if kind_of(column) == "number":
         counts_rows = column.min() in (0, 1) and column.max() < 1.5 * len(column)
-        if not (counts_rows or CALLED_ID.search(str(column.name))) or (column % 1 != 0).any():
+        counts_rows |= (column.diff().iloc[1:] == 1).all() and not 1500 < column.min() < 2100
+        called_id = any(one.search(str(column.name)) for one in (CALLED_ID, _CALLED_NUMBER))
+        if not (counts_rows or called_id) or (column % 1 != 0).any():
             return False
     return column.is_unique
+
+
+def is_prose(column: pd.Series) -> bool:
+    """Whether it is text of several words, which recur from row to row as an id's parts do not."""
+    if kind_of(column) != "text" or CALLED_ID.search(str(column.name)):
+        return False
+    texts = column.dropna().iloc[:2000].astype(str)
+    words = pd.Series(" ".join(texts).lower().split(), dtype="str").str.strip(punctuation)
+    words = words[words.str.isalpha()]
+    fewest = 3 if "name" in str(column.name).lower() else 1.8  # two words would name a person
+    return len(words) >= fewest * len(texts) > 0 and words.duplicated(keep=False).mean() > 0.3
 
 
 def holds_categories(column: pd.Series) -> bool:

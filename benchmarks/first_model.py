@@ -68,7 +68,9 @@ def first_model(rival_command: Callable[[str, str], list[object]]) -> None:
             ["predict", name, "new.csv", "-o", "ours.csv"],
         ]
         ours = sum(timed([ASSAY, *words]).seconds for words in commands)
-        errors.append(error("ours.csv", new[target], holds) / error("theirs.csv", new[target], holds))
+        errors.append(
+            error("ours.csv", new[target], holds) / error("theirs.csv", new[target], holds)
+        )
         speeds.append(theirs / ours)
         cells = f"{theirs:.3g} s", f"{ours:.3g} s", f"{speeds[-1]:.3g}×", f"{errors[-1]:.3f}"
         row(name, f"{len(train):,}", *cells)

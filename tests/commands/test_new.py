@@ -6,6 +6,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from yamlcore import CoreLoader
 
 from assay.commands import new
@@ -23,11 +24,12 @@ WILD = {
 def create(assay):
     """The experiment written for some data, with its steps as a mapping; it must pass `check`."""
 
-    def create(data, target=None, name="mine"):
+    def create(data, target=None, *options, name="mine"):
         if isinstance(data, pd.DataFrame):
             data.to_csv("my table.csv", index=False)
             data = "my table.csv"
-        done = assay("new", name, "--data", data, *["--target", target] * bool(target))
+        aim = ["--target", target] if target else []
+        done = assay("new", name, "--data", data, *aim, *options)
         assert done.status == 0, done.err
         assert (checked := assay("check", name)).status == 0, checked.err
         written = yaml.load(done.folder.read_text("utf-8"), CoreLoader)
@@ -47,14 +49,14 @@ def table():
 @pytest.mark.parametrize("file", WILD)
 def test_every_wild_table_gets_an_experiment(create, shared, file):
     assert "cluster" in create(shared(f"wild/{file}"), name="look")["steps"]
-    assert list(create(shared(f"wild/{file}"), WILD[file])["steps"])[-1] == "evaluate"
+    assert list(create(shared(f"wild/{file}"), WILD[file])["steps"])[-2:] == ["evaluate", "refit"]
 
 
-def test_titanic_loses_its_ids_and_text_and_beats_the_baseline(create, shared, run):
+def test_titanic_loses_its_ids_and_codes_and_beats_the_baseline(create, shared, run):
     written = create(shared("wild/titanic.csv"), "survived")
     assert (written["id"], written["task"]) == ("PassengerId", "classification")
-    assert written["steps"]["drop"]["columns"] == ["Name", "Ticket", "Cabin"]
-    scores = run("mine", "explain.enabled=false").metrics["evaluate"]
+    assert written["steps"]["drop"]["columns"] == ["Ticket", "Cabin"]
+    scores = run("mine").metrics["evaluate"]
     assert scores["accuracy"] > 0.75 > scores["baseline"]["accuracy"]
 
 
@@ -74,6 +76,82 @@ def test_a_leak_is_dropped(create, table):
     assert create(table, "sign")["steps"]["drop"]["columns"] == ["y"]
 
 
+def test_columns_that_add_up_to_the_target_are_dropped(create, shared):
+    steps = create(shared("wild/bikeshare.csv"), "count")["steps"]
+    assert steps["drop"]["columns"] == ["casual", "registered"]
+    assert "hour" in steps["date_parts"]["parts"]
+
+
+def test_no_id_or_leak_gets_in_as_text_or_a_date(create, table):
+    random, left = np.random.default_rng(1), table.pop("y") > 0
+    words = random.choice(["good", "bad", "slow", "cheap", "new", "very", "not"], (120, 5))
+    table = table.assign(
+        key=[f"{number:x}" for number in random.integers(2**60, size=120)],
+        order_number=random.permutation(120) * 7 + 1000,
+        review=[" ".join(some) for some in words],
+        left_on=pd.Series(pd.date_range("2020-01-01", periods=120))
+        .sample(frac=1, random_state=0)
+        .to_numpy(),
+        left=left,
+    )
+    table["status"] = table["review"] + np.where(left, " so cancelled", " so")
+    table["left_on"] = table["left_on"].where(left)
+    written = create(table, "left")
+    assert written["id"] == "key"
+    assert set(written["steps"]["drop"]["columns"]) == {"order_number", "left_on", "status"}
+
+
+@pytest.mark.parametrize(
+    ("step", "periods", "lags"),
+    [
+        ("h", 600, [1, 2, 24, 25, 168, 169]),
+        ("D", 60, [1, 2, 7, 8]),
+        ("B", 60, [1, 2, 5, 6]),
+        ("W", 60, [1, 2, 3]),
+        ("QE", 60, [1, 2, 4, 5]),
+    ],
+)
+def test_a_series_gets_the_season_of_its_spacing(create, step, periods, lags):
+    days = pd.DataFrame({"day": pd.date_range("2001-01-01", periods=periods, freq=step)})
+    rows = days.merge(pd.DataFrame({"shop": ["a", "b"]}), how="cross").sample(
+        frac=1, random_state=0
+    )
+    steps = create(rows.assign(y=np.random.default_rng(0).random(len(rows))), "y")["steps"]
+    assert (steps["lag"]["lags"], steps["lag"]["group"]) == (lags, ["shop"])
+    assert steps["split"]["time"] == "day"
+
+
+def test_the_airline_forecast_beats_last_years_values(create, shared, run, assay):
+    rows = pd.read_csv(shared("wild/airline-passengers.csv"))
+    create(rows[:-12], rows.columns[1])
+    run("mine")
+    assert assay("predict", "mine", "my table.csv", "--ahead", 12, "-o", "out.csv").status == 0
+    true, last_year = rows.iloc[-12:, 1].to_numpy(), rows.iloc[-24:-12, 1].to_numpy()
+    forecast = pd.read_csv("out.csv")["prediction"].to_numpy()[-12:]
+    assert np.abs(forecast - true).mean() < np.abs(last_year - true).mean() / 2
+
+
+def test_a_skewed_target_is_tried_on_a_log_scale(create, table):
+    written = create(table.assign(y=np.exp(table["y"])), "y")
+    assert written["steps"]["fit"]["model"] == {"BlendRegressor": {"try_log": True}}
+
+
+def test_reading_options_are_used_and_written(create, table):
+    table.to_csv("bare.csv", index=False, header=False)
+    written = create("bare.csv", "c", "data.header=false", "data.names=[a, b, c]")
+    assert written["data"] == {"path": "../bare.csv", "header": False, "names": ["a", "b", "c"]}
+
+
+def test_a_folder_of_large_images_gets_a_network_on_smaller_ones(create):
+    pytest.importorskip("keras")
+    for number in range(30):
+        Path(f"pictures/{number % 2}").mkdir(parents=True, exist_ok=True)
+        Image.new("L", (200, 100), number).save(f"pictures/{number % 2}/{number}.png")
+    written = create("pictures")
+    assert written["data"]["size"] == [32, 64]
+    assert list(written["steps"]["fit"]["model"]) == ["KerasClassifier"]
+
+
 def test_a_code_is_a_gap_only_where_it_stands_apart(create, table):
     table["age"] = [*range(20, 70), *range(20, 80), *[999] * 10]
     table["price"] = range(940, 1060)
@@ -85,7 +163,7 @@ def test_infinities_rare_classes_and_rows_without_a_date_still_run(create, table
     table["day"] = pd.date_range("2020-01-01", periods=120).where(table.index != 7)
     table["y"] = ["it's rare", *np.where(table["y"][1:] > 0, "up", "down")]
     create(table, "y")
-    split = run("mine", "explain.enabled=false").metrics["split"]
+    split = run("mine").metrics["split"]
     assert split["train_rows"] + split["test_rows"] == 118
 
 
@@ -130,7 +208,7 @@ def test_nothing_is_overwritten(assay, write):
         (["mine", "--data", "nowhere.csv"], "no data set or file"),
         (["mine", "--data", "iris", "--target", "specis"], "Did you mean 'species'?"),
         (["mine", "--data", "auto_mpg", "--target", "car name"], "a text column"),
-        (["mine", "--data", "digits"], "is for tables"),
+        (["mine", "--data", "iris", "seed=1"], "takes reading options"),
     ],
 )
 def test_mistakes_write_nothing(assay, arguments, said):
@@ -153,7 +231,7 @@ def test_a_base_needs_only_data(run, base, data, step, metric, least):
     assert run(f"extends: {base}\ndata: {data}\n").metrics[step][metric] >= least
 
 
-def test_encode_refuses_customer_ids(mistakes, shared):
+def test_customer_ids_are_no_categories(mistakes, shared):
     data = shared("wild/Telco-Customer-Churn.csv")
     said = mistakes(f"extends: classification\ndata: {data}\ntarget: Churn\n")
     assert "7,043" in said

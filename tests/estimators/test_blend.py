@@ -7,10 +7,17 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import root_mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from assay.estimators.blend import BlendClassifier, BlendRegressor, _weights
 
 QUICK = ["boosting", "linear"]
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture
@@ -37,7 +44,9 @@ def test_a_row_is_predicted_alike_alone_and_with_gaps_or_new_values(rows):
     odd = table[:9].assign(shop="unseen", note=None, x=[np.nan, np.inf, 1e300, *range(6)])
     together = blend.predict_proba(odd)
     assert together.sum(axis=1) == pytest.approx(1)
-    assert blend.predict_proba(odd[4:5].astype({"shop": "category"})) == pytest.approx(together[4:5])
+    assert blend.predict_proba(odd[4:5].astype({"shop": "category"})) == pytest.approx(
+        together[4:5]
+    )
 
 
 def test_its_linear_member_is_ridge_regression(rows):

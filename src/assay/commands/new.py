@@ -206,12 +206,17 @@ def _blend(state: State) -> list[Line]:
     if state.task == "regression":
         if target.min() >= 0 and target.skew() > 1:
             model = {"BlendRegressor": {"try_log": True}}
-            return [(f"  # {why.capitalize()}.", ""), _step("fit", "the target is skewed", model=model)]
+            return [
+                (f"  # {why.capitalize()}.", ""),
+                _step("fit", "the target is skewed", model=model),
+            ]
         return [_step("fit", why, model="BlendRegressor")]
     lines = [_step("fit", why, model="BlendClassifier")]
     sizes = target.value_counts().loc[lambda sizes: sizes > 0]
     if len(sizes) == 2 and sizes.max() > 2 * sizes.min():
-        lines.append(_step("threshold", "one class is rare: for the best F1, or give costs", folds=3))
+        lines.append(
+            _step("threshold", "one class is rare: for the best F1, or give costs", folds=3)
+        )
     return lines
 
 

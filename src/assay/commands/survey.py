@@ -90,7 +90,9 @@ def _is_id(column: pd.Series) -> bool:
 
 def _codes_for_gaps(table: pd.DataFrame) -> Any:
     """One list where each code is a gap wherever it occurs, or else lists by column."""
-    columns = {name: table[name].to_numpy(float, na_value=np.nan) for name in columns_of(table, "number")}
+    columns = {
+        name: table[name].to_numpy(float, na_value=np.nan) for name in columns_of(table, "number")
+    }
     found = heuristics.sentinels({name: Spread.of(values) for name, values in columns.items()})
     where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
 

@@ -208,7 +208,11 @@ class BlendMember(BaseEstimator):
         if self.n_classes and len(self.seen_) == 2:
             options |= {"objective": "binary"}
         elif self.n_classes:
-            options |= {"objective": "multiclass", "num_class": len(self.seen_), "max_delta_step": 5}
+            options |= {
+                "objective": "multiclass",
+                "num_class": len(self.seen_),
+                "max_delta_step": 5,
+            }
         options |= {"seed": self.random_state or 0, "num_threads": 1, "force_col_wise": True}
         options |= {"early_stopping_round": 20 if stop_on else 0, "verbose": -1}
         train = lightgbm.Dataset(inputs, y, categorical_feature=categorical)
@@ -217,7 +221,9 @@ class BlendMember(BaseEstimator):
         self.setting_ = self.model_.best_iteration or self.setting
 
     def _boost_without_lightgbm(self, inputs: Any, y: Any, stop_on: Any, options: Any) -> None:
-        warnings.warn("LightGBM cannot be loaded, so scikit-learn's boosting is used.", stacklevel=1)
+        warnings.warn(
+            "LightGBM cannot be loaded, so scikit-learn's boosting is used.", stacklevel=1
+        )
         task = "Classifier" if self.n_classes else "Regressor"
         self.model_ = getattr(ensemble, f"HistGradientBoosting{task}")(
             learning_rate=options["learning_rate"],
@@ -276,7 +282,9 @@ class _Blend(BaseEstimator):
         found: list[tuple[tuple[str, ...], str]] = []
         for option, kind in (("members", list), ("chosen", dict)):
             given = getattr(self, option)
-            if given is None or (isinstance(given, kind) and given and all(n in known for n in given)):
+            if given is None or (
+                isinstance(given, kind) and given and all(n in known for n in given)
+            ):
                 continue
             found.append(((option,), f"{option} should name some of {', '.join(known)}."))
         return found
@@ -310,7 +318,10 @@ class _Blend(BaseEstimator):
         true = y[np.concatenate([test for _, test in folds])]
 
         def validate(name: str, setting: float, train: Any, test: Any) -> tuple[Any, float]:
-            member, unseen = BlendMember(name, n_classes, setting, self.random_state), _take(rows, test)
+            member, unseen = (
+                BlendMember(name, n_classes, setting, self.random_state),
+                _take(rows, test),
+            )
             member.fit(self.columns_, _take(rows, train), y[train], (unseen, y[test]))
             return member.predict(self.columns_, unseen), member.setting_
 
@@ -328,7 +339,9 @@ class _Blend(BaseEstimator):
                 # More rows take more rounds.
                 settings[name] = int(1.25 * np.mean(rounds)) + 1 if "boost" in name else setting
         weights = _weights(said, true)
-        weights = _weights({name: said[name] for name in said if weights[name] > 0.03} or said, true)
+        weights = _weights(
+            {name: said[name] for name in said if weights[name] > 0.03} or said, true
+        )
         self.n_validated_ = len(true)
         kept = [name for name in names if name in weights or name == "linear"]
         return {name: [weights.get(name, 0.0), settings[name]] for name in kept}
@@ -369,12 +382,13 @@ def _weights(said: dict[str, Any], true: Any) -> dict[str, float]:
     each, equal = np.array(list(said.values())), np.full(len(said), 1 / len(said))
     if each.ndim == 2:  # errors, so that a target far from zero does not drown the slopes
         each, true = each - true, np.zeros(len(true))
-    least, pull = min(_loss(one, true)[0] for one in each) or 1.0, 20 / len(true)
+    pull = 20 / len(true)
 
     def objective(weights: Any) -> tuple[float, Any]:
         loss, slope = _loss(np.tensordot(weights, each, 1), true)
-        slopes = each.reshape(len(each), -1) @ slope.ravel() / least
-        return loss / least + pull * ((weights - equal) ** 2).sum(), slopes + 2 * pull * (weights - equal)
+        loss, away = loss + 1e-100, weights - equal
+        slopes = each.reshape(len(each), -1) @ slope.ravel()
+        return np.log(loss) + pull * away @ away, slopes / loss + 2 * pull * away
 
     whole = [optimize.LinearConstraint(np.ones(len(each)), 1, 1)] if each.ndim == 2 else []
     found = optimize.minimize(
@@ -439,9 +453,9 @@ class BlendRegressor(RegressorMixin, _Blend):
         if self.try_log:
             logged = [f"log_{name}" for name in ("guided_boosting", *PENALTIES) if name in names]
             names = list(dict.fromkeys([*names, *logged]))
-        if y.min() < 0 and any(name.startswith("log_") for name in self.chosen or names):
+        if y.min() < 0 and (self.try_log or any("log_" in one for one in self.chosen or names)):
             raise ValueError(f"The target goes down to {y.min():g}, which has no log.")
         return self._fit(X, y, 0, names)
 
     def predict(self, X: Any) -> Any:
-        return self._blended(X)
+        return self._blended(X).clip(0 if self.try_log else -np.inf)

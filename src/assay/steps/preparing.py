@@ -71,7 +71,9 @@ def _refuse_too_large(stage: Stage, before: Any, rows: int) -> None:
         taken = before.head(0).select_dtypes("number").shape[1]
     if width := _width_asked(transformer.get_params(deep=False), taken):
         name = type(transformer).__name__
-        refuse_too_large(rows, width, name, "Ask it for fewer, give it fewer `columns`, or `sample`")
+        refuse_too_large(
+            rows, width, name, "Ask it for fewer, give it fewer `columns`, or `sample`"
+        )
 
 
 def _width_asked(options: dict[str, Any], taken: int) -> int:

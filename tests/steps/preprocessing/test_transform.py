@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
+from threadpoolctl import threadpool_limits
 
 from assay.engine import recipe
 
@@ -71,8 +72,9 @@ def test_a_model_that_needs_dense_columns_is_told_the_way_on(run, mistakes, tabl
 def test_boosting_takes_categories_and_gaps_as_they_are(run, table):
     model = run(experiment(["colour", "x"], model="HistGradientBoostingClassifier")).model
     rows = table[["colour", "x"]].astype({"colour": "category"})
-    direct = HistGradientBoostingClassifier().fit(rows, table["y"])
-    assert model.pipeline.predict_proba(rows) == pytest.approx(direct.predict_proba(rows))
+    with threadpool_limits(1):
+        direct = HistGradientBoostingClassifier().fit(rows, table["y"])
+        assert model.pipeline.predict_proba(rows) == pytest.approx(direct.predict_proba(rows))
 
 
 @pytest.mark.parametrize("name", ["HistGradientBoosting", "LGBM", "XGB"])
@@ -101,7 +103,8 @@ def test_a_target_of_whole_numbers_is_encoded_as_numbers(run, table):
 
 
 @pytest.mark.parametrize(
-    ("name", "width"), [("KBinsDiscretizer", 5), ("FunctionTransformer", 1), ("IterativeImputer", 1)]
+    ("name", "width"),
+    [("KBinsDiscretizer", 5), ("FunctionTransformer", 1), ("IterativeImputer", 1)],
 )
 def test_transformers_work_with_their_defaults(run, table, name, width):
     steps = "impute", {"transform": {"model": name}}, "encode"

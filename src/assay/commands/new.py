@@ -1,4 +1,4 @@
-"""Writing an experiment that suits some data: a model of its target, or else a look and clusters."""
+"""Writing an experiment that suits some data: a model of its target, or else a look at it."""
 
 import json
 import math

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.pipeline import Pipeline
 
 from assay.engine import recipe
+from assay.engine.model import fitted_stages
 from assay.engine.recipe import Stage
 from assay.engine.result import Result
 from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
+from assay.engine.units import Units
 from assay.errors import blaming
 from assay.text import count, percent
 
@@ -31,18 +32,18 @@ def add_stage(state: State, stage: Stage, show: Show) -> Result:
         return Result(state)
     supervised = any(recipe.needs_target(transformer) for _, transformer in stages)
     rows = state.labelled if supervised else state.train
-    y = state.y(rows) if supervised else None
+    y: Any = state.y(rows) if supervised else None
+    units = Units.of(state, rows) if supervised else None
     images = state.images(rows)
     before = rows[state.features] if images is None else images.reshape(len(images), -1)
     with blaming(f"{stage.name} could not be fitted"):
-        if stages[:-1]:
-            before = Pipeline(stages[:-1]).fit_transform(before, y)
+        _, before = fitted_stages(stages[:-1], before, y, units)
         _refuse_too_large(stage, before, len(state.table))
-        after = stages[-1][1].fit_transform(before, y)
+        ((_, fitted),), after = fitted_stages(stages[-1:], before, y, units)
     if issparse(before) or issparse(after):
         return Result(state, notes=[_of_sparse(after)])
     frames = [pd.DataFrame(values, index=rows.index) for values in (before, after)]
-    return replace(show(stages[-1][1], *frames), state=state)
+    return replace(show(fitted, *frames), state=state)
 
 
 def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:

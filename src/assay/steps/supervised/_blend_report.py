@@ -55,8 +55,9 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
     inputs, true = model.prepared(model.inputs(state, rows)), state.y(rows)
     outputs = [Outputs.of(one, inputs) for one in (blend, linear)]
     losses = [_losses(one, true) for one in outputs]
-    blocks = Units.of(state, rows).blocks()
-    gap = model_comparison.on_rows(*(model_comparison.by_block(one, blocks) for one in losses))
+    units = Units.of(state, rows)
+    blocks = None if units.kind == "rows" else units.blocks()
+    gap = model_comparison.on_rows(losses[0], losses[1], blocks, in_time=units.kind == "time")
     if model.task == "regression":
         score, words, simple = "rmse", "an RMSE", "a plain ridge regression"
         ours, theirs = (float(np.sqrt(one.mean())) for one in losses)

@@ -88,7 +88,7 @@ def parts_of(dates: pd.Series) -> list[str]:
     suits = {
         "month": days > 400 and monthly and dates.dt.month.nunique() > 1,
         "day_of_year": days > 400 and not monthly,
-        "weekday": days > 10 and not monthly and dates.dt.weekday.nunique() > 1,
+        "weekday": days > 10 and not monthly and dates.dt.day_of_week.nunique() > 1,
         "hour": days > 1.5 and dates.dt.hour.nunique() > 1,
     }
     return ["trend", *(part for part, suited in suits.items() if suited)]

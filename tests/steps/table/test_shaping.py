@@ -160,7 +160,7 @@ def test_an_option_settles_a_repeated_key(repeats, expected):
         ("derive: {columns: {z: prise * 2}}", "Did you mean 'price'"),
         ("map: {column: shop, values: {a: 1}}", "also holds 'b'"),
         ("lag: {columns: sold, time: day}", "Several rows have the day 2024-01-01"),
-        ("split, lag: {columns: sold}", "Split by `time`"),
+        ("split, lag: {columns: sold, count: rows}", "Split by `time`"),
         ("melt: {columns: [shop, sold]}", "cannot melt"),
         ("aggregate: {by: day, columns: {shop: mean}}", "has no mean"),
         ("join: {data: {shop: [a, a], w: [1, 2]}, on: shop}", "shop 'a' more than once"),
@@ -208,3 +208,64 @@ def test_the_two_world_bank_files_as_they_are(run, mistakes, shared):
         for file in (gdp, population)
     )
     np.testing.assert_allclose(found["GDP per head"], (money / people)[found.index])
+
+
+def test_a_lag_is_a_step_in_time_and_holes_are_told():
+    days = [f"2024-{month:02}-{day:02}" for month in (1, 2) for day in range(1, 21)]
+    columns = {"day": days, "y": [*range(40)]}
+    result = shape("lag: {columns: y, lags: [1, 31], time: day}", columns)
+    assert values(result, "y_lag1")[19:22] == [18, None, 20]
+    assert values(result, "y_lag31")[20:] == [*range(20)]
+    assert "1 hole, with 11 periods missing" in result.findings[0]
+    assert values(shape("lag: {columns: y, time: day, count: rows}", columns), "y_lag1")[20] == 19
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [1, 2, 7, 9, 20],
+        [202311, 202312, 202401, 202402, 202403],
+        [1949.0, 1949.083, 1949.167, 1949.25, 1949.333],
+        ["2024-01-31", "2024-02-29", "2024-03-28", "2024-04-30", "2024-05-31"],
+        [
+            f"2024-03-{day}T00:00+0{zone}:00"
+            for day, zone in zip(range(27, 32), "11122", strict=True)
+        ],
+        [f"2024-10-27T0{hour}:00+0{zone}:00" for hour, zone in ["02", "12", "22", "21", "31"]],
+    ],
+)
+def test_times_without_a_hole_lag_by_the_row_before(times):
+    result = shape("lag: {columns: y, time: t}", {"t": times[::-1], "y": [4, 3, 2, 1, 0]})
+    assert values(result, "y_lag1") == [3, 2, 1, 0, None]
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e9, 0), (1, 2000), (0.1, 0.05)])
+def test_lags_do_not_depend_on_the_scale_of_time_or_the_order_of_rows(scale, shift):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"t": [*range(40)] * 2, "g": ["a"] * 40 + ["b"] * 40, "y": range(80)})
+    rows = rows.sample(frac=0.85, random_state=random)
+    expected = rows.merge(rows.assign(t=rows["t"] + 2), "left", ["t", "g"])["y_y"]
+    columns = rows.assign(t=rows["t"] * scale + shift).to_dict("list")
+    result = shape("lag: {columns: y, lags: 2, time: t, group: g}", columns)
+    np.testing.assert_array_equal(result.state.table["y_lag2"], expected)
+
+
+def test_rows_out_of_the_order_of_their_dates_need_a_time():
+    with pytest.raises(Mistake, match="not in the order of day"):
+        shape("lag: {columns: sold}")
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["m", "m == True", "m == 'True'", "m != false", "not m == 'FALSE'", "m * 2 > 1", "m in [true]"],
+)
+def test_true_and_false_work_in_formulas(where):
+    result = shape(f'filter: {{where: "{where}"}}', {"m": [True, False, None, True], "x": [1] * 4})
+    assert list(result.state.table.index) == [0, 3]
+
+
+def test_parts_are_by_the_clock_as_written():
+    columns = {"at": ["2024-03-04T07:30:00+09:00"], "time": ["11:21:00"]}
+    steps = "date_parts: {column: at, parts: [weekday, hour, minute]}, date_parts: {column: time}"
+    row = shape(steps, columns).state.table.iloc[0]
+    assert row[["at_weekday", "at_hour", "at_minute", "time_hour"]].tolist() == [1, 7, 30, 11]

@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+
+from assay import api
+from assay.errors import Mistake
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def experiment(lag, *more, data="series.csv", time="t", target="y", longest="y_lag1"):
+    steps = [{"lag": {"columns": [target], "time": time} | lag}, *more]
+    steps += [{"filter": {"where": f"not missing({longest})"}}, {"split": {"time": time}}]
+    steps += [{"drop": {"columns": [time]}}, {"fit": {"model": "LinearRegression"}}]
+    return {"data": data, "target": target, "steps": steps}
+
+
+@pytest.fixture
+def line():
+    """y grows by 5 a period."""
+    rows = pd.DataFrame({"t": range(30), "y": range(0, 150, 5)})
+    rows.to_csv("series.csv", index=False)
+    return rows
+
+
+def test_each_forecast_feeds_the_next_whatever_the_order_of_the_rows(run, line):
+    done = run(experiment({}))
+    new = pd.DataFrame({"t": [52, 50, 53, 51], "y": [None, 1000, None, None]})
+    with pytest.warns(UserWarning, match="1 row .* serve as history"):
+        said = api.predict(done, new)["prediction"]
+    np.testing.assert_allclose(said, [1010, np.nan, 1015, 1005])
+
+
+def test_periods_are_added_to_each_series(run):
+    rows = pd.DataFrame({"shop": ["a", "b"] * 15, "t": np.repeat(range(15), 2)})
+    rows["size"] = np.where(rows["shop"] == "a", 1, 3)
+    rows.assign(y=rows["t"] * rows["size"])[:-1].to_csv("series.csv", index=False)
+    done = run(experiment({"group": "shop"}, {"drop": {"name": "rest", "columns": "shop"}}))
+    added = api.predict(done, "series.csv", ahead=2)[29:].sort_values(["shop", "t"])
+    assert added[["shop", "t", "size"]].to_numpy().tolist() == [
+        ["a", 15, 1],
+        ["a", 16, 1],
+        ["b", 14, 3],
+        ["b", 15, 3],
+    ]
+    assert added["prediction"].tolist() == pytest.approx([15, 16, 42, 45])
+
+
+@pytest.mark.parametrize(
+    ("pace", "form"),
+    [
+        ("MS", "%Y-%m"),
+        ("ME", "%d/%m/%Y"),
+        ("QS", "%Y-%m-%d"),
+        ("B", "%Y-%m-%d"),
+        ("W", "%m/%d/%Y"),
+        ("h", "%Y-%m-%d %H:%M"),
+    ],
+)
+def test_added_periods_follow_the_calendar_and_the_files_spelling(run, assay, pace, form):
+    times = pd.date_range("2021-01-13", periods=33, freq=pace).strftime(form)
+    pd.DataFrame({"t": times[:30], "y": range(30)}).to_csv("series.csv", index=False)
+    done = run(experiment({}))
+    assert assay("predict", done.folder, "series.csv", "--ahead", 3, "-o", "out.csv").status == 0
+    said = pd.read_csv("out.csv")
+    assert said["t"].tolist() == times.tolist()
+    assert said["prediction"][-3:].tolist() == pytest.approx([30, 31, 32])
+
+
+def test_a_trend_goes_ahead_without_lags(run, line):
+    steps = [{"split": {"time": "t"}}, {"fit": {"model": "LinearRegression"}}]
+    done = run({"data": "series.csv", "target": "y", "steps": steps})
+    assert api.predict(done, line, ahead=2)["prediction"][-2:].tolist() == pytest.approx([150, 155])
+
+
+def test_a_made_target_is_fed_back(run, line):
+    line.assign(y=np.exp(line["t"] / 10)).rename(columns={"y": "sales"}).to_csv(
+        "series.csv", index=False
+    )
+    written = experiment({})
+    written["steps"].insert(0, {"derive": {"columns": {"y": "log(sales)"}}})
+    said = api.predict(run(written), "series.csv", ahead=2)
+    assert said["prediction"][-2:].tolist() == pytest.approx([3.0, 3.1])
+
+
+def test_classes_are_fed_back(run):
+    pd.DataFrame({"t": range(30), "y": ["on", "off"] * 15}).to_csv("series.csv", index=False)
+    written = experiment({})
+    written["steps"][-1:] = ["encode", {"fit": {"model": "DecisionTreeClassifier"}}]
+    said = api.predict(run(written), "series.csv", ahead=3)
+    assert said["prediction"][-3:].tolist() == ["on", "off", "on"]
+
+
+def test_an_input_that_is_not_known_ahead_is_named_and_never_filled(run, line):
+    rows = line.assign(rain=np.random.default_rng(0).uniform(size=30))
+    rows.to_csv("series.csv", index=False)
+    written = experiment({})
+    written["steps"].insert(-1, "impute")
+    done = run(written)
+    with pytest.raises(Mistake, match="'rain', which cannot be known ahead"):
+        api.predict(done, rows, ahead=1)
+    future = pd.DataFrame({"t": [30, 31, 32], "rain": [0.5, None, 0.5]})
+    with pytest.warns(UserWarning, match="No forecast for 2 rows: the model needs 'rain'"):
+        said = api.predict(done, pd.concat([rows, future]))
+    np.testing.assert_allclose(said["prediction"][-3:], [150, np.nan, np.nan])
+
+
+def test_too_little_history_is_told(run, line):
+    done = run(experiment({"lags": [1, 4]}, longest="y_lag4"))
+    with pytest.raises(Mistake, match="reach back 4 periods"):
+        api.predict(done, line[-2:], ahead=1)
+
+
+def test_rows_at_another_pace_are_refused(run, line):
+    line.assign(t=line["t"] * 10).to_csv("series.csv", index=False)
+    with pytest.raises(Mistake, match="steps of 10, and the t 2 lies between"):
+        api.predict(run(experiment({})), line[::2])
+
+
+def test_the_airline_series_against_a_loop_over_scikit_learn(run, shared):
+    file, lags = shared("wild/airline-passengers.csv"), [1, 2, 12, 13]
+    written = experiment(
+        {"lags": lags},
+        data=str(file),
+        time="Month",
+        target="Passengers",
+        longest="Passengers_lag13",
+    )
+    written["steps"] += ["evaluate", "refit"]
+    said = api.predict(run(written), file, ahead=12)
+    y = pd.read_csv(file)["Passengers"].tolist()
+    model = LinearRegression().fit([[y[t - n] for n in lags] for t in range(13, 144)], y[13:])
+    for _ in range(12):
+        y.append(model.predict([[y[-n] for n in lags]])[0])
+    assert said["prediction"][144:].tolist() == pytest.approx(y[144:])
+    assert said["Month"].iloc[-1] == "1961-12"

@@ -20,10 +20,18 @@ FAIR_TO_A_DUMMY |= {"average_precision", "neg_log_loss", "neg_brier_score", "r2"
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
 
 
-def no_better(name: str, score: str, value: float, baseline: float, naive: str = "") -> str:
+def no_better(
+    name: str,
+    score: str,
+    value: float,
+    baseline: float,
+    naive: str = "",
+    *,
+    judge: str = "these rows",
+) -> str:
     rival = f"repeating {naive}" if naive else "a dummy that ignores the features"
     return (
-        f"{name} is no better than the baseline, as far as these rows can tell: its "
+        f"{name} is no better than the baseline, as far as {judge} can tell: its "
         f"{in_words(score)} is {shown(value)}, and {rival} gets {shown(baseline)}."
     )
 

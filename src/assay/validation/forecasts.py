@@ -19,7 +19,7 @@ class Forecast:
     @classmethod
     def of(cls, state: State, rows: pd.DataFrame) -> Self | None:
         """None unless the target is lagged. For a gap, the last or the usual value stands in."""
-        lags = [lag for lag in getattr(state, "lags", []) if state.target in lag.columns]
+        lags = [lag for lag in state.lags if state.target in lag.columns]
         table = state.with_dropped(state.table) if lags else state.table
         if not lags or not {*lags[0].keys} <= {*table.columns}:
             return None

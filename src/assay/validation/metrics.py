@@ -200,5 +200,7 @@ def shown(value: float) -> str:
 
 def as_percent(share: float) -> str:
     """The same for a share."""
+    if np.isnan(share):
+        return "undefined"
     places = next((n for n in range(1, 6) if 0 < round(100 * share, n) < 100), 1)
     return f"{share:.{places}%}"

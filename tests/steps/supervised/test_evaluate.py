@@ -70,7 +70,7 @@ def test_the_answer_is_in_the_score_that_chose(score, words):
     done = run(frame(load_breast_cancer), "split", compare, "evaluate")
     assert done.answer_section["score"] == score.replace("auto", "accuracy")
     assert answer(done).startswith(f"On 114 test rows, GaussianNB has {words} of ")
-    assert len(answer(done)) < 160
+    assert len(answer(done)) < 170
 
 
 def test_a_forecast_is_held_against_the_last_value_and_the_last_season():

@@ -15,7 +15,7 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.plots import inspection as draw
 from assay.stats.sampling import sample_of
-from assay.text import cell, count, listing, number
+from assay.text import cell, count, number, quoted
 
 ROWS_AVERAGED, MOST_VALUES, MOST_CLASSES, MOST_TOLD = 200, 12, 10, 3
 WOBBLE = 0.15  # of a curve's range: it may turn back by this much, and still count as one way
@@ -136,13 +136,13 @@ def _pushes(state: State, model: Model, curve: _Curve) -> str:
     if not (reach := np.ptp(means.to_numpy())) > 1e-12 * means.abs().max():
         return f"On average, the {outcome} does not change with {name}."
     if curve.of_words:
-        order = [f"'{word}'" for word in means.sort_values().index]
-        some = min(3, len(order) // 2)
-        up, down = listing(order[::-1][:some]), listing(order[:some])
-        return (
-            f"Of the words tried in {name}, the {outcome} is highest with {up}, and lowest "
-            f"with {down}."
-        )
+        leads = (means - means.median()).sort_values() / reach
+        ends = {
+            "raised": leads[leads > WOBBLE].index[::-1],
+            "lowered": leads[leads < -WOBBLE].index,
+        }
+        said = [f"{verb} most by {quoted(words[:3])}" for verb, words in ends.items() if len(words)]
+        return f"Of the words tried in {name}, the {outcome} is {', and '.join(said)}."
     digits = next((n for n in range(3, 9) if number(means.min(), n) != number(means.max(), n)), 3)
 
     def at(position: int) -> str:

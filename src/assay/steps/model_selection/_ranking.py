@@ -132,13 +132,19 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
             naive = replace(tried, outputs=[Outputs(values[fold.test]) for fold in tried.folds])
             if not beats(tried, naive, score, 0.1):
                 means = tried.means[score], naive.means[score]
-                return [diagnostics.no_better(name, score, *means, IN_WORDS[rival])]
+                return [
+                    diagnostics.no_better(name, score, *means, IN_WORDS[rival], judge="the folds")
+                ]
     tests = {"accuracy", "balanced_accuracy", "r2", "mae"} & tried.means.keys()
     tests |= {state.chosen.get("score", "")} & diagnostics.FAIR_TO_A_DUMMY
     if any(beats(tried, dummy, one, 0.1) for one in tests):
         return []
     score = score_name(state, "auto")
-    return [diagnostics.no_better(name, score, tried.means[score], dummy.means[score])]
+    return [
+        diagnostics.no_better(
+            name, score, tried.means[score], dummy.means[score], judge="the folds"
+        )
+    ]
 
 
 def reviewed(state: State, name: str, tried: CVResults) -> Result:

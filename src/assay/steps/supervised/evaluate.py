@@ -102,6 +102,10 @@ def _verdict(state: State, table: pd.DataFrame, score: str) -> str:
     if not naive.empty:
         rivals = listing(f"{show(one)} for {IN_WORDS[name]}" for name, one in naive.items())
         return f"{said}, against {rivals}."
+    if score in ("precision", "recall", "f1"):  # a dummy that names one class says nothing here
+        others = (name for name in ("precision", "recall") if name != score)
+        both = listing(f"a {name} of {as_percent(table.loc[name, 'model'])}" for name in others)
+        return f"{said}, at {both}."
     if score == "r2":
         error, dummy = (number(one, 3) + unit for one in table.loc["mae", ["model", "baseline"]])
         said += f". It is off by {error} on average"

@@ -15,9 +15,10 @@ def figures_of(run, monkeypatch, blank_plots):
     def figures_of(experiment, *overrides):
         plots.clear()
         done = run(experiment, *overrides)
+        pngs = [plot for plot in plots if plot.paper.format == "png"]
         return {
             address: stack.enter_context(theme.drawn(plot.title, plot.draw, plot.paper))
-            for address, plot in zip(done.figures, plots, strict=True)
+            for address, plot in zip(done.figures, pngs, strict=True)
         }
 
     with ExitStack() as stack:

@@ -7,6 +7,7 @@ import pytest
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from scipy.optimize import curve_fit
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
@@ -67,8 +68,12 @@ def test_chinas_curve_is_in_years_and_dollars(figures_of):
     data, curve = labelled(axes, "data"), labelled(axes, "fitted curve")
     assert "year" in axes.get_xlabel().lower() and "trillions" in axes.get_ylabel()
     assert data[-1] == pytest.approx([2014, 10.4], abs=0.1)
-    odds = np.exp(-0.17524 * (curve[:, 0] - 2021.37))
-    assert curve[:, 1] * (1 + odds) == pytest.approx(np.full(len(curve), 50.4), rel=0.01)
+
+    def logistic(year, ceiling, rate, midpoint):
+        return ceiling / (1 + np.exp(rate * (midpoint - year)))
+
+    parameters, _ = curve_fit(logistic, *data.T, p0=[50, 0.175, 2021])
+    assert curve[:, 1] == pytest.approx(logistic(curve[:, 0], *parameters), rel=1e-3)
 
 
 def test_the_scree_plot_has_each_components_share(figures_of):

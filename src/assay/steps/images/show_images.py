@@ -52,6 +52,7 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         sizes = sizes.loc[in_reading_order(sizes.index)]
         names = list(sizes.index[:MOST_CLASSES_SHOWN])
         groups = [rows[rows[state.target] == name].head(each) for name in names]
+        names = [f"class {name}" if str(name).isdecimal() else name for name in names]
         metrics["classes"] = len(sizes)
         tables.append(Table("classes", "Training images by class", sizes.to_frame("images")))
     else:

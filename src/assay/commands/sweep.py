@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from assay.commands.running import Options, failure_of, known_records
+from assay.commands.running import Options, failure_of, is_finished, known_records
 from assay.commands.sweep_worker import Work
 from assay.config.planning import Job
 from assay.config.variants import Study
@@ -89,7 +89,7 @@ class _Sweeper:
             for number in to_do:
                 if number in self.refused:
                     yield number, [], self.refused[number]
-                elif len(known := self.known(number)) == len(self.plans[number].calls):
+                elif is_finished(self.plans[number], known := self.known(number)):
                     found[number] = set(known)
                     yield number, list(known.values()), None
                 else:

@@ -10,7 +10,7 @@ from assay.engine.result import Plot, plot
 from assay.errors import Mistake
 from assay.plots import comparison as draw
 from assay.plots import theme
-from assay.results import damage, evidence, groups, pages
+from assay.results import damage, evidence, groups, report
 from assay.results.differences import setting_text, short_name
 from assay.results.groups import Group
 from assay.results.run import Run
@@ -140,9 +140,7 @@ def side_by_side(featured: list[Group], redrawn: Container[str]) -> dict[str, li
             step = section["name"]
             for about in [] if step in redrawn else section["plots"]:
                 with suppress(Mistake, OSError):  # the verdicts name the damage
-                    picture = pages.picture(
-                        run.file(step, about["file"]).read_bytes(), about["title"]
-                    )
+                    picture = report.picture(run, step, about)
                     name = f"{step}: {Path(about['file']).stem.replace('_', ' ')}"
                     own = {"picture": picture, "group": group, "file": (step, about["file"])}
                     alike.setdefault(name, []).append(own)

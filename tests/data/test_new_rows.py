@@ -78,6 +78,12 @@ def test_cells_come_back_as_they_were_typed(separator):
         assert written(rows, suffix) == [names, [*cells[1], 0.5], [*cells[2], 1.5]]
 
 
+def test_digits_that_may_be_names_stay_text():
+    old = reading("x,y\n1,1.1\n2,1.10\n", kinds={"y": "category"})
+    rows = read_like(saved("x,y,version,n\n1.50,1.10,2.10,2.5\n"), old, used=["x"])
+    assert written(rows, ".parquet")[1][:4] == [1.5, "1.10", "2.10", 2.5]
+
+
 def test_text_never_becomes_a_formula():
     words = ["=1+1", "@x", "-2+3", "<r>a</r>", "http://a.example", "{=1}"]
     rows = read_like(saved("\n".join(["name,x", *(f"{w},1" for w in words)])), reading(FIRMS))

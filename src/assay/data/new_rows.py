@@ -34,7 +34,8 @@ class NewRows:
     data: Dataset
     cautions: tuple[str, ...]
     found: Found
-    is_frame: bool = False
+    kinds: Sequence[str | None]  # that the columns had in the model's own data
+    is_frame: bool
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -52,9 +53,8 @@ class NewRows:
         values = self._stored.infer_objects()
         if self.found.rows is None:
             return values
-        read = self.data.table.drop(columns=list(self.data.hidden))
         for at, (_, column) in enumerate(self._stored.items()):
-            values.isetitem(at, _as_values(column, kind_of(read.iloc[:, at])))
+            values.isetitem(at, _as_values(column, self.kinds[at]))
         return values
 
     @property
@@ -78,10 +78,14 @@ def _with_percent_sign(cell: Any) -> Any:
     return f"{as_word(as_percentage(cell))}%" if type(cell) in (int, float) else cell
 
 
-def _as_values(words: pd.Series, kind: str) -> Any:
+def _as_values(words: pd.Series, kind: str | None) -> Any:
     codes, distinct = pd.factorize(words.to_numpy())
     tidy = pd.Series([word.strip() or None for word in distinct], dtype=object)
-    if kind != "category" and all(map(_PLAIN.fullmatch, tidy.dropna())):
+    plain = kind in ("number", None) and all(map(_PLAIN.fullmatch, tidy.dropna()))
+    # In a column that the model knows nothing of, 1.10 may be a name.
+    if plain and (
+        kind or all(as_word(float(word)) == word.removesuffix(".0") for word in tidy.dropna())
+    ):
         whole = all(word and word.lstrip("-").isdecimal() for word in tidy)
         return tidy.astype("int64" if whole else float).to_numpy()[codes]
     return words.where(words != "").astype("str").array
@@ -110,6 +114,7 @@ def read_like(
     if not isinstance(declared, dict):
         raise Mistake("data.units should map columns to units, as in data.units.weight=kg.")
     merged = _merged(reading, given)
+    learned = merged["kinds"]
     if used is not None:
         merged["kinds"] = {n: k if n in used else "text" for n, k in merged["kinds"].items()}
     if isinstance(data, Path) and loading.reader_for(data) is not tables.read_table:
@@ -119,8 +124,8 @@ def read_like(
             found = tables.find(data, merged, target=target, every_row=every_row)
         else:
             found = Found(data)
+        names, _ = tables.names_in(found, merged["like"])
         if used is not None:
-            names, _ = tables.names_in(found, merged["like"])
             merged["kinds"] |= {name: "text" for name in names if name not in used}
         read = tables.typed(found, merged)
         declared = {
@@ -130,7 +135,8 @@ def read_like(
         about_units = _check_units(read, merged["like"] or {}, declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)
-    return NewRows(replace(read, table=table), cautions, found, not isinstance(data, Path))
+    kinds = [learned.get(name) for name in names]
+    return NewRows(replace(read, table=table), cautions, found, kinds, not isinstance(data, Path))
 
 
 def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,10 @@ def to_csv(lines: Sequence[Line]) -> bytes:
 class _Verifier:
     def __init__(self, finder: DataFinder, scratch: Path, options: Options) -> None:
         self._finder, self._out = finder, options.out
-        self._options = Options(scratch / "runs", cache=False, jobs=options.jobs)
+        self._options = Options(scratch / "runs", jobs=options.jobs)
+        # A class repeats the same steps. This cache starts empty, so it holds only our own work.
+        self._cache = Cache()
+        self._cache.folder = scratch / "cache"
 
     def line(self, one: HandIn) -> Line:
         if one.obstacle:
@@ -90,9 +93,9 @@ class _Verifier:
             raise Mistake("Its config.yaml is not as assay wrote it.")
         experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
         self._finder.connect(experiment, run, came_in)
-        nothing = Cache(enabled=False)
+        self._cache.trim()
         try:
-            fresh = run_one(Job(experiment, Inputs(nothing)), nothing, self._options)
+            fresh = run_one(Job(experiment, Inputs(self._cache)), self._cache, self._options)
         except Exception as error:
             raise Mistake(f"It does not run: {failure_of(error, experiment).message}") from error
         if fresh.status == "interrupted":

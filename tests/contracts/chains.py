@@ -23,6 +23,7 @@ from assay.steps import INDEX
 ROWS, TEST_ROWS = 60, 15
 NUMBERS, WORDS = ["a", "b", "count"], ["colour", "shop"]
 SPLIT_BY_TIME = {"split": {"test": TEST_ROWS / ROWS, "time": "day"}}
+SPLIT_BY_GROUP = {"split": {"test": TEST_ROWS / ROWS, "group": "batch"}}
 _FOLDER = tempfile.TemporaryDirectory()
 _MODELS = {
     "kind": ["DecisionTreeClassifier", "LogisticRegression", "GaussianNB", "PerceptronRule"],
@@ -36,6 +37,7 @@ _BY_TYPE = [
     (options.Column, [*NUMBERS, *WORDS, "day"]),
     (options.Clusterer, ["KMeans", "GaussianMixture", "AgglomerativeClustering", "DBSCAN"]),
     (options.Transformer, ["PCA", "PolynomialFeatures", "KBinsDiscretizer", "QuantileTransformer"]),
+    (options.Detector, ["IsolationForest", "LocalOutlierFactor", "OneClassSVM"]),
     (bool, [True, False]),
     (int, [1, 2, 3]),
     (float, [0.25, 0.5]),
@@ -67,6 +69,7 @@ def table(seed=0):
         "count": draw.integers(0, 8, ROWS),
         "colour": draw.choice(["red", "green", "blue"], ROWS),
         "shop": [f"s{number % 6}" for number in range(ROWS)],
+        "batch": np.repeat([0, 1, 3, 2], TEST_ROWS),  # under seed 0, batch 2 is held out
         "kind": np.where(a + draw.normal(0, 0.7, ROWS) > 0.3, "yes", "no"),
         "price": 50 + 9 * a + draw.normal(0, 5, ROWS),
     }
@@ -147,8 +150,9 @@ def example(name, with_a_model=False):
         own = call(name, draw, target, optional=min(attempt / 40, 0.4))
         if with_a_model and not own[name].keys() & {"model", "models"}:
             continue
-        before = [{"keep": {"columns": [*NUMBERS, "day"]}}] if target and attempt % 2 else []
-        before += [SPLIT_BY_TIME] if target and step.role != "split" else []
+        before = [{"keep": {"columns": [*NUMBERS, "day", "batch"]}}] if target and attempt % 2 else []
+        split = SPLIT_BY_TIME if attempt < 60 else SPLIT_BY_GROUP  # some steps refuse time
+        before += [split] if target and step.role != "split" else []
         if "model" in step.needs:
             before.append(call("fit", draw, target, optional=0))
         if "clusters" in step.needs:

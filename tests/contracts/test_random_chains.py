@@ -12,7 +12,7 @@ CHAINS = int(os.environ.get("FUZZ_CHAINS", "60"))
 FIRST_SEED = int(os.environ.get("FUZZ_SEED", "0"))
 ODDITIES = {
     "none": lambda rows: rows,
-    "gaps": lambda rows: rows.mask(np.random.default_rng(0).random(rows.shape) < [0, *[0.1] * 7]),
+    "gaps": lambda rows: rows.mask(np.random.default_rng(0).random(rows.shape) < [0, *[0.1] * 8]),
     "a constant column": lambda rows: rows.assign(b=1.0, colour="red"),
     "an empty column": lambda rows: rows.assign(b=np.nan),
     "few rows": lambda rows: rows[:12],

@@ -190,3 +190,10 @@ def test_classes_stay_as_they_are_written(classes):
     done = run(rows, "kind", ["split", {"fit": {"model": "LabelSpreading"}}, "evaluate"])
     assert done.metrics["evaluate"]["accuracy"] > 0.9
     assert np.shape(done.metrics["evaluate"]["confusion"]) == (2, 2)
+
+
+def test_a_penalised_fit_that_stops_short_in_silence_is_told():
+    rows = table(600).eval("a = 5e7 + 2e7 * a\nb = 2010 + 5 * b").drop(columns="day")
+    fit = {"fit": {"model": "LogisticRegression"}}
+    assert "before it converged" in " ".join(run(rows, "kind", [fit]).cautions)
+    assert not run(rows, "kind", ["scale", fit]).cautions

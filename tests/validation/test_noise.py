@@ -187,3 +187,8 @@ def test_rows_that_agree_by_chance_are_no_copies():
     done = run(rows, "split", {"fit": {"model": "GaussianNB"}}, "evaluate")
     assert done.metrics["split"]["test_rows"] == 60
     assert not any("repeat" in caution for caution in done.cautions)
+
+
+def test_leaving_one_out_leaves_its_copies_out_too():
+    left_out = {"cross_validate": {"model": "KNeighborsRegressor", "folds": "leave_one_out"}}
+    assert run(noise("copies", units=20), left_out).metrics["cross_validate"]["r2"] < 0

@@ -74,9 +74,10 @@ class CVResults:
         ]
         return CVResults(self.scorer, self.y, self.folds, guesses)
 
-    @property
+    @cached_property
     def row_by_row(self) -> bool:
-        return all(len(fold.test) == 1 for fold in self.folds)
+        """Whether each fold tests one row, or rows with one target, such as a row's copies."""
+        return all((self.y[fold.test] == self.y[fold.test[0]]).all() for fold in self.folds)
 
 
 def cv_results(

@@ -1,7 +1,6 @@
 """Features that give the target away, alone or together. This loads no scikit-learn."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -75,14 +74,17 @@ def _deciding_pairs(numbers: pd.DataFrame, codes: Array) -> Iterator[list[str]]:
     """Such as the goals of two teams, for who won. With so many tried, the bar is higher."""
     if len(codes) < 4 * FEWEST_ROWS:
         return
-    columns = {
-        name: numbers[name].to_numpy() for name in _closest(numbers, codes, MOST_COLUMNS_PAIRED)
-    }
-    for one, other in combinations([name for name in numbers if name in columns], 2):
-        for join in (np.subtract, np.add):
-            order = join(columns[one], columns[other]).argsort(kind="stable")
+    closest = _closest(numbers, codes, MOST_COLUMNS_PAIRED)
+    names = [name for name in numbers if name in closest]
+    values, (first, second) = numbers[names].to_numpy().T, np.triu_indices(len(names), 1)
+    for join in (np.subtract, np.add):
+        # A few rows rule out nearly every pair.
+        few = join(values[first, :FEWEST_ROWS], values[second, :FEWEST_ROWS]).argsort(axis=1)
+        likely = np.count_nonzero(np.diff(codes[few]), axis=1) <= codes.max() + 2
+        for one, other in zip(first[likely], second[likely], strict=True):
+            order = join(values[one], values[other]).argsort(kind="stable")
             if _settles_class(codes, order, slack=0.002):
-                yield [one, other]
+                yield [names[one], names[other]]
 
 
 def _closest(numbers: pd.DataFrame, y: Array, most: int) -> list[str]:

@@ -56,6 +56,31 @@ def describe(state: State, model: Model) -> Result:
     )
 
 
+def stopped_short(state: State, model: Model) -> list[str]:
+    """On columns of very different sizes, lbfgs may stop far from the answer, and not warn."""
+    learner = model.learner
+    if model.name != "LogisticRegression" or learner.solver != "lbfgs" or learner.class_weight:
+        return []
+    if learner.n_iter_.max() >= learner.max_iter or not learner.fit_intercept:
+        return []
+    if state.data.images is not None or any(stage.sparse for stage in state.recipe):
+        return []
+    inputs = model.prepared(model.inputs(state, state.labelled))
+    values, chances = np.asarray(inputs, float), learner.predict_proba(inputs)
+    classes = slice(-len(learner.coef_), None)
+    residuals = ((state.y_train[:, None] == learner.classes_) - chances)[:, classes]
+    strength = learner.alpha * len(values) if learner.C == "deprecated" else 1 / learner.C
+    centred = values - values.mean(axis=0)
+    slope = centred.T @ residuals - strength * learner.coef_.T
+    curvature = centred.T**2 @ (chances * (1 - chances))[:, classes] + strength
+    if (slope**2 <= curvature).all():  # no coefficient is a standard error from its best
+        return []
+    return [
+        "LogisticRegression stopped before it converged, since the columns differ too much in "
+        "size, so its results may be off. Add `scale` before it."
+    ]
+
+
 def _of_sparse(state: State, model: Model, weights: Array) -> Result:
     """Words and large categories are too many to trace, so these stay as the model has them."""
     names = pd.Index(recipe.feature_names(model.pipeline), name="term")

@@ -114,16 +114,7 @@ def _verdict(state: State, table: pd.DataFrame, score: str) -> str:
         return f"{said}."
     guess = "the mean" if state.task == "regression" else "the commonest class"
     rival = f"always guessing {guess}"
-    if score not in (
-        "accuracy",
-        "balanced_accuracy",
-        "f1",
-        "precision",
-        "recall",
-        "mae",
-        "rmse",
-        "mse",
-    ):
+    if score not in ("accuracy", "balanced_accuracy", "mae", "rmse", "mse"):
         rival = "ignoring the features"
     return f"{said}, against {show(dummy)} for {rival}."
 

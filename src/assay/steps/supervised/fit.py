@@ -76,8 +76,9 @@ def fit_and_report(state: State, model: Model) -> Result:
     notes = [f"Fitted {model.name} on {count(learned, 'row')}."]
     if without := len(state.replace(table=state.table[[state.target]]).train) - learned:
         notes.append(f"Left out {count(without, 'row')} with no {state.target}.")
+    cautions = diagnostics.leakage(state) + _coefficients.stopped_short(state, model)
     parts = [
-        Result(state, cautions=diagnostics.leakage(state), notes=notes, plots=_line(state, model)),
+        Result(state, cautions=cautions, notes=notes, plots=_line(state, model)),
         _coefficients.describe(state, model),
         _naive_bayes.describe(state, model),
     ]

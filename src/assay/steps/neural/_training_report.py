@@ -68,8 +68,8 @@ def _advice(network: Any, history: pd.DataFrame) -> list[str]:
     rise = last["validation_loss"] - lowest["validation_loss"]  # a loss can be below zero
     if rise > 0.1 * abs(lowest["validation_loss"]) and last["loss"] < lowest["loss"]:
         return [
-            f"After epoch {lowest['epoch']:.0f} it overfits: by the end the training loss is lower, "
-            "and the validation loss higher. Try dropout, weight decay or augmentation."
+            f"After epoch {lowest['epoch']:.0f} it overfits: by the end the training loss is "
+            "lower, and the validation loss higher. Try dropout, weight decay or augmentation."
         ]
     earlier = history["validation_loss"].iloc[: -max(1, len(history) // 10)].min()
     if last["validation_loss"] < earlier - 0.05 * abs(earlier):

@@ -1,7 +1,9 @@
 """What a worker does for a sweep. It gets all it needs as arguments, and touches no file."""
 
+import gc
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from assay.commands.running import failure_of
@@ -10,10 +12,17 @@ from assay.config.experiment import Experiment
 from assay.engine import painter, parallel, plugins
 from assay.engine.plan import Plan
 from assay.engine.record import Record
+from assay.plots import theme
 from assay.results.writer import Failure
 
 if TYPE_CHECKING:
     from assay.data.dataset import Dataset
+
+
+def warm_up() -> None:
+    import_module("assay.engine.execution")
+    theme.warm_up()
+    gc.freeze()  # the pool collects between tasks, and need not look through these each time
 
 
 @dataclass(frozen=True)

@@ -54,12 +54,26 @@ def using(jobs: int | None, scheduler: str | None = None) -> AbstractContextMana
 class Workers:
     """Processes for whole runs, which hold the interpreter too much to share one."""
 
+    def __init__(self) -> None:
+        self._starting: Iterable[None] = ()
+
+    def start(self, warm_up: Callable[[], None]) -> None:
+        """Have the processes load their libraries, while this one goes on to load the data."""
+        if not _on_a_cluster() and (count := threads()) > 1:
+            with _processes(count):  # the same processes, but two jobs cannot share one backend
+                run = joblib.Parallel(return_as="generator", batch_size=1)
+            self._starting = run([joblib.delayed(warm_up)() for _ in range(count)])
+
     def run(self, tasks: Iterable[Callable[[], Outcome]]) -> Iterator[Outcome]:
         """What each task returns, as it finishes. A task is taken only when a worker is free."""
         run = joblib.Parallel(return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".* tasks .* cancelled")  # after Ctrl-C
-            yield from run(joblib.delayed(task)() for task in tasks)
+            try:
+                outcomes = run(joblib.delayed(task)() for task in tasks)
+            finally:
+                list(self._starting)  # joblib warns of a job whose results nobody takes
+            yield from outcomes
 
     def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         return joblib.Parallel()(joblib.delayed(partial(function, item))() for item in items)

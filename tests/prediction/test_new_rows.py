@@ -55,8 +55,8 @@ def test_options_of_reading_are_taken(run, parcels, write, assay):
     [
         ({"far": np.nan}, "No row has a value of 'far'"),
         ({"far": [1, None, None]}, r"gaps in far \(2\)"),
-        ({"far": [1, 2, 900]}, "A far of 900 lies far outside"),
-        ({"kg": 0.05}, "A kg of 0.05 lies far outside"),
+        ({"far": [1, 2, 900]}, r"'far' lies far outside .* in 1 row \(900\)"),
+        ({"kg": 0.05}, "'kg' lies far outside .* in 3 rows"),
         ({"zone": ["020", "040", "040"]}, "never saw, '040', in 2 rows"),
     ],
 )

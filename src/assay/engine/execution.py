@@ -183,7 +183,7 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
             f"In {call.name}, a fit stopped before it converged, so its results may be off. "
             "Add `scale` before it, or raise the model's max_iter."
         )
-    findings, notes = list(result.findings), list(result.notes)
+    step, findings, notes = registry.get(call.step), list(result.findings), list(result.notes)
     if call.before_split == "":
         notes.append("It looks only at the rows that the split will leave for training.")
     elif call.before_split:
@@ -191,6 +191,8 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
             f"{call.name} saw all rows, the test rows too, since {call.before_split} changes the "
             f"rows before they are split. Move it after {call.before_split} to keep those unseen."
         )
+    elif result.state.test is not None and step.role == "look" and step.needs == {"table"}:
+        notes.append("It looks only at the training rows.")
     return {
         "name": call.name,
         "step": call.step,

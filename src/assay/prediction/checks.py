@@ -89,9 +89,8 @@ def new_categories(features: pd.DataFrame, inputs: Mapping[str, Input]) -> list[
     found = {}
     for name, was in inputs.items():
         if was.categories is not None:
-            column = features[name]
-            new = [one for one in column.dropna().unique() if str(one) not in {*was.categories}]
-            if new:
+            column, known = features[name], set(was.categories)
+            if new := [one for one in column.dropna().unique() if str(one) not in known]:
                 found[name] = (
                     f"{name!r} has a category that the model never saw, {quoted(new)}, in "
                     f"{count(int(column.isin(new).sum()), 'row')}."
@@ -108,10 +107,11 @@ def beyond_range(features: pd.DataFrame, inputs: Mapping[str, Input], slack: flo
         # Tonnes given for kilograms lie near the range, but in another order of magnitude.
         low = max(was.low - margin, was.low / 10) if was.low > 0 else was.low - margin
         if len(outside := column[(column < low) | (column > was.high + margin)]):
+            example = f"{'such as ' if len(outside) > 1 else ''}{cell(outside.iloc[0])}"
             found[name] = (
-                f"A {name} of {listing(map(cell, outside.unique()[:3]), 3)} lies "
-                f"{'far ' if slack else ''}outside the {cell(was.low)} to {cell(was.high)} that "
-                f"the model learned from, so it extrapolates in {count(len(outside), 'row')}."
+                f"{name!r} lies {'far ' if slack else ''}outside the {cell(was.low)} to "
+                f"{cell(was.high)} that the model learned from in {count(len(outside), 'row')} "
+                f"({example}), so it extrapolates."
             )
     return _briefly(found, "Such values")
 

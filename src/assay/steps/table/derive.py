@@ -174,7 +174,7 @@ def _holes(edit: Lag, table: pd.DataFrame) -> list[str]:
     if not missed.any():
         return []
     return [
-        f"{edit.time} steps by {edit.period}, but has {count(np.count_nonzero(missed), 'hole')}"
+        f"{edit.time} steps by {edit.period}, but has {count(int((missed > 0).sum()), 'hole')}"
         f", with {count(int(missed.sum()), 'period')} missing in all. A lag that falls in a "
         "hole is a gap; `count: rows` would reach across it."
     ]

@@ -150,8 +150,9 @@ def example(name, with_a_model=False):
         own = call(name, draw, target, optional=min(attempt / 40, 0.4))
         if with_a_model and not own[name].keys() & {"model", "models"}:
             continue
-        before = [{"keep": {"columns": [*NUMBERS, "day", "batch"]}}] if target and attempt % 2 else []
-        split = SPLIT_BY_TIME if attempt < 60 else SPLIT_BY_GROUP  # some steps refuse time
+        # Some steps refuse a split by time.
+        split, key = (SPLIT_BY_TIME, "day") if attempt < 40 else (SPLIT_BY_GROUP, "batch")
+        before = [{"keep": {"columns": [*NUMBERS, key]}}] if target and attempt % 2 else []
         before += [split] if target and step.role != "split" else []
         if "model" in step.needs:
             before.append(call("fit", draw, target, optional=0))

@@ -68,6 +68,14 @@ def test_the_most_unusual_row_is_explained_in_its_own_units(run, payments):
     assert any(said in sentence for sentence in done.findings)
 
 
+def test_an_inverted_image_is_the_most_unusual(run):
+    images = np.random.default_rng(0).integers(0, 60, (30, 8, 8), dtype=np.uint8)
+    images[17] = 255 - images[17]
+    np.savez("images.npz", x=images)
+    done = run({"data": "images.npz", "steps": ["outliers"]})
+    assert done.tables["outliers/ranking"]["row"][0] == 18 and "outliers/images" in done.figures
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [

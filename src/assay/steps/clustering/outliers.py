@@ -26,7 +26,7 @@ from assay.yaml_files import name_and_options
 
 ISOLATION_FOREST = as_written("IsolationForest")
 USUAL_SHARE = 0.05
-FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD = 10, 100, 3
+FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD, MOST_IMAGES = 10, 100, 3, 12
 
 
 def _unfitted(model: Choice, share: float | None) -> Any:
@@ -114,6 +114,11 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
         f"({percent(called / len(rows))}) unusual."
     )
     table = _points.by_row(state, rows.iloc[order], values)
+    plots = []
+    if (images := state.images(rows.iloc[order[:MOST_IMAGES]])) is not None:
+        greys = images / max(images.max(), 1)
+        title = "The most unusual images"
+        plots.append(plot("images", title, preprocessing.gallery, greys, "rank", 1))
     return Result(
         state,
         metrics={"unusual": called},
@@ -121,6 +126,7 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
         findings=findings,
         notes=["How many rows are called unusual is set by `share`, not found in the data."],
         tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
+        plots=plots,
     )
 
 

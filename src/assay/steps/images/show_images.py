@@ -52,7 +52,6 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         sizes = sizes.loc[in_reading_order(sizes.index)]
         names = list(sizes.index[:MOST_CLASSES_SHOWN])
         groups = [rows[rows[state.target] == name].head(each) for name in names]
-        names = [f"class {name}" if str(name).isdecimal() else name for name in names]
         metrics["classes"] = len(sizes)
         tables.append(Table("classes", "Training images by class", sizes.to_frame("images")))
     else:
@@ -69,7 +68,8 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         f"in {'grey' if channels == 1 else 'colour'}."
     )
     scaled = [list(sample / np.float32(brightest)) for sample in samples]
-    drawing = plot("samples", title, draw.picture_rows, scaled, [shorten(n, 18) for n in names])
+    labels, ylabel = [shorten(name, 18) for name in names], "class" if by_class else ""
+    drawing = plot("samples", title, draw.picture_rows, scaled, labels, ylabel=ylabel)
     return Result(state, metrics=metrics, notes=[note], tables=tables, plots=[drawing])
 
 
@@ -148,7 +148,7 @@ def convolve(
         metrics={"active": active},
         answer=f"ReLU keeps only the positive responses: {shares}.",
         tables=tables,
-        plots=[plot("stages", title, draw.picture_rows, rows, names, heads, key)],
+        plots=[plot("stages", title, draw.picture_rows, rows, names, heads, key, ylabel="kernel")],
     )
 
 

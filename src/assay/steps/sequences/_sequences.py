@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from assay.arrays import Array
 from assay.data.dataset import columns_of, kind_of
-from assay.data.dates import as_dates
+from assay.data.dates import instants
 from assay.engine import recipe
 from assay.engine.labels import as_labels
 from assay.engine.options import find_column
@@ -99,7 +99,7 @@ def _in_order(
         {"sequence": pd.factorize(rows[sequence])[0] if sequence else 0}, rows.index
     )
     if time:
-        keys["time"] = rows[time] if kind_of(rows[time]) == "number" else as_dates(rows[time])
+        keys["time"] = rows[time] if kind_of(rows[time]) == "number" else instants(rows, time)
         if keys.duplicated().any():
             raise Mistake(
                 f"{time!r} is {rows[time][keys.duplicated()].iloc[0]} in two rows of one sequence. "

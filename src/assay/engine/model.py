@@ -1,11 +1,12 @@
 """A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from traceback import walk_tb
 from typing import Any, Self
 
 import numpy as np
@@ -205,7 +206,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
-    with _taking_turns(estimator), parallel.threads_for(estimator, len(y)):
+    with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
         classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
@@ -220,17 +221,27 @@ def fitted_stages(
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
-    with _taking_turns(pipeline), inner_splits.following(pipeline, y, units) as metadata:
+    with _fitting(pipeline), inner_splits.following(pipeline, y, units) as metadata:
         made = pipeline.fit_transform(inputs, y, **metadata)
     return pipeline.steps, made
 
 
-def _taking_turns(estimator: Any) -> ExitStack:
-    stack = ExitStack()
-    if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
-        stack.enter_context(_ONE_AT_A_TIME)
-        stack.enter_context(parallel.sequential())
-    return stack
+@contextmanager
+def _fitting(estimator: Any) -> Iterator[None]:
+    with ExitStack() as stack:
+        if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
+            stack.enter_context(_ONE_AT_A_TIME)
+            stack.enter_context(parallel.sequential())
+        try:
+            yield
+        except (IndexError, ArithmeticError) as error:
+            *_, (frame, _) = walk_tb(error.__traceback__)
+            if frame.f_globals["__name__"].partition(".")[0] not in ("sklearn", "numpy", "scipy"):
+                raise  # a fault in our own code or a plugin's, which needs its traceback
+            raise ValueError(
+                f"scikit-learn broke down on these rows ({error}). A column that is constant, "
+                "tiny or huge, also within a class, can cause this: `drop` or `scale` it."
+            ) from error
 
 
 def types_of(estimator: Any) -> set[str]:

@@ -78,6 +78,10 @@ def test_mistakes_are_told(mistakes, experiment, told):
 
 def test_a_search_gets_past_a_column_that_never_varies(run):
     experiment = selecting(
-        y=np.where(TABLE.a > 0, "p", "q"), more={"flag": 0}, k=1, method="forward"
+        y=np.where(TABLE.a > 0, "p", "q"),
+        model="GaussianNB",
+        more={"flag": 0},
+        k=1,
+        method="forward",
     )
     assert run(experiment).metrics["select_features"]["selected"] == ["a"]

@@ -52,10 +52,10 @@ def test_every_wild_table_gets_an_experiment(create, shared, file):
     assert list(create(shared(f"wild/{file}"), WILD[file])["steps"])[-2:] == ["evaluate", "refit"]
 
 
-def test_titanic_loses_its_ids_and_codes_and_beats_the_baseline(create, shared, run):
+def test_titanic_loses_its_id_and_beats_the_baseline(create, shared, run):
     written = create(shared("wild/titanic.csv"), "survived")
     assert (written["id"], written["task"]) == ("PassengerId", "classification")
-    assert written["steps"]["drop"]["columns"] == ["Ticket", "Cabin"]
+    assert "drop" not in written["steps"]
     scores = run("mine").metrics["evaluate"]
     assert scores["accuracy"] > 0.75 > scores["baseline"]["accuracy"]
 

@@ -21,6 +21,10 @@ from assay.stats.descriptive import Spread
 MOST_NUMBERED_CLASSES = 20
 FEWEST_IN_CLASS = 7  # one to test on, and one for each of five folds, with room for rounding
 FEWEST_GROUPS = 10
+LEAST_SHARE_RECURRING = 0.25  # of rows, for a column of codes to be categories and not ids
+_CALLED_GROUP = re.compile(
+    rf"{heuristics.CALLED_ID.pattern}|(?i:^(patient|subject|participant|customer|user)$)"
+)
 _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.IGNORECASE)
 
 
@@ -136,7 +140,7 @@ def _with_split(state: State, series: Series | None) -> State:
     rows = state.labelled[state.features]
     if (line := heuristics.timeline(rows)) and rows[line.column].nunique() >= FEWEST_GROUPS:
         return state.replace(split_by=("time", line.column))
-    for name in filter(heuristics.CALLED_ID.search, rows):
+    for name in filter(_CALLED_GROUP.search, rows):
         if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:
             return state.replace(split_by=("group", name), hidden=state.hidden | {name})
     return state
@@ -168,6 +172,7 @@ def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | 
         return f"{gaps:.0%} of it is gaps" if gaps > 0.5 else None
     if heuristics.CALLED_ID.search(str(column.name)) and distinct > max(20, column.count() / 5):
         return "an id, by its name"
-    if kind == "text" and not (heuristics.holds_categories(column) or heuristics.is_prose(column)):
+    recurring = column.dropna().duplicated(keep=False).mean() if kind == "text" else 1
+    if recurring < LEAST_SHARE_RECURRING and not heuristics.is_prose(column):
         return f"{distinct:,} codes or names, of which few recur"
     return None

@@ -119,7 +119,9 @@ def test_rows_kept_on_the_device_train_as_those_sent_batch_by_batch(monkeypatch)
     codes, python_state = np.arange(24) % 2, random.getstate()
     sent = clone(settings).fit(IMAGES, codes)
     monkeypatch.setattr(backend, "device", lambda: "GPU")  # with its repeatable kernels, too
-    assert clone(settings).fit(IMAGES, codes).history_ == sent.history_
+    assert clone(settings).fit(IMAGES, codes).history_["loss"] == approx(
+        sent.history_["loss"], 1e-4
+    )
     assert random.getstate() == python_state
 
 

@@ -105,6 +105,27 @@ def test_a_network_is_tuned_like_any_model(run):
     ].tolist() == ["setosa"]
 
 
+def test_after_a_split_by_group_the_validation_rows_are_whole_groups(run):
+    """Each person has a class by chance, and rows that give the person away."""
+    random, person = np.random.default_rng(0), np.repeat(np.arange(100), 5)
+    table = pd.DataFrame(random.normal(size=(100, 12))[person]).add_prefix("x")
+    table.assign(person=person, y=random.choice(["a", "b"], 100)[person]).to_csv(
+        "people.csv", index=False
+    )
+    done = run("""
+        data: people.csv
+        target: y
+        steps:
+          - split: {group: person}
+          - fit:
+              model:
+                KerasClassifier:
+                  {optimizer: {Adam: 0.03}, epochs: 10, validation: 0.3, class_weight: {a: 2}}
+        """)
+    last = done.tables["fit/history"].iloc[-1]
+    assert last["accuracy"] > 0.95 and last["validation_accuracy"] < 0.75
+
+
 def test_a_kernel_then_relu_then_pooling(run):
     image = np.random.default_rng(0).integers(256, size=(1, 6, 6))
     np.savez("one.npz", x=image)

@@ -105,8 +105,10 @@ def beyond_range(features: pd.DataFrame, inputs: Mapping[str, Input], slack: flo
             continue
         column, margin = features[name], slack * (was.high - was.low)
         # Tonnes given for kilograms lie near the range, but in another order of magnitude.
-        low = max(was.low - margin, was.low / 10) if was.low > 0 else was.low - margin
-        if len(outside := column[(column < low) | (column > was.high + margin)]):
+        tiny = (column > 0) & (column < was.low / 10)
+        if len(
+            outside := column[tiny | (column < was.low - margin) | (column > was.high + margin)]
+        ):
             example = f"{'such as ' if len(outside) > 1 else ''}{cell(outside.iloc[0])}"
             found[name] = (
                 f"{name!r} lies {'far ' if slack else ''}outside the {cell(was.low)} to "

@@ -121,7 +121,7 @@ def test_no_split_inside_a_model_parts_a_unit(name, options, kind, monkeypatch):
 @pytest.mark.parametrize(
     "model",
     [
-        {"StackingClassifier": {"estimators": [MEMORY, "LogisticRegressionCV"]}},
+        {"StackingClassifier": {"estimators": [MEMORY, "CalibratedClassifierCV"]}},
         {"CalibratedClassifierCV": {"estimator": MEMORY}},
         {"HistGradientBoostingClassifier": {"early_stopping": True, "n_iter_no_change": 2}},
         {"GradientBoostingClassifier": {"n_iter_no_change": 2}},
@@ -153,14 +153,24 @@ def test_early_stopping_watches_the_latest_rows_on_the_targets_log():
     assert done.model.predict(x) == pytest.approx(np.exp(right.predict(x)))
 
 
-def test_early_stopping_that_cannot_follow_is_refused():
-    member = {"MLPClassifier": {"early_stopping": True}}
-    with pytest.raises(ValueError, match="MLPClassifier would stop early on rows drawn at random"):
-        run(
-            noise(),
-            SPLITS["group"],
-            {"fit": {"model": {"VotingClassifier": {"estimators": [member]}}}},
-        )
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"VotingClassifier": {"estimators": [{"MLPClassifier": {"early_stopping": True}}]}},
+        {"AdaBoostClassifier": {"estimator": "RidgeClassifierCV"}},
+        {"BaggingClassifier": {"estimator": {"SVC": {"probability": True}}}},
+    ],
+)
+def test_a_split_that_cannot_follow_is_refused(model):
+    with pytest.raises(ValueError, match="on rows drawn at random, but the rows are split by"):
+        run(noise(), SPLITS["group"], {"fit": {"model": model}})
+
+
+def test_an_svm_is_calibrated_on_whole_groups():
+    fit = {"fit": {"model": {"SVC": {"probability": True, "gamma": 5}}}}
+    model = run(noise(), SPLITS["group"], fit).model
+    assert model.name == "CalibratedClassifierCV"
+    assert model.estimator.estimator.gamma == 5
 
 
 def test_a_search_for_features_follows_the_groups():

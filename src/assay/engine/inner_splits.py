@@ -66,7 +66,7 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
     for path, part in parts.items():
         if _has_folds(part) and _sees_all_rows(path, parts):
             changes.append((part, "cv", _folds_for(part, y, units)))
-        elif _has_folds(part):
+        elif _has_folds(part) and _can_be_told(path, parts):
             changes.append((part, "cv", GroupKFold(_number_of_folds(part))))
             metadata["groups"] = units.blocks()
         elif getattr(part, "early_stopping", None) == "auto":
@@ -104,13 +104,30 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
 
 
 def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
-    for part in _parts(estimator).values():
-        if part is not _learner(estimator) and _stopping_share(part, 0):
-            raise Mistake(
-                f"Inside {type(estimator).__name__}, {type(part).__name__} would stop early on "
-                f"rows drawn at random, but the rows are split by {how}. Turn its early stopping "
-                "off, or use it on its own."
-            )
+    parts = _parts(estimator)
+    for path, part in parts.items():
+        if _has_folds(part) and not (_sees_all_rows(path, parts) or _can_be_told(path, parts)):
+            does, fix = "make its folds", "Use it on its own"
+        elif path and getattr(part, "probability", None) is True:
+            does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"
+        elif part is not _learner(estimator) and _stopping_share(part, 0):
+            does, fix = "stop early", "Turn its early stopping off, or use it on its own"
+        else:
+            continue
+        raise Mistake(
+            f"Inside {type(estimator).__name__}, {type(part).__name__} would {does} on rows drawn "
+            f"at random, but the rows are split by {how}. {fix}."
+        )
+
+
+def with_open_folds(estimator: Any) -> Any:
+    """An SVM's `probability` hides its folds; scikit-learn's own successor to it takes a `cv`."""
+    if getattr(estimator, "probability", None) is not True:
+        return estimator
+    from sklearn.calibration import CalibratedClassifierCV
+
+    bare = clone(estimator).set_params(probability=type(estimator)().probability)
+    return CalibratedClassifierCV(bare, ensemble=False)
 
 
 def _learner(estimator: Any) -> Any:
@@ -132,6 +149,14 @@ def _sees_all_rows(path: tuple[str, ...], parts: dict[tuple[str, ...], Any]) -> 
         type(parts[path[:depth]]).__name__ in _KEEP_ROWS or name == "final_estimator"
         for depth, name in enumerate(path)
     )
+
+
+def _can_be_told(path: tuple[str, ...], parts: dict[tuple[str, ...], Any]) -> bool:
+    """Whether scikit-learn's metadata routing takes `groups` to this part's folds."""
+    outer = [type(parts[path[:depth]]) for depth in range(len(path))]
+    routes = all(one.__module__.startswith("sklearn.") for one in outer)
+    routes &= not any(one.__name__.startswith("AdaBoost") for one in outer)
+    return routes and not hasattr(parts[path], "final_estimator")
 
 
 def _number_of_folds(part: Any) -> int:
@@ -162,6 +187,7 @@ def _forget_folds(held: Any) -> None:
         if isinstance(getattr(held, "final_estimator_", None), _Ungrouped):
             held.final_estimator_ = held.final_estimator_.estimator
             held.final_estimator = clone(held.final_estimator_)
+        vars(held).pop("_metadata_request", None)  # routing leaves it, and it cannot be saved
         held = list(vars(held).values())
     if isinstance(held, list | tuple):
         for item in held:

@@ -97,6 +97,8 @@ class Model:
     @classmethod
     def of(cls, state: State, estimator: Any) -> Self:
         """The unfitted model that the recipe so far and `estimator` make."""
+        if state.split_by:
+            estimator = inner_splits.with_open_folds(estimator)
         pipeline = Pipeline(
             recipe.stages(state, estimator) + unpenalised.last_steps(state, estimator)
         )

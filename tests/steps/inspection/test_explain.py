@@ -55,6 +55,14 @@ def test_words_push_too():
     assert "explain/dependence" in done.figures
 
 
+@pytest.mark.plots
+def test_a_trend_is_told_in_dates():
+    rows = pd.DataFrame({"day": pd.date_range("2020", periods=101), "y": range(101)})
+    parts = {"date_parts": {"column": "day", "parts": ["trend", "weekday"]}}
+    done = run(rows, parts, {"fit": {"model": "LinearRegression"}}, "explain")
+    assert "from 5 at 2020-01-06 to 95 at 2020-04-05" in " ".join(done.findings)
+
+
 def test_a_large_table_is_sampled_with_its_rare_class(monkeypatch):
     monkeypatch.setattr(explain, "MOST_ROWS", 40)
     rows = table()[["size", "age"]].assign(y=lambda rows: rows["size"].rank() > 144)

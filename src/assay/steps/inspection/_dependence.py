@@ -10,6 +10,7 @@ from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.data.heuristics import holds_categories
 from assay.data.ordering import in_reading_order
+from assay.engine.edits import DateParts
 from assay.engine.model import Model
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -96,6 +97,8 @@ def _curve(
     repeated = values.repeat(len(some)).set_axis(grid.index)
     grid[name] = grid[name].fillna("") + " " + repeated if of_words else repeated
     means = _predicted(state, model, grid).groupby(grid.index // len(some)).mean()
+    if name in (f"{one.column}_trend" for one in state.edits if isinstance(one, DateParts)):
+        values = pd.to_datetime(values, unit="D").dt.round("s")  # it counts days from 1970
     means = means.set_axis(values.tolist())
     if of_words:
         means = means.sort_values(means.columns[0])

@@ -23,6 +23,11 @@ Epoch = Callable[[Iterable[Feed]], Iterator[dict[str, Any]]]
 def learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
     """A function that learns from `batch_of(*feed)` for each feed, and yields the scores so far."""
     network.optimizer.build(network.trainable_weights)
+    # The metrics make their variables when first used. In a compiled step, JAX cannot have that,
+    # and TensorFlow would trace it twice.
+    outputs = np.ones((1, *network.output_shape[1:]), np.float32)
+    y = np.zeros(1) if type(network.loss).__name__.startswith("Sparse") else outputs
+    network.compute_metrics(None, y, outputs)
     if on_jax():
         return _stateless_learner(network, batch_of)
     step = compiled(lambda *feed: network.train_step(batch_of(*feed)))
@@ -33,10 +38,6 @@ def _stateless_learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
     step = compiled(
         lambda state, *feed: network.train_step(state, batch_of(*feed)), donate_argnums=0
     )
-    # The metrics make their variables when first used, which is too late in a compiled step.
-    outputs = np.ones((1, *network.output_shape[1:]), np.float32)
-    y = np.zeros(1) if type(network.loss).__name__.startswith("Sparse") else outputs
-    network.compute_metrics(None, y, outputs)
     groups = [network.trainable_variables, network.non_trainable_variables]
     groups += [network.optimizer.variables, network.metrics_variables]
 

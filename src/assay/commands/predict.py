@@ -31,7 +31,10 @@ def predictions(
 ) -> Output:
     """The rows, or image files, in their order, with `prediction` and `probability_<class>`."""
     if not run.file("model").is_dir():
-        raise Mistake(f"{run.folder} has no model, since none of its steps left one.")
+        raise Mistake(
+            f"{run.folder} has no model to apply. Steps such as `fit`, `fit_curve`, `cluster` and "
+            "`outliers` leave one; `hidden_markov` does not."
+        )
     if not isinstance(data, pd.DataFrame) and not (data := Path(data).expanduser()).exists():
         raise Mistake(f"There is no file or folder {data}.")
     options = _reading_options(overrides)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -53,15 +53,11 @@ class Expected:
         timeline = _timeline(state, edits, model)
         series = timeline.times(state.with_dropped(rows)).series if timeline else None
         slices, random = int(np.clip(640 // len(model.columns), 8, 32)), np.random.default_rng(0)
-        inputs = {
-            name: replace(
-                _described(rows[name], series),
-                typical=editing.plain_column(
-                    _slices(sample[name], slices).iloc[random.permutation(slices)]
-                )["values"],
-            )
-            for name in model.columns
-        }
+        inputs = {}
+        for name in model.columns:
+            typical = _slices(sample[name], slices)
+            shuffled = [typical[at] for at in random.permutation(slices)]
+            inputs[name] = _described(rows[name], series, shuffled)
         averages = {}
         with suppress(Mistake):  # it only labels the rows that it was fitted on
             averages = replay.measured(model, sample[model.columns]).mean().to_dict()
@@ -118,34 +114,39 @@ def _middles(length: int, slices: int) -> Any:
     return ((np.arange(slices) + 0.5) * length / slices).astype(int)
 
 
-def _described(column: pd.Series, series: Any) -> Input:
-    kind, gaps = kind_of(column), float(column.isna().mean())
+def _described(column: pd.Series, series: Any, typical: list[Any]) -> Input:
+    kind, known = kind_of(column), ~pd.isna(column.array)
+    numbers = column.to_numpy()[known] if kind == "number" and known.any() else None
     grouped = series is not None and series.any()
-    described = Input(
-        kind, gaps, constant=bool(grouped and column.groupby(series).nunique().max() == 1)
+    return Input(
+        kind,
+        gaps=float(1 - known.mean()),
+        low=None if numbers is None else float(numbers.min()),
+        high=None if numbers is None else float(numbers.max()),
+        categories=_categories(column) if kind == "category" else None,
+        constant=bool(grouped and column.groupby(series).nunique().max() == 1),
+        typical=typical,
     )
-    if kind == "category":
-        return replace(described, categories=_categories(column))
-    if kind == "number" and gaps < 1:
-        return replace(described, low=float(column.min()), high=float(column.max()))
-    return described
 
 
 def _categories(column: pd.Series) -> list[str]:
     return sorted(map(str, column.dropna().unique()))
 
 
-def _slices(column: pd.Series, slices: int) -> pd.Series:
+def _slices(column: pd.Series, slices: int) -> list[Any]:
     """The mean of each slice of the sorted numbers, and otherwise the value in its middle."""
-    if kind_of(column) == "text":
-        return pd.Series([""] * slices)
-    middles = column.sort_values().iloc[_middles(len(column), slices)]
-    if kind_of(column) != "number" or column.nunique() <= _FEW_VALUES or middles.isna().all():
-        return middles
-    known, sums = middles.count(), np.append(0, np.sort(column.dropna().to_numpy(float)).cumsum())
-    edges = np.linspace(0, len(sums) - 1, known + 1)
-    means = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / edges[1]
-    return pd.Series(means).reindex(range(slices))
+    kind, middles = kind_of(column), _middles(len(column), slices)
+    if kind == "text":
+        return [""] * slices
+    if kind != "number":
+        return editing.plain_column(column.sort_values().iloc[middles])["values"]
+    ordered = np.sort(column.to_numpy(float))
+    numbers = ordered[~np.isnan(ordered)]
+    typical = ordered[middles[middles < len(numbers)]]
+    if len(typical) and len(np.unique(numbers)) > _FEW_VALUES:
+        edges, sums = np.linspace(0, len(numbers), len(typical) + 1), np.append(0, numbers.cumsum())
+        typical = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / edges[1]
+    return typical.tolist() + [None] * (slices - len(typical))
 
 
 def _spellings(state: State, used: set[str]) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -70,6 +71,9 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
     if gone.intersection(model.columns):
         raise _run_again("a `join` that replaces a column")
     inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
+    # What a plugin's step wrote was not kept, so it may be any column that is used later.
+    later = [*model.columns, *(name for edit in made for name in edit.reads if name not in kinds)]
+    made = [replace(e, changed=later) if isinstance(e, edits.StepCall) else e for e in made]
     made, _ = edits.needed(made, model.columns)
     return Expected(list(kinds), manifest["target"], made, manifest["spellings"], inputs)
 
@@ -118,8 +122,7 @@ def _as_edits(
         yield edits.Lag(lagged, lags, next(iter(time), None), group)
     else:
         saw = [name for name in columns if name not in gone]
-        new = [name for name in manifest["model"]["columns"] if name not in gone]
-        yield edits.StepCall(step, dict(options), manifest["target"], saw, new)
+        yield edits.StepCall(step, dict(options), manifest["target"], saw, changed=[])
 
 
 def _named(written: Any, columns: Sequence[str]) -> list[str]:

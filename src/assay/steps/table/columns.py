@@ -104,9 +104,10 @@ def map(
     if column == state.target and (word := as_word(state.positive)) in edit.values:
         new = edit.values[word]
         state = state.replace(positive=new if edit.gives_numbers(old) else as_word(new))
+    title = f"New values of {column}{'' if state.test is None else ', with their training rows'}"
     frame = pd.DataFrame(shown, columns=["from", "to", "rows"], dtype=object)
     return Result(
         state,
-        tables=[Table("mapping", f"New values of {column}", frame.astype({"rows": int}))],
+        tables=[Table("mapping", title, frame.astype({"rows": int}))],
         notes=[f"{column} never holds {quoted(unused)}."] if unused else [],
     )

@@ -1,10 +1,11 @@
 """Holding rows out."""
 
+import re
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import BeforeValidator
 
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates, instants
@@ -17,14 +18,21 @@ from assay.errors import Mistake, blaming
 from assay.text import count, quoted
 from assay.validation.lags import refuse_leaking_lags, refuse_shuffled_lags
 
-Source = Annotated[str, Field(pattern=r"[^\d.,%\s]")] | dict[str, Any]
+
+def _no_percentage(test: Any) -> Any:
+    if isinstance(test, str) and re.fullmatch(r"[\d.,%\s]*", test):
+        raise Mistake(f"Write the share of test rows as a number such as 0.2, not as {test!r}.")
+    return test
+
+
+TestRows = Annotated[Fraction | str | dict[str, Any], BeforeValidator(_no_percentage)]
 
 
 @step("split")
 def split(
     state: State,
     *,
-    test: Fraction | Source = 0.2,
+    test: TestRows = 0.2,
     time: Column | None = None,
     group: Column | None = None,
     stratify: bool = True,

@@ -195,9 +195,14 @@ def _lags(state: State, series: Series) -> list[Line]:
         options["group"] = series.group
     if series.period.unit == "weekday":
         options["count"] = "rows"  # so that a holiday leaves no gap
-    why = "the latest values, and last season's" if series.seasons else "the latest values"
+    why = "its last values and season" if series.seasons else "its last values"
     where = f"not missing(`{state.target}_lag{series.lags[-1]}`)"
-    return [_step("lag", why, **options), _step("filter", "the first rows lack those", where=where)]
+    return [
+        (f"  # A series: the model learns from {why}. To forecast, give `assay predict`", ""),
+        ("  # the history, with `--ahead N` or with rows whose target is empty.", ""),
+        _step("lag", **options),
+        _step("filter", "the first rows have no history", where=where),
+    ]
 
 
 def _blend(state: State) -> list[Line]:

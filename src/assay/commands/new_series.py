@@ -11,7 +11,7 @@ from assay.data.dataset import columns_of, kind_of
 from assay.engine.periods import Period, Times
 
 FEWEST_PERIODS = 30
-LEAST_SHARE_PRESENT = 0.9  # of the periods from a series' first to its last
+LEAST_SHARE_PRESENT = 0.95  # of the periods from a series' first to its last
 MOST_OTHER_COLUMNS = 5  # with more, new rows are likelier to come with those than with a history
 _CALLED_TIME = re.compile(r"(?i)year|period|time|t|step|day|week|month|quarter|hour")
 

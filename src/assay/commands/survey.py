@@ -52,7 +52,7 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
         if state.task == "regression":
             series = series_in(data.table[state.features])
     ids = [name for name in state.features if _is_id(data.table[name])]
-    ids = [name for name in ids if not (series and name == series.time)]
+    ids = [name for name in ids if name not in (*data.units, series and series.time)]
     state = state.replace(id=next(iter(ids), None))
     rows = _without_repeats(state)
     state, filters = state.replace(table=rows), dict[str, str]()

@@ -15,7 +15,7 @@ from assay.text import count
 FEWEST_ROWS_FOR_ID = 20
 CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
 _CALLED_NUMBER = re.compile(r"(?i:(^|[\W_])(no|nr|number|code|ref)\.?)$|[a-z](No|Number|Code)$|ID$")
-_CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
+_CALLED_CLOCK = re.compile(r"(?i)time|hour|clock|^hr$")
 _SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
 
@@ -101,7 +101,6 @@ class Timeline:
     """Rows that follow each other in time."""
 
     column: str
-    clock: str | None  # a column with the time of day, where `column` has only the date
     pace: str | None  # such as "hour" or "15 minutes", where most rows are that far apart
     first: pd.Timestamp
     last: pd.Timestamp
@@ -110,28 +109,22 @@ class Timeline:
 def timeline(table: pd.DataFrame) -> Timeline | None:
     for name in columns_of(table, "date"):
         moments = table[name]
-        clock, times = _time_of_day(table)
-        if clock is not None and (moments == moments.dt.normalize())[moments.notna()].all():
+        times = _time_of_day(table)
+        if times is not None and (moments == moments.dt.normalize())[moments.notna()].all():
             moments = moments + times
-        else:
-            clock = None
         steps = moments.dropna().diff().dt.total_seconds().to_numpy()[1:]
         moves = steps[steps != 0]
         # A few steps back are allowed, since a table may hold one series after another.
         if len(moves) >= 5 and max((moves > 0).mean(), (moves < 0).mean()) >= 0.9:
-            return Timeline(name, clock, _pace(np.abs(steps)), moments.min(), moments.max())
+            return Timeline(name, _pace(np.abs(steps)), moments.min(), moments.max())
     return None
 
 
-def _time_of_day(table: pd.DataFrame) -> tuple[str | None, pd.Series | None]:
-    for name in columns_of(table, "category", "text"):
-        first = table[name].iloc[:100].dropna()
-        if len(first) and all(_CLOCK.fullmatch(str(value)) for value in first):
-            codes, values = pd.factorize(table[name])
-            parts = pd.Series(values.astype(str)).str.extract(_CLOCK).astype(float).fillna(0)
-            seconds = np.append(parts.to_numpy() @ [3600, 60, 1], 0)[codes]
-            return name, pd.Series(pd.to_timedelta(seconds, unit="s"), index=table.index)
-    return None, None
+def _time_of_day(table: pd.DataFrame) -> pd.Series | None:
+    for name in filter(_CALLED_CLOCK.search, columns_of(table, "number")):
+        if table[name].dropna().between(0, 24).all():
+            return pd.to_timedelta((table[name].fillna(0) * 3600).round(), unit="s")
+    return None
 
 
 def _pace(steps: np.ndarray) -> str | None:

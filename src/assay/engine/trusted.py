@@ -14,7 +14,7 @@ _BY_MODULE = {
     "assay.estimators.preprocessing": "CategoryCodes PlainNames TextColumn",
     "assay.estimators.xgboost": "XGBClassifier XGBRFClassifier",
     "catboost.core": "CatBoostClassifier CatBoostRegressor",
-    "collections": "OrderedDict",
+    "collections": "OrderedDict defaultdict",
     "functools": "partial",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",

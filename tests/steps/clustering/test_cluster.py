@@ -44,7 +44,7 @@ def test_kmeans_iris(run):
     )
     assert done.tables["cluster/against_target"].iloc[-1, 1:].tolist() == [50, 50, 50, 150]
     assert "The elbow and the silhouette disagree" in done.section("choose_k")["answer"]
-    assert any("cluster 1 has low petal_length" in sentence for sentence in done.findings)
+    assert any("Cluster 1 (50 rows) has low petal_length" in sentence for sentence in done.findings)
     assert done.cautions == []
     assert len(done.figures) == 5
 

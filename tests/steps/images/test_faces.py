@@ -120,12 +120,14 @@ def test_one_image_of_a_person_is_no_probe_and_copies_are_pointed_out(run, peopl
     done = run("data: people\nsteps: [identify_faces: {folds: leave_one_out}]")
     metrics = done.metrics["identify_faces"]
     assert (metrics["probes"], metrics["people"]) == (18, 4)
-    assert any("1 of the 19 images repeat" in caution for caution in done.cautions)
+    assert any("For 2 of 19 probes" in caution for caution in done.cautions)
 
 
 def test_blank_images_are_not_recognised(run):
-    np.savez("blank.npz", x=np.full((10, 8, 8), 9, np.uint8), y=np.arange(10) % 2)
-    metrics = run("data: blank.npz\nsteps: [identify_faces, verify_faces]").metrics
+    blank = np.ones((8, 8, 8)) * 2 ** np.arange(8)[:, None, None]  # all alike, by cosine
+    np.savez("blank.npz", x=blank.astype(np.uint8), y=np.arange(8) % 2)
+    folds = "identify_faces.folds=2", "verify_faces.folds=2"
+    metrics = run("data: blank.npz\nsteps: [identify_faces, verify_faces]", *folds).metrics
     assert metrics["identify_faces"]["accuracy"] == 0
     assert metrics["verify_faces"]["equal_error_rate"] == 0.5
 
@@ -159,13 +161,15 @@ def test_the_saved_model_crops_and_describes_new_photographs(run, photographs):
     ],
 )
 def test_mistakes(mistakes, people, data, steps, told):
-    np.savez("many.npz", x=np.zeros((10_001, 2, 2), np.uint8), y=np.arange(10_001) % 2)
+    many = np.random.default_rng(0).integers(0, 256, (10_001, 2, 2), np.uint8)
+    np.savez("many.npz", x=many, y=np.arange(10_001) % 2)
     assert told in mistakes(f"data: {data}\nsteps: {steps}")
 
 
 @pytest.mark.parametrize("name", ["detect_faces", "crop_faces", "hog"])
 def test_check_says_what_to_install(assay, write, people, monkeypatch, name):
     monkeypatch.setitem(sys.modules, "skimage", None)
+    monkeypatch.setattr(sys, "prefix", ".")  # not the checkout's own, which would be given it
     checked = assay("check", write("faces.yaml", f"data: people\nsteps: [{name}]"))
     assert checked.status == 2
     assert "pip install scikit-image" in " ".join(checked.err.split())

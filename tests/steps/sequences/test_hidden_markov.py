@@ -160,6 +160,7 @@ sys.path.insert(0, {str(Path(assay.__file__).parents[1])!r})
 sys.modules.update(hmmlearn=None, skimage=None)
 from assay.cli import main
 from assay.engine import estimators
+sys.prefix = "."  # not the checkout's own, which would be given the extra
 assert main(["steps"]) == 0 and "HOGFeatures" in estimators.every()
 sys.exit(main(["check", "hmm_umbrella"]))
 """

@@ -89,10 +89,11 @@ def _match(state: State, splitter: Splitter, distance: str) -> Matches:
     ]
     if unknown := int((~known).sum()):
         notes.append(f"Left out {count(unknown, 'probe')} whose person has no other image.")
-    copies = len(pixels) - len({fingerprint(image) for image in pixels})
+    contents = np.unique([fingerprint(image) for image in pixels], return_inverse=True)[1]
+    copies = sum(int(np.isin(contents[one.test], contents[one.train]).sum()) for one in folds)
     caution = (
-        f"{copies:,} of the {len(pixels):,} images repeat another exactly, and a copy in the "
-        f"gallery makes {state.step} look better than it is. Remove the copies."
+        f"For {copies:,} of {count(len(probes), 'probe')}, the gallery holds an exact copy, which "
+        f"makes {state.step} look better than it is. Remove the copies."
     )
     about = Result(
         state, notes=notes, cautions=[caution] if copies > 0 else [], basis=basis(state, folds)

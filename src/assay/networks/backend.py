@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from assay import _compat
 from assay.errors import Mistake
 from assay.extras import require
@@ -32,7 +34,7 @@ _SEEDING = threading.RLock()
 def load_keras() -> Any:
     require("keras", "A neural network")
     try:
-        with _environment_kept(), _without_noise(), _compat.without_pyplot(), seeded(0):
+        with _process_kept(), _without_noise(), _compat.without_pyplot(), seeded(0):
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
             import keras
 
@@ -80,14 +82,16 @@ def compiled(function: Callable[..., Any], **for_jax: Any) -> Callable[..., Any]
 
 
 @contextmanager
-def _environment_kept() -> Iterator[None]:
-    before = dict(os.environ)
+def _process_kept() -> Iterator[None]:
+    """As they load, the backends set variables, and JAX draws from NumPy's global generator."""
+    before, generator = dict(os.environ), np.random.get_state()
     try:
         yield
     finally:
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
         os.environ.update(before)
+        np.random.set_state(generator)
 
 
 @contextmanager

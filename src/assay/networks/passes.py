@@ -79,7 +79,7 @@ def _forward(network: Any) -> Callable[[Array], Any]:
     if on_tensorflow():
         return compiled(lambda rows: network(cast(rows, "float32"), training=False))
     if not on_jax():
-        return network.predict_on_batch  # type: ignore[no-any-return]
+        return network.predict_on_batch
     groups = network.trainable_variables, network.non_trainable_variables
     call = compiled(
         lambda state, rows: network.stateless_call(*state, cast(rows, "float32"), training=False)[0]

@@ -71,7 +71,8 @@ def choose_k(
     bic = {k: fit.estimator.bic(points) for k, fit in fits.items() if has_bic}
     defined = {k: value for k, value in silhouette.items() if value is not None}
     elbow = cluster_metrics.elbow(inertia)
-    k, why = _choose(by, elbow, defined, bic, min_k)
+    by_bic = has_bic and by in ("auto", "bic")
+    k, why = _choose(by, elbow, defined, bic if by_bic else {}, min_k)
     curves = {"inertia": inertia, "silhouette": silhouette} | ({"bic": bic} if bic else {})
     table = pd.DataFrame(curves, dtype=float).rename_axis("k")
     clusterings = {fitting.identity(one, space): fits[n] for n, one in enumerate(candidates, min_k)}
@@ -86,7 +87,7 @@ def choose_k(
         state.choosing(k=k, clusterings=clusterings),
         metrics={"k": k, "elbow": elbow, **curves},
         answer=why,
-        findings=_moving_elbow(inertia, elbow) if most == max_k else [],
+        findings=_moving_elbow(inertia, elbow) if most == max_k and not by_bic else [],
         cautions=cautions,
         notes=[f"There are only {count(most, 'distinct point')}, so k stops there."]
         if most < max_k
@@ -118,7 +119,7 @@ def _choose(
 ) -> tuple[int, str]:
     best = max(silhouette, key=silhouette.__getitem__, default=least)
     peak = f"k = {best} ({number(silhouette.get(best, np.nan), 3)})"
-    if bic and by in ("auto", "bic"):
+    if bic:
         k = min(bic, key=bic.__getitem__)
         other = "agrees" if k == best else f"disagrees: it is highest at {peak}"
         why = f"BIC is lowest at k = {k} ({number(bic[k])})."

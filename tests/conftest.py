@@ -31,6 +31,7 @@ def empty_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ASSAY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("ASSAY_DATA", str(tmp_path / "downloads"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")  # a missing extra must not be fetched
 
 
 @pytest.fixture(autouse=True)

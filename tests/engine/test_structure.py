@@ -32,7 +32,14 @@ def test_the_index_of_estimators_is_whole():
         if isinstance(found, type) and found.__module__ == module.__name__
         if hasattr(found, "fit") and not name.startswith(("_", "Base"))
     }
-    parts_of_a_pipeline = {"PlainNames", "Renumbered"}
+    parts_of_a_pipeline = {
+        "BlendColumns",
+        "BlendMember",
+        "CategoryCodes",
+        "PlainNames",
+        "Renumbered",
+        "TextColumn",
+    }
     assert {
         name: defined[name] for name in defined.keys() - parts_of_a_pipeline
     } == estimators.INDEX

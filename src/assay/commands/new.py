@@ -197,12 +197,14 @@ def _lags(state: State, series: Series) -> list[Line]:
         options["count"] = "rows"  # so that a holiday leaves no gap
     why = "its last values and season" if series.seasons else "its last values"
     where = f"not missing(`{state.target}_lag{series.lags[-1]}`)"
-    return [
+    lines = [
         (f"  # A series: the model learns from {why}. To forecast, give `assay predict`", ""),
         ("  # the history, with `--ahead N` or with rows whose target is empty.", ""),
         _step("lag", **options),
-        _step("filter", "the first rows have no history", where=where),
     ]
+    if "`" not in str(state.target):  # no formula can name such a column
+        lines.append(_step("filter", "the first rows have no history", where=where))
+    return lines
 
 
 def _blend(state: State) -> list[Line]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from assay.data import heuristics
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of
+from assay.data.dates import instants
 from assay.engine.periods import Period, Times
 
 FEWEST_PERIODS = 30
@@ -37,17 +38,21 @@ class Series:
         return sorted({1, 2, *(seasonal or [3])})
 
 
-def series_in(rows: pd.DataFrame) -> Series | None:
+def series_in(table: pd.DataFrame, features: list[str]) -> Series | None:
     """Rows, in any order, that fill even steps in time; alone, or within groups."""
+    rows = table[features]
     numbers = [name for name in columns_of(rows, "number") if _CALLED_TIME.fullmatch(name)]
     for time in (*columns_of(rows, "date"), *numbers):
         timed = rows.dropna(subset=time)
         if timed[time].nunique() < FEWEST_PERIODS:
             continue
+        written = timed[time]
+        if time not in numbers:  # a clock that is put back shows an hour twice
+            timed = timed.assign(**{time: instants(table, time)})
         for group in _possible_groups(timed.drop(columns=time)):
             few = rows.shape[1] - 1 - len(group) <= MOST_OTHER_COLUMNS
             if few and not timed.duplicated([time, *group]).any():
-                if found := _evenly_spaced(timed, time, group):
+                if found := _evenly_spaced(timed, written, group):
                     return found
                 break
     return None
@@ -66,9 +71,10 @@ def _possible_groups(rows: pd.DataFrame) -> list[list[str]]:
     return [[], *([name] for name in keys), *pairs]
 
 
-def _evenly_spaced(rows: pd.DataFrame, time: str, group: list[str]) -> Series | None:
+def _evenly_spaced(rows: pd.DataFrame, written: pd.Series, group: list[str]) -> Series | None:
+    time = str(written.name)
     series = rows.groupby(group).ngroup().to_numpy() if group else np.zeros(len(rows), np.int64)
-    times = Times(series, rows[time], rows[time])
+    times = Times(series, written, rows[time])
     if (period := Period.of(times)) is None:
         return None
     spanned = (pd.Series(period.ticks(times)).groupby(series).max() + 1).sum()
@@ -80,8 +86,6 @@ def _evenly_spaced(rows: pd.DataFrame, time: str, group: list[str]) -> Series | 
 
 def parts_of(dates: pd.Series) -> list[str]:
     """The options of `date_parts` that vary in these dates, and come round more than once."""
-    if kind_of(dates) != "date":
-        return []
     dates = dates.dropna().drop_duplicates()
     days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
     monthly = dates.dt.day.nunique() == 1 or dates.dt.is_month_end.all()

@@ -50,7 +50,7 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     if state.target:
         state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
         if state.task == "regression":
-            series = series_in(data.table[state.features])
+            series = series_in(data.table, state.features)
     ids = [name for name in state.features if _is_id(data.table[name])]
     ids = [name for name in ids if name not in (*data.units, series and series.time)]
     state = state.replace(id=next(iter(ids), None))

@@ -22,8 +22,13 @@ from assay.text import count, percent
 Show = Callable[[Any, pd.DataFrame, pd.DataFrame], Result]
 
 
-def add_stage(state: State, stage: Stage, show: Show) -> Result:
-    """Add a stage to the recipe, and show what a copy of it does to the training rows."""
+def add_stage(
+    state: State, stage: Stage, show: Show, *, telling: Callable[[Any], Any] | None = None
+) -> Result:
+    """Add a stage to the recipe, and show what a copy of it does to the training rows.
+
+    `telling` marks the rows of the stage's input from which it would learn as much as from all.
+    """
     state = state.replace(recipe=(*state.recipe, stage))
     stages = _up_to(state, stage)
     if not stages or stages[-1][0] != stage.name:
@@ -39,10 +44,13 @@ def add_stage(state: State, stage: Stage, show: Show) -> Result:
     with blaming(f"{stage.name} could not be fitted"):
         _, before = fitted_stages(stages[:-1], before, y, units)
         _refuse_too_large(stage, before, len(state.table))
+        if telling:
+            before = before[marked := telling(before)]
+            rows, y, units = rows[marked], None, None
         ((_, fitted),), after = fitted_stages(stages[-1:], before, y, units)
     if issparse(before) or issparse(after):
         return Result(state, notes=[_of_sparse(after)])
-    frames = [pd.DataFrame(values, index=rows.index) for values in (before, after)]
+    frames = [pd.DataFrame(values, copy=False).set_axis(rows.index) for values in (before, after)]
     return replace(show(fitted, *frames), state=state)
 
 

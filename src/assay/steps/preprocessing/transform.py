@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 from sklearn import preprocessing
@@ -193,7 +194,11 @@ def encode(
         note = f"{count(before.shape[1], 'column')} became {after.shape[1]:,}."
         return Result(state, notes=[note], tables=[Table("codes", "Each category", frame, 15)])
 
-    return add_stage(state, _encoding(state, encoder, columns), show)
+    def first_of_each(before: pd.DataFrame) -> Any:
+        taken = before[columns] if columns else before.select_dtypes(exclude="number")
+        return np.logical_or.reduce([~taken[name].duplicated().to_numpy() for name in taken])
+
+    return add_stage(state, _encoding(state, encoder, columns), show, telling=first_of_each)
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:

@@ -40,7 +40,8 @@ def panels(
     if not one_key:  # room for a legend below each panel
         height += 0.1 * max(len(panel.colours or ()) for panel in each)
     if len(each) == 1:
-        figure.set_size_inches(6.4, height + 0.8)
+        width = max(6.4, 1 + 0.22 * len(_categories(first.rows.get("x"))))
+        figure.set_size_inches(width, height + 0.8)
         grid = [figure.add_subplot()]
     else:
         grid = axes_grid(figure, len(each), height, sharex=True, sharey=True)

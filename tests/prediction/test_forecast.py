@@ -84,6 +84,18 @@ def test_a_made_target_is_fed_back(run, line):
     assert said["prediction"][-2:].tolist() == pytest.approx([3.0, 3.1])
 
 
+def test_transactions_are_summed_up_and_then_forecast(run, line):
+    halves = pd.concat([line, line]).assign(y=lambda rows: rows["y"] / 2)
+    halves.to_csv("series.csv", index=False)
+    written = experiment({})
+    written["steps"][:0] = [
+        {"filter": {"name": "sales", "where": "y > 0"}},
+        {"aggregate": {"by": "t", "method": "sum"}},
+    ]
+    said = api.predict(run(written), "series.csv", ahead=2)[-2:]
+    np.testing.assert_allclose(said[["t", "prediction"]].astype(float), [[30, 150], [31, 155]])
+
+
 def test_classes_are_fed_back(run):
     pd.DataFrame({"t": range(30), "y": ["on", "off"] * 15}).to_csv("series.csv", index=False)
     written = experiment({})
@@ -110,6 +122,8 @@ def test_too_little_history_is_told(run, line):
     done = run(experiment({"lags": [1, 4]}, longest="y_lag4"))
     with pytest.raises(Mistake, match="reach back 4 periods"):
         api.predict(done, line[-2:], ahead=1)
+    with pytest.raises(Mistake, match="give those rows too"):
+        api.predict(done, line[["t"]])
 
 
 def test_rows_at_another_pace_are_refused(run, line):

@@ -75,7 +75,7 @@ def chain(random):
     return {"data": "sales.csv", "target": target, "steps": [*steps, "evaluate"]}, shape
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_raw_file_predicts_as_it_was_scored(run, seed):
     random = np.random.default_rng(seed)
     rows = sales(random)

@@ -19,6 +19,7 @@ from assay.formulas import Formula
 from assay.text import listing
 
 _MOVED = INDEX | {"_Layout": "assay.estimators.preprocessing", "Formula": "assay.formulas"}
+_SOME = 0.01  # a share of gaps that was not kept
 _OURS = re.compile(r'("__class__": "(\w+)",\s*"__module__": )"assay\.methods\.\w+"')
 
 
@@ -71,6 +72,12 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
     if gone.intersection(model.columns):
         raise _run_again("a `join` that replaces a column")
     inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
+    names = [name for name, _ in steps]
+    if (
+        "lag" in names and "filter" not in names[names.index("lag") :]
+    ):  # it learned from the first rows
+        lagged = [name for edit in made if isinstance(edit, edits.Lag) for name in edit.writes]
+        inputs |= {name: replace(inputs[name], gaps=_SOME) for name in lagged if name in inputs}
     # What a plugin's step wrote was not kept, so it may be any column that is used later.
     later = [*model.columns, *(name for edit in made for name in edit.reads if name not in kinds)]
     made = [replace(e, changed=later) if isinstance(e, edits.StepCall) else e for e in made]

@@ -35,7 +35,13 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
             columns = {*(edit.by if isinstance(edit, Aggregate) else columns), *edit.writes}
         ready -= set(edit.writes)
     if missing := _roots([name for name in expected.inputs if name not in columns], absent):
-        raise _lacking(missing, table, expected.used or ())
+        told = _lacking(missing, table, expected.used or ())
+        if expected.target in missing and any(isinstance(one, Lag) for one in expected.edits):
+            told += (
+                f" It forecasts from earlier values of {expected.target}: give those rows too, "
+                "with it empty in the new ones, or give them alone with --ahead N."
+            )
+        raise Mistake(told)
     return needed(chosen, expected.inputs)[0]
 
 
@@ -59,15 +65,15 @@ def _as_reshaped(table: pd.DataFrame, edit: Reshape, lacking: list[str]) -> list
         keys = listing(edit.keys)
         return [f"With no {quoted(lacking)}, each row was taken to sum up one {keys} already."]
     if table.duplicated(edit.keys).any():
-        raise _lacking(lacking, table, edit.reads)
+        raise Mistake(_lacking(lacking, table, edit.reads))
     return []
 
 
-def _lacking(names: list[str], table: pd.DataFrame, used: Collection[str]) -> Mistake:
+def _lacking(names: list[str], table: pd.DataFrame, used: Collection[str]) -> str:
     spare = [name for name in table if name not in used]
     alike = [f"Is {near!r} meant as {one!r}?" for one in names[:3] if (near := closest(one, spare))]
     needs = f"The model needs {quoted(names)}, which these rows do not give."
-    return Mistake(" ".join([needs, *alike]))
+    return " ".join([needs, *alike])
 
 
 def repeated(

@@ -53,8 +53,9 @@ def predict(
     rows = np.arange(len(table) + (len(added.last) if added else 0))
     if emptied is not None and len(emptied):
         cautions.append(f"No prediction for {count(len(emptied), 'group')} with no row left.")
-        reshaped = pd.concat([table, emptied], ignore_index=True)
-        rows = np.insert(rows, len(table), [-1] * len(emptied))
+        if not added:  # a period that was left out has no place in its series
+            reshaped = pd.concat([table, emptied], ignore_index=True)
+            rows = np.arange(len(reshaped))
     return Predicted(_for_each(said, rows), cautions, reshaped, added)
 
 

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.linear_model import LinearRegression
 
 from assay import api
@@ -32,6 +35,21 @@ def test_a_second_file_gives_the_test_rows_and_is_edited_alike(run, pair):
     assert done.metrics["split"] == {"train_rows": 20, "test_rows": 3}
     assert done.metrics["evaluate"]["accuracy"] == pytest.approx(2 / 3)
     assert run(done.folder).metrics == done.metrics
+
+
+@pytest.mark.plots
+def test_a_pair_of_files_is_verified(run, pair, assay):
+    assert assay("verify", run(PAIR).folder).status == 0
+
+
+def test_a_second_folder_gives_the_test_images(run):
+    for folder, size in {"train": 8, "test": 12}.items():
+        for name, shade in {"dark": 20, "light": 220}.items():
+            Path(folder, name).mkdir(parents=True)
+            for n in range(3):
+                Image.new("L", (size, size), shade + n).save(f"{folder}/{name}/{n}.png")
+    done = run("data: train\nsteps: [split: {test: test}, fit: {model: GaussianNB}, evaluate]")
+    assert (done.metrics["split"]["test_rows"], done.metrics["evaluate"]["accuracy"]) == (6, 1)
 
 
 def test_other_test_rows_are_not_taken_from_the_cache(run, pair):

@@ -177,7 +177,8 @@ def _prediction(found: Survey) -> list[Line]:
     }[how]
     lines = _lags(state, found.series) if found.series else []
     for name in columns_of(state.table[state.features], "date"):
-        lines.append(_step("date_parts", column=name, parts=parts_of(state.table[name])))
+        parts = parts_of(state.table[name], extrapolating=how == "time")
+        lines.append(_step("date_parts", column=name, parts=parts))
     return [
         *lines,
         _step("split", why, test=0.2, **{how: column} if how else {}),

@@ -84,14 +84,15 @@ def _evenly_spaced(rows: pd.DataFrame, written: pd.Series, group: list[str]) -> 
     return Series(time, group, period, length)
 
 
-def parts_of(dates: pd.Series) -> list[str]:
-    """The options of `date_parts` that vary in these dates, and come round more than once."""
+def parts_of(dates: pd.Series, *, extrapolating: bool) -> list[str]:
+    """The options of `date_parts` that vary; to extrapolate, they must have come round before."""
     dates = dates.dropna().drop_duplicates()
     days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
     monthly = dates.dt.day.nunique() == 1 or dates.dt.is_month_end.all()
+    yearly = days > (400 if extrapolating else 60)
     suits = {
-        "month": days > 400 and monthly and dates.dt.month.nunique() > 1,
-        "day_of_year": days > 400 and not monthly,
+        "month": yearly and monthly and dates.dt.month.nunique() > 1,
+        "day_of_year": yearly and not monthly,
         "weekday": days > 10 and not monthly and dates.dt.day_of_week.nunique() > 1,
         "hour": days > 1.5 and dates.dt.hour.nunique() > 1,
     }

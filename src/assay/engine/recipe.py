@@ -135,14 +135,14 @@ class Trace:
         self._refuse_words(self.words, name)
         _refuse_gaps(self.gaps, taker, name)
         if not sparse:
-            fix = f"Choose a model that takes sparse input, such as a linear one, or {_NARROWER}"
             if endless := [stage.name for stage, _ in self.waiting if stage.width is None]:
                 raise Mistake(
-                    f"{name} cannot take the sparse columns of {endless[0]}. {fix}, or set "
-                    "`max_features`."
+                    f"{name} cannot take the sparse columns of {endless[0]}, as linear models "
+                    f"can: set the vectoriser's `max_features`, or {_NARROWER}."
                 )
             width = sum(stage.width or 0 for stage, _ in self.waiting)
             what = f"For {name}, which takes no sparse input, {self.waiting[0][0].name}"
+            fix = f"Use `encode: {{method: ordinal}}` or fewer `max_features`, or {_NARROWER}"
             refuse_too_large(len(self.state.table), width, what, fix)
         self.joined_by = name
         self.join(sparse=sparse)

@@ -337,7 +337,7 @@ class _Blend(BaseEstimator):
             if name not in said or loss < self.losses_[name]:
                 self.losses_[name], said[name] = loss, np.concatenate(predicted)
                 # More rows take more rounds.
-                settings[name] = int(1.25 * np.mean(rounds)) + 1 if "boost" in name else setting
+                settings[name] = int(1.4 * np.mean(rounds)) + 1 if "boost" in name else setting
         weights = _weights(said, true)
         weights = _weights(
             {name: said[name] for name in said if weights[name] > 0.03} or said, true

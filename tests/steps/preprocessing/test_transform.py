@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 from threadpoolctl import threadpool_limits
 
-from assay.engine import recipe
+from assay.engine import recipe, sizes
 
 TFIDF = {"transform": {"model": "TfidfVectorizer"}}
 
@@ -134,3 +134,10 @@ def test_an_infinite_value_is_told_with_its_column(mistakes, table):
 def test_what_would_not_fit_in_memory_is_refused(mistakes):
     steps = [{"transform": {"model": {"PolynomialFeatures": {"degree": 7}}}}]
     assert "10,295,471 columns" in mistakes({"data": "breast_cancer", "steps": steps})
+
+
+def test_too_many_cells_of_categories_are_sparse_or_refused(run, mistakes, table, monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_CELLS", 3 * 1600 - 1)
+    model = run(experiment(["colour"], "encode", model="LogisticRegression")).model
+    assert sparse.issparse(model.prepared(table[["colour"]]))
+    assert "method: ordinal" in mistakes(experiment(["colour"], "encode", model="GaussianNB"))

@@ -61,6 +61,10 @@ Encoding = Annotated[
 ]
 
 
+def _of_which_rows(state: State) -> str:
+    return "" if state.test is None else " of the training rows"
+
+
 @step("recipe", needs=["table"])
 def impute(
     state: State,
@@ -103,11 +107,10 @@ def impute(
         rows = [(name, gaps[name].sum(), after[name][gaps[name]].iloc[0]) for name in filled]
         frame = pd.DataFrame(rows, columns=["column", "gaps", "filled with"])
         mostly = [name for name in filled if gaps[name].mean() > 0.5]
+        total = count(int(frame["gaps"].sum()), "gap")
         return Result(
             state,
-            notes=[
-                f"Filled {count(int(frame['gaps'].sum()), 'gap')} in {count(len(frame), 'column')}."
-            ],
+            notes=[f"Filled {total} in {count(len(frame), 'column')}{_of_which_rows(state)}."],
             cautions=[
                 f"More than half of {name} is filled in, not measured." for name in mostly[:3]
             ],
@@ -149,7 +152,8 @@ def scale(
             for statistic in ("mean", "min", "max")
         }
         frame = pd.DataFrame(spans).round({"mean after": 10}).rename_axis("column")
-        return Result(state, tables=[Table("scales", "Each column, before and after", frame)])
+        title = f"Each column{_of_which_rows(state)}, before and after"
+        return Result(state, tables=[Table("scales", title, frame)])
 
     return add_stage(state, Stage(state.step, ((scaler, columns or "numbers"),)), show)
 
@@ -236,7 +240,7 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
         stage = Stage(state.step, parts, fills_gaps=is_imputer, makes_numbers=not is_imputer)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        note = f"{model.name} made {count(after.shape[1], 'column')} from {before.shape[1]:,}."
+        note = f"With {model.name}, {count(before.shape[1], 'column')} became {after.shape[1]:,}."
         first = Table("first_rows", "The first rows, transformed", after.head())
         return Result(state, notes=[note], tables=[first])
 

@@ -96,6 +96,17 @@ def test_transactions_are_summed_up_and_then_forecast(run, line):
     np.testing.assert_allclose(said[["t", "prediction"]].astype(float), [[30, 150], [31, 155]])
 
 
+@pytest.mark.parametrize(
+    "change", [{"derive": {"columns": {"t": "log(t)"}}}, {"date_parts": {"column": "t"}}]
+)
+def test_the_time_may_be_changed_after_the_lag(run, line, change):
+    line.assign(t=line["t"] + 1990).to_csv("series.csv", index=False)
+    written = experiment({}, change)
+    written["steps"][-2:] = [{"keep": {"columns": "y_lag1"}}, written["steps"][-1], "evaluate"]
+    said = api.predict(run(written), "series.csv", ahead=1)[-1:]
+    np.testing.assert_allclose(said[["t", "prediction"]].astype(float), [[2020, 150]])
+
+
 def test_classes_are_fed_back(run):
     pd.DataFrame({"t": range(30), "y": ["on", "off"] * 15}).to_csv("series.csv", index=False)
     written = experiment({})

@@ -61,8 +61,14 @@ class State:
 
     @property
     def lags(self) -> list[Lag]:
-        """Those that were taken among the rows as they now are."""
-        return [edit for edit in since_reshape(self.edits) if isinstance(edit, Lag)]
+        """Those taken among the rows as they now are; by rows, if the time has changed since."""
+        edits = since_reshape(self.edits)
+        last_written = {name: at for at, edit in enumerate(edits) for name in edit.writes}
+        return [
+            lag if last_written.get(str(lag.time), 0) <= at else replace(lag, period=None)
+            for at, lag in enumerate(edits)
+            if isinstance(lag, Lag)
+        ]
 
     def choosing(self, **choices: Any) -> Self:
         return self.replace(chosen={**self.chosen, **choices})

@@ -15,6 +15,7 @@ from assay.data.limits import refuse_too_many
 from assay.engine.edits import Choice, Edit, Lag, StepCall, needed
 from assay.engine.expected import Expected
 from assay.engine.model import Model
+from assay.engine.periods import Times
 from assay.errors import Mistake
 from assay.prediction import checks
 from assay.prediction.repeating import repeated
@@ -93,6 +94,7 @@ class Forecast:
         # Columns to put in place, by how many edits are made first.
         self._pins: defaultdict[int, dict[str, pd.Series]] = defaultdict(dict)
         self._lookbacks: dict[int, dict[int, tuple[Array, Array]]] = {}
+        self._times: Times | None = None  # as the first lag met them; a later step may change them
         if added:
             table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
             for name, times in added.times.items():
@@ -108,7 +110,7 @@ class Forecast:
         empty = table[target].isna().to_numpy() if target in table else self.is_added
         timeline = next((one for one in self.edits if isinstance(one, Lag)), self.expected.timeline)
         assert timeline is not None
-        times = timeline.times(table)
+        times = self._times or timeline.times(table)
         same_start = timeline.start is None or np.nanmin(times.moments) <= timeline.start
         history = ~empty & self._only_history(features, waits, same_start)
         if history.any():
@@ -223,6 +225,7 @@ class Forecast:
         self, table: pd.DataFrame, at: int, lag: Lag, counted: Array, waits: Waits
     ) -> pd.DataFrame:
         if at not in self._lookbacks:
+            self._times = self._times or lag.times(table)
             lookback = lag.lookback(table, counted)
             self._lookbacks[at] = {
                 n: (lookback.earlier(n), lookback.too_early(n)) for n in lag.lags

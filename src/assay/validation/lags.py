@@ -52,8 +52,8 @@ def refuse_leaking_lags(state: State) -> None:
 
 def _neighbours(lag: Lag, table: pd.DataFrame) -> tuple[Array, Array]:
     """The positions of rows, and of the rows just before them in their series."""
-    lookback = lag.lookback(table)
-    places = pd.DataFrame({"series": lookback.series, "place": lookback.places}).dropna()
+    times = lag.times(table)
+    places = pd.DataFrame({"series": times.series, "place": times.moments}).dropna()
     ordered = places.sort_values(["series", "place"])
     follows = (ordered["series"].diff() == 0).to_numpy()[1:]
     return ordered.index[1:][follows].to_numpy(), ordered.index[:-1][follows].to_numpy()

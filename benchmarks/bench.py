@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import first_model
 import workspace
 from timing import ASSAY, BIN, Timing, heading, row, timed
 
@@ -253,6 +254,9 @@ def cnn() -> None:
 
 if __name__ == "__main__":
     others = {job.__name__: job for job in (boosting, again, start, cnn)}
+    others["first"] = lambda: first_model.first_model(
+        rival_command
+    )  # last, with a table of its own
     with workspace.entered(__doc__, [*RACES, *others]) as names:
         heading("job", "rival", "its cost", "assay's", "ratio", "goal")
         for name in names:

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from assay.results import report
 from assay.results.run import Run
@@ -62,21 +63,25 @@ def outcomes(rows):
 
 
 def test_whatever_a_marker_reads_is_checked(hand_in, verified):
-    edited = copies(hand_in, "report", "table", "figure", "sentence", "lost")
-    page, table, figure, sentence, lost = edited
+    edited = copies(hand_in, "report", "table", "figure", "swapped", "sentence", "lost", "metrics")
+    page, table, figure, swapped, sentence, lost, metrics = edited
+    Image.new("L", (2, 2)).save(swapped / "evaluate/predicted.png")
     replace(page / "report.html", "test rows", "fine rows")
     replace(table / "evaluate/predictions.csv", "\r\n", "\r\n9")
     shutil.copy(FORMAT_1, next(figure.glob("evaluate/*.png")))
     edit(sentence / "run.json", lambda record: record["steps"][-1].update(answer="Perfect."))
     (lost / "evaluate/scores.csv").unlink()
-    (metrics,) = copies(hand_in, "metrics")
+    (config,) = copies(hand_in, "config")
+    replace(config / "config.yaml", "seed: 0", "seed: 1")
     edit(metrics / "metrics.json", lambda own: own["evaluate"].update(mae=0.5))
     for folder in (figure, sentence, metrics):
         render_again(folder)
     rows, status = verified("hand-ins", "--data", "course")
-    expected = {"ann": "holds", "metrics": "differs"} | {one.name: "edited" for one in edited}
+    expected = {"ann": "holds", "config": "differs"} | {one.name: "edited" for one in edited}
     assert (outcomes(rows), status) == (expected, 1)
     assert "evaluate.mae: the folder says 0.5, running it gives" in rows["metrics"]["why"]
+    assert rows["config"]["why"].startswith("evaluate.r2")
+    assert rows["swapped"]["why"].startswith("evaluate/predicted.png")
     assert "predictions.csv, line 2" in rows["table"]["why"]
     assert "test rows" in Path(rows["report"]["report made anew"]).read_text("utf-8")
 
@@ -90,13 +95,41 @@ def test_with_data_only_that_data_counts(hand_in, verified, run, write):
     assert (outcomes(rows), status) == (expected, 1)
     rows, _ = verified()
     assert outcomes(rows) == {"ann": "cannot be checked", "trimmed": "holds", "built-in": "holds"}
-    assert "--data" in rows["ann"]["why"]
+    assert "--data" in rows["ann"]["why"] and rows["trimmed"]["data"] == "line.csv, 39 rows"
+
+
+def test_what_git_and_windows_do_to_a_folder_is_no_edit(hand_in, verified, write):
+    for table in hand_in.rglob("*.csv"):
+        table.write_bytes(table.read_bytes().replace(b"\r\n", b"\n"))
+    for file in [hand_in / name for name in ("report.html", "config.yaml", "run.json")]:
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    write(hand_in / "evaluate/Thumbs.db", "")
+    row = verified("hand-ins", "--data", "course")[0]["ann"]
+    assert (row["outcome"], row["why"]) == ("holds", "")
+
+
+def test_another_revision_of_this_version_is_not_called_edited(hand_in, verified):
+    edit(hand_in / "run.json", lambda record: record.update(source="other"))
+    replace(hand_in / "report.html", "<h1>", "<h1 class=title>")
+    row = verified("hand-ins", "--data", "course")[0]["ann"]
+    assert row["outcome"] == "numbers hold" and "another revision" in row["why"]
+
+
+def test_no_machine_rounds_an_accuracy(run, verified):
+    done = run("data: iris\nsteps: [split, {fit: {model: GaussianNB}}, evaluate]\n")
+    folder = Path(shutil.copytree(done.folder, "hand-ins/ann"))
+    edit(folder / "run.json", lambda record: record.update(machine="Darwin arm64"))
+    raised = done.metrics["evaluate"]["accuracy"] + 0.0005
+    edit(folder / "metrics.json", lambda own: own["evaluate"].update(accuracy=raised))
+    render_again(folder)
+    assert outcomes(verified()[0]) == {"ann": "edited"}
 
 
 def test_every_hand_in_gets_a_line_in_whatever_form_it_came(hand_in, verified, write):
     shutil.make_archive("hand-ins/flat", "zip", hand_in)
     no_record, broken = copies(hand_in, "no-record", "broken")
     (no_record / "run.json").unlink()
+    (copies(hand_in, "no-config")[0] / "config.yaml").unlink()
     (broken / "config.yaml").write_text("steps: [")
     for name in ("empty/essay.txt", "cut.zip", "packed.rar", "=sum.pdf"):
         write(f"hand-ins/{name}", "words")
@@ -106,12 +139,14 @@ def test_every_hand_in_gets_a_line_in_whatever_form_it_came(hand_in, verified, w
                 "\\".join(("bob", *file.relative_to(hand_in).parts)), file.read_bytes()
             )
     expected = dict.fromkeys(("ann", "flat.zip", "bob"), "holds") | dict.fromkeys(
-        ("no-record", "broken", "empty", "cut.zip", "packed.rar", "=sum.pdf"), "cannot be checked"
+        ("no-record", "no-config", "broken", "empty", "cut.zip", "packed.rar", "=sum.pdf"),
+        "cannot be checked",
     )
     rows, status = verified(
         shutil.make_archive("class", "zip", ".", "hand-ins"), "--data", "course"
     )
     assert (outcomes(rows), status) == (expected, 1)
+    assert rows["no-config"]["why"].startswith("It has no config.yaml.")
     assert "no run.json" in rows["no-record"]["why"] and "not valid YAML" in rows["broken"]["why"]
 
 

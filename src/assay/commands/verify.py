@@ -29,6 +29,8 @@ class Line(NamedTuple):
     result: str = ""  # the main score, as running it gives it
     made_anew: str = ""  # the report to read in place of the one that was handed in
     hand_in: str = ""
+    data: str = ""
+    cautions: str = ""
 
 
 def verify(references: Sequence[str], data: Path | None, options: Options) -> Iterator[Line]:
@@ -41,8 +43,11 @@ def verify(references: Sequence[str], data: Path | None, options: Options) -> It
 
 
 def to_csv(lines: Sequence[Line]) -> bytes:
-    header = ["hand-in", "outcome", "result", "why", "report made anew"]
-    rows = [[one.hand_in, one.outcome, one.result, one.why, one.made_anew] for one in lines]
+    header = ["hand-in", "outcome", "result", "why", "report made anew", "data", "cautions"]
+    rows = [
+        [one.hand_in, one.outcome, one.result, one.why, one.made_anew, one.data, one.cautions]
+        for one in lines
+    ]
     return spreadsheets.rows_to_csv([header, *rows])
 
 
@@ -71,6 +76,8 @@ class _Verifier:
         return Line(Outcome.UNCHECKED, " ".join(why.replace(str(one.path), one.name).split()))
 
     def _run(self, run: Run, one: HandIn) -> Line:
+        if lacking := [n for n in ("config.yaml", "metrics.json") if not run.file(n).is_file()]:
+            raise Mistake(f"It has no {' or '.join(lacking)}. Ask for the whole run folder.")
         fresh = self._again(run, one.came_in)
         outcome, why = Audit(run, fresh).verdict()
         standing, anew = groups.standing(fresh), ""
@@ -78,7 +85,9 @@ class _Verifier:
             anew = str(Path(shutil.move(fresh.folder, self._place_for(fresh.name)), "report.html"))
         shutil.rmtree(fresh.folder, ignore_errors=True)
         result = f"{standing.metric} {text.cell(standing.value, 4)}" if standing else ""
-        return Line(outcome, why, result, anew)
+        about = fresh.record["data"]
+        data = f"{about['title']}, {text.count(about['rows'], 'row')}"
+        return Line(outcome, why, result, anew, data=data, cautions=" ".join(fresh.cautions))
 
     @cached_property
     def _kept(self) -> Path:
@@ -117,6 +126,11 @@ class _Verifier:
         worst, concluded = lines[name], sweep_page.conclusion(done)
         if worst.outcome not in (Outcome.HOLDS, Outcome.NUMBERS_HOLD):
             return worst._replace(why=f"In {name}: {worst.why}", result="")
+        worst = worst._replace(
+            result=concluded["summary"],
+            data="; ".join(dict.fromkeys(line.data for line in lines.values())),
+            cautions=" ".join(concluded["cautions"]),
+        )
         if done.record["format"] == FORMAT and done.record["winner"] != concluded["winner"]:
             return Line(Outcome.EDITED, f"Its variants make {concluded['winner']} the winner.")
         made = sweep_page.page_files(done)
@@ -126,12 +140,13 @@ class _Verifier:
         if read_json(done.folder / "comparison.json") != done.comparison.to_json(done.folder):
             unlike.append("comparison.json")
         if not unlike and worst.outcome is Outcome.HOLDS:
-            return Line(Outcome.HOLDS, result=concluded["summary"])
+            return worst._replace(why="")
         elsewhere = made_elsewhere(done.runs[0], {"versions": environment.versions()})
         if not elsewhere and worst.outcome is Outcome.HOLDS:
             return Line(Outcome.EDITED, f"{text.listing(unlike)}: not what its variants give.")
         why = f"It was made {elsewhere or 'elsewhere'}, so its pages could not all be checked."
-        return Line(Outcome.NUMBERS_HOLD, why, concluded["summary"], self._keep_page(done))
+        anew = self._keep_page(done)
+        return worst._replace(outcome=Outcome.NUMBERS_HOLD, why=why, made_anew=anew)
 
     def _keep_page(self, done: Sweep) -> str:
         folder = self._place_for("sweep")

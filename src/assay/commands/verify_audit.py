@@ -17,6 +17,8 @@ from assay.results.run import FORMAT, Run
 ROUNDING = 1e-3  # as far as the last digits can carry a fit that stops at a tolerance
 TRAINING = 0.03  # as far as they can carry a network's score
 _RECORDED = ("description", "seed", "data", "planned", "parameters")
+_COUNTED = (".accuracy", ".balanced_accuracy", ".f1_macro")  # from labels, which do not round
+_CLUTTER = ("Thumbs.db", "desktop.ini")
 _BY_ROW = ("predictions", "folds", "assignments")
 
 
@@ -50,19 +52,25 @@ class Audit:
         if self.reworded:  # metrics come and go between releases, but scores stay
             claimed = {k: v for k, v in claimed.items() if k in found or groups.direction(k)}
             found = {name: found.get(name) for name in claimed}
-        gaps = sorted(differences.gaps(claimed, found), key=lambda g: (not _is_score(g), -g.size))
+        main = standing.metric if (standing := groups.standing(self.fresh)) else ""
+        gaps = sorted(
+            differences.gaps(claimed, found),
+            key=lambda gap: (gap.where != main, not _is_score(gap), -gap.size),
+        )
         if not gaps:
             return None
-        leeway = TRAINING if self.elsewhere else 0
-        for gap in gaps if by_rows else []:
-            if _is_score(gap) and gap.size > max(leeway, ROUNDING) and self._rows_agree(gap.where):
-                why = f"{_told([gap])} Its own rows give that too."
-                return Outcome.EDITED if self.elsewhere else Outcome.DIFFERS, why
+        for gap in filter(_is_score, gaps if by_rows else []):
+            leeway = TRAINING if self.elsewhere else ROUNDING
+            if (gap.size > leeway or gap.where.endswith(_COUNTED)) and self._rows_agree(gap.where):
+                return Outcome.EDITED, f"{_told([gap]).rstrip('.')}, as do the folder's own tables."
         is_trained_alike = "device" in self.run.record and all(
             gap.size < TRAINING or abs(gap.claimed - gap.found) < TRAINING
             for gap in filter(_is_score, gaps)
         )
-        return self._excused(gaps, is_trained_alike) or (Outcome.DIFFERS, _told(gaps))
+        outcome, why = self._excused(gaps, is_trained_alike) or (Outcome.DIFFERS, _told(gaps))
+        if main and not any(groups.direction(gap.where) for gap in gaps):
+            why += " Its scores hold."
+        return outcome, why
 
     def _rows_agree(self, metric: str) -> bool:
         """Whether it stored the same predictions, from which no machine gets another score."""
@@ -102,11 +110,8 @@ class Audit:
         if self._report_is_its_own:
             return None
         if not self.elsewhere:
-            told = _told(gaps) if (gaps := self._gaps) else ""
-            return (
-                Outcome.EDITED,
-                f"report.html is not what the folder's other files give. {told}".strip(),
-            )
+            told = _told(self._gaps) if self._gaps else self._redrawn
+            return Outcome.EDITED, told or "report.html is not what the folder's other files give."
         unfounded = differences.unfounded_in_page(self.run)
         return (Outcome.EDITED, f"{unfounded.rstrip('.')}.") if unfounded else None
 
@@ -122,33 +127,42 @@ class Audit:
             gaps += differences.gaps(_said(run), _said(self.fresh), "run.json")
         return [gap for gap in gaps if gap]
 
+    @cached_property
+    def _redrawn(self) -> str:
+        names = [
+            name
+            for name in _listed(self.fresh)
+            if "/" in name and not name.endswith(".csv")
+            if not has(self.run.folder, name, self.fresh.file(name).read_bytes())
+        ]
+        return f"{text.listing(names, 3)}: not what running it draws." if names else ""
+
     def _of_the_rest(self) -> tuple[Outcome, str]:
-        run, made = self.run, _listed(self.fresh)
+        run = self.run
         if self._gaps:
             return self._excused(self._gaps) or (Outcome.EDITED, _told(self._gaps))
         if self.reworded and (number := differences.unfounded_in_answer(run)):
             return Outcome.UNCHECKED, f"Its answer has {number}, which is none of its results."
-        redrawn = [
-            name
-            for name in made
-            if "/" in name and not name.endswith(".csv")
-            if not has(run.folder, name, self.fresh.file(name).read_bytes())
-        ]
-        if redrawn and not self.elsewhere:
-            return Outcome.EDITED, f"{text.listing(redrawn, 3)}: not what running it draws."
-        if redrawn or not self._report_is_its_own:
+        if self._redrawn and not self.elsewhere:
+            return Outcome.EDITED, self._redrawn
+        if self._redrawn or not self._report_is_its_own:
             parts = "its figures" if self._report_is_its_own else "its wording and figures"
             parts += ", and any results that are no longer made," if self.reworded else ""
             why = f"It was made {self.elsewhere}, so {parts} could not be checked."
             return Outcome.NUMBERS_HOLD, why
-        own = {*made, "run.json", "metrics.json", "config.yaml", "log.txt"}
+        own = {*_listed(self.fresh), "run.json", "metrics.json", "config.yaml", "log.txt"}
         added = [name for name in _readable(run.folder) if name not in own]
         return Outcome.HOLDS, f"Added, and not checked: {text.listing(added, 3)}." if added else ""
 
 
 def _by_another_assay(run: Run) -> bool:
     then, now = run.record["versions"].get("assay"), environment.versions()["assay"]
-    return run.record["format"] != FORMAT or then != now
+    return run.record["format"] != FORMAT or then != now or _by_other_source(run)
+
+
+def _by_other_source(run: Run) -> bool:
+    """Installed from git, two copies of one version may differ."""
+    return run.record.get("source") not in (None, environment.own_source())
 
 
 def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
@@ -158,6 +172,8 @@ def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
     ways = [f"with {text.listing(changed, 3)}"] if changed else []
     if run.record["format"] != FORMAT:
         ways = ["by an earlier assay"]
+    elif _by_other_source(run) and not changed:
+        ways = ["by another revision of assay"]
     for key in ("machine", "device"):
         if key in here and run.record.get(key, here[key]) != here[key]:
             ways.append(f"on {run.record[key]}")
@@ -175,7 +191,8 @@ def _listed(run: Run) -> list[str]:
 
 
 def _readable(folder: Path) -> list[str]:
-    return [n for n in sources.visible_files(folder) if not n.startswith(("model/", "notes/"))]
+    names = sources.visible_files(folder)
+    return [n for n in names if not n.startswith(("model/", "notes/")) and not n.endswith(_CLUTTER)]
 
 
 def _said(run: Run) -> dict[str, Any]:

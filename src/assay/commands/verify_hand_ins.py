@@ -13,7 +13,20 @@ from assay.results import history
 KEPT_IN = "verified"  # the folder of outputs that holds the runs which were made anew
 MOST_ZIPS_DEEP = 3
 MOST_FILES, MOST_GIGABYTES = 100_000, 2  # in a zip
-_OTHER_FORMS = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".html", ".pdf", ".docx")
+_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zipx")
+_DOCUMENTS = (
+    ".html",
+    ".htm",
+    ".mhtml",
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".pages",
+    ".pptx",
+    ".ipynb",
+)
+_OTHER_FORMS = _ARCHIVES + _DOCUMENTS
 _PARTS_OF_A_RUN = ("config.yaml", "metrics.json", "report.html", "log.txt")
 
 

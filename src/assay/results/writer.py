@@ -60,6 +60,7 @@ class RunWriter:
             "overrides": strict_json(job.experiment.overrides),
             "in_sweep": (folder.parent / "sweep.json").is_file(),
             "versions": environment.versions(),
+            "source": environment.own_source(),
             "machine": f"{platform.system()} {platform.machine()}",
             "fingerprints": plan.fingerprints if plan else {},
             "files": job.files() if plan else {},

@@ -141,6 +141,37 @@ def test_models_are_paired_seed_by_seed(compared):
     assert (kinds(told), told["best"]["evaluate.accuracy"]) == (["better", "replicates"], [2, 3])
 
 
+def test_one_more_seed_does_not_take_the_best_out_of_the_verdict(compared):
+    told = compared(CANCER, [], ["seed=1"], ["fit.model=DummyClassifier"], ["fit.model=SVC"])
+    alone = compared(CANCER, [], ["fit.model=DummyClassifier"], ["fit.model=SVC"])
+    *judged, left_out = told["verdicts"]
+    assert [one["text"] for one in judged] == [one["text"] for one in alone["verdicts"]]
+    assert left_out["runs"] == [1] and "seed" in left_out["text"]
+
+
+def test_runs_that_share_no_seed_are_told_to(compared):
+    (verdict,) = compared(CANCER, [], ["seed=1", "fit.model=DummyClassifier"])["verdicts"]
+    assert verdict["text"].endswith("Give them the same seed.")
+
+
+def test_a_name_means_the_last_two_that_finished(run, assay):
+    first, second = run(CANCER).folder, run(CANCER, "fit.model=DummyClassifier").folder
+    for _ in range(2):
+        assay("run", "trial.yaml", "fit.model={SVC: {kernel: precomputed}}", "--jobs", 1)
+    for references in (["trial"], [first.parent], []):
+        assert kinds(json.loads(assay("compare", *references, "--json").out)) == [
+            "better",
+            "unfinished",
+        ]
+    assert "is better than" in assay("compare", first / "report.html", second.name).out
+    assert "Did you mean 'accuracy'?" in assay("compare", "trial", "--rank-by", "acuracy").err
+
+
+def test_a_correction_of_the_p_values_is_told(run):
+    runs = [run(CANCER, f"fit.model.var_smoothing={n}") for n in range(1, 4)]
+    assert "3 comparisons" in Comparison(runs).correction and not Comparison(runs[:2]).correction
+
+
 def test_the_best_of_many_equal_models_is_rarely_called_better(run, monkeypatch):
     """The whole verdict, with its pick of a leader, on simulated predictions of eight models."""
     runs = [run(CANCER, f"fit.model.var_smoothing={n}") for n in range(1, 9)]

@@ -110,7 +110,9 @@ def test_runs_are_listed_and_filtered(run, assay):
     ]
     assert listed("seed=5") == listed("km*", "--status", "done") == [("kmeans_iris", "done")]
     assert "2_model=GaussianNB" in assay("runs", "cross_validate.accuracy>0.9").out
-    assert len(listed("cross_validate.accuracy>0.9")) == 1
+    assert len(listed("cross_validate.accuracy>0.9")) == len(listed("accuracy>0.9")) == 1
+    assert "seed=5" in assay("runs", "max_k=3").out
+    assert "Did you mean 'accuracy'?" in assay("runs", "acuracy>0.9").err
 
 
 def test_leaving_rows_out_cannot_win(run):

@@ -8,9 +8,8 @@ from collections import Counter
 from assay import text
 from assay.cli import DONE, FAILED
 from assay.errors import Mistake
+from assay.progress import listening
 from assay.terminal import screen
-
-_STYLES = {"done": ""}
 
 
 def compare(given: Namespace) -> None:
@@ -31,15 +30,20 @@ def compare(given: Namespace) -> None:
 def runs(given: Namespace) -> None:
     from assay.commands.runs import select
 
-    entries = select(given.out, given.runs, given.status)[-(given.last or 0) :]
+    with listening(screen.Lines()):
+        entries = select(given.out, given.runs, given.status)[-(given.last or 0) :]
     if given.json:
         print(json.dumps([entry._asdict() for entry in entries], indent=2, default=str))
     elif entries:
         rows = [
-            (one.folder, screen.plain(one.status, _STYLES.get(one.status, "red")), one.result)
+            (
+                one.folder,
+                screen.plain(one.status, "" if one.status == "done" else "red"),
+                "; ".join(filter(None, [one.result, " ".join(one.overrides)])),
+            )
             for one in entries
         ]
-        screen.table(rows, ["run", "status", "result"])
+        screen.table(rows, ["run", "status", "result, and overrides"])
     else:
         screen.show(f"No such runs in {given.out}.", stderr=True)
 
@@ -58,7 +62,7 @@ def verify(given: Namespace) -> int:
     for line in command.verify(given.runs, given.data, Options(given.out, jobs=given.jobs)):
         lines.append(line)
         anew = line.made_anew and f"Made anew: {line.made_anew}"
-        cells = [line.outcome.ljust(width), line.hand_in, line.result, line.why, anew]
+        cells = [line.outcome.ljust(width), line.hand_in, line.result, line.data, line.why, anew]
         style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
         shown = "  ".join(filter(None, cells)).replace("\n", " ")
         screen.show(shown, "green" if line.outcome in passed else style)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay import text, yaml_files
-from assay.errors import Mistake
+from assay.errors import Mistake, suggest
+from assay.progress import listener
 from assay.results import index_entries
-from assay.results.groups import is_number
+from assay.results.groups import is_number, standing
 from assay.results.run import Run
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
@@ -31,6 +32,7 @@ class Listed(NamedTuple):
     status: str
     result: str
     description: str
+    overrides: list[str]
 
 
 def select(out: Path, filters: Sequence[str], status: str | None = None) -> list[Listed]:
@@ -56,13 +58,18 @@ def select(out: Path, filters: Sequence[str], status: str | None = None) -> list
     ]
     if not conditions:
         return [_listed(out, entry) for entry in entries if "/" not in entry.name]
-    return [
-        _listed(out, entry)
-        for entry in entries
-        if entry.kind == "run"
-        and entry.status != "unreadable"
-        and _meets(out / entry.path, conditions)
-    ]
+    readable = [entry for entry in entries if entry.kind == "run" and entry.status != "unreadable"]
+    runs = {entry.path: Run(out / entry.path) for entry in readable}
+    for address, sign, wanted in conditions:
+        values = {path: _named(run, address) for path, run in runs.items()}
+        if runs and not any(values.values()):
+            known = dict.fromkeys(
+                a for run in runs.values() for a in run.flat_metrics | run.settings
+            )
+            known |= dict.fromkeys(one.rpartition(".")[2] for one in known)
+            listener().say(f"No run has {address!r}. {suggest(address, known)}")
+        readable = [entry for entry in readable if _holds(values[entry.path], sign, wanted)]
+    return [_listed(out, entry) for entry in readable]
 
 
 def _listed(out: Path, entry: index_entries.Entry) -> Listed:
@@ -79,17 +86,22 @@ def _listed(out: Path, entry: index_entries.Entry) -> Listed:
         status=entry.status,
         result="; ".join(filter(None, remarks)),
         description=entry.description,
+        overrides=entry.overrides,
     )
 
 
-def _meets(folder: Path, conditions: list[tuple[str, str, Any]]) -> bool:
-    run = Run(folder)
-    return all(_holds(run, *condition) for condition in conditions)
+def _named(run: Run, address: str) -> list[Any]:
+    """The values at an address; or else the main score, or whatever else, that ends with it."""
+    pairs = [("status", run.status), *run.flat_metrics.items(), *run.settings.items()]
+    main = standing(run) if run.status == "done" else None
+    if main and main.metric.partition(".")[2] == address:
+        return [main.value]
+    own = [(name, value) for name, value in pairs if name in run.settings or name.count(".") == 1]
+    exact = [value for name, value in pairs if name == address]
+    return exact or [value for name, value in own if name.endswith(f".{address}")]
 
 
-def _holds(run: Run, address: str, sign: str, wanted: Any) -> bool:
-    own = {"status": run.status} | run.flat_metrics
-    values = [source[address] for source in (own, run.settings) if address in source]
+def _holds(values: list[Any], sign: str, wanted: Any) -> bool:
     if sign == "!=":
         return wanted not in values
     return any(_OPERATORS[sign](one, wanted) for one in values if sign == "=" or is_number(one))

@@ -95,7 +95,7 @@ def clusterings(figure: Figure, panels: Sequence[Clustering]) -> None:
 
 
 def _legend(figure: Figure, handles: Any, labels: list[str]) -> None:
-    across = 2 if max(map(len, labels)) <= 40 else 1
+    across = 2 if max(map(len, labels)) <= 30 else 1
     figure.set_size_inches(6.4, 3.8 + 0.2 * math.ceil(len(labels) / across))
-    shown = [shorten(label, 80) for label in labels]
+    shown = [shorten(label, 70) for label in labels]
     figure.legend(list(handles), shown, loc="outside lower center", ncols=across)

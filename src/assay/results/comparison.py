@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from assay import spreadsheets, text
 from assay.engine.record import strict_json
 from assay.results import comparison_figures as figures
@@ -42,6 +44,7 @@ class Comparison:
         unknown = [None if run.config else str(run.folder) for run in self.runs]
         self.groups = groups.grouped(self.runs, self.settings | self.changes, apart=unknown)
         self.judged = verdicts.judged_metrics(self.groups, rank_by)
+        self._unmatched = groups.keep_shared_seeds(self.groups, self.metric)
 
     def __repr__(self) -> str:
         return "\n".join([*(verdict.text for verdict in self.verdicts), *self.cautions])
@@ -85,6 +88,14 @@ class Comparison:
     def verdicts(self) -> list[Verdict]:
         return [*verdicts.judge(self.groups, self.judged), *self._circumstances()]
 
+    @property
+    def correction(self) -> str:
+        """How the verdicts' p-values differ from those of single tests, if they do."""
+        pairs = max((test.get("pairs", 1) for v in self.verdicts for test in v.tests), default=1)
+        if pairs == 1:
+            return ""
+        return f"The p-values and ranges allow for {pairs:,} comparisons, by Bonferroni's method."
+
     def _circumstances(self) -> Iterator[Verdict]:
         if self.metric and self.metric not in self.metrics:
             yield Verdict("not_comparable", f"None of these runs has the score {self.metric}.")
@@ -98,6 +109,10 @@ class Comparison:
         if libraries:
             message = f"They ran with different versions of {text.listing(libraries)}."
             yield Verdict("changed", f"{message} That alone can change results.", runs=self.runs)
+        if self._unmatched:
+            names = text.listing([run.folder.name for run in self._unmatched], 3)
+            message = f"Left out, since not every rival was run with that seed: {names}."
+            yield Verdict("replicates", message, runs=self._unmatched)
         if unfinished := [run for run in self.runs if run.status != "done"]:
             names = text.listing([run.folder.name for run in unfinished], 3)
             yield Verdict("unfinished", f"Left out, as not finished: {names}.", runs=unfinished)
@@ -122,9 +137,6 @@ class Comparison:
         if (more := len(told) - MOST_CAUTIONS) > 1:
             told[MOST_CAUTIONS:] = [f"{more:,} more cautions are in the page's list of runs."]
         return told
-
-    def groups_of(self, runs: Sequence[Run]) -> list[Group]:
-        return list(dict.fromkeys(self._group_of[run] for run in runs))
 
     @cached_property
     def _group_of(self) -> dict[Run, Group]:
@@ -172,7 +184,8 @@ class Comparison:
         changes = {name: [one and one[:10] for one in each] for name, each in self.changes.items()}
         for name, values in (self.settings | changes).items():
             shown = {run: setting_text(name, v) for run, v in zip(self.runs, values, strict=True)}
-            cells = [", ".join(dict.fromkeys(map(shown.__getitem__, g.runs))) for g in self.groups]
+            each = ([shown[run] for run in g.replicates or g.runs] for g in self.groups)
+            cells = [", ".join(dict.fromkeys(own)) for own in each]
             if name != "fingerprints.test_rows" and (len(set(cells)) > 1 or name in self.settings):
                 columns.append(Column(name, cells))
         position = {group: index for index, group in enumerate(self.groups)}
@@ -276,12 +289,20 @@ class Comparison:
             file = run.folder.joinpath(*parts)
             return pages.link(file, folder) if folder and file.is_file() else ""
 
+        def linked(verdict: Verdict) -> Markup:
+            names = {run.folder.name: run for run in verdict.runs}
+            names |= {self._group_of[run].label: run for run in reversed(verdict.runs)}
+            named = {name: run for name, run in names.items() if name in verdict.text}
+            links = {name: link(run, "report.html") for name, run in named.items()}
+            return pages.with_links(verdict.text, links)
+
         usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
         return pages.render(
             "comparison.html",
             comparison=self,
             folder=folder,
             link=link,
+            verdicts=list(map(linked, self.verdicts)),
             plots={name: pages.picture(png, title) for name, (title, png) in drawn.items()},
             side_by_side=figures.side_by_side(self._featured, redrawn=self._maps),
             featured=self._featured,

@@ -72,7 +72,8 @@ def setting_text(address: str, value: Any) -> str:
 
 def labels(shown: Mapping[str, Sequence[str]], count: int) -> list[str]:
     """For each of `count` variants, its settings: all of a few, or those that tell it apart."""
-    chosen = list(shown)
+    # Two steps that were given the same model need not both say so.
+    chosen = list({(short_name(a), *cells): a for a, cells in shown.items()}.values())
     for address in sorted(shown, key=lambda address: -address.count(".")):
         fewer = [one for one in chosen if one != address]
         is_spare = len(chosen) > MOST_SETTINGS_IN_A_LABEL or (address == "steps" and fewer)

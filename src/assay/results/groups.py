@@ -13,6 +13,10 @@ from assay.results.differences import labels, setting_text
 from assay.results.run import Run
 
 LEFT_OUT = "they left different rows out of the score"
+OTHER_ROWS, OTHER_FOLDS = BY_SEED = (
+    "they were scored on different rows",
+    "they were scored on different folds",
+)
 CIRCUMSTANCES = ("fingerprints.", "files.", "versions.")
 
 
@@ -118,7 +122,8 @@ def is_seed(address: str) -> bool:
 
 
 def direction(metric: str) -> int:
-    return 0 if ".baseline." in metric else scores.direction(metric.rpartition(".")[2])
+    *within, name = metric.split(".")
+    return 0 if {"baseline", "intervals"} & set(within[1:]) else scores.direction(name)
 
 
 def needs_same(metric: str) -> tuple[str, ...]:
@@ -136,8 +141,8 @@ def footing(run: Run, metric: str) -> dict[str, Any]:
         "they have different targets": run.settings["target"],
         "one predicts classes and the other numbers": scores.of_task("classes")[0] in own,
         "only one was scored on its training rows": on_training_rows(run, metric),
-        "they were scored on different rows": all_rows(section),
-        "they were scored on different folds": basis.get("folds"),
+        OTHER_ROWS: all_rows(section),
+        OTHER_FOLDS: basis.get("folds"),
         "they clustered different feature spaces": "space" in needs and basis.get("space"),
         "they detect different classes": "positive" in needs and facts.get("positive"),
         "it improves by itself as k grows": "k" in needs and own.get("k"),
@@ -176,6 +181,28 @@ def comparable_sets(groups: Sequence[Group], metric: str) -> list[list[Group]]:
     return sorted(
         each, key=lambda one: (one[0].on_training_rows(metric), one[0].left_out(metric), -len(one))
     )
+
+
+def keep_shared_seeds(groups: Sequence[Group], metric: str) -> list[Run]:
+    """Narrow rivals' replicates to the rows that all were scored on, and return the others.
+
+    One more seed for one of them would otherwise make it comparable with none.
+    """
+    rest = [group for group in groups if group.replicates and group.mean(metric) is not None]
+    rows = {
+        run: repr(footing(run, metric) | {LEFT_OUT: None}) for g in rest for run in g.replicates
+    }
+    had = {group: dict.fromkeys(rows[run] for run in group.replicates) for group in rest}
+    unmatched = []
+    while rest:
+        ((commonest, _),) = Counter(one for group in rest for one in had[group]).most_common(1)
+        rivals = [group for group in rest if commonest in had[group]]
+        shared = set.intersection(*(set(had[group]) for group in rivals))
+        for group in rivals:
+            unmatched += [run for run in group.replicates if rows[run] not in shared]
+            group.replicates = [run for run in group.replicates if rows[run] in shared]
+        rest = [group for group in rest if commonest not in had[group]]
+    return unmatched
 
 
 def grouped(

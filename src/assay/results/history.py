@@ -25,10 +25,14 @@ def moment(folder_name: str) -> tuple[str, int]:
 
 
 def find(reference: str | Path, out: Path) -> Path:
-    """A run or sweep folder by its path, or an experiment's latest by its name."""
+    """A run or sweep folder by its path, its report or its time, or an experiment's latest."""
     path = Path(reference).expanduser()
-    if is_result(path):
-        return path
+    if is_result(folder := path.parent if path.name == "report.html" else path):
+        return folder
+    if timed := [one / path for one in (out, *sorted(out.glob("*/"))) if is_result(one / path)]:
+        if timed[1:]:
+            raise Mistake(f"{reference} may be {' or '.join(map(str, timed))}. Give one of those.")
+        return timed[0]
     past = folders(out, str(reference)) or folders(path.parent, path.name or None)
     if not past:
         names = [folder.name for folder in out.glob("*/")]

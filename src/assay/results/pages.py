@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,21 @@ def _environment() -> Environment:
 def _sentence(sentence: str) -> Markup:
     """Backticks mark code; everything else is text."""
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(sentence))))
+
+
+def with_links(sentence: str, links: Mapping[str, str]) -> Markup:
+    """The sentence, with each name in it leading to its address.
+
+    >>> with_links("k=1 beats k=10 & k=1.5.", {"k=1": "a", "k=10": "b"})
+    Markup('<a href="a">k=1</a> beats <a href="b">k=10</a> &amp; k=1.5.')
+    """
+    names = "|".join(map(re.escape, sorted(filter(links.get, links), key=len, reverse=True)))
+    parts = re.split(rf"(?<!\S)({names})(?=[.,:;]?(?:\s|$))", sentence) if names else [sentence]
+    anchor = Markup('<a href="{}">{}</a>')
+    return Markup().join(
+        anchor.format(links[part], part) if index % 2 else _sentence(part)
+        for index, part in enumerate(parts)
+    )
 
 
 def _sha256(script: str) -> str:

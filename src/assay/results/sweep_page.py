@@ -54,7 +54,7 @@ def page_files(sweep: Sweep, each: Callable[..., Any] = map) -> dict[str, bytes]
     return sweep.comparison.page_files(
         sweep.folder,
         each,
-        title=record["description"],
+        title=record["description"] or f"A sweep of {sweep.name}",
         cautions=[*filter(None, [record["error"]]), *record["cautions"]],
         findings=record["findings"],
         overrides=opening.overrides(sweep),

@@ -9,6 +9,7 @@ from assay import scores, text
 from assay.errors import Mistake
 from assay.results import evidence
 from assay.results.groups import (
+    BY_SEED,
     LEFT_OUT,
     Group,
     comparable_sets,
@@ -131,7 +132,7 @@ def _tested(leader: Group, rival: Group, metric: str, pairs: int) -> tuple[str, 
         noise = (leader.spread(metric) or 0) + (rival.spread(metric) or 0)
         return "highest" if lead > noise else "tie", test
     test["difference"], test["interval"] = found.mean, found.interval(LEVEL / pairs)
-    test["p_value"] = min(1.0, found.p_value * pairs)
+    test["p_value"], test["pairs"] = min(1.0, found.p_value * pairs), pairs
     ahead = found.mean * direction(metric) > 0
     return "better" if ahead and test["p_value"] < LEVEL else "tie", test
 
@@ -151,7 +152,7 @@ def _sentence(kind: str, leader: Group, others: list[tuple[Group, Test]], metric
     elif kind == "highest":
         more = " No test applies to this score."
     elif len(others) == 1 and test.get("difference") and all(map(math.isfinite, test["interval"])):
-        found, low, high = (text.cell(one, 2) for one in (test["difference"], *test["interval"]))
+        found, low, high = (text.cell(one, 3) for one in (test["difference"], *test["interval"]))
         more = f" The difference is {found}, and may be from {low} to {high}."
     said = {
         "better": f"{first} is better than {rest}",
@@ -174,6 +175,9 @@ def _not_comparable(each: list[list[Group]], metric: str) -> Iterator[Verdict]:
             names = [f"{g.label} ({text.percent(g.left_out(metric))} noise)" for g in groups]
         rest = text.listing(names[1:], MOST_SPELT_OUT)
         message = f"{names[0]} is not comparable with {rest} on {metric}: {reason}."
+        ours, theirs = ({r.record["seed"] for r in _runs(one)} for one in (groups[:1], others))
+        if reason in BY_SEED and ours.isdisjoint(theirs):
+            message += " Give them the same seed."
         yield Verdict("not_comparable", message, metric, _runs(groups))
 
 

@@ -34,6 +34,8 @@ def show(comparison: Comparison, *, stderr: bool = False) -> None:
         screen.show("* the best score", "dim", stderr=stderr)
     screen.show(stderr=stderr)
     screen.bullets([verdict.text for verdict in comparison.verdicts], "•", stderr=stderr)
+    if comparison.correction:
+        screen.show(comparison.correction, "dim", stderr=stderr)
 
 
 def show_changes(before: Run, after: Run) -> None:

@@ -308,9 +308,7 @@ def test_many_settings_still_give_names_and_the_most_varied_gets_a_plot(run):
     comparison = Comparison(runs)
     labels = [group.label for group in comparison.groups]
     assert len(set(labels)) == 3 and all(1 <= label.count("=") <= 3 for label in labels)
-    first, *_ = comparison_figures.scores_by_setting(
-        comparison.groups, runs, comparison.settings, comparison.metric
-    )
+    first, *_ = comparison_figures.scores_by_setting(comparison)
     assert first.title.endswith("max_depth")
 
 

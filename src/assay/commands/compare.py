@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from assay.errors import Mistake, collecting, raise_any, suggest
-from assay.results import files, history, index, sweep
+from assay.results import comparison_page, files, history, index, sweep
 from assay.results.comparison import Comparison
 from assay.results.groups import direction
 from assay.results.run import Run
@@ -35,7 +35,8 @@ def compare(references: Sequence[Reference], out: Path, rank_by: str | None = No
         )
     own = (one.record["rank_by"] for one in found if isinstance(one, Sweep))
     unreadable = [why for one in found if isinstance(one, Sweep) for why in one.unreadable]
-    comparison = Comparison(runs, rank_by or next(own, None), [*map(str, damaged), *unreadable])
+    left_out = [*map(str, damaged), *unreadable]
+    comparison = comparison_page.ShownComparison(runs, rank_by or next(own, None), left_out)
     rankable = [metric for metric in comparison.metrics if direction(metric)]
     if rank_by and comparison.metric not in rankable:
         names = dict.fromkeys(m if "." in rank_by else m.partition(".")[2] for m in rankable)
@@ -65,6 +66,6 @@ def _is_a_finished_run(folder: Path) -> bool:
 
 def save(comparison: Comparison, out: Path) -> Path:
     folder = files.new_folder(out / "comparisons")
-    comparison.save(folder)
+    comparison_page.save(comparison, folder)
     index.update(out)
     return folder

@@ -18,7 +18,7 @@ from assay.engine import environment
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
-from assay.results import files, groups, sweep, sweep_page
+from assay.results import comparison_page, files, groups, sweep, sweep_page
 from assay.results.run import FORMAT, Run, read_json
 from assay.results.sweep import Sweep
 
@@ -151,5 +151,5 @@ class _Verifier:
     def _keep_page(self, done: Sweep) -> str:
         folder = self._place_for("sweep")
         folder.mkdir()
-        done.comparison.save(folder)
+        comparison_page.save(done.comparison, folder)
         return str(folder / "report.html")

@@ -182,12 +182,9 @@ def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
 
 def _listed(run: Run) -> list[str]:
     """The files that a marker may open, as run.json and the steps' folders have them."""
-    listed = [
-        f"{s['name']}/{one['file']}" for s in run.sections for one in s["tables"] + s["plots"]
-    ]
     steps = tuple(f"{section['name']}/" for section in run.sections)
     present = [name for name in _readable(run.folder) if name.startswith(steps)]
-    return list(dict.fromkeys(["report.html", *listed, *present]))
+    return list(dict.fromkeys(["report.html", *run.step_files, *present]))
 
 
 def _readable(folder: Path) -> list[str]:

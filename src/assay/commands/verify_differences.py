@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from html.parser import HTMLParser
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,8 +97,6 @@ def same_content(claimed: bytes, found: bytes, name: str) -> bool:
     """Git may change the ends of lines, and a picture may be compressed otherwise."""
     if claimed == found or not name.endswith(".png"):
         return claimed.replace(b"\r\n", b"\n") == found.replace(b"\r\n", b"\n")
-    from io import BytesIO
-
     from PIL import Image
 
     try:

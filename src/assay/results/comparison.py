@@ -1,17 +1,14 @@
 """Runs side by side: the settings that differ, the metrics, and the verdicts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
 from assay import spreadsheets, text
 from assay.engine.record import strict_json
-from assay.results import comparison_figures as figures
-from assay.results import damage, files, groups, pages, verdicts
+from assay.results import damage, groups, verdicts
 from assay.results.differences import differences, setting_text
 from assay.results.groups import Group
 from assay.results.run import Run
@@ -48,9 +45,6 @@ class Comparison:
 
     def __repr__(self) -> str:
         return "\n".join([*(verdict.text for verdict in self.verdicts), *self.cautions])
-
-    def _repr_html_(self) -> str:
-        return pages.framed(self._page(self._drawn(map), None, {}))
 
     def _differing_settings(self) -> dict[str, list[Any]]:
         known = [run for run in self.runs if run.config]
@@ -125,7 +119,7 @@ class Comparison:
     @cached_property
     def cautions(self) -> list[str]:
         """The runs' own, each with whom it concerns; those of the leading runs first."""
-        finished = [group for group in self._by_score if group.replicates]
+        finished = [group for group in self.by_score if group.replicates]
         concerned: dict[str, list[str]] = {}
         for group in finished:
             for sentence in group.cautions:
@@ -139,11 +133,11 @@ class Comparison:
         return told
 
     @cached_property
-    def _group_of(self) -> dict[Run, Group]:
-        return {run: group for group in self.groups for run in group.runs}
+    def labels(self) -> dict[Run, str]:
+        return {run: group.label for group in self.groups for run in group.runs}
 
     @cached_property
-    def _by_score(self) -> list[Group]:
+    def by_score(self) -> list[Group]:
         each = groups.comparable_sets(self.groups, self.metric)
         return list(dict.fromkeys([*(group for one in each for group in one), *self.groups]))
 
@@ -216,7 +210,7 @@ class Comparison:
         best = {name: self.best(name) for name in self.metrics if name.count(".") == 1}
         return {
             "runs": self._folders(within),
-            "labels": [self._group_of[run].label for run in self.runs],
+            "labels": [self.labels[run] for run in self.runs],
             "settings": strict_json(self.settings),
             "metrics": self.metrics,
             "verdicts": strict_json(told),
@@ -249,65 +243,6 @@ class Comparison:
         return [
             run.folder.name if run.folder.parent == within else str(run.folder) for run in self.runs
         ]
-
-    def save(self, folder: Path, made: Mapping[str, bytes] | None = None) -> None:
-        for name, content in (made or self.page_files(folder)).items():
-            files.write(folder / name, content)
-        files.write_json(folder / "comparison.json", self.to_json(folder))
-
-    def page_files(
-        self, folder: Path, each: Callable[..., Any] = map, **about: Any
-    ) -> dict[str, bytes]:
-        """The plots, table and page for `folder`. `each` is a map that may work in parallel."""
-        drawn = self._drawn(each)
-        return {f"{name}.png": content for name, (_, content) in drawn.items()} | {
-            "comparison.csv": self.to_csv(folder),
-            "report.html": self._page(drawn, folder, about).encode(),
-        }
-
-    @cached_property
-    def _featured(self) -> list[Group]:
-        return figures.featured(self.groups, self._by_score)
-
-    @cached_property
-    def _maps(self) -> dict[str, Any]:
-        return figures.matched_clusters(self._featured)
-
-    def _drawn(self, each: Callable[..., Any]) -> dict[str, tuple[str, bytes]]:
-        own = [
-            *figures.scores_by_setting(self.groups, self.runs, self.settings, self.metric),
-            *figures.overlays(self._featured),
-            *self._maps.values(),
-        ]
-        drawn = zip(own, each(figures.png, own), strict=True)
-        return {figure.name: (figure.title, content) for figure, content in drawn}
-
-    def _page(
-        self, drawn: Mapping[str, tuple[str, bytes]], folder: Path | None, about: Mapping[str, Any]
-    ) -> str:
-        def link(run: Run, *parts: str) -> str:
-            file = run.folder.joinpath(*parts)
-            return pages.link(file, folder) if folder and file.is_file() else ""
-
-        def linked(verdict: Verdict) -> Markup:
-            names = {run.folder.name: run for run in verdict.runs}
-            names |= {self._group_of[run].label: run for run in reversed(verdict.runs)}
-            named = {name: run for name, run in names.items() if name in verdict.text}
-            links = {name: link(run, "report.html") for name, run in named.items()}
-            return pages.with_links(verdict.text, links)
-
-        usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
-        return pages.render(
-            "comparison.html",
-            comparison=self,
-            folder=folder,
-            link=link,
-            verdicts=list(map(linked, self.verdicts)),
-            plots={name: pages.picture(png, title) for name, (title, png) in drawn.items()},
-            side_by_side=figures.side_by_side(self._featured, redrawn=self._maps),
-            featured=self._featured,
-            **usual | {"cautions": self.cautions} | dict(about),
-        )
 
 
 def _keys(each: Sequence[Mapping[str, Any]]) -> dict[str, None]:

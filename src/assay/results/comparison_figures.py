@@ -1,7 +1,7 @@
 """The figures of a comparison: its own, and its runs' side by side."""
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from assay.errors import Mistake
 from assay.plots import comparison as draw
 from assay.plots import theme
 from assay.results import damage, evidence, groups, report
+from assay.results.comparison import Comparison
 from assay.results.differences import setting_text, short_name
 from assay.results.groups import Group
 from assay.results.run import Run
@@ -24,21 +25,20 @@ def png(figure: Plot) -> bytes:
     return theme.png(figure.title, figure.draw)
 
 
-def featured(every: list[Group], by_score: list[Group]) -> list[Group]:
+def featured(comparison: Comparison) -> list[Group]:
     """The groups whose plots are shown: all, or the best few of many."""
-    order = by_score if len(every) > MOST_SIDE_BY_SIDE else every
+    order = comparison.by_score if comparison.groups[MOST_SIDE_BY_SIDE:] else comparison.groups
     shown = [group for group in order if group.runs[0].sections]
     if len(shown) == 1:  # only the seeds differ
         shown = [Group([run], f"seed {run.settings['seed']}") for run in shown[0].replicates]
     return shown[:MOST_SIDE_BY_SIDE]
 
 
-def scores_by_setting(
-    every: list[Group], runs: list[Run], varied: Mapping[str, list[Any]], metric: str
-) -> Iterator[Plot]:
+def scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
+    runs, varied, metric = comparison.runs, comparison.settings, comparison.metric
     if not metric or len(runs) < 3:
         return
-    members = [group for group in every if group.replicates]
+    members = [group for group in comparison.groups if group.replicates]
     settings = [address for address in varied if not groups.is_seed(address)]
     if not settings:
         members = [Group([run]) for run in runs if run.status == "done"]

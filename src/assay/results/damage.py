@@ -1,6 +1,6 @@
 """Reading folders that may have lost parts on their way, so that the rest can still be used."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -31,7 +31,7 @@ def salvaged(runs: Sequence[Run]) -> tuple[list[Run], dict[Run, list[str]]]:
         if "metrics" in parts:
             run.metrics = {}
             told.append("metrics.json cannot be read")
-        if missing := list(_missing(run)):
+        if missing := [name for name in run.step_files if not (run.folder / name).is_file()]:
             told.append(f"it lacks {text.listing(missing, 3)}")
         usable.append(run)
         if told:
@@ -45,13 +45,6 @@ def _can_read(run: Run, part: str) -> bool:
     except (Mistake, OSError):
         return False
     return True
-
-
-def _missing(run: Run) -> Iterator[str]:
-    for section in run.sections:
-        for about in (*section["tables"], *section["plots"]):
-            if not (run.folder / section["name"] / about["file"]).is_file():
-                yield f"{section['name']}/{about['file']}"
 
 
 def columns(run: Run, step: str, name: str) -> dict[str, list[Any]]:

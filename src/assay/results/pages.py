@@ -38,16 +38,13 @@ def framed(page: str) -> str:
     return str(Markup(frame).format(page))
 
 
-def embedded(png: bytes) -> Markup:
-    return Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}")
-
-
 def picture(png: bytes, title: str, dpi: float = SCREEN_DPI) -> dict[str, Any]:
     """What `figure` in parts.html takes. A higher resolution makes it sharper, not larger."""
     header = png[16:20], png[20:24]
     width, height = (round(int.from_bytes(field) * SCREEN_DPI / dpi) for field in header)
     size = {"width": width, "height": height, "wide": width > HALF_PAGE_PIXELS}
-    return {"title": title, "source": embedded(png), **size}
+    source = Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}")
+    return {"title": title, "source": source, **size}
 
 
 def link(target: Path, folder: Path) -> str:
@@ -72,8 +69,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"markdown": markdown.render, "sentence": _sentence, "link": _quoted}
-    environment.filters |= {"cell": text.cell, "count": text.count, "when": _when}
-    environment.filters |= {"sha256": _sha256}
+    environment.filters |= {"cell": text.cell, "count": text.count, "sha256": _sha256}
     environment.globals["own_file"] = lambda name: Markup((TEMPLATES / name).read_text("utf-8"))
     return environment
 
@@ -101,7 +97,3 @@ def with_links(sentence: str, links: Mapping[str, str]) -> Markup:
 def _sha256(script: str) -> str:
     """By which a page's policy lets its own script run, and no other."""
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-
-
-def _when(moment: str) -> str:
-    return moment[:16].replace("T", " ")

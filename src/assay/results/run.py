@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -56,6 +57,15 @@ class Recorded:
         if self.status == "killed":
             return "Its process was killed, perhaps for lack of memory, or the machine stopped."
         return self.record["error"]
+
+
+@contextmanager
+def locked(folder: Path, timeout: float = -1) -> Iterator[None]:
+    from filelock import FileLock
+
+    with FileLock(folder / LOCK, timeout=timeout):
+        yield
+    (folder / LOCK).unlink(missing_ok=True)
 
 
 def _is_locked(file: Path) -> bool:
@@ -161,6 +171,13 @@ class Run(Recorded):
     @cached_property
     def _resolved(self) -> Path:
         return self.folder.resolve()
+
+    @property
+    def step_files(self) -> list[str]:
+        """The tables and plots that run.json lists."""
+        return [
+            f"{s['name']}/{one['file']}" for s in self.sections for one in s["tables"] + s["plots"]
+        ]
 
     def _files(self, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for section in self.sections:

@@ -37,9 +37,9 @@ class Sweep(Recorded):
 
     @cached_property
     def comparison(self) -> "Comparison":
-        from assay.results.comparison import Comparison
+        from assay.results.comparison_page import ShownComparison
 
-        return Comparison(self.runs, self.record["rank_by"], self.unreadable)
+        return ShownComparison(self.runs, self.record["rank_by"], self.unreadable)
 
     @property
     def winner(self) -> Run | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assay import text, yaml_files
-from assay.results import opening
+from assay.results import comparison_page, opening
 from assay.results.comparison import MOST_LEFT_OUT, Comparison
 from assay.results.groups import Group
 from assay.results.sweep import Sweep
@@ -51,7 +51,8 @@ def _crowning(comparison: Comparison, winner: Group) -> str:
 
 def page_files(sweep: Sweep, each: Callable[..., Any] = map) -> dict[str, bytes]:
     record = sweep.record
-    return sweep.comparison.page_files(
+    return comparison_page.page_files(
+        sweep.comparison,
         sweep.folder,
         each,
         title=record["description"] or f"A sweep of {sweep.name}",

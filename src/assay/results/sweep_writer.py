@@ -3,12 +3,12 @@
 import math
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from assay import text
 from assay.config.planning import Job
@@ -18,9 +18,9 @@ from assay.engine.addresses import component_name
 from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.progress import listener
-from assay.results import files, history, markdown, pages, sweep_page
+from assay.results import comparison_page, files, history, markdown, pages, sweep_page
 from assay.results.differences import short_name
-from assay.results.run import FORMAT, read_record
+from assay.results.run import FORMAT, locked, read_record
 from assay.results.sweep import Sweep
 from assay.results.writer import Failure, config_text
 from assay.yaml_files import inline
@@ -66,7 +66,7 @@ class SweepWriter:
             with suppress(Mistake, Timeout):  # a run or a damaged folder; a sweep still running
                 past = read_record(folder / "sweep.json")
                 if past.get("key") == self._record["key"] and not past.get("complete"):
-                    held.enter_context(_locked(folder))
+                    held.enter_context(locked(folder, timeout=0))
                     self._record["started"] = past["started"]
                     listener().say(f"Going on with {folder}")
                     return folder
@@ -74,7 +74,7 @@ class SweepWriter:
 
     def _new(self, out: Path, held: ExitStack, config: dict[str, Any]) -> Path:
         folder = files.new_folder(out / self._record["experiment"])
-        held.enter_context(_locked(folder))
+        held.enter_context(locked(folder))
         files.write(folder / "config.yaml", config_text(self._record["experiment"], config))
         return folder
 
@@ -111,16 +111,9 @@ class SweepWriter:
         if failure:
             self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
         self._record |= sweep_page.conclusion(sweep)
-        sweep.comparison.save(self.folder, sweep_page.page_files(sweep, each))
+        comparison_page.save(sweep.comparison, self.folder, sweep_page.page_files(sweep, each))
         files.write_json(self.folder / "sweep.json", self._record)
         return sweep
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    with FileLock(folder / ".lock", timeout=0):
-        yield
-    (folder / ".lock").unlink(missing_ok=True)
 
 
 def _name(number: str, values: dict[str, Any]) -> str:

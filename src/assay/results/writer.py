@@ -13,7 +13,7 @@ from assay.engine import environment
 from assay.engine.plan import Plan
 from assay.engine.record import Record, strict_json
 from assay.results import files, markdown, report
-from assay.results.run import FORMAT, LOCK, Run
+from assay.results.run import FORMAT, Run, locked
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,7 @@ class RunWriter:
         self.folder = folder
         self._held = ExitStack()
         if lock:
-            from filelock import FileLock
-
-            self._held.callback((folder / LOCK).unlink, missing_ok=True)
-            self._held.enter_context(FileLock(folder / LOCK))
+            self._held.enter_context(locked(folder))
         self._metrics: dict[str, Any] = {}
         self._model: dict[str, bytes] = {}
         self._began = time.perf_counter()

@@ -1,0 +1,63 @@
+"""The files of a comparison or a sweep: its page, plots, table and record."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from assay.results import comparison_figures as figures
+from assay.results import files, pages
+from assay.results.comparison import Comparison
+from assay.results.run import Run
+from assay.results.verdicts import Verdict
+
+
+class ShownComparison(Comparison):
+    """What Python's users get: a notebook shows it as its page."""
+
+    def _repr_html_(self) -> str:
+        return pages.framed(page_files(self, None)["report.html"].decode())
+
+
+def save(comparison: Comparison, folder: Path, made: Mapping[str, bytes] | None = None) -> None:
+    for name, content in (made or page_files(comparison, folder)).items():
+        files.write(folder / name, content)
+    files.write_json(folder / "comparison.json", comparison.to_json(folder))
+
+
+def page_files(
+    comparison: Comparison, folder: Path | None, each: Callable[..., Any] = map, **about: Any
+) -> dict[str, bytes]:
+    """`each` is a map that may work in parallel. Without a folder, the page has no links."""
+
+    def link(run: Run, *parts: str) -> str:
+        file = run.folder.joinpath(*parts)
+        return pages.link(file, folder) if folder and file.is_file() else ""
+
+    def linked(verdict: Verdict) -> Markup:
+        names = {run.folder.name: run for run in verdict.runs}
+        names |= {comparison.labels[run]: run for run in reversed(verdict.runs)}
+        links = {
+            name: link(run, "report.html") for name, run in names.items() if name in verdict.text
+        }
+        return pages.with_links(verdict.text, links)
+
+    featured = figures.featured(comparison)
+    maps = figures.matched_clusters(featured)
+    own = [*figures.scores_by_setting(comparison), *figures.overlays(featured), *maps.values()]
+    drawn = list(zip(own, each(figures.png, own), strict=True))
+    usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
+    page = pages.render(
+        "comparison.html",
+        comparison=comparison,
+        folder=folder,
+        link=link,
+        verdicts=list(map(linked, comparison.verdicts)),
+        plots={plot.name: pages.picture(png, plot.title) for plot, png in drawn},
+        side_by_side=figures.side_by_side(featured, redrawn=maps),
+        featured=featured,
+        **usual | {"cautions": comparison.cautions} | about,
+    )
+    made = {f"{plot.name}.png": png for plot, png in drawn}
+    return made | {"comparison.csv": comparison.to_csv(folder), "report.html": page.encode()}

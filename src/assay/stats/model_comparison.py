@@ -1,4 +1,4 @@
-"""Whether two models differ by more than chance, and the criteria that charge for parameters."""
+"""Whether two models differ by more than chance."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -212,28 +212,3 @@ def agreement(first: Array, second: Array) -> float:
         return 1.0
     expected = in_first * in_second / every
     return (together - expected) / ((in_first + in_second) / 2 - expected)
-
-
-def normal_log_likelihood(residuals: Array) -> float:
-    """At the variance that makes the residuals likeliest; infinite for an exact fit."""
-    with np.errstate(divide="ignore"):
-        return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))
-
-
-def criteria(log_likelihood: float, parameters: int, rows: int) -> dict[str, float]:
-    """AIC and BIC as statsmodels defines them, and the two-part description length in bits."""
-    bic = parameters * np.log(rows) - 2 * log_likelihood
-    return {"aic": 2 * parameters - 2 * log_likelihood, "bic": bic, "mdl": bic / (2 * np.log(2))}
-
-
-def risk_bound(error: float, dimension: int, rows: int, *, of_classes: bool) -> float:
-    """Vapnik's bound on the error for new rows, from the training error and the VC dimension.
-
-    For an error rate it holds with 95% confidence. For a mean squared error it is the practical
-    form of Cherkassky and Mulier, which is infinite where the rows are too few.
-    """
-    share = min(max(dimension, 1) / rows, 1)
-    if of_classes:
-        return float(error + np.sqrt(share * (np.log(2 / share) + 1) + np.log(4 / 0.05) / rows))
-    room = 1 - np.sqrt(share - share * np.log(share) + np.log(rows) / (2 * rows))
-    return float(error / room) if room > 0 else np.inf

@@ -5,7 +5,7 @@ from statsmodels.discrete.discrete_model import Logit
 from statsmodels.regression.linear_model import OLS
 
 from assay.data import catalogue
-from assay.stats.model_comparison import risk_bound
+from assay.stats.criteria import risk_bound
 
 RANDOM = np.random.default_rng(0)
 X, NOISE = RANDOM.normal(size=(2, 80))

@@ -17,7 +17,7 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import generic as draw
-from assay.stats import linear_terms, model_comparison
+from assay.stats import criteria, linear_terms
 from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection.validation_curve import Axis
 from assay.steps.supervised.fit import fit_and_report
@@ -110,11 +110,11 @@ def _measure(state: State, unfitted: Model) -> dict[str, float]:
         likelihood = -log_loss(true, outputs.probabilities, normalize=False)
     else:
         error = np.mean((true - outputs.predicted) ** 2)
-        likelihood = model_comparison.normal_log_likelihood(true - outputs.predicted)
+        likelihood = criteria.normal_log_likelihood(true - outputs.predicted)
     size = _parameters(model.estimator, model.prepared(inputs))
-    risk = model_comparison.risk_bound(error, size, len(rows), of_classes=of_classes)
+    risk = criteria.risk_bound(error, size, len(rows), of_classes=of_classes)
     found = {"parameters": size, "log_likelihood": likelihood, "error": error}
-    return found | model_comparison.criteria(likelihood, size, len(rows)) | {"risk": risk}
+    return found | criteria.information(likelihood, size, len(rows)) | {"risk": risk}
 
 
 def _parameters(estimator: Any, inputs: Any) -> int:

@@ -18,7 +18,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, raise_any
 from assay.estimators.curve import MOST_DEGREE, NAMED, CurveRegressor
 from assay.plots import statistics as draw
-from assay.stats import model_comparison
+from assay.stats import criteria
 from assay.stats.sampling import sample_of
 from assay.steps._wording import distinctly
 from assay.text import count, listing, number, quoted
@@ -95,8 +95,8 @@ def fit_curve(
     points = np.array([rows[x], rows[state.target]], float)
     residuals = points[1] - fit.at(points[0])
     asked = _along(fit, np.array([] if at is None else at, float).ravel())
-    fit_quality = model_comparison.criteria(
-        model_comparison.normal_log_likelihood(residuals), len(fit.free_), len(rows)
+    fit_quality = criteria.information(
+        criteria.normal_log_likelihood(residuals), len(fit.free_), len(rows)
     )
     parameters = _parameter_table(fit)
     metrics = {

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from assay.commands.running import Options, failure_of, is_finished, known_records
-from assay.commands.sweep_worker import Work
+from assay.commands.sweep_worker import Work, warm_up
 from assay.config.planning import Job
 from assay.config.variants import Study
 from assay.engine import parallel, plugins
@@ -58,6 +58,8 @@ class _Sweeper:
         known = {number: job.known_plan(self.cache) for number, job in enumerate(self.jobs)}
         self.plans = {number: plan for number, plan in known.items() if plan}
         unchecked = [number for number in known if number not in self.plans]
+        if unchecked:
+            self.workers.start(warm_up)
         tasks = (partial(self.work(number).check, self.jobs[number].keys) for number in unchecked)
         for number, outcome in track(self.workers.run(tasks), "checking", len(unchecked)):
             if isinstance(outcome, Plan):

@@ -7,7 +7,7 @@ from typing import Any
 
 from assay.commands import reference, schema_models
 from assay.commands.schema_models import Schema, closed, one_form, ref
-from assay.config import checking, settings
+from assay.config import checking, figures, settings
 from assay.data import catalogue, images, tables
 from assay.engine import registry
 from assay.signatures import REQUIRED, adapter, parameters
@@ -42,6 +42,7 @@ def build() -> Schema:
             {"type": "object", "additionalProperties": {"anyOf": [steps, ref("step")]}},
             "Steps to add, under `before STEP`, `after STEP`, `first` or `last`.",
         ),
+        "figures": (closed(_options(figures.figures, definitions)), "How figures are saved."),
         "set": ({"type": "object"}, "Values by address, such as `cluster.k: 4`."),
         "sweep": (
             {"anyOf": [grid, {"type": "array", "items": grid}]},
@@ -62,7 +63,7 @@ def _options(function: Callable[..., Any], definitions: dict[str, Schema]) -> di
     for option in reference.options_of(function):
         form = _with_references(adapter(function, option.name).json_schema())
         definitions |= form.pop("$defs", {})
-        default = f" Default: {option.default}." * (option.default not in ("", "required"))
+        default = "" if option.default in ("", "required") else f" Default: {option.default}."
         # In draft 7, whatever stands beside a reference is ignored.
         form = {"allOf": [form]} if "$ref" in form else form
         found[option.name] = form | {"description": (option.meaning + default).strip()}

@@ -28,6 +28,7 @@ class Step:
     check_model: "Callable[[Model], None] | None"
     adds_columns: bool
     inherits: Mapping[str, str]
+    instead: Mapping[str, str]
 
     @property
     def name(self) -> str:
@@ -45,6 +46,9 @@ class Step:
     def changes_state(self) -> bool:
         return self.fits_nothing or bool(self.gives)
 
+    def lacks(self, given: frozenset[str]) -> list[str]:
+        return sorted(need for need in self.needs - given if self.instead.get(need) not in given)
+
 
 _steps: dict[str, Step] = {}
 
@@ -58,6 +62,7 @@ def step(
     check_model: "Callable[[Model], None] | None" = None,
     adds_columns: bool = False,
     inherits: Mapping[str, str] | None = None,
+    instead: Mapping[str, str] | None = None,
 ) -> Callable[[Function], Function]:
     """Make a step of `function(state, *, options) -> Result`.
 
@@ -75,6 +80,7 @@ def step(
         check_model: Raises if the step cannot work on a model, fitted or not.
         adds_columns: Later steps may name columns that only exist once this step has run.
         inherits: Options that, unless written, are as written on an earlier step of some kind.
+        instead: For a need, something else that will do.
     """
 
     def register(function: Function) -> Function:
@@ -91,6 +97,7 @@ def step(
             check_model=check_model,
             adds_columns=adds_columns,
             inherits=inherits or {},
+            instead=instead or {},
         )
         return function
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.base import clone
 
 from assay.arrays import Array
-from assay.data.dataset import as_word
+from assay.data.dataset import as_word, fingerprint
 from assay.engine.model import Model
 from assay.engine.options import Choice, Detector, Fraction, as_written
 from assay.engine.registry import step
@@ -73,15 +73,56 @@ def outliers(
     # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.
     own = getattr(detector, "negative_outlier_factor_", None)
     scores = -(detector.score_samples(inputs) if own is None else own)
-    unusual = scores > -np.ravel(detector.offset_)[0]
-    result = _against_target(state, model.name, scores, unusual)
+    unusual = _called(detector, scores)
     ranking = _ranking(state, model.name, scores, unusual)
-    if result.answer:
+    if _classes(state):
+        result = _against_target(state, state.train, "row", model.name, scores, unusual)
         result = replace(result, findings=[ranking.answer, *result.findings])
+    else:
+        note = f"{state.target} does not hold two classes, so it does not score the ranking."
+        plots = [_spread({"all rows": scores}, scores, unusual)]
+        result = Result(state, notes=[note] if state.target else [], plots=plots)
     result = result.merge(ranking, Result(state, plots=[_map(state, space, unusual)]))
     cautions = [] if hasattr(detector, "estimators_") else _points.unscaled(state, space)
-    left = _leaving(state.choosing(outliers=scores), prepared.with_estimator(detector))
+    fitted = prepared.with_estimator(detector)
+    left = _leaving(state.choosing(outliers=scores, detector=fitted), fitted)
     return left.merge(result, Result(state, cautions=cautions))
+
+
+def check_test_rows(state: State) -> None:
+    """Raise unless `evaluate` can score a detector."""
+    if state.test is None:
+        raise Mistake(
+            f"There are no test rows, and `outliers` scores the others itself. Add `split` before "
+            f"it, or remove {state.step}."
+        )
+    if not (classes := _classes(state)):
+        raise Mistake(
+            f"A ranking is scored by two classes, and {state.target!r} does not hold two."
+        )
+    tested = Groups.of(state.table.loc[state.test, state.target]).names
+    if absent := [name for name in classes if name not in tested]:
+        raise Mistake(f"No test row has {state.target} = {absent[0]}. Raise `split.test`.")
+
+
+def on_test_rows(state: State, rows: pd.DataFrame) -> Result:
+    """What `evaluate` says of a detector."""
+    model: Model = state.chosen["detector"]
+    with blaming(f"{model.name} could not score the test rows"):
+        scores = -model.pipeline.score_samples(model.inputs(state, rows))
+    unusual = _called(model.estimator, scores)
+    values = {"outlier_score": scores, "unusual": unusual, "true": rows[state.target].to_numpy()}
+    table = _points.by_row(state, rows, values).iloc[np.argsort(-scores, kind="stable")]
+    return Result(
+        state,
+        metrics={"scored_on": "test"},
+        tables=[Table("ranking", "The test rows, from the most unusual", table, 10)],
+        basis={"rows": fingerprint(rows.index, rows[state.target])},
+    ).merge(_against_target(state, rows, "test row", model.name, scores, unusual))
+
+
+def _called(detector: Any, scores: Array) -> Array:
+    return scores > -np.ravel(detector.offset_)[0]
 
 
 def _leaving(state: State, model: Model) -> Result:
@@ -130,37 +171,43 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
     )
 
 
-def _against_target(state: State, name: str, scores: Array, unusual: Array) -> Result:
+def _classes(state: State) -> list[str]:
+    """The usual class and the one to find, if the training rows hold two."""
     classes = Groups.of(state.train[state.target]) if state.target else None
     if classes is None or len(classes.names) != 2:
-        note = f"{state.target} does not hold two classes, so it does not score the ranking."
-        plots = [_spread({"all rows": scores}, scores, unusual)]
-        return Result(state, notes=[note] if classes else [], plots=plots)
+        return []
+    rare = classes.names[int(classes.codes[classes.codes >= 0].mean() <= 0.5)]
+    wanted = as_word(state.positive) if as_word(state.positive) in classes.names else rare
+    return sorted(classes.names, key=lambda name: name == wanted)
+
+
+def _against_target(
+    state: State, rows: pd.DataFrame, noun: str, name: str, scores: Array, unusual: Array
+) -> Result:
+    (usual, rare), classes = _classes(state), Groups.of(rows[state.target])
     known = classes.codes >= 0
-    rare = int(classes.codes[known].mean() <= 0.5)
-    if as_word(state.positive) in classes.names:
-        rare = classes.names.index(as_word(state.positive))
-    truth, ranked, called = classes.codes[known] == rare, scores[known], unusual[known]
+    truth = classes.codes[known] == classes.names.index(rare)
+    ranked, called = scores[known], unusual[known]
     found = {
         "roc_auc": metrics.roc_auc_score(truth, ranked),
         "average_precision": metrics.average_precision_score(truth, ranked),
         "precision": metrics.precision_score(truth, called, zero_division=np.nan),
         "recall": metrics.recall_score(truth, called),
     }
-    labels = [f"{state.target} = {classes.names[code]}" for code in (1 - rare, rare)]
+    labels = [f"{state.target} = {one}" for one in (usual, rare)]
     answer = (
-        f"For finding the {count(int(truth.sum()), 'row')} with {labels[1]}, which {name} was not "
+        f"For finding the {count(int(truth.sum()), noun)} with {labels[1]}, which {name} was not "
         f"told, its ranking has ROC AUC {found['roc_auc']:.3f} (chance is 0.5) and average "
         f"precision {found['average_precision']:.3f} (chance is {truth.mean():.3f})."
     )
     caught = (
-        f"Of the {count(int(called.sum()), 'labelled row')} that it calls unusual, "
+        f"Of the {count(int(called.sum()), f'labelled {noun}')} that it calls unusual, "
         f"{(truth & called).sum():,} have {labels[1]}: {percent(found['recall'])} of all that do."
     )
     groups = {labels[0]: ranked[~truth], labels[1]: ranked[truth]}
     return Result(
         state,
-        metrics=found | {"positive": classes.names[rare]},
+        metrics=found | {"positive": rare},
         answer=answer,
         score="roc_auc",
         findings=[caught],

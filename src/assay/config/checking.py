@@ -137,7 +137,7 @@ def _rehearse(
             options = validate(
                 step.function, entry.options, entry.name, Scope(state, sure, own_data)
             )
-            can_run = state is not None and step.needs <= state.given
+            can_run = state is not None and not step.lacks(state.given)
             if can_run and sure and step.check:
                 left = step.check(state, **options)
             if can_run and step.check_model:

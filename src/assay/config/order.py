@@ -82,7 +82,7 @@ def check_position(entry: Entry, earlier: list[Entry]) -> None:
 
 
 def check_needs(entry: Entry, given: frozenset[str]) -> None:
-    for need in sorted(entry.step.needs - given):
+    for need in entry.step.lacks(given):
         if need in _LACKING:
             raise Mistake(f"{entry.name} needs {_LACKING[need]}.")
         givers = [name for name in registry.names() if need in registry.get(name).gives]

@@ -236,3 +236,38 @@ def test_customer_ids_are_no_categories(mistakes, shared):
     said = mistakes(f"extends: classification\ndata: {data}\ntarget: Churn\n")
     assert "7,043" in said
     assert "`id: customerID`" in said
+
+
+def test_two_dates_each_get_their_parts(create, table):
+    days = pd.date_range("2020-01-01", periods=120)[
+        np.random.default_rng(0).integers(120, size=120)
+    ]
+    written = create(table.assign(born=days, joined=days[::-1]), "y")
+    assert written["steps"]["date_parts"]["column"] == "joined"
+
+
+def test_a_series_may_have_a_row_without_a_date(create, table):
+    table["day"] = pd.date_range("2020-01-01", periods=120).where(table.index != 7)
+    assert "lag" in create(table, "y")["steps"]
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_rows_in_order_of_a_year_are_split_by_it(create, table, gap):
+    table["Year"] = pd.Series(1990 + np.arange(120) // 6).mask(table.index == (7 if gap else -1))
+    assert create(table, "y")["steps"]["split"]["time"] == "Year"
+    assert "time" not in create(table.sample(frac=1), "y", name="mixed")["steps"]["split"]
+
+
+def test_postal_codes_are_categories_and_account_numbers_are_ids(create, table):
+    random = np.random.default_rng(0)
+    table["zipcode"] = random.integers(98000, 98030, 120)
+    table["seconds"] = random.integers(1.5e9, 1.7e9, 120)
+    table["acct"] = random.integers(1e9, 1e10, 120)
+    written = create(table, "y")
+    assert (written["data"]["kinds"], written["id"]) == ({"zipcode": "category"}, "acct")
+
+
+@pytest.mark.parametrize(("rare", "common"), [("yes", "no"), ("no", "yes")])
+def test_only_a_rare_positive_class_gets_a_threshold(create, table, rare, common):
+    written = create(table.assign(y=np.where(table["y"] > 1, rare, common)), "y")
+    assert ("threshold" in written["steps"]) == (rare == "yes")

@@ -19,10 +19,11 @@ from assay.data.dataset import columns_of
 from assay.engine.state import State
 from assay.errors import Mistake, Place
 from assay.steps.exploration._plot_data import MOST_COLUMNS_PAIRED
+from assay.text import count
 from assay.yaml_files import Map, inline, plain
 
 FOLDER = Path("experiments")
-COMMENTS_AT = 38
+COMMENTS_AT = 39
 FEWEST_ROWS = 25  # to hold some out and still fill five folds
 LARGEST_SIDE = 64  # pixels
 Line = tuple[str, str]  # YAML, and a comment that holds none of the user's text
@@ -70,7 +71,7 @@ def _yaml(value: Any) -> str:
     return text if text.isprintable() else json.dumps(value)
 
 
-def _step(name: str, why: str = "", **options: Any) -> Line:
+def _step(name: str, why: str = "", /, **options: Any) -> Line:
     return f"  - {name}: {_yaml(options)}" if options else f"  - {name}", why
 
 
@@ -84,6 +85,8 @@ def _head(source: dict[str, Any], found: Survey) -> list[Line]:
     options = [(key, value, "") for key, value in source.items()]
     if found.missing:
         options.append(("missing", found.missing, "gaps, by the look of it; do check"))
+    if found.kinds:
+        options.append(("kinds", found.kinds, "codes, not amounts"))
     if sides := _shrunk(state, source):
         options.append(("size", sides, "smaller images are learned much sooner"))
     lines = [(f"description: {_yaml(question)}", "")]
@@ -128,10 +131,10 @@ def _steps(source: dict[str, Any], found: Survey) -> list[Line]:
 def _cleaning(found: Survey) -> list[Line]:
     lines = []
     if found.repeats:
-        lines.append(_step("drop_repeats", f"{found.repeats:,} rows repeat an earlier one"))
+        lines.append(_step("drop_repeats", count(found.repeats, "repeated row")))
     if found.filters:
-        why = "; ".join(found.filters.values())
-        lines.append(_step("filter", why, where=" and ".join(found.filters)))
+        where = json.dumps(" and ".join(found.filters), ensure_ascii=False)
+        lines.append((f"  - filter: {{where: {where}}}", "; ".join(found.filters.values())))
     if found.dropped:
         lines += [("  - drop:", ""), ("      columns:", "")]
         lines += [(f"        - {_yaml(name)}", why) for name, why in found.dropped.items()]
@@ -175,10 +178,11 @@ def _prediction(found: Survey) -> list[Line]:
         "group": "rows that share this id stay on one side",
         None: "only evaluate sees the test rows",
     }[how]
-    lines = _lags(state, found.series) if found.series else []
-    for name in columns_of(state.table[state.features], "date"):
-        parts = parts_of(state.table[name], extrapolating=how == "time")
-        lines.append(_step("date_parts", column=name, parts=parts))
+    lines = _lags(state, found.series, filtered=bool(found.filters)) if found.series else []
+    for n, date in enumerate(columns_of(state.table[state.features], "date"), 1):
+        parts = parts_of(state.table[date], extrapolating=how == "time")
+        named = {"name": f"date_parts_{n}"} if n > 1 else {}
+        lines.append(_step("date_parts", column=date, parts=parts, **named))
     return [
         *lines,
         _step("split", why, test=0.2, **{how: column} if how else {}),
@@ -190,7 +194,7 @@ def _prediction(found: Survey) -> list[Line]:
     ]
 
 
-def _lags(state: State, series: Series) -> list[Line]:
+def _lags(state: State, series: Series, *, filtered: bool) -> list[Line]:
     options: dict[str, Any] = {"columns": [state.target], "lags": series.lags, "time": series.time}
     if series.group:
         options["group"] = series.group
@@ -204,7 +208,8 @@ def _lags(state: State, series: Series) -> list[Line]:
         _step("lag", **options),
     ]
     if "`" not in str(state.target):  # no formula can name such a column
-        lines.append(_step("filter", "the first rows have no history", where=where))
+        name = {"name": "with_history"} if filtered else {}
+        lines.append(_step("filter", "the first rows have no history", where=where, **name))
     return lines
 
 
@@ -220,8 +225,8 @@ def _blend(state: State) -> list[Line]:
             ]
         return [_step("fit", why, model="BlendRegressor")]
     lines = [_step("fit", why, model="BlendClassifier")]
-    sizes = target.value_counts().loc[lambda sizes: sizes > 0]
-    if len(sizes) == 2 and sizes.max() > 2 * sizes.min():
+    positive = state.positive_class
+    if positive is not None and (state.y(state.labelled) == positive).mean() < 1 / 3:
         lines.append(
             _step("threshold", "one class is rare: for the best F1, or give costs", folds=3)
         )

@@ -25,6 +25,7 @@ LEAST_SHARE_RECURRING = 0.25  # of rows, for a column of codes to be categories 
 _CALLED_GROUP = re.compile(
     rf"{heuristics.CALLED_ID.pattern}|(?i:^(patient|subject|participant|customer|user)$)"
 )
+_CALLED_CODE = re.compile(r"(?i:(^|[\W_])(zip|(zip|post|postal)?code))$|[a-z]Code$")
 _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.IGNORECASE)
 
 
@@ -32,6 +33,7 @@ _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.
 class Survey:
     state: State  # as it will be once the rows and columns below are gone
     missing: Any = None  # the reading option, where some numbers seem to stand for gaps
+    kinds: dict[str, str] = field(default_factory=dict)  # likewise, where numbers are codes
     repeats: int = 0
     filters: dict[str, str] = field(default_factory=dict)  # formulas, with their reasons
     dropped: dict[str, str] = field(default_factory=dict)  # columns, with their reasons
@@ -42,10 +44,13 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     data = _read(source)
     if data.images is not None:
         return _of_images(data, target)
-    if missing := None if "missing" in source else _codes_for_gaps(data.table):
-        data = _read(source | {"missing": missing})
-    state = State(data, data.table, hidden=data.hidden)
-    state = state.replace(target=data.target if target is None else find_column(target, state))
+    target = data.target if target is None else find_column(target, State(data, data.table))
+    missing = None if "missing" in source else _codes_for_gaps(data.table)
+    codes = [name for name in data.table if name != target and _holds_codes(data.table[name])]
+    kinds = dict.fromkeys(codes, "category") if "path" in source and "kinds" not in source else {}
+    if options := {key: one for key, one in (("missing", missing), ("kinds", kinds)) if one}:
+        data = _read(source | options)
+    state = State(data, data.table, hidden=data.hidden, target=target)
     series = None
     if state.target:
         state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
@@ -66,7 +71,7 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     if state.target:
         found = {name: why for name, why in leaks(state).items() if name not in keys}
         dropped, state = dropped | found, state.replace(table=state.table.drop(columns=list(found)))
-    return Survey(state, missing, len(data.table) - len(rows), filters, dropped, series)
+    return Survey(state, missing, kinds, len(data.table) - len(rows), filters, dropped, series)
 
 
 def _read(source: dict[str, Any]) -> Dataset:
@@ -89,7 +94,19 @@ def _of_images(data: Dataset, target: str | None) -> Survey:
 
 
 def _is_id(column: pd.Series) -> bool:
+    if column.dtype.kind == "i" and column.min() >= 10**7 and column.is_unique:
+        # An account number: of one length, as amounts are not, and led by any digit, unlike times.
+        digits = column.astype(str)
+        if digits.str.len().nunique() == 1 and digits.str[0].nunique() > 4:
+            return True
     return heuristics.names_rows(column) and not heuristics.is_prose(column)
+
+
+def _holds_codes(column: pd.Series) -> bool:
+    """Whether its numbers stand for categories, as those of a postal code do."""
+    if kind_of(column) != "number" or not _CALLED_CODE.search(str(column.name)):
+        return False
+    return 2 < column.nunique() <= column.count() / 2 and not (column.dropna() % 1).any()
 
 
 def _codes_for_gaps(table: pd.DataFrame) -> Any:
@@ -138,7 +155,14 @@ def _with_split(state: State, series: Series | None) -> State:
     if series:
         return state.replace(split_by=("time", series.time))
     rows = state.labelled[state.features]
-    if (line := heuristics.timeline(rows)) and rows[line.column].nunique() >= FEWEST_GROUPS:
+    years = {
+        name: pd.to_datetime(rows[name].astype("str").str[:4], format="%Y", errors="coerce")
+        for name in columns_of(rows, "number")
+        if name.lower() == "year"
+    }
+    line = heuristics.timeline(rows.drop(columns=list(years)))
+    line = line or heuristics.timeline(pd.DataFrame(years))
+    if line and rows[line.column].nunique() >= FEWEST_GROUPS:
         return state.replace(split_by=("time", line.column))
     for name in filter(_CALLED_GROUP.search, rows):
         if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:

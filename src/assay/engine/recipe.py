@@ -132,7 +132,8 @@ class Trace:
         self.waiting, self.is_sparse = [], sparse
 
     def _join_for(self, taker: Any, name: str, *, sparse: bool) -> None:
-        self._refuse_words(self.words, name)
+        native = traits.of(taker).most_categories  # it would take them, but not in one matrix
+        self._refuse_words(self.words, f"Beside sparse columns, {name}" if native else name)
         _refuse_gaps(self.gaps, taker, name)
         if not sparse:
             if endless := [stage.name for stage, _ in self.waiting if stage.width is None]:

@@ -7,8 +7,6 @@ notes: |
 data: china_gdp
 target: Value
 steps:
-  # The last curve is the model that is saved; SET="classroom.enabled=false" keeps this one.
-  - fit_curve: {x: Year, curve: logistic, at: [2025]}
   - fit_curve:
       name: classroom
       notes: |
@@ -18,3 +16,5 @@ steps:
       curve: logistic
       divide_by_max: true
       fixed: {ceiling: 1}
+  # The last curve opens the report, and is the model that is saved.
+  - fit_curve: {x: Year, curve: logistic, at: [2025]}

@@ -22,9 +22,10 @@ def test_china_gdp_free_and_in_the_classroom_form(run, shared):
     assert classroom["parameters"] == approx(expected, rel=2e-5)
     assert classroom["r2"] == approx(0.9728, abs=5e-5)
     assert classroom["standard_errors"]["ceiling"] is None
-    assert "do not pin the ceiling down: it is 50 ± 22 trillion" in done.cautions[0]
-    assert "beyond the last Year, 2014" in done.cautions[0]
-    assert "correlated" in done.cautions[1]
+    assert done.findings[0].startswith("The logistic curve fits Value with R² 0.9938")
+    assert "do not pin the ceiling down: it is 50 ± 22 trillion" in done.cautions[1]
+    assert "beyond the last Year, 2014" in done.cautions[1]
+    assert "correlated" in done.cautions[2]
 
 
 def test_a_whole_s_curve_raises_no_caution(run):

@@ -105,3 +105,15 @@ def test_many_rows_and_columns_are_cut_to_what_can_be_read(run):
 def test_too_many_columns_to_pair_are_refused(mistakes):
     data = {"make_regression": {"n_samples": 3, "n_features": 2001}}
     assert "at most 2,000" in mistakes({"data": data, "steps": ["correlate"]})
+
+
+@pytest.mark.parametrize("step", ["correlate", "trends"])
+def test_a_far_value_that_hides_a_correlation_is_told(run, step):
+    x = np.linspace(3, 60, 50)
+    y = x + np.random.default_rng(0).normal(0, 8, 50)
+    clean = {"data": {"columns": {"x": x.tolist(), "y": y.tolist()}}, "steps": [step]}
+    assert run(clean).cautions == []
+    y[0] = 1e5
+    (said,) = run(clean | {"data": {"columns": {"x": x.tolist(), "y": y.tolist()}}}).cautions
+    r, without = np.corrcoef(x, y)[0, 1], np.corrcoef(x[1:], y[1:])[0, 1]
+    assert f"x with y it is {r:.2f}, and {without:.2f} without 1 row" in said

@@ -18,7 +18,7 @@ from assay.plots.exploration import Boxes, Cloud, Points, Scale
 from assay.plots.statistics import stacked
 from assay.stats import association
 from assay.stats.descriptive import Spread, bin_numbers
-from assay.text import listing
+from assay.text import count, listing
 
 MOST_COLUMNS_PAIRED = 2000
 MOST_POINTS = 3000
@@ -185,6 +185,25 @@ def drawing_notes(columns: dict[str, Drawn]) -> list[str]:
     if far := [f"{one.left_out:,} of {name}" for name, one in columns.items() if one.left_out]:
         notes.append(f"Values too far out to draw, which still count: {listing(far)}.")
     return notes
+
+
+def far_value_cautions(values: dict[str, Array], r: Array) -> list[str]:
+    """Where a few far values make or hide a correlation, the pair that they move most."""
+    bulks = {name: Spread.of(one).bulk for name, one in values.items()}
+    far = {name: (one < bulks[name][0]) | (one > bulks[name][1]) for name, one in values.items()}
+    if not any(one.any() for one in far.values()):
+        return []
+    near = association.pairwise([np.where(far[name], np.nan, values[name]) for name in values]).r
+    cautions = []
+    for at in strongest_pairs(near - r, 1):
+        first, second = (list(values)[place] for place in at)
+        if abs(near[at] - r[at]) >= 0.2:
+            rows = count(int((far[first] | far[second]).sum()), "row")
+            cautions.append(
+                f"Far outliers sway Pearson's r: for {first} with {second} it is {r[at]:z.2f}, "
+                f"and {near[at]:z.2f} without {rows}. `filter` such rows out if they are slips."
+            )
+    return cautions
 
 
 def strongest(strengths: dict[str, float], most: int) -> list[str]:

@@ -62,6 +62,7 @@ def correlate(
         },
         answer="".join(sentences[:1]),
         findings=sentences[1:],
+        cautions=_plot_data.far_value_cautions(values, r) if method == "pearson" else [],
         notes=["Each pair is measured on the rows that have both values."]
         if measured.rows.min() < len(state.train)
         else [],

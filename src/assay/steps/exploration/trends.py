@@ -84,6 +84,7 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
         state,
         metrics=dict(table.drop(columns="rows").items()),
         answer=finding,
+        cautions=_plot_data.far_value_cautions(values, measured.r),
         notes=[
             "Each line is fitted by least squares to one column alone; its band holds the true "
             "line with 95% confidence, if the rows are independent.",

@@ -315,3 +315,19 @@ def test_what_would_fill_the_memory_is_refused(mistakes, options, said):
 def test_values_whose_squares_overflow_are_refused(mistakes):
     data = "data: {columns: {x: [1, 2, 3, 4, 5, 1e300]}}"
     assert "'x' holds values beyond" in mistakes(f"{data}\nsteps: [cluster: {{model: HDBSCAN}}]")
+
+
+def test_columns_of_noise_describe_hardly_any_cluster(run):
+    random = np.random.default_rng(0)
+    side = np.arange(400) % 20
+    columns = {
+        "x": (10 * side + random.normal(size=400)).tolist(),
+        "first": np.where(side == 0, "yes", "no").tolist(),
+        "shop": [f"s{n}" for n in random.integers(0, 30, 400)],
+        "noise": random.normal(size=400).tolist(),
+    }
+    steps = [{"keep": {"columns": "x"}}, {"cluster": {"k": 20}}, "describe_clusters"]
+    said = run({"data": {"columns": columns}, "steps": steps}).findings
+    said = [one for one in said if one.startswith("By the other columns")]
+    assert len(said) == 20 and "more rows with first yes (100% against 5" in said[0]
+    assert sum("chance aside" in one for one in said) >= 17

@@ -1,12 +1,13 @@
 """What sets each cluster apart, in the columns that formed it or in others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
+from scipy import stats
 
 from assay.arrays import Array
 from assay.data.dataset import columns_of, kind_of
@@ -72,7 +73,7 @@ class Profile:
             each = (self._words(cluster, n, first=n == telling[0]) for n in telling)
             return f"has {listing(each)}"
         if not ranked:
-            return "is like the other rows in all that is known of it"
+            return "is like the other rows, chance aside"
         return f"stands out in no one column; at most it has {self._words(cluster, ranked[0])}"
 
     def _ranked(self, cluster: int) -> list[int]:
@@ -197,10 +198,27 @@ def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
         state,
         metrics={"explained": ties.to_dict()},
         answer=f"The clusters account for {strongest}.",
-        findings=described.sentences("By the other columns, cluster"),
+        findings=_beyond_chance(described, table, labels).sentences(
+            "By the other columns, cluster"
+        ),
         tables=[Table("profile", "Means, and shares of each category, by cluster", means)],
         plots=[plot("profile", title, draw.by_column, panels)],
     )
+
+
+def _beyond_chance(described: Profile, table: pd.DataFrame, labels: Array) -> Profile:
+    """Without the traits that rows drawn at random could show; each cluster has a 5% level."""
+    known = table.notna()[[column for column, _ in described.traits]].to_numpy()
+    sizes = pd.DataFrame(known).groupby(labels).sum().loc[0:].to_numpy()
+    rows = known.sum(axis=0)
+    z = np.abs(described.deviations) * np.sqrt(sizes * (rows - 1) / np.maximum(rows - sizes, 1))
+    p = 2 * stats.norm.sf(z)
+    counted = [n for n, (_, category) in enumerate(described.traits) if category is not None]
+    own, overall = np.rint(described.means * sizes), np.rint(described.overall * rows)
+    for n in counted:
+        p[:, n] = stats.hypergeom.sf(own[:, n] - 1, rows[n], overall[n], sizes[:, n])
+    stands = p < 0.05 / len(described.meaningful)
+    return replace(described, deviations=np.where(stands, described.deviations, 0))
 
 
 def _tie(column: pd.Series, labels: Array) -> float:

@@ -115,7 +115,7 @@ def test_a_far_row_does_not_squeeze_the_clusters(figures_of):
     steps = [{"cluster": {"k": 3}}]
     figure = figures_of({"data": table(x=x.tolist(), y=y.tolist()), "steps": steps})
     figure = figure["cluster/clusters_2d"]
-    assert figure.axes[0].get_xlim()[1] < 20 and "beyond it: 1)" in figure.get_suptitle()
+    assert figure.axes[0].get_xlim()[1] < 20 and "(1 far row" in figure.get_suptitle()
     assert sum(len(labelled(figure.axes[0], f"cluster {n}")) for n in range(3)) == 200
 
 

@@ -6,6 +6,7 @@ import pytest
 from matplotlib.colors import to_hex
 from sklearn.datasets import load_iris
 
+from assay.plots import theme
 from assay.plots.theme import COLOURS, GREY
 
 IRIS = load_iris()
@@ -121,3 +122,38 @@ def test_odd_columns_are_drawn(figures_of, write, options):
 )
 def test_what_cannot_be_drawn_is_told(mistakes, options, said):
     assert said in mistakes(iris(**options))
+
+
+def test_no_class_takes_the_grey_of_noise(figures_of):
+    experiment = iris("scale", {"cluster": {"model": "DBSCAN"}}, **PETALS)
+    experiment["steps"][-1]["plot"]["hue"] = ["cluster", "species"]
+    species = set(colours(figures_of(experiment)["plot/plot"].axes[1]))
+    assert len(species) == 3 and GREY not in species
+
+
+def test_a_long_name_stays_within_its_axis(figures_of):
+    name = "Annual income before tax and other deductions"
+    data = {"columns": {"x": [1, 2, 3, 4], name: [2, 3, 5, 7]}}
+    steps = [{"plot": {"x": name, "y": "x", "col": "x"}}]
+    figure = figures_of({"data": data, "steps": steps})["plot/plot"]
+    figure.draw_without_rendering()
+    for axes in figure.axes:
+        assert axes.get_xlabel().split() == name.split()
+        assert axes.xaxis.label.get_window_extent().width < axes.bbox.width
+
+
+def test_a_letter_that_the_font_lacks_comes_from_a_spare_one(monkeypatch, caplog):
+    def letter():
+        return theme.png("Ⓐ", lambda figure: None)
+
+    monkeypatch.setattr(theme, "_SPARE_FONTS", ["Not installed"])
+    box = letter()
+    monkeypatch.setattr(theme, "_SPARE_FONTS", ["Not installed", "STIXGeneral"])
+    assert letter() != box and not caplog.records
+
+
+@pytest.mark.parametrize("model", ["PCA", "MDS"])
+def test_clusters_of_a_projection_are_drawn_on_its_components(figures_of, model):
+    steps = [{"reduce": {"model": {model: {"n_components": 2}}}}, {"cluster": {"k": 3}}]
+    (axes,) = figures_of({"data": "iris", "steps": steps})["cluster/clusters_2d"].axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("component 1", "component 2")

@@ -135,6 +135,8 @@ def _argument(parameter: inspect.Parameter, value: Any, ours: Mapping[str, Maker
         return float(value)
     if (kind := option.rpartition("_")[2]) in _NESTED:
         return build(value, kind)
+    if isinstance(value, str) and value.startswith("("):
+        raise Mistake(f"YAML has square brackets for Python's round ones, as in {option}: [3, 3].")
     is_number = type(parameter.default) in (int, float) or parameter.default is parameter.empty
     if is_number and isinstance(value, str) and option not in _REQUIRED_TEXT:
         raise Mistake(f"{option} should be a number, such as 0.5 or 1/255, but it is {value!r}.")

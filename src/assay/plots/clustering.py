@@ -55,9 +55,8 @@ def scatter(
         axes.plot(*(ring + mean[:, None]), color=colour(cluster), lw=1.3, label=name)
     if 0 < len(centres) <= MOST_IN_LEGEND:
         axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, label="centre")
-    axes.set(
-        **{f"{axis}label": shorten(name, 44) for axis, name in zip("xyz", names, strict=False)}
-    )
+    for axis, name in zip("xyz", names, strict=False):
+        axes.set(**{f"{axis}label": shorten(name, 26 if in_space else 60)})
     if in_space:
         axes.locator_params(nbins=5)
         axes.set_box_aspect(None, zoom=0.9)
@@ -190,7 +189,9 @@ def by_column(figure: Figure, panels: Sequence[Panel]) -> None:
         axes_grid(figure, len(panels), 2.9), panels, strict=True
     ):
         clusters = np.arange(len(values))
-        axes.set(title=shorten(name, 32), xlabel="cluster", xticks=clusters)
+        axes.set(
+            title=shorten(name, 32), xlabel="cluster", xticks=clusters[:: 1 + len(values) // 11]
+        )
         if categories is None:
             inks = [colour(n) for n in range(len(values))]
             axes.vlines(clusters, values[:, 0], values[:, 4], inks, lw=1.2)

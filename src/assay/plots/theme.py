@@ -1,6 +1,8 @@
 """The one theme, and turning a drawing function into a file."""
 
 import io
+import logging
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,6 +46,11 @@ _THEME: dict[Any, Any] = {
     "svg.hashsalt": "assay",
     "pdf.fonttype": 42,
 }
+# For the scripts that matplotlib's own font lacks, as macOS, Windows and Linux name them.
+_SPARE_FONTS = [
+    *["Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"],
+    *["Noto Sans CJK JP", "WenQuanYi Micro Hei", "Noto Sans Devanagari", "Noto Sans Thai"],
+]
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -64,30 +71,53 @@ def log_scale(axes: "Axes", which: str) -> None:
 
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_formatter("{x:g}")
+    axis.set_major_formatter("{x:,.10g}")
     axis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
 
 
 @contextmanager
 def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterator["Figure"]:
     """The figure, within the theme, which it needs until it is rendered."""
-    import textwrap
-
     import matplotlib.style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
     theme = _THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
-    with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
-        # A script that the font lacks shows as boxes; the tables and the page have it right.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with matplotlib.style.context(["default", theme]), _spare_fonts():
         figure = FigureCanvasAgg(Figure(layout="constrained", dpi=paper.dpi)).figure
         draw(figure)
+        _wrap_labels(figure)
         figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 9.5), max_lines=3))
         if paper.size:
             _resize(figure, paper.size)
         yield figure
+
+
+@contextmanager
+def _spare_fonts() -> Iterator[None]:
+    """A letter that no installed font has shows as a box; the tables and the page have it right."""
+    from matplotlib import font_manager, rcParams
+
+    installed = font_manager.get_font_names()
+    rcParams["font.family"] = ["sans-serif", *(one for one in _SPARE_FONTS if one in installed)]
+    log = logging.getLogger(font_manager.__name__)  # it tells of each font that has no bold
+    log.disabled, before = True, log.disabled
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            yield
+    finally:
+        log.disabled = before
+
+
+def _wrap_labels(figure: "Figure") -> None:
+    """Matplotlib lets a label that is longer than its axis run into its neighbours."""
+    for axes in figure.axes:
+        wide, high = axes.get_position(original=True).size * figure.get_size_inches()
+        for text, inches in (axes.title, wide), (axes.xaxis.label, wide), (axes.yaxis.label, high):
+            if "\n" not in (words := text.get_text()):
+                text.set_text(textwrap.fill(words, max(24, int(inches * 15))))
 
 
 def _resize(figure: "Figure", size: tuple[float, float]) -> None:

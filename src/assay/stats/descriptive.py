@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from assay.arrays import Array
+from assay.text import count
 
 MOST_BINS = 40
 
@@ -114,6 +115,13 @@ def view_of(points: Array) -> tuple[Array, Array]:
     spreads = [Spread.of(column) for column in points.T]
     low, high = np.transpose([_view(one.values) for one in spreads])
     return low, high
+
+
+def within_view(points: Array) -> tuple[Array, str]:
+    """The points with far ones moved to the edge, and what a title adds about those."""
+    drawn = points.clip(*view_of(points))
+    far = int(((drawn < points) | (drawn > points)).any(axis=1).sum())
+    return drawn, f" ({count(far, 'far row')} drawn at the edge)" if far else ""
 
 
 def _view(values: Array) -> tuple[float, float]:

@@ -9,11 +9,6 @@ def sample_of(rows: int, most: int, seed: int) -> NDArray[np.intp]:
     return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
 
 
-def at_the_edge(far: int) -> str:
-    """What a title adds when far rows are drawn nearer than they are."""
-    return f" (rows drawn at the edge that lie beyond it: {far:,})" if far else ""
-
-
 def of_all(shown: int, rows: int) -> str:
     """What a title adds when it shows a sample."""
     return f" ({shown:,} of {rows:,} rows)" if shown < rows else ""

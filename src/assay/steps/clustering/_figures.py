@@ -1,5 +1,6 @@
 """The pictures that every clustering gets, and those that suit its kind."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,8 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.plots import clustering, preprocessing
 from assay.stats import cluster_metrics
-from assay.stats.descriptive import view_of
-from assay.stats.sampling import at_the_edge, of_all, sample_of
+from assay.stats.descriptive import view_of, within_view
+from assay.stats.sampling import of_all, sample_of
 from assay.steps._wording import distinctly
 from assay.steps.clustering import _points
 from assay.steps.clustering._fit import neighbours_for
@@ -57,7 +58,7 @@ def own_units(state: State, space: pd.DataFrame) -> View | None:
 def flat_view(state: State, space: pd.DataFrame) -> View:
     """The columns themselves if there are only one or two, or else the principal components."""
     if (width := space.shape[1]) <= 2:
-        names = [f"{name}, as prepared" for name in space]
+        names = [_axis_name(state, str(name)) for name in space]
         return own_units(state, space) or View(names, np.eye(width), np.zeros(width))
     sample = space.to_numpy()[sample_of(len(space), MOST_POINTS_DRAWN, state.seed)]
     with np.errstate(invalid="ignore"):  # rows that are all alike have no shares of variance
@@ -65,6 +66,12 @@ def flat_view(state: State, space: pd.DataFrame) -> View:
     shares = np.nan_to_num(pca.explained_variance_ratio_)
     names = [f"component {n} ({share:.0%} of variance)" for n, share in enumerate(shares, 1)]
     return View(names, pca.components_.T, -pca.components_ @ pca.mean_)
+
+
+def _axis_name(state: State, column: str) -> str:
+    """Scikit-learn numbers what a projection makes from 0, as in pca0; `reduce` does from 1."""
+    made = None if column in state.features else re.fullmatch(r"_?[a-z]*(\d+)", column)
+    return f"component {int(made[1]) + 1}" if made else f"{column}, as prepared"
 
 
 def show(found: Found) -> list[Result | None]:
@@ -78,11 +85,9 @@ def _scatters(found: Found) -> Result:
     shown = sample_of(len(labels), MOST_POINTS_DRAWN, state.seed)
 
     def scatter(name: str, title: str, values: Array, axes: list[str], **more: Any) -> Plot:
-        low, high = view_of(values[shown])
-        drawn = values[shown].clip(low, high)
-        far = int(((values[shown] < low) | (values[shown] > high)).any(axis=1).sum())
-        title += of_all(len(shown), len(labels)) + at_the_edge(far)
-        centres = cluster_metrics.means(values, labels).clip(low, high)
+        drawn, moved = within_view(values[shown])
+        title += of_all(len(shown), len(labels)) + moved
+        centres = cluster_metrics.means(values, labels).clip(*view_of(values[shown]))
         return plot(name, title, clustering.scatter, drawn, labels[shown], axes, centres, **more)
 
     view = flat_view(state, found.space)

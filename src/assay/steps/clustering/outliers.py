@@ -18,6 +18,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.plots import clustering as draw
 from assay.plots import preprocessing
+from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _figures, _points, describe_clusters
 from assay.steps.exploration._plot_data import Groups
@@ -225,7 +226,7 @@ def _spread(groups: dict[str, Array], scores: Array, unusual: Array) -> Plot:
 def _map(state: State, space: pd.DataFrame, unusual: Array) -> Plot:
     shown = sample_of(len(space), _figures.MOST_POINTS_DRAWN, state.seed)
     view = _figures.flat_view(state, space)
-    points, codes = view.of(space.to_numpy()[shown]), unusual[shown].astype(int)
-    title = f"The rows that are called unusual{of_all(len(shown), len(space))}"
-    classes = ["ordinary", "unusual"]
+    points, moved = within_view(view.of(space.to_numpy()[shown]))
+    title = f"The rows that are called unusual{of_all(len(shown), len(space))}{moved}"
+    codes, classes = unusual[shown].astype(int), ["ordinary", "unusual"]
     return plot("map", title, preprocessing.rows, points, view.names, codes, "called", classes)

@@ -27,6 +27,10 @@ FEW_NUMBERS = 10  # a hue with no more than these gets a colour for each
 MOST_ROWS = dict.fromkeys(("scatter", "reg", "strip"), draw.MOST_DOTS)
 MOST_ROWS |= dict.fromkeys(("kde", "violin"), 20_000)
 _SPELLINGS = {"histogram": "hist", "density": "kde", "regression": "reg"}
+_FEWER = {
+    "number": "Make bands of it with `derive`, or use `kind: scatter` with it as x, y or hue",
+    "date": "Take its year or month with `date_parts`",
+}
 _BY_GROUP = ("box", "violin", "strip", "bar")
 _OF_ONE = ("hist", "kde", "ecdf", "count")
 
@@ -157,9 +161,10 @@ def _as_drawn(column: pd.Series, option: str, wanted: str) -> Any:
     if wanted != "groups" and not _is_words(column):
         return floats(column) if kind == "number" else column.dt.tz_localize(None)
     if (distinct := column.nunique()) > MOST_VALUES[option]:
+        way_on = _FEWER.get(kind, "Merge some with `map`, or keep some with `filter`")
         raise Mistake(
             f"{column.name!r} has {distinct:,} values, and `{option}` tells apart at most "
-            f"{MOST_VALUES[option]} here. Merge some with `map`, or keep some with `filter`."
+            f"{MOST_VALUES[option]} here. {way_on}."
         )
     groups = Groups.of(column)
     return pd.Categorical.from_codes(groups.codes, groups.names)
@@ -311,8 +316,12 @@ def _matched(own: Any, first: Any, places: dict[str, int], by_name: bool) -> dic
     if not found:
         shape = len(own.categories), len(first.categories)
         counts = cross_counts(own.codes.to_numpy(), first.codes.to_numpy(), shape)
-        pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
-        found = {own.categories[a]: places[first.categories[b]] for a, b in pairs}
+        real = [name for name in first.categories if places[name] >= 0]  # grey is only for noise
+        pairs = zip(
+            *linear_sum_assignment(counts[:, first.categories.isin(real)], maximize=True),
+            strict=True,
+        )
+        found = {own.categories[a]: places[real[b]] for a, b in pairs}
     spare = iter(range(len(places), len(places) + len(own.categories)))
     return {name: found[name] if name in found else next(spare) for name in own.categories}
 

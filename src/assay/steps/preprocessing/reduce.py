@@ -19,8 +19,8 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.estimators.preprocessing import for_pipeline, is_layout
 from assay.plots import preprocessing as draw
-from assay.stats.descriptive import view_of
-from assay.stats.sampling import at_the_edge, of_all, sample_of
+from assay.stats.descriptive import within_view
+from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _points
 from assay.steps.exploration._plot_data import Groups
 from assay.steps.preparing import add_stage
@@ -202,9 +202,8 @@ def _map(made: Projected) -> Result:
             groups = Groups.of(target)
             classes = [*groups.names, "(none)"]
             colours = groups.codes % len(classes)
-    points = made.after[shown, :2].clip(*view_of(made.after[shown, :2]))
-    title = f"The rows as {made.name} places them{of_all(len(shown), len(rows))}"
-    title += at_the_edge(int((points != made.after[shown, :2]).any(axis=1).sum()))
+    points, moved = within_view(made.after[shown, :2])
+    title = f"The rows as {made.name} places them{of_all(len(shown), len(rows))}{moved}"
     saved = min(max(MOST_SAVED_VALUES // len(rows), 2), len(made.components))
     places = _points.by_row(
         state, rows, dict(zip(made.components[:saved], made.after.T, strict=False))

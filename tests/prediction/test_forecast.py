@@ -160,3 +160,13 @@ def test_the_airline_series_against_a_loop_over_scikit_learn(run, shared):
         y.append(model.predict([[y[-n] for n in lags]])[0])
     assert said["prediction"][144:].tolist() == pytest.approx(y[144:])
     assert said["Month"].iloc[-1] == "1961-12"
+
+
+@pytest.mark.parametrize("as_text", [True, False])
+def test_added_periods_keep_the_zone(run, as_text):
+    times = pd.Series(pd.date_range("2024-03-30", periods=41, freq="h", tz="Europe/Berlin"))
+    times = times.map(pd.Timestamp.isoformat) if as_text else times
+    rows = pd.DataFrame({"when": times[:40], "y": range(40)})
+    steps = [{"lag": {"columns": "y", "time": "when"}}, {"keep": {"columns": "y_lag1"}}]
+    done = run({"target": "y", "steps": [*steps, "impute", {"fit": {"model": "Ridge"}}]}, data=rows)
+    assert api.predict(done, rows, ahead=1)["when"].tolist() == times.tolist()

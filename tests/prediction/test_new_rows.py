@@ -56,7 +56,7 @@ def test_options_of_reading_are_taken(run, parcels, write, assay):
         ({"far": np.nan}, "No row has a value of 'far'"),
         ({"far": [1, None, None]}, r"gaps in far \(2\)"),
         ({"far": [1, 2, 900]}, r"'far' lies far outside .* in 1 row \(900\)"),
-        ({"kg": 0.05}, "'kg' lies far outside .* in 3 rows"),
+        ({"kg": [0.05, 0.05, 50]}, "'kg' lies far outside .* in 2 rows"),
         ({"zone": ["020", "040", "040"]}, "never saw, '040', in 2 rows"),
     ],
 )
@@ -248,3 +248,72 @@ def test_an_old_model_whose_join_replaced_a_column_asks_to_be_run_again(run, wri
     )
     with pytest.raises(Mistake, match="Run its experiment again"):
         api.predict(old, "a.csv")
+
+
+@pytest.mark.parametrize("change", [{"far": [2000, 0, 8000]}, {"kg": 0.5}, {"kg": [5e4, 2e4, 9e4]}])
+def test_plain_numbers_in_another_scale_are_refused_until_vouched_for(run, parcels, change):
+    done = run(LINE.replace("[", "[derive: {columns: {kg: log(kg)}}, "))
+    (name,), rows = change, parcels[:3].assign(**change)
+    with pytest.raises(Mistake, match=f"'{name}' seems to be in another unit or scale"):
+        api.predict(done, rows)
+    assert api.predict(done, rows, {f"data.units.{name}": "same"})["prediction"].notna().all()
+
+
+def test_a_written_unit_or_one_tiny_value_is_no_other_scale(run, parcels):
+    said = api.predict(run(LINE), parcels[:1].assign(kg="50000 kg", far=0.001))
+    assert said["prediction"][0] == pytest.approx(100_000.001)
+
+
+def test_a_test_file_in_another_scale_is_a_caution(run, parcels):
+    parcels.assign(far=parcels["far"] * 1000).to_csv("test.csv", index=False)
+    done = run("data: parcels.csv\ntarget: y\nsteps: [split: {test: test.csv}]")
+    assert "'far' seems to be in another unit" in " ".join(done.cautions)
+
+
+@pytest.mark.parametrize(
+    ("sample", "then", "thinned"),
+    [
+        ("random", "aggregate: {by: zone, method: sum}", True),
+        ("first", "aggregate: {by: zone, method: sum}", True),
+        ("first", "aggregate: {by: id, method: sum}", False),
+        ("random", "lag: {columns: far}", True),
+        ("last", "lag: {columns: far}", False),
+    ],
+)
+def test_what_sample_has_thinned_is_not_repeated(run, parcels, sample, then, thinned):
+    steps = (
+        f"sample: {{rows: 0.5, method: {sample}}}, {then}, impute, encode, fit: {{model: Ridge}}"
+    )
+    done = run(f"data: parcels.csv\ntarget: y\nid: id\nsteps: [{steps}]")
+    assert any("Move it after" in caution for caution in done.cautions) == thinned
+    if thinned:
+        with pytest.raises(Mistake, match="Move `sample` after"):
+            api.predict(done, "parcels.csv")
+    else:
+        assert len(api.predict(done, "parcels.csv")) == 64
+
+
+def test_a_target_that_was_replaced_is_told(run, parcels):
+    with pytest.warns(UserWarning, match=r"are of log\(y\), which replaced y"):
+        api.predict(run(LINE.replace("[", "[derive: {columns: {y: log(y)}}, ")), parcels)
+
+
+def test_infinity_is_named_by_its_column(run, parcels):
+    with pytest.raises(Mistake, match="infinite values in 'far'"):
+        api.predict(run(LINE), parcels[:2].assign(far=[1, np.inf]))
+
+
+@pytest.mark.parametrize("positive", ["high", "low"])
+def test_a_logistic_regressions_reasons_are_its_terms_in_log_odds(run, parcels, positive):
+    rows = parcels[["kg", "far", "zone"]].assign(y=np.where(parcels["y"] > 99, "high", "low"))
+    rows.loc[::7, "far"], rows.loc[::5, "zone"] = np.nan, "040"
+    steps = ["impute", "encode", {"fit": {"model": "LogisticRegression"}}]
+    done = run({"target": "y", "positive": positive, "steps": steps}, data=rows)
+    said = api.predict(done, rows, why=True)
+    x = done.model.pipeline[:-1].transform(rows[done.model.columns])
+    terms = (x - x.mean()) * done.model.estimator.coef_[0] * (1 if positive == "low" else -1)
+    assert set(said["explained"]) == {f"log_odds_{positive}"}
+    for name, found in effects(said).items():
+        np.testing.assert_allclose(found, terms.filter(like=name).sum(axis=1), atol=1e-9)
+    total = said.filter(regex="^average|^effect_|other_effects").sum(axis=1)
+    np.testing.assert_allclose(1 / (1 + np.exp(-total)), said[f"probability_{positive}"], atol=1e-9)

@@ -45,9 +45,8 @@ def _check_output(output: Path, data: Path, folder: Path) -> None:
     if output.exists() and data.exists() and output.samefile(data):
         raise Mistake(f"{output} is the input, which would be lost. Choose another file for -o.")
     if output.suffix.lower() not in SUFFIXES:
-        raise Mistake(
-            f"Call the file {output.stem}.csv, {output.stem}.xlsx or {output.stem}.parquet."
-        )
+        stem = output.name.partition(".")[0]
+        raise Mistake(f"Call the file {stem}.csv, {stem}.xlsx or {stem}.parquet.")
     if output.exists() and not output.is_file():
         raise Mistake(f"{output} is not an ordinary file. Name a file for -o, as in predicted.csv.")
     if output.exists() and output.resolve().is_relative_to(folder.resolve()):

@@ -92,7 +92,9 @@ def _of_table(
         target=expected.target,
     )
     migration.refuse_ungrouped(rows.data.table, steps)
-    made = of_rows.predict(model, expected, rows.data.table, ahead=ahead, why=why)
+    made = of_rows.predict(
+        model, expected, rows.data.table, ahead=ahead, why=why, in_scale=rows.with_units
+    )
     output = Output(rows, made.said, [*rows.cautions, *made.cautions], made.added)
     if made.reshaped is not None:
         return replace(output, rows=made.reshaped)

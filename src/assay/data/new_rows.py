@@ -24,6 +24,7 @@ from assay.text import listing
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
 _DIGITS = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+SAME_UNIT = "same"
 _CURRENCIES = tuple("$€£¥₹")
 
 
@@ -36,6 +37,7 @@ class NewRows:
     found: Found
     kinds: Sequence[str | None]  # that the columns had in the model's own data
     is_frame: bool
+    with_units: Collection[str]  # the columns whose unit is written or declared, and the model's
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -128,15 +130,13 @@ def read_like(
         if used is not None:
             merged["kinds"] |= {name: "text" for name in names if name not in used}
         read = tables.typed(found, merged)
-        declared = {
-            column_named(n, read.table): "%" if u == "percent" else str(u)
-            for n, u in declared.items()
-        }
+        declared = {column_named(name, read.table): str(unit) for name, unit in declared.items()}
         about_units = _check_units(read, merged["like"] or {}, declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)
     kinds = [learned.get(name) for name in names]
-    return NewRows(replace(read, table=table), cautions, found, kinds, not isinstance(data, Path))
+    is_frame, with_units = not isinstance(data, Path), {*read.units, *declared}
+    return NewRows(replace(read, table=table), cautions, found, kinds, is_frame, with_units)
 
 
 def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -166,9 +166,10 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         column, written = read.table[name], read.units.get(name)
         if kind_of(column) != "number" or column.isna().all():
             continue
-        had, has = like.get("units", {}).get(name), written or declared.get(name)
-        expected = had or like.get("declared", {}).get(name) or declared.get(name)
-        if has == expected or not (had or has):
+        said = "%" if declared.get(name) == "percent" else declared.get(name)
+        had, has = like.get("units", {}).get(name), written or said
+        expected = had or like.get("declared", {}).get(name) or said
+        if has in (expected, SAME_UNIT) or not (had or has):
             continue
         if tables.is_format_1(like):
             cautions.append(

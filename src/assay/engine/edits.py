@@ -32,6 +32,8 @@ class Edit:
 
     __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
     across_rows: ClassVar[bool] = False  # whether a row's values depend on other rows
+    # Such values, made after `sample` had taken some of those rows away. Whole data gives others.
+    thinned: bool = field(default=False, kw_only=True)
 
     @property
     def reads(self) -> list[str]:

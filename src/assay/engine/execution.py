@@ -23,7 +23,6 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes
 from assay.signatures import validate
-from assay.text import listing
 
 _ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
@@ -129,12 +128,8 @@ def _call(call: Call, state: State, data: Mapping[str, Dataset]) -> tuple[Result
     if not step.changes_state and result.state is not state:
         raise TypeError(f"The step {step.name} changed the state, so it must declare `gives`.")
     result = replace(result, state=after(step, call.options, state, result.state))
-    if state.awaited and (withheld := target.ingredients(result.state)):
-        told = (
-            f"The target {result.state.target} is made here, so these are no features unless a "
-            f"later `keep` names them: {listing(sorted(withheld), 12)}."
-        )
-        result = replace(result, findings=[*result.findings, told])
+    if state.awaited:
+        result = result.merge(target.told(result.state))
     return result, arguments
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import Kind, columns_of, kind_of
+from assay.data.magnitudes import Magnitude, magnitudes
 from assay.engine import edits as editing
 from assay.engine import replay
-from assay.engine.edits import Edit, Lag, Melt
+from assay.engine.edits import Derive, Edit, Lag, Melt
 from assay.engine.model import Model
 from assay.engine.state import State
 from assay.errors import Mistake
@@ -28,7 +29,9 @@ class Input:
     gaps: float = 0  # the share of the rows
     low: float | None = None
     high: float | None = None
+    mean: float | None = None
     categories: list[str] | None = None
+    shares: list[float] | None = None  # of all the rows, in each category
     constant: bool = False  # within each series, so that it is known ahead
     typical: list[Any] = field(default_factory=list)  # equal slices of its values, shuffled
 
@@ -42,6 +45,8 @@ class Expected:
     inputs: dict[str, Input]
     timeline: Lag | None = None  # the time and the series, for adding periods
     averages: dict[str, float] = field(default_factory=dict)  # of `replay.measured`
+    magnitudes: dict[str, Magnitude] = field(default_factory=dict)  # of numbers before any edit
+    target_formula: str = ""  # where a step replaced the target that was read
 
     @classmethod
     def of(cls, state: State, model: Model) -> Self:
@@ -61,9 +66,17 @@ class Expected:
         averages = {}
         with suppress(Mistake):  # it only labels the rows that it was fitted on
             averages = replay.measured(model, sample[model.columns]).mean().to_dict()
-        spellings = _spellings(state, raw)
+        read = _as_read(state, raw)
         return cls(
-            list(state.data.table), state.target, edits, spellings, inputs, timeline, averages
+            columns=list(state.data.table),
+            target=state.target,
+            edits=edits,
+            spellings={name: _categories(read[name]) for name in columns_of(read, "category")},
+            inputs=inputs,
+            timeline=timeline,
+            averages=averages,
+            magnitudes=magnitudes(read.filter(sorted(_amounts(edits, model.columns)))),
+            target_formula=_target_formula(state),
         )
 
     @property
@@ -97,6 +110,7 @@ class Expected:
         typed = {
             "edits": list(map(editing.from_plain, plain["edits"])),
             "inputs": {name: Input(**one) for name, one in plain["inputs"].items()},
+            "magnitudes": {name: Magnitude(*one) for name, one in plain["magnitudes"].items()},
             "timeline": plain["timeline"] and editing.from_plain(plain["timeline"]),
         }
         return cls(**{**plain, **typed})
@@ -118,12 +132,16 @@ def _described(column: pd.Series, series: Any, typical: list[Any]) -> Input:
     kind, known = kind_of(column), ~pd.isna(column.array)
     numbers = column.to_numpy()[known] if kind == "number" and known.any() else None
     grouped = series is not None and series.any()
+    shares = (column.value_counts() / len(column)).rename(str) if kind == "category" else None
+    categories = None if shares is None else sorted(shares.index[shares > 0])
     return Input(
         kind,
         gaps=float(1 - known.mean()),
         low=None if numbers is None else float(numbers.min()),
         high=None if numbers is None else float(numbers.max()),
-        categories=_categories(column) if kind == "category" else None,
+        mean=None if numbers is None else float(numbers.mean()),
+        categories=categories,
+        shares=None if shares is None else shares[categories].tolist(),
         constant=bool(grouped and column.groupby(series).nunique().max() == 1),
         typical=typical,
     )
@@ -149,12 +167,23 @@ def _slices(column: pd.Series, slices: int) -> list[Any]:
     return typical.tolist() + [None] * (slices - len(typical))
 
 
-def _spellings(state: State, used: set[str]) -> dict[str, list[str]]:
-    read = state.data.table
-    read = read[[name for name in columns_of(read, "category") if name in used]]
+def _as_read(state: State, used: set[str]) -> pd.DataFrame:
+    """These columns of the training rows, before any edit."""
+    read = state.data.table[[name for name in state.data.table if name in used]]
     unseen = state.data.test if state.keys else state.test  # new rows have numbers of their own
-    read = read if unseen is None else read[~read.index.isin(unseen)]
-    return {name: _categories(column) for name, column in read.items()}
+    return read if unseen is None else read[~read.index.isin(unseen)]
+
+
+def _amounts(edits: list[Edit], columns: list[str]) -> set[str]:
+    """The columns whose values go into the model's, as those of a key do not."""
+    names = {*columns, *(name for edit in edits if isinstance(edit, Lag) for name in edit.columns)}
+    made = editing.origins(edits)
+    return names.union(*(made.get(name, ()) for name in names))
+
+
+def _target_formula(state: State) -> str:
+    made = [one for one in state.edits if isinstance(one, Derive) and one.name == state.target]
+    return ", then ".join(one.formula for one in made) if state.target in state.data.table else ""
 
 
 def _timeline(state: State, edits: list[Edit], model: Model) -> Lag | None:

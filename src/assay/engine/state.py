@@ -39,6 +39,8 @@ class State:
     positive: Label | None = None  # as written; see `positive_class`
     awaited: Mapping[str, Any] | None = None  # target, task and positive, until a step makes it
     hidden: frozenset[str] = frozenset()  # never features: made from the target, or the split's key
+    kept: frozenset[str] = frozenset()  # named by the last `keep`: features, even in the target
+    sampled: Literal["random", "first", "last"] | None = None  # how `sample` chose these rows
     dropped: pd.DataFrame = field(default_factory=pd.DataFrame)  # as they were when removed
     keys: tuple[str, ...] = ()  # the columns that tell apart the rows that a step made
     test: pd.Index | None = None

@@ -11,9 +11,10 @@ from assay.data.dataset import kind_of
 from assay.engine.edits import origins
 from assay.engine.labels import as_labels
 from assay.engine.options import find_column
+from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any, suggest
-from assay.text import count
+from assay.text import count, listing
 
 MAX_CLASSES = 1000
 
@@ -50,7 +51,7 @@ def settled(state: State) -> State:
     settings = resolve(state, state.awaited, mistakes)
     raise_any(mistakes)
     state = state.replace(**settings, awaited=None, given=state.given | {"target"})
-    return state.replace(hidden=(state.hidden | ingredients(state)) - {state.target})
+    return state.replace(hidden=(state.hidden | (ingredients(state) - state.kept)) - {state.target})
 
 
 def settled_if_made(state: State) -> State:
@@ -67,6 +68,22 @@ def ingredients(state: State) -> set[str]:
     sources = made.get(state.target, set())
     family = {name: {name, *made.get(name, ())} for name in state.table}
     return {name for name, own in family.items() if own & sources and state.target not in own}
+
+
+def told(state: State) -> Result:
+    """What has become of the ingredients, for the step that made the target."""
+    found, made = ingredients(state), f"The target {state.target} is made here"
+    findings, cautions = [], []
+    if withheld := sorted(found & state.hidden):
+        findings.append(
+            f"{made}, so these are no features unless `keep` names them: {listing(withheld, 12)}."
+        )
+    if kept := sorted(found.intersection(state.features)):
+        cautions.append(
+            f"{made}, and an earlier `keep` names {listing(kept, 12)}, so the model may read the "
+            "answer off its features. Unless that is meant, `drop` them after this step."
+        )
+    return Result(state, findings=findings, cautions=cautions)
 
 
 def _check_suits(name: str, column: pd.Series, task: str) -> None:

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
-from assay.data.dataset import as_categories, kind_of
+from assay.data.dataset import as_categories, columns_of, kind_of
+from assay.data.magnitudes import Magnitude, other_scales
+from assay.data.new_rows import SAME_UNIT
 from assay.engine import replay
 from assay.engine.expected import Expected, Input
 from assay.engine.model import Model
-from assay.errors import Mistake
+from assay.errors import Mistake, raise_any
 from assay.text import cell, count, listing, quoted
 
 MOST_SENTENCES = 3
@@ -39,11 +42,26 @@ def _as_kind(column: pd.Series, was: Input) -> pd.Series:
         raise Mistake(message) from None
 
 
+def refuse_other_scales(table: pd.DataFrame, known: Mapping[str, Magnitude]) -> None:
+    way_on = "Convert it, or if it is right, say so with"
+    raise_any(
+        [
+            Mistake(f"{told} {way_on} `data.units.{name}={SAME_UNIT}`.")
+            for name, told in other_scales(table, known)
+        ]
+    )
+
+
 def predicted(model: Model, features: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """What the model says, by the rows' index; less rows with gaps in the columns named second."""
     try:
         return replay.predicted(model, features).set_axis(features.index), []
     except Mistake:
+        if endless := [n for n in columns_of(features, "number") if np.isinf(features[n]).any()]:
+            raise Mistake(
+                f"{model.name} cannot take the infinite values in {quoted(endless)}. Read them as "
+                "gaps with `data.missing=[.inf,-.inf]`."
+            ) from None
         if not (strict := _taking_no_gaps(model, features)):
             raise
     whole = features.dropna(subset=strict)

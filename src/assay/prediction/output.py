@@ -1,15 +1,19 @@
 """The input as it was typed, with our columns after it."""
 
+import re
 import warnings
 from dataclasses import dataclass
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from assay.arrays import Array
 from assay.data import writing
 from assay.data.dataset import as_word, kind_of
 from assay.data.new_rows import NewRows
 from assay.prediction.forecast import Added
+
+_ZONE = re.compile(r"(?<=:\d\d) ?(?:Z|[-+]\d\d:?\d\d)$")
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def _with_periods(rows: pd.DataFrame, names: list[str], added: Added) -> pd.Data
     for name, times in list(added.times.items())[:1]:
         given, coming = times[: len(rows)], times[len(rows) :].reset_index(drop=True)
         if name in own:
-            later[own[name]] = _written_like(rows[own[name]], given, coming)
+            later[own[name]] = _written_like(rows[own[name]], given, coming, added.last)
         else:  # a step made it
             rows, later[name] = rows.assign(**{name: given.to_numpy()}), coming
     # A gap would turn whole numbers into floats, and round long ones.
@@ -51,17 +55,26 @@ def _with_periods(rows: pd.DataFrame, names: list[str], added: Added) -> pd.Data
     return pd.concat([rows.astype(whole), later], ignore_index=True)
 
 
-def _written_like(cells: pd.Series, given: pd.Series, coming: pd.Series) -> pd.Series:
-    """The coming times in the form of the given ones, where that form holds them whole."""
+def _written_like(cells: pd.Series, given: pd.Series, coming: pd.Series, last: Array) -> pd.Series:
+    """The coming times in the form of the given ones, where that form holds them whole.
+
+    Each has the zone of the row that it follows, whose position is in `last`.
+    """
+    if isinstance(cells.dtype, pd.DatetimeTZDtype):
+        moments = cells.iloc[last].reset_index(drop=True)
+        if (by_clock := coming - moments.dt.tz_localize(None)).min() < pd.Timedelta(days=1):
+            return moments + by_clock
+        return coming.dt.tz_localize(cells.dt.tz, ambiguous=True, nonexistent="shift_forward")
     if kind_of(given) != "date" or kind_of(cells) == "date":
         return coming
     known = given.notna().to_numpy()
-    words = [as_word(cell).strip() for cell in cells[known][-100:]]
+    words = [_ZONE.sub("", as_word(cell).strip()) for cell in cells[known][-100:]]
     for day_first in (False, True):
         with warnings.catch_warnings(action="ignore"):  # that it did not need `dayfirst`
             form = guess_datetime_format(words[-1], dayfirst=day_first)
         if form and given[known][-100:].dt.strftime(form).tolist() == words:
             written = coming.dt.strftime(form)
             if pd.to_datetime(written, format=form).eq(coming).all():
-                return written.astype(int) if kind_of(cells) == "number" else written
+                zones = ["".join(_ZONE.findall(as_word(one).strip())) for one in cells.iloc[last]]
+                return written.astype(int) if kind_of(cells) == "number" else written + zones
     return coming.astype("str") if pd.api.types.infer_dtype(cells) == "string" else coming

@@ -18,6 +18,7 @@ from assay.engine.model import Model
 from assay.engine.periods import moment
 from assay.engine.traits import runs_alone
 from assay.errors import Mistake
+from assay.prediction import linear_reasons
 from assay.text import cell, count, shorten
 
 SHOWN = 5
@@ -51,9 +52,15 @@ def _reason(name: str, value: object) -> str:
 def shares(
     model: Model, features: pd.DataFrame, said: pd.Series, expected: Expected
 ) -> tuple[Array, Array, Array]:
-    """For each row: the scale, the training rows' average on it, and each column's effect."""
+    """For each row: the scale, the training rows' average on it, and each column's effect.
+
+    Of two classes the scale is the positive one's, and otherwise that of the class predicted.
+    """
     if not expected.averages:
         raise Mistake("This model was saved without what --why needs. Run its experiment again.")
+    labels = np.asarray(said if model.positive is None else [model.positive] * len(said))
+    if exact := linear_reasons.shares(model, features, labels, expected):
+        return exact
     typical, width = expected.typical_rows(), features.shape[1]
     each_row = len(typical) * width**2
     if width > MOST_COLUMNS:
@@ -61,7 +68,7 @@ def shares(
     if each_row * len(features) > MOST_CELLS:
         most = count(MOST_CELLS // each_row, "row")
         raise Mistake(f"With this model, --why takes up to {most}. Give it those that matter.")
-    scales = _scales(model, said, list(expected.averages))
+    scales = _scales(model, labels, list(expected.averages))
     size = max(1, replay.VALUES_AT_A_TIME // each_row)
     batches = [
         (features[at : at + size], scales[at : at + size]) for at in range(0, len(said), size)
@@ -77,11 +84,9 @@ def shares(
     return scales, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None]
 
 
-def _scales(model: Model, said: pd.Series, measures: list[str]) -> Array:
-    """Of two classes the positive one's, and otherwise that of the class or cluster predicted."""
+def _scales(model: Model, labels: Array, measures: list[str]) -> Array:
     if model.task in ("regression", "outliers"):
-        return np.repeat(measures[0], len(said))
-    labels = said if model.positive is None else [model.positive] * len(said)
+        return np.repeat(measures[0], len(labels))
     return np.array([f"{measures[0].partition('_')[0]}_{label}" for label in labels])
 
 

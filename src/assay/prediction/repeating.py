@@ -19,7 +19,10 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
     for edit in expected.edits:
         lacking = _roots(edit.lacks(columns), absent)
         if isinstance(edit, Choice) and _needs_the_target(edit, table, lacking, expected):
-            cautions.append(f"With no {expected.target}, no row was left out for its value.")
+            cautions.append(
+                f"The experiment left out rows by their {expected.target}. These have none, so all "
+                "of them count, and their summaries or lags may differ."
+            )
         elif isinstance(edit, Choice) and lacking:
             absent |= dict.fromkeys(columns, lacking)  # no later summary or lag would be right
             columns = set()
@@ -35,14 +38,20 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
             columns = {*(edit.by if isinstance(edit, Aggregate) else columns), *edit.writes}
         ready -= set(edit.writes)
     if missing := _roots([name for name in expected.inputs if name not in columns], absent):
-        told = _lacking(missing, table, expected.used or ())
+        told = _lacking(missing, table, [*expected.columns, *(expected.used or ())])
         if expected.target in missing and any(isinstance(one, Lag) for one in expected.edits):
             told += (
                 f" It forecasts from earlier values of {expected.target}: give those rows too, "
                 "with it empty in the new ones, or give them alone with --ahead N."
             )
         raise Mistake(told)
-    return needed(chosen, expected.inputs)[0]
+    chosen, _ = needed(chosen, expected.inputs)
+    if any(edit.thinned for edit in chosen):
+        raise Mistake(
+            "The model learned from summaries or lags of the rows that `sample` left, and whole "
+            "data gives others. Move `sample` after that step, and run the experiment again."
+        )
+    return chosen
 
 
 def _roots(names: list[str], absent: dict[str, list[str]]) -> list[str]:

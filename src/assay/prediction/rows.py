@@ -1,11 +1,12 @@
 """A table of new rows and a model, put together."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from assay.engine.edits import Aggregate, Lag, since_reshape
+from assay.engine.edits import Aggregate, Edit, Lag, since_reshape
 from assay.engine.expected import Expected
 from assay.engine.model import Model
 from assay.errors import Mistake
@@ -29,9 +30,13 @@ def predict(
     ahead: int = 0,
     why: bool = False,
     slack: float = checks.FAR,
+    in_scale: Collection[str] = (),
 ) -> Predicted:
+    """`in_scale` are the columns that are known to be in the model's units, whatever their size."""
     cautions: list[str] = []
     edits = repeating.edits_for(table, expected, cautions)
+    if _aggregates(edits) == _aggregates(expected.edits):  # or else the rows are summaries
+        checks.refuse_other_scales(table.drop(columns=[*in_scale]), expected.magnitudes)
     later = since_reshape(edits)
     reshaped = emptied = None
     if reshaping := edits[: len(edits) - len(later)]:
@@ -48,6 +53,8 @@ def predict(
     cautions += checks.about_gaps(features, expected.inputs)
     cautions += checks.new_categories(features, expected.inputs)
     cautions += checks.beyond_range(features, expected.inputs, slack)
+    if formula := expected.target_formula:
+        cautions.append(f"The predictions are of {formula}, which replaced {expected.target}.")
     if why:
         said = said.join(reasons.reasons(model, features, said["prediction"], expected))
     rows = np.arange(len(table) + (len(added.last) if added else 0))
@@ -57,6 +64,10 @@ def predict(
             reshaped = pd.concat([table, emptied], ignore_index=True)
             rows = np.arange(len(reshaped))
     return Predicted(_for_each(said, rows), cautions, reshaped, added)
+
+
+def _aggregates(edits: list[Edit]) -> int:
+    return sum(isinstance(edit, Aggregate) for edit in edits)
 
 
 def _said(model: Model, features: pd.DataFrame, cautions: list[str]) -> pd.DataFrame:
@@ -71,7 +82,7 @@ def _said(model: Model, features: pd.DataFrame, cautions: list[str]) -> pd.DataF
             "the experiment and run it again."
         )
         if said.empty:
-            raise Mistake(told)
+            raise Mistake(" ".join([*cautions, told]))
         cautions.append(told)
     return said
 

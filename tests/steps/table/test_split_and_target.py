@@ -182,3 +182,11 @@ def test_a_split_that_lags_would_cross_is_refused(mistakes, days, lag, then, tol
 def test_whole_series_may_be_shuffled(run, days, then):
     steps = [{"lag": {"columns": "y", "time": "day", "group": "g"}}, *then]
     assert run(NOISE | {"steps": steps}).status == "done"
+
+
+def test_an_earlier_keep_leaves_a_source_of_the_target_a_feature_with_a_caution(run, lands):
+    experiment = per_head()
+    experiment["steps"].insert(0, {"keep": {"columns": ["GDP", "people"]}})
+    done = run(experiment)
+    assert done.model.columns == ["GDP", "people"]
+    assert "an earlier `keep` names GDP and people" in " ".join(done.cautions)

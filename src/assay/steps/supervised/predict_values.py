@@ -68,7 +68,7 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     expected = Expected.of(state, model)
     expected = replace(expected, edits=list(since_reshape(expected.edits)))
     typed = _read(state, rows, expected)
-    predicted = predict(model, expected, typed, slack=0)
+    predicted = predict(model, expected, typed, slack=0, in_scale=typed.columns)
     said = predicted.said
     unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
     findings = []

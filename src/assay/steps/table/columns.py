@@ -49,13 +49,14 @@ def keep(state: State, *, columns: Columns | None = None, kind: Kind | None = No
     """Keep only some columns, with the target and the id.
 
     Args:
-        columns: The columns to keep. One that the target was made from is a feature again.
+        columns: The columns to keep. One that a step makes the target from stays a feature.
         kind: Keep every column of this kind: number, category, date or text.
     """
     if columns is None and kind is None:
         raise Mistake("keep needs `columns` or `kind`, as in {kind: number}.")
     wanted = {*(columns or []), *(columns_of(state.table, kind) if kind else [])}
-    if released := ingredients(state) & {*(columns or [])}:
+    state = state.replace(kept=frozenset(columns or []))
+    if released := ingredients(state) & state.kept:
         unusable = {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
         state = state.replace(hidden=state.hidden - (released - unusable))
     return _without(state, [name for name in state.features if name not in wanted])

@@ -130,9 +130,8 @@ def lag(
             so many rows back, as for trading days.
     """
     backs = lags if isinstance(lags, list) else [lags]
-    edit = Lag(
-        [*dict.fromkeys(columns)], [*dict.fromkeys(backs)], time, [*dict.fromkeys(group or [])]
-    )
+    columns, group = [*dict.fromkeys(columns)], [*dict.fromkeys(group or [])]
+    edit = Lag(columns, [*dict.fromkeys(backs)], time, group, thinned=state.sampled == "random")
     _refuse_taken(state, edit.writes)
     refuse_too_large(len(state.table), len(edit.writes), "lag", "Take fewer columns or lags")
     if time is None and count == "periods":
@@ -145,7 +144,11 @@ def lag(
         notes.append(f"A lag of 1 is a step of {edit.period} in {edit.time}.")
     elif edit.time and count == "periods":
         notes.append(f"{edit.time} keeps no even step, so a lag of 1 is the row before.")
-    return Result(state, notes=notes, findings=_holes(edit, state.table))
+    caution = (
+        f"`sample` took rows out of the series that the lags follow. Move it after {state.step}."
+    )
+    cautions = [caution] if edit.thinned else []
+    return Result(state, notes=notes, findings=_holes(edit, state.table), cautions=cautions)
 
 
 def _dates_in_order(edit: Lag, table: pd.DataFrame) -> str | None:

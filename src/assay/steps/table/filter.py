@@ -78,6 +78,8 @@ def sample(
     ranks = np.arange(total)[:: -1 if method == "last" else 1]
     if method == "random":
         ranks = np.random.default_rng(state.seed).permutation(total)
+    if wanted < total and state.sampled != "random":
+        state = state.replace(sampled=method)
     return _keeping(state, ranks < min(wanted, total))
 
 

@@ -132,7 +132,22 @@ def aggregate(
                 made[f"{name}_{summary}" if suffixed else name] = name, summary
     raise_any(mistakes)
     told = listing(f"the {summary} of {name}" for name, summary in made.values()) or "one row"
-    return _reshaped(state, Aggregate(by, made), by, f"Took {told} for each {listing(by)}.")
+    edit = Aggregate(by, made, thinned=_cuts_groups(state, by))
+    result = _reshaped(
+        state.replace(sampled=None), edit, by, f"Took {told} for each {listing(by)}."
+    )
+    caution = (
+        f"`sample` left only some of the rows of each {listing(by)}, so the summaries are not "
+        f"those of the whole data. Move it after {state.step}."
+    )
+    return replace(result, cautions=[caution] if edit.thinned else [])
+
+
+def _cuts_groups(state: State, by: list[str]) -> bool:
+    """The first or last rows hold whole groups, but for one, if those stand together."""
+    if state.sampled in (None, "random"):
+        return state.sampled is not None
+    return not state.table.groupby(by, dropna=False, sort=False).ngroup().is_monotonic_increasing
 
 
 def _check_summary(column: pd.Series, summary: Summary) -> None:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator
 
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates, instants
+from assay.data.magnitudes import magnitudes, other_scales
 from assay.engine.options import Column, Fraction
 from assay.engine.periods import moment
 from assay.engine.registry import step
@@ -55,8 +56,10 @@ def split(
         raise Mistake(f"A split needs at least two rows{with_target}.")
     if time or group:
         state = _keyed(state, time, group)
+    cautions = []
     if state.test is not None:
         _check_own_split(state)
+        cautions = _other_scales(state)
         note = "The data came with its own split, which is kept."
         note = note if isinstance(test, float) else "The test rows are those of the second file."
     elif not isinstance(test, float):
@@ -75,9 +78,13 @@ def split(
     notes = [note]
     if without := len(state.table) - len(in_test):
         notes.append(f"Not counted: {count(without, 'row')} with no {state.target}.")
-    return Result(
-        state, metrics={"train_rows": (~in_test).sum(), "test_rows": in_test.sum()}, notes=notes
-    )
+    metrics = {"train_rows": (~in_test).sum(), "test_rows": in_test.sum()}
+    return Result(state, metrics=metrics, notes=notes, cautions=cautions)
+
+
+def _other_scales(state: State) -> list[str]:
+    known = magnitudes(state.train.filter([*state.features, state.target]))
+    return [f"In the test rows, {told}" for _, told in other_scales(state.held_out, known)]
 
 
 def _check_own_split(state: State) -> None:

@@ -183,11 +183,13 @@ def test_a_search_for_features_follows_the_groups():
     )
 
 
-def test_standard_errors_are_clustered_as_statsmodels_does():
-    rows = noise()
+@pytest.mark.parametrize(("size", "kind"), [(60, "cluster-crv3"), (1500, "cluster")])
+def test_standard_errors_are_clustered_as_statsmodels_does(size, kind):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(size, 5)), columns=[*"abcdy"])
+    rows["unit"] = rows.index // 3
     done = run(rows, SPLITS["group"], {"fit": {"model": "LinearRegression"}}, "evaluate")
     rows = rows.drop(done.tables["evaluate/predictions"]["row"] - 1)
-    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": pd.factorize(rows["unit"])[0]}}
+    clustered = {"cov_type": kind, "cov_kwds": {"groups": pd.factorize(rows["unit"])[0]}}
     right = sm.OLS(rows["y"], sm.add_constant(rows[[*"abcd"]])).fit(use_t=True, **clustered)
     assert done.metrics["fit"]["p_values"] == pytest.approx(right.pvalues.iloc[1:].to_dict())
 

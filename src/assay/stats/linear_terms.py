@@ -16,7 +16,6 @@ from assay.arrays import Array
 Term = tuple[str, ...]  # a product of columns; the empty one is the constant
 Polynomial = dict[Term, float]
 MOST_TERMS = 2500
-_ROUNDING = 1e-11  # a direction that is this much shorter than the longest is none
 _LINEAR = {"PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"}
 _LINEAR |= {"LinearDiscriminantAnalysis", "GaussianRandomProjection", "SparseRandomProjection"}
 
@@ -109,42 +108,3 @@ def _written(term: Term) -> str:
 def _refuse_many(terms: int) -> None:
     if terms > MOST_TERMS:
         raise TooManyTermsError
-
-
-def rank(values: Array, has_intercept: bool) -> int:
-    """How many of the columns, with the intercept, are not sums of others."""
-    sizes = np.abs(values).max(axis=0, initial=0)
-    centred = (values - has_intercept * values.mean(axis=0)) / np.where(sizes > 0, sizes, 1)
-    singular = np.linalg.svd(centred, compute_uv=False)
-    return int((singular > singular.max(initial=0) * _ROUNDING).sum()) + has_intercept
-
-
-def standard_errors(
-    design: Array,
-    weights: Array,
-    contrasts: Array,
-    clustered: tuple[Array, Array] | None = None,
-) -> tuple[Array, int]:
-    """Of each row of `contrasts` times the coefficients, for unit noise; and the design's rank.
-
-    NaN where the data cannot settle it, as with columns that add up to another. `clustered` gives
-    each row's residual and block, for the sandwich estimate, which lets rows of a block be alike.
-    """
-    weighted = design * np.sqrt(weights)[:, None]
-    lengths = np.linalg.norm(weighted, axis=0)
-    lengths[lengths == 0] = 1
-    _, sizes, axes = np.linalg.svd(np.linalg.qr(weighted / lengths, "r"), full_matrices=False)
-    kept = int((sizes > sizes[0] * _ROUNDING).sum())
-    sizes, axes, contrasts = sizes[:kept], axes[:kept], contrasts / lengths
-    along = contrasts @ axes.T
-    outside = np.linalg.norm(contrasts - along @ axes, axis=1)
-    settled = outside <= 1e-6 * np.linalg.norm(contrasts, axis=1)
-    spread = along / sizes
-    if clustered:
-        residuals, blocks = clustered
-        pulls = pd.DataFrame(design * residuals[:, None]).groupby(blocks).sum().to_numpy()
-        count, rows = len(pulls), len(design)
-        small_sample = count / max(count - 1, 1) * (rows - 1) / max(rows - kept, 1)
-        root = np.asarray(np.linalg.qr(pulls / lengths @ axes.T / sizes, "r"))
-        spread = spread @ root.T * np.sqrt(small_sample)
-    return np.where(settled, np.linalg.norm(spread, axis=1), np.nan), kept

@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from assay.engine import registry
+from assay.engine import recipe, registry
 from assay.engine.addresses import assign_within
 from assay.engine.model import Model
 from assay.engine.options import Choice, Predictor, Scope
@@ -16,6 +16,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, Place, collecting, raise_any, suggest
 from assay.signatures import validate, with_defaults
 from assay.steps.supervised.fit import TargetTransform, unfitted
+from assay.text import count, listing
 from assay.yaml_files import inline, located, plain
 
 MOST_SETTINGS = 1000
@@ -87,6 +88,20 @@ def models(
         mistakes += [Mistake(one.message, ("grid", *_blamed(one, setting))) for one in found]
     raise_any(mistakes)
     return made
+
+
+def selected(fitted: State, addresses: Iterable[str]) -> list[str]:
+    """What the chosen model's selection keeps, which need not be what its step has told of."""
+    assert fitted.model is not None
+    varied, said = {address.partition(".")[0] for address in addresses}, []
+    for name, stage in fitted.model.pipeline.steps[:-1]:
+        if name in varied and recipe.needs_target(stage) and fitted.data.images is None:
+            kept = stage.get_feature_names_out()
+            said.append(
+                f"With the setting that {fitted.step} chose, {name} leaves "
+                f"{count(len(kept), 'column')}: {listing(kept)}."
+            )
+    return said
 
 
 def _blamed(mistake: Mistake, setting: Setting) -> list[str]:

@@ -17,8 +17,8 @@ from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.plots import generic as draw
-from assay.stats import criteria, linear_terms
-from assay.steps.model_selection._grid import Grid
+from assay.stats import criteria, standard_errors
+from assay.steps.model_selection._grid import Grid, selected
 from assay.steps.model_selection.validation_curve import Axis
 from assay.steps.supervised.fit import fit_and_report
 from assay.text import listing
@@ -64,6 +64,7 @@ def information_criteria(
         for place in dict.fromkeys(chosen.values())
     ]
     best = chosen[criterion]
+    fitted = fit_and_report(state, axis.models[best])
     own = Result(
         state,
         metrics={
@@ -72,11 +73,11 @@ def information_criteria(
         },
         answer=f"The best {model.name} has {'; '.join(votes)}.",
         cautions=_dependent_rows(state) + _cautions(table["parameters"], best, len(state.y_train)),
+        findings=selected(fitted.state, grid),
         notes=[f"The current model is the one that {_WORDS[criterion]} chose."],
         tables=[Table("criteria", "Lower is better; MDL is in bits", table, curve=True)],
         plots=_plots(state, axis, table, chosen),
     )
-    fitted = fit_and_report(state, axis.models[best])
     return Result.merge(Result(fitted.state), own, fitted)
 
 
@@ -125,7 +126,8 @@ def _parameters(estimator: Any, inputs: Any) -> int:
     if issparse(inputs):  # too wide to look for repeats in
         rank = min(has_weight.sum() + estimator.fit_intercept, inputs.shape[0])
     else:
-        rank = linear_terms.rank(np.asarray(inputs, float)[:, has_weight], estimator.fit_intercept)
+        weighted = np.asarray(inputs, float)[:, has_weight]
+        rank = standard_errors.rank(weighted, estimator.fit_intercept)
     return int(rank) * (len(getattr(estimator, "classes_", range(2))) - 1)
 
 

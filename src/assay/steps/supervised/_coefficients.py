@@ -3,19 +3,17 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from scipy.special import ndtr, stdtr
 
 from assay.arrays import Array
 from assay.engine import recipe, unpenalised
 from assay.engine.model import Model
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.engine.units import Units
 from assay.stats import linear_terms
+from assay.steps.supervised import _p_values
 from assay.text import number
 
 MOST_IN_EQUATION = 5
-FEWEST_BLOCKS = 5
 
 
 def describe(state: State, model: Model) -> Result:
@@ -39,18 +37,20 @@ def describe(state: State, model: Model) -> Result:
         return Result(state, metrics=metrics, tables=[Table("coefficients", title, table)])
     table = pd.DataFrame({"coefficient": values[:, 0]}, names)
     metrics = {"coefficients": table["coefficient"].iloc[1:], "intercept": values[0, 0]}
-    tested, notes = _tests(state, model, conversion, values[:, 0])
-    if tested:
-        table = table.assign(**tested)
+    table, notes, cautions = _p_values.tested(state, model, conversion, table)
+    if "p_value" in table:
         metrics["standard_errors"] = table["standard_error"].iloc[1:]
         metrics["p_values"] = table["p_value"].iloc[1:]
     outcome = _outcome(state, model)
     title = f"Coefficients of {outcome}, in the data's own units"
-    findings = [_equation(outcome, table["coefficient"])] if len(table) <= MOST_IN_EQUATION else []
+    findings = []
+    if len(table) <= MOST_IN_EQUATION:
+        findings.append(f"{model.name} puts {outcome} at {_sum(table['coefficient'])}.")
     return Result(
         state,
         metrics=metrics,
         findings=findings,
+        cautions=cautions,
         notes=notes,
         tables=[Table("coefficients", title, table, 60)],
     )
@@ -123,74 +123,9 @@ def _outcome(state: State, model: Model) -> str:
     return outcome
 
 
-def _equation(outcome: str, values: pd.Series) -> str:
+def _sum(values: pd.Series) -> str:
     parts = [
         f" {'−' if value < 0 else '+'} {number(abs(value))} × {name}"
         for name, value in values.iloc[1:].items()
     ]
-    return f"The model puts {outcome} at {number(values.iloc[0])}{''.join(parts)}."
-
-
-def _tests(
-    state: State, model: Model, conversion: Array, values: Array
-) -> tuple[dict[str, Array], list[str]]:
-    """Standard errors and p-values, for the two models whose textbook ones hold."""
-    learner = model.learner
-    if model.name not in ("LinearRegression", "LogisticRegression"):
-        return {}, []
-    if why_not := _why_untestable(model):
-        return _none_since(why_not)
-    rows = state.labelled
-    inputs, units = model.prepared(model.inputs(state, rows)), Units.of(state, rows)
-    design = np.column_stack([np.full(len(rows), float(learner.fit_intercept)), inputs])
-    conversion = conversion * np.r_[learner.fit_intercept, np.ones(design.shape[1] - 1)]
-    if learner.fit_intercept:  # centred, so that a column of years is not mistaken for it
-        means = design[:, 1:].mean(axis=0)
-        design[:, 1:] -= means
-        conversion[:, 1:] -= np.outer(conversion[:, 0], means)
-        design[:, 1:] *= np.ptp(design[:, 1:], axis=0) > 0
-    if model.task == "classification":
-        chances = learner.predict_proba(inputs)
-        weights = chances.prod(axis=1)
-        residuals = (state.y_train == learner.classes_[1]) - chances[:, 1]
-        if np.abs(residuals).max() < 0.5:
-            return _none_since("the classes are perfectly separated, so no best coefficients exist")
-    else:
-        true = getattr(model.estimator, "func", np.asarray)(state.y_train)
-        weights, residuals = np.ones(len(rows)), true - learner.predict(inputs)
-    blocks, notes = units.blocks(), []
-    clustered = None if units.kind == "rows" else (residuals, blocks)
-    errors, rank = linear_terms.standard_errors(design, weights, conversion, clustered)
-    if (freedom := len(rows) - rank) < 1:
-        return _none_since("no row is left over to measure noise")
-    if clustered:
-        alike = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
-        if (freedom := blocks.max()) < FEWEST_BLOCKS - 1:
-            return _none_since(f"there are too few {alike[units.kind]}")
-        notes.append(f"The standard errors are clustered by {freedom + 1:,} {alike[units.kind]}.")
-    elif model.task == "regression":
-        errors *= np.sqrt((residuals**2).sum() / freedom)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        far = -np.abs(values / errors)
-    tail = ndtr(far) if model.task == "classification" and not clustered else stdtr(freedom, far)
-    if np.isnan(errors).any():
-        notes.append(
-            "Terms without a standard error add up to another term, so the data cannot settle "
-            "their coefficients one by one. For categories, `encode: {method: dummies}` mends this."
-        )
-    return {"standard_error": errors, "p_value": 2 * tail}, notes
-
-
-def _none_since(reason: str) -> tuple[dict[str, Array], list[str]]:
-    return {}, [f"There are no standard errors or p-values, since {reason}."]
-
-
-def _why_untestable(model: Model) -> str | None:
-    options = model.learner.get_params()
-    if any(recipe.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
-        return "an earlier step chose or made the columns by looking at the target"
-    if options.get("positive") or options.get("class_weight"):
-        return "they do not hold for constrained coefficients or weighted classes"
-    if not unpenalised.is_unpenalised(model.learner):
-        return "the penalty shrinks the coefficients; `penalty: none` turns it off"
-    return None
+    return number(values.iloc[0]) + "".join(parts)

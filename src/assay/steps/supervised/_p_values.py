@@ -1,0 +1,132 @@
+"""Standard errors and p-values of a linear model's coefficients, and when not to trust them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from assay.arrays import Array
+from assay.engine import recipe, unpenalised
+from assay.engine.model import Model
+from assay.engine.state import State
+from assay.engine.units import Units
+from assay.stats.standard_errors import Design
+from assay.text import listing, number, quoted
+
+FEWEST_BLOCKS = 5
+LEVEL, UNDERSTATED = 0.05, 1.5  # the jackknife's error must be this many times larger to be told
+_BLOCKS = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
+
+
+class Tested(NamedTuple):
+    table: pd.DataFrame  # the coefficients, and their tests if there are any
+    notes: list[str]
+    cautions: list[str]
+
+
+def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -> Tested:
+    """`conversion` makes the table's terms from the estimator's intercept and coefficients."""
+    if model.name not in ("LinearRegression", "LogisticRegression"):
+        return Tested(table, [], [])
+    if reason := _why_untestable(model, conversion):
+        return _untested(table, reason)
+    learner, rows, cautions = model.learner, state.labelled, []
+    inputs, units = model.prepared(model.inputs(state, rows)), Units.of(state, rows)
+    columns, contrasts = _centred(inputs, conversion, learner.fit_intercept)
+    if model.task == "classification":
+        chances = learner.predict_proba(inputs)
+        residuals = (state.y_train == learner.classes_[1]) - chances[:, 1]
+        if np.abs(residuals).max() < 0.5:
+            untested = _untested(table, "the classes are perfectly separated")
+            return untested._replace(cautions=[_separated(state, "its coefficients")])
+        design = Design(columns, chances.prod(axis=1), contrasts)
+        in_doubt = np.abs(residuals) > max(1e-6, 1e-9 * len(rows))  # as near as the solver comes
+        if not in_doubt.all() and (rest := Design(columns, in_doubt, contrasts)).rank < design.rank:
+            endless = table.index[design.settled & ~rest.settled]
+            what = f"the coefficient of {quoted(endless)}" if len(endless) else "some coefficients"
+            cautions, design.settled = [_separated(state, what)], rest.settled
+        errors, freedom = design.errors(), np.inf
+    else:
+        true = getattr(model.estimator, "func", np.asarray)(state.y_train)
+        residuals = true - learner.predict(inputs)
+        design = Design(columns, np.ones(len(rows)), contrasts)
+        if (freedom := len(rows) - design.rank) < 1 or residuals.std() <= 1e-11 * np.ptp(true):
+            return _untested(table, "the fit is exact, which leaves no noise to measure")
+        errors = design.errors() * np.sqrt((residuals**2).sum() / freedom)
+    notes = []
+    if units.kind != "rows":
+        if (freedom := units.blocks().max()) + 1 < FEWEST_BLOCKS:
+            return _untested(table, f"there are too few {_BLOCKS[units.kind]}")
+        errors = design.clustered_errors(residuals, units.blocks())
+        notes.append(f"The standard errors are clustered by {freedom + 1:,} {_BLOCKS[units.kind]}.")
+    if np.isnan(errors).any() and not cautions:
+        notes.append(
+            "Terms without a standard error add up to another term, so the data cannot settle "
+            "their coefficients one by one. For categories, `encode: {method: dummies}` mends this."
+        )
+    table = table.assign(standard_error=errors, p_value=_p(table["coefficient"], errors, freedom))
+    if units.kind == "time" or (units.kind == "rows" and model.task == "regression"):
+        cautions += _too_sure(table, design, residuals, units)
+    return Tested(table, notes, cautions)
+
+
+def _why_untestable(model: Model, conversion: Array) -> str | None:
+    options = model.learner.get_params()
+    if any(recipe.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
+        return "an earlier step chose or made the columns by looking at the target"
+    if conversion[1:].any(axis=0).sum() < len(conversion) - 1:
+        return "an earlier step combined the columns into fewer, which ties their coefficients"
+    if options.get("positive") or options.get("class_weight"):
+        return "they do not hold for constrained coefficients or weighted classes"
+    if not unpenalised.is_unpenalised(model.learner):
+        return "the penalty shrinks the coefficients; `penalty: none` turns it off"
+    return None
+
+
+def _untested(table: pd.DataFrame, reason: str) -> Tested:
+    return Tested(table, [f"There are no standard errors or p-values, since {reason}."], [])
+
+
+def _centred(inputs: Array, conversion: Array, has_intercept: bool) -> tuple[Array, Array]:
+    """The intercept and the columns, centred so that one of years is not mistaken for it."""
+    columns = np.column_stack([np.full(len(inputs), float(has_intercept)), inputs])
+    contrasts = conversion * np.r_[has_intercept, np.ones(columns.shape[1] - 1)]
+    if has_intercept:
+        means = columns[:, 1:].mean(axis=0)
+        columns[:, 1:] -= means
+        contrasts[:, 1:] -= np.outer(contrasts[:, 0], means)
+        columns[:, 1:] *= np.ptp(columns[:, 1:], axis=0) > 0
+    return columns, contrasts
+
+
+def _p(values: pd.Series, errors: Array, freedom: float) -> pd.Series:
+    return 2 * stdtr(freedom, -(values / errors).abs())
+
+
+def _separated(state: State, what: str) -> str:
+    return (
+        f"LogisticRegression separates the classes of {state.target} without a mistake in some or "
+        f"all rows, so {what} could grow without end: do not read the size. A penalty mends this."
+    )
+
+
+def _too_sure(table: pd.DataFrame, design: Design, residuals: Array, units: Units) -> list[str]:
+    """Where a jackknife sees uneven noise, or a drift that outlasts the stretches of time."""
+    if units.kind == "rows":
+        errors, freedom = design.robust_errors(residuals), len(residuals) - design.rank
+        why, part = "differ in size from row to row", "row"
+    else:
+        fifths = units.blocks() * FEWEST_BLOCKS // (units.blocks().max() + 1)
+        errors, freedom = design.clustered_errors(residuals, fifths), FEWEST_BLOCKS - 1
+        why, part = "drift over time", "fifth of the time"
+    robust = _p(table["coefficient"], errors, freedom)
+    is_understated = errors > UNDERSTATED * table["standard_error"]
+    doubted = robust[is_understated & (table["p_value"] < LEVEL) & (robust > LEVEL)]
+    if (doubted := doubted.drop(table.index[0], errors="ignore")).empty:
+        return []
+    each = listing((f"{number(p, 2)} for {name!r}" for name, p in doubted.items()), 4)
+    return [
+        f"Some p-values are too small, since the errors {why}. A jackknife, which leaves out each "
+        f"{part} in turn, gives {each}."
+    ]

@@ -89,5 +89,5 @@ def with_article(score: str) -> str:
     ('an MAE', 'a ROC AUC', 'an accuracy')
     """
     words = in_words(score)
-    is_spelled = words in ("F1", "R²", "MAE", "MSE", "RMSE", "MDL")
+    is_spelled = words.startswith("f1") or words in ("F1", "R²", "MAE", "MSE", "RMSE", "MDL")
     return f"{'an' if is_spelled or words[0] in 'aeiouA' else 'a'} {words}"

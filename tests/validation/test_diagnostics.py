@@ -55,9 +55,9 @@ LEAKY = table().assign(paid=lambda rows: (rows["y"] == "p") * rows["b"].abs())
         ("scored on its training rows", table(), [LOGISTIC, "evaluate"]),
         ("classes are imbalanced", table(shift=4), SPLIT),
         ("'paid' gives the target away", LEAKY, SPLIT),
-        ("kept on one side of the split", pd.concat([table(200)] * 2), SPLIT),
+        ("kept on one side of every split", pd.concat([table(200)] * 2), SPLIT),
         (
-            "kept on one side of the folds",
+            "kept on one side of every split",
             pd.concat([table(200)] * 2),
             [{"cross_validate": TREE}],
         ),

@@ -197,3 +197,36 @@ def test_a_penalised_fit_that_stops_short_in_silence_is_told():
     fit = {"fit": {"model": "LogisticRegression"}}
     assert "before it converged" in " ".join(run(rows, "kind", [fit]).cautions)
     assert not run(rows, "kind", ["scale", fit]).cautions
+
+
+@pytest.mark.parametrize("change", ["a = a * 1e-9", "a = a + 1.7e9"])
+def test_trees_see_a_column_that_is_finer_than_their_digits(change):
+    rows = table().drop(columns="day")
+    tree = {"fit": {"model": {"DecisionTreeRegressor": {"max_depth": 2}}}}
+    steps = [{"select_features": {"method": "embedded", "k": 2}}, tree, "show_tree", "evaluate"]
+    first, second = (run(one, "price", steps).metrics for one in (rows, rows.eval(change)))
+    assert second["select_features"]["selected"] == first["select_features"]["selected"]
+    assert second["evaluate"]["r2"] == pytest.approx(first["evaluate"]["r2"])
+
+
+_NEIGHBOURS = {"model": "KNeighborsRegressor", "grid": {"model.n_neighbors": [1, 5, 60]}}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"select_features": {"method": "forward", "score": "mse"}},
+        {"select_features": {"method": "backward", "score": "mae"}},
+        {"select_features": {"method": "exhaustive", "score": "mse"}},
+        {"select_features": {"method": "embedded", "model": "LassoCV"}},
+        {"validation_curve": _NEIGHBOURS | {"score": "mse"}},
+        {"bias_variance": _NEIGHBOURS | {"repeats": 10}},
+    ],
+    ids=str,
+)
+def test_no_choice_minds_a_target_of_tiny_numbers(step):
+    rows, (name,) = table().drop(columns="day"), step
+    tiny = rows.eval("price = price * 1e-9")
+    first, second = (run(one, "price", [step]).metrics[name] for one in (rows, tiny))
+    choice = "selected" if name == "select_features" else "best"
+    assert second[choice] == first[choice]

@@ -1,12 +1,14 @@
-"""Linear models without a penalty, whose answer must not depend on the columns' units.
+"""Models whose answer must not depend on the columns' units: trees, and lines without a penalty.
 
 scikit-learn's solvers stop at a tolerance that is relative to the largest column, and so lose a
-column of years beside one of dollars. A tighter tolerance and a plain scaler prevent that.
+column of years beside one of dollars. Its trees see seven digits, and no step under 1e-7. A tighter
+tolerance and a plain scaler prevent that.
 """
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
@@ -17,6 +19,8 @@ from assay.stats.sampling import sample_of
 NO_PENALTY_FROM_C = 1e6
 WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 MOST_SIZE_RATIO = 1e4  # between the largest value and the least spread, for a fit with no scaler
+LEAST_SPREAD_FOR_TREES = 1e-5  # of a column's largest value, or of 1
+_TREES = ("DecisionTree", "ExtraTree", "RandomForest", "GradientBoosting")
 _KEEP_SIZES = ("Imputer", "Encoder", "Scaler")
 
 
@@ -48,7 +52,7 @@ def last_steps(state: State, estimator: Any) -> list[tuple[str, Any]]:
     learner = estimator
     while (inner := _wrapped(learner)) is not None:
         learner = inner
-    if is_unpenalised(learner) and _sizes_may_differ(state):
+    if _needs_scaler(state, learner):
         return [("equal sizes", _scaler(state, learner)), ("model", estimator)]
     if isinstance(members := getattr(learner, "estimators", None), list):
         learner.estimators = [(name, alone(state, member)) for name, member in members]
@@ -71,17 +75,29 @@ def _scaler(state: State, learner: Any) -> Any:
     if type(learner).__name__ == "LinearRegression":  # it centres by itself
         scaler = MaxAbsScaler()
     else:
-        scaler = StandardScaler(with_mean=learner.fit_intercept and not is_sparse)
+        scaler = StandardScaler(with_mean=getattr(learner, "fit_intercept", True) and not is_sparse)
     return scaler if is_sparse else scaler.set_output(transform="pandas")
 
 
-def _sizes_may_differ(state: State) -> bool:
-    if state.data.images is not None:
+def _needs_scaler(state: State, learner: Any) -> bool:
+    is_tree = type(learner).__name__.startswith(_TREES)
+    if state.data.images is not None or not (is_tree or is_unpenalised(learner)):
         return False
     made_by = [type(part).__name__ for stage in state.recipe for part, _ in stage.parts]
+    largest, spreads = _sizes(state)
+    if is_tree:
+        is_fine = (spreads > 0) & (spreads < LEAST_SPREAD_FOR_TREES * largest)
+        return bool(is_fine.any()) and not any(name.endswith("Scaler") for name in made_by)
     if not all(name.endswith(_KEEP_SIZES) for name in made_by) or "TargetEncoder" in made_by:
         return True
+    # A constant column would take a share of the intercept, unless it is centred.
+    if type(learner).__name__ != "LinearRegression" and (spreads == 0).any():
+        return True
+    return bool(largest.max() > MOST_SIZE_RATIO * np.fmin(spreads[spreads > 0].min(), 1))
+
+
+def _sizes(state: State) -> tuple[pd.Series, pd.Series]:
+    """Each number column's largest value, or 1 if that is more, and its standard deviation."""
     some = state.table.iloc[sample_of(len(state.table), 5000, 0)]
     values = some[state.number_features].astype(float)
-    largest, spreads = np.fmax(values.abs().max().max(), 1), values.std()
-    return bool(largest > MOST_SIZE_RATIO * np.fmin(spreads[spreads > 0].min(), 1))
+    return values.abs().max().clip(1), (values - values.min()).std()

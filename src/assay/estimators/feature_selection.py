@@ -187,7 +187,7 @@ class SubsetSearch(_Selector):
             return cross_val_score(self.estimator, X[:, subset], y, **options).mean()
 
         tried = sorted({one for one in self._subsets(width, sizes, score) if len(one) in sizes})
-        best = max(tried, key=lambda subset: (round(score(subset), 12), -len(subset)))
+        best = max(tried, key=lambda subset: (float(f"{score(subset):.12g}"), -len(subset)))
         self.subsets_ = np.array([np.isin(np.arange(width), subset) for subset in tried])
         self.subset_scores_ = np.array([score(subset) for subset in tried])
         return self._keep(best)

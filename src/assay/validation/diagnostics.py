@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.engine.model import Model
 from assay.engine.state import State
 from assay.engine.units import copies_of
 from assay.scores import in_words
@@ -37,10 +38,12 @@ def no_better(
 
 
 def overfitted(
-    state: State, name: str, on_train: float, unseen: float, at_most: float
+    state: State, model: Model, on_train: float, unseen: float, at_most: float
 ) -> list[str]:
     """By accuracy or R². `at_most` is the best that the score on unseen rows could well be."""
-    score = score_name(state, "auto")
+    score, name = score_name(state, "auto"), model.name
+    if hasattr(model.learner, "settled"):  # it fits closely by design, at a size chosen on folds
+        return []
     if not (on_train - unseen > OVERFITTING[score] and on_train - at_most > OVERFITTING[score] / 2):
         return []
     gap = (
@@ -102,9 +105,10 @@ def repeated_rows(
                 f"The same {same} on both sides of {where}: {percent(share)} of the "
                 f"tested rows repeat one that was learned from, which flatters the scores. {fix}."
             ]
-    if copies is None or state.split_by or (share := 1 - (copies.max() + 1) / len(rows)) < 0.01:
+    if state.split_by or (copies := copies_of(state, state.table)) is None:
         return []
     return [
-        f"{percent(share)} of the {what} repeat another. Copies were kept on one side of {where}, "
-        f"but they count more than once. If they are mistakes: {remove[0].lower()}{remove[1:]}."
+        f"{percent(1 - (copies.max() + 1) / len(copies))} of the {what} repeat another. Copies "
+        "were kept on one side of every split, but they count more than once. If they are "
+        f"mistakes: {remove[0].lower()}{remove[1:]}."
     ]

@@ -25,6 +25,7 @@ class Uncertainty:
     bounds: pd.DataFrame  # the `low` and `high` of each score's 95% interval
     how: str  # a sentence
     beats: Mapping[str, set[str]]  # for each baseline, the scores by which the model clearly wins
+    has_too_few: bool = False  # rows, groups or moments, to measure it by
 
 
 def intervals(
@@ -34,9 +35,14 @@ def intervals(
     if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
     blocks, drawn = units.blocks(), _drawn(state, units)
-    is_jackknife = len(rows) > MOST_ROWS_BOOTSTRAPPED and blocks.max() + 1 >= FEWEST_UNITS
-    if blocks.max() + 1 < FEWEST_UNITS:
-        samples, how = iter([np.ones((1, len(rows)))]), f"There are too few {drawn} for intervals."
+    has_too_few = blocks.max() + 1 < FEWEST_UNITS
+    is_jackknife = len(rows) > MOST_ROWS_BOOTSTRAPPED and not has_too_few
+    if has_too_few:
+        samples = iter([np.ones((1, len(rows)))])
+        how = (
+            f"Too few {drawn} were scored ({blocks.max() + 1}) to tell how far off the scores may "
+            f"be. Intervals take {FEWEST_UNITS}."
+        )
     elif is_jackknife:
         samples = _without_each_part(blocks, state.seed)
         how = f"The 95% intervals come from a jackknife, which leaves out {drawn} in turn."
@@ -56,8 +62,8 @@ def intervals(
     # With no mistake among the rows there is none in any sample, and the bootstrap is certain.
     bounds[own.nunique() < 2] = np.nan
     bounds[bounds["low"] == bounds["high"]] = np.nan
-    if scorer.classes is None or units.kind != "rows" or len(rows) < FEWEST_UNITS:
-        return Uncertainty(bounds, how, beats)
+    if scorer.classes is None or units.kind != "rows" or has_too_few:
+        return Uncertainty(bounds, how, beats, has_too_few)
     right = true == outputs.predicted
     shares = {"accuracy": right}
     if scorer.positive is not None:

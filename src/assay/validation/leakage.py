@@ -7,11 +7,13 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data.dataset import kind_of
+from assay.engine.edits import DateParts
 from assay.engine.state import State
 from assay.stats.sampling import sample_of
 
 ROWS_SEARCHED, FEWEST_ROWS = 5000, 50
 MOST_COLUMNS_SUMMED, MOST_COLUMNS_PAIRED, ROWS_PAIRED = 100, 25, 1000
+FEW_TERMS = 12  # more take 20 rows each, or a close fit to skewed rows would pass for a formula
 EXACT = 0.002  # of the target's spread: a formula that misses by less was only rounded
 SHARE_EXCUSED = 0.03  # of rows, as typing errors
 
@@ -20,7 +22,17 @@ def leaking_features(state: State) -> list[str]:
     """Features that alone settle the target: in their order, it hardly changes from row to row."""
     rows, y = _searched(state)
     settles = _settles_number if state.task == "regression" else _settles_class
-    return [name for name in rows if settles(y, _order(rows[name], y))]
+    return [
+        name for name in rows if name not in _times(state) and settles(y, _order(rows[name], y))
+    ]
+
+
+def _times(state: State) -> list[str]:
+    """A measurement that moves smoothly follows the time, and that is no leak."""
+    if state.task != "regression":
+        return []
+    parts = [name for edit in state.edits if isinstance(edit, DateParts) for name in edit.writes]
+    return [*parts, state.split_by[1]] if state.split_by and state.split_by[0] == "time" else parts
 
 
 def leaking_together(state: State) -> list[str]:
@@ -118,7 +130,7 @@ def _terms(numbers: pd.DataFrame, y: Array) -> list[str]:
     for name in weights.abs().sort_values(kind="stable").index:
         if _exact_weights(fewer := values.drop(columns=name), y) is not None:
             values = fewer
-    return list(values) if values.shape[1] > 1 else []
+    return list(values) if 1 < values.shape[1] <= max(FEW_TERMS, len(y) / 20) else []
 
 
 def _exact_weights(values: pd.DataFrame, y: Array) -> pd.Series | None:

@@ -34,7 +34,7 @@ def weighted(
             found[index] = scorer(model, rows, true[rows])
         except (ValueError, AttributeError):  # such as a log of less than 0, or no probabilities
             continue
-    return found
+    return found if name.startswith("neg_") else found.round(14)  # a dummy gets 0, not 1e-16
 
 
 class _Numbers(RegressorMixin, BaseEstimator):

@@ -192,6 +192,16 @@ def choosing_by(state: State, score: str) -> tuple[State, str]:
     return state if score == "auto" else state.choosing(score=score), score_name(state, score)
 
 
+def rounded(mean: float) -> float:
+    """So that the order of a sum does not break a tie, however small the target's unit."""
+    return float(f"{mean:.12g}")
+
+
+def best_of(means: pd.Series, score: str) -> int:
+    """The position of the best; of equals, the first."""
+    return int((scores.direction(score) * means.map(rounded)).argmax())
+
+
 def shown(value: float) -> str:
     """A score in three digits, or in as many more as keep it from passing for a perfect one."""
     digits = next((n for n in range(3, 9) if number(value, n) != "1"), 3)

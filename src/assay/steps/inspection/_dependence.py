@@ -28,6 +28,7 @@ class _Curve:
     means: pd.DataFrame  # a row for each of its values, and a column for each outcome
     is_ordered: bool
     of_words: bool
+    at_gap: pd.Series | None  # each outcome's mean where the column has a gap, if it has some
 
 
 def describe(
@@ -102,7 +103,10 @@ def _curve(
     means = means.set_axis(values.tolist())
     if of_words:
         means = means.sort_values(means.columns[0])
-    return _Curve(name, means, is_ordered, of_words)
+    at_gap = None
+    if not of_words and some[name].isna().any():
+        at_gap = _predicted(state, model, some.assign(**{name: some[name].shift(len(some))})).mean()
+    return _Curve(name, means, is_ordered, of_words, at_gap)
 
 
 def _predicted(state: State, model: Model, inputs: pd.DataFrame) -> pd.DataFrame:
@@ -134,10 +138,27 @@ def _written(value: Any) -> str:
 
 
 def _pushes(state: State, model: Model, curve: _Curve) -> str:
-    moved = (curve.means.max() - curve.means.min()).idxmax()
-    means, outcome, name = curve.means[moved], _outcome(state, model, moved), curve.column
+    every = pd.concat([curve.means, pd.DataFrame(curve.at_gap).T])
+    moved = (every.max() - every.min()).idxmax()
+    said = _along(curve, curve.means[moved], _outcome(state, model, moved))
+    if curve.at_gap is None or np.ptp(every[moved]) <= (1 + WOBBLE) * np.ptp(curve.means[moved]):
+        return said
+    at_gap = number(curve.at_gap[moved], _digits(every[moved], 3))
+    return f"{said} Where {curve.column} has a gap, it is {at_gap}."
+
+
+def _digits(values: Any, least: int) -> int:
+    """Enough to show how numbers differ that lie close together, far from 0."""
+    if np.asarray(values).dtype.kind != "f" or not np.ptp(values):
+        return least
+    return int(np.clip(np.log10(np.abs(values).max() / np.ptp(values)) + 2.5, least, 12))
+
+
+def _along(curve: _Curve, means: pd.Series, outcome: str) -> str:
+    name, digits = curve.column, _digits(means, 3)
     if not (reach := np.ptp(means.to_numpy())) > 1e-12 * means.abs().max():
-        return f"On average, the {outcome} does not change with {name}."
+        usual = number(means.iloc[0], 3)
+        return f"On average, the {outcome} is {usual} at each value of {name} that was tried."
     if curve.of_words:
         leads = (means - means.median()).sort_values() / reach
         ends = {
@@ -146,10 +167,9 @@ def _pushes(state: State, model: Model, curve: _Curve) -> str:
         }
         said = [f"{verb} most by {quoted(words[:3])}" for verb, words in ends.items() if len(words)]
         return f"Of the words tried in {name}, the {outcome} is {', and '.join(said)}."
-    digits = next((n for n in range(3, 9) if number(means.min(), n) != number(means.max(), n)), 3)
 
     def at(position: int) -> str:
-        value = cell(means.index[position]).removesuffix(" 00:00:00")
+        value = cell(means.index[position], _digits(means.index, 5)).removesuffix(" 00:00:00")
         return f"{number(means.iloc[position], digits)} at {value}"
 
     values: Array = means.to_numpy()

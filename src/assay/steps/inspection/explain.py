@@ -157,7 +157,8 @@ def _is_clear(losses: pd.DataFrame, folds: list[Fold]) -> pd.Series:
 def _leans_on(model: Model, importance: pd.Series, clear: pd.Series, words: str) -> str:
     leading = importance[importance > max(importance.iloc[0] / 4, 0)].head(3)
     if leading.empty:
-        return f"Shuffling a column does not hurt {model.name}, whichever it is."
+        said = f"Shuffling a column does not worsen the {words} of {model.name}, whichever it is."
+        return f"{said} `score: roc_auc` is more sensitive." if words == "accuracy" else said
     said = (
         f"{model.name} leans most on {listing(leading.index)}: shuffling {leading.index[0]} "
         f"worsens its {words} by {number(leading.iloc[0], 2)}"
@@ -165,8 +166,8 @@ def _leans_on(model: Model, importance: pd.Series, clear: pd.Series, words: str)
     if leading.index[0] in clear:
         return f"{said}."
     if not clear.empty:
-        return f"{said}, though the folds disagree on that."
-    return f"No column clearly matters to {model.name}: the folds disagree on every one."
+        return f"{said}, though that varies widely between the folds."
+    return f"No column clearly matters to the {words} of {model.name} on these folds."
 
 
 def _own_importances(model: Model) -> list[Table]:

@@ -11,14 +11,14 @@ from assay.engine.state import State
 from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.plots import model_selection as draw
-from assay.scores import direction, in_words
+from assay.scores import direction, in_words, with_article
 from assay.stats import model_comparison
 from assay.text import listing, number
 from assay.validation import diagnostics
 from assay.validation.cross_validation import CVResults, cv_results_of_each
 from assay.validation.folds import basis
 from assay.validation.forecasts import IN_WORDS, Forecast
-from assay.validation.metrics import score_name, shown
+from assay.validation.metrics import rounded, score_name, shown
 
 MOST_DRAWN, MOST_COLLAPSES_TOLD = 15, 3
 FOLDS_SEARCHED_FOR_COPIES = 200
@@ -41,9 +41,9 @@ class Ranking:
     @property
     def tied(self) -> list[str]:
         """Those whose mean equals the winner's."""
-        best = _rounded(self.winner.means[self.score])
+        best = rounded(self.winner.means[self.score])
         others = list(self.ranked.items())[1:]
-        return [name for name, other in others if _rounded(other.means[self.score]) == best]
+        return [name for name, other in others if rounded(other.means[self.score]) == best]
 
     def rivals(self) -> list[str]:
         """The rest that the winner does not clearly beat, where the folds have a spread."""
@@ -86,13 +86,8 @@ def rank_models(
             scored[name] = outcome
     if not scored:
         raise Mistake(" ".join(["No model could be scored.", *failures[:6]]))
-    order = sorted(scored, key=lambda name: -direction(score) * _rounded(scored[name].means[score]))
+    order = sorted(scored, key=lambda name: -direction(score) * rounded(scored[name].means[score]))
     return Ranking(score, {name: scored[name] for name in order}, failures)
-
-
-def _rounded(mean: float) -> float:
-    """So that the order of a sum does not break a tie."""
-    return float(f"{mean:.12g}")
 
 
 def collapse(name: str, tried: CVResults, score: str) -> list[str]:
@@ -120,7 +115,9 @@ def beats(one: CVResults, other: CVResults, score: str, level: float) -> bool:
 
 
 def in_a_sentence(tried: CVResults, score: str) -> str:
-    spread = np.nan if tried.row_by_row else tried.scores[score].std()
+    if tried.row_by_row:
+        return f"{with_article(score)} of {shown(tried.means[score])} on all rows together"
+    spread = tried.scores[score].std()
     said = f"a mean {in_words(score)} of {shown(tried.means[score])}"
     return said if np.isnan(spread) else f"{said} (standard deviation {number(spread, 2)})"
 
@@ -139,7 +136,8 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
     tests |= {state.chosen.get("score", "")} & diagnostics.FAIR_TO_A_DUMMY
     if any(beats(tried, dummy, one, 0.1) for one in tests):
         return []
-    score = score_name(state, "auto")
+    if (score := state.chosen.get("score", "")) not in tests or tried.row_by_row:
+        score = score_name(state, "auto")
     return [
         diagnostics.no_better(
             name, score, tried.means[score], dummy.means[score], judge="the folds"
@@ -149,21 +147,15 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
 
 def reviewed(state: State, name: str, tried: CVResults) -> Result:
     """One model's scores on the folds, as `compare` reads them, and the reasons to doubt them."""
-    score, baseline = score_name(state, "auto"), tried.baseline
+    baseline = tried.baseline
     cautions = _no_better(state, name, tried, baseline)
-    if tried.train_scores is not None:
-        unseen, each = tried.means[score], tried.scores[score]
-        at_most = np.fmax(unseen, unseen + 2 * each.sem())
-        cautions += diagnostics.overfitted(
-            state, name, tried.train_scores[score].mean(), unseen, at_most
-        )
     searched = tried.folds[:: 1 + len(tried.folds) // FOLDS_SEARCHED_FOR_COPIES]
     cautions += diagnostics.repeated_rows(state, state.labelled, searched, "the folds")
     return Result(
         state,
         metrics=tried.metrics | {"baseline": baseline.means},
         cautions=[*diagnostics.leakage(state), *cautions, *diagnostics.imbalance(state)],
-        tables=[Table("folds", f"{name} in each fold", tried.table, 10)],
+        tables=[Table("folds", f"{name} in each fold", tried.table, 10, role="folds")],
         basis=basis(state, tried.folds),
         facts={"positive": state.positive_class},
     )

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.engine.model import Model
 from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -17,9 +19,10 @@ from assay.scores import in_words
 from assay.steps.model_selection._ranking import collapse, in_a_sentence, rank_models, reviewed
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report, unfitted
 from assay.text import listing
-from assay.validation.cross_validation import cv_results
+from assay.validation import diagnostics
+from assay.validation.cross_validation import CVResults, cv_results
 from assay.validation.folds import FIVE, Folds
-from assay.validation.metrics import Score, choosing_by, shown
+from assay.validation.metrics import Score, choosing_by, score_name, shown
 from assay.yaml_files import inline, name_and_options
 
 
@@ -43,8 +46,8 @@ def cross_validate(
         target_transform: As in `fit`.
     """
     state, score = choosing_by(state, score)
-    made = folds.of(state)
-    tried = cv_results(state, unfitted(state, model, target_transform), made, on_train=True)
+    whole = unfitted(state, model, target_transform)
+    tried = cv_results(state, whole, folds.of(state), on_train=True)
     if pd.isna(tried.means[score]):
         raise Mistake(f"{model.name} has no {score} on these folds. Choose another.", at=("score",))
     baseline = tried.baseline.means
@@ -61,9 +64,16 @@ def cross_validate(
         sides = tried.scores[score].to_numpy(), tried.train_scores[score].to_numpy()
         drawn = *sides, baseline[score], in_words(score)
         plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
-    cautions = collapse(model.name, tried, score)
+    cautions = collapse(model.name, tried, score) + _overfitted(state, whole, tried)
     own = Result(state, answer=said, score=score, cautions=cautions, tables=[table], plots=plots)
     return Result.merge(own, reviewed(state, model.name, tried))
+
+
+def _overfitted(state: State, model: Model, tried: CVResults) -> list[str]:
+    assert tried.train_scores is not None
+    unseen = tried.means[score := score_name(state, "auto")]
+    at_most = np.fmax(unseen, unseen + 2 * tried.scores[score].sem())
+    return diagnostics.overfitted(state, model, tried.train_scores[score].mean(), unseen, at_most)
 
 
 @step("fit", needs=["target"], gives=["model"], check=check_fitting)

@@ -17,10 +17,10 @@ from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.estimators.id3 import count_leaves, is_tree, nodes_of
 from assay.plots import generic as draw
-from assay.scores import direction, in_words
+from assay.scores import in_words
 from assay.text import count
 from assay.validation.folds import Splitter
-from assay.validation.metrics import Score, Scorer, choosing_by, shown
+from assay.validation.metrics import Score, Scorer, best_of, choosing_by, shown
 
 PRICES = 25
 
@@ -62,7 +62,7 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     table = table.drop_duplicates("leaves").iloc[::-1].set_index("leaves")
     if table["validation"].isna().all():
         raise Mistake(f"The validation rows are too few for a {score}. Raise `validation`.")
-    best = int((direction(score) * table["validation"]).round(12).argmax())
+    best = best_of(table["validation"], score)
     pruned = _priced(grown, table["ccp_alpha"].iloc[best]).fitted(state)
     before, after = count_leaves(grown.estimator), count_leaves(pruned.estimator)
     scores = table["validation"].iloc[-1], table["validation"].iloc[best]
@@ -70,14 +70,16 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     title = "Trees grown without the validation rows, and cut back"
     drawn = table.index.tolist(), curves, ("leaves", in_words(score))
     mark = best, f"chosen: {table.index[best]}"
+    leaves = count(before, "leaf", "leaves")
+    said = (
+        f"Pruning takes the tree from {leaves} to {after:,}. On the "
+        f"{count(len(fold.test), 'validation row')} that chose the cut, {in_words(score)} goes "
+        f"from {shown(scores[0])} to {shown(scores[1])}."
+    )
     return Result(
         state.replace(model=pruned),
         metrics={"leaves_before": before, "leaves": after, "ccp_alpha": pruned.estimator.ccp_alpha},
-        answer=(
-            f"Pruning takes the tree from {count(before, 'leaf', 'leaves')} to {after:,}. On the "
-            f"{count(len(fold.test), 'validation row')} that chose the cut, {in_words(score)} goes "
-            f"from {shown(scores[0])} to {shown(scores[1])}."
-        ),
+        answer=f"Pruning leaves the tree as it was, with {leaves}." if after == before else said,
         notes=[
             "The tree was then grown on all training rows, and pruned at the same price a leaf."
         ],

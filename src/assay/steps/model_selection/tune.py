@@ -98,17 +98,18 @@ def tune(
         others = f"{len(rivals):,} more" if tied else count(len(rivals), "other")
         said += f" The folds cannot tell it from {others}."
     table = _settings_table(ranking, tried)
+    fitted = fit_and_report(state, entries[ranking.best])
     own = Result(
         state,
         metrics={"best": best, "settings": len(tried)},
         answer=said,
         score=ranking.score,
         cautions=_at_edges(ranking, tried) + collapse(name, ranking.winner, score),
+        findings=_grid.selected(fitted.state, best),
         failures=ranking.failures,
         tables=[Table("settings", "Each setting, the best first", table, 12)],
         plots=[_picture(ranking, tried)],
     )
-    fitted = fit_and_report(state, entries[ranking.best])
     parts = [own, reviewed(state, name, ranking.winner)]
     parts += [_nested(state, entries, folds, ranking)] if nested else []
     return Result.merge(Result(fitted.state), *parts, fitted)

@@ -18,14 +18,14 @@ from assay.engine.units import Fold
 from assay.errors import Mistake
 from assay.plots import generic as draw
 from assay.progress import track
-from assay.scores import direction, in_words
+from assay.scores import in_words
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection._ranking import beats, in_a_sentence
 from assay.text import count, listing, number
 from assay.validation.cross_validation import CVResults, cv_results, cv_results_of_each
 from assay.validation.folds import FIVE, Folds, Repeats, Splitter
-from assay.validation.metrics import Score, choosing_by, shown
+from assay.validation.metrics import Score, best_of, choosing_by, rounded, shown
 from assay.yaml_files import inline
 
 
@@ -87,13 +87,12 @@ def validation_curve(
     axis, (scoring, score) = Axis.of(state, model=model, grid=grid), choosing_by(state, score)
     tried = axis.cv_results_of_each(scoring, folds.of(state), on_train=True)
     table = axis.table([_both_sides(one, score) for one in tried])
-    best = int((direction(score) * table["validation"]).round(12).argmax())
-    closest = int((direction(score) * table["train"]).round(12).argmax())
+    best, closest = (best_of(table[side], score) for side in ("validation", "train"))
     said = (
         f"{model.name} does best over {folds.describe(state)} with {axis.name(best)}: "
         f"{in_a_sentence(tried[best], score)}."
     )
-    means = table["validation"].round(12)
+    means = table["validation"].map(rounded)
     if tied := [axis.values[at] for at in np.flatnonzero(means == means.iloc[best])[1:]]:
         said += f" It does as well with {listing(tied, 4)}."
     if beats(tried[best], tried[closest], score, 0.05):
@@ -217,7 +216,7 @@ def bias_variance(
     axis = Axis.of(state, model=model, grid=grid)
     tried = axis.cv_results_of_each(state, Splitter("bootstrap", {"repeats": repeats}).of(state))
     table = axis.table([_decomposed(one) for one in tried])
-    best, steadiest = (int(table[part].round(12).argmin()) for part in ("error", "variance"))
+    best, steadiest = (best_of(table[part], "mse") for part in ("error", "variance"))
     error = "error rate" if state.task == "classification" else "mean squared error"
     at_best = {part: number(value, 3) for part, value in table.iloc[best].items()}
     said = (

@@ -158,22 +158,29 @@ def _embedded(state: State, estimator: Any, k: int | None) -> Any:
     if estimator is None:
         kind = "Classifier" if state.task == "classification" else "Regressor"
         estimator = estimators.build(f"RandomForest{kind}", state.seed)
-    threshold = -np.inf if k else None
+    options, threshold = estimator.get_params(), -np.inf if k else None
+    is_lasso = "Lasso" in type(estimator).__name__ or options.get("penalty") == "l1"
+    if not k and (is_lasso or options.get("l1_ratio") == 1):
+        threshold = 1e-5 * _small_unit(state)  # scikit-learn's, which takes no heed of the unit
     is_scaled = any(type(stage.parts[0][0]).__name__.endswith("Scaler") for stage in state.recipe)
     is_linear = type(estimator).__module__.startswith(("sklearn.linear_model", "sklearn.svm"))
     if is_linear and not is_scaled and not any(stage.sparse for stage in state.recipe):
         # Raw coefficients would rank the columns by their units.
-        options = estimator.get_params()
-        is_lasso = "Lasso" in type(estimator).__name__ or options.get("penalty") == "l1"
-        if not k and (is_lasso or options.get("l1_ratio") == 1):
-            threshold = 1e-5  # as scikit-learn sets for these
-        return feature_selection.SelectFromModel(
-            Pipeline([("scale", StandardScaler()), ("model", estimator)]),
-            threshold=threshold,
-            max_features=k,
-            importance_getter="named_steps.model.coef_",
-        )
-    return feature_selection.SelectFromModel(estimator, threshold=threshold, max_features=k)
+        estimator = Pipeline([("scale", StandardScaler()), ("model", estimator)])
+    elif not is_linear:
+        estimator = unpenalised.alone(state, estimator)
+    getter = "auto"
+    if isinstance(estimator, Pipeline):
+        getter = f"named_steps.model.{'coef_' if is_linear else 'feature_importances_'}"
+    return feature_selection.SelectFromModel(
+        estimator, threshold=threshold, max_features=k, importance_getter=getter
+    )
+
+
+def _small_unit(state: State) -> float:
+    """The power of ten under the spread of a target of small numbers; otherwise 1."""
+    spread = state.y_train.std() if state.task == "regression" else 1
+    return float(10 ** np.floor(np.log10(spread))) if 0 < spread < 1 else 1.0
 
 
 def _wrapper(
@@ -190,7 +197,8 @@ def _wrapper(
     if method not in ("forward", "backward"):
         return SubsetSearch(estimator, method, k, tries, cv, score, state.seed)
     # Without k, a column is added only if it helps, and removed unless that hurts.
-    tolerance = None if k else 1e-9 if method == "forward" else -1e-9
+    least = 1e-9 * _small_unit(state) ** 2 if score.startswith("neg_") else 1e-9
+    tolerance = None if k else least if method == "forward" else -least
     return feature_selection.SequentialFeatureSelector(
         estimator,
         n_features_to_select=k or "auto",

@@ -71,11 +71,14 @@ def _with_means(report: pd.DataFrame) -> pd.DataFrame:
 def _mistakes(confusion: pd.DataFrame, positive: Label | None) -> list[str]:
     if positive is not None and positive in confusion.index:
         found, there = confusion.loc[positive, positive], confusion.loc[positive].sum()
-        alarms = confusion[positive].sum() - found
-        share = f" ({weighted_scores.as_percent(found / there)})" if there else ""
+        alarms = f"{count(confusion[positive].sum() - found, 'false alarm')} (type I)"
+        if not there:
+            return [f"No scored row has class '{positive}', and it raises {alarms}."]
+        missed = "a type II error" if there - found == 1 else "type II errors"
         return [
-            f"Of {count(there, 'row')} of class '{positive}' it finds {found:,}{share} and misses "
-            f"{there - found:,} (type II errors), with {count(alarms, 'false alarm')} (type I)."
+            f"Of {count(there, 'row')} of class '{positive}' it finds {found:,} "
+            f"({weighted_scores.as_percent(found / there)}) and misses {there - found:,} "
+            f"({missed}), with {alarms}."
         ]
     wrong = confusion.to_numpy() * (1 - np.eye(len(confusion), dtype=int))
     if wrong.max() < 2:

@@ -16,18 +16,26 @@ from assay.steps.supervised import _prediction_report
 from assay.text import count, listing, number, quoted
 from assay.validation import diagnostics
 from assay.validation.forecasts import IN_WORDS, Forecast
-from assay.validation.intervals import Uncertainty, intervals
+from assay.validation.intervals import FEWEST_UNITS, Uncertainty, intervals
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer, as_percent, score_name, shown
 
 
 def _check_evaluate(state: State) -> None:
-    if _scored_rows(state.replace(table=state.table[[state.target]])).empty:
+    if "model" not in state.given:
+        from assay.steps.clustering import outliers
+
+        outliers.check_test_rows(state)
+    elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
 
 
-@step("score", needs=["target", "model"], check=_check_evaluate)
+@step("score", needs=["target", "model"], instead={"model": "outliers"}, check=_check_evaluate)
 def evaluate(state: State) -> Result:
     """Score the current model on the test rows, beside a dummy that ignores the features."""
+    if "model" not in state.given:
+        from assay.steps.clustering import outliers
+
+        return outliers.on_test_rows(state, _scored_rows(state))
     model, rows, scorer = state.model, _scored_rows(state), Scorer.of(state)
     assert model is not None
     true, outputs = state.y(rows), _outputs(state, model, rows)
@@ -45,6 +53,8 @@ def evaluate(state: State) -> Result:
         "intervals": {name: pair.tolist() for name, pair in uncertainty.bounds.dropna().iterrows()},
     }
     doubts = _no_better(state, model, table, score, uncertainty)
+    if uncertainty.has_too_few:
+        doubts.append(uncertainty.how)
     where = f"On {count(len(rows), 'training row' if state.test is None else 'test row')}"
     if forecast:
         where += f", {forecast.in_words}"
@@ -54,12 +64,13 @@ def evaluate(state: State) -> Result:
         answer=f"{where}, {model.name} {_verdict(state, table, score)}",
         score=score,
         cautions=doubts,
-        notes=[uncertainty.how],
+        notes=[] if uncertainty.has_too_few else [uncertainty.how],
         tables=[Table("scores", "Scores, with 95% intervals", table.dropna(subset="model"))],
         basis={"rows": fingerprint(rows.index, true)},
         facts={"positive": model.positive},
     )
-    each_row = Table("predictions", "Each row's prediction", _each_row(state, rows, outputs), 0)
+    predictions = _each_row(state, rows, outputs)
+    each_row = Table("predictions", "Each row's prediction", predictions, 0, role="predictions")
     rest = Result(state, cautions=_cautions(state, model, rows, table), tables=[each_row])
     if hasattr(model.learner, "settled"):
         from assay.steps.supervised import _blend_report
@@ -157,7 +168,8 @@ def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFram
     sample = state.table.loc[train[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]]
     on_train = Scorer.of(state)(state.y(sample), _outputs(state, model, sample))[score]
     unseen, high = table.loc[score, ["model", "high"]]
-    cautions += diagnostics.overfitted(state, model.name, on_train, unseen, np.fmax(high, unseen))
+    at_most = np.fmax(high, unseen) if len(rows) >= FEWEST_UNITS else np.inf
+    cautions += diagnostics.overfitted(state, model, on_train, unseen, at_most)
     if state.task == "classification":
         learned, tested = ({*np.unique(y).tolist()} for y in (state.y_train, state.y(rows)))
         if new := sorted(tested - learned):

@@ -1,13 +1,13 @@
 """Choosing the probability from which the positive class is predicted."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from assay.arrays import Array
-from assay.engine.model import Model
+from assay.engine.model import Model, Outputs
 from assay.engine.options import Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -18,9 +18,10 @@ from assay.scores import in_words
 from assay.text import number
 from assay.validation.cross_validation import cv_results
 from assay.validation.folds import FIVE, Folds
-from assay.validation.metrics import as_percent
+from assay.validation.metrics import Score, Scorer, as_percent
 
 Share = Annotated[float, Field(gt=0, le=1)]
+MOST_TRIED = 300  # thresholds, for a score that takes a pass over the rows for each
 
 
 class Costs(BaseModel):
@@ -39,6 +40,15 @@ def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
         raise Mistake(f"A threshold is for two classes, which {state.target!r} does not have.")
     if len(given := [name for name, aim in aims.items() if aim is not None]) > 1:
         raise Mistake(f"threshold takes one aim, but has {' and '.join(given)}.", at=(given[1],))
+    if (score := aims["score"]) in ("precision", "recall"):
+        raise Mistake(
+            f"Say how much {score} to reach instead, as in `{score}: 0.9`.", at=("score",)
+        )
+    if score not in (None, "auto"):
+        scorer, y = Scorer.of(state.choosing(score=score)), np.unique(state.y_train)
+        if np.isnan(scorer(y.repeat(2), Outputs(np.tile(y, 2)))[score]):
+            message = f"{score} goes by the probabilities, so no threshold changes it. Try f1."
+            raise Mistake(message, at=("score",))
 
 
 def _check_model(model: Model) -> None:
@@ -60,7 +70,7 @@ def threshold(
     state: State,
     *,
     costs: Costs | None = None,
-    score: Literal["f1", "balanced_accuracy", "accuracy"] | None = None,
+    score: Score | None = None,
     recall: Share | None = None,
     precision: Share | None = None,
     value: Fraction | None = None,
@@ -73,7 +83,7 @@ def threshold(
 
     Args:
         costs: Make mistakes cheapest, as in `{missed: 5, false_alarm: 1}`.
-        score: Make this score highest.
+        score: Make this score highest: any that goes by the predicted classes.
         recall: Find at least this share of the positive rows, with the best precision.
         precision: Be right at least this often about a positive row, with the best recall.
         value: Use this threshold.
@@ -85,6 +95,13 @@ def threshold(
     assert outputs.probabilities is not None
     is_positive, chances = true == model.positive, outputs.probabilities[model.positive].to_numpy()
     table = _at(_candidates(chances), is_positive, chances, costs)
+    score = None if score == "auto" else score
+    if score and score not in table:
+        table = table.iloc[:: 1 + len(table) // MOST_TRIED]
+        scorer, classes = Scorer.of(state.choosing(score=score)), outputs.probabilities.columns
+        positive, other = sorted(classes, key=lambda one: one != model.positive)
+        calls = (np.where(chances >= cut, positive, other) for cut in table.index)
+        table = table.assign(**{score: [scorer(true, Outputs(called))[score] for called in calls]})
     chosen, aim = (value, "as given") if value else _choose(table, score, recall, precision)
     here, usual = (row for _, row in _at([chosen, 0.5], is_positive, chances, costs).iterrows())
     said = (

@@ -317,3 +317,16 @@ def test_a_logistic_regressions_reasons_are_its_terms_in_log_odds(run, parcels, 
         np.testing.assert_allclose(found, terms.filter(like=name).sum(axis=1), atol=1e-9)
     total = said.filter(regex="^average|^effect_|other_effects").sum(axis=1)
     np.testing.assert_allclose(1 / (1 + np.exp(-total)), said[f"probability_{positive}"], atol=1e-9)
+
+
+@pytest.mark.parametrize("model", ["LGBMRegressor", "LGBMClassifier"])
+def test_lightgbms_reasons_are_its_own(run, parcels, model):
+    y = parcels["y"] if model == "LGBMRegressor" else (parcels["y"] > 130).astype(int)
+    rows = parcels[["zone", "kg", "far"]].assign(y=y)
+    done = run({"target": "y", "steps": ["impute", {"fit": {"model": model}}]}, data=rows)
+    said = api.predict(done, rows, why=True)
+    x = done.model.pipeline[:-1].transform(rows[done.model.columns])
+    theirs = done.model.estimator.predict(x, pred_contrib=True)
+    np.testing.assert_allclose(effects(said)[x.columns], theirs[:, :-1])
+    np.testing.assert_allclose(said["average"], theirs[:, -1])
+    assert said["explained"][0] == ("prediction" if model == "LGBMRegressor" else "log_odds_1")

@@ -1,5 +1,6 @@
 """The data behind one command: each source is fingerprinted once, and read once or not at all."""
 
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,8 @@ class Inputs:
         path, checksum = self.file(source) or (Path(), None)
         generated = any(map(sources.is_generator, source))
         options = {name: value for name, value in source.items() if name != "path"}
-        return key(environment.digest(), options, path.name, checksum, seed if generated else None)
+        year = date.today().year  # it settles the century of two-digit years
+        return key(environment.digest(), options, path.name, checksum, seed if generated else year)
 
     def dataset(self, source: Source, seed: int) -> "Dataset":
         name = self.key(source, seed)

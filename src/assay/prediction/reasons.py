@@ -1,4 +1,4 @@
-"""Each row's main reasons: Shapley values, sampled along paths from made-up typical rows.
+"""Each row's main reasons: Shapley values. Those that are not known exactly are sampled.
 
 A path turns a typical row into the user's, one column at a time, and credits each change in the
 prediction to its column. That asks only for predictions, so it suits any pipeline, and it sums
@@ -18,7 +18,8 @@ from assay.engine.model import Model
 from assay.engine.periods import moment
 from assay.engine.traits import runs_alone
 from assay.errors import Mistake
-from assay.prediction import linear_reasons
+from assay.prediction import exact_reasons
+from assay.prediction.exact_reasons import Effects
 from assay.text import cell, count, shorten
 
 SHOWN = 5
@@ -30,7 +31,15 @@ def reasons(
     model: Model, features: pd.DataFrame, said: pd.Series, expected: Expected
 ) -> pd.DataFrame:
     """`explained` names the scale; `average` and the effects add up to the row's value on it."""
-    scales, average, effects = shares(model, features, said, expected)
+    if not expected.averages:
+        raise Mistake("This model was saved without what --why needs. Run its experiment again.")
+    # Of two classes the positive one is explained, and otherwise the one that was predicted.
+    labels = np.asarray(said if model.positive is None else [model.positive] * len(said))
+    scales, average, effects = (
+        exact_reasons.of_linear(model, features, labels, expected)
+        or exact_reasons.of_lightgbm(model, features, labels)
+        or _sampled(model, features, labels, expected)
+    )
     table = pd.DataFrame({"explained": scales, "average": average}, features.index)
     ranked = np.argsort(-np.abs(effects), axis=1, kind="stable")
     effects = np.take_along_axis(effects, ranked, axis=1)
@@ -49,18 +58,7 @@ def _reason(name: str, value: object) -> str:
     return f"{name} = {cell(value, 6) if isinstance(value, float) else shorten(moment(value), 60)}"
 
 
-def shares(
-    model: Model, features: pd.DataFrame, said: pd.Series, expected: Expected
-) -> tuple[Array, Array, Array]:
-    """For each row: the scale, the training rows' average on it, and each column's effect.
-
-    Of two classes the scale is the positive one's, and otherwise that of the class predicted.
-    """
-    if not expected.averages:
-        raise Mistake("This model was saved without what --why needs. Run its experiment again.")
-    labels = np.asarray(said if model.positive is None else [model.positive] * len(said))
-    if exact := linear_reasons.shares(model, features, labels, expected):
-        return exact
+def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expected) -> Effects:
     typical, width = expected.typical_rows(), features.shape[1]
     each_row = len(typical) * width**2
     if width > MOST_COLUMNS:
@@ -71,7 +69,7 @@ def shares(
     scales = _scales(model, labels, list(expected.averages))
     size = max(1, replay.VALUES_AT_A_TIME // each_row)
     batches = [
-        (features[at : at + size], scales[at : at + size]) for at in range(0, len(said), size)
+        (features[at : at + size], scales[at : at + size]) for at in range(0, len(labels), size)
     ]
     walk = partial(_along_paths, model, typical, replay.measured(model, typical))
     parts = parallel.each(walk, batches, "reasons", alone=runs_alone(model.estimator))
@@ -81,7 +79,7 @@ def shares(
     sizes = np.abs(effects)
     sizes[~sizes.any(axis=1)] = 1
     rest = values - average - effects.sum(axis=1)
-    return scales, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None]
+    return Effects(scales, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None])
 
 
 def _scales(model: Model, labels: Array, measures: list[str]) -> Array:

@@ -1,8 +1,10 @@
-"""A linear model's exact reasons: each column's term, less its average in the training rows.
+"""Reasons that need no sampling: LightGBM's own, and a linear model's terms less their averages.
 
 The terms are measured through the whole pipeline, by changing one column at a time. So they are
 in the user's columns, whatever has been filled in, scaled, encoded or projected.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +15,42 @@ from assay.engine.expected import Expected, Input
 from assay.engine.model import Model
 from assay.engine.replay import VALUES_AT_A_TIME
 from assay.errors import blaming
+from assay.estimators.preprocessing import PlainNames
 
 
-def shares(
+class Effects(NamedTuple):
+    """For each row."""
+
+    scale: Array
+    average: Array  # of the training rows, on that scale
+    by_column: Array
+
+
+def of_lightgbm(model: Model, features: pd.DataFrame, labels: Array) -> Effects | None:
+    """For the classes in `labels`; None unless it is LightGBM, and takes the user's columns."""
+    if not hasattr(model.estimator, "booster_"):
+        return None
+    prepared = model.prepared(features)
+    names = [name.translate(PlainNames.SIGNS) for name in features]
+    if set(getattr(prepared, "columns", ())) != set(names):
+        return None
+    parts = model.estimator.predict(prepared, pred_contrib=True)
+    parts = parts.reshape(len(features), -1, len(names) + 1)  # by row, class and column
+    if model.task == "regression":
+        if not np.allclose(parts.sum(axis=(1, 2)), model.estimator.predict(prepared)):
+            return None  # its objective has a link, so the parts do not add up
+        chosen = parts[:, 0]
+    else:
+        parts = np.hstack([-parts, parts]) if parts.shape[1] == 1 else parts
+        chosen = parts[range(len(parts)), pd.Index(model.estimator.classes_).get_indexer(labels)]
+    scale = _names(model, features, parts.sum(axis=2), labels)
+    return Effects(scale, chosen[:, -1], chosen[:, prepared.columns.get_indexer(names)])
+
+
+def of_linear(
     model: Model, features: pd.DataFrame, labels: Array, expected: Expected
-) -> tuple[Array, Array, Array] | None:
-    """As `reasons.shares` gives them, for the classes in `labels`; None unless it is linear."""
+) -> Effects | None:
+    """For the classes in `labels`; None unless the whole pipeline is linear."""
     inputs, base = expected.inputs, expected.typical_rows()
     classifies = model.task == "classification" and hasattr(model.estimator, "decision_function")
     known = all(was.mean is not None or was.shares for was in inputs.values())
@@ -44,7 +76,7 @@ def shares(
     values = np.vstack([_linear_part(model, features), of_base])[np.arange(len(rows)), scale]
     if not np.allclose(average[scale] + effects.sum(axis=1), values, 1e-9, 1e-6 * values.std()):
         return None
-    return _names(model, base, of_base, labels), average[scale][given], effects[given]
+    return Effects(_names(model, base, of_base, labels), average[scale][given], effects[given])
 
 
 def _linear_part(model: Model, rows: pd.DataFrame) -> Array:

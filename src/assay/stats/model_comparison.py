@@ -144,7 +144,7 @@ def collapse(fold_scores: Array, score: str) -> int | None:
     """The position of the one fold in which a model did far worse than in every other."""
     losses = _losses(fold_scores, score)
     known = np.sort(losses[~np.isnan(losses)])
-    if len(known) < 3 or known[-1] <= COLLAPSE * known[-2]:
+    if len(known) < 3 or known[0] < 0 or known[-1] <= COLLAPSE * known[-2]:
         return None
     is_large = known[-1] - known[-2] > (1e-9 if _is_an_error(score) else 0.25)
     return int(np.nanargmax(losses)) if is_large else None

@@ -68,8 +68,9 @@ class CVResults:
     def baseline(self) -> "CVResults":
         """The same for a model that ignores the features."""
         # Of equal classes, the one whose row was left out is the rarest, and never guessed.
+        from_all = self.row_by_row and self.scorer.classes is not None
         guesses = [
-            self.scorer.dummy(self.y if self.row_by_row else self.y[train], len(test))
+            self.scorer.dummy(self.y if from_all else self.y[train], len(test))
             for train, test in self.folds
         ]
         return CVResults(self.scorer, self.y, self.folds, guesses)

@@ -11,6 +11,7 @@ from assay.engine.state import State
 from assay.engine.units import copies_of
 from assay.scores import in_words
 from assay.text import percent, quoted
+from assay.validation.folds import units_of
 from assay.validation.leakage import leaking_features, leaking_together
 from assay.validation.metrics import score_name, shown
 
@@ -67,6 +68,13 @@ def imbalance(state: State) -> list[str]:
         f"training rows and '{shares.index[-1]}' {percent(shares.iloc[-1])}. Accuracy hides "
         "mistakes on the rare class, so read recall, F1 and balanced accuracy too."
     ]
+
+
+def dependent_rows(state: State, measures: str, harm: str) -> list[str]:
+    alike = {"group": "fall into groups", "time": "follow each other in time", "copies": "repeat"}
+    if (kind := units_of(state).kind) == "rows":
+        return []
+    return [f"{measures} count each row as independent, but these {alike[kind]}, which {harm}."]
 
 
 def leakage(state: State) -> list[str]:

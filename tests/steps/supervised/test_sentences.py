@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 from assay import Mistake, api
+from assay.stats.model_comparison import collapse
 
 LINE = {"fit": {"model": "LinearRegression"}}
 
@@ -76,3 +77,19 @@ def test_a_blend_is_not_called_overfitted():
         table().eval("y = y - 2 * a"), "split", {"fit": {"model": "BlendRegressor"}}, "evaluate"
     )
     assert "overfitted" not in " ".join(done.cautions)
+
+
+def test_a_curve_through_groups_does_not_trust_its_errors():
+    rows = table().assign(unit=lambda rows: rows.index // 10)
+    done = run(rows, {"split": {"group": "unit"}}, {"fit_curve": {"x": "a"}})
+    assert "these fall into groups" in " ".join(done.cautions)
+
+
+def test_with_one_row_left_out_the_baseline_is_the_librarys_dummy():
+    scored = {"cross_validate": {"model": "DummyRegressor", "folds": "leave_one_out"}}
+    found = run(table(20), scored).metrics["cross_validate"]
+    assert found["baseline"]["r2"] == pytest.approx(found["r2"])
+
+
+def test_a_ratio_that_varies_above_one_is_no_collapse():
+    assert collapse(np.array([3.6, 4.9, 27.5, 12]), "positive_likelihood_ratio") is None

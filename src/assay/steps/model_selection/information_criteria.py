@@ -22,7 +22,7 @@ from assay.steps.model_selection._grid import Grid, selected
 from assay.steps.model_selection.validation_curve import Axis
 from assay.steps.supervised.fit import fit_and_report
 from assay.text import listing
-from assay.validation.folds import units_of
+from assay.validation import diagnostics
 
 _COUNTABLE = ("LinearRegression", "Lasso", "LogisticRegression", "CurveRegressor")
 _WORDS = {"aic": "AIC", "bic": "BIC", "mdl": "MDL", "risk": "structural risk"}
@@ -65,6 +65,9 @@ def information_criteria(
     ]
     best = chosen[criterion]
     fitted = fit_and_report(state, axis.models[best])
+    harm = "favours models that are too large. `tune` allows for that"
+    cautions = diagnostics.dependent_rows(state, "The criteria", harm)
+    cautions += _cautions(table["parameters"], best, len(state.y_train))
     own = Result(
         state,
         metrics={
@@ -72,23 +75,13 @@ def information_criteria(
             **table.to_dict(),
         },
         answer=f"The best {model.name} has {'; '.join(votes)}.",
-        cautions=_dependent_rows(state) + _cautions(table["parameters"], best, len(state.y_train)),
+        cautions=cautions,
         findings=selected(fitted.state, grid),
         notes=[f"The current model is the one that {_WORDS[criterion]} chose."],
         tables=[Table("criteria", "Lower is better; MDL is in bits", table, curve=True)],
         plots=_plots(state, axis, table, chosen),
     )
     return Result.merge(Result(fitted.state), own, fitted)
-
-
-def _dependent_rows(state: State) -> list[str]:
-    alike = {"group": "fall into groups", "time": "follow each other in time", "copies": "repeat"}
-    if (kind := units_of(state).kind) == "rows":
-        return []
-    return [
-        f"The criteria count each row as independent, but these {alike[kind]}, which favours "
-        "models that are too large. `tune` allows for that."
-    ]
 
 
 def _cautions(sizes: pd.Series, best: int, rows: int) -> list[str]:

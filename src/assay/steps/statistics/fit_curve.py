@@ -22,6 +22,7 @@ from assay.stats import criteria
 from assay.stats.sampling import sample_of
 from assay.steps._wording import distinctly
 from assay.text import count, listing, number, quoted
+from assay.validation import diagnostics
 
 MOST_DRAWN = 5000
 
@@ -206,6 +207,9 @@ def _cautions(
         cautions.append(f"In {state.step}, the curve fits worse than a flat line at the mean.")
     if not fit.spare_rows_:
         cautions.append(f"In {state.step}, there are as many parameters as rows: any data fit.")
+    if not state.split_by or state.split_by[0] != "time":  # there, neighbours tell
+        harm = "makes them too small. `fit` with LinearRegression allows for that"
+        cautions += diagnostics.dependent_rows(state, "The curve's standard errors", harm)
     in_order = pd.Series(residuals).groupby(x).mean().to_numpy()
     if r2 < 1 - 1e-12 and len(in_order) >= 8 and in_order.any():
         lagged = in_order[1:] @ in_order[:-1] / (in_order @ in_order)

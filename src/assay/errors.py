@@ -70,6 +70,15 @@ def collecting(found: list[Mistake], *keys: str | int) -> Iterator[None]:
         found += mistake.under(*keys)
 
 
+@contextmanager
+def placed_at(*keys: str | int) -> Iterator[None]:
+    """Tell the block's mistakes as those of the option at these keys."""
+    try:
+        yield
+    except Mistake as mistake:
+        raise Mistakes(mistake.under(*keys)) from mistake
+
+
 def raise_any(found: list[Mistake]) -> None:
     if found:
         raise Mistakes(found)

@@ -11,15 +11,13 @@ import pandas as pd
 
 from assay.data.dataset import as_word, kind_of
 from assay.data.numbers import HOURS
+from assay.data.ordering import MONTHS
 from assay.errors import Mistake
 
-__all__ = ["HOURS", "as_dates", "instants", "look_like_dates"]
-
 Order = Literal["day_first", "month_first", "year_first"]
-_MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:length]: str(number)
-    for number, name in enumerate(_MONTHS.split(), 1)
+    for number, name in enumerate(MONTHS, 1)
     for length in (3, 4, len(name))
 }
 _TIME = (
@@ -240,5 +238,7 @@ def in_utc(name: str) -> str:
 
 
 def instants(table: pd.DataFrame, name: str) -> pd.Series:
-    """A column's dates as they follow one another, whatever zones they were written in."""
+    """A column's numbers, or its dates as they follow one another whatever their zones."""
+    if kind_of(table[name]) == "number":
+        return table[name]
     return as_dates(table[in_utc(name) if in_utc(name) in table else name]).rename(name)

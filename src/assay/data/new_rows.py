@@ -171,43 +171,36 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         expected = had or like.get("declared", {}).get(name) or said
         if has in (expected, SAME_UNIT) or not (had or has):
             continue
+        is_in, was_in = ("hours" if unit == HOURS else unit for unit in (has, expected))
+        say_so = f"say so with `data.units.{name}={str(has or had).replace('%', 'percent')}`."
         if tables.is_format_1(like):
             cautions.append(
-                f"{name!r} is in {_called(has)}, and this model is too old to say what its own "
+                f"{name!r} is in {is_in}, and this model is too old to say what its own "
                 "data was in. Run its experiment again to have that checked."
             )
         elif has and expected:
             mistakes.append(
-                f"{name!r} is in {_called(has)}, and the model learned it in {_called(expected)}. "
-                f"Convert it to {_called(expected)}."
+                f"{name!r} is in {is_in}, and the model learned it in {was_in}. "
+                f"Convert it to {was_in}."
             )
         elif has in _CURRENCIES:
             cautions.append(f"{name!r} is in {has}; the model's own data named no currency.")
         elif has:
             mistakes.append(
-                f"{name!r} is in {_called(has)}, and the model learned it from plain numbers. "
-                f"Give it as they were, or if they were in {_called(has)} too, say so with "
-                f"`data.units.{name}={_as_yaml(has)}`."
+                f"{name!r} is in {is_in}, and the model learned it from plain numbers. "
+                f"Give it as they were, or if they were in {is_in} too, {say_so}"
             )
         elif had == HOURS or (had == "%" and _may_be_shares(column, like["largest"].get(name, 0))):
             doubt = "fractions, where 0.05 is 5%" if had == "%" else "days or seconds"
             mistakes.append(
-                f"The model learned {name!r} in {_called(had)}, and these are plain numbers, which "
+                f"The model learned {name!r} in {was_in}, and these are plain numbers, which "
                 f"may be {doubt}. Write them as the model's own data did, or if they are in "
-                f"{_called(had)} already, say so with `data.units.{name}={_as_yaml(had)}`."
+                f"{was_in} already, {say_so}"
             )
         else:
-            cautions.append(f"{name!r} has no unit, and was taken to be in {_called(had)}.")
+            cautions.append(f"{name!r} has no unit, and was taken to be in {was_in}.")
     raise_any([Mistake(message) for message in sorted(mistakes)])
     return sorted(cautions)
-
-
-def _called(unit: str | None) -> str:
-    return "hours" if unit == HOURS else str(unit)
-
-
-def _as_yaml(unit: str) -> str:
-    return "percent" if unit == "%" else unit
 
 
 def _may_be_shares(column: pd.Series, largest_percentage: float) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 Name = TypeVar("Name")
 _MONTHS = "january february march april may june july august september october november december"
+MONTHS = _MONTHS.split()
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _LEADING = re.compile(r"[-+]?\d+(?:\.\d+)?")
 
@@ -19,7 +20,7 @@ def in_reading_order(names: Iterable[Name]) -> list[Name]:
     ['Feb', 'Apr', 'Sept']
     """
     listed = list(names)
-    for calendar in (_MONTHS.split(), _DAYS.split()):
+    for calendar in (MONTHS, _DAYS.split()):
         places = {word[:n]: at for at, word in enumerate(calendar) for n in range(3, len(word) + 1)}
         if all(str(name).casefold() in places for name in listed):
             return sorted(listed, key=lambda name: places[str(name).casefold()])

@@ -18,7 +18,7 @@ from assay.data.headers import Layout
 from assay.data.kinds import Rules, read_cells
 from assay.data.layout import Found, cut_out, distinct_names
 from assay.data.numbers import Mark
-from assay.errors import Mistake, Mistakes, collecting, raise_any
+from assay.errors import Mistake, Mistakes, collecting, placed_at, raise_any
 from assay.text import count
 
 Options = Mapping[str, Any]  # those of `read_table`
@@ -119,11 +119,8 @@ def find(
     else:
         content, encoding = unpacking.as_utf8(content, options["encoding"], earlier.get("encoding"))
         notes += [] if encoding == "utf_8" else [f"The text is encoded as {encoding}."]
-        form |= (
-            {"encoding": codecs.lookup(encoding).name.replace("-", "_")}
-            if options["encoding"]
-            else {}
-        )
+        if options["encoding"]:
+            form["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
         if suffix in formats.JSON:
             found = Found(formats.read_json(content))
         else:
@@ -244,10 +241,8 @@ def from_columns(
     lists = isinstance(columns, dict) and all(isinstance(one, list) for one in columns.values())
     if not (lists and columns and any(columns.values())):
         raise Mistake("data.columns should map names to lists of values.", at=("columns",))
-    try:
+    with placed_at("columns"):
         cells = formats.from_lists(columns)
-    except Mistake as mistake:
-        raise Mistakes(mistake.under("columns")) from mistake
     return from_frame(cells, kinds=kinds, missing=missing, dates=dates)
 
 

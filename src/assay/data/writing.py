@@ -138,9 +138,7 @@ def _write_text(sheet: Any, row: int, at: int, text: str, name: str) -> None:
             f"Row {row:,} of {name!r} has {len(text):,} characters, and a sheet's cell holds "
             f"{_CELL_LENGTH:,}. Write CSV or Parquet."
         )
-    if text.startswith("<r>") and text.endswith(
-        "</r>"
-    ):  # the library would take it for its own XML
+    if text.startswith("<r>") and text.endswith("</r>"):  # the library takes that for its own XML
         sheet.write_rich_string(row, at, text[0], text[1], text[2:])
     elif text:
         sheet.write_string(row, at, text)

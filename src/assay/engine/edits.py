@@ -1,12 +1,12 @@
 """Changes to a table, as plain data. A step makes its own by the `apply` that `predict` calls."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict
 
 from assay.arrays import Array
 from assay.data import dates
@@ -534,37 +534,3 @@ def since_reshape(edits: Sequence[Edit]) -> Sequence[Edit]:
     """Those that were made to the rows as they now are."""
     last = max((at for at, edit in enumerate(edits) if isinstance(edit, Reshape)), default=-1)
     return edits[last + 1 :]
-
-
-_SAVED = [Derive, Filter, DropRepeats, Map, AsDates, DateParts, Lag, Join, Matched, Aggregate, Melt]
-_BY_NAME = {kind.__name__: kind for kind in [*_SAVED, StepCall]}
-_DTYPES = {"number": "float64", "category": "category", "date": "datetime64[us]", "text": "str"}
-
-
-def to_plain(edit: Edit) -> dict[str, Any]:
-    """What JSON can hold."""
-    plain: dict[str, Any] = {"edit": type(edit).__name__}
-    for name in (one.name for one in fields(edit)):
-        value: Any = getattr(edit, name)
-        if isinstance(value, pd.DataFrame):
-            value = {key: plain_column(column) for key, column in value.items()}
-        plain[name] = asdict(value) if is_dataclass(value) else value  # type: ignore[arg-type]
-    return plain
-
-
-def from_plain(plain: Mapping[str, Any]) -> Edit:
-    kind, values = _BY_NAME[plain["edit"]], dict(plain)
-    if issubclass(kind, _ByKey):
-        values["other"] = pd.DataFrame({k: typed_column(one) for k, one in plain["other"].items()})
-    return TypeAdapter(kind).validate_python(values)
-
-
-def plain_column(column: pd.Series) -> dict[str, Any]:
-    kind = kind_of(column)
-    values = (column if kind == "number" else column.astype("str")).astype(object)
-    return {"kind": kind, "values": values.where(column.notna(), None).tolist()}
-
-
-def typed_column(plain: Mapping[str, Any]) -> pd.Series:
-    dtype = _DTYPES[plain["kind"]]
-    return pd.Series(plain["values"], dtype="str" if dtype == "category" else dtype).astype(dtype)

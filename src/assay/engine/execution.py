@@ -21,7 +21,7 @@ from assay.engine.record import Record, strict_json
 from assay.engine.registry import Step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.errors import Mistake, Mistakes
+from assay.errors import Mistake, placed_at
 from assay.signatures import validate
 
 _ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
@@ -84,7 +84,7 @@ def perform(
     to_do = {call.name for call in plan.calls if call.key not in known}
     for position, call in enumerate(plan.calls):
         record = known.get(call.key)
-        try:
+        with placed_at(call.name):
             if record is None:
                 test = state.test
                 if call.before_split == "":
@@ -99,8 +99,6 @@ def perform(
                 state = result.state.replace(rehearsal=False)
             elif to_do and record.changes:
                 state = state.replace(**pickle.loads(record.changes))
-        except Mistake as mistake:
-            raise Mistakes(mistake.under(call.name)) from mistake
         yield record.in_style(call.style, paint)
 
 

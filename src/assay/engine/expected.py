@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +10,8 @@ import pandas as pd
 
 from assay.data.dataset import Kind, columns_of, kind_of
 from assay.data.magnitudes import Magnitude, magnitudes
-from assay.engine import edits as editing
-from assay.engine import replay
-from assay.engine.edits import Derive, Edit, Lag, Melt
+from assay.engine import edit_store, replay
+from assay.engine.edits import Derive, Edit, Lag, Melt, needed, origins, since_reshape
 from assay.engine.model import Model
 from assay.engine.state import State
 from assay.errors import Mistake
@@ -52,7 +51,7 @@ class Expected:
     def of(cls, state: State, model: Model) -> Self:
         if state.data.images is not None:
             return cls([], state.target, [], {}, {})
-        edits, raw = editing.needed(state.edits, model.columns)
+        edits, raw = needed(state.edits, model.columns)
         rows = state.train if state.target is None else state.labelled
         sample = _spread_evenly(rows, state.target)
         timeline = _timeline(state, edits, model)
@@ -96,22 +95,22 @@ class Expected:
         columns = {
             name: {"kind": one.kind, "values": one.typical} for name, one in self.inputs.items()
         }
-        return pd.DataFrame({name: editing.typed_column(one) for name, one in columns.items()})
+        return pd.DataFrame({name: edit_store.typed_column(one) for name, one in columns.items()})
 
     def to_plain(self) -> dict[str, Any]:
         return vars(self) | {
-            "edits": list(map(editing.to_plain, self.edits)),
+            "edits": list(map(edit_store.to_plain, self.edits)),
             "inputs": {name: vars(one) for name, one in self.inputs.items()},
-            "timeline": self.timeline and editing.to_plain(self.timeline),
+            "timeline": self.timeline and edit_store.to_plain(self.timeline),
         }
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
         typed = {
-            "edits": list(map(editing.from_plain, plain["edits"])),
+            "edits": list(map(edit_store.from_plain, plain["edits"])),
             "inputs": {name: Input(**one) for name, one in plain["inputs"].items()},
             "magnitudes": {name: Magnitude(*one) for name, one in plain["magnitudes"].items()},
-            "timeline": plain["timeline"] and editing.from_plain(plain["timeline"]),
+            "timeline": plain["timeline"] and edit_store.from_plain(plain["timeline"]),
         }
         return cls(**{**plain, **typed})
 
@@ -130,21 +129,16 @@ def _middles(length: int, slices: int) -> Any:
 
 def _described(column: pd.Series, series: Any, typical: list[Any]) -> Input:
     kind, known = kind_of(column), ~pd.isna(column.array)
-    numbers = column.to_numpy()[known] if kind == "number" and known.any() else None
     grouped = series is not None and series.any()
-    shares = (column.value_counts() / len(column)).rename(str) if kind == "category" else None
-    categories = None if shares is None else sorted(shares.index[shares > 0])
-    return Input(
-        kind,
-        gaps=float(1 - known.mean()),
-        low=None if numbers is None else float(numbers.min()),
-        high=None if numbers is None else float(numbers.max()),
-        mean=None if numbers is None else float(numbers.mean()),
-        categories=categories,
-        shares=None if shares is None else shares[categories].tolist(),
-        constant=bool(grouped and column.groupby(series).nunique().max() == 1),
-        typical=typical,
-    )
+    constant = bool(grouped and column.groupby(series).nunique().max() == 1)
+    about = Input(kind, gaps=float(1 - known.mean()), constant=constant, typical=typical)
+    if kind == "category":
+        names, counts = _categories(column), column.value_counts().rename(str)
+        return replace(about, categories=names, shares=(counts[names] / len(column)).tolist())
+    if kind == "number" and known.any():
+        numbers = column.to_numpy(float)[known]
+        return replace(about, low=numbers.min(), high=numbers.max(), mean=numbers.mean())
+    return about
 
 
 def _categories(column: pd.Series) -> list[str]:
@@ -157,7 +151,7 @@ def _slices(column: pd.Series, slices: int) -> list[Any]:
     if kind == "text":
         return [""] * slices
     if kind != "number":
-        return editing.plain_column(column.sort_values().iloc[middles])["values"]
+        return edit_store.plain_column(column.sort_values().iloc[middles])["values"]
     ordered = np.sort(column.to_numpy(float))
     numbers = ordered[~np.isnan(ordered)]
     typical = ordered[middles[middles < len(numbers)]]
@@ -177,7 +171,7 @@ def _as_read(state: State, used: set[str]) -> pd.DataFrame:
 def _amounts(edits: list[Edit], columns: list[str]) -> set[str]:
     """The columns whose values go into the model's, as those of a key do not."""
     names = {*columns, *(name for edit in edits if isinstance(edit, Lag) for name in edit.columns)}
-    made = editing.origins(edits)
+    made = origins(edits)
     return names.union(*(made.get(name, ()) for name in names))
 
 
@@ -188,7 +182,7 @@ def _target_formula(state: State) -> str:
 
 def _timeline(state: State, edits: list[Edit], model: Model) -> Lag | None:
     """The first lag that the model needs; or else the split's time, if the model draws on it."""
-    if lags := [edit for edit in editing.since_reshape(edits) if isinstance(edit, Lag)]:
+    if lags := [edit for edit in since_reshape(edits) if isinstance(edit, Lag)]:
         return lags[0]
     if state.split_by is None or state.split_by[0] != "time":
         return None

@@ -73,9 +73,8 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
         raise _run_again("a `join` that replaces a column")
     inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
     names = [name for name, _ in steps]
-    if (
-        "lag" in names and "filter" not in names[names.index("lag") :]
-    ):  # it learned from the first rows
+    # Without a filter, it learned from the first rows, whose lags are gaps.
+    if "lag" in names and "filter" not in names[names.index("lag") :]:
         lagged = [name for edit in made if isinstance(edit, edits.Lag) for name in edit.writes]
         inputs |= {name: replace(inputs[name], gaps=_SOME) for name in lagged if name in inputs}
     # What a plugin's step wrote was not kept, so it may be any column that is used later.

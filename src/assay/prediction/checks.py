@@ -124,9 +124,8 @@ def beyond_range(features: pd.DataFrame, inputs: Mapping[str, Input], slack: flo
         column, margin = features[name], slack * (was.high - was.low)
         # Tonnes given for kilograms lie near the range, but in another order of magnitude.
         tiny = (column > 0) & (column < was.low / 10)
-        if len(
-            outside := column[tiny | (column < was.low - margin) | (column > was.high + margin)]
-        ):
+        outside = column[tiny | (column < was.low - margin) | (column > was.high + margin)]
+        if len(outside):
             example = f"{'such as ' if len(outside) > 1 else ''}{cell(outside.iloc[0])}"
             found[name] = (
                 f"{name!r} lies {'far ' if slack else ''}outside the {cell(was.low)} to "

@@ -2,26 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntFlag
 
 import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data import dates
 from assay.data.dataset import as_categories, kind_of
-from assay.data.limits import refuse_too_many
 from assay.engine.edits import Choice, Edit, Lag, StepCall, needed
 from assay.engine.expected import Expected
 from assay.engine.model import Model
 from assay.engine.periods import Times
 from assay.errors import Mistake
 from assay.prediction import checks
-from assay.prediction.repeating import repeated
+from assay.prediction.ahead import Added, before_lags
 from assay.text import count, quoted
-
-MOST_PERIODS = 10_000
 
 
 class Wait(IntFlag):
@@ -33,55 +28,6 @@ class Wait(IntFlag):
 
 
 Waits = defaultdict[str, Array]
-
-
-@dataclass(frozen=True)
-class Added:
-    """The periods that follow the rows of each series."""
-
-    last: Array  # for each, the position of the last given row of its series
-    carried: list[str]  # the columns that it shares with that row
-    times: dict[str, pd.Series]  # of the given rows and then of these
-
-
-def periods_ahead(
-    table: pd.DataFrame, edits: Sequence[Edit], expected: Expected, ahead: int
-) -> Added:
-    timeline = expected.timeline
-    if timeline is None:
-        raise Mistake(
-            "--ahead needs a model of one row a period, with `lag`, or with a `split` by the time "
-            "that it learns from. If the run is from an earlier release, run it again."
-        )
-    if timeline.time and timeline.period is None:
-        raise Mistake(
-            f"The model's lags count rows, so the next {timeline.time} is not known. Add the "
-            f"future rows to the file, with their {timeline.time} and no {expected.target}."
-        )
-    if not 0 < ahead <= MOST_PERIODS:
-        raise Mistake(f"--ahead takes 1 to {MOST_PERIODS:,} periods.")
-    earlier = _before_lags(edits)
-    timed, _ = repeated(table, earlier, [])
-    if absent := [name for name in timeline.keys if name not in timed]:
-        raise Mistake(f"--ahead needs {quoted(absent)}, which these rows do not give.")
-    times = timeline.times(timed)
-    ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax().to_numpy()
-    refuse_too_many(len(table) + len(ends) * ahead, table.shape[1])
-    extended = {}
-    if timeline.time and (period := timeline.period):
-        clocks = {timeline.time: times.written, dates.in_utc(timeline.time): times.instants}
-        for name, clock in clocks.items():
-            if name in timed:
-                later = [period.after(clock.iloc[ends], step + 1) for step in range(ahead)]
-                extended[name] = pd.concat([clock, *later], ignore_index=True)
-    constant = [name for name, was in expected.inputs.items() if was.constant]
-    carried = needed(earlier, timeline.group)[1] | needed(edits, constant)[1]
-    carried -= {expected.target, *needed(earlier, extended)[1]}
-    return Added(np.tile(ends, ahead), [name for name in table if name in carried], extended)
-
-
-def _before_lags(edits: Sequence[Edit]) -> Sequence[Edit]:
-    return edits[: next((at for at, one in enumerate(edits) if isinstance(one, Lag)), len(edits))]
 
 
 class Forecast:
@@ -98,7 +44,7 @@ class Forecast:
         if added:
             table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
             for name, times in added.times.items():
-                self._pins[_after_last_write(_before_lags(edits), name)][name] = times
+                self._pins[_after_last_write(before_lags(edits), name)][name] = times
         self.table = table
         self.is_added = np.arange(len(table)) >= self.given
 
@@ -124,8 +70,7 @@ class Forecast:
         last_known = pd.Series(np.where(empty, -np.inf, times.moments)).groupby(times.series)
         future = times.moments > last_known.transform("max").to_numpy()
         forecast = self._in_rounds(model, table, empty, self._unknown_inputs(future), cautions)
-        both = pd.concat([known, forecast]).sort_index()
-        return checks.features_of(both, self.expected)
+        return checks.features_of(pd.concat([known, forecast]).sort_index(), self.expected)
 
     def _only_history(self, features: pd.DataFrame, waits: Waits, same_start: bool) -> Array:
         """Rows whose lags the file does not reach; unless the model learned from them so."""

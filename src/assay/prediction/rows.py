@@ -11,6 +11,7 @@ from assay.engine.expected import Expected
 from assay.engine.model import Model
 from assay.errors import Mistake
 from assay.prediction import checks, forecast, reasons, repeating
+from assay.prediction.ahead import Added, periods_ahead
 from assay.text import count, listing, quoted
 
 
@@ -19,7 +20,7 @@ class Predicted:
     said: pd.DataFrame  # our columns, with gaps where a row has no prediction
     cautions: list[str]
     reshaped: pd.DataFrame | None  # the rows that they are for, unless those are the given ones
-    added: forecast.Added | None  # the periods that follow those rows
+    added: Added | None  # the periods that follow those rows
 
 
 def predict(
@@ -42,7 +43,7 @@ def predict(
     if reshaping := edits[: len(edits) - len(later)]:
         table, emptied = repeating.repeated(table, reshaping, cautions)
         reshaped, emptied = table, emptied if isinstance(reshaping[-1], Aggregate) else None
-    added = forecast.periods_ahead(table, later, expected, ahead) if ahead else None
+    added = periods_ahead(table, later, expected, ahead) if ahead else None
     if added or any(isinstance(edit, Lag) for edit in later):
         features = forecast.Forecast(table, later, expected, added).features(model, cautions)
     else:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data import dates
-from assay.data.dataset import kind_of
 from assay.engine.edits import Aggregate, Lag, Reshape
 from assay.engine.state import State
 from assay.errors import Mistake
@@ -35,12 +34,13 @@ def refuse_leaking_lags(state: State) -> None:
     for lag in state.lags:
         table = state.with_dropped(state.table)
         rows, sources = _neighbours(lag, table)
-        if how == "group" and (groups := pd.factorize(table[key])[0]).size:
+        if how == "group":
+            groups = pd.factorize(table[key])[0]
             if (groups[rows] != groups[sources]).any():
                 raise _across_groups(key)
         elif key is not None:
-            times = table[key] if kind_of(table[key]) == "number" else dates.instants(table, key)
-            if (times.to_numpy()[sources] > times.to_numpy()[rows]).any():
+            times = dates.instants(table, key).to_numpy()
+            if (times[sources] > times[rows]).any():
                 raise _out_of_order(key)
         elif state.test is not None:
             tested = table.index.isin(state.test)

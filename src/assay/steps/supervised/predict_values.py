@@ -13,7 +13,7 @@ from assay.engine.expected import Expected, Input
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.errors import Mistake, Mistakes, collecting, raise_any
+from assay.errors import Mistake, collecting, placed_at, raise_any
 from assay.prediction import repeating
 from assay.prediction.rows import predict
 from assay.text import cell, listing, number, percent
@@ -40,12 +40,10 @@ def _read(state: State, rows: list[Row], expected: Expected) -> pd.DataFrame:
             if named[-1].keys() != named[0].keys():
                 raise Mistake("Every row needs the same columns. Write `null` for a gap.")
     raise_any(mistakes)
-    try:
+    with placed_at("rows"):
         cells = pd.DataFrame(named, dtype=object)
         table = read_like(cells, state.data.reading, categories=expected.spellings).data.table
         repeating.edits_for(table, expected, [])
-    except Mistake as mistake:
-        raise Mistakes(mistake.under("rows")) from mistake
     return table
 
 
@@ -79,14 +77,10 @@ def predict_values(state: State, *, rows: Rows) -> Result:
         if (chance := f"probability_{value}") in said:
             answer += f", with a probability of {percent(said[chance].iloc[index])}"
         findings.append(f"For {given}, the predicted {state.target} is {answer}.")
+    values = [None if pd.isna(one) else one for one in said["prediction"].tolist()]
     return Result(
         state,
-        metrics={
-            "predictions": said["prediction"]
-            .astype(object)
-            .where(said["prediction"].notna(), None)
-            .tolist()
-        },
+        metrics={"predictions": values},
         findings=findings,
         cautions=predicted.cautions,
         tables=[

@@ -1,7 +1,5 @@
 """Steps that make new columns from old ones. `predict` replays them on new rows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -10,14 +8,14 @@ import pandas as pd
 from pydantic import Field
 
 from assay.data.dataset import columns_of, kind_of
-from assay.data.dates import HOURS
+from assay.data.numbers import HOURS
 from assay.engine.edits import AsDates, DateParts, Derive, Lag, Part
 from assay.engine.options import Column, Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
-from assay.errors import Mistake, Mistakes
+from assay.errors import Mistake, placed_at
 from assay.formulas import Formula
 from assay.steps.table.columns import tells_target, with_columns
 from assay.text import count, listing, quoted
@@ -32,14 +30,6 @@ def columns_in(formula: str, state: State) -> dict[str, str]:
     parsed = Formula(formula)
     used = {name: find_column(name, state) for name in parsed.names}
     return used | {name: name for name in parsed.constants if name in state.table}
-
-
-@contextmanager
-def placed_at(*keys: str | int) -> Iterator[None]:
-    try:
-        yield
-    except Mistake as mistake:
-        raise Mistakes(mistake.under(*keys)) from mistake
 
 
 @step("columns", needs=["table"], adds_columns=True)

@@ -11,9 +11,9 @@ from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
-from assay.errors import Mistake
+from assay.errors import Mistake, placed_at
 from assay.formulas import as_numbers
-from assay.steps.table.derive import columns_in, placed_at
+from assay.steps.table.derive import columns_in
 from assay.text import count, shorten
 
 

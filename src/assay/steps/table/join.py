@@ -49,9 +49,8 @@ def join(
         raise Mistake("join needs a table, and this data is images.", at=("data",))
     other = data.table
     if melt is not None:
-        other = melting(other, None, melt.get("names", "name"), melt.get("values", "value")).apply(
-            other
-        )
+        melted = melting(other, None, melt.get("names", "name"), melt.get("values", "value"))
+        other = melted.apply(other)
     pairs, taken = _find_columns(state, other, on, columns)
     keys = other[list(pairs.values())].set_axis(list(pairs), axis=1)
     dated = [key for key in pairs if "date" in (kind_of(state.table[key]), kind_of(keys[key]))]

@@ -103,14 +103,10 @@ def _check_own_split(state: State) -> None:
     if how == "group":
         follows = not rows[name][tested].isin(rows[name][~tested]).any()
     else:
-        follows = _times(rows, name)[tested].min() > _times(rows, name)[~tested].max()
+        follows = instants(rows, name)[tested].min() > instants(rows, name)[~tested].max()
     if not follows:
         message = f"The data came with its own split, which does not follow {name}"
         raise Mistake(f"{message}, so `{how}` cannot apply.", at=(how,))
-
-
-def _times(rows: pd.DataFrame, name: str) -> pd.Series:
-    return rows[name] if kind_of(rows[name]) == "number" else instants(rows, name)
 
 
 def _usable(state: State) -> pd.DataFrame:
@@ -146,12 +142,12 @@ def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str
 
 
 def _latest(state: State, time: str, test: float) -> tuple[pd.Index, str]:
-    moments = _times(_usable(state), time).sort_values()
+    moments = instants(_usable(state), time).sort_values()
     start = moments.iloc[-int(np.ceil(test * len(moments)))]
     if start == moments.iloc[0]:
         raise Mistake(f"{time!r} leaves no earlier rows to learn from.", at=("time",))
     shown = moment(state.table[time][moments.index[moments == start][0]])
-    held_out = state.table.index[_times(state.table, time) >= start]
+    held_out = state.table.index[instants(state.table, time) >= start]
     return held_out, f"The test rows are those with {time} from {shown} on."
 
 

@@ -23,14 +23,15 @@ BOOSTERS: dict[str, dict[str, Any]] = {
     "boosting": {"learning_rate": 0.06, "num_leaves": 24, "feature_fraction": 0.5},
     "shallow_boosting": {"learning_rate": 0.1, "num_leaves": 6, "feature_fraction": 0.8}
     | {"bagging_fraction": 0.6, "bagging_freq": 1},
-    # It also gets a linear model's prediction, and so can cut across the columns.
-    "guided_boosting": {"learning_rate": 0.1, "num_leaves": 10, "feature_fraction": 0.5}
-    | {"extra_trees": True},
+    # It corrects a linear model, and so can follow a trend and cut across the columns.
+    "guided_boosting": {"learning_rate": 0.1, "num_leaves": 12, "feature_fraction": 0.6}
+    | {"extra_trees": True, "lambda_l2": 2},
 }
-PENALTIES = {"splines": (4.0, 0.7), "linear": (10.0, 1.0, 0.1)}
+PENALTIES = {"splines": (4.0, 0.7), "linear": (100.0, 10.0, 1.0, 0.1)}
 MEMBERS = (*BOOSTERS, "extra_trees", *PENALTIES)
 ENOUGH_VALIDATED = 1500  # rows; no further fold is fitted after so many
 MOST_ROWS = 50_000  # for a member that is not boosted, and predicted at a time
+MOST_TRIED = 150  # columns, for each tree or cut
 FEW_CATEGORIES = 10  # trees also get the target's mean in each category, where there are more
 
 
@@ -146,7 +147,9 @@ class BlendMember(BaseEstimator):
             self.model_.fit(self._inputs(columns, rows), y)
             return self
         if self.kind_ == "guided_boosting":
-            guide = BlendMember("linear", self.n_classes, 10.0, self.random_state)
+            guide = BlendMember(
+                "linear", self.n_classes and len(self.seen_), 3.0, self.random_state
+            )
             self.guide_ = guide.fit(columns, _plainest(columns, rows), y)
         means = []
         if columns.large_ and len(y) >= 5 and self.n_classes <= 10:
@@ -156,7 +159,7 @@ class BlendMember(BaseEstimator):
             means = [self.encoder_.fit_transform(rows["codes"][:, columns.large_], y)]
         inputs = self._inputs(columns, rows, means)
         if self.kind_ == "extra_trees":
-            self.model_ = self._forest(len(y)).fit(inputs, y)
+            self.model_ = self._forest(*inputs.shape).fit(inputs, y)
             return self
         if stop_on:
             known = np.isin(stop_on[1], self.seen_) if self.n_classes else slice(None)
@@ -184,20 +187,32 @@ class BlendMember(BaseEstimator):
         blocks = [rows["codes"], numbers, rows["commonest"], *(means or [])]
         if self.guide_:
             guess = self.guide_.predict(columns, _plainest(columns, rows))
-            blocks.append(guess[:, 1] if self.n_classes == 2 else guess)
+            if self.n_classes:  # short of its odds, which are those of rows that it has seen
+                blocks.append(0.8 * (np.diff(guess) if len(self.seen_) == 2 else guess))
+            else:
+                low, high = self.guide_.seen_
+                blocks.append(guess.clip(2 * low - high, 2 * high - low))
         return np.column_stack(blocks).astype(float, copy=False)
 
-    def _forest(self, n_rows: int) -> Any:
+    def _start(self, inputs: Any) -> Any:
+        """The scores that LightGBM adds its trees to: the guide's, which are the last inputs."""
+        if not self.guide_:
+            return None
+        return inputs[:, -len(self.seen_) :] if len(self.seen_) > 2 else inputs[:, -1].copy()
+
+    def _forest(self, n_rows: int, n_columns: int) -> Any:
         kind = ensemble.ExtraTreesClassifier if self.n_classes else ensemble.ExtraTreesRegressor
         return kind(
-            int(np.clip(100_000 // n_rows, 25, 60)),
-            max_features=0.33 if self.n_classes else 0.5,
-            min_samples_leaf=max(3 if self.n_classes else 2, n_rows // 5000),
+            int(np.clip(100_000 // n_rows, 25, 80)),
+            criterion="entropy" if self.n_classes else "squared_error",
+            max_features=min(0.5, MOST_TRIED / n_columns),
+            min_samples_leaf=max(2 if self.n_classes else 1, n_rows // 2500),
             random_state=self.random_state,
         )
 
     def _boost(self, inputs: Any, y: Any, stop_on: Any, categorical: list[int]) -> None:
         options = BOOSTERS[self.kind_] | {"min_data_in_leaf": int(np.clip(len(y) // 100, 2, 10))}
+        options["feature_fraction"] = min(options["feature_fraction"], MOST_TRIED / inputs.shape[1])
         if len(y) > 20_000:
             options["num_leaves"] *= 2
         try:
@@ -215,8 +230,10 @@ class BlendMember(BaseEstimator):
             }
         options |= {"seed": self.random_state or 0, "num_threads": 1, "force_col_wise": True}
         options |= {"early_stopping_round": 20 if stop_on else 0, "verbose": -1}
-        train = lightgbm.Dataset(inputs, y, categorical_feature=categorical)
-        watched = [train.create_valid(*stop_on)] if stop_on else None
+        train = lightgbm.Dataset(
+            inputs, y, init_score=self._start(inputs), categorical_feature=categorical
+        )
+        watched = stop_on and [train.create_valid(*stop_on, init_score=self._start(stop_on[0]))]
         self.model_ = lightgbm.train(options, train, self.setting, watched)
         self.setting_ = self.model_.best_iteration or self.setting
 
@@ -248,7 +265,11 @@ class BlendMember(BaseEstimator):
             ask = self.model_.predict_proba if self.n_classes else self.model_.predict
             said = ask(self._inputs(columns, rows))
         else:
-            said = self.model_.predict(self._inputs(columns, rows), num_threads=1)
+            inputs = self._inputs(columns, rows)
+            said = self.model_.predict(inputs, raw_score=True, num_threads=1)
+            said += self._start(inputs) if self.guide_ else 0
+            if self.n_classes:
+                said = special.softmax(said, axis=1) if said.ndim == 2 else special.expit(said)
         if self.n_classes:
             chances = np.zeros((n_rows, self.n_classes))
             both = said if said.ndim == 2 else np.column_stack([1 - said, said])
@@ -382,7 +403,7 @@ def _weights(said: dict[str, Any], true: Any) -> dict[str, float]:
     each, equal = np.array(list(said.values())), np.full(len(said), 1 / len(said))
     if each.ndim == 2:  # errors, so that a target far from zero does not drown the slopes
         each, true = each - true, np.zeros(len(true))
-    pull = 20 / len(true)
+    pull = 50 / len(true)
 
     def objective(weights: Any) -> tuple[float, Any]:
         loss, slope = _loss(np.tensordot(weights, each, 1), true)

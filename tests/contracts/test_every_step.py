@@ -14,7 +14,7 @@ STEPS = {name: registry.get(name) for name in INDEX}
 AFTER_THE_SPLIT = [name for name, step in STEPS.items() if step.role in ("recipe", "fit", "look")]
 SEE_TEST_ROWS = {"evaluate", "refit"}
 # Unless told a time, these take the order of the rows as meaning something.
-READ_IN_ORDER = {"hidden_markov", "trace_learning"}
+READ_IN_ORDER = {"hidden_markov", "lag", "trace_learning"}
 NAME_A_MODEL = [
     name for name, step in STEPS.items() if parameters(step.function).keys() & {"model", "models"}
 ]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, colour
+from assay.plots.theme import BLUE, GREY
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -140,13 +140,6 @@ def axes_grid(figure: Figure, panels: int, height: float, **shared: Any) -> list
     for unused in grid[panels:]:
         unused.remove()
     return list(grid[:panels])
-
-
-def legend(figure: Figure, title: str, names: Sequence[str], **place: Any) -> None:
-    from matplotlib.patches import Patch
-
-    patches = [Patch(color=colour(index)) for index in range(len(names))]
-    figure.legend(patches, [shorten(name) for name in names], title=shorten(title, 40), **place)
 
 
 def round_ticks(span: Span, most: float) -> dict[float, str]:

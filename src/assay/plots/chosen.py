@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from assay.plots._panels import axes_grid
-from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale
+from assay.plots.theme import BLUE, GREY, INK, MARKERS, MOST_DOTS, colour, log_scale
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_DOTS = 5000
 _MEASURED = {"hist": "rows", "count": "rows", "kde": "density", "ecdf": "share of rows up to here"}
 
 
@@ -96,12 +95,10 @@ def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
 
 def _name(axes: Axes, kind: str, panel: Panel) -> None:
     for role, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        name = panel.labels.get(role) or _MEASURED.get(kind, "all rows")
-        axis.set_label_text(shorten(name, 50), visible=True)
+        axis.set_label_text(panel.labels.get(role) or _MEASURED.get(kind, "all rows"), visible=True)
         if names := [shorten(one, 18) for one in _categories(panel.rows.get(role))]:
-            crowded = role == "x" and len(names) * max(map(len, names)) > (
-                30 if panel.title else 60
-            )
+            room = 30 if panel.title else 60
+            crowded = role == "x" and len(names) * max(map(len, names)) > room
             slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
             axis.set_ticks(range(len(names)), names, **slant if crowded else {})
     if "x" in panel.rows and panel.rows["x"].dtype.kind == "M":
@@ -150,4 +147,4 @@ def _colour_bar(figure: Figure, beside: Sequence[Axes], panel: Panel) -> None:
     from matplotlib.colors import Normalize
 
     scale = ScalarMappable(Normalize(*panel.span or ()), "viridis")
-    figure.colorbar(scale, ax=beside, label=shorten(panel.labels["hue"], 50))
+    figure.colorbar(scale, ax=beside, label=panel.labels["hue"])

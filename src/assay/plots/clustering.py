@@ -9,7 +9,7 @@ import numpy as np
 
 from assay.arrays import Array
 from assay.plots._panels import axes_grid
-from assay.plots.theme import COLOURS, GREY, INK, MARKERS, ORANGE, colour
+from assay.plots.theme import COLOURS, GREY, INK, MARKERS, ORANGE, colour, one_axes
 from assay.text import number, shorten
 
 if TYPE_CHECKING:
@@ -22,8 +22,7 @@ MOST_IN_LEGEND = 12
 def by_k(
     figure: Figure, values: Mapping[int, float], name: str, mark: int | None, why: str
 ) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(xlabel="number of clusters, k", ylabel=name)
+    axes = one_axes(figure, 3.6, xlabel="number of clusters, k", ylabel=name)
     axes.plot(list(values), list(values.values()), marker="o")
     axes.set_xticks(list(values)[:: 1 + len(values) // 20])
     axes.grid(axis="y")
@@ -110,9 +109,8 @@ class Panel(NamedTuple):
 
 
 def memberships(figure: Figure, shares: Array, rows: int) -> None:
-    figure.set_size_inches(6.4, 3.4)
-    axes = figure.add_subplot(
-        xlabel="rows, by cluster and then from the surest", ylabel="membership"
+    axes = one_axes(
+        figure, 3.4, xlabel="rows, by cluster and then from the surest", ylabel="membership"
     )
     names = [f"cluster {n}" for n in range(shares.shape[1])]
     edges, steps = np.linspace(0, rows, len(shares) + 1), np.vstack([shares, shares[-1]])
@@ -130,8 +128,9 @@ def dendrogram(
     axis: str,
 ) -> None:
     """Each link has its places among the leaves, its heights, and its cluster or else -1."""
-    figure.set_size_inches(6.4, 1.6 + 0.14 * max(len(leaves), 12))
-    axes = figure.add_subplot(xlabel=axis, ylim=(len(leaves) - 0.5, -0.5))
+    axes = one_axes(
+        figure, 1.6 + 0.14 * max(len(leaves), 12), xlabel=axis, ylim=(len(leaves) - 0.5, -0.5)
+    )
     named = {}
     for places, heights, cluster in links:
         ink = colour(cluster) if cluster >= 0 else GREY
@@ -148,8 +147,9 @@ def dendrogram(
 
 
 def reach(figure: Figure, distances: Array, eps: float, neighbours: int) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(
+    axes = one_axes(
+        figure,
+        3.6,
         xlabel="share of rows, from the most crowded",
         ylabel=f"radius that holds {neighbours:,} rows, itself included",
     )
@@ -223,8 +223,7 @@ def by_column(figure: Figure, panels: Sequence[Panel]) -> None:
 def outlier_scores(
     figure: Figure, edges: Array, shares: Mapping[str, Array], cut: float | None
 ) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(xlabel="outlier score (higher is more unusual)")
+    axes = one_axes(figure, 3.6, xlabel="outlier score (higher is more unusual)")
     axes.set_ylabel("share of the rows of each kind" if len(shares) > 1 else "share of rows")
     keys: list[Any] = [axes.stairs(heights, edges, lw=1.8) for heights in shares.values()]
     names = [shorten(name, 32) for name in shares]

@@ -207,6 +207,8 @@ def pairs(
     grouping: tuple[str, list[str]] | None,
 ) -> None:
     """`clouds` are by row and column below the diagonal; `histograms` count by group and bin."""
+    from matplotlib.patches import Patch
+
     size = len(scales)
     cell = max(1.25, 5.4 / size)
     _panels.resize(figure, 1.05 + size * cell, 0.65 + size * cell)
@@ -227,7 +229,9 @@ def pairs(
         if row == size - 1:
             panel.x_axis(scales[column].name)
     if grouping:
-        _panels.legend(figure, *grouping, loc="upper right", bbox_to_anchor=(0.97, 0.88))
+        title, names = shorten(grouping[0], 40), map(shorten, grouping[1])
+        keys = [Patch(color=colour(index)) for index in range(len(grouping[1]))]
+        figure.legend(keys, names, title=title, loc="upper right", bbox_to_anchor=(0.97, 0.88))
 
 
 def _cloud(panel: Panel, cloud: Cloud, size: float) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale
+from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def lines(
     floor: float | None = None,
 ) -> None:
     """`mark` is a position in `x` and its label. What lies below `floor` is cut off."""
-    axes = figure.add_subplot(xlabel=shorten(labels[0], 60), ylabel=shorten(labels[1], 50))
+    axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1])
     are_numbers = not any(isinstance(value, str) for value in x)
     places = np.array(x, float) if are_numbers else np.arange(len(x))
     for index, (name, values) in enumerate(curves.items()):
@@ -53,8 +53,7 @@ def lines(
 def bars(
     figure: Figure, values: Mapping[str, float], measure: str, kept: Array | None = None
 ) -> None:
-    figure.set_size_inches(6.4, 1.3 + 0.24 * max(len(values), 5))
-    axes = figure.add_subplot(xlabel=measure)
+    axes = one_axes(figure, 1.3 + 0.24 * max(len(values), 5), xlabel=measure)
     lengths, places = np.array(list(values.values())), np.arange(len(values))
     chosen = np.ones(len(values), bool) if kept is None else kept
     for label, shade, which in (("kept", BLUE, chosen), ("left out", GREY, ~chosen)):

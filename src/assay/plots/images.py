@@ -9,7 +9,7 @@ import numpy as np
 
 from assay.arrays import Array
 from assay.plots.generic import side_by_side
-from assay.plots.theme import BLUE, GREEN, GREY, INK, ORANGE
+from assay.plots.theme import BLUE, GREEN, GREY, INK, ORANGE, one_axes
 from assay.text import percent, shorten
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ def line_up(
 
 
 def by_rank(figure: Figure, shares: Array) -> None:
-    figure.set_size_inches(6.4, 3.4)
-    axes = figure.add_subplot(xlabel="matches looked at", ylabel="share of probes")
+    axes = one_axes(figure, 3.4, xlabel="matches looked at", ylabel="share of probes")
     axes.plot(np.arange(len(shares)) + 1, shares, marker="o" if len(shares) <= 50 else "", ms=4)
     axes.locator_params("x", integer=True)
     axes.grid(axis="y")
@@ -95,8 +94,7 @@ def roc(figure: Figure, false_accepts: Array, true_accepts: Array, equal: float)
 
 
 def claims(figure: Figure, edges: Array, shares: Sequence[Array], cut: float, metric: str) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(xlabel=f"{metric} distance", ylabel="share of claims of its kind")
+    axes = one_axes(figure, 3.6, xlabel=f"{metric} distance", ylabel="share of claims of its kind")
     for heights, name, colour in zip(shares, ("true", "false"), (BLUE, ORANGE), strict=True):
         axes.stairs(heights, edges, fill=True, alpha=0.6, color=colour, label=f"{name} claims")
     axes.axvline(cut, color=INK, ls="--", lw=1.2, label="equal error threshold")

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, DIVERGING, GREY, INK, MARKERS, ORANGE, colour, log_scale
+from assay.plots.theme import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    INK,
+    MARKERS,
+    ORANGE,
+    colour,
+    log_scale,
+    one_axes,
+)
 from assay.text import percent, shorten
 
 if TYPE_CHECKING:
@@ -18,8 +28,7 @@ if TYPE_CHECKING:
 
 
 def activation(figure: Figure, curve: Array, rows: Array, name: str) -> None:
-    figure.set_size_inches(6.4, 3.4)
-    axes = figure.add_subplot(xlabel="weighted sum", ylabel="output")
+    axes = one_axes(figure, 3.4, xlabel="weighted sum", ylabel="output")
     axes.plot(*curve, label=name)
     axes.plot(*rows, "o", color=ORANGE, ms=7, label="rows")
     axes.grid()
@@ -44,8 +53,7 @@ def functions(
 
 
 def shares(figure: Figure, sums: Array, outputs: Array, name: str) -> None:
-    figure.set_size_inches(6.4, 3.2)
-    axes = figure.add_subplot(xlabel=shorten(name, 60), ylabel="share")
+    axes = one_axes(figure, 3.2, xlabel=name, ylabel="share")
     axes.vlines(sums, 0, outputs)
     axes.plot(sums, outputs, "o")
     axes.grid(axis="y")
@@ -109,7 +117,7 @@ def boundaries(
 def lines(
     figure: Figure, x: Array, y: Array, by_name: Mapping[str, Array], names: Sequence[str]
 ) -> None:
-    axes = figure.add_subplot(xlabel=shorten(names[0], 60), ylabel=shorten(names[1], 44))
+    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1])
     ends = np.array([x.min(), x.max()])
     shade, size = (INK, 6) if len(x) < 50 else (GREY, 2.5)
     axes.plot(x, y, "o", color=shade, ms=size, label="training rows")
@@ -122,8 +130,7 @@ def lines(
 def cost_surface(
     figure: Figure, slopes: Array, intercepts: Array, costs: Array, path: Array, best: Array
 ) -> None:
-    figure.set_size_inches(6.4, 4.6)
-    axes = figure.add_subplot(xlabel="slope", ylabel="intercept")
+    axes = one_axes(figure, 4.6, xlabel="slope", ylabel="intercept")
     rise = np.ptp(costs) or 1
     levels = costs.min() + rise * np.append(0, np.geomspace(1e-3, 1, 9))
     greys = [str(shade) for shade in np.linspace(0.99, 0.66, len(levels) - 1)]
@@ -136,8 +143,7 @@ def cost_surface(
 
 
 def curves(figure: Figure, lines: Mapping[str, Sequence[float]], name: str, kept: int) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(xlabel="epoch", ylabel=name)
+    axes = one_axes(figure, 3.6, xlabel="epoch", ylabel=name)
     for (label, values), shade in zip(lines.items(), (BLUE, ORANGE), strict=False):
         marker = "o" if len(values) <= 30 else ""
         axes.plot(range(1, len(values) + 1), values, marker=marker, color=shade, label=label)

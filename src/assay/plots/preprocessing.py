@@ -10,7 +10,7 @@ import numpy as np
 from assay.arrays import Array
 from assay.plots import theme
 from assay.plots.generic import side_by_side
-from assay.plots.theme import BLUE, COLOURS, GREY, INK, MARKERS, ORANGE, colour
+from assay.plots.theme import BLUE, COLOURS, GREY, INK, MARKERS, ORANGE, colour, one_axes
 from assay.text import cell, number, shorten
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 
 def scree(figure: Figure, shares: Array, kept: int, of: str) -> None:
-    figure.set_size_inches(6.4, 3.6)
-    axes = figure.add_subplot(xlabel="component", ylabel=f"share of {of}", ylim=(0, 1.03))
+    axes = one_axes(figure, 3.6, xlabel="component", ylabel=f"share of {of}", ylim=(0, 1.03))
     numbers = np.arange(1, len(shares) + 1)
     axes.bar(numbers[:kept], shares[:kept], color=BLUE, label="kept")
     if kept < len(shares):
@@ -42,8 +41,7 @@ def rows(
     classes: Sequence[str],
 ) -> None:
     """Rows on one or two components; `colours` holds places in `classes`, or a measurement."""
-    figure.set_size_inches(6.4, 4.8)
-    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1] if names[1:] else "row, in order")
+    axes = one_axes(figure, 4.8, xlabel=names[0], ylabel=names[1] if names[1:] else "row, in order")
     x, y = points[:, 0], points[:, 1] if names[1:] else np.arange(1, len(points) + 1)
     size, alpha = (5, 0.8) if len(points) < 1000 else (3, 0.55)
     if colours is None:
@@ -70,8 +68,7 @@ def rows(
 
 
 def loadings(figure: Figure, weights: Array, columns: Sequence[str]) -> None:
-    figure.set_size_inches(6.4, 1.6 + 0.27 * max(len(columns), 4))
-    axes = figure.add_subplot(xlabel="component", ylabel="column")
+    axes = one_axes(figure, 1.6 + 0.27 * max(len(columns), 4), xlabel="component", ylabel="column")
     reach = np.abs(weights).max() or 1
     image = axes.imshow(weights, cmap=theme.DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
     axes.set_xticks(range(weights.shape[1]), [str(n + 1) for n in range(weights.shape[1])])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, MARKERS, colour
+from assay.plots.theme import BLUE, GREY, MARKERS, colour, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -48,15 +48,14 @@ def timeline(
         from matplotlib.dates import ConciseDateFormatter
 
         below.xaxis.set_major_formatter(ConciseDateFormatter(below.xaxis.get_major_locator()))
-    below.set(xlabel=shorten(names[0], 60), ylabel="chance", ylim=(0, 1))
+    below.set(xlabel=names[0], ylabel="chance", ylim=(0, 1))
     labels = [shorten(name, 18) for name in states]
     figure.legend(marks, labels, loc="outside right center", markerscale=8 / size)
 
 
 def learning(figure: Figure, histories: Sequence[Array]) -> None:
     """The first history is the try that was kept."""
-    figure.set_size_inches(6.4, 3.4)
-    axes = figure.add_subplot(xlabel="iteration", ylabel="log-likelihood")
+    axes = one_axes(figure, 3.4, xlabel="iteration", ylabel="log-likelihood")
     for index, history in enumerate(histories[1:]):
         axes.plot(history, color=GREY, lw=1, label=None if index else "other tries")
     axes.plot(histories[0], "o-", ms=3, color=BLUE, label="the try that was kept")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, colour
+from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, colour, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ class Strip(NamedTuple):
 def strips(
     figure: Figure, groups: Mapping[str, Strip], name: str, level: float, mark: float | None
 ) -> None:
-    figure.set_size_inches(6.4, 1.9 + 0.5 * len(groups))
-    axes = figure.add_subplot(xlabel=shorten(name, 60), ylim=(len(groups) - 0.5, -0.5))
+    axes = one_axes(figure, 1.9 + 0.5 * len(groups), xlabel=name, ylim=(len(groups) - 0.5, -0.5))
     jitter = np.random.default_rng(0)
     x = np.concatenate([one.some for one in groups.values()])
     y = np.repeat(range(len(groups)), [len(one.some) for one in groups.values()])
@@ -51,8 +50,13 @@ def strips(
 def stacked(
     figure: Figure, groups: Sequence[str], parts: Mapping[str, Array], by: str, column: str
 ) -> None:
-    figure.set_size_inches(6.4, max(3, 1.4 + 0.28 * len(groups)))
-    axes = figure.add_subplot(xlabel="% of the group's rows", ylabel=shorten(by), xlim=(0, 100))
+    axes = one_axes(
+        figure,
+        max(3, 1.4 + 0.28 * len(groups)),
+        xlabel="% of the group's rows",
+        ylabel=shorten(by),
+        xlim=(0, 100),
+    )
     left, bars = np.zeros(len(groups)), list[Any]()
     for index, shares in enumerate(parts.values()):
         bars.append(axes.barh(range(len(groups)), shares, left=left, color=colour(index)))
@@ -71,7 +75,7 @@ def densities(
     interval: Sequence[float] | None = None,
 ) -> None:
     """The last curve is the main one, and `interval` is shaded under it."""
-    axes = figure.add_subplot(xlabel=shorten(name, 60), ylabel="density")
+    axes = figure.add_subplot(xlabel=name, ylabel="density")
     if histogram:
         axes.stairs(histogram[1], histogram[0], fill=True, color=GREY, alpha=0.3, label="the rows")
     *others, (label, main) = curves.items()
@@ -109,7 +113,7 @@ def fitted(
     """`curve` and `asked` have four rows: x, y, and the margins of the curve and a new point."""
     x, y, of_curve, of_point = curve
     unit, name = _in_large_units(points[1], names[1])
-    axes = figure.add_subplot(xlabel=shorten(names[0], 60), ylabel=name)
+    axes = figure.add_subplot(xlabel=names[0], ylabel=name)
     axes.plot(points[0], points[1] / unit, label="data", **_dots(points.shape[1]))
     axes.plot(x, y / unit, color=ORANGE, label="fitted curve")
     for margin, alpha, label in ((of_curve, 0.35, "the curve"), (of_point, 0.13, "a new point")):
@@ -124,6 +128,6 @@ def fitted(
 def residuals(figure: Figure, points: Array, names: tuple[str, str]) -> None:
     figure.set_size_inches(6.4, 3.4)
     unit, name = _in_large_units(points[1], names[1])
-    axes = figure.add_subplot(xlabel=shorten(names[0], 60), ylabel=f"true − fitted\n{name}")
+    axes = figure.add_subplot(xlabel=names[0], ylabel=f"true − fitted\n{name}")
     axes.axhline(0, color=GREY, lw=1)
     axes.plot(points[0], points[1] / unit, **_dots(points.shape[1]))

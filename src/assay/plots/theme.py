@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from assay.text import shorten
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -23,6 +25,7 @@ BLUE, ORANGE, GREEN, RED = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[5]
 INK, GREY = "#222222", "#8a8f98"
 SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
 DPI = 110
+MOST_DOTS = 5000  # rows in a scatter plot
 Format = Literal["png", "svg", "pdf"]
 
 _THEME: dict[Any, Any] = {
@@ -63,6 +66,12 @@ class Paper:
 
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
+
+
+def one_axes(figure: "Figure", height: float, **options: Any) -> "Axes":
+    """For a figure of the usual width."""
+    figure.set_figheight(height)
+    return figure.add_subplot(**options)
 
 
 def log_scale(axes: "Axes", which: str) -> None:
@@ -117,7 +126,8 @@ def _wrap_labels(figure: "Figure") -> None:
         wide, high = axes.get_position(original=True).size * figure.get_size_inches()
         for text, inches in (axes.title, wide), (axes.xaxis.label, wide), (axes.yaxis.label, high):
             if "\n" not in (words := text.get_text()):
-                text.set_text(textwrap.fill(words, max(24, int(inches * 15))))
+                letters = max(24, int(inches * 15))
+                text.set_text(textwrap.fill(shorten(words, 2 * letters), letters))
 
 
 def _resize(figure: "Figure", size: tuple[float, float]) -> None:

@@ -12,6 +12,7 @@ from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.plots import clustering, preprocessing
+from assay.plots.theme import MOST_DOTS
 from assay.stats import cluster_metrics
 from assay.stats.descriptive import view_of, within_view
 from assay.stats.sampling import of_all, sample_of
@@ -21,7 +22,7 @@ from assay.steps.clustering._fit import neighbours_for
 from assay.steps.clustering._report import Found, point_names
 from assay.text import count, listing, number
 
-MOST_POINTS_DRAWN, MOST_BANDS, MOST_LEAVES = 5000, 40, 30
+MOST_BANDS, MOST_LEAVES = 40, 30
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def flat_view(state: State, space: pd.DataFrame) -> View:
     if (width := space.shape[1]) <= 2:
         names = [_axis_name(state, str(name)) for name in space]
         return own_units(state, space) or View(names, np.eye(width), np.zeros(width))
-    sample = space.to_numpy()[sample_of(len(space), MOST_POINTS_DRAWN, state.seed)]
+    sample = space.to_numpy()[sample_of(len(space), MOST_DOTS, state.seed)]
     with np.errstate(invalid="ignore"):  # rows that are all alike have no shares of variance
         pca = PCA(2, random_state=0).fit(sample)
     shares = np.nan_to_num(pca.explained_variance_ratio_)
@@ -82,7 +83,7 @@ def show(found: Found) -> list[Result | None]:
 def _scatters(found: Found) -> Result:
     """A flat view of the whole space, and the three columns that differ most between clusters."""
     state, labels, width = found.state, found.labels, found.points.shape[1]
-    shown = sample_of(len(labels), MOST_POINTS_DRAWN, state.seed)
+    shown = sample_of(len(labels), MOST_DOTS, state.seed)
 
     def scatter(name: str, title: str, values: Array, axes: list[str], **more: Any) -> Plot:
         drawn, moved = within_view(values[shown])
@@ -159,16 +160,18 @@ def _memberships(found: Found) -> Result | None:
     drawn = order[np.linspace(0, len(order) - 1, min(len(order), 600)).astype(int)]
     table = _points.by_row(state, state.train, {f"cluster {n}": shares[:, n] for n in range(k)})
     title = "How much each row belongs to each cluster"
-    even = bool(k > 1 and hasattr(estimator, "m") and highest.mean() < 1.05 / k)
+    findings, cautions = [], []
+    if shared:
+        findings = [f"For {count(shared, 'row')}, no one cluster has a membership of two thirds."]
+    if k > 1 and hasattr(estimator, "m") and highest.mean() < 1.05 / k:
+        cautions = [
+            "Rows belong to all clusters alike, as the centres have met. Lower m, as to 1.3."
+        ]
     return Result(
         state,
         metrics=metrics,
-        findings=[f"For {count(shared, 'row')}, no one cluster has a membership of two thirds."]
-        if shared > 0
-        else [],
-        cautions=["Rows belong to all clusters alike, as the centres have met. Lower m, as to 1.3."]
-        if even
-        else [],
+        findings=findings,
+        cautions=cautions,
         tables=[Table("memberships", title, table, 5)],
         plots=[plot("memberships", title, clustering.memberships, shares[drawn], len(order))],
     )

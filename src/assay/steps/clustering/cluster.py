@@ -202,9 +202,7 @@ def _with_model(result: Result, found: Found, prepared: Model) -> Result:
     elif not hasattr(estimator, "predict"):
         note = f"{found.name} cannot place new rows, so `predict` has {instead} to use."
     else:
-        if _points.has_names(
-            found.space
-        ):  # it was fitted on bare numbers, and will be given a table
+        if _points.has_names(found.space):  # it was fitted on bare numbers, and will get a table
             estimator = copy(estimator)
             estimator.feature_names_in_ = found.space.columns.to_numpy(object)
         model = prepared.with_estimator(estimator).with_cluster_numbers(found.numbers.tolist())

@@ -18,6 +18,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.plots import clustering as draw
 from assay.plots import preprocessing
+from assay.plots.theme import MOST_DOTS
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _figures, _points, describe_clusters
@@ -224,7 +225,7 @@ def _spread(groups: dict[str, Array], scores: Array, unusual: Array) -> Plot:
 
 
 def _map(state: State, space: pd.DataFrame, unusual: Array) -> Plot:
-    shown = sample_of(len(space), _figures.MOST_POINTS_DRAWN, state.seed)
+    shown = sample_of(len(space), MOST_DOTS, state.seed)
     view = _figures.flat_view(state, space)
     points, moved = within_view(view.of(space.to_numpy()[shown]))
     title = f"The rows that are called unusual{of_all(len(shown), len(space))}{moved}"

@@ -235,9 +235,8 @@ def distributions(
         return Result(state, notes=["No number column varies, so there is nothing to draw."])
     if by is None:
         panels = [profile.panel_of(state, name, Spread.of(one)) for name, one in values.items()]
-        pages = [
-            panels[at:][: profile.MOST_DRAWN] for at in range(0, len(panels), profile.MOST_DRAWN)
-        ]
+        most = profile.MOST_DRAWN
+        pages = [panels[at : at + most] for at in range(0, len(panels), most)]
         plots = [
             plot(f"histograms_{n}", f"Histograms, {n} of {len(pages)}", draw.distributions, page)
             for n, page in enumerate(pages, 1)

@@ -1,7 +1,7 @@
 """A figure of the columns that the user chooses."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
 from assay.plots import chosen as draw
-from assay.plots.theme import MARKERS
+from assay.plots.theme import MARKERS, MOST_DOTS
 from assay.stats.association import cross_counts
 from assay.stats.descriptive import Spread
 from assay.stats.sampling import of_all
@@ -24,38 +24,24 @@ from assay.text import count, listing
 
 MOST_VALUES = {"x": 60, "y": 60, "hue": 40, "style": len(MARKERS), "col": 12}
 FEW_NUMBERS = 10  # a hue with no more than these gets a colour for each
-MOST_ROWS = dict.fromkeys(("scatter", "reg", "strip"), draw.MOST_DOTS)
+MOST_ROWS = dict.fromkeys(("scatter", "reg", "strip"), MOST_DOTS)
 MOST_ROWS |= dict.fromkeys(("kde", "violin"), 20_000)
 _SPELLINGS = {"histogram": "hist", "density": "kde", "regression": "reg"}
 _FEWER = {
     "number": "Make bands of it with `derive`, or use `kind: scatter` with it as x, y or hue",
     "date": "Take its year or month with `date_parts`",
 }
-_BY_GROUP = ("box", "violin", "strip", "bar")
-_OF_ONE = ("hist", "kde", "ecdf", "count")
 
 
 def _seaborns_name(kind: Any) -> Any:
     return _SPELLINGS.get(kind, kind.removesuffix("plot")) if isinstance(kind, str) else kind
 
 
-Kind = Annotated[
-    Literal[
-        "auto",
-        "scatter",
-        "reg",
-        "line",
-        "hist",
-        "kde",
-        "ecdf",
-        "count",
-        "bar",
-        "box",
-        "violin",
-        "strip",
-    ],
-    BeforeValidator(_seaborns_name),
-]
+_OfTwo = Literal["scatter", "reg", "line"]
+_OfOne = Literal["hist", "kde", "ecdf", "count"]
+_ByGroup = Literal["bar", "box", "violin", "strip"]
+_OF_ONE, _BY_GROUP = get_args(_OfOne), get_args(_ByGroup)
+Kind = Annotated[Literal["auto", _OfTwo, _OfOne, _ByGroup], BeforeValidator(_seaborns_name)]
 Name = str | int
 Hues = Annotated[list[Name], Field(min_length=1, max_length=3)]
 

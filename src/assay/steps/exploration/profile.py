@@ -89,12 +89,12 @@ def _statistics(spread: Spread, present: int) -> dict[str, Any]:
     return spread.moments() | quantiles | {"outliers": outliers, "infinite": present - len(spread)}
 
 
+def _head(title: str, rows: pd.DataFrame) -> Table:
+    return Table("first_rows", title, rows.head(), 5 if rows.shape[1] <= 100 else 0)
+
+
 def _tables(rows: pd.DataFrame, overview: pd.DataFrame, numbers: pd.DataFrame) -> list[Table]:
-    first = rows.head()
-    tables = [
-        Table("first_rows", "The first rows", first, 5 if first.shape[1] <= 100 else 0),
-        Table("columns", "Kinds and gaps", overview, 40),
-    ]
+    tables = [_head("The first rows", rows), Table("columns", "Kinds and gaps", overview, 40)]
     if len(numbers):
         beyond = far_from_normal(numbers)
         flags = [listing(beyond.columns[row]) for row in beyond.to_numpy()]
@@ -188,9 +188,7 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         metrics={"categories": {name: len(groups.names) for name, groups in coded.items()}},
         notes=notes,
         tables=[
-            Table(
-                "first_rows", "The first rows, as numbers", first, 5 if first.shape[1] <= 100 else 0
-            ),
+            _head("The first rows, as numbers", first),
             Table("codes", "The mapping", frame, 15),
         ],
     )

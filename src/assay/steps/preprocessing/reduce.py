@@ -19,6 +19,7 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.estimators.preprocessing import for_pipeline, is_layout
 from assay.plots import preprocessing as draw
+from assay.plots.theme import MOST_DOTS
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _points
@@ -27,7 +28,6 @@ from assay.steps.preparing import add_stage
 from assay.text import count, listing, percent
 
 TWO_COMPONENTS = as_written({"PCA": {"n_components": 2}})
-MOST_POINTS_DRAWN = 5000
 MOST_MEASURED_VALUES = 20_000_000  # of rows × columns, when rows are rebuilt
 MOST_SAVED_VALUES = 500_000
 MOST_WEIGHTS_DRAWN = (20, 8)  # columns, components
@@ -191,7 +191,7 @@ def _variance(made: Projected) -> Result | None:
 
 def _map(made: Projected) -> Result:
     state, rows = made.state, made.state.table.loc[made.before.index]
-    shown = sample_of(len(rows), MOST_POINTS_DRAWN, state.seed)
+    shown = sample_of(len(rows), MOST_DOTS, state.seed)
     names = made.components[:2]
     colours, legend, classes = None, None, []
     if state.target:

@@ -36,6 +36,7 @@ TITLES = {
     "kruskal": "the Kruskal–Wallis test",
     "chi_square": "the chi-square test",
 }
+_SOUGHT = {"f": "difference in variance", "chi_square": "association"}
 MOST_GROUPS = 500
 _OF_MANY = ("anova", "kruskal", "chi_square")
 Sides = Literal["two-sided", "less", "greater"]
@@ -227,9 +228,9 @@ def _strips(state: State, asked: Comparison, alpha: float, mean: float | None) -
         samples, mean = {"differences": np.subtract(*samples.values())}, 0
         label = " − ".join(map(state.label, asked.columns))
     shown = {name: _strip(samples[name], state.seed, alpha) for name in list(samples)[:MOST_DRAWN]}
-    title = asked.subject + (
-        f" (the first {MOST_DRAWN} groups)" if len(shown) < len(samples) else ""
-    )
+    title = asked.subject
+    if len(shown) < len(samples):
+        title += f" (the first {MOST_DRAWN} groups)"
     return plot("groups", title, draw.strips, shown, label, 1 - alpha, mean)
 
 
@@ -284,15 +285,11 @@ def _metrics(asked: Comparison, outcome: "Outcome", alpha: float) -> dict[str, A
 
 def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: str) -> str:
     freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" if outcome.freedom else ""
-    p = (
-        "p < 0.0001"
-        if outcome.p < 1e-4 <= alpha
-        else f"p = {distinctly(outcome.p, alpha, digits=3)[0]}"
-    )
+    p = f"p = {distinctly(outcome.p, alpha, digits=3)[0]}"
+    if outcome.p < 1e-4 <= alpha:
+        p = "p < 0.0001"
     sides = "" if alternative == "two-sided" else f", one-sided ({alternative}),"
-    what = {"f": "difference in variance", "chi_square": "association"}.get(
-        asked.test, "difference"
-    )
+    what = _SOUGHT.get(asked.test, "difference")
     found = f"a significant {what}" if outcome.p < alpha else f"no significant {what}"
     size = f"{_EFFECTS[outcome.effect]} is {number(outcome.size, 3)}"
     words = f", which is {outcome.size_in_words}" if outcome.size_in_words else ""

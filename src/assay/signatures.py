@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 REQUIRED = inspect.Parameter.empty
+_OUR_NAMES = {"color": "hue", "colour": "hue", "n_clusters": "k"}
 _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, allow_inf_nan=False)
 
 
@@ -47,7 +48,9 @@ def validate(
     filled = with_defaults(function, written)
     for name, value in filled.items():
         if name not in known:
-            message = f"{owner} has no option {name!r}. {suggest(name, known)}"
+            message = (
+                f"{owner} has no option {name!r}. {suggest(_OUR_NAMES.get(name, name), known)}"
+            )
             mistakes.append(Mistake(message, at=(name,)))
             continue
         try:

@@ -176,3 +176,9 @@ def test_regularizers_schedules_and_residual_blocks_reach_keras(run):
         """)
     assert done.metrics["fit"]["parameters"] == 2 * (4 * 6 + 6) + 6 * 3 + 3
     assert done.tables["fit/history"]["loss"][0] > 100
+
+
+def test_a_pair_in_round_brackets_is_told_its_form(mistakes):
+    layers = [{"MaxPooling2D": {"pool_size": "(2, 2)"}}, "Flatten"]
+    steps = [{"fit": {"model": {"KerasClassifier": {"layers": layers}}}}]
+    assert "as in pool_size: [3, 3]" in mistakes({"data": "digits", "steps": steps})

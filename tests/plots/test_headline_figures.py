@@ -1,5 +1,7 @@
 """The figures that are handed in hold the right data on the right axes."""
 
+import re
+
 import chains
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from matplotlib.text import Text
 from scipy.optimize import curve_fit
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine
@@ -145,3 +148,11 @@ def test_the_co2_line_lies_over_its_points(figures_of, shared):
     points = lines.pop(len(rows))
     assert points == pytest.approx(rows[["ENGINESIZE", "CO2EMISSIONS"]].to_numpy())
     assert np.polyfit(*lines.popitem()[1].T, 1) == pytest.approx([39.1252, 125.3041], abs=1e-4)
+
+
+def test_a_predicted_digit_does_not_run_into_its_probability(figures_of):
+    steps = ["split", {"fit": {"model": "GaussianNB"}}, "evaluate"]
+    figures = figures_of({"data": "digits", "steps": steps}).values()
+    figure = next(one for one in figures if "mistakes" in one.get_suptitle())
+    said = [one.get_text() for one in figure.findobj(Text) if "truly" in one.get_text()]
+    assert said and all(re.fullmatch(r"\d \(\d+%\)\ntruly \d", one) for one in said)

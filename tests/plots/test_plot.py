@@ -113,6 +113,8 @@ def test_odd_columns_are_drawn(figures_of, write, options):
         ({"x": "petal_lenght"}, "Did you mean 'petal_length'?"),
         (PETALS | {"hue": "cluster"}, "'cluster' is a column only after `cluster`"),
         ({"x": "residual"}, "only after a step that fits a model of a number"),
+        (PETALS | {"color": "species"}, "Did you mean 'hue'?"),
+        ({"x": "petal_width", "hue": "petal_length"}, "Make bands of it with `derive`"),
         ({"kind": "scater"}, "Did you mean 'scatter'?"),
         ({"kind": "scatter", "x": "petal_width"}, "needs both x and y"),
         ({"kind": "kde", "x": "species"}, "needs numbers"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,7 +96,8 @@ def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
 
 def _name(axes: Axes, kind: str, panel: Panel) -> None:
     for role, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        axis.set_label_text(panel.labels.get(role) or _MEASURED.get(kind, "all rows"), visible=True)
+        name = panel.labels.get(role) or _MEASURED.get(kind, "all rows")
+        axis.set_label_text(fill(shorten(name, 70), 36) if panel.title else name, visible=True)
         if names := [shorten(one, 18) for one in _categories(panel.rows.get(role))]:
             room = 30 if panel.title else 60
             crowded = role == "x" and len(names) * max(map(len, names)) > room

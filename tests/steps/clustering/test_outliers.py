@@ -86,3 +86,26 @@ def test_an_inverted_image_is_the_most_unusual(run):
 )
 def test_mistakes_are_told(mistakes, payments, options, said):
     assert said in mistakes(experiment(**options))
+
+
+def with_test_rows(**options):
+    written = experiment(**options)
+    return written | {"steps": [{"split": {"test": 0.4}}, *written["steps"], "evaluate"]}
+
+
+@pytest.mark.parametrize("detector", DETECTORS[:2], ids=lambda one: type(one).__name__)
+def test_evaluate_scores_the_test_rows(run, payments, detector):
+    done = run(with_test_rows(model=type(detector).__name__))
+    is_test = payments.index.isin(done.tables["evaluate/ranking"]["row"] - 1)
+    columns, truth = payments[["amount", "hour"]], payments["fraud"][is_test] == "stolen"
+    points = StandardScaler().fit(columns[~is_test]).transform(columns)
+    scores = -detector.fit(points[~is_test]).score_samples(points[is_test])
+    called, metrics = detector.predict(points[is_test]) < 0, done.metrics["evaluate"]
+    assert is_test.sum() == 80 and "test rows with fraud = stolen" in done.findings[0]
+    assert metrics["average_precision"] == pytest.approx(average_precision_score(truth, scores))
+    assert metrics["precision"] == pytest.approx(truth[called].mean())
+
+
+def test_evaluate_needs_test_rows_and_two_classes(mistakes, payments):
+    assert "Add `split`" in mistakes(experiment() | {"steps": ["outliers", "evaluate"]})
+    assert "does not hold two" in mistakes(with_test_rows() | {"data": "iris", "target": "species"})

@@ -78,7 +78,8 @@ def outliers(
     unusual = _called(detector, scores)
     ranking = _ranking(state, model.name, scores, unusual)
     if _classes(state):
-        result = _against_target(state, state.train, "row", model.name, scores, unusual)
+        noun = "row" if state.test is None else "training row"
+        result = _against_target(state, state.train, noun, model.name, scores, unusual)
         result = replace(result, findings=[ranking.answer, *result.findings])
     else:
         note = f"{state.target} does not hold two classes, so it does not score the ranking."

@@ -20,13 +20,8 @@ from assay.errors import Mistake
 
 # These hand their parts every row, in order, so that positions still mean the same there.
 _KEEP_ROWS = {"Pipeline", "ColumnTransformer", "FeatureUnion", "TransformedTargetRegressor"}
-_KEEP_ROWS |= {
-    "VotingClassifier",
-    "VotingRegressor",
-    "OneVsRestClassifier",
-    "SelectFromModel",
-    "RFE",
-}
+_KEEP_ROWS |= {"VotingClassifier", "VotingRegressor", "OneVsRestClassifier"}
+_KEEP_ROWS |= {"SelectFromModel", "RFE"}
 _ROWS_FOR_AUTO_STOPPING = 10_000  # HistGradientBoosting's own rule
 
 

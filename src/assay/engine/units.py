@@ -48,6 +48,11 @@ class Units:
     def size(self) -> int:
         return int(self.codes.max(initial=-1)) + 1
 
+    @property
+    def blocks_in_words(self) -> str:
+        names = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
+        return names.get(self.kind, "rows")
+
     def take(self, positions: Positions) -> Self:
         """Those of some rows. A row that a bootstrap drew twice is a copy."""
         codes = pd.factorize(self.codes[positions], sort=self.kind != "rows")[0]

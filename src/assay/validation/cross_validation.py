@@ -1,7 +1,7 @@
 """Trying unfitted models on folds of the training rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ class CVResults:
     y: Array  # of all the rows that the folds divide
     folds: Sequence[Fold]
     outputs: Sequence[Outputs]
-    train_scores: pd.DataFrame | None = None  # a row per fold, if they were asked for
+    train_scores: pd.DataFrame = field(default_factory=pd.DataFrame)  # by fold, if asked for
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -48,6 +48,11 @@ class CVResults:
     def means(self) -> dict[str, float]:
         """Over the folds; but one row has no R² or F1, so such folds are scored together."""
         return self.scorer(*self.pooled) if self.row_by_row else self.scores.mean().to_dict()
+
+    def require(self, score: str) -> None:
+        if np.isnan(self.means[score]):
+            message = f"This model has no {score} on these folds. Choose another."
+            raise Mistake(message, at=("score",))
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -104,10 +109,11 @@ def cv_results_of_each(
     found: dict[int, CVResults | Mistake] = {}
     for indices in alike.values():
         first = models[indices[0]]
-        job = _Job(first.pipeline.steps[:-1], first.inputs(state, rows), y, units, scorer, on_train)
+        inputs = first.inputs(state, rows)
+        job = _Job(first.pipeline.steps[:-1], inputs, y, units, scorer if on_train else None)
         by_model = _run(job, [models[index].estimator for index in indices], folds)
         for index, fits in zip(indices, by_model, strict=True):
-            found[index] = _gathered(job, folds, fits)
+            found[index] = _gathered(scorer, y, folds, fits)
     return [found[index] for index in range(len(models))]
 
 
@@ -116,8 +122,7 @@ class _Job(NamedTuple):
     inputs: Any
     y: Array
     units: Units
-    scorer: Scorer
-    on_train: bool
+    train_scorer: Scorer | None  # where the rows that were learned from are scored too
 
 
 class _Prepared(NamedTuple):
@@ -127,7 +132,7 @@ class _Prepared(NamedTuple):
     test: Any
 
 
-_Fit = tuple[Outputs, dict[str, float] | None] | Mistake
+_Fit = tuple[Outputs, dict[str, float]] | Mistake
 
 
 def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
@@ -142,8 +147,7 @@ def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_
         range(len(fits)), key=lambda index: not hasattr(estimators[index], "n_estimators")
     )
     for ready in _prepared_in_batches(job, folds):
-        scorer = job.scorer if job.on_train else None
-        batch = [(rows, estimators[index], scorer) for index in order for rows in ready]
+        batch = [(rows, estimators[index], job.train_scorer) for index in order for rows in ready]
         done = iter(parallel.each(_fit, batch, "fitting folds", alone=alone))
         for index in order:
             fits[index] += islice(done, len(ready))
@@ -162,7 +166,7 @@ def _prepared_in_batches(job: _Job, folds: Sequence[Fold]) -> Iterator[list[_Pre
 
 def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
     job, fold, estimator = task
-    return _fit((_prepare(job, fold), estimator, job.scorer if job.on_train else None))
+    return _fit((_prepare(job, fold), estimator, job.train_scorer))
 
 
 def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
@@ -184,7 +188,7 @@ def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
         return rows
     try:
         fitted = fitted_copy(estimator, rows.train, rows.y, rows.units)
-        on_train = None
+        on_train = {}
         if scorer:
             some = sample_of(len(rows.y), TRAINING_ROWS_SCORED, 0)
             on_train = scorer(rows.y[some], Outputs.of(fitted, take(rows.train, some)))
@@ -194,9 +198,10 @@ def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
         return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
 
 
-def _gathered(job: _Job, folds: Sequence[Fold], fits: list[_Fit]) -> CVResults | Mistake:
+def _gathered(
+    scorer: Scorer, y: Array, folds: Sequence[Fold], fits: list[_Fit]
+) -> CVResults | Mistake:
     if failures := [fit for fit in fits if isinstance(fit, Mistake)]:
         return failures[0]
     outputs, on_train = zip(*(fit for fit in fits if isinstance(fit, tuple)), strict=True)
-    train_scores = pd.DataFrame(on_train) if job.on_train else None
-    return CVResults(job.scorer, job.y, folds, outputs, train_scores)
+    return CVResults(scorer, y, folds, outputs, pd.DataFrame(on_train))

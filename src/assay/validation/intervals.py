@@ -34,7 +34,7 @@ def intervals(
     scorer, true, units = Scorer.of(state), state.y(rows), Units.of(state, rows)
     if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
-    blocks, drawn = units.blocks(), _drawn(state, units)
+    blocks, drawn = units.blocks(), units.blocks_in_words
     has_too_few = blocks.max() + 1 < FEWEST_UNITS
     is_jackknife = len(rows) > MOST_ROWS_BOOTSTRAPPED and not has_too_few
     if has_too_few:
@@ -73,12 +73,6 @@ def intervals(
         bounds.loc[name] = wilson(int(hits.sum()), len(hits))
     how += " Those of plain shares, such as accuracy, are Wilson's."
     return Uncertainty(bounds, how, beats)
-
-
-def _drawn(state: State, units: Units) -> str:
-    if state.split_by and units.kind == "group":
-        return f"groups by {state.split_by[1]}"
-    return {"rows": "rows", "copies": "distinct rows", "time": "stretches of time"}[units.kind]
 
 
 def _bootstrap(blocks: Array, repeats: int, seed: int) -> Iterator[Array]:

@@ -81,13 +81,10 @@ def boundary(
     drawn = pictures, (x0, x1, y0, y1), points, [state.label(name) for name in plane]
     still = listing(f"{name} at {cell(value)}" for name, value in held.items())
     note = f"This slice holds {still}. A row with other values may lie on the wrong colour."
-    areas = (
-        pd.DataFrame({n: np.bincount(m, minlength=len(classes)) for n, m in maps.items()})
-        / CELLS**2
-    )
+    sizes = {name: np.bincount(one, minlength=len(classes)) for name, one in maps.items()}
     return Result(
         state,
-        metrics={"area": areas.set_axis(classes.tolist()).to_dict()},
+        metrics={"area": (pd.DataFrame(sizes, classes.tolist()) / CELLS**2).to_dict()},
         notes=[note] if held else [],
         plots=[plot("regions", title, draw.regions, *drawn)],
     )

@@ -131,12 +131,8 @@ def _losses(
             copy[name] = rows[name].array.take(random.permutation(len(rows)))
         outputs = model.outputs(pd.concat(copies, ignore_index=True))
         scores += [scorer(true, part)[score] for part in _parts(outputs, len(rows))]
-    return (
-        (direction(score) * (intact - pd.Series(scores, shuffles)))
-        .groupby(level=0, sort=False)
-        .mean()
-        .to_dict()
-    )
+    losses = direction(score) * (intact - pd.Series(scores, shuffles))
+    return losses.groupby(level=0, sort=False).mean().to_dict()
 
 
 def _parts(outputs: Outputs, size: int) -> list[Outputs]:

@@ -13,7 +13,7 @@ from assay.errors import Mistake
 from assay.plots import model_selection as draw
 from assay.scores import direction, in_words, with_article
 from assay.stats import model_comparison
-from assay.text import listing, number
+from assay.text import number
 from assay.validation import diagnostics
 from assay.validation.cross_validation import CVResults, cv_results_of_each
 from assay.validation.folds import basis
@@ -96,7 +96,7 @@ def collapse(name: str, tried: CVResults, score: str) -> list[str]:
     if at is None:
         return []
     others = each.drop(each.index[at])
-    spread = listing(dict.fromkeys([shown(others.min()), shown(others.max())])).replace("and", "to")
+    spread = " to ".join(dict.fromkeys([shown(others.min()), shown(others.max())]))
     return [
         f"{name} collapses in fold {each.index[at] + 1}: its {in_words(score)} there is "
         f"{shown(each.iloc[at])}, against {spread} in the others. Look for outlying rows."
@@ -138,11 +138,8 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
         return []
     if (score := state.chosen.get("score", "")) not in tests or tried.row_by_row:
         score = score_name(state, "auto")
-    return [
-        diagnostics.no_better(
-            name, score, tried.means[score], dummy.means[score], judge="the folds"
-        )
-    ]
+    means = tried.means[score], dummy.means[score]
+    return [diagnostics.no_better(name, score, *means, judge="the folds")]
 
 
 def reviewed(state: State, name: str, tried: CVResults) -> Result:

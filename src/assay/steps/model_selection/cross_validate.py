@@ -48,19 +48,17 @@ def cross_validate(
     state, score = choosing_by(state, score)
     whole = unfitted(state, model, target_transform)
     tried = cv_results(state, whole, folds.of(state), on_train=True)
-    if pd.isna(tried.means[score]):
-        raise Mistake(f"{model.name} has no {score} on these folds. Choose another.", at=("score",))
+    tried.require(score)
     baseline = tried.baseline.means
     said = (
         f"Over {folds.describe(state)}, {model.name} has {in_a_sentence(tried, score)}, "
         f"against {shown(baseline[score])} for a dummy that ignores the features."
     )
     summary = pd.DataFrame({"mean": tried.means, "std": tried.scores.std(), "baseline": baseline})
-    table = Table(
-        "scores", "Scores over the folds", summary.dropna(subset="mean").rename_axis("score")
-    )
+    summary = summary.dropna(subset="mean").rename_axis("score")
+    table = Table("scores", "Scores over the folds", summary)
     plots = []
-    if tried.train_scores is not None and not tried.row_by_row:
+    if not tried.row_by_row:
         sides = tried.scores[score].to_numpy(), tried.train_scores[score].to_numpy()
         drawn = *sides, baseline[score], in_words(score)
         plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
@@ -70,7 +68,6 @@ def cross_validate(
 
 
 def _overfitted(state: State, model: Model, tried: CVResults) -> list[str]:
-    assert tried.train_scores is not None
     unseen = tried.means[score := score_name(state, "auto")]
     at_most = np.fmax(unseen, unseen + 2 * tried.scores[score].sem())
     return diagnostics.overfitted(state, model, tried.train_scores[score].mean(), unseen, at_most)
@@ -99,29 +96,28 @@ def compare_models(
         for name, model in zip(model_names(models), models, strict=True)
     }
     ranking = rank_models(state, entries, folds.of(state), score)
-    best, words = ranking.best, in_words(ranking.score)
+    best, words = ranking.best, in_words(score)
     said = f"{best} is best over {folds.describe(state)}, with "
-    said += f"{in_a_sentence(ranking.winner, ranking.score)}."
+    said += f"{in_a_sentence(ranking.winner, score)}."
     if ranking.tied:
         said += f" It ties with {listing(ranking.tied, 4)}, and was listed first."
     if rivals := ranking.rivals():
         said += f" The folds cannot tell it from {listing(rivals, 4)}."
-    by_fold = pd.DataFrame(
-        {name: one.scores[ranking.score] for name, one in ranking.ranked.items()}
-    )
+    by_fold = pd.DataFrame({name: one.scores[score] for name, one in ranking.ranked.items()})
     by_fold = by_fold.set_axis(ranking.winner.table["fold"])
     means_table = pd.DataFrame([one.means for one in ranking.ranked.values()], list(ranking.ranked))
-    means_table.insert(0, ranking.score, means_table.pop(ranking.score))
-    means_table.insert(1, f"{ranking.score}_std", by_fold.std())
+    means_table.insert(0, score, means_table.pop(score))
+    means_table.insert(1, f"{score}_std", by_fold.std())
     means_table = means_table.dropna(axis=1, how="all").rename_axis("model")
+    fitted = fit_and_report(state, entries[best])
     own = Result(
-        state,
+        fitted.state,
         metrics={
             "best": best,
             "scores": {name: one.metrics for name, one in ranking.ranked.items()},
         },
         answer=said,
-        score=ranking.score,
+        score=score,
         cautions=ranking.collapses(),
         failures=ranking.failures,
         tables=[
@@ -130,8 +126,7 @@ def compare_models(
         ],
         plots=[ranking.plot("ranking", f"The models by {words}", "model")],
     )
-    fitted = fit_and_report(state, entries[best])
-    return Result.merge(Result(fitted.state), own, reviewed(state, best, ranking.winner), fitted)
+    return own.merge(reviewed(state, best, ranking.winner), fitted)
 
 
 def model_names(models: Sequence[Choice]) -> list[str]:

@@ -69,7 +69,7 @@ def information_criteria(
     cautions = diagnostics.dependent_rows(state, "The criteria", harm)
     cautions += _cautions(table["parameters"], best, len(state.y_train))
     own = Result(
-        state,
+        fitted.state,
         metrics={
             "best": {name: axis.values[place] for name, place in chosen.items()},
             **table.to_dict(),
@@ -81,7 +81,7 @@ def information_criteria(
         tables=[Table("criteria", "Lower is better; MDL is in bits", table, curve=True)],
         plots=_plots(state, axis, table, chosen),
     )
-    return Result.merge(Result(fitted.state), own, fitted)
+    return own.merge(fitted)
 
 
 def _cautions(sizes: pd.Series, best: int, rows: int) -> list[str]:

@@ -90,7 +90,7 @@ def tune(
     best, name = tried[ranking.best], entries[ranking.best].name
     said = (
         f"Of {count(len(tried), 'setting')} of {name}, {ranking.best} is best over "
-        f"{folds.describe(state)}, with {in_a_sentence(ranking.winner, ranking.score)}."
+        f"{folds.describe(state)}, with {in_a_sentence(ranking.winner, score)}."
     )
     if tied := ranking.tied:
         said += f" It ties with {count(len(tied), 'other')}, and was tried first."
@@ -100,26 +100,24 @@ def tune(
     table = _settings_table(ranking, tried)
     fitted = fit_and_report(state, entries[ranking.best])
     own = Result(
-        state,
+        fitted.state,
         metrics={"best": best, "settings": len(tried)},
         answer=said,
-        score=ranking.score,
+        score=score,
         cautions=_at_edges(ranking, tried) + collapse(name, ranking.winner, score),
         findings=_grid.selected(fitted.state, best),
         failures=ranking.failures,
         tables=[Table("settings", "Each setting, the best first", table, 12)],
         plots=[_picture(ranking, tried)],
     )
-    parts = [own, reviewed(state, name, ranking.winner)]
-    parts += [_nested(state, entries, folds, ranking)] if nested else []
-    return Result.merge(Result(fitted.state), *parts, fitted)
+    honest = _nested(state, entries, folds, ranking) if nested else None
+    return own.merge(reviewed(state, name, ranking.winner), honest, fitted)
 
 
 def _settings_table(ranking: Ranking, tried: Mapping[str, Setting]) -> pd.DataFrame:
-    columns = (ranking.score, f"{ranking.score}_std")
     return pd.DataFrame(
         {address: one if _is_number(one) else inline(one) for address, one in tried[name].items()}
-        | {score: scored.metrics[score] for score in columns}
+        | {score: scored.metrics[score] for score in (ranking.score, f"{ranking.score}_std")}
         for name, scored in ranking.ranked.items()
     )
 

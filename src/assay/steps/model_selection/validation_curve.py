@@ -57,15 +57,11 @@ class Axis:
     def cv_results_of_each(
         self, state: State, folds: list[Fold], *, on_train: bool = False
     ) -> list[CVResults]:
-        made = []
-        for position, outcome in enumerate(
-            cv_results_of_each(state, self.models, folds, on_train=on_train)
-        ):
-            if isinstance(outcome, Mistake):
-                message = f"With {self.name(position)}, {outcome.message}"
-                raise Mistake(message, at=("grid", self.address))
-            made.append(outcome)
-        return made
+        outcomes = cv_results_of_each(state, self.models, folds, on_train=on_train)
+        for at, one in enumerate(outcomes):
+            if isinstance(one, Mistake):
+                raise Mistake(f"With {self.name(at)}, {one.message}", at=("grid", self.address))
+        return [one for one in outcomes if isinstance(one, CVResults)]
 
 
 def check_axis(state: State, **options: Any) -> None:
@@ -170,9 +166,7 @@ def _mixed(state: State, positions: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def _both_sides(tried: CVResults, score: str) -> dict[str, float]:
-    assert tried.train_scores is not None
-    if np.isnan(tried.means[score]):
-        raise Mistake(f"This model has no {score} on these folds. Choose another.", at=("score",))
+    tried.require(score)
     seen = tried.train_scores[score]
     means = {"train": seen.mean(), "validation": tried.means[score]}
     spread = np.nan if tried.row_by_row else tried.scores[score].std()

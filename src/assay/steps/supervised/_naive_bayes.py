@@ -43,9 +43,8 @@ def _likelihoods(state: State, model: Model, bayes: Any) -> tuple[str, pd.DataFr
         return f"The normal likelihood of each column, {given}", pd.DataFrame(rows).T
     if model.name != "CategoricalNB":
         what = "that each column is on" if model.name == "BernoulliNB" else "of each counted column"
-        return f"The probability {what}, {given}", pd.DataFrame(
-            np.exp(bayes.feature_log_prob_.T), names
-        )
+        table = pd.DataFrame(np.exp(bayes.feature_log_prob_.T), names)
+        return f"The probability {what}, {given}", table
     inputs = model.inputs(state, state.labelled)
     prepared, rows = pd.DataFrame(model.prepared(inputs), inputs.index, names), {}
     for name, logs in zip(names, bayes.feature_log_prob_, strict=True):

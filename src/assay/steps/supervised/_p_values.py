@@ -16,7 +16,6 @@ from assay.text import listing, number, quoted
 
 FEWEST_BLOCKS = 5
 LEVEL, UNDERSTATED = 0.05, 1.5  # the jackknife's error must be this many times larger to be told
-_BLOCKS = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
 
 
 class Tested(NamedTuple):
@@ -57,9 +56,11 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
     notes = []
     if units.kind != "rows":
         if (freedom := units.blocks().max()) + 1 < FEWEST_BLOCKS:
-            return _untested(table, f"there are too few {_BLOCKS[units.kind]}")
+            return _untested(table, f"there are too few {units.blocks_in_words}")
         errors = design.clustered_errors(residuals, units.blocks())
-        notes.append(f"The standard errors are clustered by {freedom + 1:,} {_BLOCKS[units.kind]}.")
+        notes.append(
+            f"The standard errors are clustered by {freedom + 1:,} {units.blocks_in_words}."
+        )
     if np.isnan(errors).any() and not cautions:
         notes.append(
             "Terms without a standard error add up to another term, so the data cannot settle "

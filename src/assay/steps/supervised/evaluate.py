@@ -71,7 +71,8 @@ def evaluate(state: State) -> Result:
     )
     predictions = _each_row(state, rows, outputs)
     each_row = Table("predictions", "Each row's prediction", predictions, 0, role="predictions")
-    rest = Result(state, cautions=_cautions(state, model, rows, table), tables=[each_row])
+    cautions = _cautions(state, model, rows, table) + diagnostics.imbalance(state)
+    rest = Result(state, cautions=cautions, tables=[each_row])
     if hasattr(model.learner, "settled"):
         from assay.steps.supervised import _blend_report
 
@@ -140,12 +141,8 @@ def _no_better(
             rival = scores[name], IN_WORDS[name]
             return [diagnostics.no_better(model.name, score, scores["model"], *rival)]
     # A threshold may give up accuracy to find a rare class, so either accuracy will do.
-    if uncertainty.beats["baseline"] & {
-        "accuracy",
-        "balanced_accuracy",
-        "mse",
-        *diagnostics.FAIR_TO_A_DUMMY & {score},
-    }:
+    either = {"accuracy", "balanced_accuracy", "mse"} | (diagnostics.FAIR_TO_A_DUMMY & {score})
+    if uncertainty.beats["baseline"] & either:
         return []
     if score not in diagnostics.FAIR_TO_A_DUMMY and state.task == "classification":
         score = "balanced_accuracy"
@@ -153,18 +150,16 @@ def _no_better(
 
 
 def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:
-    score, cautions = score_name(state, "auto"), []
     if state.test is None:
-        cautions.append(
+        return [
             "The model was scored on its training rows, which flatters it. Add `split` before it "
             "is fitted, to learn how it does on new rows."
-        )
-        return cautions + diagnostics.imbalance(state)
+        ]
     keys = state.table[list(filter(None, [state.target, state.id]))].dropna(subset=state.target)
     is_test = keys.index.isin(state.test)
     sides = [(np.flatnonzero(~is_test), np.flatnonzero(is_test))]
-    cautions += diagnostics.repeated_rows(state, keys, sides, "the split")
-    train = keys.index[~is_test]
+    cautions = diagnostics.repeated_rows(state, keys, sides, "the split")
+    train, score = keys.index[~is_test], score_name(state, "auto")
     sample = state.table.loc[train[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]]
     on_train = Scorer.of(state)(state.y(sample), _outputs(state, model, sample))[score]
     unseen, high = table.loc[score, ["model", "high"]]
@@ -176,7 +171,7 @@ def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFram
             cautions.append(f"No training row has class {quoted(new)}, so it is never predicted.")
         if untested := sorted(learned - tested):
             cautions.append(f"No test row has class {quoted(untested)}, so no score speaks for it.")
-    return cautions + diagnostics.imbalance(state)
+    return cautions
 
 
 def _shown(state: State, model: Model, rows: pd.DataFrame, outputs: Outputs) -> list[Result]:

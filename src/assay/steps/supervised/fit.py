@@ -69,10 +69,8 @@ def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> 
 def fit_and_report(state: State, model: Model) -> Result:
     """Fit a model on all the training rows, make it the current one, and say what it learned."""
     model = model.fitted(state)
-    learned, state = (
-        len(state.y_train),
-        state.replace(model=model, given=state.given - {"clusters"}),
-    )
+    state = state.replace(model=model, given=state.given - {"clusters"})
+    learned = len(state.y_train)
     notes = [f"Fitted {model.name} on {count(learned, 'row')}."]
     if without := len(state.replace(table=state.table[[state.target]]).train) - learned:
         notes.append(f"Left out {count(without, 'row')} with no {state.target}.")

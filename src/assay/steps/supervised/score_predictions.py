@@ -119,9 +119,7 @@ def score_predictions(
     if state.test is not None:
         notes.append("The test rows are not among them: only `evaluate` sees those.")
     basis = {"rows": fingerprint(rows.index, rows[actual])}
-    return Result.merge(
-        scored, Result(state, metrics={"rows": len(rows)}, notes=notes, basis=basis)
-    )
+    return scored.merge(Result(state, metrics={"rows": len(rows)}, notes=notes, basis=basis))
 
 
 def _of_numbers(state: State, values: pd.DataFrame) -> Result:
@@ -152,10 +150,8 @@ def _of_classes(state: State, values: pd.DataFrame, chances: Any) -> Result:
         f"{number(scores['recall_macro'], 3)}."
     )
     drawn = _prediction_report.of_classes(state, true, outputs, positive, actual)
-    return Result.merge(
-        Result(state, metrics=scores, answer=said, score="accuracy", facts={"positive": positive}),
-        drawn,
-    )
+    own = Result(state, metrics=scores, answer=said, score="accuracy", facts={"positive": positive})
+    return own.merge(drawn)
 
 
 def _positive(state: State, classes: Any, true: Any, actual: str) -> Label | None:
@@ -180,13 +176,8 @@ def _of_labels(state: State, actual: pd.DataFrame, guesses: pd.DataFrame) -> Res
         f"{count(len(true), 'row')}, and {as_percent(scores['hamming_loss'])} of labels are wrong."
     )
     tables = [Table("by_label", "Each label", table.rename_axis("label"))]
-    return Result(
-        state,
-        metrics=scores | _averages(true, predicted),
-        answer=said,
-        score="accuracy",
-        tables=tables,
-    )
+    scores |= _averages(true, predicted)
+    return Result(state, metrics=scores, answer=said, score="accuracy", tables=tables)
 
 
 def _averages(true: Any, predicted: Any) -> dict[str, float]:

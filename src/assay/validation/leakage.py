@@ -22,9 +22,18 @@ def leaking_features(state: State) -> list[str]:
     """Features that alone settle the target: in their order, it hardly changes from row to row."""
     rows, y = _searched(state)
     settles = _settles_number if state.task == "regression" else _settles_class
-    return [
-        name for name in rows if name not in _times(state) and settles(y, _order(rows[name], y))
-    ]
+    groups = None
+    if state.split_by and state.split_by[0] == "group":
+        groups = state.table[state.split_by[1]].loc[rows.index]
+    found = []
+    for name in rows.columns.difference(_times(state), sort=False):
+        column, telling = rows[name], np.ones(len(y), bool)
+        # A column that stands for the group settles the group's target, and that of no other.
+        if groups is not None and column.nunique() * 5 > groups.nunique():
+            telling = ~pd.DataFrame({0: groups, 1: column, 2: y}).duplicated().to_numpy()
+        if telling.sum() > 3 and settles(y[telling], _order(column[telling], y[telling])):
+            found.append(name)
+    return found
 
 
 def _times(state: State) -> list[str]:

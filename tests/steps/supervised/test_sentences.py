@@ -93,3 +93,19 @@ def test_with_one_row_left_out_the_baseline_is_the_librarys_dummy():
 
 def test_a_ratio_that_varies_above_one_is_no_collapse():
     assert collapse(np.array([3.6, 4.9, 27.5, 12]), "positive_likelihood_ratio") is None
+
+
+@pytest.mark.parametrize("is_leak", [False, True])
+def test_another_name_for_the_group_is_no_leak(is_leak):
+    rows = table(300).assign(unit=(np.arange(300) // 10).astype(str), y=np.repeat([*"uv"] * 15, 10))
+    rows["c"] = rows["y"] + "!" if is_leak else "c" + rows["unit"]
+    done = run(rows, {"split": {"group": "unit"}}, "encode", {"fit": {"model": "GaussianNB"}})
+    assert ("gives the target away" in " ".join(done.cautions)) == is_leak
+
+
+def test_the_luckiest_of_many_settings_is_no_better_on_noise():
+    rows = table(60).assign(y=np.random.default_rng(8).permutation([0, 1] * 30))
+    search = {"model": "ExtraTreeClassifier", "grid": {"model.random_state": [*range(40)]}}
+    done = run(rows, {"tune": search})
+    assert done.metrics["tune"]["accuracy"] > 0.6
+    assert "no better than the baseline" in " ".join(done.cautions)

@@ -122,7 +122,8 @@ def in_a_sentence(tried: CVResults, score: str) -> str:
     return said if np.isnan(spread) else f"{said} (standard deviation {number(spread, 2)})"
 
 
-def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> list[str]:
+def _no_better(state: State, name: str, ranked: Sequence[CVResults], dummy: CVResults) -> list[str]:
+    tried = ranked[0]
     if forecast := Forecast.of(state, state.labelled):
         score = "mae" if state.task == "regression" else "accuracy"
         for rival, values in forecast.naive.items():
@@ -134,7 +135,9 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
                 ]
     tests = {"accuracy", "balanced_accuracy", "r2", "mae"} & tried.means.keys()
     tests |= {state.chosen.get("score", "")} & diagnostics.FAIR_TO_A_DUMMY
-    if any(beats(tried, dummy, one, 0.1) for one in tests):
+    # The best of many wins by luck, so it needs more evidence, unless the middle one wins too.
+    levels = [(tried, 0.1 / len(ranked)), (ranked[len(ranked) // 2], 0.1)]
+    if any(beats(one, dummy, test, level) for one, level in levels for test in tests):
         return []
     if (score := state.chosen.get("score", "")) not in tests or tried.row_by_row:
         score = score_name(state, "auto")
@@ -142,10 +145,10 @@ def _no_better(state: State, name: str, tried: CVResults, dummy: CVResults) -> l
     return [diagnostics.no_better(name, score, *means, judge="the folds")]
 
 
-def reviewed(state: State, name: str, tried: CVResults) -> Result:
-    """One model's scores on the folds, as `compare` reads them, and the reasons to doubt them."""
-    baseline = tried.baseline
-    cautions = _no_better(state, name, tried, baseline)
+def reviewed(state: State, name: str, ranked: Sequence[CVResults]) -> Result:
+    """The first model's scores on the folds, as `compare` reads them, and reasons to doubt them."""
+    tried, baseline = ranked[0], ranked[0].baseline
+    cautions = _no_better(state, name, ranked, baseline)
     searched = tried.folds[:: 1 + len(tried.folds) // FOLDS_SEARCHED_FOR_COPIES]
     cautions += diagnostics.repeated_rows(state, state.labelled, searched, "the folds")
     return Result(

@@ -64,7 +64,7 @@ def cross_validate(
         plots.append(plot("folds", f"{model.name} in each fold", draw.by_fold, *drawn))
     cautions = collapse(model.name, tried, score) + _overfitted(state, whole, tried)
     own = Result(state, answer=said, score=score, cautions=cautions, tables=[table], plots=plots)
-    return Result.merge(own, reviewed(state, model.name, tried))
+    return Result.merge(own, reviewed(state, model.name, [tried]))
 
 
 def _overfitted(state: State, model: Model, tried: CVResults) -> list[str]:
@@ -126,7 +126,7 @@ def compare_models(
         ],
         plots=[ranking.plot("ranking", f"The models by {words}", "model")],
     )
-    return own.merge(reviewed(state, best, ranking.winner), fitted)
+    return own.merge(reviewed(state, best, [*ranking.ranked.values()]), fitted)
 
 
 def model_names(models: Sequence[Choice]) -> list[str]:

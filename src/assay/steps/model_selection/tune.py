@@ -111,7 +111,7 @@ def tune(
         plots=[_picture(ranking, tried)],
     )
     honest = _nested(state, entries, folds, ranking) if nested else None
-    return own.merge(reviewed(state, name, ranking.winner), honest, fitted)
+    return own.merge(reviewed(state, name, [*ranking.ranked.values()]), honest, fitted)
 
 
 def _settings_table(ranking: Ranking, tried: Mapping[str, Setting]) -> pd.DataFrame:

@@ -107,3 +107,11 @@ def test_it_is_tested_beside_its_linear_member(run, bend, verdict):
 def test_a_mistyped_member_is_told_before_fitting(mistakes):
     model = {"BlendClassifier": {"members": ["forest"]}}
     assert "extra_trees" in mistakes({"data": "iris", "steps": [{"fit": {"model": model}}]})
+
+
+def test_the_guided_booster_follows_a_trend_beyond_the_rows(rows):
+    table = pd.DataFrame({"t": np.arange(600.0), "z": rows[0]["z"]})
+    y = table["t"] + 20 * table["z"].abs()
+    blend = BlendRegressor(["guided_boosting"], cv=2, random_state=0).fit(table[:500], y[:500])
+    # Trees alone would stay at 500, and a line misses the bend by 12.
+    assert root_mean_squared_error(y[500:], blend.predict(table[500:])) < 7

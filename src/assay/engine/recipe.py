@@ -14,6 +14,7 @@ from sklearn.base import (
 )
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import get_tags
 
 from assay.data import heuristics
@@ -26,6 +27,7 @@ from assay.estimators.preprocessing import CategoryCodes, PlainNames
 from assay.text import quoted
 
 Selection = list[str] | Literal["numbers", "categories"]
+_RENAMING = OneHotEncoder, ClassNamePrefixFeaturesOutMixin
 _NARROWER = "put `reduce: {model: TruncatedSVD}` before it"
 
 
@@ -67,6 +69,7 @@ class Trace:
         self.built: list[tuple[str, Any]] = []
         self.waiting: list[tuple[Stage, list[tuple[Any, Any]]]] = []
         self.joined_by: str | None = None  # the stage after which columns have lost their names
+        self.replaced: set[str] = set()  # columns of which only other columns are left
         self.is_sparse = False
         for stage in state.recipe:
             self._add(stage)
@@ -83,6 +86,7 @@ class Trace:
         if self.joined_by:
             self._add_to_matrix(stage)
             return
+        refuse_replaced(stage, self.replaced)
         parts = []
         for transformer, selection in stage.parts:
             taken, selector = self._select(selection, stage)
@@ -94,6 +98,8 @@ class Trace:
             self._refuse_infinities(taken, stage.name)
             if stage.makes_numbers:
                 self.words = [name for name in self.words if name not in taken]
+            if isinstance(transformer, _RENAMING) and not stage.sparse:
+                self.replaced.update(taken)
             parts.append((clone(transformer), selector))
         if parts and stage.sparse:
             self.waiting.append((stage, parts))
@@ -205,6 +211,15 @@ class Trace:
                 "`transform: {model: TfidfVectorizer}`; or else `drop` it"
             )
         raise Mistake(f"{taker} needs numbers, but there are {'; and '.join(found)}.")
+
+
+def refuse_replaced(stage: Stage, replaced: set[str]) -> None:
+    named = chain(*(names for _, names in stage.parts if isinstance(names, list)))
+    if gone := [name for name in named if name in replaced]:
+        raise Mistake(
+            f"{stage.name} names {quoted(gone)}, which an earlier step has replaced or left out. "
+            "Put it before that step."
+        )
 
 
 def _has_signs(table: pd.DataFrame) -> bool:

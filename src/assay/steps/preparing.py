@@ -29,6 +29,8 @@ def add_stage(
 
     `telling` marks the rows of the stage's input from which it would learn as much as from all.
     """
+    for transformer, _ in stage.parts:
+        _set_output(transformer, sparse=stage.sparse)
     state = state.replace(recipe=(*state.recipe, stage))
     stages = _up_to(state, stage)
     if not stages or stages[-1][0] != stage.name:
@@ -43,6 +45,8 @@ def add_stage(
     before = rows[state.features] if images is None else images.reshape(len(images), -1)
     with blaming(f"{stage.name} could not be fitted"):
         _, before = fitted_stages(stages[:-1], before, y, units)
+        if isinstance(before, pd.DataFrame):
+            recipe.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
         if telling:
             before = before[marked := telling(before)]
@@ -52,6 +56,17 @@ def add_stage(
         return Result(state, notes=[_of_sparse(after)])
     frames = [pd.DataFrame(values, copy=False).set_axis(rows.index) for values in (before, after)]
     return replace(show(fitted, *frames), state=state)
+
+
+def _set_output(transformer: Any, *, sparse: bool) -> None:
+    """So that it gives a table with named columns, unless its stage is sparse."""
+    options = transformer.get_params()
+    if "sparse_output" in options:
+        transformer.set_params(sparse_output=sparse)
+    if options.get("encode") == "onehot":
+        transformer.set_params(encode="onehot-dense")
+    if options.get("feature_names_out", "") is None:
+        transformer.set_params(feature_names_out="one-to-one")
 
 
 def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,3 +143,22 @@ def test_too_many_cells_of_categories_are_sparse_or_refused(run, mistakes, table
     model = run(experiment(["colour"], "encode", model="LogisticRegression")).model
     assert sparse.issparse(model.prepared(table[["colour"]]))
     assert "method: ordinal" in mistakes(experiment(["colour"], "encode", model="GaussianNB"))
+
+
+@pytest.mark.parametrize("later", ["impute", "encode"])
+def test_a_column_that_was_encoded_cannot_be_named(mistakes, table, later):
+    again = {later: {"columns": ["colour"], "name": "again"}}
+    assert "again names 'colour'" in mistakes(experiment(["colour", "n"], "encode", again))
+
+
+def test_a_column_that_was_left_out_cannot_be_named(assay, write, table):
+    constant = {"transform": {"model": {"VarianceThreshold": {"threshold": 3}}}}
+    written = experiment(["x", "n"], "impute", constant, {"encode": {"columns": ["x"]}})
+    done = assay("run", write("mine.yaml", json.dumps(written)))
+    assert (done.status, "encode names 'x'" in done.err) == (2, True)
+
+
+def test_bins_are_dense_in_any_step(run, table):
+    bins = {"reduce": {"model": {"KBinsDiscretizer": {"n_bins": 3}}}}
+    model = run(experiment(["n"], bins, model="GaussianNB")).model
+    assert model.prepared(table[["n"]]).shape == (1600, 3)

@@ -213,7 +213,6 @@ def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
         width = sum(sizes)
         sparse = max(sizes, default=0) > MOST_DENSE_CATEGORIES
         sparse |= is_too_large(len(state.table), width)
-        encoder.set_params(sparse_output=sparse)
     parts: Any = ((encoder, columns or "categories"),)
     return Stage(state.step, parts, fills_gaps=True, makes_numbers=True, sparse=sparse, width=width)
 
@@ -236,7 +235,7 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
         stage = _encoding(state, _for_task(state, transformer), columns)
     else:
         is_imputer = model.name.endswith("Imputer")
-        parts: Any = ((_giving_a_table(transformer), columns or "numbers"),)
+        parts: Any = ((transformer, columns or "numbers"),)
         stage = Stage(state.step, parts, fills_gaps=is_imputer, makes_numbers=not is_imputer)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
@@ -280,14 +279,3 @@ def _for_task(state: State, encoder: Any) -> Any:
         folds = KFold if encoder.target_type == "continuous" else StratifiedKFold
         encoder.set_params(cv=folds(encoder.cv, shuffle=True, random_state=state.seed))
     return encoder
-
-
-def _giving_a_table(transformer: Any) -> Any:
-    options = transformer.get_params()
-    if "sparse_output" in options:
-        transformer.set_params(sparse_output=False)
-    if options.get("encode") == "onehot":
-        transformer.set_params(encode="onehot-dense")
-    if options.get("feature_names_out", "") is None:
-        transformer.set_params(feature_names_out="one-to-one")
-    return transformer

@@ -83,10 +83,8 @@ def _head(source: dict[str, Any], found: Survey) -> list[Line]:
     if "path" in source:
         source = source | {"path": _from_folder(Path(source["path"]))}
     options = [(key, value, "") for key, value in source.items()]
-    if found.missing:
-        options.append(("missing", found.missing, "gaps, by the look of it; do check"))
-    if found.kinds:
-        options.append(("kinds", found.kinds, "codes, not amounts"))
+    why = {"missing": "gaps, by the look of it; do check", "kinds": "codes, not amounts"}
+    options += [(key, value, why[key]) for key, value in found.reading.items()]
     if sides := _shrunk(state, source):
         options.append(("size", sides, "smaller images are learned much sooner"))
     lines = [(f"description: {_yaml(question)}", "")]
@@ -218,18 +216,12 @@ def _blend(state: State) -> list[Line]:
     why = "trees and linear models; takes gaps, categories and text"
     if state.task == "regression":
         if target.min() >= 0 and target.skew() > 1:
-            model = {"BlendRegressor": {"try_log": True}}
-            return [
-                (f"  # {why.capitalize()}.", ""),
-                _step("fit", "the target is skewed", model=model),
-            ]
+            why = "trees and linear models, also on a log scale, as the target is skewed"
+            return [_step("fit", why, model={"BlendRegressor": {"try_log": True}})]
         return [_step("fit", why, model="BlendRegressor")]
     lines = [_step("fit", why, model="BlendClassifier")]
-    positive = state.positive_class
-    if positive is not None and (state.y(state.labelled) == positive).mean() < 1 / 3:
-        lines.append(
-            _step("threshold", "one class is rare: for the best F1, or give costs", folds=3)
-        )
+    if 0 < (state.y(state.labelled) == state.positive_class).mean() < 1 / 3:
+        lines.append(_step("threshold", "for the rare class's best F1; or give costs", folds=3))
     return lines
 
 

@@ -32,8 +32,7 @@ _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.
 @dataclass(frozen=True)
 class Survey:
     state: State  # as it will be once the rows and columns below are gone
-    missing: Any = None  # the reading option, where some numbers seem to stand for gaps
-    kinds: dict[str, str] = field(default_factory=dict)  # likewise, where numbers are codes
+    reading: dict[str, Any] = field(default_factory=dict)  # options that the data seems to need
     repeats: int = 0
     filters: dict[str, str] = field(default_factory=dict)  # formulas, with their reasons
     dropped: dict[str, str] = field(default_factory=dict)  # columns, with their reasons
@@ -42,25 +41,26 @@ class Survey:
 
 def of(source: dict[str, Any], target: str | None) -> Survey:
     data = _read(source)
-    if data.images is not None:
-        return _of_images(data, target)
     target = data.target if target is None else find_column(target, State(data, data.table))
-    missing = None if "missing" in source else _codes_for_gaps(data.table)
-    codes = [name for name in data.table if name != target and _holds_codes(data.table[name])]
-    kinds = dict.fromkeys(codes, "category") if "path" in source and "kinds" not in source else {}
-    if options := {key: one for key, one in (("missing", missing), ("kinds", kinds)) if one}:
-        data = _read(source | options)
-    state = State(data, data.table, hidden=data.hidden, target=target)
-    series = None
-    if state.target:
-        state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
-        if state.task == "regression":
-            series = series_in(data.table, state.features)
+    reading = {}
+    if data.images is None:
+        reading = {"missing": _codes_for_gaps(data.table)}
+        if "path" in source:
+            codes = (name for name in data.table if _holds_codes(data.table[name]))
+            reading["kinds"] = {name: "category" for name in codes if name != target}
+    if reading := {key: one for key, one in reading.items() if one and key not in source}:
+        data = _read(source | reading)
+    task = _task(target, data.table[target].dropna()) if target else None
+    state = State(data, data.table, hidden=data.hidden, target=target, task=task)
+    if data.images is not None:
+        state, filters = _without_misfits(state.replace(id=data.id))
+        return Survey(state, filters=filters)
+    series = series_in(data.table, state.features) if task == "regression" else None
     ids = [name for name in state.features if _is_id(data.table[name])]
     ids = [name for name in ids if name not in (*data.units, series and series.time)]
     state = state.replace(id=next(iter(ids), None))
     rows = _without_repeats(state)
-    state, filters = state.replace(table=rows), dict[str, str]()
+    state, filters = state.replace(table=rows), {}
     if state.target:
         state, filters = _without_misfits(_with_split(state, series))
     keys = [series.time, *series.group] if series else []
@@ -71,7 +71,7 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     if state.target:
         found = {name: why for name, why in leaks(state).items() if name not in keys}
         dropped, state = dropped | found, state.replace(table=state.table.drop(columns=list(found)))
-    return Survey(state, missing, kinds, len(data.table) - len(rows), filters, dropped, series)
+    return Survey(state, reading, len(data.table) - len(rows), filters, dropped, series)
 
 
 def _read(source: dict[str, Any]) -> Dataset:
@@ -80,17 +80,6 @@ def _read(source: dict[str, Any]) -> Dataset:
     except Mistake as mistake:
         hint = "A reading option goes at the end of the command, as in data.header=false."
         raise Mistakes([mistake, Mistake(hint)]) from mistake
-
-
-def _of_images(data: Dataset, target: str | None) -> Survey:
-    state = State(data, data.table, target=data.target, id=data.id)
-    if target is not None:
-        state = state.replace(target=find_column(target, state))
-    if state.target is None:
-        return Survey(state)
-    state = state.replace(task=_task(state.target, data.table[state.target].dropna()))
-    state, filters = _without_misfits(state)
-    return Survey(state, filters=filters)
 
 
 def _is_id(column: pd.Series) -> bool:

@@ -31,7 +31,6 @@ PENALTIES = {"splines": (4.0, 0.7), "linear": (100.0, 10.0, 1.0, 0.1)}
 MEMBERS = (*BOOSTERS, "extra_trees", *PENALTIES)
 ENOUGH_VALIDATED = 1500  # rows; no further fold is fitted after so many
 MOST_ROWS = 50_000  # for a member that is not boosted, and predicted at a time
-MOST_TRIED = 150  # columns, for each tree or cut
 FEW_CATEGORIES = 10  # trees also get the target's mean in each category, where there are more
 
 
@@ -147,9 +146,8 @@ class BlendMember(BaseEstimator):
             self.model_.fit(self._inputs(columns, rows), y)
             return self
         if self.kind_ == "guided_boosting":
-            guide = BlendMember(
-                "linear", self.n_classes and len(self.seen_), 3.0, self.random_state
-            )
+            n_seen = len(self.seen_) if self.n_classes else 0
+            guide = BlendMember("linear", n_seen, 3.0, self.random_state)
             self.guide_ = guide.fit(columns, _plainest(columns, rows), y)
         means = []
         if columns.large_ and len(y) >= 5 and self.n_classes <= 10:
@@ -159,14 +157,13 @@ class BlendMember(BaseEstimator):
             means = [self.encoder_.fit_transform(rows["codes"][:, columns.large_], y)]
         inputs = self._inputs(columns, rows, means)
         if self.kind_ == "extra_trees":
-            self.model_ = self._forest(*inputs.shape).fit(inputs, y)
+            self.model_ = self._forest(len(y)).fit(inputs, y)
             return self
         if stop_on:
             known = np.isin(stop_on[1], self.seen_) if self.n_classes else slice(None)
             watched = self._inputs(columns, stop_on[0])[known], self._target(stop_on[1][known])
             stop_on = watched if len(watched[1]) else None
-        small = [n for n in range(len(columns.known_)) if n not in columns.large_]
-        self._boost(inputs, y, stop_on, small)
+        self._boost(inputs, y, stop_on, sorted(set(range(len(columns.known_))) - {*columns.large_}))
         return self
 
     def _target(self, y: Any) -> Any:
@@ -200,19 +197,18 @@ class BlendMember(BaseEstimator):
             return None
         return inputs[:, -len(self.seen_) :] if len(self.seen_) > 2 else inputs[:, -1].copy()
 
-    def _forest(self, n_rows: int, n_columns: int) -> Any:
+    def _forest(self, n_rows: int) -> Any:
         kind = ensemble.ExtraTreesClassifier if self.n_classes else ensemble.ExtraTreesRegressor
         return kind(
             int(np.clip(100_000 // n_rows, 25, 80)),
             criterion="entropy" if self.n_classes else "squared_error",
-            max_features=min(0.5, MOST_TRIED / n_columns),
+            max_features=0.5,
             min_samples_leaf=max(2 if self.n_classes else 1, n_rows // 2500),
             random_state=self.random_state,
         )
 
     def _boost(self, inputs: Any, y: Any, stop_on: Any, categorical: list[int]) -> None:
         options = BOOSTERS[self.kind_] | {"min_data_in_leaf": int(np.clip(len(y) // 100, 2, 10))}
-        options["feature_fraction"] = min(options["feature_fraction"], MOST_TRIED / inputs.shape[1])
         if len(y) > 20_000:
             options["num_leaves"] *= 2
         try:
@@ -221,26 +217,19 @@ class BlendMember(BaseEstimator):
             self._boost_without_lightgbm(inputs, y, stop_on, options)
             return
         if self.n_classes and len(self.seen_) == 2:
-            options |= {"objective": "binary"}
+            options.update(objective="binary")
         elif self.n_classes:
-            options |= {
-                "objective": "multiclass",
-                "num_class": len(self.seen_),
-                "max_delta_step": 5,
-            }
-        options |= {"seed": self.random_state or 0, "num_threads": 1, "force_col_wise": True}
-        options |= {"early_stopping_round": 20 if stop_on else 0, "verbose": -1}
-        train = lightgbm.Dataset(
-            inputs, y, init_score=self._start(inputs), categorical_feature=categorical
-        )
-        watched = stop_on and [train.create_valid(*stop_on, init_score=self._start(stop_on[0]))]
+            options.update(objective="multiclass", num_class=len(self.seen_), max_delta_step=5)
+        options.update(seed=self.random_state or 0, num_threads=1, force_col_wise=True, verbose=-1)
+        options.update(early_stopping_round=20 if stop_on else 0)
+        train = lightgbm.Dataset(inputs, y, categorical_feature=categorical)
+        train.set_init_score(self._start(inputs))
+        watched = stop_on and [train.create_valid(*stop_on).set_init_score(self._start(stop_on[0]))]
         self.model_ = lightgbm.train(options, train, self.setting, watched)
         self.setting_ = self.model_.best_iteration or self.setting
 
     def _boost_without_lightgbm(self, inputs: Any, y: Any, stop_on: Any, options: Any) -> None:
-        warnings.warn(
-            "LightGBM cannot be loaded, so scikit-learn's boosting is used.", stacklevel=1
-        )
+        warnings.warn("LightGBM cannot be loaded, so scikit-learn stands in.", stacklevel=1)
         task = "Classifier" if self.n_classes else "Regressor"
         self.model_ = getattr(ensemble, f"HistGradientBoosting{task}")(
             learning_rate=options["learning_rate"],
@@ -258,20 +247,18 @@ class BlendMember(BaseEstimator):
 
     def predict(self, columns: BlendColumns, rows: Any) -> Any:
         """Numbers, or the logarithm of each class's probability."""
-        n_rows = len(rows["codes"])
+        inputs = self._inputs(columns, rows)
         if self.model_ is None:
-            said = np.zeros(n_rows)
+            said = np.zeros(inputs.shape[0])
         elif isinstance(self.model_, BaseEstimator):
-            ask = self.model_.predict_proba if self.n_classes else self.model_.predict
-            said = ask(self._inputs(columns, rows))
+            said = (self.model_.predict_proba if self.n_classes else self.model_.predict)(inputs)
         else:
-            inputs = self._inputs(columns, rows)
             said = self.model_.predict(inputs, raw_score=True, num_threads=1)
             said += self._start(inputs) if self.guide_ else 0
             if self.n_classes:
                 said = special.softmax(said, axis=1) if said.ndim == 2 else special.expit(said)
         if self.n_classes:
-            chances = np.zeros((n_rows, self.n_classes))
+            chances = np.zeros((len(said), self.n_classes))
             both = said if said.ndim == 2 else np.column_stack([1 - said, said])
             chances[:, self.seen_] = both[:, : len(self.seen_)]
             return np.log(chances + (0.01 if self.kind_ == "extra_trees" else 1e-5))
@@ -292,38 +279,36 @@ def _plainest(columns: BlendColumns, rows: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Blend(BaseEstimator):
-    members: Any
-    cv: Any
-    chosen: Any
-    random_state: Any
+    def __init__(
+        self, members: Any = None, cv: Any = 5, chosen: Any = None, random_state: Any = None
+    ) -> None:
+        self.members = members
+        self.cv = cv
+        self.chosen = chosen
+        self.random_state = random_state
 
     def problems(self, shape: Any = None) -> list[tuple[tuple[str, ...], str]]:
         """What is wrong with the options, each with the option's name."""
         known = [*MEMBERS, *([] if is_classifier(self) else [f"log_{name}" for name in MEMBERS])]
-        found: list[tuple[tuple[str, ...], str]] = []
-        for option, kind in (("members", list), ("chosen", dict)):
-            given = getattr(self, option)
-            if given is None or (
-                isinstance(given, kind) and given and all(n in known for n in given)
-            ):
-                continue
-            found.append(((option,), f"{option} should name some of {', '.join(known)}."))
-        return found
+        return [
+            ((option,), f"{option} should name some of {', '.join(known)}.")
+            for option, kind in (("members", list), ("chosen", dict))
+            if (given := getattr(self, option)) is not None
+            if not (isinstance(given, kind) and given and all(name in known for name in given))
+        ]
 
     def _fit(self, X: Any, y: Any, n_classes: int, names: list[str]) -> Self:
         for _, problem in self.problems():
             raise ValueError(problem)
         validate_data(self, X, skip_check_array=True)
-        self.columns_ = BlendColumns().fit(table := pd.DataFrame(X))
-        rows = self.columns_.transform(table)
+        self.columns_ = columns = BlendColumns().fit(table := pd.DataFrame(X))
+        rows = columns.transform(table)
         if not self.members and not self.columns_.numeric_:
             names = [name for name in names if not name.endswith("splines")]
         self.chosen_ = self.chosen or self._choose(rows, y, n_classes, names)
         self.members_ = Parallel(prefer="threads")(
-            delayed(BlendMember(name, n_classes, setting, self.random_state).fit)(
-                self.columns_, rows, y
-            )
-            for name, (_, setting) in self.chosen_.items()
+            delayed(BlendMember(name, n_classes, one, self.random_state).fit)(columns, rows, y)
+            for name, (_, one) in self.chosen_.items()
         )
         return self
 
@@ -339,10 +324,8 @@ class _Blend(BaseEstimator):
         true = y[np.concatenate([test for _, test in folds])]
 
         def validate(name: str, setting: float, train: Any, test: Any) -> tuple[Any, float]:
-            member, unseen = (
-                BlendMember(name, n_classes, setting, self.random_state),
-                _take(rows, test),
-            )
+            member = BlendMember(name, n_classes, setting, self.random_state)
+            unseen = _take(rows, test)
             member.fit(self.columns_, _take(rows, train), y[train], (unseen, y[test]))
             return member.predict(self.columns_, unseen), member.setting_
 
@@ -360,9 +343,8 @@ class _Blend(BaseEstimator):
                 # More rows take more rounds.
                 settings[name] = int(1.4 * np.mean(rounds)) + 1 if "boost" in name else setting
         weights = _weights(said, true)
-        weights = _weights(
-            {name: said[name] for name in said if weights[name] > 0.03} or said, true
-        )
+        useful = {name: said[name] for name in said if weights[name] > 0.03}
+        weights = _weights(useful or said, true)
         self.n_validated_ = len(true)
         kept = [name for name in names if name in weights or name == "linear"]
         return {name: [weights.get(name, 0.0), settings[name]] for name in kept}
@@ -427,14 +409,6 @@ class BlendClassifier(ClassifierMixin, _Blend):
         chosen: `[weight, setting]` by member, to fit just those without any folds.
     """
 
-    def __init__(
-        self, members: Any = None, cv: Any = 5, chosen: Any = None, random_state: Any = None
-    ) -> None:
-        self.members = members
-        self.cv = cv
-        self.chosen = chosen
-        self.random_state = random_state
-
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -463,10 +437,7 @@ class BlendRegressor(RegressorMixin, _Blend):
         random_state: Any = None,
         try_log: bool = False,
     ) -> None:
-        self.members = members
-        self.cv = cv
-        self.chosen = chosen
-        self.random_state = random_state
+        super().__init__(members, cv, chosen, random_state)
         self.try_log = try_log
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from assay.api import compare, load, predict, run
+    from assay.api import compare, export, load, predict, run
     from assay.engine.registry import step
     from assay.engine.result import Result, Table, plot
     from assay.engine.state import State
@@ -17,6 +17,7 @@ __all__ = [
     "State",
     "Table",
     "compare",
+    "export",
     "load",
     "plot",
     "predict",

@@ -101,6 +101,22 @@ def predict(
     return made.frame()
 
 
+def export(run: str | Path | Run, file: str | Path, *, data: str | Path | None = None) -> Path:
+    """Write a run as a .py script or an .ipynb notebook, as `assay export` does.
+
+    Args:
+        data: The run's data, or a folder that holds it, if it has moved.
+    """
+    from assay.commands.export import export
+
+    plugins.load_all()
+    found = run if isinstance(run, Run | Sweep) else load(run)
+    done = export(found, Path(file), None if data is None else Path(data))
+    for caution in done.cautions:
+        warnings.warn(caution, stacklevel=2)
+    return done.file
+
+
 @contextmanager
 def _collecting_seldom() -> Iterator[None]:
     """The libraries make a million lasting objects as they load; collecting among them is slow."""

@@ -85,6 +85,15 @@ def parser(completers: Mapping[str, object] = {}) -> ArgumentParser:
     _out(predict)
     _plugins(predict)
 
+    export = command("export", "export:export", "Write a run as a Python script or a notebook.")
+    export.add_argument("run", metavar="RUN", help="a run folder, or a name for its latest run")
+    export.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=".py or .ipynb"
+    )
+    export.add_argument("--data", type=Path, metavar="PATH", help="its data, if that has moved")
+    _out(export)
+    _plugins(export)
+
     new = command("new", "new:new", "Write an experiment that suits a file.")
     new.add_argument("title", metavar="NAME")
     _reading(new)

@@ -100,3 +100,16 @@ class _TrustingNothing(ModuleType):
         if not name.isupper():
             raise AttributeError(name)
         return []
+
+
+def gives_tables(transformer: Any) -> bool:
+    """Whether `set_output` has asked it for pandas."""
+    return getattr(transformer, "_sklearn_output_config", {}).get("transform") == "pandas"
+
+
+def inside_scorer(name: str) -> tuple[str, dict[str, Any], int]:
+    """The function behind one of scikit-learn's scorers, its options, and its sign."""
+    from sklearn.metrics import get_scorer
+
+    scorer = get_scorer(name)
+    return scorer._score_func.__name__, scorer._kwargs, scorer._sign

@@ -82,7 +82,8 @@ def _check_output(file: Path, run: Run) -> None:
     hidden |= {"seaborn", "sklearn", "tensorflow", *sys.stdlib_module_names}
     if file.suffix == ".py" and file.stem in hidden:
         raise Mistake(
-            f"Python would import {file.name} in place of the library {file.stem}. Call it my_{file.name}."
+            f"Python would import {file.name} in place of the library {file.stem}. "
+            f"Call it my_{file.name}."
         )
 
 
@@ -97,9 +98,10 @@ def _find_data(experiment: Experiment, run: Run, given: Path | None) -> None:
         there = [one for one in _places(was, name, run, given) if one.is_file() or one.is_dir()]
         same = next((one for one in there if sources.checksum(one) == recorded["sha256"]), None)
         if same is None:
-            problem = f"{there[0]} has changed since the run" if there else f"{was} is gone"
+            other = next((one for one in there if one.name == name or one.is_file()), None)
+            problem = f"has changed: {other} is not what it read" if other else f"is gone: {was}"
             raise Mistake(
-                f"The run's data, {problem}. Give the file as it was with --data, or run the "
+                f"The run's data {problem}. Give the file as it was with --data, or run the "
                 "experiment again and export that run."
             )
         experiment.assign(address, source | {"path": str(same.absolute())}, Place())

@@ -101,7 +101,8 @@ def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> Non
         chosen = ['k = int(by_k["bic"].idxmin())']
     elif metrics["elbow"] is not None and by != "silhouette":
         chosen = [
-            'knee = KneeLocator(by_k.index, by_k["inertia"], curve="convex", direction="decreasing")',
+            'knee = KneeLocator(by_k.index, by_k["inertia"], curve="convex", '
+            'direction="decreasing")',
             "k = int(knee.elbow)",
         ]
     else:
@@ -118,7 +119,8 @@ def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> Non
 
 def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -> None:
     script, state, metrics = work.script, work.state, work.metrics
-    parameter, wanted = fitting.k_parameter(model), k
+    parameter = fitting.k_parameter(model)
+    wanted: Any = k
     if parameter is None:
         wanted = None
     elif k == "auto":
@@ -126,7 +128,7 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
         written = next(iter(model.written.values())) if isinstance(model.written, dict) else None
         wanted = len(given) if isinstance(given, list) else (written or {}).get(parameter)
         wanted = wanted or (state.chosen["k"] if starts else Code("k"))
-    estimator = fitting.with_k(model, wanted)  # type: ignore[arg-type]
+    estimator = fitting.with_k(model, wanted)
     prepared, space = _points.prepared(state, model.estimator)
     _set_starts(estimator, starts, state, prepared, np.ascontiguousarray(space))
     made, fit_on = _set_points(work, model.estimator), _fit_on(work, estimator)
@@ -136,7 +138,7 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
         f"scores = {literal({'inertia': Code(_inertia(estimator, fit_on, 'labels'))})}",
         "",
         "# Number the clusters by size." + (" Noise stays -1." if "noise" in metrics else ""),
-        f"by_size = pd.Series(labels{'[labels >= 0]' if 'noise' in metrics else ''}).value_counts()",
+        f"by_size = pd.Series(labels{_without_noise(work)}).value_counts()",
         "labels = by_size.index.get_indexer(labels)",
         'print("sizes:", by_size.tolist())',
     )
@@ -149,6 +151,10 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
     )
     if can_place and "model" not in state.given:
         _as_model(work, made.with_estimator(estimator))
+
+
+def _without_noise(work: Work) -> str:
+    return "[labels >= 0]" if "noise" in work.metrics else ""
 
 
 def _has_silhouette(work: Work) -> bool:
@@ -203,7 +209,8 @@ def _pictures(work: Work, width: int) -> None:
             f"components = PCA({width}).fit_transform(points){some}",
             "figure = plt.figure(figsize=(11, 5))" if width == 3 else "figure = plt.figure()",
             f'figure.add_subplot(1, {width - 1}, 1, xlabel="component 1", ylabel="component 2")',
-            f'sns.scatterplot(x=components[:, 0], y=components[:, 1], hue=labels{some}, palette="tab10")',
+            f"sns.scatterplot(x=components[:, 0], y=components[:, 1], "
+            f'hue=labels{some}, palette="tab10")',
         ]
         if width == 3:
             lines.append('solid = figure.add_subplot(1, 2, 2, projection="3d")')
@@ -212,7 +219,7 @@ def _pictures(work: Work, width: int) -> None:
             )
         script.code(*lines, "plt.show()")
     if _has_silhouette(work):
-        labels = "labels[labels >= 0]" if "noise" in work.metrics else "labels"
+        labels = f"labels{_without_noise(work)}"
         script.code(f"""
             for number, values in pd.Series(by_row).groupby({labels}):
                 rows = by_size.iloc[:number].sum() + np.arange(len(values))
@@ -270,5 +277,8 @@ def reduce(work: Work, *, feed: bool, **options: Any) -> None:
         own = "view[-1]" if type(stages[-1]) is type(projection) else "view[-1].transformers_[0][1]"
         lines.append(f'print("shares of variance:", {own}.explained_variance_ratio_.round(4))')
     hue = f", hue={column(rows, target)}.to_numpy()" if target else ""
-    scatter = f"sns.scatterplot(x=components.iloc[:, 0], y=components.iloc[:, 1 % components.shape[1]]{hue})"
-    script.code(*lines, scatter, "plt.show()")
+    lines.append("first_two = components.iloc[:, :2].to_numpy()")
+    scatter = f"sns.scatterplot(x=first_two[:, 0], y=first_two[:, -1]{hue})"
+    script.code(
+        *lines, scatter, 'plt.gca().set(xlabel="component 1", ylabel="component 2")', "plt.show()"
+    )

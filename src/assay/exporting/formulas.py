@@ -7,9 +7,9 @@ from typing import Any
 from assay.exporting.layout import literal
 from assay.formulas import Formula
 
-_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"}
+_SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SIGNS |= {ast.Mod: "%", ast.Pow: "**", ast.And: "&", ast.Or: "|", ast.Eq: "==", ast.NotEq: "!="}
-_SIGNS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_SIGNS |= {ast.FloorDiv: "//", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "//": 2, "%": 2, "**": 4}
 COMPARISON, SIGN, ATOM = 0, 3, 5
 _IN_NUMPY = {"ln": "log", "min": "minimum", "max": "maximum"}

@@ -1,5 +1,6 @@
 """Python's text: values as literals, and long lines broken as a formatter would break them."""
 
+import keyword
 import math
 import re
 from collections.abc import Iterator
@@ -43,10 +44,14 @@ def literal(value: Any) -> Code:
 
 
 def call(function: str, /, *values: Any, **options: Any) -> Code:
-    named = [f"{name}={literal(one)}" for name, one in options.items() if name.isidentifier()]
-    if odd := {name: one for name, one in options.items() if not name.isidentifier()}:
+    named = [f"{name}={literal(one)}" for name, one in options.items() if _can_be_named(name)]
+    if odd := {name: one for name, one in options.items() if not _can_be_named(name)}:
         named.append(f"**{literal(odd)}")
     return Code(f"{function}({', '.join([*map(literal, values), *named])})")
+
+
+def _can_be_named(option: str) -> bool:
+    return option.isidentifier() and not keyword.iskeyword(option)
 
 
 def column(table: str, name: Any) -> Code:

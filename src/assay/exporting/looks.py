@@ -130,10 +130,12 @@ def trends(work: Work, *, columns: list[str] | None, most: int) -> None:
         for {each.strip("()")} in names:
             known = {rows}[[x, {y}]].dropna()
             line = linregress(known[x], known[{y}])
-            lines[{each.strip("()")}] = {{"slope": line.slope, "intercept": line.intercept, "r": line.rvalue}}
-        {shown("pd.DataFrame(lines).T", ".6g")}
+            lines[{each.strip("()")}] = line.slope, line.intercept, line.rvalue
+        table = pd.DataFrame(lines, index=["slope", "intercept", "r"]).T
+        {shown("table", ".6g")}
     """)
-    drawing = f'sns.regplot({_some(work)}, x=x, y={y}, marker=".", line_kws={{"color": "black"}}, ax=panel)'
+    style = 'marker=".", line_kws={"color": "black"}'
+    drawing = f"sns.regplot({_some(work)}, x=x, y={y}, {style}, ax=panel)"
     _each_panel(work, "names", len(couples), drawing, each)
 
 
@@ -166,7 +168,8 @@ def associations(work: Work, **_: Any) -> None:
         each = f"{script.define(cramers_v)}({rows}[one], {rows}[other])"
         script.code(
             f"names = {literal(names)}",
-            f"together = pd.DataFrame([[{each} for one in names] for other in names], names, names)",
+            f"each = [[{each} for one in names] for other in names]",
+            "together = pd.DataFrame(each, index=names, columns=names)",
             shown("together"),
             'sns.heatmap(together, vmin=0, vmax=1, cmap="Blues")',
             "plt.tight_layout()",
@@ -259,7 +262,8 @@ def show_images(work: Work, **_: Any) -> None:
     work.script.code(
         f'print(len({work.rows}), "images of", images.shape[1:])',
         '_, panels = plt.subplots(4, 8, figsize=(11, 7), subplot_kw={"xticks": [], "yticks": []})',
-        f"for panel, row in zip(panels.flat, {work.rows}.sample(frac=1, random_state={state.seed}).index):",
+        f"shuffled = {work.rows}.sample(frac=1, random_state={state.seed})",
+        "for panel, row in zip(panels.flat, shuffled.index):",
         '    panel.imshow(images[row], cmap="gray")',
         *title,
         "plt.show()",
@@ -280,7 +284,8 @@ def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
             raise NeedsAssay(curve.curve)
         degree = len(fit.free_) - 1
         script.code(f"""
-            model = make_pipeline(StandardScaler(), PolynomialFeatures({degree}), LinearRegression(tol=0))
+            powers = PolynomialFeatures({degree}, include_bias=False)
+            model = make_pipeline(StandardScaler(), powers, LinearRegression(tol=0))
             model.fit({x}, {y})
             polynomial = Polynomial.fit({x}[{name}], {y}, {degree}).convert()
             print("coefficients, from the constant up:", polynomial.coef)
@@ -295,10 +300,11 @@ def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
             curve.curve, fit.formula_ if curve.curve == "polynomial" else curve.curve
         )
         start = {one: Code(f"{fit.parameters_[one]:.4g}") for one in fit.free_}
+        values |= {curve.variable: origin, "x": origin} | symbols
         scaled = {"divide_by_max": True} if curve.divide_by_max else {}
         script.code(
             f"def curve(x, {', '.join(symbols.values())}):",
-            f"    return {expression(formula, {curve.variable: origin, 'x': origin} | symbols | values)}",
+            f"    return {expression(formula, values)}",
             "",
             "",
             "# The search starts near the answer. From far away it may not get there.",

@@ -132,10 +132,11 @@ def _layers(work: Work, network: Any) -> list[str]:
             Code("layers.Dense(1)"),
             Code("layers.Rescaling(float(y.std()), offset=float(y.mean()))"),
         ]
+    first = Code("keras.Input(X.shape[1:])")
     if all(len(inputs) == 1 for _, _, inputs, _ in stack.added):
         return [
             *lines,
-            f"network = keras.Sequential({literal([Code('keras.Input(X.shape[1:])'), *made, *last])})",
+            f"network = keras.Sequential({literal([first, *made, *last])})",
         ]
     return [*lines, *_with_shortcuts(stack, made, last)]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from assay import _compat
 from assay.engine import plugins
 from assay.engine.estimators import options_of
 from assay.exporting.definitions import NeedsAssay
@@ -50,7 +51,7 @@ class Printer:
         return Code(self.variables.get(source, source))
 
     def _construction(self, value: Any, configured: bool) -> str:
-        gives_tables = getattr(value, "_sklearn_output_config", {}).get("transform") == "pandas"
+        gives_tables = _compat.gives_tables(value)
         inner = partial(self.to_source, configured=configured or gives_tables)
         options = {name: inner(one) for name, one in changed_parameters(value).items()}
         first = []

@@ -1,4 +1,4 @@
-"""The code that reads the data: a plain call where that gives the run's table, else a clean copy."""
+"""Reading the data: a plain call where that gives the run's table, or else a clean copy."""
 
 import csv
 import warnings
@@ -60,7 +60,7 @@ def saved(script: Script, name: str, ours: pd.DataFrame, what: str) -> None:
         for one in columns_of(ours, "category", "text")
     )
     quoting = csv.QUOTE_ALL if has_returns or "\r" in "".join(ours) else csv.QUOTE_MINIMAL
-    content = ours.to_csv(index=numbered, lineterminator="\n", quoting=quoting).encode()  # type: ignore[call-overload]
+    content = ours.to_csv(index=numbered, lineterminator="\n", quoting=quoting).encode()
     path = script.beside(f"{script.file.stem}_{what}.csv", content)
     known = {"index_col": 0} if numbered else {}
     careful = known | {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
@@ -192,10 +192,11 @@ def _options(
 
 def images(script: Script, data: Dataset, ours: pd.DataFrame, *parts: Source) -> None:
     """Leaves `images`, and `data` with a row for each."""
-    assert data.images is not None
+    pixels = data.images
+    assert pixels is not None
 
     def holds(values: dict[str, Any]) -> bool:
-        return np.array_equal(values["images"], data.images) and is_same(values["data"], ours)
+        return np.array_equal(values["images"], pixels) and is_same(values["data"], ours)
 
     source = parts[0] if len(parts) == 1 else {}
     if source.get("name") == "cifar10":
@@ -211,7 +212,7 @@ def images(script: Script, data: Dataset, ours: pd.DataFrame, *parts: Source) ->
         )
     elif not script.first_that(holds, _image_ways(script, data, source)):
         script.say("These are the images as the run read them, with a row of the table for each.")
-        np.savez_compressed(content := BytesIO(), images=data.images)
+        np.savez_compressed(content := BytesIO(), images=pixels)
         path = script.beside(f"{script.file.stem}_images.npz", content.getvalue())
         script.run(f'images = np.load({script.path(path)})["images"]')
         saved(script, "data", ours, "labels")
@@ -236,7 +237,8 @@ def _image_ways(script: Script, data: Dataset, source: Source) -> Iterator[list[
     )
     way = [
         f"folder = {script.path(folder)}",
-        f"files = sorted(file.relative_to(folder).as_posix() for file in folder.glob({literal(pattern)}))",
+        f"paths = folder.glob({literal(pattern)})",
+        "files = sorted(path.relative_to(folder).as_posix() for path in paths)",
         f"pictures = [Image.open(folder / file).{fitted} for file in files]",
         f"images = np.stack(pictures){'[..., np.newaxis]' if channels == 1 else ''}",
         'data = pd.DataFrame({"file": files})',

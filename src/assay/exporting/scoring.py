@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from assay import scores
+from assay import _compat, scores
 from assay.engine.units import Units
 from assay.exporting import tables
 from assay.exporting.layout import Code, call, literal
@@ -41,13 +41,9 @@ def _options(work: Work, score: str) -> dict[str, Any]:
 def measure(work: Work, score: str, true: str, said: str) -> Code:
     """The call that scores what was said of some rows."""
     if score not in _IN_SCIKIT_LEARN:
-        from sklearn.metrics import get_scorer
-
-        found = get_scorer(score)
-        function, options = found._score_func.__name__, found._kwargs | _options(work, score)
-        return Code(
-            f"{'-' if found._sign < 0 else ''}{call(function, Code(true), Code(said), **options)}"
-        )
+        function, options, direction = _compat.inside_scorer(score)
+        measured = call(function, Code(true), Code(said), **options | _options(work, score))
+        return measured if direction > 0 else Code(f"-{measured}")
     return call(_IN_SCIKIT_LEARN[score][0], Code(true), Code(said), **_options(work, score))
 
 

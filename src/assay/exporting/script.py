@@ -218,7 +218,7 @@ def _grouped(statements: list[str]) -> list[str]:
     for statement in statements:
         start, _, name = statement.partition(" import ")
         taken[start].add(name)
-    groups = defaultdict(list)
+    groups = defaultdict[tuple[bool, bool], list[str]](list)
     for start in sorted(taken, key=lambda one: (one.startswith("from"), one.lower())):
         names = ", ".join(sorted(taken[start]))
         line = f"{start} import {names}" if names else start

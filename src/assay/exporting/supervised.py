@@ -214,7 +214,8 @@ def _mistakes(work: Work, y: str, *, draws_roc: bool) -> None:
         script.code(f"RocCurveDisplay.from_predictions({is_positive}, confidence)", "plt.show()")
     if state.data.images is not None:
         script.code(f"""
-            _, panels = plt.subplots(3, 6, figsize=(11, 7), subplot_kw={{"xticks": [], "yticks": []}})
+            _, panels = plt.subplots(3, 6, figsize=(11, 7))
+            plt.setp(panels, xticks=[], yticks=[])
             for panel, at in zip(panels.flat, np.random.default_rng(0).permutation(len({y}))):
                 panel.imshow(images[{y}.index[at]], cmap="gray")
                 panel.set_title(f"{{predicted[at]}}\\n(true: {{{y}.iloc[at]}})", fontsize=9)

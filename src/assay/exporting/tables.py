@@ -56,8 +56,8 @@ def join(work: Work, *, data: Dataset, on: Any, melt: Any, repeats: str, **_: An
         long = melting(data.table, None, melt.get("names", "name"), melt.get("values", "value"))
         starts = list(shaping.melting(long, data.table, "other"))
     rename = {str(theirs): str(ours) for ours, theirs in on.items()} if isinstance(on, dict) else {}
-    taken = call("other.rename", columns=rename) if rename else "other"
-    taken = f"other = {column(taken, [*made.on, *made.writes])}"
+    renamed = call("other.rename", columns=rename) if rename else "other"
+    taken = f"other = {column(renamed, [*made.on, *made.writes])}"
     single = call("other.drop_duplicates", made.on, keep="last" if repeats == "last" else "first")
     if repeats == "mean":
         single = call("other.groupby", made.on, as_index=False) + ".mean()"
@@ -84,7 +84,7 @@ def units(work: Work, rows: str, table: pd.DataFrame, found: Units) -> Code:
         return Code(f"np.arange(len({rows}))")
 
     def holds(values: dict[str, Any]) -> bool:
-        return np.array_equal(values.get(name), found.codes)
+        return np.array_equal(values.get(name, ()), found.codes)
 
     if state.split_by:
         key = column(rows, state.split_by[1])

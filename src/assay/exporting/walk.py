@@ -251,8 +251,9 @@ class Walk:
     def _opening(self) -> list[Block]:
         notes, answer = self.run.config.get("notes"), self.run.answer_section.get("answer")
         origin = (
-            f"Exported from the experiment {self.run.name}. The code works out every result afresh. "
-            "The sentences after each step are what the run found, and do not change with the code."
+            f"Exported from the experiment {self.run.name}. The code works out every result "
+            "afresh. The sentences after each step are what the run found, and do not change "
+            "with the code."
         )
         blocks = [Block("sentences", answer)] if answer else []
         return [

@@ -239,3 +239,22 @@ def test_the_classroom_network_has_its_parameters(run, exported, monkeypatch):
     assert ran.is_plain and "cifar10.load_data()" in ran.source
     assert ran.values["model"].network_.count_params() == 225_610
     assert len(ran.values["test"]) == 20
+
+
+def test_a_plugins_step_is_a_call_into_assay(write, python):
+    write(
+        "plugin.py",
+        """
+        from assay import Result, step
+
+        @step("columns", needs=["table"])
+        def doubled_for_export(state):
+            return Result(state.replace(table=state.table.assign(Ash=2 * state.table["Ash"])))
+        """,
+    )
+    write("mine.yaml", "{data: wine, steps: [doubled_for_export]}")
+    plugin = "--plugin", "plugin.py"
+    assert python("-m", "assay", "run", "mine.yaml", "--jobs", 1, *plugin).status == 0
+    finished = python("-m", "assay", "export", "mine", "-o", "out/work.py", *plugin)
+    assert "plugin.py" in finished.err and "doubled_for_export" in finished.err
+    assert python("out/work.py").status == 0

@@ -277,11 +277,10 @@ def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
     model = Model.of(alone, curve)
     fit, name = model.fitted(alone).estimator, literal(curve.variable)
     work.examples(model)
-    # Powers of years are nearly one column, and so is the amplitude in the year 0 nearly nothing.
-    origin = f"(x - {fit.origin_:.15g})" if fit.origin_ else "x"
-    if curve.curve in ("linear", "polynomial") and not curve.fixed:
-        if state.table[curve.variable].hasnans or curve.divide_by_max:
-            raise NeedsAssay(curve.curve)
+    # Growth is counted from the first year, since its amplitude in the year 0 would underflow.
+    origin = f"(x - {fit.origin_:.15g})" if fit.origin_ and curve.curve == "exponential" else "x"
+    is_plain = not (curve.fixed or curve.divide_by_max or state.table[curve.variable].hasnans)
+    if curve.curve in ("linear", "polynomial") and is_plain:
         degree = len(fit.free_) - 1
         script.code(f"""
             powers = PolynomialFeatures({degree}, include_bias=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 from assay.config.planning import Job
 from assay.data.dataset import Dataset, columns_of
-from assay.engine import execution, registry
+from assay.engine import execution, plugins, registry
 from assay.engine.options import Scope
 from assay.engine.plan import Call, Plan
 from assay.engine.state import State
@@ -202,7 +202,7 @@ class Walk:
             )
         name = literal(call.name)
         self.script.code(f"""
-            # CALLS ASSAY: no library does this step in a few lines.
+            # CALLS ASSAY: this step is not written out in the libraries' own calls.
             run = assay.run(experiment | {{"steps": steps[:{last + 1}]}})
             {self.script.define(show)}(run, {name})
         """)
@@ -225,7 +225,15 @@ class Walk:
                     if key != "notes" and (key, one) not in usual.items()
                 }
                 steps.append({kind: self._anchored(own)} if own else kind)
-        left_out = ("steps", "description", "notes")
+        for name in plugins.loaded:
+            self.script.definitions.imports["plugins"] = "from assay.engine import plugins"
+            where = (
+                f"str({self.script.path(self.script.near(Path(name)))})"
+                if name.endswith(".py")
+                else literal(name)
+            )
+            self.script.code(f"plugins.load({where})")
+        left_out = ("steps", "description", "notes", "figures")
         top = {key: one for key, one in config.items() if key not in left_out and one is not None}
         self.script.code(
             f"experiment = {literal(self._anchored(top))}", f"steps = {literal(steps)}"

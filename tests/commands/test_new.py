@@ -271,3 +271,18 @@ def test_postal_codes_are_categories_and_account_numbers_are_ids(create, table):
 def test_only_a_rare_positive_class_gets_a_threshold(create, table, rare, common):
     written = create(table.assign(y=np.where(table["y"] > 1, rare, common)), "y")
     assert ("threshold" in written["steps"]) == (rare == "yes")
+
+
+@pytest.mark.parametrize(("first", "in_time"), [(50, True), (100, False)])
+def test_a_class_that_comes_late_still_runs(create, table, run, first, in_time):
+    table["day"] = pd.date_range("2020-01-01", periods=120)
+    table["y"] = np.where((table.index >= first) & (table["y"] > 0), "yes", "no")
+    assert ("time" in create(table, "y")["steps"]["split"]) == in_time
+    assert run("mine").metrics["evaluate"]["accuracy"] > 0.4
+
+
+def test_lags_and_parts_that_the_file_has_are_not_made_again(create, table):
+    days = pd.date_range("2020-01-01", periods=120)
+    table = table.assign(day=days, day_weekday=days.day_of_week, y_lag1=table["y"].shift())
+    steps = create(table, "y")["steps"]
+    assert ("lag" in steps, steps["date_parts"]["parts"]) == (False, ["trend"])

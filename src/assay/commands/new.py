@@ -179,6 +179,7 @@ def _prediction(found: Survey) -> list[Line]:
     lines = _lags(state, found.series, filtered=bool(found.filters)) if found.series else []
     for n, date in enumerate(columns_of(state.table[state.features], "date"), 1):
         parts = parts_of(state.table[date], extrapolating=how == "time")
+        parts = [part for part in parts if f"{date}_{part}" not in state.table] or ["year"]
         named = {"name": f"date_parts_{n}"} if n > 1 else {}
         lines.append(_step("date_parts", column=date, parts=parts, **named))
     return [
@@ -220,7 +221,8 @@ def _blend(state: State) -> list[Line]:
             return [_step("fit", why, model={"BlendRegressor": {"try_log": True}})]
         return [_step("fit", why, model="BlendRegressor")]
     lines = [_step("fit", why, model="BlendClassifier")]
-    if 0 < (state.y(state.labelled) == state.positive_class).mean() < 1 / 3:
+    rare = 0 < (state.y(state.labelled) == state.positive_class).mean() < 1 / 3
+    if rare and survey.varies_early(state, 0.15):  # the first fold learns from a fifth
         lines.append(_step("threshold", "for the rare class's best F1; or give costs", folds=3))
     return lines
 

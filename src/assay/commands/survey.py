@@ -55,7 +55,8 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     if data.images is not None:
         state, filters = _without_misfits(state.replace(id=data.id))
         return Survey(state, filters=filters)
-    series = series_in(data.table, state.features) if task == "regression" else None
+    lagged = any(name.startswith(f"{target}_lag") for name in data.table)
+    series = series_in(data.table, state.features) if task == "regression" and not lagged else None
     ids = [name for name in state.features if _is_id(data.table[name])]
     ids = [name for name in ids if name not in (*data.units, series and series.time)]
     state = state.replace(id=next(iter(ids), None))
@@ -63,7 +64,7 @@ def of(source: dict[str, Any], target: str | None) -> Survey:
     state, filters = state.replace(table=rows), {}
     if state.target:
         state, filters = _without_misfits(_with_split(state, series))
-    keys = [series.time, *series.group] if series else []
+    keys = [*(state.split_by or ())[1:], *(series.group if series else ())]
     used, modelled = (state.labelled, True) if state.target else (state.table, False)
     reasons = {name: _why_dropped(used[name], ids, modelled=modelled) for name in state.features}
     dropped = {name: why for name, why in reasons.items() if why and name not in keys}
@@ -152,11 +153,21 @@ def _with_split(state: State, series: Series | None) -> State:
     line = heuristics.timeline(rows.drop(columns=list(years)))
     line = line or heuristics.timeline(pd.DataFrame(years))
     if line and rows[line.column].nunique() >= FEWEST_GROUPS:
-        return state.replace(split_by=("time", line.column))
+        in_time = state.replace(split_by=("time", line.column))
+        if varies_early(in_time, 0.7):
+            return in_time
     for name in filter(_CALLED_GROUP.search, rows):
         if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:
             return state.replace(split_by=("group", name), hidden=state.hidden | {name})
     return state
+
+
+def varies_early(state: State, share: float) -> bool:
+    """Whether, under a split by time, that share of the rows has two values to learn from."""
+    if not state.split_by or state.split_by[0] != "time":
+        return True
+    times = state.labelled[state.split_by[1]]
+    return state.labelled[state.target][times < times.quantile(share)].nunique() > 1
 
 
 def _without_misfits(state: State) -> tuple[State, dict[str, str]]:

@@ -200,7 +200,7 @@ class BlendMember(BaseEstimator):
     def _forest(self, n_rows: int) -> Any:
         kind = ensemble.ExtraTreesClassifier if self.n_classes else ensemble.ExtraTreesRegressor
         return kind(
-            int(np.clip(100_000 // n_rows, 25, 80)),
+            int(np.clip(100_000 // n_rows, 25, 40)),
             criterion="entropy" if self.n_classes else "squared_error",
             max_features=0.5,
             min_samples_leaf=max(2 if self.n_classes else 1, n_rows // 2500),

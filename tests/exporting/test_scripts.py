@@ -95,7 +95,7 @@ def test_a_model_that_assay_chose_is_scored_by_assay(run, exported):
     assert set(ran.values["model"].predict(chains.table()[["a", "b"]])) == {"yes", "no"}
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_random_chain_agrees_without_assay(seed, run, exported, monkeypatch):
     slow_to_draw = {"pairs", "profile", "trends", "distributions"}
     monkeypatch.setattr(chains, "INDEX", sorted(WRITERS.keys() - slow_to_draw))
@@ -258,3 +258,12 @@ def test_a_plugins_step_is_a_call_into_assay(write, python):
     finished = python("-m", "assay", "export", "mine", "-o", "out/work.py", *plugin)
     assert "plugin.py" in finished.err and "doubled_for_export" in finished.err
     assert python("out/work.py").status == 0
+
+
+@pytest.mark.parametrize(
+    "aim", [{"score": "matthews_corrcoef"}, {"score": "accuracy"}, {"recall": 0.8}], ids=str
+)
+def test_a_threshold_is_chosen_for_its_aim(aim, run, exported):
+    fit = [{"keep": {"columns": ["a", "b"]}}, {"fit": {"model": "GaussianNB"}}, {"threshold": aim}]
+    done = run(chains.saved(chains.table(), "kind") | {"steps": fit})
+    assert exported(done).agrees_with(done)

@@ -19,6 +19,7 @@ from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.printed import UnitPipeline, out_of_fold
 from assay.exporting.work import Work, printing, shown
 from assay.steps.supervised.fit import TargetTransform, unfitted
+from assay.steps.supervised.threshold import MOST_TRIED
 from assay.validation.folds import Splitter, units_of
 from assay.validation.forecasts import Forecast
 
@@ -120,6 +121,8 @@ def _coefficients(work: Work, model: Model, last: str) -> None:
 
 
 def evaluate(work: Work) -> None:
+    if "model" not in work.state.given:
+        raise NeedsAssay("outliers")
     model, state, script = work.fitted(), work.state, work.script
     is_split = state.test is not None
     work.examples(model, test=is_split)
@@ -254,15 +257,12 @@ def threshold(work: Work, *, value: float | None, folds: Splitter, **aims: Any) 
         script.code(f"""
             true, chances = {script.define(out_of_fold)}({copy}, {x}, {y}, folds, "predict_proba")
             chances, is_positive = chances[:, {place}], true == {literal(state.positive_class)}
-            positives, negatives = np.sort(chances[is_positive]), np.sort(chances[~is_positive])
 
-            # Try a cut halfway between each two probabilities, and count its mistakes.
+            # Try a cut halfway between each two probabilities.
             levels = np.unique(chances)
             cuts = np.unique([0, *(levels[:-1] + levels[1:]) / 2, (levels[-1] + 1) / 2])
-            missed = np.searchsorted(positives, cuts)
-            false_alarms = len(negatives) - np.searchsorted(negatives, cuts)
-        """, *_worth(**aims), """
-            best = cuts[worth == worth.max()]
+        """, *_worth(work, **aims), """
+            best = cuts[worth == np.nanmax(worth)]
             threshold = best[np.abs(best - 0.5).argmin()]
             print(f"threshold: {threshold:.4f}")
         """)  # fmt: skip
@@ -273,7 +273,26 @@ def threshold(work: Work, *, value: float | None, folds: Splitter, **aims: Any) 
     work.unfitted = "classifier"
 
 
-def _worth(*, costs: Any, score: str | None, recall: Any, precision: Any) -> list[str]:
+def _worth(work: Work, **aims: Any) -> list[str]:
+    """Lines that set `worth` for each of the `cuts`."""
+    if aims["score"] in (None, "auto", "f1", "accuracy", "balanced_accuracy"):
+        return [
+            "positives, negatives = np.sort(chances[is_positive]), np.sort(chances[~is_positive])",
+            "missed = np.searchsorted(positives, cuts)",
+            "false_alarms = len(negatives) - np.searchsorted(negatives, cuts)",
+            *_from_mistakes(**aims),
+        ]
+    positive = work.state.positive_class
+    (other,) = {*work.state.y_train.tolist()} - {positive}
+    measured = scoring.measure(work, aims["score"], "true", "called")
+    return [
+        f"cuts = cuts[:: 1 + len(cuts) // {MOST_TRIED}]",
+        f"calls = [{call('np.where', Code('chances >= cut'), positive, other)} for cut in cuts]",
+        f"worth = np.array([{measured} for called in calls])",
+    ]
+
+
+def _from_mistakes(*, costs: Any, score: str | None, recall: Any, precision: Any) -> list[str]:
     found = "found = len(positives) - missed"
     if costs:
         return [

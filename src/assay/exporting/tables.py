@@ -58,7 +58,9 @@ def join(work: Work, *, data: Dataset, on: Any, melt: Any, repeats: str, **_: An
     rename = {str(theirs): str(ours) for ours, theirs in on.items()} if isinstance(on, dict) else {}
     renamed = call("other.rename", columns=rename) if rename else "other"
     taken = f"other = {column(renamed, [*made.on, *made.writes])}"
-    single = call("other.drop_duplicates", made.on, keep="last" if repeats == "last" else "first")
+    single: str = call(
+        "other.drop_duplicates", made.on, keep="last" if repeats == "last" else "first"
+    )
     if repeats == "mean":
         single = call("other.groupby", made.on, as_index=False) + ".mean()"
     (joining,) = shaping.ways(made, state.table)

@@ -266,4 +266,21 @@ def test_a_plugins_step_is_a_call_into_assay(write, python):
 def test_a_threshold_is_chosen_for_its_aim(aim, run, exported):
     fit = [{"keep": {"columns": ["a", "b"]}}, {"fit": {"model": "GaussianNB"}}, {"threshold": aim}]
     done = run(chains.saved(chains.table(), "kind") | {"steps": fit})
-    assert exported(done).agrees_with(done)
+    ran = exported(done)
+    assert ran.agrees_with(done) and ran.prints(done.metrics["threshold"]["recall"])
+
+
+OWN_FOLDS = {
+    "kind": {"model": {"StackingClassifier": {"estimators": ["GaussianNB", "RidgeClassifier"]}}},
+    "price": {"model": "RidgeCV"},
+}
+
+
+@pytest.mark.parametrize("target", OWN_FOLDS)
+@pytest.mark.parametrize("split", ["group", "time"])
+def test_a_model_with_folds_of_its_own_is_simply_given_them(split, target, run, exported):
+    steps = [{"split": SPLITS[split]}, *PREPARED, {"fit": OWN_FOLDS[target]}, "evaluate", "refit"]
+    done = run(chains.saved(chains.table(), target) | {"steps": steps})
+    ran = exported(done)
+    assert ran.agrees_with(done) and "\nclass " not in ran.source
+    assert ("log_loss" in ran.values["scores"]) == (target == "kind")

@@ -73,7 +73,9 @@ def cross_validate(
     ]
     if errors := [name for name in names if scoring.sign(name)]:
         lines.append(f"by_fold[{literal(errors)}] *= -1  # scikit-learn gives errors a minus sign")
-    script.code(*lines, *printing("by_fold.mean()", values))
+    spread = f"by_fold[{literal(score)}].std()"
+    lines += printing("by_fold.mean()", values)
+    script.code(*lines, f'print("standard deviation of {score}:", round({spread}, 6))')
     script.code(
         f'by_fold[{literal(score)}].plot.bar(xlabel="fold", ylabel={literal(score)}, rot=0)',
         "plt.show()",

@@ -1,5 +1,7 @@
 """Fitting, evaluating and applying one model."""
 
+from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from assay.engine.units import Units
 from assay.exporting import reading, scoring
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, column, literal
-from assay.exporting.printed import UnitPipeline, out_of_fold
+from assay.exporting.printed import UnitPipeline, by_unit, out_of_fold
 from assay.exporting.work import Work, printing, shown
 from assay.steps.supervised.fit import TargetTransform, unfitted
 from assay.steps.supervised.threshold import MOST_TRIED
@@ -56,20 +58,36 @@ def model_source(work: Work, model: Model) -> Code:
     return call("UnitPipeline", work.printer.to_source(model.pipeline.steps))
 
 
+def _for_these_rows(work: Work, model: Model) -> Code:
+    """As `model_source`, for one fit. Where only the learner makes folds, it is just given them."""
+    learner, y = model.learner, work.state.y_train
+    if _splitting_parts(work, model) != [learner] or not inner_splits._has_folds(learner):
+        return model_source(work, model)
+    found, numbers = scoring.training_units(work)
+    wanted = inner_splits._folds_for(learner, y, found)
+    usual = Splitter("k_fold", {"k": len(wanted)})
+    ways = (
+        ["# The model makes folds of its own, which follow the split.", f"inner_folds = {folds}"]
+        for folds in (
+            scoring.dividing(work, usual, found.kind, numbers, work.xy[1]),
+            f"list({work.script.define(by_unit)}(KFold({len(wanted)}), {numbers}))",
+        )
+    )
+
+    def holds(values: dict[str, Any]) -> bool:
+        return all(map(np.array_equal, chain(*values["inner_folds"]), chain(*wanted)))
+
+    if not work.script.first_that(holds, ways):
+        return model_source(work, model)
+    option = "cv" if learner is model.estimator else "regressor__cv"
+    given = clone(model.estimator).set_params(**{option: Code("inner_folds")})
+    return work.source(model.with_estimator(given).pipeline)
+
+
 def fit(work: Work, *, model: Choice, target_transform: TargetTransform) -> None:
     made = unfitted(work.state, model, target_transform)
     work.examples(made)
-    written = made
-    if _splitting_parts(work, made) == [made.estimator] and hasattr(made.estimator, "settled"):
-        found, numbers = scoring.training_units(work)
-        inner = Splitter("k_fold", {"k": min(made.estimator.cv, found.size - 1)})
-        folds = scoring.dividing(work, inner, found.kind, numbers, work.xy[1])
-        work.script.code(
-            "# The blend weighs its members on folds that follow the split.",
-            f"inner_folds = {folds}",
-        )
-        written = made.with_estimator(clone(made.estimator).set_params(cv=Code("inner_folds")))
-    source = model_source(work, made) if written is made else work.source(written.pipeline)
+    source = _for_these_rows(work, made)
     work.script.code(f"model = {source}", call("model.fit", *work.xy))
     describe_fitted(work, made, source)
 
@@ -79,6 +97,7 @@ def describe_fitted(work: Work, model: Model, source: str) -> None:
     script, state, (x, y) = work.script, work.state, work.xy
     work.model, work.unfitted = model, "model"
     work.is_bare = not source.startswith(("Pipeline(", "UnitPipeline("))
+    work.holds_folds = "cv=inner_folds" in source
     last = "model" if work.is_bare else "model[-1]"
     if model.learner is not model.estimator:
         last += ".regressor_"
@@ -134,7 +153,7 @@ def evaluate(work: Work) -> None:
     rows = (
         state.held_out.dropna(subset=state.target) if state.held_out is not None else state.labelled
     )
-    confidence = _confidence(work, model, x, y, state.y(rows)) if "roc_auc" in names else {}
+    confidence = _confidence(work, x, y, state.y(rows)) if "roc_auc" in names else {}
     for name in names:
         if name in scores.ON_REQUEST:
             found[name] = Code(f"{call('get_scorer', name)}(model, {x}, {y})")
@@ -160,13 +179,13 @@ def evaluate(work: Work) -> None:
         _mistakes(work, y, draws_roc="average_precision" in found)
 
 
-def _confidence(work: Work, model: Model, x: str, y: str, true: Any) -> dict[str, str]:
+def _confidence(work: Work, x: str, y: str, true: Any) -> dict[str, str]:
     """The scores of how sure it is, and under "" the line that they need."""
     classes, positive = np.unique(work.state.y_train).tolist(), work.state.positive_class
     if not {*true.tolist()} <= {*classes}:
         return {}
     found, has_all = {}, len(np.unique(true)) == len(classes)
-    if has_chances := hasattr(model.estimator, "predict_proba"):
+    if has_chances := work.metrics.get("log_loss") is not None:  # a stack tells only once fitted
         found[""] = f"chances = model.predict_proba({x})"
         found["log_loss"] = f"log_loss({y}, chances, labels=model.classes_)"
     if positive is None:
@@ -226,16 +245,18 @@ def _mistakes(work: Work, y: str, *, draws_roc: bool) -> None:
         """)
 
 
-def _settled(work: Work) -> str:
-    """The code for an unfitted copy of the model, in which a blend keeps its choices."""
+def _copy(work: Work, written: Callable[[Work, Model], Code]) -> str:
+    """The code for the model to fit on other rows, in which a blend keeps its choices."""
     model, fitted = work.fitted(), work.unfitted
-    if not hasattr(model.estimator, "settled"):
-        if _splitting_parts(work, model):
-            following_units(work)
-        return f"clone({fitted})"
-    if work.is_bare:
-        return f"{fitted}.settled()"
-    return f"clone({fitted}).set_params(model={fitted}[-1].settled())"
+    if hasattr(model.estimator, "settled"):
+        if work.is_bare:
+            return f"{fitted}.settled()"
+        return f"clone({fitted}).set_params(model={fitted}[-1].settled())"
+    if work.holds_folds:
+        return written(work, model)
+    if _splitting_parts(work, model):
+        following_units(work)
+    return f"clone({fitted})"
 
 
 def _cut(work: Work, classifier: str) -> Code:
@@ -253,7 +274,7 @@ def threshold(work: Work, *, value: float | None, folds: Splitter, **aims: Any) 
     else:
         scoring.folds(work, folds)
         place = np.unique(state.y_train).tolist().index(state.positive_class)
-        copy = _settled(work) if hasattr(work.fitted().estimator, "settled") else work.unfitted
+        copy = _copy(work, model_source)
         script.code(f"""
             true, chances = {script.define(out_of_fold)}({copy}, {x}, {y}, folds, "predict_proba")
             chances, is_positive = chances[:, {place}], true == {literal(state.positive_class)}
@@ -265,6 +286,8 @@ def threshold(work: Work, *, value: float | None, folds: Splitter, **aims: Any) 
             best = cuts[worth == np.nanmax(worth)]
             threshold = best[np.abs(best - 0.5).argmin()]
             print(f"threshold: {threshold:.4f}")
+            print(f"its precision: {precision_score(is_positive, chances >= threshold):.4f}")
+            print(f"its recall: {recall_score(is_positive, chances >= threshold):.4f}")
         """)  # fmt: skip
     kept = [] if work.unfitted == "classifier" else ["classifier = model"]
     script.code(
@@ -314,7 +337,7 @@ def refit(work: Work) -> None:
     model = work.fitted()
     work.state, work.rows = work.after, "data"
     work.examples(model)
-    again = _settled(work)
+    again = _copy(work, _for_these_rows)
     if work.unfitted != "model":
         again = _cut(work, again)
     work.script.code(f"model = {again}", "model.fit(X, y)")

@@ -30,6 +30,7 @@ class Work:
     model: Model | None = None  # unfitted: what the variable `model` is a fitted copy of
     unfitted: str = "model"  # the code for it without a threshold, to fit again
     is_bare: bool = False  # it is an estimator in no pipeline
+    holds_folds: bool = False  # it was given folds that fit only the rows that it learned from
     has_labels: bool = False  # the variable `labels` holds the clusters
     networks: dict[tuple[str, ...], str] = field(default_factory=dict)  # classes, by their lines
     written: dict[str, Any] = field(default_factory=dict)  # what some variables were last set to

@@ -284,3 +284,26 @@ def test_a_model_with_folds_of_its_own_is_simply_given_them(split, target, run, 
     ran = exported(done)
     assert ran.agrees_with(done) and "\nclass " not in ran.source
     assert ("log_loss" in ran.values["scores"]) == (target == "kind")
+
+
+@pytest.mark.parametrize(("split", "target"), [("group", "kind"), ("time", "price")])
+def test_a_networks_validation_rows_follow_the_split(split, target, run, exported, monkeypatch):
+    keras = pytest.importorskip("keras")
+    kind = "KerasClassifier" if target == "kind" else "KerasRegressor"
+    network = {kind: {"layers": [{"Dense": {"units": 2}}], "epochs": 1, "validation": 0.3}}
+    rows = chains.table().sample(frac=1, random_state=0, ignore_index=True)
+    steps = [{"split": SPLITS[split]}, {"keep": {"columns": ["a"]}}, {"fit": {"model": network}}]
+    done, fit, held = run(chains.saved(rows, target) | {"steps": steps}), keras.Model.fit, []
+
+    def watched(self, *sides, validation_data, **options):
+        held.extend(validation_data[0].ravel())
+        return fit(self, *sides, validation_data=validation_data, **options)
+
+    monkeypatch.setattr(keras.Model, "fit", watched)
+    train = rows.loc[exported(done).values["train"].index]
+    is_held = train["a"].astype("float32").isin(held)
+    learned, validated = train[~is_held], train[is_held]
+    if split == "time":
+        assert learned["day"].max() < validated["day"].min()
+    else:
+        assert held and not {*learned["count"]} & {*validated["count"]}

@@ -51,6 +51,8 @@ def _has_classes(network: Any) -> bool:
 def _fit(work: Work, network: Any) -> list[str]:
     seed, score = network.random_state or 0, network.score_name
     lines = [f"keras.utils.set_random_seed({seed})"]
+    held = _held_out(work, network) if network.validation else []
+    lines += held
     if _has_classes(network):
         lines.append("self.classes_, codes = np.unique(y, return_inverse=True)")
         is_sparse = lookup.find(network.loss, "loss")[1].__name__.startswith("Sparse")
@@ -60,7 +62,8 @@ def _fit(work: Work, network: Any) -> list[str]:
     lines.append(f'X, y = np.asarray(X, "float32"), {y}')
     options: dict[str, Any] = {"epochs": network.epochs, "batch_size": network.batch_size}
     if network.validation:
-        lines.append(f"X, X_val, y, y_val = {_validation(work, network)}")
+        sides = "X[~held], X[held], y[~held], y[held]" if held else _validation(work, network)
+        lines.append(f"X, X_val, y, y_val = {sides}")
         stopping: dict[str, Any] = {"monitor": f"val_{network.monitor}"}
         stopping |= {"patience": network.patience or network.epochs, "restore_best_weights": True}
         options |= {"validation_data": Code("(X_val, y_val)"), "callbacks": [Code("stopping")]}
@@ -87,6 +90,25 @@ def _fit(work: Work, network: Any) -> list[str]:
     lines.append(f"training = {call('network.fit', Code('X'), Code('y'), **options, verbose=2)}")
     lines += ["self.network_, self.history_ = network, training.history", "return self"]
     return ["def fit(self, X, y):", *(f"    {line}" for line in lines)]
+
+
+def _held_out(work: Work, network: Any) -> list[str]:
+    """Lines that mark whole groups, or the latest rows, for validation, if the split asks it."""
+    state, share = work.state, network.validation
+    is_table = state.data.images is None and not any(stage.sparse for stage in state.recipe)
+    # A transformed target comes without its row labels, and so do images and sparse columns.
+    indexed = "y" if _has_classes(network) else "X" if is_table else None
+    if not (indexed and state.split_by and state.split_by[1] in work.script.values["data"]):
+        return []
+    kind, name = state.split_by
+    key = f"data.loc[{indexed}.index, {literal(name)}]"
+    if kind == "time":
+        return [f'held = {key}.rank(method="dense", pct=True).to_numpy() > 1 - {share}']
+    drawn = call("GroupShuffleSplit", 1, test_size=share, random_state=network.random_state or 0)
+    return [
+        f"_, drawn = next({drawn}.split(X, groups=pd.factorize({key})[0]))",
+        "held = np.isin(range(len(y)), drawn)  # whole groups, to validate on",
+    ]
 
 
 def _validation(work: Work, network: Any) -> Code:

@@ -96,21 +96,21 @@ class Formula:
         if len(text) > MAX_LENGTH:
             raise Mistake(f"This formula is over the limit of {MAX_LENGTH:,} characters.")
         self.text = text
-        self._names: dict[str, str] = {}  # by the Python name that stands in for each
+        self.stand_ins: dict[str, str] = {}  # by the Python name that stands in for each
         source = _TOKEN.sub(self._rewrite, text).strip()
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._tree = ast.parse(source, mode="eval").body
+                self.tree = ast.parse(source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise self._refusal(
                 "cannot be read. Check its brackets, compare with ==, write 2*x for 2x, and put "
                 "names with spaces or signs in backticks, as in `model year`"
             ) from None
-        self._check(self._tree, 0)
+        self._check(self.tree, 0)
         # Anywhere but in e^x, e is a name like a, b, c and d.
         bases = set(re.findall(r"(_\d+) +\*\*", source))
-        variable = {name for key, name in self._names.items() if name != "e" or key not in bases}
-        used = dict.fromkeys(self._names.values())
+        variable = {name for key, name in self.stand_ins.items() if name != "e" or key not in bases}
+        used = dict.fromkeys(self.stand_ins.values())
         self.names = [name for name in used if name in variable - {"pi"}]
         self.constants = [name for name in used if name not in self.names]
 
@@ -127,8 +127,8 @@ class Formula:
         if token["literal"]:
             return token[0].replace("\\", "\\\\")
         if name := word or token["quoted"]:
-            key = f"_{len(self._names)}"
-            self._names[key] = name
+            key = f"_{len(self.stand_ins)}"
+            self.stand_ins[key] = name
             return f" {key} "
         return "**" if token["caret"] else " "
 
@@ -142,7 +142,7 @@ class Formula:
         match node:
             case ast.Constant(value=str() | int() | float()):
                 parts = []
-            case ast.Name(id=key) if key in self._names:
+            case ast.Name(id=key) if key in self.stand_ins:
                 parts = []
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Not()):
                 parts = [node.operand]
@@ -170,7 +170,7 @@ class Formula:
     def __call__(self, values: Mapping[str, Any]) -> Any:
         """An array of floats, or of text or dates; without dimensions if no name is a column."""
         found = {}
-        for name in dict.fromkeys(self._names.values()):
+        for name in dict.fromkeys(self.stand_ins.values()):
             if name in self.names and name not in values:
                 raise self._refusal(
                     f"has no value for {name!r}. {suggest(name, values)}".rstrip(".")
@@ -178,8 +178,8 @@ class Formula:
             found[name] = _array(values[name] if name in values else CONSTANTS[name])
         try:
             with np.errstate(all="ignore"):
-                by_key = {key: found[name] for key, name in self._names.items()}
-                return np.asarray(_work_out(self._tree, by_key))
+                by_key = {key: found[name] for key, name in self.stand_ins.items()}
+                return np.asarray(_work_out(self.tree, by_key))
         except (TypeError, ValueError, OverflowError) as error:
             raise self._refusal(f"cannot be worked out: {str(error).rstrip('.')}") from error
 

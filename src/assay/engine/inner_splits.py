@@ -47,7 +47,7 @@ def take(inputs: Any, positions: Array) -> Any:
 
 def splits_inside(estimator: Any) -> bool:
     parts = _parts(estimator).values()
-    return any(_has_folds(part) or _stopping_share(part, np.inf) for part in parts)
+    return any(has_folds(part) or stopping_share(part, np.inf) for part in parts)
 
 
 @contextmanager
@@ -59,9 +59,9 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
     parts, metadata = _parts(estimator), {}
     changes: list[tuple[Any, str, Any]] = []
     for path, part in parts.items():
-        if _has_folds(part) and _sees_all_rows(path, parts):
-            changes.append((part, "cv", _folds_for(part, y, units)))
-        elif _has_folds(part) and _can_be_told(path, parts):
+        if has_folds(part) and _sees_all_rows(path, parts):
+            changes.append((part, "cv", folds_for(part, y, units)))
+        elif has_folds(part) and _can_be_told(path, parts):
             changes.append((part, "cv", GroupKFold(_number_of_folds(part))))
             metadata["groups"] = units.blocks()
         elif getattr(part, "early_stopping", None) == "auto":
@@ -84,7 +84,7 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
 def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep the units whole."""
     learner = _learner(estimator)
-    share = _stopping_share(learner, len(y))
+    share = stopping_share(learner, len(y))
     if units is None or units.kind == "rows" or not share:
         with following(estimator, y, units) as metadata:
             return estimator.fit(inputs, y, **metadata)
@@ -101,11 +101,11 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
 def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
     parts = _parts(estimator)
     for path, part in parts.items():
-        if _has_folds(part) and not (_sees_all_rows(path, parts) or _can_be_told(path, parts)):
+        if has_folds(part) and not (_sees_all_rows(path, parts) or _can_be_told(path, parts)):
             does, fix = "make its folds", "Use it on its own"
         elif path and getattr(part, "probability", None) is True:
             does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"
-        elif part is not _learner(estimator) and _stopping_share(part, 0):
+        elif part is not _learner(estimator) and stopping_share(part, 0):
             does, fix = "stop early", "Turn its early stopping off, or use it on its own"
         else:
             continue
@@ -135,7 +135,7 @@ def _parts(estimator: Any) -> dict[tuple[str, ...], Any]:
     return {(): estimator} | found
 
 
-def _has_folds(part: Any) -> bool:
+def has_folds(part: Any) -> bool:
     return getattr(part, "cv", "prefit") != "prefit"
 
 
@@ -158,7 +158,7 @@ def _number_of_folds(part: Any) -> int:
     return part.cv if isinstance(part.cv, int) else getattr(part.cv, "n_splits", 5)
 
 
-def _folds_for(part: Any, y: Array, units: Units) -> list[tuple[Array, Array]]:
+def folds_for(part: Any, y: Array, units: Units) -> list[tuple[Array, Array]]:
     if units.size < 3:
         raise Mistake(
             f"{type(part).__name__} makes folds of its own, and {units.size} values of the "
@@ -191,7 +191,7 @@ def _forget_folds(held: Any) -> None:
         _forget_folds(held.estimator)
 
 
-def _stopping_share(estimator: Any, rows: float) -> float:
+def stopping_share(estimator: Any, rows: float) -> float:
     """The share of these rows that it would hold out to decide when to stop."""
     options = estimator.get_params(deep=False)
     stops = options.get("early_stopping", options.get("n_iter_no_change", True))

@@ -16,7 +16,7 @@ from assay.exporting.printed import silhouettes
 from assay.exporting.work import Work, printing, shown
 from assay.steps.clustering import _fit as fitting
 from assay.steps.clustering import _points
-from assay.steps.clustering.cluster import _set_starts
+from assay.steps.clustering.cluster import set_starts
 from assay.steps.preprocessing import reduce as reducing
 
 MOST_ROWS_FOR_SCIKIT_LEARN = 30_000  # whose silhouette then takes about a quarter of a minute
@@ -42,7 +42,7 @@ def _fit_on(work: Work, estimator: Any) -> str:
     if type(estimator).__name__ != "KMeans" or len(work.state.train) < fitting.FLOAT32_FROM_ROWS:
         return "points"
     points = _points.prepared(work.state, estimator)[1].to_numpy()
-    is_enough = fitting._float32_will_do(points) and not fitting.has_starts(estimator)
+    is_enough = fitting.float32_will_do(points) and not fitting.has_starts(estimator)
     return 'points.astype("float32")' if is_enough else "points"
 
 
@@ -130,7 +130,7 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
         wanted = wanted or (state.chosen["k"] if starts else Code("k"))
     estimator = fitting.with_k(model, wanted)
     prepared, space = _points.prepared(state, model.estimator)
-    _set_starts(estimator, starts, state, prepared, np.ascontiguousarray(space))
+    set_starts(estimator, starts, state, prepared, np.ascontiguousarray(space))
     made, fit_on = _set_points(work, model.estimator), _fit_on(work, estimator)
     script.code(
         f"clusterer = {work.printer.to_source(estimator)}",

@@ -22,7 +22,7 @@ def expression(text: str, values: Mapping[str, str]) -> str:
     ~((1 < x ** 2) & (x ** 2 <= (y - 1) * np.pi))
     """
     formula = Formula(text)
-    code = {key: values.get(name, f"np.{name}") for key, name in formula._names.items()}
+    code = {key: values.get(name, f"np.{name}") for key, name in formula.stand_ins.items()}
 
     def inside(node: Any, least: int) -> str:
         written, binding = write(node)
@@ -67,4 +67,4 @@ def expression(text: str, values: Mapping[str, str]) -> str:
             return f"1 / (1 + np.exp(-{inside(first, SIGN)}))", _BINDING["/"]
         return f"np.{_IN_NUMPY.get(name, name)}({', '.join(inside(a, 0) for a in node.args)})", ATOM
 
-    return inside(formula._tree, 0)
+    return inside(formula.tree, 0)

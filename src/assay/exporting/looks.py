@@ -272,7 +272,7 @@ def show_images(work: Work, **_: Any) -> None:
 
 def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
     script, state, (x, y) = work.script, work.state, work.xy
-    curve = curves._unfitted(state, **options)
+    curve = curves.unfitted_curve(state, **options)
     alone = state.replace(table=state.table[[curve.variable, state.target]], recipe=())
     model = Model.of(alone, curve)
     fit, name = model.fitted(alone).estimator, literal(curve.variable)

@@ -134,7 +134,7 @@ def _layers(work: Work, network: Any) -> list[str]:
             "RandomTranslation", height_factor=height, width_factor=width, interpolation="nearest"
         )
     stack.start = stack.end  # a Normalization that follows is still the first layer
-    stack.extend(network._layers())
+    stack.extend(network.hidden_layers())
     made = []
     for kind, options, _, _ in stack.added:
         given = {name: work.printer.to_source(one) for name, one in options.items()}

@@ -37,7 +37,7 @@ def _splitting_parts(work: Work, model: Model) -> list[Any]:
         part
         for part in traits.parts(model.pipeline)
         if not hasattr(part, "network_bytes")
-        and (inner_splits._has_folds(part) or inner_splits._stopping_share(part, rows))
+        and (inner_splits.has_folds(part) or inner_splits.stopping_share(part, rows))
     ]
 
 
@@ -61,10 +61,10 @@ def model_source(work: Work, model: Model) -> Code:
 def _for_these_rows(work: Work, model: Model) -> Code:
     """As `model_source`, for one fit. Where only the learner makes folds, it is just given them."""
     learner, y = model.learner, work.state.y_train
-    if _splitting_parts(work, model) != [learner] or not inner_splits._has_folds(learner):
+    if _splitting_parts(work, model) != [learner] or not inner_splits.has_folds(learner):
         return model_source(work, model)
     found, numbers = scoring.training_units(work)
-    wanted = inner_splits._folds_for(learner, y, found)
+    wanted = inner_splits.folds_for(learner, y, found)
     usual = Splitter("k_fold", {"k": len(wanted)})
     ways = (
         ["# The model makes folds of its own, which follow the split.", f"inner_folds = {folds}"]

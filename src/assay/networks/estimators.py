@@ -27,7 +27,7 @@ class _Network(Settings):
         found: list[Mistake] = []
         self._check_options(inputs.shape[1:], found)
         with collecting(found), backend.seeded(0):
-            check_written(self._layers())
+            check_written(self.hidden_layers())
             fitting = None if found else Fitting(self, inputs, targets, held)
         if found or not fitting:
             raise Mistakes(Mistakes(found).under("model", type(self).__name__))

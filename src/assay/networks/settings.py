@@ -62,11 +62,11 @@ class Settings(BaseEstimator):
         with collecting(found), backend.seeded(0):
             backend.load_keras()
             self._check_options(shape, found)
-            names = check_written(self._layers())
+            names = check_written(self.hidden_layers())
             # A width that takes fitting to learn matters to no layer but Reshape.
             if shape and not (None in shape and "Reshape" in names):
                 stack = Stack(tuple(size or 64 for size in shape))
-                stack.extend(self._layers())
+                stack.extend(self.hidden_layers())
                 stack.finish(1, None)
         return ((mistake.at, mistake.message) for mistake in found)
 
@@ -87,7 +87,7 @@ class Settings(BaseEstimator):
             wrong["shift"] = f"A shift of {self.shift} pixels would move the whole image away."
         found += [Mistake(message, at=(option,)) for option, message in wrong.items()]
 
-    def _layers(self) -> list[Any]:
+    def hidden_layers(self) -> list[Any]:
         return _USUAL_LAYERS if self.layers is None else self.layers
 
     def _outputs(self, predict: Callable[[Array], Array], inputs: Array) -> Array:

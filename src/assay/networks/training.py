@@ -142,7 +142,7 @@ class Fitting:
 
     def _build(self, precision: str, stand_ins: dict[str, Any]) -> Any:
         stack = Stack(self.inputs.shape[1:], precision, stand_ins, lambda: self._moments)
-        stack.extend(self.settings._layers())
+        stack.extend(self.settings.hidden_layers())
         self.settings._add_output(stack, self.targets[self.rows])
         return stack.model()
 

@@ -96,7 +96,7 @@ def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:
             return estimator, labels, cluster_metrics.inertia(points, labels)
         if estimator.n_clusters == 1:
             estimator.set_params(n_init=1)  # every start ends at the mean
-        if _float32_will_do(points) and not has_starts(estimator):
+        if float32_will_do(points) and not has_starts(estimator):
             estimator.fit(points.astype(np.float32))
             estimator.cluster_centers_ = estimator.cluster_centers_.astype(float)
             estimator.labels_ = estimator.predict(points)
@@ -106,7 +106,7 @@ def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:
     return estimator, labels, cluster_metrics.inertia(points, labels, estimator.cluster_centers_)
 
 
-def _float32_will_do(points: Array) -> bool:
+def float32_will_do(points: Array) -> bool:
     """It is twice as quick, where no offset, outlier or scale would cost it its digits."""
     if len(points) < FLOAT32_FROM_ROWS:
         return False

@@ -50,7 +50,7 @@ def _check_starts(state: State, model: Choice, starts: Starts) -> None:
         raise Mistake(problem, at=("starts", index))
 
 
-def _set_starts(estimator: Any, starts: Starts, state: State, model: Model, points: Array) -> None:
+def set_starts(estimator: Any, starts: Starts, state: State, model: Model, points: Array) -> None:
     """Set an unfitted k-means to run from the starts until no row changes its cluster."""
     if starts == "random":
         distinct = np.unique(points, axis=0)
@@ -173,7 +173,7 @@ def cluster(
         there = count(distinct, "distinct point")
         raise Mistake(f"k is {wanted}, but the data has only {there}. Lower k.", at=("k",))
     estimator, of_space = fitting.with_k(model, wanted), fingerprint(points)
-    _set_starts(estimator, starts, state, prepared, points)
+    set_starts(estimator, starts, state, prepared, points)
     fit = state.chosen.get("clusterings", {}).get(fitting.identity(estimator, of_space))
     fit = fit or fitting.cluster_each(points, [estimator], state.seed)[0]
     found = Found(state, space, points, fit)

@@ -27,7 +27,7 @@ from assay.validation import diagnostics
 MOST_DRAWN = 5000
 
 
-def _unfitted(
+def unfitted_curve(
     state: State, *, x: str | None, curve: str, degree: int | None, at: Any = (), **options: Any
 ) -> CurveRegressor:
     if (kind := kind_of(state.table[state.target])) != "number" or state.task != "regression":
@@ -54,7 +54,7 @@ def _unfitted(
 
 
 def _check(state: State, **options: Any) -> list[Model]:
-    curve = _unfitted(state, **options)
+    curve = unfitted_curve(state, **options)
     return [Model.of(_with_only(state, curve.variable), curve)]
 
 
@@ -88,7 +88,7 @@ def fit_curve(
         at: Values of x to predict the target for, with intervals.
     """
     options = {"fixed": fixed, "starts": starts, "divide_by_max": divide_by_max}
-    unfitted = _unfitted(state, x=x, curve=curve, degree=degree, **options)
+    unfitted = unfitted_curve(state, x=x, curve=curve, degree=degree, **options)
     x = unfitted.variable
     alone = _with_only(state, x)
     model = Model.of(alone, unfitted).fitted(alone)

@@ -17,6 +17,7 @@ from assay.steps.exploration import _plot_data
 from assay.steps.statistics import fit_curve as curves
 
 MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
+_SEABORN = {"rel": ("scatter", "line"), "lm": ("reg",), "dis": ("hist", "kde", "ecdf")}
 
 
 def _some(work: Work) -> str:
@@ -194,59 +195,33 @@ def plot(work: Work, *, kind: str, hue: Any, bins: Any, log: Any, title: Any, **
     if work.model and work.model.task != "clustering":
         made["prediction"] = f"model.predict({work.inputs(work.model, work.rows)})"
         made["residual"] = f"{column(work.rows, state.target)} - {made['prediction']}"
-    hues = hue if isinstance(hue, list) else [hue]
 
     def find(name: Any) -> Any:
-        known = [
-            *state.table,
-            *made,
-            *state.dropped,
-            "cluster",
-            "prediction",
-            "residual",
-            "outlier_score",
-        ]
+        known = [*state.table, *state.dropped, "cluster", "prediction", "residual", "outlier_score"]
         found = None if name is None else column_named(name, dict.fromkeys(known))
         if found not in (None, *state.table, *made):
             raise NeedsAssay(name)
         return found
 
-    named, hues = (
-        {role: find(name) for role, name in roles.items() if name is not None},
-        [*map(find, hues)],
-    )
+    named = {role: find(name) for role, name in roles.items() if name is not None}
+    hues = [find(name) for name in (hue if isinstance(hue, list) else [hue])]
     used = {name: Code(code) for name, code in made.items() if name in (*named.values(), *hues)}
     if kind == "auto":
         axes = [named[role] for role in ("x", "y") if role in named]
-        words = [
-            one
-            for one in axes
-            if one == "cluster" or one in columns_of(state.table, "category", "text")
-        ]
+        words = {*axes} & {"cluster", *columns_of(state.table, "category", "text")}
         is_dated = axes[0] in columns_of(state.table, "date")
         of_two = "box" if words else "line" if is_dated else "scatter"
         kind = of_two if len(axes) > 1 else "count" if words else "hist"
-    function = {
-        "scatter": "rel",
-        "line": "rel",
-        "reg": "lm",
-        "hist": "dis",
-        "kde": "dis",
-        "ecdf": "dis",
-    }
     options: dict[str, Any] = {"kind": kind} | ({"bins": bins} if bins else {})
     if kind == "reg":
         options = {}
         named.pop("style", None)
+    function = next((name for name, kinds in _SEABORN.items() if kind in kinds), "cat")
     scales = {f"{axis}scale": "log" for axis in "xy" if log in (axis, "both")}
     lines = [f"rows = {call(f'{work.rows}.assign', **used)}"] if used else []
     for one in hues:
         given = named | ({"hue": one} if one else {}) | options
-        lines.append(
-            call(
-                f"sns.{function.get(kind, 'cat')}plot", Code("rows" if used else work.rows), **given
-            )
-        )
+        lines.append(call(f"sns.{function}plot", Code("rows" if used else work.rows), **given))
         lines[-1] += call(".set", **scales) if scales else ""
         lines += [call("plt.suptitle", title, y=1)] if title else []
     work.script.code(*lines, "plt.show()")
@@ -311,14 +286,10 @@ def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
             f"model.fit({x}, {y})",
             shown("model.parameters_", ".8g"),
         )
-    known = f"[{x}[{name}].notna()]" if state.table[curve.variable].hasnans else ""
-    lines = [
-        'print(f"r2: {model.score(*known):.4f}")'
-        if known
-        else f'print(f"r2: {{model.score({x}, {y}):.4f}}")'
-    ]
-    if known:
-        lines.insert(0, f"known = {x}{known}, {y}{known}")
+    lines = [f'print(f"r2: {{model.score({x}, {y}):.4f}}")']
+    if state.table[curve.variable].hasnans:
+        scored = f"model.score({x}[known], {y}[known])"
+        lines = [f"known = {x}[{name}].notna()", f'print(f"r2: {{{scored}:.4f}}")']
     if at is not None:
         asked = [
             int(one) if one % 1 == 0 else one for one in (at if isinstance(at, list) else [at])

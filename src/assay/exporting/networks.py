@@ -198,21 +198,12 @@ def _loss(work: Work, network: Any) -> Code:
 
 
 def _predict(network: Any) -> list[str]:
-    said = ['X = np.asarray(X, "float32")', "said = self.network_.predict(X, verbose=0)"]
+    said = "self.network_.predict(X, verbose=0)"
     if network.average_mirrored:
-        said.append("said = (said + self.network_.predict(X[:, :, ::-1], verbose=0)) / 2")
-    said.append("return said" if _has_classes(network) else "return said[:, 0]")
-    if len(said) == 3:
-        said = [
-            said[2].replace("said", 'self.network_.predict(np.asarray(X, "float32"), verbose=0)')
-        ]
+        said = f"({said} + self.network_.predict(X[:, :, ::-1], verbose=0)) / 2"
+    floats = '    X = np.asarray(X, "float32")'
     if not _has_classes(network):
-        return ["", "def predict(self, X):", *(f"    {line}" for line in said)]
-    return [
-        *("", "def predict_proba(self, X):", *(f"    {line}" for line in said)),
-        *(
-            "",
-            "def predict(self, X):",
-            "    return self.classes_[self.predict_proba(X).argmax(axis=1)]",
-        ),
-    ]
+        return ["", "def predict(self, X):", floats, f"    said = {said}", "    return said[:, 0]"]
+    chances = ["def predict_proba(self, X):", floats, f"    return {said}"]
+    likeliest = "    return self.classes_[self.predict_proba(X).argmax(axis=1)]"
+    return ["", *chances, "", "def predict(self, X):", likeliest]

@@ -230,8 +230,10 @@ def _grouped(statements: list[str]) -> list[str]:
 
 
 def _prose(block: Block, width: int) -> list[str]:
-    lines = []
-    for line in block.text.splitlines():
+    lines, text = [], block.text
+    if block.kind == "markdown":  # its paragraphs were filled to another width
+        text = re.sub(r"(?<=\S)\n(?=[^\W\d]|[`(])", " ", text)
+    for line in text.splitlines():
         line = "".join(sign if sign.isprintable() else " " for sign in line).rstrip()
         first, later = ("- ", "  ") if block.kind == "list" else ("", "")
         options: dict[str, Any] = {"initial_indent": first, "subsequent_indent": later}
@@ -239,14 +241,8 @@ def _prose(block: Block, width: int) -> list[str]:
     return lines
 
 
-def _as_prose(block: Block, width: int) -> list[str]:
-    if block.kind == "markdown":  # its paragraphs were filled to another width
-        block = Block(block.kind, re.sub(r"(?<=\S)\n(?=[^\W\d]|[`(])", " ", block.text))
-    return _prose(block, width)
-
-
 def _python(title: str, opening: list[Block], blocks: list[Block]) -> str:
-    about = ("\n".join(_as_prose(one, WIDTH - 3)) for one in [Block("sentences", title), *opening])
+    about = ("\n".join(_prose(one, WIDTH - 3)) for one in [Block("sentences", title), *opening])
     docstring = "\n\n".join(about).replace("\\", "\\\\").replace('"""', r"\"\"\"")
     text, before = f'"""{docstring}\n"""', "code"
     for block in blocks:
@@ -258,7 +254,7 @@ def _python(title: str, opening: list[Block], blocks: list[Block]) -> str:
             gap, lines = "\n\n\n", [f"# %% {' '.join(_prose(block, WIDTH))}"]
         else:
             gap = {"code": "\n\n", "heading": "\n"}.get(before, "\n#\n")
-            lines = [f"# {line}".rstrip() for line in _as_prose(block, WIDTH - 2)]
+            lines = [f"# {line}".rstrip() for line in _prose(block, WIDTH - 2)]
         text, before = text + gap + "\n".join(lines), block.kind
     return text + "\n"
 

@@ -13,7 +13,7 @@ from assay.engine.options import Choice
 from assay.exporting import scoring
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.printed import first_best, out_of_fold
-from assay.exporting.supervised import describe_fitted, model_source
+from assay.exporting.supervised import PIPELINES, describe_fitted, model_source
 from assay.exporting.work import Work, printing, shown
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection.cross_validate import model_names
@@ -48,10 +48,7 @@ def cross_validate(
     work.examples(made)
     scoring.folds(work, folds)
     script.code(f"candidate = {model_source(work, made)}")
-    names = [
-        name for name, one in work.metrics.items() if name in scores.METRICS and one is not None
-    ]
-    values = [work.metrics[name] for name in names]
+    names, values = list(work.scores), work.scores.values()
     if scoring.are_pooled(work, folds):
         plain = [name for name in names if name not in (*scoring.OF_CONFIDENCE, *scores.ON_REQUEST)]
         found = {name: scoring.measure(work, name, "true", "predicted") for name in plain}
@@ -138,10 +135,8 @@ def tune(
 ) -> None:
     script, state, (x, y) = work.script, work.state, work.xy
     tried, score = _grid.settings(grid, tries, state.seed), score_name(state, score)
-    entries, best = (
-        _grid.models(state, model, tried, target_transform),
-        _grid.named(work.metrics["best"]),
-    )
+    entries = _grid.models(state, model, tried, target_transform)
+    best = _grid.named(work.metrics["best"])
     if scoring.are_pooled(work, folds):
         _rank(work, entries, best, folds, score)
         return
@@ -150,15 +145,13 @@ def tune(
     scoring.folds(work, folds)
     source = model_source(work, models[0])
     varied: list[Any] = [one.pipeline for one in models]
-    if not source.startswith(("Pipeline(", "UnitPipeline(")):
+    if not source.startswith(PIPELINES):
         bare = all(len(one) == 1 for one in varied) and _are_alike([one[-1] for one in varied])
         source = source if bare else work.printer.to_source(varied[0])
         varied = [one[-1] for one in varied] if bare else varied
     settings = _differences(work, varied, "")
-    written, options = (
-        _as_grid(settings),
-        {"scoring": scoring.scorer(work, score), "cv": Code("folds")},
-    )
+    written = _as_grid(settings)
+    options = {"scoring": scoring.scorer(work, score), "cv": Code("folds")}
     means = 'search.cv_results_["mean_test_score"]'
     if has_holes := score in scoring.OF_CONFIDENCE and scoring.lack_a_class(work, folds):
         means = 'pd.DataFrame(search.cv_results_).filter(regex="^split").mean(axis=1)'

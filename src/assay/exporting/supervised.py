@@ -26,6 +26,7 @@ from assay.validation.folds import Splitter, units_of
 from assay.validation.forecasts import Forecast
 
 MOST_CLASSES_DRAWN = 30
+PIPELINES = ("Pipeline(", "UnitPipeline(")
 
 
 def _splitting_parts(work: Work, model: Model) -> list[Any]:
@@ -96,7 +97,7 @@ def describe_fitted(work: Work, model: Model, source: str) -> None:
     """Note that the variable `model` now holds this one, and show what it has learned."""
     script, state, (x, y) = work.script, work.state, work.xy
     work.model, work.unfitted = model, "model"
-    work.is_bare = not source.startswith(("Pipeline(", "UnitPipeline("))
+    work.is_bare = not source.startswith(PIPELINES)
     work.holds_folds = "cv=inner_folds" in source
     last = "model" if work.is_bare else "model[-1]"
     if model.learner is not model.estimator:
@@ -146,13 +147,9 @@ def evaluate(work: Work) -> None:
     is_split = state.test is not None
     work.examples(model, test=is_split)
     x, y = ("X_test", "y_test") if is_split else work.xy
-    names = [
-        name for name, one in work.metrics.items() if name in scores.METRICS and one is not None
-    ]
+    names = list(work.scores)
     lines, found = [f"predicted = model.predict({x})"], {}
-    rows = (
-        state.held_out.dropna(subset=state.target) if state.held_out is not None else state.labelled
-    )
+    rows = state.labelled if state.held_out is None else state.held_out.dropna(subset=state.target)
     confidence = _confidence(work, x, y, state.y(rows)) if "roc_auc" in names else {}
     for name in names:
         if name in scores.ON_REQUEST:
@@ -168,11 +165,9 @@ def evaluate(work: Work) -> None:
     lines += filter(None, [confidence.get("")])
     dummy = "DummyRegressor" if state.task == "regression" else "DummyClassifier"
     work.examples(model)
-    lines.append("")
-    lines.append("# A dummy ignores the features, so a useful model must beat it.")
+    lines += ["", "# A dummy ignores the features, so a useful model must beat it."]
     lines.append(f"guessed = {dummy}().fit({work.xy[0]}, {work.xy[1]}).predict({x})")
-    values = [work.metrics[name] for name in names]
-    script.code(*lines, f"scores = {literal(found)}", *printing("scores", values))
+    script.code(*lines, f"scores = {literal(found)}", *printing("scores", work.scores.values()))
     if state.task == "regression":
         _residuals(work, y)
     else:

@@ -160,10 +160,8 @@ class Walk:
 
     def _rehearsed(self, call: Call, state: State) -> tuple[dict[str, Any], State]:
         """The step's arguments, and as much of the state after it as needs no fitting."""
-        step, scope = (
-            registry.get(call.step),
-            Scope(state, sure=False, data=self.data.get(f"{call.name}.data")),
-        )
+        step = registry.get(call.step)
+        scope = Scope(state, sure=False, data=self.data.get(f"{call.name}.data"))
         arguments, left = validate(step.function, call.options, call.name, scope), state
         if step.fits_nothing:
             left = step.function(state, **arguments).state
@@ -195,11 +193,7 @@ class Walk:
         self.through_assay.append(call.name)
         last = names.index(call.name)
         if call.before_split == "":
-            last = next(
-                at
-                for at, one in enumerate(self.plan.calls)
-                if registry.get(one.step).role == "split"
-            )
+            last = [registry.get(one.step).role for one in self.plan.calls].index("split")
         name = literal(call.name)
         self.script.code(f"""
             # CALLS ASSAY: this step is not written out in the libraries' own calls.

@@ -15,6 +15,7 @@ from assay.exporting.layout import Code, column, literal
 from assay.exporting.objects import Printer
 from assay.exporting.script import Script
 from assay.results.run import Run
+from assay.scores import METRICS
 
 
 @dataclass
@@ -40,6 +41,13 @@ class Work:
         if self.written.get(variable) != lines:
             (self.script.run if run else self.script.code)(*lines)
             self.written[variable] = lines
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Those that the step gave in the run."""
+        return {
+            name: one for name, one in self.metrics.items() if name in METRICS and one is not None
+        }
 
     @property
     def xy(self) -> tuple[Code, Code]:

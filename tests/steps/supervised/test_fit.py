@@ -157,3 +157,12 @@ def test_an_id_is_no_category(mistakes, shared):
 def test_a_library_that_breaks_down_is_told_as_a_mistake(mistakes, steps, told):
     data = {"columns": {"x": [1] * 8, "y": [*"abababab"]}}
     assert told in mistakes({"data": data, "target": "y", "steps": steps})
+
+
+def test_a_stack_learns_a_transformed_target(run):
+    stack = {"StackingRegressor": {"estimators": ["LinearRegression"]}}
+    rows = pd.DataFrame({"x": np.arange(30) / 10}).assign(y=lambda rows: np.exp(rows["x"]))
+    rows.to_csv("rows.csv", index=False)
+    steps = [{"fit": {"model": stack, "target_transform": "log"}}]
+    done = run({"data": "rows.csv", "target": "y", "steps": steps})
+    assert done.model.pipeline.predict(rows[["x"]]) == pytest.approx(rows["y"], rel=0.02)

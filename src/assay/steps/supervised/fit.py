@@ -57,8 +57,12 @@ def fit(state: State, *, model: Predictor, target_transform: TargetTransform = N
 def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> Model:
     estimator = model.estimator
     if target_transform:
+        from sklearn.base import clone
         from sklearn.compose import TransformedTargetRegressor
+        from sklearn.linear_model import RidgeCV
 
+        if getattr(estimator, "final_estimator", "") is None:  # it would show no `predict` yet
+            estimator = clone(estimator).set_params(final_estimator=RidgeCV())
         there, back = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}[target_transform]
         estimator = TransformedTargetRegressor(
             estimator, func=there, inverse_func=back, check_inverse=False

@@ -81,7 +81,11 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch
     assert assay("run", file, *options).folder != resumed.folder
 
 
-def test_processes_give_the_same_bytes_and_the_cache_serves_a_second_sweep(run):
+@pytest.mark.parametrize("seconds", [0, 1000], ids=["handed to workers", "in this process"])
+def test_processes_give_the_same_bytes_and_the_cache_serves_a_second_sweep(
+    run, monkeypatch, seconds
+):
+    monkeypatch.setattr("assay.commands.sweep.MOST_SECONDS_HERE", seconds)
     alone, side_by_side, again = run(SWEEP), run(SWEEP, jobs=2, cache=True), run(SWEEP, cache=True)
     metrics = [
         [one.file("metrics.json").read_bytes() for one in s.runs]

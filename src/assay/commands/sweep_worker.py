@@ -4,12 +4,13 @@ import gc
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from assay.commands.running import failure_of
 from assay.config import planning
 from assay.config.experiment import Experiment
 from assay.engine import painter, parallel, plugins
+from assay.engine.figures import Painter
 from assay.engine.plan import Plan
 from assay.engine.record import Record
 from assay.plots import theme
@@ -23,6 +24,13 @@ def warm_up() -> None:
     import_module("assay.engine.execution")
     theme.warm_up()
     gc.freeze()  # the pool collects between tasks, and need not look through these each time
+
+
+class Outcome(NamedTuple):
+    number: int
+    records: list[Record]
+    known: set[str]  # the keys of the steps that were not run again
+    failure: Failure | None = None
 
 
 @dataclass(frozen=True)
@@ -40,18 +48,29 @@ class Work:
             return self.number, failure_of(error, self.experiment)
 
     def perform(
-        self, plan: Plan, known: Mapping[str, Record], threads: int, checkpointed: bool
-    ) -> tuple[int, list[Record], Failure | None]:
+        self,
+        plan: Plan,
+        known: Mapping[str, Record],
+        threads: int,
+        checkpointed: bool,
+        paint: Painter | None,
+    ) -> Outcome:
+        """With `paint`, it does not wait for the figures."""
         from assay.engine import execution
 
-        records: list[Record] = []
+        outcome = Outcome(self.number, [], set(known))
         try:
             plugins.install(self.plugins)
             with parallel.using(threads):
                 for record in execution.perform(
-                    plan, self.data, known, painter.here, resumable=True, checkpointed=checkpointed
+                    plan,
+                    self.data,
+                    known,
+                    paint or painter.here,
+                    resumable=True,
+                    checkpointed=checkpointed,
                 ):
-                    records.append(record.drawn())
+                    outcome.records.append(record if paint else record.drawn())
         except Exception as error:
-            return self.number, records, failure_of(error, self.experiment)
-        return self.number, records, None
+            return outcome._replace(failure=failure_of(error, self.experiment))
+        return outcome

@@ -1,5 +1,6 @@
 """An experiment with its data, and the plan that they make: from the cache, if it is there."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assay.config.experiment import STEP_KEYS, Experiment
@@ -49,6 +50,11 @@ class Job:
 
                     read["data"] = paired(read["data"], source, self._inputs, self._seed)
         return read
+
+    def paths(self) -> list[Path]:
+        """The files and folders of data that could be found."""
+        found = (self._inputs.file(self.sources[address]) for address in self.keys)
+        return [file[0] for file in found if file]
 
     def files(self) -> dict[str, dict[str, str]]:
         """The name and checksum of each data file, by which `verify` finds it again."""

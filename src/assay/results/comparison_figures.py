@@ -1,7 +1,7 @@
 """The figures of a comparison: its own, and its runs' side by side."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from assay.results.differences import setting_text, short_name
 from assay.results.groups import Group
 from assay.results.run import Run
 
+Draw = Callable[[Sequence[Plot]], list[bytes]]
 MOST_SIDE_BY_SIDE = 9
 MOST_SETTINGS_PLOTTED = 4
 MOST_CURVES = 6
@@ -23,6 +24,10 @@ MOST_CURVES = 6
 
 def png(figure: Plot) -> bytes:
     return theme.png(figure.title, figure.draw)
+
+
+def draw_in_turn(plots: Sequence[Plot]) -> list[bytes]:
+    return list(map(png, plots))
 
 
 def featured(comparison: Comparison) -> list[Group]:

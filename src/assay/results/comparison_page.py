@@ -1,6 +1,6 @@
 """The files of a comparison or a sweep: its page, plots, table and record."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,12 @@ def save(comparison: Comparison, folder: Path, made: Mapping[str, bytes] | None 
 
 
 def page_files(
-    comparison: Comparison, folder: Path | None, each: Callable[..., Any] = map, **about: Any
+    comparison: Comparison,
+    folder: Path | None,
+    draw: figures.Draw = figures.draw_in_turn,
+    **about: Any,
 ) -> dict[str, bytes]:
-    """`each` is a map that may work in parallel. Without a folder, the page has no links."""
+    """Without a folder, the page has no links."""
 
     def link(run: Run, *parts: str) -> str:
         file = run.folder.joinpath(*parts)
@@ -46,7 +49,7 @@ def page_files(
     featured = figures.featured(comparison)
     maps = figures.matched_clusters(featured)
     own = [*figures.scores_by_setting(comparison), *figures.overlays(featured), *maps.values()]
-    drawn = list(zip(own, each(figures.png, own), strict=True))
+    drawn = list(zip(own, draw(own), strict=True))
     usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
     page = pages.render(
         "comparison.html",

@@ -1,11 +1,11 @@
 """What a sweep concludes from its variants, made from nothing but its folder."""
 
-from collections.abc import Callable
 from typing import Any
 
 from assay import text, yaml_files
 from assay.results import comparison_page, opening
 from assay.results.comparison import MOST_LEFT_OUT, Comparison
+from assay.results.comparison_figures import Draw, draw_in_turn
 from assay.results.groups import Group
 from assay.results.sweep import Sweep
 
@@ -49,12 +49,12 @@ def _crowning(comparison: Comparison, winner: Group) -> str:
     return said
 
 
-def page_files(sweep: Sweep, each: Callable[..., Any] = map) -> dict[str, bytes]:
+def page_files(sweep: Sweep, draw: Draw = draw_in_turn) -> dict[str, bytes]:
     record = sweep.record
     return comparison_page.page_files(
         sweep.comparison,
         sweep.folder,
-        each,
+        draw,
         title=record["description"] or f"A sweep of {sweep.name}",
         cautions=[*filter(None, [record["error"]]), *record["cautions"]],
         findings=record["findings"],

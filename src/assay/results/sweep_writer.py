@@ -3,7 +3,6 @@
 import math
 import re
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.progress import listener
 from assay.results import comparison_page, files, history, markdown, pages, sweep_page
+from assay.results.comparison_figures import Draw, draw_in_turn
 from assay.results.differences import short_name
 from assay.results.run import FORMAT, locked, read_record
 from assay.results.sweep import Sweep
@@ -94,7 +94,7 @@ class SweepWriter:
             files.write(self.folder / "report.html", page)
             self._shown_at = time.monotonic()
 
-    def close(self, failure: Failure | None, each: Callable[..., Any]) -> Sweep:
+    def close(self, failure: Failure | None, draw: Draw = draw_in_turn) -> Sweep:
         sweep = Sweep(self.folder)
         sweep.record, total = self._record, len(self._record["variants"])
         self._record["complete"] = failure is None
@@ -111,7 +111,7 @@ class SweepWriter:
         if failure:
             self._record |= {"error": failure.message, "error_is_mistake": failure.is_mistake}
         self._record |= sweep_page.conclusion(sweep)
-        comparison_page.save(sweep.comparison, self.folder, sweep_page.page_files(sweep, each))
+        comparison_page.save(sweep.comparison, self.folder, sweep_page.page_files(sweep, draw))
         files.write_json(self.folder / "sweep.json", self._record)
         return sweep
 

@@ -95,6 +95,19 @@ def skops_for_saving() -> ModuleType:
             del sys.modules[loaded]
 
 
+@cache
+def skops_for_loading() -> ModuleType:
+    """skops without its list of scikit-learn's estimators, for which it would import them all."""
+    if not own_process:
+        return import_module("skops.io")
+    utils: Any = import_module("sklearn.utils")
+    all_estimators, utils.all_estimators = utils.all_estimators, list
+    try:
+        return import_module("skops.io")
+    finally:
+        utils.all_estimators = all_estimators
+
+
 class _TrustingNothing(ModuleType):
     def __getattr__(self, name: str) -> list[str]:
         if not name.isupper():

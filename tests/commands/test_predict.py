@@ -11,9 +11,10 @@ import skops.io
 from PIL import Image
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import all_estimators
 
 from assay import api
-from assay.engine import estimators, model, model_store, traits
+from assay.engine import estimators, model, model_store, traits, trusted
 from assay.errors import Mistake
 
 SHOP = """
@@ -196,3 +197,11 @@ def test_every_estimator_that_fits_is_loaded_as_it_was_saved():
             if hasattr(estimator, "predict") and name != "DummyClassifier":
                 assert np.array_equal(back.predict(x), estimator.predict(x)), name
     assert loaded > 140
+
+
+def test_the_estimators_that_are_trusted_are_those_that_skops_would_trust():
+    listed = {f"{kind.__module__}.{name}" for name, kind in all_estimators()}
+    assert all(map(trusted.is_known, listed))
+    strangers = ["os.system", "sklearn.utils.Bunch", "sklearn.datasets.load_files"]
+    strangers += ["sklearn.tests.test_base.MyEstimator", "sklearn.absent.Model", "sklearn.os"]
+    assert not any(map(trusted.is_known, strangers))

@@ -9,6 +9,7 @@ import pandas as pd
 from assay.data.dataset import columns_of
 from assay.text import cell
 
+_MOST_SORTED = 50_000
 _TIMES = 40  # between the medians; the scales that people mix up are 60, 100 or 1,000 apart
 
 
@@ -25,7 +26,8 @@ def magnitudes(table: pd.DataFrame) -> dict[str, Magnitude]:
     for name in columns_of(table, "number"):
         sizes = np.abs(table[name].to_numpy(float))
         if len(sizes := sizes[(sizes > 0) & (sizes < np.inf)]):
-            found[name] = Magnitude(*np.quantile(sizes, [0, 0.5, 1]).tolist())
+            median = np.median(sizes[:: 1 + len(sizes) // _MOST_SORTED])
+            found[name] = Magnitude(float(sizes.min()), float(median), float(sizes.max()))
     return found
 
 

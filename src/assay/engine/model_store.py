@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import sys
 import warnings
 import zipfile
 from dataclasses import fields
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from assay import _compat
-from assay.engine import environment, estimators, migration, probes, trusted
+from assay.engine import environment, migration, probes, trusted
 from assay.engine.expected import Expected
 from assay.engine.model import Model
 from assay.engine.state import State
@@ -57,17 +56,10 @@ def save(state: State) -> tuple[dict[str, bytes], list[str]]:
 
 
 def _plainly_safe(saved: bytes) -> bool:
-    """Most pipelines are, and asking skops means loading all of scikit-learn."""
+    """Most pipelines are, and asking skops means loading much of it again."""
     schema = zipfile.ZipFile(io.BytesIO(saved)).read("schema.json").decode()
     return all(
-        module.partition(".")[0] in ("builtins", "numpy")
-        or f"{module}.{name}" in trusted.TYPES
-        or estimators.is_ours(f"{module}.{name}")
-        or (
-            module.startswith("sklearn.")
-            and hasattr(getattr(sys.modules[module], name), "fit")
-            and name[0] != "_"
-        )
+        module.partition(".")[0] in ("builtins", "numpy") or trusted.is_known(f"{module}.{name}")
         for name, module in set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', schema))
     )
 
@@ -129,16 +121,14 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
 
 
 def _pipeline(saved: bytes, folder: Path) -> Any:
-    import skops.io
-
-    return skops.io.loads(saved, trusted=_trusted_types(saved, str(folder / PIPELINE)))
+    return _compat.skops_for_loading().loads(
+        saved, trusted=_trusted_types(saved, str(folder / PIPELINE))
+    )
 
 
 def _trusted_types(saved: bytes, holder: str) -> list[str]:
-    import skops.io
-
-    found = set(skops.io.get_untrusted_types(data=saved))
-    if unknown := sorted(name for name in found - trusted.TYPES if not estimators.is_ours(name)):
+    found = set(_compat.skops_for_loading().get_untrusted_types(data=saved))
+    if unknown := sorted(name for name in found if not trusted.is_known(name)):
         raise Mistake(
             f"{holder} holds {listing(unknown)}, which assay does not know to be safe, so it is "
             "not loaded. If a plugin defines it, name that with --plugin."

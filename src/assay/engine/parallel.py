@@ -188,8 +188,9 @@ def in_parts(estimator: Any, predict: Callable[[Any], Outcome], inputs: Any) -> 
     """
     rows, parts = inputs.shape[0], [inputs]
     if traits.of(estimator).predicts_slowly and rows >= 2 * FEWEST_ROWS_IN_A_PART:
-        # A power of two is shared evenly by most numbers of cores.
-        count = min(2 ** int(math.log2(rows / FEWEST_ROWS_IN_A_PART)), MOST_PARTS)
+        # A power of two is shared evenly by most numbers of cores. Each part has its overhead,
+        # so they grow in size as well as in number.
+        count = min(2 ** math.ceil(math.log(rows // FEWEST_ROWS_IN_A_PART, 4)), MOST_PARTS)
         size = math.ceil(rows / count)
         parts = [inputs[start : start + size] for start in range(0, rows, size)]
 

@@ -10,7 +10,7 @@ from assay.engine.model import Model, Outputs
 from assay.engine.traits import runs_alone
 from assay.errors import Mistake, blaming
 
-VALUES_AT_A_TIME = 2_000_000
+VALUES_AT_A_TIME = 500_000
 
 
 def predicted(model: Model, inputs: Any) -> pd.DataFrame:

@@ -1,8 +1,17 @@
-"""What a saved model may hold, beyond the estimators and arrays that skops trusts itself.
+"""What a saved model may hold, beyond the arrays and plain values that skops trusts itself.
 
-These are the parts of fitted estimators. Each holds or computes values; none loads code or files.
+`TYPES` are the parts of fitted estimators. Each holds or computes values; none loads code or files.
 """
 
+import re
+from importlib import import_module
+
+from sklearn.base import BaseEstimator
+
+from assay.engine import estimators
+
+# The modules that scikit-learn's own `all_estimators` would import.
+_SCIKIT_LEARN = re.compile(r"sklearn(\.(?!tests|externals|setup|conftest|experimental|__)\w+)+")
 _DISTANCES = """BrayCurtis Canberra Chebyshev Dice Euclidean Hamming Haversine Jaccard Mahalanobis
     Manhattan Matching Minkowski RogersTanimoto RussellRao SEuclidean SokalSneath"""
 _LOSSES = """AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMultinomialLoss
@@ -51,3 +60,19 @@ _BY_MODULE = {
 TYPES = frozenset(
     f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names.split()
 )
+
+
+def is_known(path: str) -> bool:
+    """Whether `module.Class` is one of `TYPES`, or an estimator of ours or of scikit-learn's."""
+    return path in TYPES or estimators.is_ours(path) or _is_scikit_learns(path)
+
+
+def _is_scikit_learns(path: str) -> bool:
+    module, _, name = path.rpartition(".")
+    if not _SCIKIT_LEARN.fullmatch(module) or name.startswith("_"):
+        return False
+    try:
+        found = getattr(import_module(module), name, None)
+    except ImportError:
+        return False
+    return isinstance(found, type) and issubclass(found, BaseEstimator)

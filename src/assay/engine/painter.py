@@ -3,10 +3,16 @@
 import gc
 import multiprocessing
 import os
+import pickle
+import sys
+import threading
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+import cloudpickle
+
+from assay import _compat
 from assay.engine import parallel
 from assay.engine.figures import Painter
 from assay.engine.result import Plot
@@ -27,22 +33,35 @@ def start(jobs: int | None) -> Painter:
     if processes == 1:
         return here
     pool = _pool(processes)
-    return lambda plot: pool.submit(theme.render, plot.title, plot.draw, plot.paper)
+    return lambda plot: pool.submit(_render, cloudpickle.dumps(plot))
 
 
 @cache
 def _pool(processes: int) -> Any:
-    # Unlike the standard library's, these neither fork nor import the caller's script again.
-    from joblib.externals.loky import ProcessPoolExecutor
-
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, initializer=_prepare, initargs=(os.getpid(),))
+    pool = _executor()(processes, initializer=_prepare, initargs=(os.getpid(),))
     pool.submit(int)
     for process in set(multiprocessing.active_children()) - others:
         # The steps go first, since each plot waits for one.
         if process.pid and hasattr(os, "setpriority"):
             os.setpriority(os.PRIO_PROCESS, process.pid, 19)
     return pool
+
+
+def _executor() -> Any:
+    # A fork has nothing to load again, but is only safe in a process that we know.
+    if _compat.own_process and sys.platform == "linux" and threading.active_count() == 1:
+        from concurrent.futures import ProcessPoolExecutor
+
+        return partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
+    # Unlike the standard library's, these do not import the caller's script again.
+    from joblib.externals import loky
+
+    return loky.ProcessPoolExecutor
+
+
+def _render(pickled: bytes) -> bytes:
+    return here(pickle.loads(pickled)).result()
 
 
 def _prepare(parent: int) -> None:

@@ -232,6 +232,7 @@ def serve(parent: int) -> None:
     _compat.own_process = True
     atexit.register(plugins.leave, 0)  # the parent waits
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork has its parent's handler
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 

@@ -79,6 +79,7 @@ def clusterings(figure: Figure, panels: Sequence[Clustering]) -> None:
         x, y = (shorten(name, 36) for name in panel.axes)
         axes = figure.add_subplot(down, across, number, xlabel=x, ylabel=y)
         axes.set_title(shorten(panel.label, 44), fontsize="medium")
+        axes.locator_params(nbins=4)  # ticks are most of the time that a panel takes
         points = list(zip(panel.xs, panel.ys, panel.clusters, strict=True))
         for cluster in sorted(set(panel.clusters)):
             own = [point[:2] for point in points if point[2] == cluster]

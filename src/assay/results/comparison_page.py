@@ -49,7 +49,7 @@ def page_files(
     featured = figures.featured(comparison)
     maps = figures.matched_clusters(featured)
     own = [*figures.scores_by_setting(comparison), *figures.overlays(featured), *maps.values()]
-    drawn = list(zip(own, draw(own), strict=True))
+    drawn = list(zip(own, draw(own[::-1])[::-1], strict=True))  # the slowest first
     usual = dict.fromkeys(("title", "findings", "overrides", "notes"), ())
     page = pages.render(
         "comparison.html",

@@ -208,12 +208,21 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
+    if traits.of(estimator).reads_by_row:
+        inputs = _row_by_row(inputs)
     with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
         classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
         estimator.fit(inputs, codes).classes_ = classes
         return estimator
+
+
+def _row_by_row(inputs: Any) -> Any:
+    """The same table, with each row's values together in memory."""
+    if not isinstance(inputs, pd.DataFrame) or (inputs.dtypes != np.float64).any():
+        return inputs
+    return pd.DataFrame(np.ascontiguousarray(inputs), inputs.index, inputs.columns, copy=False)
 
 
 def fitted_stages(

@@ -17,6 +17,7 @@ class Traits:
     # How its fit takes more threads. Only for those whose result is the same on any number.
     fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
+    reads_by_row: bool = False  # it fits a tenth sooner where a row's values lie together
     most_categories: int = 0  # it takes pandas categories, with up to this many in a column
     takes_text: bool = False
     plain_names: bool = False  # it refuses columns such as `area [m2]`
@@ -28,7 +29,7 @@ _CENTRES = Traits(per_cluster=("cluster_centers_",))
 _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
 _LIKELIEST = Traits(predicts_likeliest=True)
 _SLOW = Traits(predicts_slowly=True)
-_FOREST = replace(_SLOW, fits_on="joblib")
+_FOREST = replace(_SLOW, fits_on="joblib", reads_by_row=True)
 _BOOSTING = replace(_SLOW, fits_on="openmp", most_categories=255)
 # These would print, write files, and take every core in each fold.
 _LIGHTGBM = Traits(

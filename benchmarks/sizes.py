@@ -1,5 +1,6 @@
 """Time each interface, each shipped experiment, and inputs ten times the usual size."""
 
+import os
 import shutil
 import sys
 import timeit
@@ -29,11 +30,40 @@ from sklearn.ensemble import HistGradientBoostingClassifier as Boosting
 from sklearn.model_selection import train_test_split
 x, y = rows.select_dtypes('number'), rows['RainTomorrow']
 x, x_test, y, y_test = train_test_split(x, y, test_size=0.2)
-Boosting().fit(x, y).score(x_test, y_test)
+model = Boosting().fit(x, y)
+model.score(x_test, y_test)
+import joblib; joblib.dump(model, 'bare.joblib')
 """
+EXPLAIN = f"""
+{BOOST}
+from sklearn.inspection import permutation_importance
+permutation_importance(model, x_test[:25_000], y_test[:25_000], n_repeats=3)
+"""
+PREDICT = f"""
+{READ}
+import joblib
+chances = joblib.load('bare.joblib').predict_proba(rows.select_dtypes('number'))
+rows.assign(no=chances[:, 0], yes=chances[:, 1]).to_csv('bare.csv')
+"""
+SHAPE = f"""
+{READ}
+rows.assign(span=rows.MaxTemp - rows.MinTemp).query('span > 5').groupby('Location').mean(True)
+"""
+SHAPING = """
+steps:
+  - derive: {columns: {span: MaxTemp - MinTemp}}
+  - filter: {where: span > 5}
+  - aggregate: {by: Location}
+"""
+PYTHON_PREDICT = "import assay; assay.predict('{}', '{}')"
 RAIN = """
 target: RainTomorrow
-steps: [keep: {kind: number}, split, fit: {model: HistGradientBoostingClassifier}, evaluate]
+steps:
+  - keep: {kind: number}
+  - split
+  - fit: {model: HistGradientBoostingClassifier}
+  - explain: {enabled: false}
+  - evaluate
 """
 
 
@@ -69,7 +99,7 @@ def experiments() -> None:
     heading("experiment", "cost")
     for file in sorted(locations.EXPERIMENTS.glob("*.yaml")):
         if "cifar10" not in file.stem:
-            data = " data=olivetti_faces.npz" * file.stem.startswith("faces")
+            data = " data=olivetti_faces.npz" if file.stem.startswith("faces") else ""
             row(f"`{file.stem}`", run(file.stem + data).cost)
 
 
@@ -84,41 +114,50 @@ def reading() -> None:
 
 
 def tables() -> None:
-    weather, random = (
-        pd.read_csv("weatherAUS.csv").drop(columns="RISK_MM"),
-        np.random.default_rng(0),
-    )
-    weather.to_csv("142,193.csv", index=False)
-    longer = pd.concat([weather] * 10)
-    longer["MinTemp"] += random.normal(size=len(longer)).round(2)  # or each row would be a repeat
-    longer.to_csv("1,421,930.csv", index=False)
-    wide = pd.DataFrame(random.normal(size=(10_000, 500)).round(3)).add_prefix("x")
-    wide.rename(columns={"x0": "MaxTemp"}).to_csv("wide.csv", index=False)
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(10_000, 500)).round(3))
+    wide.add_prefix("x").rename(columns={"x0": "MaxTemp"}).to_csv("wide.csv", index=False)
     Path("rain.yaml").write_text(RAIN)
+    Path("shaping.yaml").write_text(SHAPING)
+
+    def beside(job: str, bare: str, ours: Timing) -> None:
+        row(job, measured(sys.executable, "-c", bare).cost, ours.cost)
 
     heading("job", "the bare library calls, without plots", "assay")
-    for file, size in [
-        ("142,193.csv", "142,193 rows"),
-        ("1,421,930.csv", "1,421,930 rows"),
-        ("wide.csv", "10,000 rows × 500 columns"),
-    ]:
-        bare = measured(sys.executable, "-c", LOOK.format(file))
-        row(
-            f"`auto_mpg_eda`, {size}",
-            bare.cost,
-            run(f"auto_mpg_eda data={file} target=MaxTemp").cost,
-        )
-        if file != "wide.csv":
-            bare, done = (
-                measured(sys.executable, "-c", BOOST.format(file)),
-                run(f"rain.yaml data={file}"),
-            )
-            row(f"gradient boosting and `evaluate`, {size}", bare.cost, done.cost)
-            predicting = measured(ASSAY, "predict", done.last_line, file, "-o", "predicted.csv")
-            copying = measured(
-                sys.executable, "-c", READ.format(file) + "; rows.to_csv('copy.csv')"
-            )
-            row(f"`predict`, {size}", f"{copying.cost} to read and write", predicting.cost)
+    for times in 1, 10:
+        file, size = workspace.longer_weather(times), f"{142_193 * times:,} rows"
+        looking = run(f"auto_mpg_eda data={file} target=MaxTemp")
+        beside(f"`auto_mpg_eda`, {size}", LOOK.format(file), looking)
+        shaping = run(f"shaping.yaml data={file}")
+        beside(f"`derive`, `filter`, `aggregate`, {size}", SHAPE.format(file), shaping)
+        done = run(f"rain.yaml data={file}")
+        beside(f"boosting and `evaluate`, {size}", BOOST.format(file), done)
+        predicting = measured(ASSAY, "predict", done.last_line, file, "-o", "predicted.csv")
+        beside(f"`predict`, {size}", PREDICT.format(file), predicting)
+        explaining = run(f"rain.yaml data={file} explain.enabled=true")
+        beside(f"boosting and `explain`, {size}", EXPLAIN.format(file), explaining)
+    looking = run("auto_mpg_eda data=wide.csv target=MaxTemp")
+    beside("`auto_mpg_eda`, 10,000 rows × 500 columns", LOOK.format("wide.csv"), looking)
+
+
+def features() -> None:
+    """On 7,043 customers and on 142,193 days."""
+    telco = Path(os.environ["ASSAY_DATA"], "wild", "Telco-Customer-Churn.csv")
+    sizes = {"small": (telco, "Churn"), "large": ("weatherAUS.csv", "RainTomorrow")}
+    costs: dict[str, list[str]] = {}
+    for name, (file, target) in sizes.items():
+        predict = [ASSAY, "predict", name, file, "-o"]
+        for job, command in {
+            "`new`": [ASSAY, "new", name, "--data", file, "--target", target],
+            "`run` of what it wrote": [ASSAY, "run", name, "--no-cache"],
+            "`predict`": [*predict, "out.csv"],
+            "`predict`, to a workbook": [*predict, "out.xlsx"],
+            "`assay.predict`": [sys.executable, "-c", PYTHON_PREDICT.format(name, file)],
+            "`export`": [ASSAY, "export", name, "-o", f"{name}.ipynb"],
+        }.items():
+            costs.setdefault(job, []).append(measured(*command).cost)
+    heading("job", "7,043 rows", "142,193 rows")
+    for job, each in costs.items():
+        row(job, *each)
 
 
 def runs() -> None:
@@ -142,14 +181,10 @@ def runs() -> None:
         row(job, measured(ASSAY, *words, "--out", "past").cost)
     row("`verify`, forty", measured(ASSAY, "verify", *variants[::5]).cost)
     row("`check`", measured(ASSAY, "check", "tuning_grid").cost)
-    row(
-        "`new`, 142,193 rows",
-        measured(ASSAY, "new", "rain", "--data", "weatherAUS.csv", "--target", "RainTomorrow").cost,
-    )
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (interfaces, experiments, reading, tables, runs)}
+    jobs = {job.__name__: job for job in (interfaces, experiments, reading, tables, features, runs)}
     with workspace.entered(__doc__, jobs) as names:
         for name in names:
             jobs[name]()

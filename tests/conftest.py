@@ -32,6 +32,7 @@ def empty_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("ASSAY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("ASSAY_DATA", str(tmp_path / "downloads"))
     monkeypatch.setenv("PIP_NO_INDEX", "1")  # a missing extra must not be fetched
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # a kernel would then show no figure
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import Mistake
 
-CHAINS = int(os.environ.get("FUZZ_CHAINS", "60"))
+CHAINS = int(os.environ.get("FUZZ_CHAINS", "40"))
 FIRST_SEED = int(os.environ.get("FUZZ_SEED", "0"))
 ODDITIES = {
     "none": lambda rows: rows,

@@ -209,7 +209,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
     if traits.of(estimator).reads_by_row:
-        inputs = _row_by_row(inputs)
+        inputs = row_major(inputs)
     with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
@@ -218,7 +218,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         return estimator
 
 
-def _row_by_row(inputs: Any) -> Any:
+def row_major(inputs: Any) -> Any:
     """The same table, with each row's values together in memory."""
     if not isinstance(inputs, pd.DataFrame) or (inputs.dtypes != np.float64).any():
         return inputs

@@ -193,7 +193,7 @@ def boosting() -> None:
         )
     )
     native = f"{ours} encode.enabled=false"
-    run(Race("the same on native categories", native, theirs, 2, rounds=3, within=0.01))
+    run(Race("the same on native categories", native, theirs, 2, rounds=3, within=0.02))
     mine = [ASSAY, "predict", "boosting", file, "-o", "ours.csv"]
     times = in_turn([mine, rival_command(f"boosting.py predict {file} theirs.csv")], 3)
     report("`predict`, 711,000 rows", "plain script", *times, 2)

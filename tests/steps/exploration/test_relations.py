@@ -4,10 +4,12 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from assay import locations
+
 
 @pytest.fixture
-def cars(shared):
-    return pd.read_csv(shared("auto-mpg.csv"), na_values="?")
+def cars():
+    return pd.read_csv(locations.PACKAGE / "data/shipped/auto_mpg.csv", na_values="?")
 
 
 def test_auto_mpg_eda_gives_the_classroom_values(run):
@@ -26,8 +28,8 @@ def test_auto_mpg_eda_gives_the_classroom_values(run):
     assert first[0] == codes["chevrolet chevelle malibu"]
 
 
-def test_trends_are_scipys_lines(run, cars, shared):
-    lines = run("auto_mpg_eda", f"data={shared('auto-mpg.csv')}", "target=mpg").metrics["trends"]
+def test_trends_are_scipys_lines(run, cars):
+    lines = run("auto_mpg_eda").metrics["trends"]
     known = cars.dropna()
     line = stats.linregress(known["horsepower"], known["mpg"])
     found = [lines[key]["horsepower"] for key in ("slope", "intercept", "r", "p", "standard_error")]
@@ -36,9 +38,9 @@ def test_trends_are_scipys_lines(run, cars, shared):
     )
 
 
-def test_spearman_is_pandas(run, cars, shared):
+def test_spearman_is_pandas(run, cars):
     steps = [{"correlate": {"method": "spearman"}}]
-    r = run({"data": str(shared("auto-mpg.csv")), "steps": steps}).metrics["correlate"]["r"]
+    r = run({"data": "auto_mpg", "steps": steps}).metrics["correlate"]["r"]
     expected = cars.corr("spearman", numeric_only=True)
     assert pd.DataFrame(r).to_numpy() == approx(expected.to_numpy())
 

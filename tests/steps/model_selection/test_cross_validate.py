@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from assay import api
+from assay import api, locations
 
 FIVE = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -52,8 +52,9 @@ def test_ways_of_resampling(run):
     assert drawn["test_rows"].mean() / 150 == approx(np.exp(-1), abs=0.02)
 
 
-def test_folds_by_time_learn_from_the_past_alone(run, shared):
-    cars = pd.read_csv(shared("auto-mpg.csv"), na_values="?").query("`model year` < 80")
+def test_folds_by_time_learn_from_the_past_alone(run):
+    file = locations.PACKAGE / "data/shipped/auto_mpg.csv"
+    cars = pd.read_csv(file, na_values="?").query("`model year` < 80")
     cars, expected = cars[["weight", "horsepower", "model year", "mpg"]], []
     for year in (72, 74, 76, 78):
         past = cars[cars["model year"] < year]

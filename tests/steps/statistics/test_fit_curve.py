@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.optimize import curve_fit
+from scipy.special import expit
 
+from assay import locations
 from assay.steps.statistics.fit_curve import give_or_take
 
 
@@ -26,6 +29,18 @@ def test_china_gdp_free_and_in_the_classroom_form(run, shared):
     assert "do not pin the ceiling down: it is 50 ± 22 trillion" in done.cautions[1]
     assert "beyond the last Year, 2014" in done.cautions[1]
     assert "correlated" in done.cautions[2]
+
+
+def test_the_shipped_china_gdp_gives_scipys_curve(run):
+    year, gdp = pd.read_csv(locations.PACKAGE / "data/shipped/china_gdp.csv").to_numpy(float).T
+
+    def curve(year, trillions, rate, midpoint):
+        return trillions * expit(rate * (year - midpoint))
+
+    (_, rate, midpoint), _ = curve_fit(curve, year, gdp / 1e12, [50, 0.2, 2020])
+    found = run("china_gdp_sigmoid").metrics["fit_curve"]["parameters"]
+    assert found["rate"] == approx(rate, rel=1e-3)
+    assert found["midpoint"] == approx(midpoint, abs=0.01)
 
 
 def test_a_whole_s_curve_raises_no_caution(run):

@@ -21,7 +21,6 @@ from assay.engine.record import Record
 from assay.engine.result import Plot
 from assay.errors import Mistake, Mistakes
 from assay.progress import listener, track
-from assay.results.comparison_figures import png
 from assay.results.sweep import Sweep
 from assay.results.sweep_writer import SweepWriter
 from assay.results.writer import Failure, RunWriter
@@ -71,7 +70,7 @@ class _Sweeper:
     def draw(self, plots: Sequence[Plot]) -> list[bytes]:
         if self.paint:
             return [drawing.result() for drawing in list(map(self.paint, plots))]
-        return self.workers.map(png, plots)
+        return self.workers.map(Plot.rendered, plots)
 
     def check(self) -> None:
         """Plan every variant. If none can run, no folder is made."""

@@ -23,7 +23,7 @@ MOST_PROCESSES = 4
 
 def here(plot: Plot) -> Future[bytes]:
     drawing: Future[bytes] = Future()
-    drawing.set_result(theme.render(plot.title, plot.draw, plot.paper))
+    drawing.set_result(plot.rendered())
     return drawing
 
 
@@ -61,7 +61,7 @@ def _executor() -> Any:
 
 
 def _render(pickled: bytes) -> bytes:
-    return here(pickle.loads(pickled)).result()
+    return pickle.loads(pickled).rendered()
 
 
 def _prepare(parent: int) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
-from assay.plots.theme import Paper
+from assay.plots.theme import Paper, render
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +37,9 @@ class Plot:
     title: str
     draw: Callable[["Figure"], None]
     paper: Paper = field(default_factory=Paper)
+
+    def rendered(self) -> bytes:
+        return render(self.title, self.draw, self.paper)
 
 
 def plot(

@@ -9,7 +9,6 @@ from typing import Any
 from assay.engine.result import Plot, plot
 from assay.errors import Mistake
 from assay.plots import comparison as draw
-from assay.plots import theme
 from assay.results import damage, evidence, groups, report
 from assay.results.comparison import Comparison
 from assay.results.differences import setting_text, short_name
@@ -22,12 +21,8 @@ MOST_SETTINGS_PLOTTED = 4
 MOST_CURVES = 6
 
 
-def png(figure: Plot) -> bytes:
-    return theme.png(figure.title, figure.draw)
-
-
 def draw_in_turn(plots: Sequence[Plot]) -> list[bytes]:
-    return list(map(png, plots))
+    return list(map(Plot.rendered, plots))
 
 
 def featured(comparison: Comparison) -> list[Group]:

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -147,3 +148,14 @@ def test_a_sweep_has_a_page_while_it_runs(run, monkeypatch):
     monkeypatch.setattr(Work, "perform", look)
     run(SWEEP)
     assert "No verdict yet" in pages[0] and "2_model=GaussianNB" in pages[0]
+
+
+def test_a_figure_that_fails_before_the_workers_take_over_spoils_only_its_variant(run, monkeypatch):
+    def fail(plot):
+        (drawing := Future()).set_exception(ValueError("no ink"))
+        return drawing
+
+    monkeypatch.setattr("assay.engine.painter.start", lambda jobs: fail)
+    monkeypatch.setattr("assay.commands.sweep.MOST_SECONDS_HERE", 0)
+    sweep = run("kmeans_iris", "choose_k.max_k=3", "sweep.cluster.k=[2,3,4]", jobs=2)
+    assert [one.status for one in sweep.runs] == ["failed", "done", "done"]

@@ -121,7 +121,7 @@ class _Sweeper:
             seconds = sum(one.seconds for one in outcome.records if one.key not in outcome.known)
             if self.cores > 1 and len(unknown) > 1 and seconds * len(unknown) > MOST_SECONDS_HERE:
                 self.paint = None
-                self.shared = {key: record.drawn() for key, record in self.shared.items()}
+                self.shared.clear()  # figures that are still being drawn cannot go to a worker
         # Each is made only as a worker comes free, so that it gets what others have finished.
         threads = max(1, self.cores // max(len(unknown), 1))
         yield from self.workers.run(self.task(number, threads) for number in unknown)

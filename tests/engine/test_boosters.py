@@ -1,5 +1,6 @@
 """LightGBM, XGBoost and CatBoost are models like any other."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +76,14 @@ def test_a_library_that_fails_to_load_spoils_no_suggestion(write, python):
     mistyped, needed = check("GausianNB"), check("LGBMClassifier")
     assert mistyped.status == needed.status == 2
     assert "Did you mean 'GaussianNB'?" in mistyped.err and "libomp" in needed.err
+
+
+@pytest.mark.parametrize(("model", "is_told"), [("LGBMRegressor", True), ("Ridge", False)])
+def test_another_lightgbm_is_told_for_a_model_that_holds_it(run, recwarn, model, is_told):
+    done = run({"data": "diabetes", "steps": [{"fit": {"model": model}}]})
+    file = done.file("model", "model.json")
+    manifest = json.loads(file.read_text())
+    manifest["versions"]["lightgbm"] = "0.1"
+    file.write_text(json.dumps(manifest))
+    assert api.load(done.folder).model.name == model
+    assert any("lightgbm 0.1" in str(one.message) for one in recwarn) == is_told

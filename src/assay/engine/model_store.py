@@ -55,12 +55,17 @@ def save(state: State) -> tuple[dict[str, bytes], list[str]]:
     return files, []
 
 
+def _types_in(saved: bytes) -> set[tuple[str, str]]:
+    """Each class's name and module."""
+    schema = zipfile.ZipFile(io.BytesIO(saved)).read("schema.json").decode()
+    return set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', schema))
+
+
 def _plainly_safe(saved: bytes) -> bool:
     """Most pipelines are, and asking skops means loading much of it again."""
-    schema = zipfile.ZipFile(io.BytesIO(saved)).read("schema.json").decode()
     return all(
         module.partition(".")[0] in ("builtins", "numpy") or trusted.is_known(f"{module}.{name}")
-        for name, module in set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', schema))
+        for name, module in _types_in(saved)
     )
 
 
@@ -85,7 +90,8 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
                     json.loads((folder / INPUTS).read_bytes())
                 )
         networks = _RUN_NETWORKS if runs_alone(model.estimator) else ()
-        changes = _changes(saved_with, _MAKE_PREDICTIONS + networks)
+        held = sorted({module.partition(".")[0] for _, module in _types_in(saved)})
+        changes = _changes(saved_with, tuple(dict.fromkeys([*_MAKE_PREDICTIONS, *networks, *held])))
         probe = changes and manifest["probe"]
         holds = not probe or probes.holds(model, probe, manifest.get("expected"))
     except Mistake:

@@ -1,16 +1,21 @@
 """LightGBM, XGBoost and CatBoost are models like any other."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_iris
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from assay import api
+from assay.engine import recipe
 
 LIBRARIES = {"LGBM": "lightgbm", "XGB": "xgboost", "CatBoost": "catboost"}
 QUIET = {"LGBM": {"verbose": -1}, "XGB": {}, "CatBoost": {"verbose": 0, "train_dir": "own"}}
@@ -87,3 +92,41 @@ def test_another_lightgbm_is_told_for_a_model_that_holds_it(run, recwarn, model,
     file.write_text(json.dumps(manifest))
     assert api.load(done.folder).model.name == model
     assert any("lightgbm 0.1" in str(one.message) for one in recwarn) == is_told
+
+
+@pytest.mark.parametrize("method", ["onehot", "dummies"])
+@pytest.mark.parametrize(
+    ("model", "is_paired"),
+    [
+        (HistGradientBoostingClassifier(max_iter=8), True),
+        (HistGradientBoostingRegressor(max_iter=8), True),
+        (HistGradientBoostingRegressor(max_iter=8, max_features=0.5), False),
+        (HistGradientBoostingRegressor(max_iter=8, loss="absolute_error"), False),
+    ],
+)
+def test_paired_one_hot_columns_give_the_trees_of_plain_ones(
+    run, monkeypatch, method, model, is_paired
+):
+    monkeypatch.setattr(recipe, "FEWEST_ROWS_PAIRED", 0)
+    random = np.random.default_rng(1)
+    shops, kinds = random.integers(7, size=4000), random.integers(4, size=4000)
+    table = pd.DataFrame({"shop": np.array(list("abcdefg"))[shops], "same": "k"})
+    table = table.assign(kind=np.array(["p", "q", "r", None])[kinds], x=random.normal(size=4000))
+    y = np.sin(shops * 2) + kinds % 2 * table["x"] + random.normal(size=4000)
+    y = y if "Regressor" in str(model) else (y > 0).astype(int)
+    table.assign(y=y).to_csv("shops.csv", index=False)
+    options = {name: model.get_params()[name] for name in ("max_iter", "max_features", "loss")}
+    steps = [{"encode": {"method": method}}, {"fit": {"model": {type(model).__name__: options}}}]
+    ours = run({"data": "shops.csv", "target": "y", "steps": steps}).model
+
+    table = pd.read_csv("shops.csv")
+    table, y = table.drop(columns="y"), table["y"]
+    drop = "first" if method == "dummies" else None
+    encoder = OneHotEncoder(drop=drop, handle_unknown="ignore", sparse_output=False)
+    columns = make_column_transformer((encoder, ["shop", "same", "kind"]), remainder="passthrough")
+    plain = make_pipeline(columns, model.set_params(random_state=0)).fit(table, y)
+    assert (ours.estimator.n_features_in_ < model.n_features_in_) == is_paired
+    new = table.assign(shop=table["shop"].replace("c", "new"))
+    with warnings.catch_warnings(action="ignore"):  # of the unknown shop
+        said = [getattr(one, "predict_proba", one.predict)(new) for one in (ours.pipeline, plain)]
+    assert np.allclose(*said, rtol=0, atol=1e-9)

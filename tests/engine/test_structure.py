@@ -36,6 +36,7 @@ def test_the_index_of_estimators_is_whole():
         "BlendColumns",
         "BlendMember",
         "CategoryCodes",
+        "PairedOneHot",
         "PlainNames",
         "Renumbered",
         "TextColumn",

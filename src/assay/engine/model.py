@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import gen_batches, get_tags
 
 from assay.arrays import Array
 from assay.engine import inner_splits, parallel, recipe, traits, unpenalised
@@ -29,6 +29,8 @@ from assay.estimators.preprocessing import is_layout
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 TASKS |= {"outlier detector": "outliers"}
 _ONE_AT_A_TIME = threading.RLock()
+_READ_AS_FLOATS = set(map(np.dtype, ("float64", "int64", "int8")))
+_VALUES_TURNED_AT_A_TIME = 250_000
 
 
 @dataclass(frozen=True)
@@ -203,13 +205,13 @@ class Model:
 
 def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = None) -> Any:
     """With `units`, any split that it makes of these rows keeps them whole."""
-    if isinstance(estimator, Pipeline):
-        stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, units)
-        name, last = estimator.steps[-1]
-        return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
+    is_pipeline = isinstance(estimator, Pipeline)
+    stages, inputs = fitted_stages(estimator.steps[:-1] if is_pipeline else [], inputs, y, units)
+    if traits.of_learner(last := estimator[-1] if is_pipeline else estimator).reads_by_row:
+        inputs = row_major(inputs)  # here, so that what the stages made is freed
+    if is_pipeline:
+        return Pipeline([*stages, (estimator.steps[-1][0], fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
-    if traits.of(estimator).reads_by_row:
-        inputs = row_major(inputs)
     with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
@@ -219,10 +221,17 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
 
 
 def row_major(inputs: Any) -> Any:
-    """The same table, with each row's values together in memory."""
-    if not isinstance(inputs, pd.DataFrame) or (inputs.dtypes != np.float64).any():
+    """A table that estimators would read as 64-bit floats, with each row's values together."""
+    dtypes = set(inputs.dtypes) if isinstance(inputs, pd.DataFrame) else set()
+    if np.dtype(float) not in dtypes or not dtypes <= _READ_AS_FLOATS:
         return inputs
-    return pd.DataFrame(np.ascontiguousarray(inputs), inputs.index, inputs.columns, copy=False)
+    if inputs.iloc[:2].to_numpy().flags.c_contiguous:
+        return inputs
+    values = np.empty(inputs.shape)
+    # Some rows at a time stay in the processor's cache, and need no second whole copy.
+    for rows in gen_batches(len(values), max(_VALUES_TURNED_AT_A_TIME // values.shape[1], 1)):
+        values[rows] = inputs.iloc[rows].to_numpy()
+    return pd.DataFrame(values, inputs.index, inputs.columns, copy=False)
 
 
 def fitted_stages(

@@ -23,10 +23,11 @@ from assay.engine import traits
 from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.estimators.preprocessing import CategoryCodes, PlainNames
+from assay.estimators.preprocessing import CategoryCodes, PairedOneHot, PlainNames
 from assay.text import quoted
 
 Selection = list[str] | Literal["numbers", "categories"]
+FEWEST_ROWS_PAIRED = 50_000  # with fewer, a plain pipeline is worth more than the time
 _RENAMING = OneHotEncoder, ClassNamePrefixFeaturesOutMixin
 _NARROWER = "put `reduce: {model: TruncatedSVD}` before it"
 
@@ -160,6 +161,8 @@ class Trace:
         if self.waiting:
             self._join_for(estimator, name, sparse=sparse)
         self._refuse_sparse(name, takes_it=sparse)
+        if len(self.table) >= FEWEST_ROWS_PAIRED and traits.of_learner(estimator).tries_every_split:
+            self._pair_one_hot_columns()
         parts = list(traits.parts(estimator))
         learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
         if all(one.takes_text for one in learners):
@@ -178,6 +181,13 @@ class Trace:
         _refuse_gaps(self.gaps, estimator, name)
         if any(one.plain_names for one in learners) and _has_signs(self.table):
             self.built.append(("plain names", PlainNames()))
+
+    def _pair_one_hot_columns(self) -> None:
+        """Only those of the last stage, which nothing else changes."""
+        match [getattr(stage, "transformers", None) for _, stage in self.built[-1:]]:
+            case [[(_, OneHotEncoder(sparse_output=False) as encoder, columns)]]:
+                paired = combined([(PairedOneHot(encoder), columns)])
+                self.built[-1] = self.built[-1][0], paired.set_output(transform="pandas")
 
     def _refuse_sparse(self, taker: str, *, takes_it: bool) -> None:
         if self.is_sparse and not takes_it:

@@ -17,7 +17,8 @@ class Traits:
     # How its fit takes more threads. Only for those whose result is the same on any number.
     fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
-    reads_by_row: bool = False  # it fits a tenth sooner where a row's values lie together
+    reads_by_row: bool = False  # it fits sooner where a row's values lie together
+    tries_every_split: bool = False  # of every column, wherever it stands; so they can be paired
     most_categories: int = 0  # it takes pandas categories, with up to this many in a column
     takes_text: bool = False
     plain_names: bool = False  # it refuses columns such as `area [m2]`
@@ -30,7 +31,8 @@ _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_
 _LIKELIEST = Traits(predicts_likeliest=True)
 _SLOW = Traits(predicts_slowly=True)
 _FOREST = replace(_SLOW, fits_on="joblib", reads_by_row=True)
-_BOOSTING = replace(_SLOW, fits_on="openmp", most_categories=255)
+_BLEND = replace(_SLOW, fits_on="joblib", takes_text=True)
+_BOOSTING = replace(_FOREST, fits_on="openmp", most_categories=255, tries_every_split=True)
 # These would print, write files, and take every core in each fold.
 _LIGHTGBM = Traits(
     predicts_likeliest=True,
@@ -51,8 +53,8 @@ TRAITS = {
     "AffinityPropagation": replace(_CENTRES, most_rows=3_000),
     "AgglomerativeClustering": Traits(most_rows=10_000),
     "Birch": Traits(most_rows=10_000),
-    "BlendClassifier": replace(_FOREST, predicts_likeliest=True, takes_text=True),
-    "BlendRegressor": replace(_FOREST, takes_text=True),
+    "BlendClassifier": replace(_BLEND, predicts_likeliest=True),
+    "BlendRegressor": _BLEND,
     "CatBoostClassifier": _CATBOOST,
     "CatBoostRegressor": _CATBOOST,
     "ClassicalMDS": Traits(most_rows=3_000),
@@ -116,11 +118,26 @@ def of(estimator: Any) -> Traits:
         return replace(traits, most_rows=1_000)
     if traits.fits_on == "n_jobs" and not _same_on_any_threads(options):
         return replace(traits, fits_on=None)
+    if traits.tries_every_split and not _takes_columns_alike(options):
+        return replace(traits, tries_every_split=False)
     if options.get("covariance_type") == "tied":
         return replace(traits, per_cluster=traits.per_cluster[:2])
     if options.get("solver") == "liblinear" or options.get("probability") is True:
         return replace(traits, shares_generator=True)
     return traits
+
+
+def of_learner(estimator: Any) -> Traits:
+    """Those of the regressor, where it is inside a transformed target."""
+    return of(getattr(estimator, "regressor", None) or estimator)
+
+
+def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:
+    """No option draws or names columns, and the loss is one under which splits seldom tie."""
+    usual = {"max_features": 1.0, "monotonic_cst": None, "interaction_cst": None}
+    usual |= {"categorical_features": "from_dtype", "max_bins": 255}
+    smooth = boosting["loss"] not in ("absolute_error", "quantile")
+    return smooth and all(boosting[name] == value for name, value in usual.items())
 
 
 def _same_on_any_threads(lightgbm: Mapping[str, Any]) -> bool:

@@ -20,7 +20,7 @@ _LOSSES = """AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMu
 _BY_MODULE = {
     "assay.estimators.blend": "BlendColumns BlendMember",
     "assay.estimators.cluster": "Renumbered",
-    "assay.estimators.preprocessing": "CategoryCodes PlainNames TextColumn",
+    "assay.estimators.preprocessing": "CategoryCodes PairedOneHot PlainNames TextColumn",
     "assay.estimators.xgboost": "XGBClassifier XGBRFClassifier",
     "catboost.core": "CatBoostClassifier CatBoostRegressor",
     "collections": "OrderedDict defaultdict",

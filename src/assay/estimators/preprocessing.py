@@ -122,6 +122,37 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return X
 
 
+class PairedOneHot(TransformerMixin, BaseEstimator):
+    """Puts a OneHotEncoder's columns two to a column, the first as -1 and the second as 1.
+
+    No row has both, so a threshold makes just the splits that the two would, at half the cost.
+    """
+
+    def __init__(self, encoder: Any) -> None:
+        self.encoder = encoder
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        self.encoders_ = [clone(self.encoder).fit(X[[name]]) for name in X]
+        return self
+
+    def transform(self, X: Any) -> Array:
+        blocks = []
+        for name, encoder in zip(self.feature_names_in_, self.encoders_, strict=True):
+            found, values = pd.factorize(X[name], use_na_sentinel=False)
+            ones = np.asarray(encoder.transform(pd.DataFrame({name: values})), np.int8)
+            ones = np.pad(ones, [(0, 0), (0, ones.shape[1] % 2)])
+            blocks.append((ones[:, 1::2] - ones[:, ::2])[found])
+        return np.hstack(blocks)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        each = (encoder.get_feature_names_out() for encoder in self.encoders_)
+        pairs = [
+            " or ".join(names[at : at + 2]) for names in each for at in range(0, len(names), 2)
+        ]
+        return np.array(pairs, dtype=object)
+
+
 class TextColumn(TransformerMixin, BaseEstimator):
     """Applies a text vectoriser to a table of one column, in which a gap is an empty text."""
 

@@ -1,16 +1,14 @@
 """CSV files that a spreadsheet opens without running any of their text as a formula."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from assay import _compat
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Text that starts like a formula gets the apostrophe that means "text"; so does text that already
 # looks escaped, so that reading can undo it exactly. A negative number is no formula, with or
@@ -31,24 +29,15 @@ def unescape(value: Any) -> Any:
     return value[1:] if escaped else value
 
 
-def frame_to_csv(frame: "pd.DataFrame") -> bytes:
-    safe = frame.rename(columns=escape)
-    for position, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "O" and any(escape(one) is not one for one in column.unique()):
-            safe.isetitem(position, column.map(escape))
-    # With CRLF as the line end, the writer quotes cells that hold either character.
-    return _encode(safe.to_csv(index=False, lineterminator="\r\n"))
-
-
 def rows_to_csv(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(escape, row) for row in rows)
-    return _encode(text.getvalue())
+    return marked(text.getvalue().encode())
 
 
-def _encode(text: str) -> bytes:
-    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+def marked(content: bytes) -> bytes:
+    """Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see."""
+    return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
 def read_rows(file: Path) -> Iterator[list[str]]:

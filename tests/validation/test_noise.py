@@ -9,7 +9,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from assay import api
 from assay.engine import estimators, registry
-from assay.engine.model import fitted_copy, task_of
+from assay.engine.fitting import fitted_copy
+from assay.engine.model import task_of
 from assay.engine.units import Units
 from assay.signatures import parameters
 from assay.steps import INDEX

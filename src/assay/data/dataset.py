@@ -84,6 +84,12 @@ def as_categories(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, categories), column.index, name=column.name)
 
 
+def without_unused(column: pd.Series) -> pd.Series:
+    """Without the categories that no row has. pandas' own way sorts the column."""
+    is_used = column.value_counts(sort=False).to_numpy() > 0
+    return column if is_used.all() else column.cat.set_categories(column.cat.categories[is_used])
+
+
 def as_word(value: object) -> str:
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)

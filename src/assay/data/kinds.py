@@ -14,7 +14,7 @@ import pandas as pd
 
 from assay.data import dates, numbers
 from assay.data.columns import FEW_VALUES
-from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of
+from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of, without_unused
 from assay.data.dates import Dates, Order
 from assay.data.numbers import HOURS, MARKERS, Mark
 from assay.errors import Mistake, collecting, raise_any
@@ -179,8 +179,7 @@ class _Words:
 
 def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
     if kind_of(cells) == "category" and not cells.hasnans:
-        if not np.bincount(cells.cat.codes, minlength=len(cells.cat.categories)).all():
-            cells = cells.cat.remove_unused_categories()
+        cells = without_unused(cells)
         return cells.cat.codes.to_numpy(), cells.cat.categories.tolist()
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         # To pandas True is 1, and noon in London is one o'clock in Paris.

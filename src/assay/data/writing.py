@@ -1,22 +1,22 @@
 """Tables as CSV, a workbook or Parquet. Text stays text, and never becomes a formula."""
 
-import codecs
 import datetime
 import io
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from assay.data.dataset import as_word
-from assay.data.layout import distinct_names
-from assay.data.new_rows import NewRows
 from assay.errors import Mistake
-from assay.spreadsheets import escape
+from assay.spreadsheets import escape, marked
+
+if TYPE_CHECKING:  # a run writes tables too, and need not load the readers for that
+    from assay.data.new_rows import NewRows
 
 SUFFIXES = (".csv", ".txt", "", ".xlsx", ".parquet", ".pq")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
@@ -26,7 +26,7 @@ _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _FORMULA_START = re.compile(r"\0'*[=+\-@\t\r]")
 
 
-def to_bytes(table: pd.DataFrame, suffix: str, *, beside: NewRows | None = None) -> bytes:
+def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = None) -> bytes:
     """A file of the table. The rows that it stands `beside` come first, as they were typed."""
     suffix, table = suffix.lower(), table.reset_index(drop=True)
     names = list(map(str, table.columns))
@@ -44,7 +44,7 @@ def to_bytes(table: pd.DataFrame, suffix: str, *, beside: NewRows | None = None)
     return _as_csv(names, table) if is_csv else _as_parquet(names, table)
 
 
-def _passes_through(rows: NewRows) -> bool:
+def _passes_through(rows: "NewRows") -> bool:
     """Whether the file's own lines can be used: they have commas, and nothing to escape."""
     lines, cells = rows.found.rows, rows.found.cells
     if lines is None or lines.separator != "," or cells.shape[1] != lines.widths[0]:
@@ -59,8 +59,10 @@ def _passes_through(rows: NewRows) -> bool:
     return True
 
 
-def _as_csv(names: Sequence[str], table: pd.DataFrame, beside: NewRows | None = None) -> bytes:
-    blocks = [b",".join(map(_csv_cell, names))]
+def _as_csv(names: Sequence[str], table: pd.DataFrame, beside: "NewRows | None" = None) -> bytes:
+    blocks, table = [b",".join(map(_csv_cell, names))], table.copy(deep=False)
+    for at in np.flatnonzero([dtype.kind == "M" for dtype in table.dtypes]):
+        table.isetitem(at, table.iloc[:, at].astype("str"))  # all with their times, or none
     for start in range(0, len(table), _ROWS_AT_A_TIME):
         some = slice(start, start + _ROWS_AT_A_TIME)
         columns = [_csv_cells(column) for _, column in table.iloc[some].items()]
@@ -70,10 +72,7 @@ def _as_csv(names: Sequence[str], table: pd.DataFrame, beside: NewRows | None = 
         if len(names) == 1:  # an empty line would be no row
             lines = (line or b'""' for line in lines)
         blocks.append(b"\r\n".join(lines))
-    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
-    if not all(map(bytes.isascii, blocks)):
-        blocks[0] = codecs.BOM_UTF8 + blocks[0]
-    return b"\r\n".join([*blocks, b""])
+    return marked(b"\r\n".join([*blocks, b""]))
 
 
 def _csv_cells(column: pd.Series) -> list[bytes]:
@@ -183,6 +182,8 @@ def _sheet_cell(value: Any) -> Any:
 def _as_parquet(names: Sequence[str], table: pd.DataFrame) -> bytes:
     from arro3.core import Table
     from arro3.io import write_parquet
+
+    from assay.data.layout import distinct_names
 
     distinct = names if len(set(names)) == len(names) else distinct_names(names)[0]
     arrays = dict(zip(distinct, (_arrow(column) for _, column in table.items()), strict=True))

@@ -10,7 +10,7 @@ from pydantic import ConfigDict
 
 from assay.arrays import Array
 from assay.data import dates
-from assay.data.dataset import as_categories, as_word, columns_of, kind_of
+from assay.data.dataset import as_categories, as_word, columns_of, kind_of, without_unused
 from assay.data.limits import refuse_too_many
 from assay.engine.periods import Lookback, Period, Times, moment
 from assay.errors import Mistake
@@ -200,7 +200,7 @@ class Map(_OfColumn):
         new = pd.Series([*(values.get(w, w) for w in map(as_word, distinct)), None], dtype=object)
         if not self.gives_numbers(old):
             words = pd.Series(as_categories(new).array.take(codes), old.index)
-            return _with(table, {self.column: words.cat.remove_unused_categories()})
+            return _with(table, {self.column: without_unused(words)})
         numbers = new.to_numpy(float)[codes]
         whole = (numbers % 1 == 0).all() and (np.abs(numbers) < 2**53).all()
         return _with(table, {self.column: numbers.astype(np.int64) if whole else numbers})

@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from assay import checkpoints, scores, spreadsheets
+from assay import checkpoints, scores
+from assay.data import writing
 from assay.data.dataset import Dataset, fingerprint
 from assay.engine import parallel, registry, target
 from assay.engine.cache import checkpoint_folder
@@ -52,6 +53,8 @@ def after(step: Step, options: dict[str, Any], before: State, state: State) -> S
     if step.role in ("rows", "columns"):  # what was fitted belongs to another table
         lasting = state.given & {"table", "images", "target"}
         state = target.settled_if_made(state.replace(given=lasting, model=None, chosen={}))
+    if state.prepared and (state.model or state.prepared.table is not state.table):
+        state = state.replace(prepared=None)  # it is as large as the table
     return state.replace(given=state.given | step.gives)
 
 
@@ -145,7 +148,7 @@ def _run(
 
             model, cautions = model_store.save(state)
             result = result.merge(Result(state, cautions=cautions))
-    changed = {f.name: getattr(state, f.name) for f in fields(state)}
+    changed = {f.name: getattr(state, f.name) for f in fields(state) if f.name != "prepared"}
     changed = {name: new for name, new in changed.items() if new is not getattr(before, name)}
     # Editing a table again is quicker than keeping a copy of it for every step.
     keep_changes = resumable and not changed.keys() & {"table", "data"}
@@ -224,7 +227,7 @@ def _described(table: Table) -> tuple[dict[str, Any], bytes]:
         "role": table.role,
         "numbers": [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"],
     }
-    return about, spreadsheets.frame_to_csv(frame)
+    return about, writing.to_bytes(frame, ".csv")
 
 
 def _parameters(arguments: dict[str, Any], model: Any) -> dict[str, Any]:

@@ -1,12 +1,9 @@
 """A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from traceback import walk_tb
 from typing import Any, Self
 
 import numpy as np
@@ -15,10 +12,11 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import gen_batches, get_tags
+from sklearn.utils import get_tags
 
 from assay.arrays import Array
 from assay.engine import inner_splits, parallel, recipe, traits, unpenalised
+from assay.engine.fitting import Stages, fitted_copy, fitted_stages, prepare
 from assay.engine.labels import Label
 from assay.engine.state import State
 from assay.engine.units import Units
@@ -28,9 +26,6 @@ from assay.estimators.preprocessing import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
 TASKS |= {"outlier detector": "outliers"}
-_ONE_AT_A_TIME = threading.RLock()
-_READ_AS_FLOATS = set(map(np.dtype, ("float64", "int64", "int8")))
-_VALUES_TURNED_AT_A_TIME = 250_000
 
 
 @dataclass(frozen=True)
@@ -177,9 +172,23 @@ class Model:
             return self.with_estimator(self.estimator).fitted(state).with_threshold(self.threshold)
         rows = state.labelled
         units = Units.of(state, rows) if inner_splits.splits_inside(self.pipeline) else None
+        name, last = self.pipeline.steps[-1]
         with blaming(f"{self.name} could not be fitted"):
-            pipeline = fitted_copy(self.pipeline, self.inputs(state, rows), state.y_train, units)
+            stages, inputs = self.fitted_recipe(state, rows, state.y_train, units)
+            del rows  # a copy of the table
+            last = fitted_copy(last, inputs, state.y_train, units)
+        pipeline = Pipeline([*stages, (name, last)])
         return self.replace(pipeline=pipeline, positive=state.positive_class)
+
+    def fitted_recipe(
+        self, state: State, rows: pd.DataFrame, y: Any = None, units: Units | None = None
+    ) -> tuple[Stages, Any]:
+        """Copies of the stages, fitted on these rows of the table, and what they make of them."""
+        stages = self.pipeline.steps[:-1]
+        if not stages or self.columns != state.features:
+            return fitted_stages(stages, self.inputs(state, rows), y, units)
+        prepared = prepare(state, stages, rows, y, units)
+        return prepared.stages, prepared.made
 
     def probabilities(self, inputs: Any) -> pd.DataFrame | None:
         """A column per class, or None where the estimator gives no probabilities."""
@@ -201,67 +210,6 @@ class Model:
 
     def predict(self, inputs: Any) -> Array:
         return self.outputs(inputs).predicted
-
-
-def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = None) -> Any:
-    """With `units`, any split that it makes of these rows keeps them whole."""
-    is_pipeline = isinstance(estimator, Pipeline)
-    stages, inputs = fitted_stages(estimator.steps[:-1] if is_pipeline else [], inputs, y, units)
-    if traits.of_learner(last := estimator[-1] if is_pipeline else estimator).reads_by_row:
-        inputs = row_major(inputs)  # here, so that what the stages made is freed
-    if is_pipeline:
-        return Pipeline([*stages, (estimator.steps[-1][0], fitted_copy(last, inputs, y, units))])
-    estimator = clone(estimator)
-    with _fitting(estimator), parallel.threads_for(estimator, len(y)):
-        if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
-            return inner_splits.fit(estimator, inputs, y, units)
-        classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
-        estimator.fit(inputs, codes).classes_ = classes
-        return estimator
-
-
-def row_major(inputs: Any) -> Any:
-    """A table that estimators would read as 64-bit floats, with each row's values together."""
-    dtypes = set(inputs.dtypes) if isinstance(inputs, pd.DataFrame) else set()
-    if np.dtype(float) not in dtypes or not dtypes <= _READ_AS_FLOATS:
-        return inputs
-    if inputs.iloc[:2].to_numpy().flags.c_contiguous:
-        return inputs
-    values = np.empty(inputs.shape)
-    # Some rows at a time stay in the processor's cache, and need no second whole copy.
-    for rows in gen_batches(len(values), max(_VALUES_TURNED_AT_A_TIME // values.shape[1], 1)):
-        values[rows] = inputs.iloc[rows].to_numpy()
-    return pd.DataFrame(values, inputs.index, inputs.columns, copy=False)
-
-
-def fitted_stages(
-    stages: list[tuple[str, Any]], inputs: Any, y: Array, units: Units | None
-) -> tuple[list[tuple[str, Any]], Any]:
-    """Fitted copies of a recipe's transformers, and what they make of these rows."""
-    if not stages:
-        return [], inputs
-    pipeline = clone(Pipeline(stages))
-    with _fitting(pipeline), inner_splits.following(pipeline, y, units) as metadata:
-        made = pipeline.fit_transform(inputs, y, **metadata)
-    return pipeline.steps, made
-
-
-@contextmanager
-def _fitting(estimator: Any) -> Iterator[None]:
-    with ExitStack() as stack:
-        if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
-            stack.enter_context(_ONE_AT_A_TIME)
-            stack.enter_context(parallel.sequential())
-        try:
-            yield
-        except (IndexError, ArithmeticError) as error:
-            *_, (frame, _) = walk_tb(error.__traceback__)
-            if frame.f_globals["__name__"].partition(".")[0] not in ("sklearn", "numpy", "scipy"):
-                raise  # a fault in our own code or a plugin's, which needs its traceback
-            raise ValueError(
-                f"scikit-learn broke down on these rows ({error}). A column that is constant, "
-                "tiny or huge, also within a class, can cause this: `drop` or `scale` it."
-            ) from error
 
 
 def types_of(estimator: Any) -> set[str]:

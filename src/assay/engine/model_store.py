@@ -21,6 +21,10 @@ from assay.text import listing
 PIPELINE, MANIFEST, NETWORK = "pipeline.skops", "model.json", "network.keras"
 INPUTS = "inputs.json"
 _MAKE_PREDICTIONS = ("assay", "scikit-learn", "numpy", "scipy", "pandas")
+_PLAIN_TYPE = re.compile(  # skops trusts these itself
+    r"builtins\.(str|int|float|bool|list|tuple|dict|set|slice)"
+    r"|numpy\.(ndarray|bool|str_|(u?int|float)\d+|random\.\w+\.(Generator|RandomState))"
+)
 _RUN_NETWORKS = ("keras", "tensorflow", "jax")
 
 
@@ -63,10 +67,8 @@ def _types_in(saved: bytes) -> set[tuple[str, str]]:
 
 def _plainly_safe(saved: bytes) -> bool:
     """Most pipelines are, and asking skops means loading much of it again."""
-    return all(
-        module.partition(".")[0] in ("builtins", "numpy") or trusted.is_known(f"{module}.{name}")
-        for name, module in _types_in(saved)
-    )
+    paths = (f"{module}.{name}" for name, module in _types_in(saved))
+    return all(_PLAIN_TYPE.fullmatch(path) or trusted.is_known(path) for path in paths)
 
 
 def load(folder: Path) -> tuple[Model, dict[str, Any]]:

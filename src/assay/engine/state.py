@@ -15,6 +15,7 @@ from assay.engine.edits import Edit, Lag, since_reshape
 from assay.engine.labels import Label, as_labels, usual_positive
 
 if TYPE_CHECKING:
+    from assay.engine.fitting import Prepared
     from assay.engine.model import Model
     from assay.engine.recipe import Stage
 
@@ -49,6 +50,7 @@ class State:
     recipe: tuple["Stage", ...] = ()
     # By address, the step and the options behind each stage, so that `tune` can vary them.
     recipe_steps: Mapping[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
+    prepared: "Prepared | None" = None  # only saves time, so a record does not keep it
     model: "Model | None" = None
     chosen: Mapping[str, Any] = field(default_factory=dict)  # left for later steps, such as "k"
     given: frozenset[str] = frozenset()  # the `gives` of earlier steps

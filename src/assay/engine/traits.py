@@ -134,7 +134,7 @@ def of_learner(estimator: Any) -> Traits:
 
 def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:
     """No option draws or names columns, and the loss is one under which splits seldom tie."""
-    usual = {"max_features": 1.0, "monotonic_cst": None, "interaction_cst": None}
+    usual: dict[str, Any] = {"max_features": 1.0, "monotonic_cst": None, "interaction_cst": None}
     usual |= {"categorical_features": "from_dtype", "max_bins": 255}
     smooth = boosting["loss"] not in ("absolute_error", "quantile")
     return smooth and all(boosting[name] == value for name, value in usual.items())

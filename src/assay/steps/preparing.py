@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from assay.engine import recipe
-from assay.engine.model import fitted_stages
+from assay.engine.fitting import fitted_stages, prepare
 from assay.engine.recipe import Stage
 from assay.engine.result import Result
 from assay.engine.sizes import refuse_too_large
@@ -41,17 +41,19 @@ def add_stage(
     rows = state.labelled if supervised else state.train
     y: Any = state.y(rows) if supervised else None
     units = Units.of(state, rows) if supervised else None
-    images = state.images(rows)
-    before = rows[state.features] if images is None else images.reshape(len(images), -1)
     with blaming(f"{stage.name} could not be fitted"):
-        _, before = fitted_stages(stages[:-1], before, y, units)
-        if isinstance(before, pd.DataFrame):
+        prepared = prepare(state, stages[:-1], rows, y, units)
+        if isinstance(before := prepared.made, pd.DataFrame):
             recipe.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
         if telling:
             before = before[marked := telling(before)]
-            rows, y, units = rows[marked], None, None
-        ((_, fitted),), after = fitted_stages(stages[-1:], before, y, units)
+            rows = rows[marked]
+            ((_, fitted),), after = fitted_stages(stages[-1:], before, None, None)
+        else:
+            prepared = prepared.then(stages[-1:], y, units)
+            fitted, after = prepared.stages[-1][1], prepared.made
+    state = state.replace(prepared=prepared)
     if issparse(before) or issparse(after):
         return Result(state, notes=[_of_sparse(after)])
     frames = [pd.DataFrame(values, copy=False).set_axis(rows.index) for values in (before, after)]

@@ -12,8 +12,9 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.engine import parallel
+from assay.engine.fitting import fitted_copy, fitted_stages, row_major
 from assay.engine.inner_splits import take
-from assay.engine.model import Model, Outputs, fitted_copy, fitted_stages, row_major
+from assay.engine.model import Model, Outputs
 from assay.engine.state import State
 from assay.engine.traits import runs_alone
 from assay.engine.units import Fold, Units

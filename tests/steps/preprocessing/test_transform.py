@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
@@ -162,3 +163,22 @@ def test_bins_are_dense_in_any_step(run, table):
     bins = {"reduce": {"model": {"KBinsDiscretizer": {"n_bins": 3}}}}
     model = run(experiment(["n"], bins, model="GaussianNB")).model
     assert model.prepared(table[["n"]]).shape == (1600, 3)
+
+
+@pytest.mark.parametrize("last", ["fit: {model: LogisticRegression}", "cluster: {k: 2}"])
+def test_a_stage_is_fitted_once_for_later_stages_and_the_model(
+    run, monkeypatch, last
+):
+    fitted_on, fit = [], SimpleImputer.fit
+    monkeypatch.setattr(
+        SimpleImputer, "fit", lambda self, X, y=None: fitted_on.append(len(X)) or fit(self, X, y)
+    )
+    run(f"data: wine\nsteps: [split, impute, scale, {last}]")
+    assert fitted_on == [142]  # four fifths of 178
+
+
+def test_a_stage_is_fitted_again_where_the_model_learns_from_other_rows(run):
+    table = pd.DataFrame({"x": [1, 2, 3, 4, 90, None], "y": [1, 2, 4, 3, None, 5]})
+    steps = [{"impute": {"method": "mean"}}, {"fit": {"model": "LinearRegression"}}]
+    done = run({"target": "y", "task": "regression", "steps": steps}, data=table)
+    assert done.model.prepared(table[["x"]])["x"].iloc[-1] == 2.5

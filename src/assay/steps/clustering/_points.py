@@ -20,10 +20,8 @@ EARLIER_MODEL_STAYS = (
 def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
     """The model with only its recipe fitted, and the training rows as its estimator gets them."""
     model = Model.of(state, estimator)
-    points = model.inputs(state, state.train)
     with blaming(f"The rows could not be prepared for {state.step}"):
-        if len(model.pipeline) > 1:
-            points = model.pipeline[:-1].fit_transform(points)
+        model.pipeline.steps[:-1], points = model.fitted_recipe(state, state.train)
         space = pd.DataFrame(points, dtype=float)
     refuse_unusable(state, space)
     return model, space

@@ -9,7 +9,8 @@ from pydantic import Field
 from scipy.special import stdtrit
 
 from assay.engine import parallel, recipe
-from assay.engine.model import Model, Outputs, fitted_copy
+from assay.engine.fitting import fitted_copy
+from assay.engine.model import Model, Outputs
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from assay import scores
 from assay.engine import estimators, recipe, unpenalised
-from assay.engine.model import Model, fitted_copy, fitted_stages
+from assay.engine.fitting import fitted_copy, prepare
 from assay.engine.options import Count, NumberFeatures, Predictor
 from assay.engine.recipe import Stage
 from assay.engine.registry import step
@@ -117,11 +117,8 @@ def _width(state: State, columns: list[str] | None) -> int | None:
 
 def _candidates(state: State, columns: list[str] | None) -> pd.DataFrame:
     stages, rows = recipe.stages(state), state.labelled
-    unfitted = Model(Pipeline([("model", "passthrough")]), "", state.features, flatten=True)
     with blaming(f"The steps before {state.step} could not be fitted"):
-        _, made = fitted_stages(
-            stages, unfitted.inputs(state, rows), state.y_train, Units.of(state, rows)
-        )
+        made = prepare(state, stages, rows, state.y_train, Units.of(state, rows)).made
     if issparse(made):
         raise Mistake(
             "Sparse columns are too many to search. Use `method: dependence` with a k.",

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from assay.data.dataset import columns_of
+from assay.data.dataset import columns_of, without_unused
 from assay.engine.edits import Choice, DropRepeats, Filter
 from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
@@ -26,7 +26,7 @@ def _keeping(state: State, chosen: Any, *notes: str) -> Result:
     """The rows where `chosen` is true, with their numbers and in their order."""
     table = state.table[chosen]
     for name in columns_of(table, "category"):
-        table[name] = table[name].cat.remove_unused_categories()
+        table[name] = without_unused(table[name])
     if state.test is not None and not 0 < table.index.isin(state.test).sum() < len(table):
         raise Mistake("That leaves no rows on one side of the data's own train and test split.")
     kept = f"Kept {len(table):,} of {count(len(state.table), 'row')}."

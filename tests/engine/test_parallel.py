@@ -1,5 +1,6 @@
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor as Pool
 from functools import partial
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
 
+from assay.data import rows
 from assay.engine import estimators, parallel, traits
 
 RANDOM = np.random.default_rng(0)
@@ -19,7 +21,7 @@ THREADED = [name for name, one in traits.TRAITS.items() if one.fits_on or one.pr
 
 @pytest.fixture
 def small_is_large(monkeypatch):
-    monkeypatch.setattr(parallel, "FEWEST_ROWS_FOR_OPENMP", 0)
+    monkeypatch.setattr(parallel, "FEWEST_ROWS_FOR_THREADS", 0)
     monkeypatch.setattr(parallel, "FEWEST_ROWS_IN_A_PART", 100)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # or scikit-learn takes no more than the machine has
 
@@ -65,6 +67,40 @@ def test_tasks_share_the_cores(jobs, tasks, share):
     with parallel.using(jobs):
         assert parallel.each(lambda _: parallel.threads(), range(tasks), "") == [share] * tasks
         assert parallel.threads() == jobs
+
+
+@pytest.mark.parametrize(
+    ("jobs", "tasks", "shares"),
+    [(2, 5, [1, 1, 1, 1, 2]), (4, 6, [1, 1, 1, 1, 2, 2]), (4, 7, [1] * 7), (16, 5, [3] * 5)],
+)
+def test_a_short_last_round_has_the_idle_cores(jobs, tasks, shares):
+    with parallel.using(jobs):
+        found = parallel.each(lambda n: (n, parallel.threads()), range(tasks), "", threaded=True)
+    assert found == list(enumerate(shares))
+
+
+def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_large, monkeypatch):
+    had, threads_for = {}, parallel.threads_for
+
+    def noting(estimator, rows):
+        had.setdefault(type(estimator).__name__, []).append(parallel.threads())
+        return threads_for(estimator, rows)
+
+    monkeypatch.setattr(parallel, "threads_for", noting)
+    models = ["GaussianNB", {"ExtraTreesClassifier": {"n_estimators": 5}}, "RidgeClassifier"]
+    written = {"data": "wine", "steps": [{"compare_models": {"models": models}}]}
+    several = run(written, jobs=10)
+    assert (had["ExtraTreesClassifier"][:5], had["GaussianNB"][:5]) == ([2] * 5, [1] * 5)
+    assert several.metrics == run(written, jobs=1).metrics
+
+
+def test_reading_keeps_to_the_jobs(run, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(rows, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(rows, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
+    np.savetxt("x.csv", X, delimiter=",", header="a,b,c,d,e,f", comments="")
+    run({"data": "x.csv", "steps": ["profile"]}, jobs=1)
+    assert set(sizes) == {1}
 
 
 def test_tasks_within_tasks_use_every_core_and_no_more():

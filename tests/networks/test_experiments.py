@@ -9,7 +9,9 @@ from pytest import approx
 from scipy.signal import correlate2d
 
 from assay import api
+from assay.commands import sweep
 from assay.networks.backend import load_keras
+from assay.networks.training import Fitting
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
 HEAD = "data: digits\nsteps:\n  - fit:\n      model:\n        KerasClassifier:\n          layers:\n"
@@ -182,3 +184,16 @@ def test_a_pair_in_round_brackets_is_told_its_form(mistakes):
     layers = [{"MaxPooling2D": {"pool_size": "(2, 2)"}}, "Flatten"]
     steps = [{"fit": {"model": {"KerasClassifier": {"layers": layers}}}}]
     assert "as in pool_size: [3, 3]" in mistakes({"data": "digits", "steps": steps})
+
+
+def test_a_sweep_trains_one_network_at_a_time_in_this_process(run, monkeypatch):
+    monkeypatch.setattr(sweep, "MOST_SECONDS_HERE", 0)
+    monkeypatch.setattr(sweep, "MOST_BYTES_HERE", 0)
+    monkeypatch.setattr(sweep.painter, "start", lambda jobs: sweep.painter.here)
+    trained, train = [], Fitting.run
+    monkeypatch.setattr(Fitting, "run", lambda self: trained.append(self.seed) or train(self))
+    model = {"KerasClassifier": {"layers": [], "epochs": 1}}
+    run(
+        {"data": "iris", "steps": [{"fit": {"model": model}}], "sweep": {"seed": [1, 2, 3]}}, jobs=2
+    )
+    assert trained == [1, 2, 3]

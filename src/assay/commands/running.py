@@ -45,7 +45,8 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
     from assay.engine import execution
 
     if plan is None:
-        plan = job.plan(cache)
+        with parallel.using(options.jobs):
+            plan = job.plan(cache)
         known = known_records(plan, cache.get)
     with parallel.using(options.jobs, options.scheduler):
         records = execution.perform(

@@ -12,7 +12,7 @@ from assay.commands.running import Options, failure_of, is_finished, known_recor
 from assay.commands.sweep_worker import Outcome, Work, warm_up
 from assay.config.planning import Job
 from assay.config.variants import Study
-from assay.engine import painter, parallel, plugins
+from assay.engine import painter, parallel, plugins, traits
 from assay.engine.cache import Cache
 from assay.engine.figures import Painter
 from assay.engine.inputs import Inputs
@@ -53,6 +53,9 @@ class _Sweeper:
     ) -> None:
         self.jobs, self.cache, self.workers = jobs, cache, workers
         self.cores, self.is_local = parallel.cores(options.jobs), not options.scheduler
+        # A network takes every core, or a GPU's memory, so others could only get in its way.
+        steps = [job.experiment.tree.get("steps") for job in jobs]
+        self.one_at_a_time = self.is_local and traits.names_one_that_runs_alone(steps)
         self.plans: dict[int, Plan] = {}
         self.refused: dict[int, Failure] = {}
         self.shared: dict[str, Record] = {}  # steps that variants still to come have in common
@@ -77,7 +80,7 @@ class _Sweeper:
         known = {number: job.known_plan(self.cache) for number, job in enumerate(self.jobs)}
         self.plans = {number: plan for number, plan in known.items() if plan}
         unchecked = [number for number in known if number not in self.plans]
-        if unchecked and self.is_local and self.is_small():
+        if self.one_at_a_time or (unchecked and self.is_local and self.is_small()):
             self.paint = painter.start(self.cores)
             _compat.skip_scipys_docstrings()
         elif unchecked:
@@ -119,7 +122,8 @@ class _Sweeper:
         while unknown and self.paint:
             yield (outcome := self.task(unknown.popleft(), self.cores)())
             seconds = sum(one.seconds for one in outcome.records if one.key not in outcome.known)
-            if self.cores > 1 and len(unknown) > 1 and seconds * len(unknown) > MOST_SECONDS_HERE:
+            can_share = self.cores > 1 and len(unknown) > 1 and not self.one_at_a_time
+            if can_share and seconds * len(unknown) > MOST_SECONDS_HERE:
                 self.paint = None
                 self.shared.clear()  # figures that are still being drawn cannot go to a worker
         # Each is made only as a worker comes free, so that it gets what others have finished.

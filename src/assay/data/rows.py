@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from assay.errors import Mistake
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 BLOCK_BYTES = 4_000_000  # are worked on at a time, so that the working copies stay small
+MOST_THREADS = 4  # more would queue for the interpreter
 NEWLINE, QUOTE = b'\n"'
 _SAMPLE = 100
 _In = TypeVar("_In")
@@ -90,7 +90,10 @@ def in_threads(function: Callable[[_In], _Out], blocks: Sequence[_In]) -> list[_
     """NumPy and pandas' parser let other threads run meanwhile."""
     if len(blocks) < 2:
         return list(map(function, blocks))
-    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+    import joblib
+
+    jobs = joblib.parallel.get_active_backend()[1] or 0  # of the run, if there is one
+    pool = ThreadPoolExecutor(min(MOST_THREADS, jobs if jobs > 0 else joblib.cpu_count()))
     try:
         return list(pool.map(function, blocks))
     finally:

@@ -27,7 +27,7 @@ from assay.progress import track
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-FEWEST_ROWS_FOR_OPENMP = 10_000  # with fewer, its threads mostly wait for each other
+FEWEST_ROWS_FOR_THREADS = 10_000  # with fewer, a fit's threads mostly wait for each other
 FEWEST_ROWS_IN_A_PART, MOST_PARTS = 2_000, 64
 MOST_CONTENDING_THREADS = 4
 _ALL_WORKERS = -1  # as dask_cluster asks for them
@@ -97,14 +97,19 @@ def each(
     *,
     alone: bool = False,
     processes: bool = False,
+    threaded: bool = False,
 ) -> list[Outcome]:
     """`function` of each item, in order, under a progress bar. They share the cores evenly.
 
     Args:
         alone: One at a time, for what uses every core or a global seed, as a network does.
         processes: The items take seconds, and hold each other up on many threads of one process.
+        threaded: Each gains from threads, so those left over for a last round share all cores.
     """
     on_a_cluster, width = _on_a_cluster(), min(threads(), len(items))
+    if threaded and not on_a_cluster and 0 < (left := len(items) % threads()) <= width // 2:
+        rounds = items[:-left], items[-left:]
+        return [outcome for some in rounds for outcome in each(function, some, label)]
     if alone or (width <= 1 and not on_a_cluster):
         with one_thread():
             return [function(item) for item in track(items, label, len(items))]
@@ -157,27 +162,34 @@ def sequential() -> AbstractContextManager[Any]:
     return joblib.parallel_config("sequential", n_jobs=1)
 
 
+def gains_from_threads(estimator: Any, rows: int) -> bool:
+    """Whether its fit does, also beside other fits."""
+    own = traits.of_learner(estimator)
+    return bool(own.fits_on) and not own.shares_threads and rows >= FEWEST_ROWS_FOR_THREADS
+
+
 @contextmanager
 def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     """Within this, `estimator.fit` has this thread's cores, if its result stays the same."""
-    learner = getattr(estimator, "regressor", estimator)  # inside a transformed target
-    way = traits.of(learner).fits_on if threads() > 1 else None
-    if way == "joblib":
+    own = traits.of_learner(estimator)
+    if threads() > 1 and own.fits_on == "joblib":
         with joblib.parallel_config("threading", n_jobs=threads()):
             yield
-    elif way == "openmp" and rows >= FEWEST_ROWS_FOR_OPENMP:
+    elif threads() == 1 or not own.fits_on or rows < FEWEST_ROWS_FOR_THREADS:
+        yield
+    elif own.fits_on == "openmp":
         with _thread_pools(len(sys.modules)).limit(limits=threads(), user_api="openmp"):
             yield
-    # LightGBM keeps one count of threads for the whole process, so no other fit may be running.
-    elif way == "n_jobs" and rows >= FEWEST_ROWS_FOR_OPENMP and _share.get() is None:
-        learner.set_params(n_jobs=threads())
+    elif own.shares_threads and _share.get() is not None:  # other fits are running
+        yield
+    else:
+        option, learner = str(own.fits_on), getattr(estimator, "regressor", estimator)
+        _compat.set_option(learner, option, threads())
         try:
             yield
-        finally:
+        finally:  # so that what is saved does not depend on the machine
             for one in learner, getattr(estimator, "regressor_", learner):
-                one.set_params(n_jobs=1)
-    else:
-        yield
+                _compat.set_option(one, option, 1)
 
 
 def in_parts(estimator: Any, predict: Callable[[Any], Outcome], inputs: Any) -> list[Outcome]:

@@ -15,7 +15,8 @@ class Traits:
     shares_generator: bool = False  # liblinear and libsvm have one for all threads
     runs_alone: bool = False  # it uses every core, and a global seed
     # How its fit takes more threads. Only for those whose result is the same on any number.
-    fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
+    fits_on: Literal["joblib", "openmp", "n_jobs", "thread_count"] | None = None
+    shares_threads: bool = False  # LightGBM keeps one count of them for the whole process
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
     reads_by_row: bool = False  # it fits sooner where a row's values lie together
     tries_every_split: bool = False  # of every column, wherever it stands; so they can be paired
@@ -38,15 +39,21 @@ _LIGHTGBM = Traits(
     predicts_likeliest=True,
     predicts_slowly=True,
     fits_on="n_jobs",
+    shares_threads=True,
     most_categories=10_000,
     plain_names=True,
     defaults={"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
 )
 _XGBOOST = Traits(
-    plain_names=True, most_categories=10_000, defaults={"n_jobs": 1, "enable_categorical": True}
+    fits_on="n_jobs",
+    plain_names=True,
+    most_categories=10_000,
+    defaults={"n_jobs": 1, "enable_categorical": True},
 )
 _CATBOOST = replace(
-    _LIKELIEST, defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    _LIKELIEST,
+    fits_on="thread_count",
+    defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False},
 )
 
 TRAITS = {
@@ -116,7 +123,7 @@ def of(estimator: Any) -> Traits:
         return replace(traits, most_rows=5_000)  # with no tree to search, it keeps every distance
     if name == "TSNE" and options["method"] == "exact":
         return replace(traits, most_rows=1_000)
-    if traits.fits_on == "n_jobs" and not _same_on_any_threads(options):
+    if traits.fits_on in traits.defaults and not _same_on_any_threads(options, traits):
         return replace(traits, fits_on=None)
     if traits.tries_every_split and not _takes_columns_alike(options):
         return replace(traits, tries_every_split=False)
@@ -140,11 +147,13 @@ def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:
     return smooth and all(boosting[name] == value for name, value in usual.items())
 
 
-def _same_on_any_threads(lightgbm: Mapping[str, Any]) -> bool:
-    """Its sums keep their order only if told to, and GOSS samples thread by thread."""
-    needed = {"n_jobs": 1, "deterministic": True, "force_col_wise": True, "boosting_type": "gbdt"}
-    varying = {"data_sample_strategy", "linear_tree"}
-    return needed.items() <= lightgbm.items() and not varying & lightgbm.keys()
+def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
+    """Sums keep their order under our defaults. GOSS and linear boosters go thread by thread."""
+    needed = {"deterministic", "force_col_wise", str(traits.fits_on)} & traits.defaults.keys()
+    kind = booster.get("boosting_type") or booster.get("booster") or "gbdt"
+    varying = {"data_sample_strategy", "linear_tree"} & booster.keys()
+    as_ours = all(booster.get(name) == traits.defaults[name] for name in needed)
+    return as_ours and kind in ("gbdt", "gbtree") and not varying
 
 
 def parts(estimator: Any) -> Iterator[Any]:
@@ -156,6 +165,15 @@ def parts(estimator: Any) -> Iterator[Any]:
 
 def runs_alone(estimator: Any) -> bool:
     return any(of(part).runs_alone for part in parts(estimator))
+
+
+def names_one_that_runs_alone(written: Any) -> bool:
+    """The same of YAML, for which no library need be loaded."""
+    if isinstance(written, Mapping):
+        written = [*written, *written.values()]
+    if isinstance(written, list):
+        return any(map(names_one_that_runs_alone, written))
+    return isinstance(written, str) and named(written).runs_alone
 
 
 def refuse_too_many(estimator: Any, rows: int, otherwise: str, at: str = "") -> None:

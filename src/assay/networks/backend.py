@@ -27,6 +27,7 @@ _NOISE = re.compile(
     r"|failed call to cuInit.*(\(303\)|NO_DEVICE)"
     r"|^=== Source Location Trace|^external/\S+:\d+$|^$"
 )
+_MOST_ISA = "ONEDNN_MAX_CPU_ISA"  # keeps oneDNN to older instructions
 _SEEDING = threading.RLock()
 
 
@@ -148,8 +149,11 @@ def mixed_precision() -> str:
     if device() == "CPU":
         # Without both the instructions and oneDNN, bfloat16 is emulated and many times slower.
         with_onednn = on_tensorflow() and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+        allowed = re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", os.getenv(_MOST_ISA, "ALL").upper())
         about = Path("/proc/cpuinfo")
-        helps = with_onednn and about.exists() and "avx512_bf16" in about.read_text()
+        helps = (
+            with_onednn and bool(allowed) and about.exists() and "avx512_bf16" in about.read_text()
+        )
     elif on_tensorflow():
         helps = _tensorflow_gpus()[0].get("compute_capability", (0, 0)) >= (8, 0)
     elif device().startswith("GPU"):

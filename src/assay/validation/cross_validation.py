@@ -139,19 +139,24 @@ _Fit = tuple[Outputs, dict[str, float]] | Mistake
 def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
     """For each estimator, its fit in each fold."""
     alone = any(map(runs_alone, estimators))
+    each = partial(parallel.each, label="fitting folds", alone=alone)
+    threaded = [parallel.gains_from_threads(one, len(folds[0].train)) for one in estimators]
     if len(estimators) == 1:
         tasks = [(job, fold, estimators[0]) for fold in folds]
-        return [parallel.each(_prepare_and_fit, tasks, "fitting folds", alone=alone)]
+        return [each(_prepare_and_fit, tasks, threaded=threaded[0])]
     fits: list[list[_Fit]] = [[] for _ in estimators]
     # Ensembles go first, so that no core is left with one of them at the end.
     order = sorted(
         range(len(fits)), key=lambda index: not hasattr(estimators[index], "n_estimators")
     )
     for ready in _prepared_in_batches(job, folds):
-        batch = [(rows, estimators[index], job.train_scorer) for index in order for rows in ready]
-        done = iter(parallel.each(_fit, batch, "fitting folds", alone=alone))
-        for index in order:
-            fits[index] += islice(done, len(ready))
+        # Among quick fits, those that could use many cores would each be left with one.
+        for kind in True, False:
+            some = [index for index in order if threaded[index] == kind]
+            batch = [(rows, estimators[at], job.train_scorer) for at in some for rows in ready]
+            done = iter(each(_fit, batch, threaded=kind))
+            for index in some:
+                fits[index] += islice(done, len(ready))
     return fits
 
 

@@ -166,9 +166,7 @@ def test_bins_are_dense_in_any_step(run, table):
 
 
 @pytest.mark.parametrize("last", ["fit: {model: LogisticRegression}", "cluster: {k: 2}"])
-def test_a_stage_is_fitted_once_for_later_stages_and_the_model(
-    run, monkeypatch, last
-):
+def test_a_stage_is_fitted_once_for_later_stages_and_the_model(run, monkeypatch, last):
     fitted_on, fit = [], SimpleImputer.fit
     monkeypatch.setattr(
         SimpleImputer, "fit", lambda self, X, y=None: fitted_on.append(len(X)) or fit(self, X, y)

@@ -74,8 +74,9 @@ def explain(
     assert model is not None
     made, rows = folds.of(sampled), sampled.labelled
     measure = partial(_losses, sampled, model, Units.of(sampled, rows), score, repeats)
-    alone = runs_alone(model.estimator)
-    losses = pd.DataFrame(parallel.each(measure, [*enumerate(made)], "shuffling", alone=alone))
+    how = {"alone": runs_alone(model.estimator)}
+    how["threaded"] = parallel.gains_from_threads(model.estimator, len(made[0].train))
+    losses = pd.DataFrame(parallel.each(measure, [*enumerate(made)], "shuffling", **how))
     if losses.isna().all(axis=None):
         raise Mistake(f"{model.name} has no {score} on these folds.", at=("score",))
     table = pd.DataFrame({"importance": losses.mean(), "std": losses.std()}).rename_axis("column")

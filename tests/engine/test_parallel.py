@@ -10,7 +10,7 @@ import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
 
-from assay.data import rows
+from assay.data import rows, threads
 from assay.engine import estimators, parallel, traits
 
 RANDOM = np.random.default_rng(0)
@@ -97,7 +97,7 @@ def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_lar
 def test_reading_keeps_to_the_jobs(run, monkeypatch):
     sizes = []
     monkeypatch.setattr(rows, "BLOCK_BYTES", 1000)
-    monkeypatch.setattr(rows, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
+    monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
     np.savetxt("x.csv", X, delimiter=",", header="a,b,c,d,e,f", comments="")
     run({"data": "x.csv", "steps": ["profile"]}, jobs=1)
     assert set(sizes) == {1}

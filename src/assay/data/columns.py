@@ -17,6 +17,7 @@ from assay.data import rows as text_rows
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import MARKERS
 from assay.data.rows import Rows
+from assay.data.threads import in_threads
 
 FEW_VALUES = 100  # so few numbers may be classes, whose spelling matters
 _SELDOM = 0.92  # the share of a sample that is distinct, where there are thousands of values
@@ -75,7 +76,7 @@ def _read(rows: Rows, guesses: Mapping[int, _Numbers | None]) -> dict[int, Any]:
     size = text_rows.BLOCK_BYTES * len(rows) // (rows.ends[-1] - rows.starts[0] + 1)
     size = max(size, _FEWEST_ROWS)
     parts = [rows.only(slice(start, start + size)) for start in range(0, len(rows), size)]
-    blocks = text_rows.in_threads(lambda part: _read_block(part, guesses), parts)
+    blocks = list(in_threads(lambda part: _read_block(part, guesses), parts))
     return {at: _joined([block.pop(at) for block in blocks]) for at in guesses}
 
 

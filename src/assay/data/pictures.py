@@ -6,7 +6,7 @@ import statistics
 import struct
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.arrays import Array
+from assay.data.threads import in_threads
 from assay.errors import Mistake
 from assay.progress import track
 
@@ -31,6 +32,7 @@ SUFFIXES = (*(f".{name.lower()}" for name in FORMATS), ".jpg", ".jfif", ".tif", 
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
 _ORIENTATION = 0x0112
 _SAMPLE = 200
+_PIXELS_FOR_THREADS, _MOST_THREADS = 20_000, 16
 _LEVELS_SAMPLE = 2_000_000  # pixels
 
 
@@ -46,10 +48,18 @@ def read_images(
         raise Mistake(f"Image files give 1 or 3 channels, and this needs {channels}.")
     refuse_too_many(len(files) * math.prod(shape), "Give a smaller `size`, as in {size: 64}.")
     pixels = np.empty((len(files), height * width * channels), np.uint8)
-    decode = _Decoder((width, height), "L" if channels == 1 else "RGB", levels)
-    for start in track(range(0, len(files), 100), "images", math.ceil(len(files) / 100)):
-        for row, file in enumerate(files[start : start + 100], start):
-            pixels[row] = np.frombuffer(decode(file), np.uint8)
+
+    def read(rows: range) -> None:
+        decode = _Decoder((width, height), "L" if channels == 1 else "RGB", levels)
+        for row in rows:
+            pixels[row] = np.frombuffer(decode(files[row]), np.uint8)
+
+    # Small files are mostly the interpreter's work, at which threads only hinder each other.
+    are_large = len(files) > 0 and math.prod(_header(files[0])[:2]) >= _PIXELS_FOR_THREADS
+    size, threads = (10, _MOST_THREADS) if are_large else (1000, 1)
+    parts = [range(len(files))[start : start + size] for start in range(0, len(files), size)]
+    with _size_unwarned():  # here too, since threads put back each other's filters
+        list(track(in_threads(read, parts, threads), "images", len(parts)))
     return pixels.reshape(len(files), height, width, channels)
 
 
@@ -145,10 +155,7 @@ def _opened(file: File) -> Iterator["Image"]:
     import PIL.Image
 
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning),
-            PIL.Image.open(file, formats=FORMATS) as image,
-        ):
+        with _size_unwarned(), PIL.Image.open(file, formats=FORMATS) as image:
             if math.prod(image.size) > MAX_PIXELS:
                 raise ValueError(f"it is over the limit of {MAX_PIXELS:,} pixels")
             yield image
@@ -156,6 +163,13 @@ def _opened(file: File) -> Iterator["Image"]:
         reason = str(error).replace(repr(str(file)), "").strip(" :.")
         message = f"The image {file} cannot be read ({reason}). Replace or remove it."
         raise Mistake(message) from error
+
+
+def _size_unwarned() -> AbstractContextManager[None]:
+    """`MAX_PIXELS` is the limit, not Pillow's."""
+    from PIL.Image import DecompressionBombWarning
+
+    return warnings.catch_warnings(action="ignore", category=DecompressionBombWarning)
 
 
 def _header(file: File) -> tuple[int, int, bool]:

@@ -3,25 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from assay import _compat
 from assay.arrays import Array
 from assay.data.limits import refuse_too_many
+from assay.data.threads import in_threads
 from assay.errors import Mistake
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 BLOCK_BYTES = 4_000_000  # are worked on at a time, so that the working copies stay small
-MOST_THREADS = 4  # more would queue for the interpreter
 NEWLINE, QUOTE = b'\n"'
 _SAMPLE = 100
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 @dataclass(frozen=True)
@@ -84,20 +81,6 @@ class Rows:
         blank = np.zeros(len(self), bool)
         blank[maybe] = [not text.decode().lstrip(nothing) for text in self.only(maybe).texts()]
         return blank
-
-
-def in_threads(function: Callable[[_In], _Out], blocks: Sequence[_In]) -> list[_Out]:
-    """NumPy and pandas' parser let other threads run meanwhile."""
-    if len(blocks) < 2:
-        return list(map(function, blocks))
-    import joblib
-
-    jobs = joblib.parallel.get_active_backend()[1] or 0  # of the run, if there is one
-    pool = ThreadPoolExecutor(min(MOST_THREADS, jobs if jobs > 0 else joblib.cpu_count()))
-    try:
-        return list(pool.map(function, blocks))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def with_plain_lines(content: bytes) -> bytes:
@@ -174,7 +157,7 @@ def _scanned(content: bytes, separator: str) -> Rows | None:
         lines = np.searchsorted(np.flatnonzero(data == NEWLINE), ends[last])
         return ends[last] + span.start, np.diff(last, prepend=-1), np.diff(lines, prepend=-1)
 
-    found = in_threads(scan, list(_blocks(content)))
+    found = list(in_threads(scan, list(_blocks(content))))
     parts = [part for part in found if part is not None]
     if len(parts) < len(found):
         return None

@@ -22,7 +22,7 @@ PIPELINE, MANIFEST, NETWORK = "pipeline.skops", "model.json", "network.keras"
 INPUTS = "inputs.json"
 _MAKE_PREDICTIONS = ("assay", "scikit-learn", "numpy", "scipy", "pandas")
 _PLAIN_TYPE = re.compile(  # skops trusts these itself
-    r"builtins\.(str|int|float|bool|list|tuple|dict|set|slice)"
+    r"builtins\.(str|bytes|int|float|bool|list|tuple|dict|set|slice)"
     r"|numpy\.(ndarray|bool|str_|(u?int|float)\d+|random\.\w+\.(Generator|RandomState))"
 )
 _RUN_NETWORKS = ("keras", "tensorflow", "jax")

@@ -64,14 +64,19 @@ def of_classes(
 
 
 def of_ranking(is_positive: Array, confidence: Array, weights: Array) -> dict[str, Array]:
-    levels, level = np.unique(-confidence, return_inverse=True)
-    hits = _totals(level, weights * is_positive, len(levels))
-    alarms = _totals(level, weights * ~is_positive, len(levels))
-    found, raised = hits.cumsum(axis=1), alarms.cumsum(axis=1)
+    # Only at a positive row's confidence does a score change. Each such level has three slots:
+    # for the negative rows above it, for those at it, and for the positive ones at it.
+    levels = np.unique(np.append(-confidence[is_positive], np.inf))
+    level = np.searchsorted(levels[:-1], -confidence)
+    slots = 3 * level + (levels[level] == -confidence) + is_positive
+    totals = _totals(slots, weights, 3 * len(levels))
+    above, tied, hits = totals[:, ::3], totals[:, 1::3], totals[:, 2::3]
+    found, raised = hits.cumsum(axis=1), (above + tied).cumsum(axis=1)
     positives, negatives = found[:, -1], raised[:, -1]
     precision = np.nan_to_num(_ratio(found, found + raised))
+    outranked = negatives[:, None] - raised + tied / 2
     return {
-        "roc_auc": _ratio((alarms * (found - hits / 2)).sum(axis=1), positives * negatives),
+        "roc_auc": _ratio((hits * outranked).sum(axis=1), positives * negatives),
         "average_precision": _ratio((hits * precision).sum(axis=1), positives),
     }
 

@@ -151,7 +151,7 @@ def render(title: str, draw: Callable[["Figure"], None], paper: Paper) -> bytes:
         canvas: Any = figure.canvas
         canvas.draw()  # savefig would draw it all twice
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    image.convert("RGB").save(file, "png", compress_level=3, dpi=(paper.dpi, paper.dpi))
+    image.convert("RGB").save(file, "png", compress_level=2, dpi=(paper.dpi, paper.dpi))
     return file.getvalue()
 
 

@@ -22,6 +22,7 @@ from assay.text import count, number
 
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
 FLOAT32_FROM_ROWS, PROCESSES_FROM_ROWS = 20_000, 50_000
+THREADS_FROM_VALUES = 10_000  # a smaller fit is mostly the interpreter's work
 MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
 
 
@@ -77,13 +78,18 @@ def distinct_rows(points: Array, up_to: int) -> int:
 
 
 def cluster_each(points: Array, candidates: list[Any], seed: int) -> list[Clustering]:
-    hungry = traits.of(candidates[0]).most_rows is not None  # two at once would double the memory
     # The slowest fits go first, so that no core is left with one of them at the end.
-    how = {"alone": hungry, "processes": not hungry and len(points) >= PROCESSES_FROM_ROWS}
-    fits = parallel.each(partial(fit, points), candidates[::-1], "clustering", **how)[::-1]
+    fits = fit_each(points, candidates[::-1], "clustering")[::-1]
     numbered = [cluster_metrics.renumbered(labels) for _, labels, _ in fits]
     by_row = silhouettes(points, numbered, parallel.threads(), seed)
     return [Clustering(*one, values) for one, values in zip(fits, by_row, strict=True)]
+
+
+def fit_each(points: Array, unfitted: list[Any], label: str) -> list[tuple[Any, Array, float]]:
+    hungry = traits.of(unfitted[0]).most_rows is not None  # two at once would double the memory
+    alone = hungry or points.size < THREADS_FROM_VALUES
+    processes = len(points) >= PROCESSES_FROM_ROWS
+    return parallel.each(partial(fit, points), unfitted, label, alone=alone, processes=processes)
 
 
 def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from assay.arrays import Array
 from assay.data.dataset import fingerprint, kind_of
 from assay.data.ordering import in_reading_order
-from assay.engine import parallel, traits
+from assay.engine import traits
 from assay.engine.labels import as_labels
 from assay.engine.result import Result, Table
 from assay.engine.state import State
@@ -249,7 +249,7 @@ def stability(found: Found, seeds: int) -> Result:
     states = [(estimator.random_state + n) % 2**32 for n in range(0 if sample else 1, seeds)]
     others = [clone(estimator).set_params(random_state=one) for one in states]
     with warnings.catch_warnings(action="ignore"):  # they would be taken for the real fit's
-        fits = parallel.each(partial(fitting.fit, found.points[rows]), others, "other seeds")
+        fits = fitting.fit_each(found.points[rows], others, "other seeds")
     labelings = [labels for _, labels, _ in fits]
     if not sample:
         labelings.insert(0, found.labels)

@@ -37,8 +37,8 @@ lint: $(EVERYTHING) ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(EVERYTHING) ## Time assay against its rivals: DATA=folder [JOBS="iris explore"]
-	$(BIN)/python benchmarks/bench.py --data "$(DATA)" $(JOBS)
+bench: $(EVERYTHING) ## Time assay against its rivals: DATA=folder [JOBS="iris explore"] [AVX2=1]
+	$(BIN)/python benchmarks/bench.py --data "$(DATA)" $(if $(AVX2),--avx2) $(JOBS)
 
 bench-sizes: $(EVERYTHING) ## Time each interface, each experiment and large inputs: DATA=folder
 	$(BIN)/python benchmarks/sizes.py --data "$(DATA)" $(JOBS)

@@ -2,14 +2,17 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import first_model
+import joblib
 import workspace
 from timing import ASSAY, BIN, Timing, heading, row, timed
 
@@ -26,6 +29,7 @@ IRIS = "kmeans.py iris.csv species 9"
 PROFILE = "auto_mpg_eda " + " ".join(
     f"{step}.enabled=false" for step in ("correlate", "trends", "pairs", "category_codes")
 )
+BEST_SECONDS_ON_A_GPU = 25
 WEATHER = "data=weatherAUS.csv target=MaxTemp"
 
 
@@ -199,6 +203,21 @@ def boosting() -> None:
     report("`predict`, 711,000 rows", "plain script", *times, 2)
 
 
+def cores() -> None:
+    """The goals for a large machine. The first holds on any number of cores."""
+    file, count = workspace.longer_weather(10), joblib.cpu_count()
+    job = f"`impute`, `encode` and boosting, 1.4 million rows, {count} cores"
+    ours = f"{HERE / 'boosting.yaml'} data={file} impute.enabled=true"
+    run(Race(job, ours, f"imputed.py {file} RainTomorrow", 1, "bare calls", 1, within=0.01))
+    if count < 16:
+        print("`kmeans_weather` on 16 cores: not measured, as there are fewer.", file=sys.stderr)
+        return
+    study = [ASSAY, "run", "kmeans_weather", "data=weatherAUS.csv", "--no-cache", "--jobs"]
+    report(
+        "`kmeans_weather` on 16 cores", "itself on 2", *in_turn([[*study, 16], [*study, 2]], 3), 3
+    )
+
+
 def again() -> None:
     """The ways of running the iris study once more."""
     sweep = "sweep.cluster.k=[2,3,4,5]", "sweep.scale.method=[zscore,range]", "--no-cache"
@@ -240,20 +259,38 @@ def start() -> None:
 
 
 def cnn() -> None:
-    """Nothing comes from the cache, so each run decodes the images too."""
+    fast = [("cnn_cifar10_fast", seed, 0, 5) for seed in range(3)]
+    networks([*fast, ("cnn_cifar10_best", 0, 0.87, 1 / 8)])
+
+
+def gpu() -> None:
+    """With JAX on both sides. The goal for the best network is in seconds, on an H100."""
+    with patch.dict(os.environ, KERAS_BACKEND="jax"):
+        found = timed([sys.executable, "-c", "import jax; print(jax.default_backend())"])
+        if found.last_line != "gpu":
+            print("Networks on a GPU: not measured, as JAX finds none.", file=sys.stderr)
+            return
+        networks([("cnn_cifar10", 0, 0.6, 2), ("cnn_cifar10_best", 0, 0.87, None)])
+
+
+def networks(races: list[tuple[str, int, float, float | None]]) -> None:
+    """Each has a seed, a least accuracy (0 for the script's) and a goal. Nothing is cached."""
     workspace.unpack_cifar()
     script = timed(rival_command("cnn.py cifar"), watch_every=0.25)
     classroom = json.loads(script.last_line)["evaluate.accuracy"]
-    races = [("cnn_cifar10_fast", seed, classroom, 5) for seed in range(3)]
-    for name, seed, least, goal in [*races, ("cnn_cifar10_best", 0, 0.87, 1 / 8)]:
+    for name, seed, least, goal in races:
         ours = timed([ASSAY, "run", name, "data=cifar", f"seed={seed}", "--no-cache"], 0.25)
         accuracy = assay.load(ours.last_line).metrics["evaluate"]["accuracy"]
-        job = f"`{name}`, seed {seed}: {accuracy:.1%}" + " (too low)" * (accuracy < least)
-        report(job, f"plain script: {classroom:.1%}", ours, script, goal)
+        too_low = " (too low)" if accuracy < (least or classroom) else ""
+        job, rival = (
+            f"`{name}`, seed {seed}: {accuracy:.1%}{too_low}",
+            f"plain script: {classroom:.1%}",
+        )
+        report(job, rival, ours, script, goal or script.seconds / BEST_SECONDS_ON_A_GPU)
 
 
 if __name__ == "__main__":
-    others = {job.__name__: job for job in (boosting, again, start, cnn)}
+    others = {job.__name__: job for job in (boosting, cores, again, start, cnn, gpu)}
     others["first"] = lambda: first_model.first_model(
         rival_command
     )  # last, with a table of its own

@@ -4,6 +4,7 @@ data: weather_aus
 target: RainTomorrow
 steps:
   - split
+  - impute: {enabled: false}
   - encode
   - fit: {model: HistGradientBoostingClassifier}
   - evaluate

@@ -12,6 +12,13 @@ import numpy as np
 import pandas as pd
 
 FILES = "iris.csv wine.csv auto-mpg.csv weatherAUS.csv.zip cifar10-jpeg.tar.gz olivetti_faces.npz"
+# These keep oneDNN, OpenBLAS, NumPy and XLA to what a processor without AVX-512 has.
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4,AVX512_ICL,AVX512_SPR",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
 
 
 @contextmanager
@@ -20,6 +27,7 @@ def entered(about: str, choices: Iterable[str]) -> Iterator[list[str]]:
     parser = argparse.ArgumentParser(description=about)
     parser.add_argument("--data", required=True, type=Path, help=f"a folder with {FILES}")
     parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(choices)}; by default all")
+    parser.add_argument("--avx2", action="store_true", help="leave AVX-512 unused, on both sides")
     given = parser.parse_args()
     data = given.data.resolve()
     if absent := [name for name in FILES.split() if not (data / name).is_file()]:
@@ -32,6 +40,7 @@ def entered(about: str, choices: Iterable[str]) -> Iterator[list[str]]:
             "ASSAY_CACHE": f"{folder}/cache",
             "MPLBACKEND": "Agg",
         }
+        os.environ |= AVX2 if given.avx2 else {}
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         for name in FILES.split():
             Path(name).symlink_to(data / name)

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 
 from assay.data import rows, threads
 from assay.engine import estimators, parallel, traits
+from assay.estimators import blend
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(1200, 6)).round(1)  # rounded, so that neighbours and splits tie
@@ -23,6 +24,7 @@ THREADED = [name for name, one in traits.TRAITS.items() if one.fits_on or one.pr
 def small_is_large(monkeypatch):
     monkeypatch.setattr(parallel, "FEWEST_ROWS_FOR_THREADS", 0)
     monkeypatch.setattr(parallel, "FEWEST_ROWS_IN_A_PART", 100)
+    monkeypatch.setattr(blend, "MOST_ROWS", 1000)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # or scikit-learn takes no more than the machine has
 
 

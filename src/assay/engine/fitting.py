@@ -70,7 +70,8 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
-    if traits.of_learner(estimator).reads_by_row:
+    copied_anyway = inner_splits.share_held_out(estimator, y, units)
+    if traits.of_learner(estimator).reads_by_row and not copied_anyway:
         inputs = row_major(inputs)
     with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):

@@ -84,8 +84,7 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
 def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep the units whole."""
     learner = _learner(estimator)
-    share = stopping_share(learner, len(y))
-    if units is None or units.kind == "rows" or not share:
+    if units is None or not (share := share_held_out(estimator, y, units)):
         with following(estimator, y, units) as metadata:
             return estimator.fit(inputs, y, **metadata)
     if learner is estimator:
@@ -96,6 +95,11 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
     transformed = estimator.transformer_.transform(y[:, None]).ravel()
     estimator.regressor_ = fit(clone(learner), inputs, transformed, units)
     return estimator
+
+
+def share_held_out(estimator: Any, y: Array, units: Units | None) -> float:
+    """Of the rows, by `fit` for early stopping; 0 where the estimator can be left to itself."""
+    return stopping_share(_learner(estimator), len(y)) if units and units.kind != "rows" else 0
 
 
 def refuse_what_cannot_follow(estimator: Any, how: str) -> None:

@@ -3,12 +3,13 @@
 `assay export` prints this file into scripts, so it imports nothing from assay.
 """
 
+import threading
 import warnings
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from scipy import optimize, sparse, special
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
@@ -123,7 +124,9 @@ class BlendMember(BaseEstimator):
         self.setting = setting
         self.random_state = random_state
 
-    def fit(self, columns: BlendColumns, rows: Any, y: Any, stop_on: Any = None) -> Self:
+    def fit(
+        self, columns: BlendColumns, rows: Any, y: Any, stop_on: Any = None, threads: int = 1
+    ) -> Self:
         """With `stop_on`, some rows and their target, a booster stops when it gains no more."""
         self.kind_ = self.name.removeprefix("log_")
         if self.kind_ not in BOOSTERS and len(y) > MOST_ROWS:
@@ -163,7 +166,8 @@ class BlendMember(BaseEstimator):
             known = np.isin(stop_on[1], self.seen_) if self.n_classes else slice(None)
             watched = self._inputs(columns, stop_on[0])[known], self._target(stop_on[1][known])
             stop_on = watched if len(watched[1]) else None
-        self._boost(inputs, y, stop_on, sorted(set(range(len(columns.known_))) - {*columns.large_}))
+        few = sorted(set(range(len(columns.known_))) - {*columns.large_})
+        self._boost(inputs, y, stop_on, few, threads)
         return self
 
     def _target(self, y: Any) -> Any:
@@ -207,7 +211,9 @@ class BlendMember(BaseEstimator):
             random_state=self.random_state,
         )
 
-    def _boost(self, inputs: Any, y: Any, stop_on: Any, categorical: list[int]) -> None:
+    def _boost(
+        self, inputs: Any, y: Any, stop_on: Any, categorical: list[int], threads: int
+    ) -> None:
         options = BOOSTERS[self.kind_] | {"min_data_in_leaf": int(np.clip(len(y) // 100, 2, 10))}
         if len(y) > 20_000:
             options["num_leaves"] *= 2
@@ -220,7 +226,8 @@ class BlendMember(BaseEstimator):
             options.update(objective="binary")
         elif self.n_classes:
             options.update(objective="multiclass", num_class=len(self.seen_), max_delta_step=5)
-        options.update(seed=self.random_state or 0, num_threads=1, force_col_wise=True, verbose=-1)
+        options.update(seed=self.random_state or 0, num_threads=threads, verbose=-1)
+        options.update(deterministic=True, force_col_wise=True)  # the same on any threads
         options.update(early_stopping_round=20 if stop_on else 0)
         train = lightgbm.Dataset(inputs, y, categorical_feature=categorical)
         train.set_init_score(self._start(inputs))
@@ -306,9 +313,16 @@ class _Blend(BaseEstimator):
         if not self.members and not self.columns_.numeric_:
             names = [name for name in names if not name.endswith("splines")]
         self.chosen_ = self.chosen or self._choose(rows, y, n_classes, names)
-        self.members_ = Parallel(prefer="threads")(
-            delayed(BlendMember(name, n_classes, one, self.random_state).fit)(columns, rows, y)
+        # On many rows the members take turns with all cores. LightGBM keeps one count of threads
+        # for the whole process, so that is only for a fit with no other beside it.
+        in_turn = len(y) > MOST_ROWS and threading.current_thread() is threading.main_thread()
+        threads = effective_n_jobs(None) if in_turn else 1
+        members = (
+            BlendMember(name, n_classes, one, self.random_state)
             for name, (_, one) in self.chosen_.items()
+        )
+        self.members_ = Parallel(1 if in_turn else None, prefer="threads")(
+            delayed(member.fit)(columns, rows, y, threads=threads) for member in members
         )
         return self
 

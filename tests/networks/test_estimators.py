@@ -160,7 +160,16 @@ def test_the_time_left_goes_by_the_pace_since_the_first_look(monkeypatch):
     assert told == ["", "3.3 h", "15 min", "10 s"]
 
 
+def test_batches_that_go_together_teach_what_they_would_one_by_one(monkeypatch):
+    together = network(epochs=2, batch_size=3).fit(X, Y)
+    monkeypatch.setattr(training, "VALUES_AT_A_TIME", 1)
+    apart = network(epochs=2, batch_size=3).fit(X, Y)
+    assert together.history_ == apart.history_
+    assert np.array_equal(together.predict_proba(X), apart.predict_proba(X))
+
+
 def test_the_time_left_is_shown_within_an_epoch(monkeypatch):
+    monkeypatch.setattr(training, "VALUES_AT_A_TIME", 1)
     monkeypatch.setattr(training, "SECONDS_BETWEEN_LOOKS", 0)
     details, heard_by = [], progress.Listener()
     heard_by.advance = lambda label, done, total, detail="": details.append(detail)

@@ -16,12 +16,17 @@ from assay.arrays import Array
 from assay.networks.backend import compiled, load_keras, on_jax, on_tensorflow, repeatable
 
 _VALUES_PER_PASS = 400_000  # so that a batch stays in the processor's cache
-Feed = tuple[Any, ...]
-Epoch = Callable[[Iterable[Feed]], Iterator[dict[str, Any]]]
+# Arrays with an entry for each of some batches, and how many of those count. The arrays are of one
+# length, so that nothing is compiled twice.
+Feed = tuple[tuple[Array, ...], Any]
+Epoch = Callable[[list[Any], Iterable[Feed]], Iterator[dict[str, Any]]]
 
 
 def learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
-    """A function that learns from `batch_of(*feed)` for each feed, and yields the scores so far."""
+    """A function of what stays on the device and of feeds, which yields the scores after each feed.
+
+    It learns from `batch_of(*resident, *entries)` for each batch's entries.
+    """
     network.optimizer.build(network.trainable_weights)
     # The metrics make their variables when first used. In a compiled step, JAX cannot have that,
     # and TensorFlow would trace it twice.
@@ -30,8 +35,18 @@ def learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
     network.compute_metrics(None, y, outputs)
     if on_jax():
         return _stateless_learner(network, batch_of)
-    step = compiled(lambda *feed: network.train_step(batch_of(*feed)))
-    return lambda feeds: (step(*feed) for feed in feeds)
+
+    def steps(resident: list[Any], feed: tuple[Any, ...], count: Any) -> dict[str, Any]:
+        def step(at: Any) -> tuple[Any]:
+            network.train_step(batch_of(*resident, *(entries[at] for entries in feed)))
+            return (at + 1,)
+
+        ops = load_keras().ops
+        ops.while_loop(lambda at: at < count, step, (0,))
+        return network.get_metrics_result()
+
+    run = compiled(steps)
+    return lambda resident, feeds: (run(resident, *feed) for feed in feeds)
 
 
 def _stateless_learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
@@ -41,10 +56,11 @@ def _stateless_learner(network: Any, batch_of: Callable[..., Any]) -> Epoch:
     groups = [network.trainable_variables, network.non_trainable_variables]
     groups += [network.optimizer.variables, network.metrics_variables]
 
-    def epoch(feeds: Iterable[Feed]) -> Iterator[dict[str, Any]]:
+    def epoch(resident: list[Any], feeds: Iterable[Feed]) -> Iterator[dict[str, Any]]:
         state = tuple([variable.value for variable in group] for group in groups)
-        for feed in feeds:
-            scores, state = step(state, *feed)
+        for feed, count in feeds:
+            for at in range(count):  # a call costs JAX too little for a compiled loop to pay
+                scores, state = step(state, *resident, *(entries[at] for entries in feed))
             yield scores
         for group, values in zip(groups, state, strict=True):
             for variable, value in zip(group, values, strict=True):

@@ -28,6 +28,7 @@ from assay.text import number
 SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to save
 # Below this many values in a batch, casting takes longer than mixed precision saves.
 _MIXED_FROM = 100_000
+VALUES_AT_A_TIME = 400_000  # small batches go together, since a call takes longer than they do
 SECONDS_BETWEEN_LOOKS = 0.5  # at the loss, for which the device has to finish its work
 MOST_VALUES_ON_A_GPU = 400_000_000  # beyond this, the rows are sent batch by batch
 
@@ -118,6 +119,7 @@ class Fitting:
         self.held_inputs, self.held_targets = held
         self.size = min(settings.batch_size, len(self.rows))
         self.steps = math.ceil(len(self.rows) / self.size)
+        self.at_a_time = int(np.clip(VALUES_AT_A_TIME // (self.size * inputs[0].size), 1, 32))
         self.precision = self._precision()
         self.loss = parts.build(settings.loss, "loss")
         self.loss_weight = settings._loss_weight(self.loss, targets[self.rows])
@@ -213,11 +215,18 @@ class Fitting:
 
     def _feeds(self, epoch: int) -> Iterator[passes.Feed]:
         shift, total = self.settings.shift, len(self.inputs)
-        for order in batches.orders(self.rows, total, self.size, shift, self.seed, epoch):
+        orders = np.array([*batches.orders(self.rows, total, self.size, shift, self.seed, epoch)])
+        for start in range(0, self.steps, self.at_a_time):
+            some = orders[start : start + self.at_a_time]
+            count, some = (
+                np.array(len(some), np.int32),
+                np.resize(some, (self.at_a_time, 4, self.size)),
+            )
             if self._on_device:
-                yield *self._on_device, order
+                yield (some,), count
             else:
-                yield self.inputs[order[0]], self.targets[order[0]].astype(np.float32), order
+                rows = some[:, 0]
+                yield (self.inputs[rows], self.targets[rows].astype(np.float32), some), count
 
     def _batch(self, inputs: Any, targets: Any, order: Any) -> tuple[Any, Any, Any]:
         """What Keras learns from. This is part of the compiled step."""
@@ -239,8 +248,9 @@ class Fitting:
         looked = -math.inf
         self.learning.reset_metrics()
         with parts.explaining("The network could not be trained"), backend.repeatable():
-            for done, scores in enumerate(self.learn(self._feeds(epoch)), 1):
+            for calls, scores in enumerate(self.learn(self._on_device, self._feeds(epoch)), 1):
                 if time.monotonic() - looked >= SECONDS_BETWEEN_LOOKS:
+                    done = min(calls * self.at_a_time, self.steps)
                     self._show(epoch, done, self._finite(float(scores["loss"]), epoch))
                     looked = time.monotonic()
         name = self.settings.score_name

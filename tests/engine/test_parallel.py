@@ -10,7 +10,7 @@ import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
 
-from assay.data import rows, threads
+from assay.data import limits, rows, threads
 from assay.engine import estimators, parallel, traits
 from assay.estimators import blend
 
@@ -79,6 +79,15 @@ def test_a_short_last_round_has_the_idle_cores(jobs, tasks, shares):
     with parallel.using(jobs):
         found = parallel.each(lambda n: (n, parallel.threads()), range(tasks), "", threaded=True)
     assert found == list(enumerate(shares))
+
+
+def test_tasks_that_would_not_fit_in_memory_together_take_turns_with_more_threads(monkeypatch):
+    monkeypatch.setattr(limits, "free_memory", lambda: 5e9)
+    with parallel.using(8):
+        shares = partial(parallel.each, lambda _: parallel.threads(), range(8), "")
+        assert [shares(memory=size)[0] for size in (1e8, 2e9, 9e9)] == [1, 4, 8]
+    with parallel.workers(8, None, 20, 2e9) as workers:
+        assert workers.count == joblib.effective_n_jobs(None) == 2
 
 
 def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_large, monkeypatch):

@@ -28,13 +28,16 @@ from assay.results.writer import Failure, RunWriter
 # Workers take about a second to load their libraries, so a small sweep starts in this process.
 MOST_BYTES_HERE = 500_000  # of a file of data
 MOST_SECONDS_HERE = 3  # for the variants that are left, going by the last one
+MEMORY_FOR_A_BYTE = 20  # of its file, in a run that encodes the table and fits a model
 
 
 def run_sweep(study: Study, cache: Cache, options: Options) -> Sweep:
     inputs = Inputs(cache)
     jobs = [Job(experiment, inputs) for _, experiment in study.variants]
+    files = {path for job in jobs for path in job.paths() if path.is_file()}
+    memory = MEMORY_FOR_A_BYTE * max((file.stat().st_size for file in files), default=0)
     with (
-        parallel.workers(options.jobs, options.scheduler, len(jobs)) as workers,
+        parallel.workers(options.jobs, options.scheduler, len(jobs), memory) as workers,
         ExitStack() as stack,
     ):
         sweeper = _Sweeper(jobs, cache, workers, options)
@@ -127,7 +130,7 @@ class _Sweeper:
                 self.paint = None
                 self.shared.clear()  # figures that are still being drawn cannot go to a worker
         # Each is made only as a worker comes free, so that it gets what others have finished.
-        threads = max(1, self.cores // max(len(unknown), 1))
+        threads = max(1, self.cores // max(min(len(unknown), self.workers.count), 1))
         yield from self.workers.run(self.task(number, threads) for number in unknown)
 
     def task(self, number: int, threads: int) -> Callable[[], Outcome]:

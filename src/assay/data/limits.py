@@ -39,6 +39,11 @@ def _refuse_beyond_memory(needed: float) -> None:
         )
 
 
+def room_for(wanted: int, each: float) -> int:
+    """How many of these things, of so many bytes each, can be held at once; at least one."""
+    return wanted if wanted * each <= _SMALL else max(1, min(wanted, int(free_memory() // each)))
+
+
 def free_memory() -> int:
     """The least of what the machine, its container and `ulimit -v` leave."""
     import psutil

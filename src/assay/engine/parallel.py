@@ -22,6 +22,7 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from assay import _compat
+from assay.data.limits import room_for
 from assay.engine import plugins, traits
 from assay.progress import track
 
@@ -54,12 +55,13 @@ def using(jobs: int | None, scheduler: str | None = None) -> AbstractContextMana
 class Workers:
     """Processes for whole runs, which hold the interpreter too much to share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int) -> None:
+        self.count = count
         self._starting: Iterable[None] = ()
 
     def start(self, warm_up: Callable[[], None]) -> None:
         """Have the processes load their libraries, while this one goes on to load the data."""
-        if not _on_a_cluster() and (count := threads()) > 1:
+        if not _on_a_cluster() and (count := self.count) > 1:
             with _processes(count):  # the same processes, but two jobs cannot share one backend
                 run = joblib.Parallel(return_as="generator", batch_size=1)
             self._starting = run([joblib.delayed(warm_up)() for _ in range(count)])
@@ -80,9 +82,11 @@ class Workers:
 
 
 @contextmanager
-def workers(jobs: int | None, scheduler: str | None, most: int) -> Iterator[Workers]:
-    with using(jobs, scheduler) if scheduler else _processes(min(cores(jobs), most)):
-        yield Workers()
+def workers(jobs: int | None, scheduler: str | None, most: int, memory: float) -> Iterator[Workers]:
+    """`memory` is the bytes that each needs."""
+    count = most if scheduler else room_for(min(cores(jobs), most), memory)
+    with using(jobs, scheduler) if scheduler else _processes(count):
+        yield Workers(count)
 
 
 def _processes(count: int) -> AbstractContextManager[Any]:
@@ -98,6 +102,7 @@ def each(
     alone: bool = False,
     processes: bool = False,
     threaded: bool = False,
+    memory: float = 0,
 ) -> list[Outcome]:
     """`function` of each item, in order, under a progress bar. They share the cores evenly.
 
@@ -105,11 +110,12 @@ def each(
         alone: One at a time, for what uses every core or a global seed, as a network does.
         processes: The items take seconds, and hold each other up on many threads of one process.
         threaded: Each gains from threads, so those left over for a last round share all cores.
+        memory: The bytes that each needs. No more run at once than there is room for.
     """
-    on_a_cluster, width = _on_a_cluster(), min(threads(), len(items))
-    if threaded and not on_a_cluster and 0 < (left := len(items) % threads()) <= width // 2:
+    on_a_cluster, width = _on_a_cluster(), room_for(min(threads(), len(items)), memory)
+    if threaded and not on_a_cluster and width and 0 < (left := len(items) % width) <= width // 2:
         rounds = items[:-left], items[-left:]
-        return [outcome for some in rounds for outcome in each(function, some, label)]
+        return [one for some in rounds for one in each(function, some, label, memory=memory)]
     if alone or (width <= 1 and not on_a_cluster):
         with one_thread():
             return [function(item) for item in track(items, label, len(items))]

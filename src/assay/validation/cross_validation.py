@@ -24,6 +24,7 @@ from assay.stats.sampling import sample_of
 from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer
 
 MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
+BYTES_FOR_A_VALUE = 80  # in a fold, with the copies that its recipe and its estimator make
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,8 @@ _Fit = tuple[Outputs, dict[str, float]] | Mistake
 def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
     """For each estimator, its fit in each fold."""
     alone = any(map(runs_alone, estimators))
-    each = partial(parallel.each, label="fitting folds", alone=alone)
+    memory = BYTES_FOR_A_VALUE * job.inputs.size
+    each = partial(parallel.each, label="fitting folds", alone=alone, memory=memory)
     threaded = [parallel.gains_from_threads(one, len(folds[0].train)) for one in estimators]
     if len(estimators) == 1:
         tasks = [(job, fold, estimators[0]) for fold in folds]

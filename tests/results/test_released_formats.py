@@ -1,4 +1,7 @@
-"""Run folders that the release of format 1 wrote, with the predictions that it gave."""
+"""Run folders that each released format wrote, with the predictions that it gave.
+
+Format 1 is from commit 79c8377, and format 2 from 9b3cb39.
+"""
 
 import shutil
 from pathlib import Path
@@ -12,9 +15,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:The model was saved with")
 RUNS = ["threshold", "fuzzy", "network"]
 
 
-@pytest.fixture(autouse=True)
-def unpacked(empty_folders):
-    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format_1.zip")
+@pytest.fixture(autouse=True, params=[1, 2])
+def unpacked(request, empty_folders):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / f"format_{request.param}.zip")
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -33,6 +36,11 @@ def test_it_predicts_as_it_did(name):
     then = pd.read_csv(f"{name}_predictions.csv")
     now = api.predict(name, "customers.csv")[list(then)]
     pd.testing.assert_frame_equal(now, then, check_dtype=False, atol=1e-6)
+
+
+@pytest.mark.parametrize("unpacked", [2], indirect=True)
+def test_a_blend_predicts_as_it_did():
+    test_it_predicts_as_it_did("blend")
 
 
 def test_its_runs_compare_with_each_other_and_with_new_ones(run):

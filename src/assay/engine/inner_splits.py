@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from assay.arrays import Array
+from assay.engine import traits
 from assay.engine.units import Fold, Units
 from assay.errors import Mistake
 
@@ -69,7 +70,8 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
     for part in parts.values() if metadata else ():
         if hasattr(part, "final_estimator"):
             default = LogisticRegression() if is_classifier(part) else RidgeCV()
-            changes.append((part, "final_estimator", _Ungrouped(part.final_estimator or default)))
+            final = default if part.final_estimator is None else part.final_estimator
+            changes.append((part, "final_estimator", _Ungrouped(final)))
     written = [(part, option, getattr(part, option)) for part, option, _ in changes]
     for change in changes:
         setattr(*change)
@@ -83,7 +85,7 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
 
 def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep the units whole."""
-    learner = _learner(estimator)
+    learner = traits.learner(estimator)
     if units is None or not (share := share_held_out(estimator, y, units)):
         with following(estimator, y, units) as metadata:
             return estimator.fit(inputs, y, **metadata)
@@ -99,7 +101,9 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
 
 def share_held_out(estimator: Any, y: Array, units: Units | None) -> float:
     """Of the rows, by `fit` for early stopping; 0 where the estimator can be left to itself."""
-    return stopping_share(_learner(estimator), len(y)) if units and units.kind != "rows" else 0
+    return (
+        stopping_share(traits.learner(estimator), len(y)) if units and units.kind != "rows" else 0
+    )
 
 
 def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
@@ -109,7 +113,7 @@ def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
             does, fix = "make its folds", "Use it on its own"
         elif path and getattr(part, "probability", None) is True:
             does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"
-        elif part is not _learner(estimator) and stopping_share(part, 0):
+        elif part is not traits.learner(estimator) and stopping_share(part, 0):
             does, fix = "stop early", "Turn its early stopping off, or use it on its own"
         else:
             continue
@@ -127,10 +131,6 @@ def with_open_folds(estimator: Any) -> Any:
 
     bare = clone(estimator).set_params(probability=type(estimator)().probability)
     return CalibratedClassifierCV(bare, ensemble=False)
-
-
-def _learner(estimator: Any) -> Any:
-    return getattr(estimator, "regressor", None) or estimator
 
 
 def _parts(estimator: Any) -> dict[tuple[str, ...], Any]:

@@ -189,7 +189,7 @@ def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     elif own.shares_threads and _share.get() is not None:  # other fits are running
         yield
     else:
-        option, learner = str(own.fits_on), getattr(estimator, "regressor", estimator)
+        option, learner = str(own.fits_on), traits.learner(estimator)
         _compat.set_option(learner, option, threads())
         try:
             yield

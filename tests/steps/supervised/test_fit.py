@@ -8,6 +8,7 @@ from pytest import approx
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
@@ -166,3 +167,22 @@ def test_a_stack_learns_a_transformed_target(run):
     steps = [{"fit": {"model": stack, "target_transform": "log"}}]
     done = run({"data": "rows.csv", "target": "y", "steps": steps})
     assert done.model.pipeline.predict(rows[["x"]]) == pytest.approx(rows["y"], rel=0.02)
+
+
+@pytest.mark.parametrize("kind", [RandomForestRegressor, GradientBoostingRegressor])
+def test_an_ensemble_learns_a_transformed_target(run, kind):
+    x, y = load_diabetes(return_X_y=True, as_frame=True)
+    fit = {"model": {kind.__name__: {"n_estimators": 5}}, "target_transform": "log"}
+    done = run({"target": "y", "task": "regression", "steps": [{"fit": fit}]}, data=x.assign(y=y))
+    expected = np.exp(kind(n_estimators=5, random_state=0).fit(x, np.log(y)).predict(x))
+    assert np.allclose(done.model.predict(x), expected)
+
+
+def test_a_forest_can_end_a_stack_whose_members_follow_groups(run):
+    x, y = load_diabetes(return_X_y=True, as_frame=True)
+    forest = {"RandomForestRegressor": {"n_estimators": 5}}
+    model = {"StackingRegressor": {"estimators": ["RidgeCV"], "final_estimator": forest}}
+    steps = [{"split": {"group": "clinic"}}, {"fit": {"model": model}}]
+    table = x.assign(y=y, clinic=np.arange(len(y)) % 40)
+    done = run({"target": "y", "task": "regression", "steps": steps}, data=table)
+    assert len(done.model.estimator.final_estimator_.estimators_) == 5

@@ -230,3 +230,13 @@ def test_no_choice_minds_a_target_of_tiny_numbers(step):
     first, second = (run(one, "price", [step]).metrics[name] for one in (rows, tiny))
     choice = "selected" if name == "select_features" else "best"
     assert second[choice] == first[choice]
+
+
+@pytest.mark.parametrize("change", ["price * 1e-13", "price + 1e13"])
+@pytest.mark.parametrize("model", ["RandomForestRegressor", "LGBMRegressor", "XGBRegressor"])
+def test_trees_learn_a_tiny_or_far_target_as_they_do_any_other(model, change):
+    rows = table().drop(columns="day")
+    steps = ["split", {"fit": {"model": {model: {"n_estimators": 20}}}}, "evaluate"]
+    usual, odd = (run(one, "price", steps) for one in (rows, rows.eval(f"price = {change}")))
+    assert odd.model.name == model
+    assert odd.metrics["evaluate"]["r2"] == pytest.approx(usual.metrics["evaluate"]["r2"], abs=0.05)

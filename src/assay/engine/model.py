@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -147,7 +148,9 @@ class Model:
     def learner(self) -> Any:
         """The estimator, without the wrapper that transforms its target."""
         estimator = self.estimator
-        if type(estimator).__name__ != "TransformedTargetRegressor" or estimator.func is None:
+        if not isinstance(estimator, TransformedTargetRegressor) or not (
+            estimator.func or unpenalised.least_target_spread(estimator.regressor)
+        ):
             return estimator
         return getattr(estimator, "regressor_", estimator.regressor)
 

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from assay.engine.state import State
+from assay.estimators.preprocessing import MeanDeviationScaler
 from assay.stats.sampling import sample_of
 
 NO_PENALTY_FROM_C = 1e6
@@ -21,6 +23,9 @@ WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 MOST_SIZE_RATIO = 1e4  # between the largest value and the least spread, for a fit with no scaler
 LEAST_SPREAD_FOR_TREES = 1e-5  # of a column's largest value, or of 1
 _TREES = ("DecisionTree", "ExtraTree", "RandomForest", "GradientBoosting")
+# The same for the target. XGBoost takes no split that gains under 1e-6.
+_LEAST_TARGET_SPREAD = {**dict.fromkeys((*_TREES, "LGBM"), 1e-6), "XGB": 1e-3}
+_SHIFT_FREE = {None, "squared_error", "friedman_mse", "reg:squarederror", "deprecated"}  # losses
 _KEEP_SIZES = ("Imputer", "Encoder", "Scaler")
 
 
@@ -49,6 +54,9 @@ def solver_options(estimator: Any) -> dict[str, Any]:
 def last_steps(state: State, estimator: Any) -> list[tuple[str, Any]]:
     """A copy of the estimator as the end of a pipeline, after a scaler if it needs one."""
     estimator = clone(estimator)
+    if _misses_the_target(state, estimator):
+        # StandardScaler would turn XGBoost's predictions back in 32 bits.
+        estimator = TransformedTargetRegressor(estimator, transformer=MeanDeviationScaler())
     learner = estimator
     while (inner := _wrapped(learner)) is not None:
         learner = inner
@@ -63,6 +71,20 @@ def alone(state: State, estimator: Any) -> Any:
     """The same as one estimator, to stand inside another."""
     steps = last_steps(state, estimator)
     return Pipeline(steps) if len(steps) > 1 else steps[0][1]
+
+
+def least_target_spread(estimator: Any) -> float:
+    name = type(estimator).__name__
+    return next((one for kind, one in _LEAST_TARGET_SPREAD.items() if name.startswith(kind)), 0)
+
+
+def _misses_the_target(state: State, estimator: Any) -> bool:
+    if not (is_regressor(estimator) and (least := least_target_spread(estimator)) and state.target):
+        return False
+    y = state.y_train
+    options = estimator.get_params(deep=False)
+    aims = {options.get(name) for name in ("criterion", "loss", "objective")}
+    return aims <= _SHIFT_FREE and 0 < y.std() < max(least, 1e-6 * np.abs(y).max())
 
 
 def _wrapped(estimator: Any) -> Any:

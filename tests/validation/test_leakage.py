@@ -19,7 +19,14 @@ def together(formula, task="regression"):
 
 @pytest.mark.parametrize(
     ("formula", "names"),
-    [("a + c", "ac"), ("a - 2 * b + d + 2000", "abd"), ("b * c", "bc"), ("100 * a / d ** 2", "ad")],
+    [
+        ("a + c", "ac"),
+        ("a - 2 * b + d + 2000", "abd"),
+        ("b * c", "bc"),
+        ("100 * a / d ** 2", "ad"),
+        ("b * c + d", "bcd"),
+        ("b * c * (1 - 0.2) + c * d", "bcd"),
+    ],
 )
 def test_a_sum_or_a_product_is_named(formula, names):
     assert together(formula) == [*names]

@@ -1,6 +1,9 @@
 """Features that give the target away, alone or together. This loads no scikit-learn."""
 
 from collections.abc import Iterator
+from functools import reduce
+from itertools import combinations
+from operator import mul
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ from assay.stats.sampling import sample_of
 
 ROWS_SEARCHED, FEWEST_ROWS = 5000, 50
 MOST_COLUMNS_SUMMED, MOST_COLUMNS_PAIRED, ROWS_PAIRED = 100, 25, 1000
+MOST_COLUMNS_MULTIPLIED = 6
 FEW_TERMS = 12  # more take 20 rows each, or a close fit to skewed rows would pass for a formula
 EXACT = 0.002  # of the target's spread: a formula that misses by less was only rounded
 SHARE_EXCUSED = 0.03  # of rows, as typing errors
@@ -52,7 +56,7 @@ def leaking_together(state: State) -> list[str]:
     if state.task != "regression":
         return next(_deciding_pairs(numbers.head(ROWS_PAIRED), y[:ROWS_PAIRED]), [])
     found: list[str] = []
-    while terms := _terms(numbers, y) or _factors(numbers, y):
+    while terms := _terms(numbers, y) or _factors(numbers, y) or _terms_and_products(numbers, y):
         found, numbers = found + terms, numbers.drop(columns=terms)
     return [name for name in rows if name in found]
 
@@ -118,6 +122,14 @@ def _factors(numbers: pd.DataFrame, y: Array) -> list[str]:
     if (positive := y > 0).sum() < max(FEWEST_ROWS, len(y) / 2):
         return []
     return _terms(np.log(numbers.where(numbers > 0)[positive]), np.log(y[positive]))
+
+
+def _terms_and_products(numbers: pd.DataFrame, y: Array) -> list[str]:
+    """Such as a quantity times a price, and the postage."""
+    terms = [*zip(numbers), *combinations(_closest(numbers, y, MOST_COLUMNS_MULTIPLIED), 2)]
+    values = {str(at): reduce(mul, map(numbers.get, term)) for at, term in enumerate(terms)}
+    found = _terms(pd.DataFrame(values, numbers.index), y)
+    return list({name for at in found for name in terms[int(at)]})
 
 
 def _terms(numbers: pd.DataFrame, y: Array) -> list[str]:

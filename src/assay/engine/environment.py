@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from functools import cache
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 import assay
@@ -29,7 +30,8 @@ def versions() -> dict[str, str]:
 def _versions(last_install: int) -> dict[str, str]:
     found = {"assay": assay.__version__, "python": platform.python_version()}
     for name in (*_LIBRARIES, *_MORE_LIBRARIES, *_BOOSTERS):
-        for distribution in metadata.distributions(name=name):
+        builds = (metadata.distributions(name=one) for one in (name, f"{name}-cpu"))
+        for distribution in chain(*builds):
             # Parsing the whole of each METADATA file would take longer than a cached run may.
             head = distribution.read_text("METADATA") or ""
             found.setdefault(name, head.partition("\nVersion: ")[2].partition("\n")[0])

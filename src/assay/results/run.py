@@ -128,8 +128,10 @@ class Run(Recorded):
     def section(self, step: str) -> dict[str, Any]:
         return next((section for section in self.sections if section["name"] == step), {})
 
-    def has_table(self, step: str, name: str) -> bool:
-        return any(table["file"] == f"{name}.csv" for table in self.section(step).get("tables", []))
+    def has_table(self, step: str, role: str) -> bool:
+        """A table with a role is named after it. Format 1 has only the name."""
+        tables = self.section(step).get("tables", [])
+        return any(one["file"] == f"{role}.csv" and one.get("role", role) == role for one in tables)
 
     @cached_property
     def config(self) -> dict[str, Any]:

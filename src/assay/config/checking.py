@@ -189,7 +189,8 @@ def _plan(
     split = [call.key for call in calls if registry.get(call.step).role == "split"]
     for at, call in enumerate(calls):
         if call.name in ahead:
-            calls[at] = replace(call, key=cache.key(call.key, split), before_split=ahead[call.name])
+            key, between = cache.key(call.key, split), ahead[call.name]
+            calls[at] = replace(call, key=key, awaits_split=not between, rows_changed_by=between)
     data, held_out = state.data, state.held_out
     about = {
         "title": sources.title(experiment.tree["data"]),

@@ -47,11 +47,11 @@ def running_order(entries: list[Entry]) -> list[Entry]:
     return [*first, *waiting, *entries[split + 1 :]]
 
 
-def looks_ahead(entries: list[Entry]) -> dict[str, str]:
-    """For each look before `split`: "", or a step between them that changes the rows."""
+def looks_ahead(entries: list[Entry]) -> dict[str, str | None]:
+    """For each look before `split`, any step between them that changes the rows."""
     split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
     return {
-        entry.name: next((one.name for one in entries[i:split] if one.step.role == "rows"), "")
+        entry.name: next((one.name for one in entries[i:split] if one.step.role == "rows"), None)
         for i, entry in enumerate(entries[:split])
         if entry.step.role == "look"
     }

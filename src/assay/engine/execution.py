@@ -90,11 +90,11 @@ def perform(
         with placed_at(call.name):
             if record is None:
                 test = state.test
-                if call.before_split == "":
+                if call.awaits_split:
                     state = state.replace(test=_coming_test(plan.calls[position:], state, data))
                 with checkpoints.kept_in(checkpoint_folder(call.key) if checkpointed else None):
                     state, record = _run(call, state, data, paint, resumable)
-                if call.before_split == "":
+                if call.awaits_split:
                     state = state.replace(test=test)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
@@ -180,12 +180,12 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
             "Add `scale` before it, or raise the model's max_iter."
         )
     step, findings, notes = registry.get(call.step), list(result.findings), list(result.notes)
-    if call.before_split == "":
+    if call.awaits_split:
         notes.append("It looks only at the rows that the split will leave for training.")
-    elif call.before_split:
+    elif between := call.rows_changed_by:
         findings.append(
-            f"{call.name} saw all rows, the test rows too, since {call.before_split} changes the "
-            f"rows before they are split. Move it after {call.before_split} to keep those unseen."
+            f"{call.name} saw all rows, the test rows too, since {between} changes the "
+            f"rows before they are split. Move it after {between} to keep those unseen."
         )
     elif result.state.test is not None and step.role == "look" and step.needs == {"table"}:
         notes.append("It looks only at the training rows.")

@@ -14,8 +14,9 @@ class Call:
     options: dict[str, Any]  # as YAML would write them, with the defaults filled in
     key: str  # a hash of all that its result depends on
     style: Style = field(default_factory=Style)  # of its figures; no result depends on it
-    # For a look before `split`: "", or the step that keeps its training rows from being known.
-    before_split: str | None = None
+    # A look before `split` sees the training rows, unless a step between them changes the rows.
+    awaits_split: bool = False
+    rows_changed_by: str | None = None
 
 
 @dataclass(frozen=True)

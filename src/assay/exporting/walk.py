@@ -83,7 +83,7 @@ class Walk:
         self._read()
         waiting: list[tuple[Call, Any, str]] = []
         for position, call in enumerate(self.plan.calls):
-            if call.before_split == "":
+            if call.awaits_split:
                 waiting.append((call, self.work.state, self._snapshot(position)))
                 continue
             self._step(call)
@@ -192,7 +192,7 @@ class Walk:
             self._experiment()
         self.through_assay.append(call.name)
         last = names.index(call.name)
-        if call.before_split == "":
+        if call.awaits_split:
             last = [registry.get(one.step).role for one in self.plan.calls].index("split")
         name = literal(call.name)
         self.script.code(f"""

@@ -115,14 +115,6 @@ class _TrustingNothing(ModuleType):
         return []
 
 
-def set_option(estimator: Any, name: str, value: Any) -> None:
-    """`set_params`, which CatBoost refuses once it is fitted."""
-    if hasattr(estimator, "_init_params"):
-        estimator._init_params[name] = value
-    else:
-        estimator.set_params(**{name: value})
-
-
 def gives_tables(transformer: Any) -> bool:
     """Whether `set_output` has asked it for pandas."""
     return getattr(transformer, "_sklearn_output_config", {}).get("transform") == "pandas"

@@ -130,3 +130,29 @@ def test_paired_one_hot_columns_give_the_trees_of_plain_ones(
     with warnings.catch_warnings(action="ignore"):  # of the unknown shop
         said = [getattr(one, "predict_proba", one.predict)(new) for one in (ours.pipeline, plain)]
     assert np.allclose(*said, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", ["HistGradientBoosting", "LGBM", "XGB"])
+def test_a_column_of_ticks_and_blanks_is_learned(run, model):
+    random = np.random.default_rng(0)
+    ticked, x = random.random(1000) < 0.4, random.normal(size=1000)
+    table = pd.DataFrame({"member": np.where(ticked, "Y", None), "x": x, "y": 10 * ticked + x})
+    done = run({"target": "y", "steps": [{"fit": {"model": f"{model}Regressor"}}]}, data=table)
+    said = api.predict(done, pd.DataFrame({"member": ["Y", None], "x": [0.0, 0.0]}))
+    assert said["prediction"].tolist() == pytest.approx([10, 0], abs=0.2)
+
+
+def test_a_transformed_target_leaves_gaps_to_a_model_that_takes_them(run):
+    x, y = load_diabetes(return_X_y=True, as_frame=True)
+    x = x.round(4).mask(x > 0.1)
+    fit = {"model": {"HistGradientBoostingRegressor": {"max_iter": 5}}, "target_transform": "log"}
+    done = run({"target": "y", "task": "regression", "steps": [{"fit": fit}]}, data=x.assign(y=y))
+    expected = HistGradientBoostingRegressor(max_iter=5).fit(x, np.log(y)).predict(x)
+    assert np.allclose(done.model.predict(x), np.exp(expected))
+
+
+def test_lightgbm_tells_a_space_from_an_underscore(run):
+    table = pd.DataFrame({"kind": ["a b", "a_b"] * 50, "y": [1.5, 4.5] * 50})
+    steps = ["encode", {"fit": {"model": "LGBMRegressor"}}]
+    model = run({"target": "y", "task": "regression", "steps": steps}, data=table).model
+    assert model.predict(table[["kind"]].head(2)) == pytest.approx([1.5, 4.5], abs=0.01)

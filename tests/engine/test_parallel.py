@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
@@ -49,6 +50,18 @@ def test_what_is_given_threads_gives_the_same_digits_on_any_number(name, small_i
     (options, one, predict), (same_options, several, _) = outcome(1), outcome(3)
     assert options == same_options and np.array_equal(one, several)
     assert np.allclose(one, predict(X))
+
+
+@pytest.mark.parametrize("name", ["HistGradientBoosting", "LGBM", "XGB", "CatBoost"])
+def test_a_booster_on_a_table_large_enough_for_threads_does_not_depend_on_them(run, name):
+    random = np.random.default_rng(1)
+    table = pd.DataFrame(random.normal(size=(24_000, 4)).round(2)).add_prefix("x")
+    table["shop"] = random.choice(list("abcdefgh"), len(table))
+    table["y"] = table.eval("x0 * x1 + (shop > 'c')") > random.logistic(size=len(table))
+    rounds = {"max_iter" if "Hist" in name else "n_estimators": 15}
+    steps = ["split", "encode", {"fit": {"model": {f"{name}Classifier": rounds}}}, "evaluate"]
+    one, several = (run({"target": "y", "steps": steps}, data=table, jobs=n) for n in (1, 3))
+    assert one.metrics == several.metrics
 
 
 def test_a_lone_fit_has_the_cores_and_gives_them_back(small_is_large):

@@ -56,6 +56,8 @@ def program() -> None:
     _compat.own_process = True
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # a fit gets more only from engine/parallel.py
+    # OpenMP's threads spin as they wait. On a busy machine its default makes a fit 10 times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     codecs.register_error("plain_signs", _plain_signs)
     for stream in (sys.stdout, sys.stderr):

@@ -189,13 +189,12 @@ def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     elif own.shares_threads and _share.get() is not None:  # other fits are running
         yield
     else:
-        option, learner = str(own.fits_on), traits.learner(estimator)
-        _compat.set_option(learner, option, threads())
+        learner = traits.learner(estimator).set_params(n_jobs=threads())
         try:
             yield
         finally:  # so that what is saved does not depend on the machine
             for one in learner, getattr(estimator, "regressor_", learner):
-                _compat.set_option(one, option, 1)
+                one.set_params(n_jobs=1)
 
 
 def in_parts(estimator: Any, predict: Callable[[Any], Outcome], inputs: Any) -> list[Outcome]:

@@ -41,6 +41,7 @@ class Stage:
     fills_gaps: bool = False
     makes_numbers: bool = False
     sparse: bool = False
+    pairs: bool = False  # it makes dense one-hot columns, which a booster may get in pairs
     width: int | None = None  # of what a sparse stage makes, if that is known without fitting
 
 
@@ -156,12 +157,13 @@ class Trace:
         self.join(sparse=sparse)
 
     def hand_to(self, estimator: Any) -> None:
+        estimator = traits.learner(estimator)  # a transformed target's tags do not speak for it
         name, tags = type(estimator).__name__, get_tags(estimator).input_tags
         sparse = tags.sparse and (is_classifier(estimator) or is_regressor(estimator))
         if self.waiting:
             self._join_for(estimator, name, sparse=sparse)
         self._refuse_sparse(name, takes_it=sparse)
-        if len(self.table) >= FEWEST_ROWS_PAIRED and traits.of_learner(estimator).tries_every_split:
+        if len(self.table) >= FEWEST_ROWS_PAIRED and traits.of(estimator).tries_every_split:
             self._pair_one_hot_columns()
         parts = list(traits.parts(estimator))
         learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
@@ -184,10 +186,11 @@ class Trace:
 
     def _pair_one_hot_columns(self) -> None:
         """Only those of the last stage, which nothing else changes."""
-        match [getattr(stage, "transformers", None) for _, stage in self.built[-1:]]:
-            case [[(_, OneHotEncoder(sparse_output=False) as encoder, columns)]]:
-                paired = combined([(PairedOneHot(encoder), columns)])
-                self.built[-1] = self.built[-1][0], paired.set_output(transform="pandas")
+        if self.built and self.built[-1][0] in [one.name for one in self.state.recipe if one.pairs]:
+            name, stage = self.built.pop()
+            ((_, encoder, columns),) = stage.transformers
+            paired = combined([(PairedOneHot(encoder), columns)])
+            self.built.append((name, paired.set_output(transform="pandas")))
 
     def _refuse_sparse(self, taker: str, *, takes_it: bool) -> None:
         if self.is_sparse and not takes_it:
@@ -234,8 +237,8 @@ def refuse_replaced(stage: Stage, replaced: set[str]) -> None:
 
 def _has_signs(table: pd.DataFrame) -> bool:
     categories = (table[name].cat.categories for name in columns_of(table, "category"))
-    words = "".join(chain(table.columns, *categories))  # a category may become a column
-    return words != words.translate(PlainNames.SIGNS)
+    names = pd.DataFrame(columns=list({*chain(table.columns, *categories)}))  # these become columns
+    return not PlainNames().transform(names).columns.equals(names.columns)
 
 
 def combined(parts: list[tuple[Any, Any]]) -> Any:

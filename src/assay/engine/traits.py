@@ -15,7 +15,7 @@ class Traits:
     shares_generator: bool = False  # liblinear and libsvm have one for all threads
     runs_alone: bool = False  # it uses every core, and a global seed
     # How its fit takes more threads. Only for those whose result is the same on any number.
-    fits_on: Literal["joblib", "openmp", "n_jobs", "thread_count"] | None = None
+    fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
     shares_threads: bool = False  # LightGBM keeps one count of them for the whole process
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
     reads_by_row: bool = False  # it fits sooner where a row's values lie together
@@ -50,9 +50,9 @@ _XGBOOST = Traits(
     most_categories=10_000,
     defaults={"n_jobs": 1, "enable_categorical": True},
 )
+# Its line search gives other trees on other threads, whatever its docs say.
 _CATBOOST = replace(
     _LIKELIEST,
-    fits_on="thread_count",
     defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False},
 )
 
@@ -123,7 +123,7 @@ def of(estimator: Any) -> Traits:
         return replace(traits, most_rows=5_000)  # with no tree to search, it keeps every distance
     if name == "TSNE" and options["method"] == "exact":
         return replace(traits, most_rows=1_000)
-    if traits.fits_on in traits.defaults and not _same_on_any_threads(options, traits):
+    if traits.fits_on == "n_jobs" and not _same_on_any_threads(options, traits):
         return replace(traits, fits_on=None)
     if traits.tries_every_split and not _takes_columns_alike(options):
         return replace(traits, tries_every_split=False)
@@ -154,7 +154,7 @@ def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:
 
 def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
     """Sums keep their order under our defaults. GOSS and linear boosters go thread by thread."""
-    needed = {"deterministic", "force_col_wise", str(traits.fits_on)} & traits.defaults.keys()
+    needed = {"deterministic", "force_col_wise", "n_jobs"} & traits.defaults.keys()
     kind = booster.get("boosting_type") or booster.get("booster") or "gbdt"
     varying = {"data_sample_strategy", "linear_tree"} & booster.keys()
     as_ours = all(booster.get(name) == traits.defaults[name] for name in needed)

@@ -1,5 +1,6 @@
 """Transformers that scikit-learn lacks."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -85,7 +86,10 @@ class PlainNames(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         if not hasattr(X, "columns"):
             return X
-        return X.rename(columns=lambda name: name.translate(self.SIGNS))
+        X = X.rename(columns=lambda name: name.translate(self.SIGNS))
+        if X.columns.str.replace(" ", "_").has_duplicates:  # as LightGBM would make them
+            return X.rename(columns=lambda name: name.replace(" ", "\N{NO-BREAK SPACE}"))
+        return X
 
     def get_feature_names_out(self, input_features: Any) -> Any:
         return input_features
@@ -100,6 +104,8 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Boosters then see the same categories in every batch of rows.
     """
 
+    lone_: Collection[str] = ()  # none in a model that was saved without it
+
     def __init__(self, columns: list[str], most: int) -> None:
         self.columns = columns
         self.most = most
@@ -111,6 +117,9 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             sizes = X[name].value_counts(sort=False)
             sizes = sizes.set_axis(sizes.index.astype(str))[sizes.to_numpy() > 0].sort_index()
             self.categories_.append(sorted(sizes.nlargest(self.most).index))
+        # With one category beside gaps, HistGradientBoosting predicts by other splits than it made.
+        each = zip(self.columns, self.categories_, strict=True)
+        self.lone_ = [name for name, known in each if len(known) == 1]
         return self
 
     def transform(self, X: Any) -> Any:
@@ -118,7 +127,10 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for name, known in zip(self.columns, self.categories_, strict=True):
             found, values = pd.factorize(X[name])
             codes = np.append(pd.Index(known).get_indexer(values.astype(str)), -1)[found]
-            X[name] = pd.Categorical.from_codes(codes, np.arange(max(len(known), 1)))
+            if name in self.lone_:
+                X[name] = pd.Categorical.from_codes(np.abs(codes), np.arange(2))
+            else:
+                X[name] = pd.Categorical.from_codes(codes, np.arange(max(len(known), 1)))
         return X
 
 

@@ -1,5 +1,6 @@
 """Steps that learn from data. They only add to the recipe; whoever fits a model fits them too."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -202,7 +203,9 @@ def encode(
         taken = before[columns] if columns else before.select_dtypes(exclude="number")
         return np.logical_or.reduce([~taken[name].duplicated().to_numpy() for name in taken])
 
-    return add_stage(state, _encoding(state, encoder, columns), show, telling=first_of_each)
+    stage = _encoding(state, encoder, columns)
+    stage = replace(stage, pairs=method != "ordinal" and not stage.sparse)
+    return add_stage(state, stage, show, telling=first_of_each)
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:

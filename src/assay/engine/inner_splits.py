@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from assay.arrays import Array
-from assay.engine import traits
+from assay.engine.traits import learner_in
 from assay.engine.units import Fold, Units
 from assay.errors import Mistake
 
@@ -85,7 +85,7 @@ def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[st
 
 def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep the units whole."""
-    learner = traits.learner(estimator)
+    learner = learner_in(estimator)
     if units is None or not (share := share_held_out(estimator, y, units)):
         with following(estimator, y, units) as metadata:
             return estimator.fit(inputs, y, **metadata)
@@ -101,9 +101,7 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
 
 def share_held_out(estimator: Any, y: Array, units: Units | None) -> float:
     """Of the rows, by `fit` for early stopping; 0 where the estimator can be left to itself."""
-    return (
-        stopping_share(traits.learner(estimator), len(y)) if units and units.kind != "rows" else 0
-    )
+    return stopping_share(learner_in(estimator), len(y)) if units and units.kind != "rows" else 0
 
 
 def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
@@ -113,7 +111,7 @@ def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
             does, fix = "make its folds", "Use it on its own"
         elif path and getattr(part, "probability", None) is True:
             does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"
-        elif part is not traits.learner(estimator) and stopping_share(part, 0):
+        elif part is not learner_in(estimator) and stopping_share(part, 0):
             does, fix = "stop early", "Turn its early stopping off, or use it on its own"
         else:
             continue

@@ -189,7 +189,7 @@ def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     elif own.shares_threads and _share.get() is not None:  # other fits are running
         yield
     else:
-        learner = traits.learner(estimator).set_params(n_jobs=threads())
+        learner = traits.learner_in(estimator).set_params(n_jobs=threads())
         try:
             yield
         finally:  # so that what is saved does not depend on the machine

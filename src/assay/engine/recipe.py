@@ -157,7 +157,7 @@ class Trace:
         self.join(sparse=sparse)
 
     def hand_to(self, estimator: Any) -> None:
-        estimator = traits.learner(estimator)  # a transformed target's tags do not speak for it
+        estimator = traits.learner_in(estimator)  # a transformed target's tags do not speak for it
         name, tags = type(estimator).__name__, get_tags(estimator).input_tags
         sparse = tags.sparse and (is_classifier(estimator) or is_regressor(estimator))
         if self.waiting:

@@ -134,14 +134,14 @@ def of(estimator: Any) -> Traits:
     return traits
 
 
-def learner(estimator: Any) -> Any:
+def learner_in(estimator: Any) -> Any:
     """The regressor inside a transformed target, or else the estimator itself."""
     inner = getattr(estimator, "regressor", None)
     return estimator if inner is None else inner  # an unfitted ensemble has no truth value
 
 
 def of_learner(estimator: Any) -> Traits:
-    return of(learner(estimator))
+    return of(learner_in(estimator))
 
 
 def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:

@@ -156,3 +156,16 @@ def test_lightgbm_tells_a_space_from_an_underscore(run):
     steps = ["encode", {"fit": {"model": "LGBMRegressor"}}]
     model = run({"target": "y", "task": "regression", "steps": steps}, data=table).model
     assert model.predict(table[["kind"]].head(2)) == pytest.approx([1.5, 4.5], abs=0.01)
+
+
+def test_ticks_are_learned_where_the_only_other_value_is_held_out_to_stop_on(run):
+    random = np.random.default_rng(0)
+    ticked, x = random.random(1000) < 0.4, random.normal(size=1000)
+    table = pd.DataFrame({"member": np.where(ticked, "Y", None), "x": x, "y": 10 * ticked + x})
+    table["day"] = np.arange(1000)
+    table.loc[790:793, "member"] = "N"  # among the latest training rows
+    model = {"HistGradientBoostingRegressor": {"early_stopping": True}}
+    steps = [{"split": {"time": "day"}}, {"fit": {"model": model}}]
+    done = run({"target": "y", "steps": steps}, data=table)
+    said = done.model.predict(pd.DataFrame({"member": ["Y", None], "x": 0.0, "day": 400}))
+    assert said == pytest.approx([10, 0], abs=0.5)

@@ -90,7 +90,8 @@ def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
         with following(estimator, y, units) as metadata:
             return estimator.fit(inputs, y, **metadata)
     if learner is estimator:
-        return _stopped_early(estimator, inputs, y, _validation(estimator, y, units, share))
+        fold = _without_lone_categories(inputs, _validation(estimator, y, units, share))
+        return _stopped_early(estimator, inputs, y, fold)
     from sklearn.dummy import DummyRegressor
 
     estimator.set_params(regressor=DummyRegressor()).fit(inputs, y).set_params(regressor=learner)
@@ -212,6 +213,18 @@ def _validation(estimator: Any, y: Array, units: Units, share: float) -> Fold:
     if is_classifier(estimator):  # a class must be learned, even if that leaves it unwatched
         unseen = ~np.isin(y[test], np.unique(y[train]))
         train, test = np.sort(np.r_[train, test[unseen]]), test[~unseen]
+    return Fold(train, test)
+
+
+def _without_lone_categories(inputs: Any, fold: Fold) -> Fold:
+    """With one category beside gaps, HistGradientBoosting mispredicts. Another's row mends it."""
+    train, test = fold
+    if isinstance(inputs, pd.DataFrame):
+        for _, column in inputs.select_dtypes("category").items():
+            if len(seen := column.iloc[train].dropna().unique()) == 1 and column.hasnans:
+                held = column.iloc[test]
+                moved = np.flatnonzero(held.notna() & ~held.isin(seen))[:1]
+                train, test = np.sort(np.r_[train, test[moved]]), np.delete(test, moved)
     return Fold(train, test)
 
 

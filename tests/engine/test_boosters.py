@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from assay import api
 from assay.engine import recipe
+from assay.estimators.preprocessing import PlainNames
 
 LIBRARIES = {"LGBM": "lightgbm", "XGB": "xgboost", "CatBoost": "catboost"}
 QUIET = {"LGBM": {"verbose": -1}, "XGB": {}, "CatBoost": {"verbose": 0, "train_dir": "own"}}
@@ -169,3 +170,8 @@ def test_ticks_are_learned_where_the_only_other_value_is_held_out_to_stop_on(run
     done = run({"target": "y", "steps": steps}, data=table)
     said = done.model.predict(pd.DataFrame({"member": ["Y", None], "x": 0.0, "day": 400}))
     assert said == pytest.approx([10, 0], abs=0.5)
+
+
+def test_names_stay_as_a_model_saved_by_format_2_knows_them():
+    table = pd.DataFrame(columns=["a b", "a_b", "c[1]"])
+    assert list(PlainNames().transform(table)) == ["a b", "a_b", "c［1］"]  # it learned nothing

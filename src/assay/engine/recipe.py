@@ -238,7 +238,7 @@ def refuse_replaced(stage: Stage, replaced: set[str]) -> None:
 def _has_signs(table: pd.DataFrame) -> bool:
     categories = (table[name].cat.categories for name in columns_of(table, "category"))
     names = pd.DataFrame(columns=list({*chain(table.columns, *categories)}))  # these become columns
-    return not PlainNames().transform(names).columns.equals(names.columns)
+    return not PlainNames().fit_transform(names).columns.equals(names.columns)
 
 
 def combined(parts: list[tuple[Any, Any]]) -> Any:

@@ -79,17 +79,18 @@ class PlainNames(TransformerMixin, BaseEstimator):
     """Gives columns look-alikes for the signs that LightGBM or XGBoost refuse in a name."""
 
     SIGNS = str.maketrans('",:<[]{}', "＂，：＜［］｛｝")
+    spaces_clash_ = False  # as in a model that was saved without it
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        names = [name.replace(" ", "_") for name in getattr(X, "columns", ())]  # as LightGBM does
+        self.spaces_clash_ = len(set(names)) < len(names)
         return self
 
     def transform(self, X: Any) -> Any:
         if not hasattr(X, "columns"):
             return X
-        X = X.rename(columns=lambda name: name.translate(self.SIGNS))
-        if X.columns.str.replace(" ", "_").has_duplicates:  # as LightGBM would make them
-            return X.rename(columns=lambda name: name.replace(" ", "\N{NO-BREAK SPACE}"))
-        return X
+        space = "\N{NO-BREAK SPACE}" if self.spaces_clash_ else " "
+        return X.rename(columns=lambda name: name.translate(self.SIGNS).replace(" ", space))
 
     def get_feature_names_out(self, input_features: Any) -> Any:
         return input_features

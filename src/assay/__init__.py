@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from assay.engine.state import State
     from assay.errors import Mistake
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 __all__ = [
     "Mistake",
     "Result",

@@ -11,7 +11,7 @@ import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
 
-from assay.data import limits, rows, threads
+from assay.data import columns, limits, threads
 from assay.engine import estimators, parallel, traits
 from assay.estimators import blend
 
@@ -120,7 +120,8 @@ def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_lar
 
 def test_reading_keeps_to_the_jobs(run, monkeypatch):
     sizes = []
-    monkeypatch.setattr(rows, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(columns, "BLOCK_CELLS", 100)
+    monkeypatch.setattr(columns, "_FEWEST_BLOCK_ROWS", 1)
     monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
     np.savetxt("x.csv", X, delimiter=",", header="a,b,c,d,e,f", comments="")
     run({"data": "x.csv", "steps": ["profile"]}, jobs=1)

@@ -16,6 +16,8 @@ from assay.yaml_files import Map, Seq, located, plain
 MAX_VARIANTS = 1000
 Overrides = Iterable[tuple[str, Any]]
 
+_YAML_SYNTAX = frozenset(",|:-?*#%@!&>\t ")  # alone, none of these is a value in YAML
+
 
 @dataclass(frozen=True)
 class Study:
@@ -37,6 +39,8 @@ def parse_override(text: str) -> tuple[str, Any]:
         raise Mistake(f"Expected address=value, as in seed=1, but found {text!r}.", place=Place())
     if _is_prose(address):
         return address, value
+    if value in _YAML_SYNTAX:  # as in data.decimal=,
+        return address.strip(), value
     mistakes: list[Mistake] = []
     parsed = yaml_files.parse(value, None, mistakes)
     if mistakes:

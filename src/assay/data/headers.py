@@ -28,7 +28,7 @@ class Layout:
     kinds: Mapping[str, str] = field(default_factory=dict)  # as stated, by `bare` name
     earlier: Mapping[str, Any] = field(default_factory=dict)  # the form of a model's own file
     target: str | None = None  # the column that new rows may lack
-    every_row: bool = False  # whether a total and a row of gaps are rows like any other
+    every_row: bool = False  # whether a total and a row of missing values are rows like any other
 
     @cached_property
     def _known(self) -> set[str]:
@@ -53,10 +53,10 @@ def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) 
             raise Mistake(f"Line {absent[0]} is empty or not there.", at=("header",))
         places = np.searchsorted(rows.lines, lines)
         height = places[-1] - places[0] + 1
-        return Header(places[0], height, _joined(rows.parsed(places), merged))
+        return Header(places[0], height, _joined(rows[places].parsed(), merged))
     if not layout.header:
         return Header(0, 0, None)
-    top = rows.parsed(slice(NEAR))
+    top = rows[:NEAR].parsed()
     start = next((index for index, row in enumerate(top) if not _is_title(row, span)), 0)
     found = Header(start, 1, top[start])
     pairs = {

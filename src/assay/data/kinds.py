@@ -27,6 +27,7 @@ _ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to b
 _WIDE = 40  # columns
 _TRUTH = {"true": "1", "false": "0"}
 _NUMBER_TYPES = (float, Decimal, np.floating, np.signedinteger, np.unsignedinteger)
+_NO_BREAK_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")  # and others that look like a space
 _WHOLE = re.compile(r"-?\d+\.0")
 
 
@@ -222,11 +223,15 @@ def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:
 
 def _tidy(value: object) -> str:
     if isinstance(value, str):
-        return value.strip() if value.isascii() else unicodedata.normalize("NFC", value).strip()
+        return with_plain_spaces(unicodedata.normalize("NFC", value)).strip()
     if value is None or pd.isna(value) is True:
         return ""
     word = as_word(value)
     return word.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else word
+
+
+def with_plain_spaces(text: str) -> str:
+    return _NO_BREAK_SPACE.sub(" ", text)
 
 
 def _label(word: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.data import columns as text_columns
 from assay.data.dataset import bare
 from assay.data.headers import NEAR, Layout, find_header, refuse_wrong_header
@@ -21,6 +22,7 @@ from assay.data.workbooks import Sheet
 from assay.errors import Mistake
 from assay.text import count, listing, quoted, shorten
 
+_WIDTH_SAMPLE = 1000  # rows
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _REMARK = re.compile(r"```|#\s|\(?\d+ rows|[^:]+: \S|(source|note)s?\b.* ", re.IGNORECASE)
 
@@ -35,41 +37,51 @@ class Found:
     doubts: Sequence[str] = ()  # the notes on what was left out, or might have been
     written: Sequence[str] = ()  # the columns' names as the file has them
     rows: Rows | None = None  # of delimited text
+    width: int = 0  # of those rows
     positions: Sequence[int] = ()  # of the columns within the rows
-    markers: Collection[str] = ()  # of gaps in the columns that are numbers already
+    markers: Collection[str] = ()  # of missing values in the columns that are numbers already
     shown: Mapping[int, str] = field(default_factory=dict)  # a sheet's units, by column
 
 
 def cut_out(everything: Rows, layout: Layout, sheet: Sheet | None = None) -> Found:
-    blank = everything.blank()
-    skipped = np.isin(everything.lines, list(layout.skip_lines))
-    again = _left_out_before(everything, blank, layout.earlier.get("left_out", []))
-    rows = everything.only(~blank & ~skipped & ~again)
+    """The table among all the rows of a file or a sheet."""
+    is_skipped = np.isin(everything.lines, list(layout.skip_lines))
+    was_left_out = _left_out_before(everything, layout.earlier.get("left_out", []))
+    rows = everything[~(everything.is_blank | is_skipped | was_left_out)]
     if not len(rows):
         raise Mistake("It is empty.")
-    refuse_too_many(1, rows.widths.max())
-    top = rows.parsed(slice(NEAR))
-    usual = Counter(rows.widths[: 20 * NEAR].tolist()[::-1]).most_common(1)[0][0]
-    span = max((len(row.filled) for row in top if len(row.cells) <= usual), default=usual)
+
+    widths = rows[:_WIDTH_SAMPLE].widths()
+    refuse_too_many(1, widths.max())
+    usual_width = Counter(widths[::-1].tolist()).most_common(1)[0][0]
+    top = rows[:NEAR].parsed()
+    span = max(
+        (len(row.filled) for row in top if len(row.cells) <= usual_width), default=usual_width
+    )
     start, height, header = find_header(rows, span, layout, sheet.merged if sheet else ())
-    body = rows.only(slice(start + height, None))
-    below_header = rows.lines[start + height - 1] if header else rows.lines[start]
-    ruled = header and span > 1 and len(body) > 1 and _is_rule(body.parsed(slice(1))[0], layout)
-    body = body.only(slice(1, None)) if ruled else body
-    end = max(0, len(body) - _footer(body, everything.lines[blank], span, layout, header))
+
+    body = rows[start + height :]
+    is_ruled = header and span > 1 and len(body) > 1 and _is_rule(body[:1].parsed()[0], layout)
+    if is_ruled:
+        body = body[1:]
+    blank_lines = everything.lines[everything.is_blank]
+    end = max(0, len(body) - _footer_height(body, blank_lines, span, layout, header))
+    body, below = body[:end], body[end:]
     if header:
-        refuse_wrong_header(header, body.parsed(slice(min(end, NEAR))), layout)
+        refuse_wrong_header(header, body[:NEAR].parsed(), layout)
     if not end:
         raise Mistake("It has a header but no rows.")
-    body, below = body.only(slice(end)), body.only(slice(end, None))
-    doubts = _about_lines(rows.only(slice(start)), "above the table")
+
+    doubts = _about_lines(rows[:start], "above the table")
     doubts += _about_lines(below, "below the table")
-    doubts += _about_lines(everything.only(again), "that the model's own data left out too")
-    doubts += ["Left out the line of dashes below the header."] if ruled else []
-    body, about_empty = _with_empty_rows(everything, blank & ~skipped, body, below_header, layout)
-    found = _table(body, header, usual, layout, sheet)
+    doubts += _about_lines(everything[was_left_out], "that the training data left out too")
+    if is_ruled:
+        doubts.append("Left out the line of dashes below the header.")
+    first_line = header.line if header and layout.every_row else body.lines[0]
+    body, about_empty = _with_empty_rows(everything[~is_skipped], body, first_line, layout)
+    found = _table(body, header, usual_width, layout, sheet)
     joined = [f"Joined {height} rows into names; `header` can name one line."] if height > 1 else []
-    left_out = everything.parsed(np.flatnonzero(skipped)[:NEAR]) + below.parsed(slice(NEAR))
+    left_out = everything[is_skipped][:NEAR].parsed() + below[:NEAR].parsed()
     return replace(
         found,
         form=found.form | {"left_out": [[row.line, *_digests(row)] for row in left_out]},
@@ -79,7 +91,7 @@ def cut_out(everything: Rows, layout: Layout, sheet: Sheet | None = None) -> Fou
 
 
 def _about_lines(part: Rows, where: str) -> list[str]:
-    texts = quoted(shorten(" ".join(row.filled), 40) for row in part.parsed(slice(None)))
+    texts = quoted(shorten(" ".join(row.filled), 40) for row in part.parsed())
     return [f"Left out {count(len(part), 'line')} {where}: {texts}."] if len(part) else []
 
 
@@ -88,57 +100,58 @@ def _digests(row: Row) -> list[int]:
     return [zlib.crc32(cell.encode()) for cell in row.filled]
 
 
-def _left_out_before(rows: Rows, blank: Any, earlier: Sequence[Sequence[int]]) -> Any:
+def _left_out_before(rows: Rows, earlier: Sequence[Sequence[int]]) -> Array:
     """Which rows an earlier file had too, at the same line or at its end, and did without."""
-    again = np.zeros(len(rows), bool)
+    was_left_out = np.zeros(len(rows), bool)
     if not earlier:
-        return again
-    same_line = np.flatnonzero(~blank & np.isin(rows.lines, [line for line, *_ in earlier]))
-    places = np.union1d(same_line, np.flatnonzero(~blank)[-len(earlier) :])
-    for place, row in zip(places, rows.parsed(places), strict=True):
+        return was_left_out
+    filled = np.flatnonzero(~rows.is_blank)
+    on_same_line = filled[np.isin(rows.lines[filled], [line for line, *_ in earlier])]
+    positions = np.union1d(on_same_line, filled[-len(earlier) :])
+    for position, row in zip(positions, rows[positions].parsed(), strict=True):
         own = _digests(row)
-        again[place] = any(
-            own == cells or (line == row.line and len(cells) - 1 == len(own) and {*own} <= {*cells})
-            for line, *cells in earlier
-        )
-    return again
+        for line, *cells in earlier:
+            lacks_target = line == row.line and len(own) == len(cells) - 1 and {*own} <= {*cells}
+            was_left_out[position] |= own == cells or lacks_target
+    return was_left_out
 
 
 def _with_empty_rows(
-    everything: Rows, blank: Any, body: Rows, after: int, layout: Layout
+    rows: Rows, body: Rows, first_line: int, layout: Layout
 ) -> tuple[Rows, list[str]]:
     """Among new rows, one with all its cells empty is a row; a line with nothing on it is not."""
-    last, notes = body.lines[-1], []
-    within = blank & (everything.lines > (after if layout.every_row else body.lines[0]))
-    within &= everything.lines < last
+    blank, notes = rows[rows.is_blank], []
+    within = blank[(blank.lines > first_line) & (blank.lines < body.lines[-1])]
+    left_out = len(within)
     if layout.every_row:
-        if (kept := within & (everything.widths == body.widths[0])).any():
-            body = everything.only(kept | np.isin(everything.lines, body.lines))
-        within &= ~kept
-        if trailing := (blank & (everything.lines > last) & (everything.widths > 1)).sum():
+        below = blank[blank.lines > body.lines[-1]]
+        if trailing := (below.widths() > 1).sum():
             notes.append(f"Left out {count(trailing, 'empty row')} below the table.")
-    if within.any():
-        notes.append(f"Left out {count(within.sum(), 'empty row')} within the table.")
+        kept = within.lines[within.widths() == body[:1].widths()]
+        body = rows[np.isin(rows.lines, np.append(body.lines, kept))]
+        left_out -= len(kept)
+    if left_out:
+        notes.append(f"Left out {count(left_out, 'empty row')} within the table.")
     return body, notes
 
 
 def _is_rule(row: Row, layout: Layout) -> bool:
     """A line under the header, or a row of units where no column has one."""
-    gaps = layout.every_row and all(len(cell) == 1 for cell in row.cells)
-    return not gaps and not "".join(row.filled).strip("-–—=")
+    may_be_missing = layout.every_row and all(len(cell) == 1 for cell in row.cells)
+    return not may_be_missing and not "".join(row.filled).strip("-–—=")
 
 
-def _footer(
+def _footer_height(
     body: Rows, blank_lines: Collection[int], span: int, layout: Layout, header: Row | None
 ) -> int:
     """How many rows at the end are remarks or a total. A row that might be data stays."""
     if layout.footer is not None:
         return layout.footer
-    last = body.parsed(slice(max(1, len(body) - NEAR), None))[::-1]
+    last = body[1:][-NEAR:].parsed()[::-1]
 
     def may_go(row: Row) -> bool:
         """Of new rows, only one that could not be read as a row."""
-        if not layout.every_row or len(row.cells) != body.widths[0]:
+        if not layout.every_row or len(row.cells) != body[:1].widths()[0]:
             return True
         at = row.cells.index(row.filled[0]) if row.filled else 0
         name = header.cells[at] if header and at < len(header.cells) else ""
@@ -156,7 +169,8 @@ def _footer(
     for row in last[found : found + 1]:
         if _is_total(row) and may_go(row):
             end = body.starts[len(body) - found - 1]
-            found += body.content.find(row.filled[0].encode(), body.starts[0], end) < 0
+            label_recurs = body.content.find(row.filled[0].encode(), body.starts[0], end) >= 0
+            found += not label_recurs
     return found
 
 
@@ -169,21 +183,22 @@ def _table(
     body: Rows, header: Row | None, usual: int, layout: Layout, sheet: Sheet | None
 ) -> Found:
     named = len(header.cells) if header else usual
-    width = named if named in body.widths or (header and any(header.cells[usual:])) else usual
-    if len(wrong := np.flatnonzero(body.widths != width)):
-        raise _ragged(body.only(wrong), width, header)
+    fits_header = named in body[:_WIDTH_SAMPLE].widths() or (header and any(header.cells[usual:]))
+    width = named if fits_header else usual
     written = header.cells if header else [""] * width
     if sheet:
         columns, markers = [sheet.column(at, body.lines) for at in range(width)], set[str]()
     else:
-        likely = _names(list(enumerate(written)), header, layout)[0]
-        worded = [
-            at for at, one in enumerate(likely) if layout.kinds.get(bare(one), "number") != "number"
-        ]
-        columns, markers = text_columns.parse(body, worded)
+        likely_names = _names(list(enumerate(written)), header, layout)[0]
+        kinds = [layout.kinds.get(bare(name), "number") for name in likely_names]
+        as_text = {at for at, kind in enumerate(kinds) if kind != "number"}
+        try:
+            columns, markers = text_columns.parse(body, width, as_text)
+        except text_columns.RaggedError:
+            raise _ragged(body[body.widths() != width], width, header) from None
     for extra in columns[named:]:  # a separator may end each row, but nothing may follow it
-        if len(wrong := np.flatnonzero(_filled(extra))):
-            raise _ragged(body.only(wrong), named, header)
+        if (is_filled := _filled(extra)).any():
+            raise _ragged(body[is_filled], named, header)
     stated = len(layout.names or (() if header else layout.earlier.get("columns", ())))
     kept = [
         (at, name)
@@ -197,7 +212,7 @@ def _table(
     names, notes = distinct_names(names)
     if unnamed := min(named, width) - len(kept):
         doubts.append(f"Left out {count(unnamed, 'column')} with no name and no values.")
-    if layout.every_row and _is_total(last := body.parsed(slice(-1, None))[0]):
+    if layout.every_row and _is_total(last := body[-1:].parsed()[0]):
         doubts.append(
             f"Line {last.line} ({last.filled[0]!r}) was taken as a row like any other. If it adds "
             "up the others, leave it out with `data.footer=1`."
@@ -213,6 +228,7 @@ def _table(
         doubts=doubts,
         written=own if header and not layout.names else names,
         rows=None if sheet else body,
+        width=width,
         positions=positions,
         markers=markers,
         shown={at: unit for at, unit in enumerate(units) if unit},
@@ -238,7 +254,7 @@ def _names(
         earlier = [name for name in earlier if name != layout.target]
     names = [earlier[at] if at < len(earlier) else f"column {at + 1}" for at, _ in written]
     doubt = (
-        f"It has no header and {count(len(names), 'column')}, where the model's own data had "
+        f"It has no header and {count(len(names), 'column')}, where the training data had "
         f"{len(layout.earlier['columns']):,}. They were taken as {quoted(names)}; `data.names` can "
         "say otherwise."
     )
@@ -246,7 +262,7 @@ def _names(
 
 
 def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
-    line, found = wrong.lines[0], wrong.widths[0]
+    line, found = wrong.lines[0], wrong[:1].widths()[0]
     model = "other rows have"
     if header and len(header.cells) == width:
         model = f"the header on line {header.line} has"
@@ -254,7 +270,7 @@ def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
     mend = "Put quotes round any cell that holds the separator" if found > width else "Complete it"
     return Mistake(
         f"Line {line} has {count(found, 'cell')}, where {model} {width}: "
-        f"{shorten(wrong.only(slice(1)).texts()[0].decode(), 60)!r}.{others} {mend}, or "
+        f"{shorten(wrong[:1].texts()[0].decode(), 60)!r}.{others} {mend}, or "
         f"leave it out with the option `skip_lines: [{line}]`. If the table was not found where "
         "it is, set `header` to its line, or `separator`."
     )

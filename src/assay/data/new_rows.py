@@ -14,7 +14,7 @@ import pandas as pd
 
 from assay.data import columns, loading, tables
 from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
-from assay.data.kinds import as_percentage
+from assay.data.kinds import as_percentage, with_plain_spaces
 from assay.data.layout import Found
 from assay.data.numbers import HOURS
 from assay.errors import Mistake, raise_any
@@ -68,7 +68,7 @@ class NewRows:
     def _stored(self) -> pd.DataFrame:
         cells, rows = self.found.cells, self.found.rows
         if rows is not None:
-            words, _ = columns.parse(rows, worded=range(rows.widths[0]))
+            words, _ = columns.parse(rows, self.found.width, as_text=self.found.positions)
             named = zip(cells, self.found.positions, strict=True)
             cells = pd.DataFrame(
                 {name: words[at].astype(object) for name, at in named}, dtype=object
@@ -109,7 +109,7 @@ def read_like(
         used: The columns that matter. The others come as text, whatever they hold.
         categories: The known ones by column, to which other spellings are matched.
         target: The column that a file without a header lacks, if it has one too few.
-        every_row: Whether a total and a row of gaps are rows like any other.
+        every_row: Whether a total and a row of missing values are rows like any other.
     """
     given = dict(options or {})
     declared = given.pop("units", {})
@@ -131,7 +131,7 @@ def read_like(
             merged["kinds"] |= {name: "text" for name in names if name not in used}
         read = tables.typed(found, merged)
         declared = {column_named(name, read.table): str(unit) for name, unit in declared.items()}
-        about_units = _check_units(read, merged["like"] or {}, declared)
+        about_units = _check_units(read, merged["like"], declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)
     kinds = [learned.get(name) for name in names]
@@ -145,6 +145,15 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
     merged = saved | {name: own[name] for name in given}
     kinds = saved["kinds"] or {}
     merged["kinds"] = kinds | {column_named(n, kinds): k for n, k in (own["kinds"] or {}).items()}
+    # What the user now says replaces what was found in the training data.
+    like = dict(merged["like"] or {})
+    if "quotes" in given:
+        like.pop("quotes", None)
+    if "header" in given and own["header"]:
+        like.pop("names", None)
+    if own["footer"] == 0:
+        like.pop("left_out", None)
+    merged["like"] = like
     if "missing" in given:
         both = [_by_column(one["missing"], kinds) for one in (saved, own)]
         merged["missing"] = {
@@ -220,7 +229,9 @@ def _spelled_as_known(
         column = table[name].astype(object).replace(spelling).astype("str")
         table[name] = as_categories(column) if kind == "category" else column
         told = [
-            f"{new!r} as {old!r}" for new, old in spelling.items() if new.lower() != old.lower()
+            f"{new!r} as {old!r}"
+            for new, old in spelling.items()
+            if new.lower().split() != old.lower().split()
         ]
         cautions += [f"In {name!r}, read {listing(told, 3)}."] if told else []
     return table, cautions
@@ -241,6 +252,6 @@ def _respellings(words: Any, known: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def _meaning(word: str) -> str | Decimal:
     """What is left of a code after a spreadsheet, or a full stop: 020 is 20, and True is 1."""
-    word = word.casefold().removesuffix(".")
+    word = with_plain_spaces(word).casefold().removesuffix(".")
     word = _TRUTH.get(word, word)
     return Decimal(word) if _DIGITS.fullmatch(word) else word

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from assay.data import formats, rows, unpacking, workbooks
+from assay.data import decoding, formats, rows, unpacking, workbooks
 from assay.data.dataset import Dataset, Kind, bare, column_named, kind_of
 from assay.data.dates import Order
 from assay.data.headers import Layout
@@ -53,9 +53,9 @@ def read_table(
 
     Args:
         kinds: The kind of some columns, where the values alone would give another.
-        missing: More values that mean a gap: a list, or lists by column.
-        text_gaps: The markers, such as NA, that mean a gap among words too. By default, those that
-            the number columns use, except `None` and `missing`.
+        missing: More markers of missing values: a list, or lists by column.
+        text_gaps: The markers, such as NA, that mean a missing value in text columns too. By
+            default, those that the number columns use, except `None` and `missing`.
         dates: The order of day and month, where the dates do not show it.
         last_year: The latest year that two digits can mean. By default this year, or twenty years
             on where the dates run on from the present.
@@ -117,8 +117,9 @@ def find(
         found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
         form["sheet"] = sheet.name
     else:
-        content, encoding = unpacking.as_utf8(content, options["encoding"], earlier.get("encoding"))
-        notes += [] if encoding == "utf_8" else [f"The text is encoded as {encoding}."]
+        content, encoding = decoding.as_utf8(content, options["encoding"], earlier.get("encoding"))
+        if encoding != "utf_8":
+            notes.append(f"Read the text as {encoding}; the option `encoding` can name another.")
         if options["encoding"]:
             form["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
         if suffix in formats.JSON:

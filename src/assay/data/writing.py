@@ -1,15 +1,18 @@
 """Tables as CSV, a workbook or Parquet. Text stays text, and never becomes a formula."""
 
+import csv
 import datetime
 import io
 import math
-import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
+from itertools import chain
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from assay.data.dataset import as_word
 from assay.errors import Mistake
@@ -17,13 +20,12 @@ from assay.spreadsheets import escape, marked
 
 if TYPE_CHECKING:  # a run writes tables too, and need not load the readers for that
     from assay.data.new_rows import NewRows
+    from assay.data.rows import Rows
 
 SUFFIXES = (".csv", ".txt", "", ".xlsx", ".parquet", ".pq")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
 _ROWS_AT_A_TIME = 10_000  # their cells' memory is then used again, which is twice as quick
 _TIMES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
-_FORMULA_START = re.compile(r"\0'*[=+\-@\t\r]")
 
 
 def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = None) -> bytes:
@@ -37,7 +39,7 @@ def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = Non
         )
         names = [f"{name} (input)" if name in names else str(name) for name in own] + names
         if is_csv and _passes_through(beside):
-            return _as_csv(names, table, beside)
+            return _as_csv(names, table, beside.found.rows)
         table = pd.concat([beside.cells if is_csv else beside.values, table], axis=1)
     if suffix == ".xlsx":
         return _as_workbook(names, table, beside.percentages if beside else ())
@@ -46,55 +48,51 @@ def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = Non
 
 def _passes_through(rows: "NewRows") -> bool:
     """Whether the file's own lines can be used: they have commas, and nothing to escape."""
-    lines, cells = rows.found.rows, rows.found.cells
-    if lines is None or lines.separator != "," or cells.shape[1] != lines.widths[0]:
+    found = rows.found
+    if found.rows is None or found.rows.separator != "," or found.cells.shape[1] != found.width:
         return False
-    for _, column in cells.items():
-        if column.dtype.kind == "O":
-            words = (column.cat.categories if column.dtype == "category" else column).tolist()
-            if _FORMULA_START.search("\0".join(["", *words])) and any(
-                escape(one) != one for one in words
-            ):
-                return False
-    return True
+    texts = (column.cat.categories for _, column in found.cells.select_dtypes("category").items())
+    return all(escape(text) == text for text in chain.from_iterable(texts))
 
 
-def _as_csv(names: Sequence[str], table: pd.DataFrame, beside: "NewRows | None" = None) -> bytes:
-    blocks, table = [b",".join(map(_csv_cell, names))], table.copy(deep=False)
+def _as_csv(names: Sequence[str], table: pd.DataFrame, typed: "Rows | None" = None) -> bytes:
+    """Each line starts with its `typed` row, which is quicker than writing those cells again."""
+    dated = table.copy(deep=False)
     for at in np.flatnonzero([dtype.kind == "M" for dtype in table.dtypes]):
-        table.isetitem(at, table.iloc[:, at].astype("str"))  # all with their times, or none
+        dated.isetitem(at, table.iloc[:, at].astype("str"))  # all with their times, or none
+    blocks = _csv_lines([map(escape, names)])
     for start in range(0, len(table), _ROWS_AT_A_TIME):
-        some = slice(start, start + _ROWS_AT_A_TIME)
-        columns = [_csv_cells(column) for _, column in table.iloc[some].items()]
-        if beside is not None and beside.found.rows is not None:
-            columns.insert(0, beside.found.rows.only(some).texts())
-        lines: Iterable[bytes] = map(b",".join, zip(*columns, strict=True))
-        if len(names) == 1:  # an empty line would be no row
-            lines = (line or b'""' for line in lines)
-        blocks.append(b"\r\n".join(lines))
-    return marked(b"\r\n".join([*blocks, b""]))
+        block = slice(start, start + _ROWS_AT_A_TIME)
+        columns = [_csv_cells(column) for _, column in dated.iloc[block].items()]
+        lines = _csv_lines(zip(*columns, strict=True))
+        if typed is not None:
+            lines = list(map(b",".join, zip(typed[block].texts(), lines, strict=True)))
+        blocks.append(b"".join(lines))
+    return marked(b"".join(blocks))
 
 
-def _csv_cells(column: pd.Series) -> list[bytes]:
-    if column.dtype == np.float64 and len(column):
-        from arro3.core import Array, Table
-        from arro3.io import write_csv
+def _csv_lines(rows: Iterable[Iterable[Any]]) -> list[bytes]:
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return [line.encode(errors="replace") for line in lines]
 
-        # It prints the same digits as Python does, five times as fast.
-        values = Array.from_numpy(np.ascontiguousarray(column))
-        write_csv(Table.from_pydict({"x": values}), printed := io.BytesIO(), header=False)
-        return printed.getvalue().replace(b"NaN", b"").split(b"\n")[:-1]
+
+def _csv_cells(column: pd.Series) -> Any:
+    if column.dtype == np.float64:
+        # pyarrow prints the same digits as Python, five times as fast, but 1 for 1.0.
+        cells = pa.array(column).cast(pa.string()).to_numpy(zero_copy_only=False)
+        values = column.to_numpy()
+        for_python = (values == np.trunc(values)) | (np.abs(values) >= 1e10)
+        cells[for_python] = values[for_python]
+        return cells
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         return list(map(_csv_cell, column))  # to pandas True is 1
     codes, distinct = pd.factorize(column)
-    return np.array([*map(_csv_cell, distinct), b""], object)[codes].tolist()
+    return np.array([*map(_csv_cell, distinct), None], object)[codes]
 
 
-def _csv_cell(value: Any) -> bytes:
-    word = escape(value) if isinstance(value, str) else _as_text(value) or ""
-    if _NEEDS_QUOTES.search(word):
-        word = '"' + word.replace('"', '""') + '"'
-    return word.encode(errors="replace")
+def _csv_cell(value: Any) -> Any:
+    return escape(value) if isinstance(value, str) else _as_text(value)
 
 
 def _as_text(value: Any) -> str | None:

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from assay.errors import Mistake
+
 PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and experiments/ inside the package; a checkout has them at its root.
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
@@ -18,6 +20,14 @@ def downloads() -> Path:
 
 def cache() -> Path:
     return _user_folder("ASSAY_CACHE", "steps")
+
+
+def inside(folder: Path, *names: str) -> Path:
+    """A path in a run folder. A stranger's file name or link must not lead out of it."""
+    path = folder.joinpath(*names)
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise Mistake(f"{path} lies outside its run folder, so it is not read.")
+    return path
 
 
 def _user_folder(variable: str, name: str) -> Path:

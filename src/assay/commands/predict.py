@@ -38,8 +38,6 @@ def predictions(
     if not isinstance(data, pd.DataFrame) and not (data := Path(data).expanduser()).exists():
         raise Mistake(f"There is no file or folder {data}.")
     options = _reading_options(overrides)
-    for name in (model_store.PIPELINE, model_store.MANIFEST, model_store.INPUTS):
-        run.file("model", name)  # refuses a link that leads out of the folder
     model, manifest = model_store.load(run.file("model"))
     if run.status != "done":
         told = f"The run's status is {run.status}, so its model may lack what later steps add."

@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from assay import _compat
+from assay import _compat, locations
 from assay.engine import environment, migration, probes, trusted
 from assay.engine.expected import Expected
 from assay.engine.model import Model
@@ -61,8 +61,11 @@ def save(state: State) -> tuple[dict[str, bytes], list[str]]:
 
 def _types_in(saved: bytes) -> set[tuple[str, str]]:
     """Each class's name and module."""
-    schema = zipfile.ZipFile(io.BytesIO(saved)).read("schema.json").decode()
-    return set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', schema))
+    return set(re.findall(r'"__class__": "(.*)",\s*"__module__": "(.*)"', _schema(saved).decode()))
+
+
+def _schema(saved: bytes) -> bytes:
+    return zipfile.ZipFile(io.BytesIO(saved)).read("schema.json")
 
 
 def _plainly_safe(saved: bytes) -> bool:
@@ -75,6 +78,8 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
     """The model and its manifest, which from format 2 on holds what is `expected` of new rows."""
     from sklearn.exceptions import InconsistentVersionWarning
 
+    for name in (PIPELINE, MANIFEST, INPUTS):
+        locations.inside(folder, name)
     saved_with: dict[str, str] = {}
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -105,6 +110,7 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
         TypeError,
         AttributeError,
         ImportError,
+        RuntimeError,
         zipfile.BadZipFile,
     ) as error:
         changes = _changes(saved_with, _MAKE_PREDICTIONS)
@@ -129,9 +135,20 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
 
 
 def _pipeline(saved: bytes, folder: Path) -> Any:
-    return _compat.skops_for_loading().loads(
-        saved, trusted=_trusted_types(saved, str(folder / PIPELINE))
-    )
+    file = str(folder / PIPELINE)
+    types = _trusted_types(saved, file)
+    _refuse_misused(trusted.misused_types(_schema(saved)), file)
+    pipeline = _compat.skops_for_loading().loads(saved, trusted=types)
+    _refuse_misused(trusted.misused_attributes(pipeline), file)
+    return pipeline
+
+
+def _refuse_misused(names: set[str], file: str) -> None:
+    if names:
+        raise Mistake(
+            f"{file} uses {listing(sorted(names))} in a way that no experiment can, and that assay "
+            "does not know to be safe, so it is not loaded. Run its experiment again."
+        )
 
 
 def _trusted_types(saved: bytes, holder: str) -> list[str]:

@@ -14,12 +14,12 @@ from assay.errors import Mistake, Mistakes, collecting, raise_any, suggest
 from assay.networks.backend import load_keras
 from assay.yaml_files import name_and_options
 
-LOAD_CODE_OR_FILES = frozenset(
+_LOAD_CODE_OR_FILES = frozenset(
     {"Lambda", "TFSMLayer", "FlaxLayer", "JaxLayer", "TorchModuleWrapper"}
     | {"StringLookup", "IntegerLookup", "TextVectorization"}
 )
 _REFUSED = {
-    **dict.fromkeys(LOAD_CODE_OR_FILES, "an experiment may load no code and no files"),
+    **dict.fromkeys(_LOAD_CODE_OR_FILES, "an experiment may load no code and no files"),
     **dict.fromkeys(["Input", "InputLayer"], "the input follows from the data"),
     **dict.fromkeys(["MixUp", "CutMix", "Mosaic"], "it would mix images but not their classes"),
 }
@@ -126,7 +126,7 @@ def _argument(parameter: inspect.Parameter, value: Any, ours: Mapping[str, Maker
     if value is None or option == "layers":  # a block's layers are built as they are stacked
         return value
     if option.endswith("activation"):
-        return _activation(value)
+        return activation(value)
     if option == "learning_rate":
         if isinstance(value, str | dict):
             return build(value, "schedule", ours)
@@ -149,7 +149,7 @@ def _holds_mapping(value: Any) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_mapping, value)))
 
 
-def _activation(name: Any) -> str:
+def activation(name: Any) -> str:
     functions = vars(load_keras().activations)
     known = [one for one in functions if one[0] != "_" and callable(functions[one])]
     known = [one for one in known if one not in ("get", "serialize", "deserialize")]

@@ -9,7 +9,17 @@ from typing import Any
 
 from assay.errors import Mistake
 from assay.networks.backend import load_keras, seeded
-from assay.networks.lookup import LOAD_CODE_OR_FILES, explaining
+from assay.networks.lookup import activation, catalogue, explaining
+
+_FILES = {"config.json", "metadata.json", "model.weights.h5"}
+_KINDS = ("layer", "initializer", "regularizer", "constraint")
+# What Keras itself writes round the layers, as (module, class).
+_FRAMEWORK = {
+    ("keras.src.models.functional", "Functional"),
+    ("keras.layers", "InputLayer"),
+    ("keras", "DTypePolicy"),
+    *((None, f"__{value}__") for value in ("keras_tensor", "tensor", "numpy", "tuple")),
+}
 
 
 def to_bytes(network: Any) -> bytes:
@@ -19,16 +29,31 @@ def to_bytes(network: Any) -> bytes:
 
 
 def from_bytes(content: bytes) -> Any:
-    """Load in safe mode. The layers that an experiment may not name are refused here too."""
+    """Load in safe mode, and only if it is made of what an experiment can name."""
     keras = load_keras()
     with explaining("The saved network could not be read"), tempfile.TemporaryDirectory() as folder:
-        json.loads(zipfile.ZipFile(io.BytesIO(content)).read("config.json"), object_hook=_harmless)
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        for name in set(archive.namelist()) - _FILES:
+            _refuse(f"the file {name}")
+        json.loads(archive.read("config.json"), object_hook=_checked)
         (path := Path(folder, "network.keras")).write_bytes(content)
         with seeded(0):
             return keras.saving.load_model(path, compile=False, safe_mode=True)
 
 
-def _harmless(entry: dict[str, Any]) -> dict[str, Any]:
-    if (name := str(entry.get("class_name"))) in LOAD_CODE_OR_FILES:
-        raise Mistake(f"The saved network holds a {name}, which could load code or files.")
+def _checked(entry: dict[str, Any]) -> dict[str, Any]:
+    """Even in safe mode, Keras would fetch any class or function of its own that is named."""
+    if "class_name" not in entry:
+        return entry
+    module, name = entry.get("module"), entry["class_name"]
+    if name == "function" and module in ("builtins", "keras.activations"):
+        activation(entry["config"])
+    elif (module, name) not in _FRAMEWORK and not any(
+        module == f"keras.{kind}s" and name in catalogue(kind) for kind in _KINDS
+    ):
+        _refuse(f"a {name}")
     return entry
+
+
+def _refuse(what: str) -> None:
+    raise Mistake(f"The saved network holds {what}, which could load code or files.")

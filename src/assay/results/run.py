@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from assay import spreadsheets, yaml_files
+from assay import locations, spreadsheets, yaml_files
 from assay.config import addresses
 from assay.errors import Mistake
 from assay.results.findings import Finding, Weight, answering, of_sections
@@ -30,7 +30,11 @@ class Recorded:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self.record: dict[str, Any] = read_record(self.folder / self.record_file)
+        self.record: dict[str, Any] = read_record(self.file(self.record_file))
+
+    def file(self, *names: str) -> Path:
+        """A path in the folder, which no name or link may lead out of."""
+        return locations.inside(self.folder, *names)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.folder}: {self.status}>"
@@ -38,7 +42,7 @@ class Recorded:
     def _repr_html_(self) -> str:
         from assay.results import pages
 
-        return pages.framed((self.folder / "report.html").read_text("utf-8"))
+        return pages.framed(self.file("report.html").read_text("utf-8"))
 
     @property
     def name(self) -> str:
@@ -69,7 +73,7 @@ def locked(folder: Path, timeout: float = -1) -> Iterator[None]:
 
 
 def _is_locked(file: Path) -> bool:
-    if not file.is_file():
+    if file.is_symlink() or not file.is_file():  # taking a lock would empty what a link leads to
         return False
     from filelock import FileLock, Timeout
 
@@ -162,17 +166,6 @@ class Run(Recorded):
         if not (self.folder / "model").is_dir():
             raise Mistake(f"{self.folder} has no model, since none of its steps left one.")
         return model_store.load(self.file("model"))[0]
-
-    def file(self, *names: str) -> Path:
-        """A path in the folder. A stranger's run.json or link must not lead out of it."""
-        path = self.folder.joinpath(*names)
-        if not path.resolve().is_relative_to(self._resolved):
-            raise Mistake(f"{path} lies outside its run folder, so it is not read.")
-        return path
-
-    @cached_property
-    def _resolved(self) -> Path:
-        return self.folder.resolve()
 
     @property
     def step_files(self) -> list[str]:

@@ -30,7 +30,7 @@ class Sweep(Recorded):
         found: list[Run | str] = []
         for folder in sorted(self.folder.glob("[0-9]*/")):
             try:
-                found.append(Run(folder))
+                found.append(Run(self.file(folder.name)))
             except Mistake as damage:
                 found.append(damage.message)
         return found

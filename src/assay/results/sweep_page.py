@@ -59,5 +59,5 @@ def page_files(sweep: Sweep, draw: Draw = draw_in_turn) -> dict[str, bytes]:
         cautions=[*filter(None, [record["error"]]), *record["cautions"]],
         findings=record["findings"],
         overrides=opening.overrides(sweep),
-        notes=yaml_files.read(sweep.folder / "config.yaml", []).get("notes"),
+        notes=yaml_files.read(sweep.file("config.yaml"), []).get("notes"),
     )

@@ -1,5 +1,6 @@
 """Machine-learning experiments written in YAML, run on scikit-learn and Keras."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -31,13 +32,26 @@ _HOMES = {
     "State": "engine.state",
     "step": "engine.registry",
 }
+# A notebook keeps the version that it imported, even after pip has installed a newer one.
+_LOWEST_VERSIONS = {"numpy": (2, 0), "pandas": (3, 1), "sklearn": (1, 9)}
 
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, so that `assay --help` loads none of them."""
     if name not in __all__:
         raise AttributeError(f"module 'assay' has no attribute {name!r}")
+    _refuse_old_libraries()
     return getattr(import_module(f"assay.{_HOMES.get(name, 'api')}"), name)
+
+
+def _refuse_old_libraries() -> None:
+    for library, lowest in _LOWEST_VERSIONS.items():
+        version = getattr(sys.modules.get(library), "__version__", None)
+        if version and tuple(map(int, version.split(".")[:2])) < lowest:
+            raise ImportError(
+                f"assay needs {library} {lowest[0]}.{lowest[1]} or later, but {version} is already "
+                "imported. Restart Python (in Colab: Runtime > Restart session), and run it again."
+            )
 
 
 def __dir__() -> list[str]:

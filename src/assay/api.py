@@ -149,10 +149,10 @@ def _as_yaml(value: Any, out: Path) -> Any:
 
 
 def _saved(frame: "pd.DataFrame", out: Path) -> dict[str, Any]:
-    from assay.data import writing
+    from assay.data import frames, writing
     from assay.data.dataset import kind_of
 
-    frame = frame.reset_index(drop=frame.index.names == [None])
+    frame = frames.as_table(frame)
     content = writing.to_bytes(frame, ".parquet")
     categories = [str(name) for name, column in frame.items() if kind_of(column) == "category"]
     file = out / "data" / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet"

@@ -126,3 +126,16 @@ def test_16_bit_images_keep_their_contrast_and_their_differences():
     bright[5, 5] = 65535
     save("a/1.png", Image.fromarray(bright))
     assert read_folder(FOLDER).reading == {"levels": [1000, 1200]}
+
+
+def test_avif_is_read_and_heic_is_named_in_the_terminal(assay):
+    for index in range(4):
+        save(f"red/{index}.avif", Image.new("RGB", (8, 8), (250 - index, 0, 0)))
+        save(f"blue/{index}.png", Image.new("RGB", (8, 8), (0, 0, 250 - index)))
+    (FOLDER / "red/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    assert np.allclose(read_folder(FOLDER).images[4], (250, 0, 0), atol=3)
+    Path("e.yaml").write_text("data: pictures\nsteps: [{fit: {model: LogisticRegression}}]\n")
+    for command in ["run e.yaml", "run e.yaml", "predict e pictures -o p.csv"]:
+        done = assay(*command.split())
+        assert done.status == 0
+        assert "red/phone.HEIC" in done.err

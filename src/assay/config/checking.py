@@ -199,6 +199,7 @@ def _plan(
         "image_shape": None if data.images is None else list(data.images.shape[1:]),
         "task": state.task,
         "notes": list(data.notes),
+        "cautions": list(data.cautions),
     }
     of_data = fingerprint(data.table, data.images)
     of_test = None if held_out is None else cache.key(of_data, fingerprint(held_out.index))[:24]

@@ -32,6 +32,7 @@ class Dataset:
     test: pd.Index | None = None  # the rows of a split that came with the data
     units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # how it was read, in sentences
+    cautions: tuple[str, ...] = ()  # what the terminal must tell of that too
     reading: dict[str, Any] = field(default_factory=dict)  # options that read new rows alike
     hidden: frozenset[str] = frozenset()  # columns that the reader added, which are no features
     written: dict[str, pd.Series] = field(default_factory=dict)  # few numbers, as they were spelt

@@ -1,6 +1,7 @@
 """Images from folders by class and from arrays."""
 
 import posixpath
+import warnings
 import zipfile
 import zlib
 from dataclasses import replace
@@ -26,11 +27,24 @@ Levels = Annotated[list[float], Field(min_length=2, max_length=2)]
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SIDES |= dict.fromkeys(["val", "valid", "validation"], "validation")
 _ARRAY_NAMES = {"x": ("x", "images", "data"), "y": ("y", "labels", "target")}
+_UNSUPPORTED = (".heic", ".heif", ".jxl", ".jp2", ".svg", ".psd", ".dcm", ".dng", ".cr2", ".nef")
 
 
 def image_files(folder: Path) -> list[str]:
-    """The images below a folder, relative to it and sorted."""
-    return [name for name in visible_files(folder) if name.lower().endswith(SUFFIXES)]
+    """The images below a folder, relative to it and sorted. It warns of any that cannot be read."""
+    everything = visible_files(folder)
+    for caution in _about_unsupported(everything):
+        warnings.warn(caution, stacklevel=2)
+    return [name for name in everything if name.lower().endswith(SUFFIXES)]
+
+
+def _about_unsupported(names: list[str]) -> tuple[str, ...]:
+    unread = [name for name in names if name.lower().endswith(_UNSUPPORTED)]
+    caution = (
+        f"Left out {count(len(unread), 'image')} in a format that assay does not read: "
+        f"{listing(unread, 3)}. Convert such images to JPEG or PNG."
+    )
+    return (caution,) if unread else ()
 
 
 def read_folder(
@@ -72,7 +86,16 @@ def read_folder(
     levels = levels or pictures.natural_levels(files)
     pixels = read_images(files, (height, width, channels), levels)
     target = "label" if "label" in table else None
-    return _with_levels(Dataset(table, pixels, target, "file", test, notes=tuple(notes)), levels)
+    data = Dataset(
+        table,
+        pixels,
+        target,
+        id="file",
+        test=test,
+        notes=tuple(notes),
+        cautions=_about_unsupported(everything),
+    )
+    return _with_levels(data, levels)
 
 
 def _with_levels(data: Dataset, levels: Levels | None) -> Dataset:

@@ -33,6 +33,8 @@ def unpack(path: Path, member: str | None, usual: str | None = None) -> tuple[st
             with zipfile.ZipFile(path) as archive:
                 names = archive.namelist()
                 name = _member(names, member or (usual if usual in names else None))
+                if f"{name}-wal" in names:
+                    raise Mistake(f"Unpack it, since {name}-wal holds a part of the database.")
                 refuse_too_large(archive.getinfo(name).file_size)
                 return name, archive.read(name)
         refuse_too_large(path.stat().st_size)

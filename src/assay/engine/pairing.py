@@ -26,7 +26,8 @@ def paired(data: Dataset, source: Source, inputs: Inputs, seed: int) -> Dataset:
         test = inputs.dataset(alike | source, seed)
         if test.images is None or test.images.shape[1:] != data.images.shape[1:]:
             raise Mistake(f"{title} must hold images of the data's size and colours.")
-        data = replace(data, images=np.concatenate([data.images, test.images]))
+        images = np.concatenate([data.images, test.images])
+        data = replace(data, images=images, cautions=data.cautions + test.cautions)
     else:
         known = columns_of(data.table, "category")
         rows = read_like(

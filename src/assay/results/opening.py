@@ -29,7 +29,7 @@ class Opening:
             title=_title(run),
             answer=run.findings[:leading],
             score=_score(run, section["name"]) if section else None,
-            cautions=run.cautions,
+            cautions=[*(run.record["data"] or {}).get("cautions", []), *run.cautions],
             overrides=overrides(run),
             details=sorted(run.findings[leading:], key=lambda one: one not in answers),
         )

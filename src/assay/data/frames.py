@@ -1,0 +1,39 @@
+"""A pandas data frame as the table that a CSV file of it would hold."""
+
+import pandas as pd
+import pyarrow as pa
+
+from assay.data.limits import MAX_ROWS
+
+
+def as_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its index as columns, unless that is row numbers, and with 64-bit floats."""
+    index = frame.index
+    levels = [
+        position
+        for position, name in enumerate(index.names)
+        if name not in frame and not _is_row_numbers(index.get_level_values(position))
+    ]
+    table = frame.reset_index(levels).reset_index(drop=True)
+    for position, dtype in enumerate(table.dtypes):
+        if str(dtype).lower() in ("float16", "float32", "float[pyarrow]"):
+            table.isetitem(position, _as_printed(table.iloc[:, position]))
+    return table
+
+
+def are_years(labels: pd.Index) -> bool:
+    return bool(labels.min() >= 1800 and labels.max() <= 2100)
+
+
+def _is_row_numbers(labels: pd.Index) -> bool:
+    """Filtering or shuffling a frame leaves its row numbers with holes, and in any order."""
+    if labels.name is not None or labels.dtype.kind not in "iu":
+        return False
+    return labels.max() < MAX_ROWS and not are_years(labels)
+
+
+def _as_printed(column: pd.Series) -> pd.Series:
+    """In 32 bits 0.3 is 0.30000001, which would fail the filter `x <= 0.3` if it were cast."""
+    if column.dtype == "float16":  # Arrow prints these with the digits of 32 bits
+        return column.astype(str).astype(float)
+    return pa.array(column).cast(pa.string()).cast(pa.float64()).to_pandas()

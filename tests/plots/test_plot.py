@@ -159,3 +159,37 @@ def test_clusters_of_a_projection_are_drawn_on_its_components(figures_of, model)
     steps = [{"reduce": {"model": {model: {"n_components": 2}}}}, {"cluster": {"k": 3}}]
     (axes,) = figures_of({"data": "iris", "steps": steps})["cluster/clusters_2d"].axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("component 1", "component 2")
+
+
+def on_log_axis(figures_of, kind, **options):
+    """The last panel, of a group that holds 1 and 1,000."""
+    columns = {"group": ["a"] * 4, "panel": ["p", "p", "q", "q"], "value": [5, 7, 1, 1000]}
+    plot = {"kind": kind, "x": "group", "y": "value", "col": "panel", "log": "y"} | options
+    axes = figures_of({"data": {"columns": columns}, "steps": [{"plot": plot}]})["plot/plot"].axes
+    assert axes[-1].get_yscale() == "log" and axes[-1].get_ylim()[0] > 0
+    return axes[-1]
+
+
+def test_a_logarithmic_axis_does_not_change_a_mean_or_its_standard_error(figures_of):
+    axes = on_log_axis(figures_of, "bar")
+    assert axes.patches[0].get_height() == pytest.approx(500.5)
+    assert axes.lines[0].get_ydata() == pytest.approx([1, 1000])
+
+
+@pytest.mark.parametrize("kind", ["box", "violin"])
+def test_a_logarithmic_axis_does_not_change_the_quartiles(figures_of, kind):
+    heights = {y for line in on_log_axis(figures_of, kind).lines for y in line.get_ydata()}
+    assert heights == {1, 250.75, 500.5, 750.25, 1000}
+
+
+def test_a_fitted_line_is_right_in_every_decade(figures_of):
+    x = np.logspace(0, 5, 6)
+    data = {"columns": {"x": x.tolist(), "y": (2 * x + 50).tolist()}}
+    steps = [{"plot": {"kind": "reg", "x": "x", "y": "y", "log": "both"}}]
+    across, up = figures_of({"data": data, "steps": steps})["plot/plot"].axes[0].lines[0].get_data()
+    assert up == pytest.approx(2 * across + 50) and (across < 10).sum() > 10
+
+
+def test_a_density_on_a_logarithmic_axis_says_what_it_is_of(figures_of):
+    figure = figures_of(iris(kind="kde", x="petal_length", log="x"))["plot/plot"]
+    assert "logarithm" in figure.axes[0].get_ylabel()

@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MEASURED = {"hist": "rows", "count": "rows", "kde": "density", "ecdf": "share of rows up to here"}
+_INSIDE_A_VIOLIN = {
+    "gap": 0.85,
+    "showcaps": False,
+    "showfliers": False,
+    "zorder": 3,
+    "boxprops": {"facecolor": "white"},
+}
 
 
 @dataclass(frozen=True)
@@ -45,12 +52,20 @@ def panels(
         grid = [figure.add_subplot()]
     else:
         grid = axes_grid(figure, len(each), height, sharex=True, sharey=True)
-    for axes, panel in zip(grid, each, strict=True):
+    drawn = list(zip(grid, each, strict=True))
+    # On a logarithmic axis seaborn would take the means and quartiles of the logarithms. So these
+    # are drawn first, and in every panel, since the panels share their scale.
+    for axes, panel in drawn:
+        if len(panel.rows) and kind in ("bar", "box"):
+            _draw(axes, kind, panel, options)
+        elif len(panel.rows) and kind == "violin":
+            _draw(axes, "box", panel, _INSIDE_A_VIOLIN)
+    for axes, panel in drawn:
         for which in log:
             log_scale(axes, which)
-        if len(panel.rows):
+        if len(panel.rows) and kind not in ("bar", "box"):
             _draw(axes, kind, panel, options)
-        _name(axes, kind, panel)
+        _name(axes, kind, panel, log)
         if panel.span and (not one_key or axes is grid[-1]):
             _colour_bar(figure, grid if one_key else [axes], panel)
         if not one_key:
@@ -83,6 +98,16 @@ def _draw(axes: Axes, kind: str, panel: Panel, options: Mapping[str, Any]) -> No
         for name, own in rows.groupby("hue") if palette else [(None, rows)]:
             line = {"color": palette.get(name, INK), "ci": None, "scatter": False}
             sns.regplot(own, x="x", y="y", ax=axes, **line)
+        if axes.get_xscale() == "log":
+            _follow_log_axis(axes)
+
+
+def _follow_log_axis(axes: Axes) -> None:
+    """Straight lines bend on a logarithmic axis, so they need points in every decade."""
+    for line in axes.lines:
+        x, y = np.transpose(line.get_xydata())
+        grid = np.geomspace(x[0], x[-1], 200)
+        line.set_data(grid, np.interp(grid, x, y))
 
 
 def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
@@ -94,9 +119,11 @@ def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
         dots.set_offsets(places)
 
 
-def _name(axes: Axes, kind: str, panel: Panel) -> None:
+def _name(axes: Axes, kind: str, panel: Panel, log: str) -> None:
     for role, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         name = panel.labels.get(role) or _MEASURED.get(kind, "all rows")
+        if kind == "kde" and role not in panel.labels and log.replace(role, ""):
+            name = "density of the base-10 logarithm"
         axis.set_label_text(fill(shorten(name, 70), 36) if panel.title else name, visible=True)
         if names := [shorten(one, 18) for one in _categories(panel.rows.get(role))]:
             room = 30 if panel.title else 60

@@ -27,6 +27,10 @@ FEW_NUMBERS = 10  # a hue with no more than these gets a colour for each
 MOST_ROWS = dict.fromkeys(("scatter", "reg", "strip"), MOST_DOTS)
 MOST_ROWS |= dict.fromkeys(("kde", "violin"), 20_000)
 _SPELLINGS = {"histogram": "hist", "density": "kde", "regression": "reg"}
+_ON_LOG_AXES = {
+    "reg": "The line is fitted to the values, not to their logarithms, so it looks curved.",
+    "violin": "The outline is the density of the logarithms, and the box is that of the values.",
+}
 _FEWER = {
     "number": "Make bands of it with `derive`, or use `kind: scatter` with it as x, y or hue",
     "date": "Take its year or month with `date_parts`",
@@ -197,6 +201,8 @@ def plot(
     title = title or _title(chosen) + of_all(_most(chosen), len(chosen.rows))
     axes = _log_axes(log)
     drawn = chosen.kind, _panels(state, chosen, rows), axes, _options(chosen, bins, axes)
+    if axes and chosen.kind in _ON_LOG_AXES:
+        notes.append(_ON_LOG_AXES[chosen.kind])
     figure = result.plot("plot", title, draw.panels, *drawn)
     return Result(state, notes=notes, tables=_summary(chosen), plots=[figure])
 
@@ -330,6 +336,7 @@ def _options(chosen: Chosen, bins: int | None, log: str) -> dict[str, Any]:
         "kde": {"warn_singular": False, "common_norm": False},
         "bar": {"saturation": 1, "errorbar": "se"},
         "strip": {"dodge": True},
-        **{kind: {"saturation": 1} for kind in ("count", "box", "violin")},
+        "violin": {"saturation": 1, "inner": None},
+        **{kind: {"saturation": 1} for kind in ("count", "box")},
     }
     return by_kind.get(chosen.kind, {})

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, Wit
 
 from assay.data.dataset import Dataset, column_named, kind_of
 from assay.engine.state import State
+from assay.engine.withheld import why_withheld
 from assay.errors import Mistake, raise_any
 from assay.yaml_files import inline
 
@@ -57,7 +58,7 @@ def _column(*, number: bool = False, feature: bool = False) -> PlainValidator:
         if number and (kind := kind_of(state.table[name])) != "number":
             raise Mistake(f"{name!r} is a {kind} column, and this needs numbers.")
         if feature and name not in state.features:
-            raise Mistake(f"{name!r} is not a feature: it is the target or id, or comes from them.")
+            raise Mistake(why_withheld(state, name))
         return name
 
     return PlainValidator(validate, json_schema_input_type=str | int)

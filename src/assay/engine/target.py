@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import kind_of
-from assay.engine.edits import origins
+from assay.engine.edits import Filter
 from assay.engine.labels import as_labels
 from assay.engine.options import find_column
 from assay.engine.result import Result
 from assay.engine.state import State
+from assay.engine.withheld import ingredients, selection_bias
 from assay.errors import Mistake, collecting, raise_any, suggest
 from assay.text import count, listing
 
@@ -60,23 +61,16 @@ def settled_if_made(state: State) -> State:
     return state
 
 
-def ingredients(state: State) -> set[str]:
-    """The columns that a step made the target from, and those that share one with it."""
-    if state.target is None or state.target in state.data.table:
-        return set()
-    made = origins(state.edits)
-    sources = made.get(state.target, set())
-    family = {name: {name, *made.get(name, ())} for name in state.table}
-    return {name for name, own in family.items() if own & sources and state.target not in own}
-
-
 def told(state: State) -> Result:
     """What has become of the ingredients, for the step that made the target."""
     found, made = ingredients(state), f"The target {state.target} is made here"
     findings, cautions = [], []
+    for position, edit in enumerate(state.edits):
+        if isinstance(edit, Filter):
+            cautions += selection_bias(state, position)
     if withheld := sorted(found & state.hidden):
         findings.append(
-            f"{made}, so these are no features unless `keep` names them: {listing(withheld, 12)}."
+            f"{made}, so these are not features unless `keep` names them: {listing(withheld, 12)}."
         )
     if kept := sorted(found.intersection(state.features)):
         cautions.append(

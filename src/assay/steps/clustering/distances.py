@@ -14,6 +14,7 @@ from assay.engine.labels import as_labels
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.engine.withheld import withheld_columns
 from assay.errors import Mistake, suggest
 from assay.plots import preprocessing as draw
 from assay.stats.distances import ONE_WAY, WITH_SIMILARITY, Measure, between
@@ -59,7 +60,8 @@ def _check(state: State, *, measure: str, present: list[Any] | None, rows: int) 
     if len(state.train) < 2:
         raise Mistake(f"There is no distance to measure in {count(len(state.train), 'row')}.")
     if not state.features and state.data.images is None:
-        raise Mistake(f"{state.step} has nothing to measure: no column is left as a feature.")
+        message = f"{state.step} has nothing to measure: no column is left as a feature."
+        raise Mistake(message + withheld_columns(state))
     if present and state.recipe:
         earlier = state.recipe[0].name
         message = (

@@ -14,6 +14,7 @@ from assay.engine import recipe
 from assay.engine.labels import as_labels
 from assay.engine.options import find_column
 from assay.engine.state import State
+from assay.engine.withheld import withheld_columns
 from assay.errors import Mistake, collecting, raise_any, suggest
 from assay.estimators.hmm import Problem
 from assay.extras import require
@@ -118,7 +119,8 @@ def _in_order(
 
 def _observed(state: State, rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     if not columns:
-        raise Mistake(f"{state.step} has nothing to observe: no column is left as a feature.")
+        message = f"{state.step} has nothing to observe: no column is left as a feature."
+        raise Mistake(message + withheld_columns(state))
     for stage in state.recipe:
         if stage.makes_numbers or not stage.fills_gaps:
             raise Mistake(

@@ -15,6 +15,7 @@ from assay.engine.options import NumberColumn
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.engine.withheld import why_withheld, withheld_columns
 from assay.errors import Mistake, raise_any
 from assay.estimators.curve import MOST_DEGREE, NAMED, CurveRegressor
 from assay.plots import statistics as draw
@@ -34,11 +35,12 @@ def unfitted_curve(
         found = f"a {kind} column" if kind != "number" else "taken as classes here"
         raise Mistake(f"A curve predicts numbers, but {state.target!r} is {found}.")
     if x is None and len(state.number_features) != 1:
-        choices = quoted(state.number_features) or "but there is no number column"
-        raise Mistake(f"{state.step} needs the option 'x', one column: {choices}.")
+        choices = quoted(state.number_features) or "but no feature is a number column"
+        message = f"{state.step} needs the option 'x', one column: {choices}."
+        raise Mistake(message + withheld_columns(state))
     x = x or state.number_features[0]
     if x not in state.features:
-        raise Mistake(f"x cannot be {x!r}: it is the target or id, or comes from them.", at=("x",))
+        raise Mistake(why_withheld(state, x), at=("x",))
     if degree and curve != "polynomial":
         raise Mistake("Only `curve: polynomial` has a degree.", at=("degree",))
     estimator = CurveRegressor(curve, degree or 2, variable=x, **options)

@@ -10,7 +10,7 @@ from assay.engine.options import Column, Columns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.engine.target import ingredients
+from assay.engine.withheld import ingredients
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
 

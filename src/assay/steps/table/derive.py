@@ -15,9 +15,10 @@ from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
+from assay.engine.withheld import why_withheld
 from assay.errors import Mistake, placed_at
 from assay.formulas import Formula
-from assay.steps.table.columns import tells_target, with_columns
+from assay.steps.table.columns import with_columns
 from assay.text import count, listing, quoted
 from assay.validation.lags import refuse_leaking_lags
 
@@ -53,10 +54,8 @@ def derive(
             why = "as after a division by zero or the logarithm of zero"
             cautions.append(f"{name} has no value in {count(lost, 'row')}, {why}.")
         notes.append(f"{name} = {text}.")
-        telling = [one for one in edit.reads if tells_target(before, [one])]
-        if telling and name != state.target:
-            source = "the target" if state.target in telling else telling[0]
-            notes[-1] += f" It comes from {source}, so it is no feature."
+        if name in state.hidden:
+            notes[-1] += f" {why_withheld(state, name)}"
     return Result(state, notes=notes, cautions=cautions)
 
 

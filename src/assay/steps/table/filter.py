@@ -1,6 +1,7 @@
 """Steps that choose rows. `predict` leaves no row out by them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
+from assay.engine.withheld import selection_bias, source_columns
 from assay.errors import Mistake, placed_at
 from assay.formulas import as_numbers
 from assay.steps.table.derive import columns_in
@@ -19,7 +21,25 @@ from assay.text import count, shorten
 
 def choosing(state: State, choice: Choice, *notes: str) -> Result:
     chosen = choice.holds(state.table)
-    return _keeping(state.replace(edits=(*state.edits, choice)), chosen, *notes)
+    after = state.replace(edits=(*state.edits, choice))
+    result = _keeping(after, chosen, *notes)
+    cautions = selection_bias(after, len(state.edits))
+    if cautions and not chosen.all() and _depends_on_target(state, choice):
+        return replace(result, cautions=cautions)
+    return result
+
+
+def _depends_on_target(state: State, choice: Choice) -> bool:
+    """Whether the target's values matter, as they do not to `not missing(y) and x > 0`."""
+    if isinstance(choice, DropRepeats) and set(state.features) <= set(choice.columns):
+        return False  # whole duplicates tell nothing new
+    of_target = source_columns(state.edits, [str(state.target)], state.target)
+    rows = state.table.dropna(subset=state.target)
+    shuffled = rows.copy(deep=False)
+    for name in choice.reads:
+        if source_columns(state.edits, [name], state.target) & of_target:
+            shuffled[name] = rows[name].sample(frac=1, random_state=0).array
+    return bool((choice.holds(rows) != choice.holds(shuffled)).any())
 
 
 def _keeping(state: State, chosen: Any, *notes: str) -> Result:

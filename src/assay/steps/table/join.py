@@ -78,14 +78,18 @@ def join(
         *data.notes,
     ]
     state = expecting(state.edited(edit), units).replace(hidden=state.hidden | hidden)
-    if unmatched == "drop":
-        state = choosing(state, Matched(edit.on, dated, edit.other[edit.on])).state
     caution = f"In {state.step}, {percent(1 - matched.mean())} of the rows had no match."
+    cautions = [caution] if matched.mean() < 0.8 else []
+    if unmatched == "drop":
+        chosen = choosing(state, Matched(edit.on, dated, edit.other[edit.on]))
+        state = chosen.state
+        cautions += chosen.cautions
     return Result(
         state,
         metrics=metrics,
+        facts={"rows": len(state.table)},
         notes=notes,
-        cautions=[caution] if matched.mean() < 0.8 else [],
+        cautions=cautions,
         tables=[Table("unmatched", "Keys without a match", lone, shown=8)] if len(lone) else [],
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from assay.commands import verify_hand_ins
 from assay.results import report
 from assay.results.run import Run
 
@@ -192,4 +193,31 @@ def test_format_1_is_checked_as_far_as_it_can_be(verified):
     (edited,) = copies(honest, "bob")
     replace(edited / "report.html", "93.8%", "99.1%")
     rows, _ = verified("hand-ins", "--data", "old/customers.csv")
-    assert outcomes(rows) == {"ann": "numbers hold", "bob": "edited", "sweep": "numbers hold"}
+    assert outcomes(rows) == dict.fromkeys(["ann", "bob", "sweep"], "numbers hold")
+    made_anew = Path(rows["bob"]["report made anew"]).read_text("utf-8")
+    assert "93.8%" in made_anew and "99.1%" not in made_anew
+
+
+def test_links_that_loop_stop_no_marking(hand_in, verified, write):
+    (looping,) = copies(hand_in, "a-loop")
+    write("hand-ins/no-run/essay.txt", "words")
+    for folder in (looping, Path("hand-ins/no-run"), Path("course")):
+        (folder / "here").symlink_to(".")
+        (folder / "again").symlink_to(".")
+        (folder / "itself").symlink_to("itself")
+    rows, _ = verified("hand-ins", "--data", "course")
+    unchecked = dict.fromkeys(["a-loop", "no-run"], "cannot be checked")
+    assert outcomes(rows) == {"ann": "holds"} | unchecked
+    assert "Remove the link" in rows["a-loop"]["why"]
+
+
+def test_the_zips_in_a_zip_share_its_limit(verified, monkeypatch):
+    monkeypatch.setattr(verify_hand_ins, "MOST_GIGABYTES", 0.001)
+    Path("hand-ins").mkdir()
+    for name in ("a.zip", "b.zip"):
+        with zipfile.ZipFile(f"hand-ins/{name}", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("zeros", bytes(600_000))
+    rows, _ = verified("hand-ins")
+    assert not any("limit" in row["why"] for row in rows.values())
+    rows, _ = verified(shutil.make_archive("class", "zip", "hand-ins"))
+    assert "limit" not in rows["a.zip"]["why"] and "limit" in rows["b.zip"]["why"]

@@ -7,7 +7,6 @@ from collections import Counter
 
 from assay import text
 from assay.cli import DONE, FAILED
-from assay.errors import Mistake
 from assay.progress import listening
 from assay.terminal import screen
 
@@ -24,7 +23,9 @@ def compare(given: Namespace) -> None:
     else:
         show(comparison)
         screen.bullets(comparison.cautions, "!", "yellow")
-        print(f"\n{command.save(comparison, given.out) / 'report.html'}")
+        with listening(screen.Lines()):
+            folder = command.save(comparison, given.out)
+        print(f"\n{folder / 'report.html'}")
 
 
 def runs(given: Namespace) -> None:
@@ -52,22 +53,16 @@ def verify(given: Namespace) -> int:
     from assay.commands import verify as command
     from assay.commands.running import Options
     from assay.commands.verify_audit import Outcome
-    from assay.results import files
 
-    if given.output and (given.output.suffix.lower() != ".csv" or not given.output.parent.is_dir()):
-        raise Mistake(
-            f"The table is saved as a .csv in a folder that exists, unlike {given.output}."
-        )
     passed, width, lines = (Outcome.HOLDS, Outcome.NUMBERS_HOLD), max(map(len, Outcome)), []
-    for line in command.verify(given.runs, given.data, Options(given.out, jobs=given.jobs)):
+    options = Options(given.out, jobs=given.jobs)
+    for line in command.verify(given.runs, given.data, options, given.output):
         lines.append(line)
         anew = line.made_anew and f"Made anew: {line.made_anew}"
         cells = [line.outcome.ljust(width), line.hand_in, line.result, line.data, line.why, anew]
         style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
         shown = "  ".join(filter(None, cells)).replace("\n", " ")
         screen.show(shown, "green" if line.outcome in passed else style)
-        if given.output:  # each time, so that an interruption loses nothing
-            files.write(given.output, command.to_csv(lines))
     times = Counter(line.outcome for line in lines)
     counted = ", ".join(f"{outcome} {times[outcome]}" for outcome in Outcome if times[outcome])
     screen.show(f"\n{text.count(len(lines), 'hand-in')}: {counted}.", stderr=True)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from assay import _compat
+from assay.commands.outputs import check_output
 from assay.config.variants import parse_override
 from assay.errors import Mistake
 from assay.results import files, history
@@ -19,18 +20,17 @@ def predict(given: Namespace) -> None:
     if not (folder / "run.json").exists():
         raise Mistake(f"{folder} is a sweep. Name the run folder of one of its variants.")
     _compat.skip_scipys_docstrings()
-    _check_output(output, Path(given.data).expanduser(), folder)
+    _check_suffix(output)
+    run, data = Run(folder), Path(given.data).expanduser()
+    # Of a folder, only the images are read, so the predictions may be kept among them.
+    check_output(output, [folder] if data.is_dir() else [folder, data], [run])
     from assay.commands.predict import predictions
 
     overrides = [(key, plain(value)) for key, value in map(parse_override, given.settings)]
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
-        made = predictions(
-            Run(folder), given.data, overrides, ahead=given.ahead or 0, why=given.why
-        )
-    content = made.to_bytes(output.suffix.lower())
-    output.parent.mkdir(parents=True, exist_ok=True)
-    files.write(output, content)
+        made = predictions(run, data, overrides, ahead=given.ahead or 0, why=given.why)
+    files.write(output, made.to_bytes(output.suffix.lower()))
     cautions = list(dict.fromkeys([*(str(warning.message) for warning in raised), *made.cautions]))
     screen.bullets(cautions, "!", "yellow", stderr=True)
     done, rows = int(made.said["prediction"].count()), count(len(made.said), "row")
@@ -39,15 +39,9 @@ def predict(given: Namespace) -> None:
     print(output)
 
 
-def _check_output(output: Path, data: Path, folder: Path) -> None:
+def _check_suffix(output: Path) -> None:
     from assay.data.writing import SUFFIXES
 
-    if output.exists() and data.exists() and output.samefile(data):
-        raise Mistake(f"{output} is the input, which would be lost. Choose another file for -o.")
     if output.suffix.lower() not in SUFFIXES:
         stem = output.name.partition(".")[0]
         raise Mistake(f"Call the file {stem}.csv, {stem}.xlsx or {stem}.parquet.")
-    if output.exists() and not output.is_file():
-        raise Mistake(f"{output} is not an ordinary file. Name a file for -o, as in predicted.csv.")
-    if output.exists() and output.resolve().is_relative_to(folder.resolve()):
-        raise Mistake(f"{output} is part of the run, which is never overwritten.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from assay.commands.outputs import check_output
 from assay.config import variants
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
@@ -29,7 +30,8 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     """`data` is the run's data file, or a folder that holds it, if it has moved."""
     run, file = _finished(run), file.expanduser()
     file = file.parent.resolve() / file.name
-    _check_output(file, run)
+    _check_name(file)
+    check_output(file, [], [run])
     experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
     _find_data(experiment, run, data)
     cache = Cache()
@@ -37,7 +39,6 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     plan = job.plan(cache)
     from assay.exporting.walk import Walk
 
-    file.parent.mkdir(parents=True, exist_ok=True)
     walk = Walk(run, job, plan, file)
     try:
         files.write(file, walk.content())
@@ -71,13 +72,11 @@ def _finished(run: Run | Sweep) -> Run:
     return run
 
 
-def _check_output(file: Path, run: Run) -> None:
+def _check_name(file: Path) -> None:
     if file.suffix.lower() not in (".py", ".ipynb"):
         raise Mistake(
             f"Call the file {file.stem}.py for a script, or {file.stem}.ipynb for a notebook."
         )
-    if file.exists() and not file.is_file():
-        raise Mistake(f"{file} is not an ordinary file. Name a file for -o, as in hand_in.py.")
     hidden = {"assay", "keras", "kneed", "lightgbm", "matplotlib", "numpy", "pandas", "scipy"}
     hidden |= {"seaborn", "sklearn", "tensorflow", *sys.stdlib_module_names}
     if file.suffix == ".py" and file.stem in hidden:

@@ -18,6 +18,7 @@ from assay.data import sources
 from assay.data.dataset import columns_of
 from assay.engine.state import State
 from assay.errors import Mistake, Place
+from assay.results import files
 from assay.steps.exploration._plot_data import MOST_COLUMNS_PAIRED
 from assay.text import count
 from assay.yaml_files import Map, inline, plain
@@ -46,9 +47,7 @@ def create(
     text = "".join(
         f"{yaml:{COMMENTS_AT}}  # {why}\n" if why else f"{yaml}\n" for yaml, why in lines
     )
-    FOLDER.mkdir(exist_ok=True)
-    with file.open("x", encoding="utf-8") as stream:
-        stream.write(text)
+    files.write(file, text)
     return file, text
 
 

@@ -3,11 +3,13 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from assay import spreadsheets, text
+from assay.commands.outputs import check_output
 from assay.commands.running import Options, failure_of, run_one
 from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
 from assay.commands.verify_data import DataFinder, OtherData
@@ -22,6 +24,17 @@ from assay.results import comparison_page, files, groups, sweep, sweep_page
 from assay.results.run import FORMAT, Run, read_json
 from assay.results.sweep import Sweep
 
+# The saved table's columns, and the field of a line that each shows.
+COLUMNS = {
+    "hand-in": "hand_in",
+    "outcome": "outcome",
+    "result": "result",
+    "why": "why",
+    "report made anew": "made_anew",
+    "data": "data",
+    "cautions": "cautions",
+}
+
 
 class Line(NamedTuple):
     outcome: Outcome
@@ -33,22 +46,41 @@ class Line(NamedTuple):
     cautions: str = ""
 
 
-def verify(references: Sequence[str], data: Path | None, options: Options) -> Iterator[Line]:
+def verify(
+    references: Sequence[str], data: Path | None, options: Options, output: Path | None
+) -> Iterator[Line]:
+    """A line for each hand-in. They are also saved in `output`, if that is given."""
     tops = [locate(reference, options.out) for reference in references]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        verifier = _Verifier(DataFinder(data, Path(scratch)), Path(scratch), options)
-        for top in tops:
-            for one in hand_ins(top, Path(scratch), skipped=[data] if data else []):
-                yield verifier.line(one)._replace(hand_in=one.name)
+    official = [data] if data else []
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder)
+        verifier = _Verifier(DataFinder(data, scratch), scratch, options)
+        found = [one for top in tops for one in hand_ins(top, scratch, skipped=official)]
+        if output:
+            _check_table(output, [*tops, *official], found)
+        rows = [list(COLUMNS)]
+        for one in found:
+            line = verifier.line(one)._replace(hand_in=one.name)
+            rows.append([getattr(line, field) for field in COLUMNS.values()])
+            if output:  # each time, so that an interruption loses nothing
+                files.write(output, spreadsheets.rows_to_csv(rows))
+            yield line
 
 
-def to_csv(lines: Sequence[Line]) -> bytes:
-    header = ["hand-in", "outcome", "result", "why", "report made anew", "data", "cautions"]
-    rows = [
-        [one.hand_in, one.outcome, one.result, one.why, one.made_anew, one.data, one.cautions]
-        for one in lines
-    ]
-    return spreadsheets.rows_to_csv([header, *rows])
+def _check_table(output: Path, inputs: list[Path], found: list[HandIn]) -> None:
+    if output.suffix.lower() != ".csv":
+        raise Mistake(f"The table is saved as CSV. Call the file {output.stem}.csv.")
+    header = spreadsheets.rows_to_csv([list(COLUMNS)])
+    if output.is_file() and output.read_bytes().startswith(header):
+        inputs = []  # it is an earlier table of ours, which may lie among the hand-ins
+    check_output(output, inputs, _runs(found))
+
+
+def _runs(found: list[HandIn]) -> Iterator[Run]:
+    for one in found:
+        with suppress(Mistake):  # its own line will say what is wrong with it
+            done = sweep.load(one.path)
+            yield from done.runs if isinstance(done, Sweep) else [done]
 
 
 class _Verifier:

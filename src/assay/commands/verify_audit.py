@@ -107,13 +107,10 @@ class Audit:
                 and any(differences.gaps(value, used))
             ):
                 return Outcome.EDITED, f"It says {address}={value}, but config.yaml has {used}."
-        if self._report_is_its_own:
+        if self._report_is_its_own or self.elsewhere:  # if elsewhere, the report is made anew
             return None
-        if not self.elsewhere:
-            told = _told(self._gaps) if self._gaps else self._redrawn
-            return Outcome.EDITED, told or "report.html is not what the folder's other files give."
-        unfounded = differences.unfounded_in_page(self.run)
-        return (Outcome.EDITED, f"{unfounded.rstrip('.')}.") if unfounded else None
+        told = _told(self._gaps) if self._gaps else self._redrawn
+        return Outcome.EDITED, told or "report.html is not what the folder's other files give."
 
     @cached_property
     def _gaps(self) -> list[Gap]:
@@ -141,8 +138,6 @@ class Audit:
         run = self.run
         if self._gaps:
             return self._excused(self._gaps) or (Outcome.EDITED, _told(self._gaps))
-        if self.reworded and (number := differences.unfounded_in_answer(run)):
-            return Outcome.UNCHECKED, f"Its answer has {number}, which is none of its results."
         if self._redrawn and not self.elsewhere:
             return Outcome.EDITED, self._redrawn
         if self._redrawn or not self._report_is_its_own:

@@ -1,9 +1,9 @@
 """Pointing a hand-in's experiment at the data that it was made on."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path, PureWindowsPath
@@ -52,9 +52,12 @@ class DataFinder:
                 )
 
     def _matching(self, places: Iterable[Path], sha256: str) -> Path | None:
-        # Neither a device nor a pipe, whose reading might never end.
-        readable = (p for p in places if os.path.isfile(p) or os.path.isdir(p))  # noqa: PTH112, PTH113
-        return next((path for path in readable if self._checksum(path) == sha256), None)
+        for path in places:
+            with suppress(Mistake, OSError):  # what cannot be read may be another student's
+                # Neither a device nor a pipe, whose reading might never end.
+                if (path.is_file() or path.is_dir()) and self._checksum(path) == sha256:
+                    return path
+        return None
 
     def _named(self, path: Path, name: str) -> Path:
         """Under the student's name, which the report shows and whose ending tells its form."""

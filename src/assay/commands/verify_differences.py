@@ -1,14 +1,8 @@
 """Where a folder that was handed in differs from the one that running it again gives."""
 
 import math
-import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
-from html.parser import HTMLParser
+from collections.abc import Iterator, Mapping
 from io import BytesIO
-from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay import spreadsheets, text
@@ -16,7 +10,6 @@ from assay.results.groups import is_number
 from assay.results.run import Run
 
 SAME = 1e-6  # another processor or BLAS changes the last digits
-_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?:e[+-]?\d+)?(?!\.?\d)")
 
 
 class Gap(NamedTuple):
@@ -106,64 +99,3 @@ def same_content(claimed: bytes, found: bytes, name: str) -> bool:
         )
     except (OSError, SyntaxError, Image.DecompressionBombError):
         return False
-
-
-def unfounded_in_page(run: Run) -> str:
-    """What a report that cannot be made again byte for byte says, or omits, against its folder."""
-    shown = visible_text(run.file("report.html"))
-    squeezed = re.sub(r"[\s`]", "", shown)
-    for finding in run.weighed_findings:
-        if re.sub(r"[\s`]", "", finding.sentence) not in squeezed:
-            return f"report.html lacks what run.json says: {text.shorten(finding.sentence, 120)}"
-    written = (run.file(name).read_text("utf-8") for name in ("run.json", "config.yaml"))
-    known = [*_results(run), *_decimals(written), sum(run.record["seconds"].values())]
-    number = unfounded(shown, known)
-    return number and f"report.html shows {number}, which is nowhere else in the folder"
-
-
-def unfounded_in_answer(run: Run) -> str:
-    """A number in the run's answer that is none of its results, even as a percentage."""
-    known = [value * factor for value in _results(run) for factor in (1, 100)]
-    return unfounded(run.answer_section.get("answer", ""), known)
-
-
-def unfounded(prose: str, known: Iterable[float]) -> str:
-    """The first decimal that is no rounding of a known value.
-
-    >>> unfounded("0.93 or 0.95, by version 1.2.3", [0.9349])
-    '0.95'
-    """
-    values = sorted(known)
-    for word in _DECIMAL.findall(re.sub(r"(?<=\d),(?=\d{3})", "", prose)):
-        reach = 0.501 * 10.0 ** int(Decimal(word).as_tuple().exponent)
-        at = bisect_left(values, float(word) - reach)
-        if at == len(values) or values[at] > float(word) + reach:
-            return word
-    return ""
-
-
-def _results(run: Run) -> list[float]:
-    texts = [run.file("metrics.json").read_text("utf-8")]
-    for section in run.sections:
-        for about in section["tables"]:
-            rows = spreadsheets.read_rows(run.file(section["name"], about["file"]))
-            texts += map(" ".join, islice(rows, about["shown"] + 1))
-    return _decimals(texts)
-
-
-def _decimals(texts: Iterable[str]) -> list[float]:
-    return [
-        float(one) for each in texts for one in re.findall(r"\d+(?:\.\d+)?(?:e[+-]?\d+)?", each)
-    ]
-
-
-def visible_text(page: Path) -> str:
-    pieces: list[str] = []
-
-    class Reader(HTMLParser):
-        def handle_data(self, data: str) -> None:
-            if self.cdata_elem is None:  # which is set within a style sheet or a script
-                pieces.append(data)
-
-    Reader().feed(page.read_text("utf-8", errors="replace"))
-    return " ".join(pieces)

@@ -1,5 +1,6 @@
 """Finding the hand-ins in what a teacher names: folders, zips, and zips of those."""
 
+import os
 import tempfile
 import zipfile
 from collections.abc import Collection, Iterator
@@ -12,7 +13,7 @@ from assay.results import history
 
 KEPT_IN = "verified"  # the folder of outputs that holds the runs which were made anew
 MOST_ZIPS_DEEP = 3
-MOST_FILES, MOST_GIGABYTES = 100_000, 2  # in a zip
+MOST_FILES, MOST_GIGABYTES = 100_000, 2  # in a zip, with the zips in it
 _ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zipx")
 _DOCUMENTS = (
     ".html",
@@ -48,7 +49,7 @@ def hand_ins(top: Path, scratch: Path, skipped: Collection[Path]) -> Iterator[Ha
 
     Zips are unpacked below `scratch`.
     """
-    return _Search(scratch, {path.resolve() for path in skipped}).below(
+    return _Search(scratch, set(map(os.path.realpath, skipped))).below(
         HandIn(str(top), top, (top,))
     )
 
@@ -56,7 +57,9 @@ def hand_ins(top: Path, scratch: Path, skipped: Collection[Path]) -> Iterator[Ha
 @dataclass
 class _Search:
     scratch: Path
-    seen: set[Path]
+    seen: set[str]
+    files_unpacked: int = 0  # from the outermost zip, and from the zips in it
+    bytes_unpacked: int = 0
 
     def below(self, given: HandIn, *, of_many: bool = True) -> Iterator[HandIn]:
         """In a folder `of_many`, each entry is somebody's; further down, the rest is clutter."""
@@ -95,10 +98,10 @@ class _Search:
             path
             for path in sorted(folder.iterdir())
             if not path.name.startswith((".", "__MACOSX"))
-            and path.resolve() not in self.seen  # a link can lead in a circle
+            and os.path.realpath(path) not in self.seen  # a link can lead in a circle
             and not _is_assays_own(path)
         ]
-        self.seen.update(path.resolve() for path in entries)
+        self.seen.update(map(os.path.realpath, entries))
         return entries
 
     def _unpacked(self, one: HandIn) -> HandIn:
@@ -109,15 +112,25 @@ class _Search:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         with unpacking.unharmed(), zipfile.ZipFile(one.path) as archive:
             members = archive.infolist()
-            size = sum(member.file_size for member in members)
-            if len(members) > MOST_FILES or size > MOST_GIGABYTES * 1e9:
-                limit = f"{MOST_FILES:,} files or {MOST_GIGABYTES} GB"
-                raise Mistake(f"It holds more than the limit of {limit}. Unpack it yourself.")
+            self._count(members, is_outermost=not one.zips_deep)
             for member in members:
                 member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
                 archive.extract(member, folder)  # it makes no link, and nothing outside the folder
         came_in = (folder, *one.came_in)
         return replace(one, path=folder, came_in=came_in, zips_deep=one.zips_deep + 1)
+
+    def _count(self, members: list[zipfile.ZipInfo], *, is_outermost: bool) -> None:
+        """Refuse a zip that would pass the limits, which the zips in one zip share."""
+        if is_outermost:
+            self.files_unpacked = self.bytes_unpacked = 0
+        files = self.files_unpacked + len(members)
+        size = self.bytes_unpacked + sum(member.file_size for member in members)
+        if files > MOST_FILES or size > MOST_GIGABYTES * 1e9:
+            raise Mistake(
+                f"A zip, with the zips in it, may hold {MOST_FILES:,} files and "
+                f"{MOST_GIGABYTES} GB. This one goes past that limit. Unpack it yourself."
+            )
+        self.files_unpacked, self.bytes_unpacked = files, size
 
 
 def _is_assays_own(path: Path) -> bool:

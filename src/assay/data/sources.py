@@ -73,9 +73,16 @@ def path_of(source: Source) -> Path | None:
 
 
 def visible_files(folder: Path) -> list[str]:
-    """The files below a folder, relative to it and sorted, less hidden ones."""
+    """The files below a folder, relative to it and sorted, less hidden ones.
+
+    Links are followed, but no folder may be reached twice: such a walk might never end.
+    """
     found = []
+    visited: dict[str, str] = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
+        first = visited.setdefault(os.path.realpath(parent), parent)
+        if first != parent:
+            raise Mistake(f"A link makes {parent} the same folder as {first}. Remove the link.")
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         found += [prefix + name for name in names if not name.startswith(".")]

@@ -3,7 +3,8 @@
 import errno
 import json
 import os
-import threading
+import shutil
+import stat
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -29,13 +30,29 @@ def new_folder(parent: Path) -> Path:
 
 
 def write(file: Path, content: str | bytes) -> None:
-    """A reader sees the file as it was or as it becomes, never in between."""
-    partial = file.with_name(f".{file.name}.{os.getpid()}.{threading.get_ident()}")
+    """Write a file whole or not at all, and make its folder if need be.
+
+    A file that is replaced keeps its permissions, and a link goes on leading to it.
+    """
+    file = Path(os.path.realpath(file))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".partial.{os.urandom(8).hex()}")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        with partial.open("xb") as stream:
+            with suppress(FileNotFoundError):
+                shutil.copymode(file, partial)
+            stream.write(content.encode() if isinstance(content, str) else content)
         _replace(partial, file)
+    except OSError as error:
+        error.filename = str(file)  # the user has never heard of the partial file
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_read_only(file: Path) -> bool:
+    """Replacing a file needs no permission to write to it, so the system would not refuse."""
+    return not (file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK))
 
 
 def _replace(partial: Path, file: Path) -> None:

@@ -1,5 +1,6 @@
 """index.html: each experiment's runs, ranked where they can be, and the sweeps and comparisons."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from assay import scores, text
+from assay.progress import listener
 from assay.results import files, index_entries, pages
 from assay.results.differences import differences, setting_text
 from assay.results.groups import direction, is_number
@@ -16,15 +18,30 @@ from assay.results.index_entries import Entry
 MOST_COLUMNS = 3
 WIDEST_COLUMN = 24
 MOST_CHARTS = 6
+# The head of the index has had these in every version.
+_MARKS = (b"default-src 'none'; img-src data:; style-src 'unsafe-inline'", b"<title>Runs</title>")
 
 
 def update(out: Path) -> None:
+    """Write the index, unless that would replace a page of the user's."""
+    file = out / "index.html"
+    if os.path.lexists(file) and (not _is_index(file) or files.is_read_only(file)):
+        listener().say(f"{file} is read-only or is not assay's index, so it was left as it is.")
+        return
     listed = None
     # A run that ends meanwhile writes the page too; whoever writes last must have seen them all.
     while listed != _finished(found := index_entries.stamps(out)):
         listed = _finished(found)
         page = render(index_entries.entries(out, found))
-        files.write(out / "index.html", page.encode(errors="replace"))
+        files.write(file, page.encode(errors="replace"))
+
+
+def _is_index(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        head = stream.read(1000)
+    return all(mark in head for mark in _MARKS)
 
 
 def _finished(found: dict[str, index_entries.Stamp]) -> dict[str, list[int]]:

@@ -3,8 +3,11 @@
 import ast
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import chains
@@ -126,6 +129,47 @@ def test_other_files_get_a_clean_copy_that_replaces_nothing(run, exported, write
         "script_data.csv",
         "script_data_2.csv",
     ]
+
+
+def _with_a_secret(name, rows):
+    """A file that holds the rows and one more table, and the source that names the rows."""
+    secret = pd.DataFrame({"salary": ["TOPSECRET"]})
+    if name.endswith(".xlsx"):
+        with pd.ExcelWriter(name, engine="openpyxl") as book:
+            rows.to_excel(book, sheet_name="rows", index=False)
+            secret.to_excel(book, sheet_name="TOPSECRET", index=False)
+            book.sheets["TOPSECRET"].sheet_state = "hidden"
+        return {"path": name}
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(name, "w") as archive:
+            archive.writestr("rows.csv", rows.to_csv(index=False))
+            archive.writestr("TOPSECRET.csv", secret.to_csv())
+        return {"path": name, "file": "rows.csv"}
+    with closing(sqlite3.connect(name)) as database:
+        rows.to_sql("rows", database, index=False)
+        secret.to_sql("TOPSECRET", database)
+    return {"path": name, "sheet": "rows"}
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".zip", ".sqlite"])
+@pytest.mark.parametrize("more", [[], [{"explain": {}}]], ids=["plain", "calling assay"])
+def test_only_the_tables_that_were_used_are_handed_in(suffix, more, run, exported, assay):
+    colours = pd.DataFrame({"colour": ["red", "green", "blue"], "warmth": [3, 2, 1]})
+    steps = [
+        {"join": {"data": _with_a_secret(f"colours{suffix}", colours), "on": "colour"}},
+        {"split": {"test": _with_a_secret(f"test{suffix}", _rows()[45:])}},
+        *FIT[1:],
+    ]
+    data = _with_a_secret(f"train{suffix}", _rows()[:45])
+    done = run({"data": data, "target": "price", "steps": steps + more})
+    ran = exported(done)
+    assert ran.agrees_with(done)
+    if more:
+        assert ran.values["run"].metrics == done.metrics
+    for file in Path("hand_in").iterdir():
+        assert file.suffix != suffix and b"TOPSECRET" not in file.read_bytes()
+    said = " ".join(assay("export", done.folder, "-o", "beside.py").err.split())
+    assert "a, b, colour, price and warmth" in said and suffix not in said
 
 
 def test_a_file_of_test_rows_is_read_too(run, exported):

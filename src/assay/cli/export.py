@@ -19,6 +19,9 @@ def export(given: Namespace) -> None:
             path.relative_to(here) if path.is_relative_to(here) else path for path in done.needs
         )
         said += f" It reads {listing(map(str, names))}, which must go with it."
+    if done.needs and done.columns:
+        columns = listing(done.columns, most=len(done.columns))
+        said += f" The data has these columns, including any that a step drops: {columns}."
     if done.through_assay:
         said += f" It calls assay for {listing(done.through_assay)}."
     screen.show(said, stderr=True)

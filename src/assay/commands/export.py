@@ -22,6 +22,7 @@ from assay.results.sweep import Sweep
 class Exported:
     file: Path
     needs: list[Path]  # the files and folders that it reads
+    columns: list[str]  # of the tables among those
     through_assay: list[str]  # the steps that call assay
     cautions: list[str]
 
@@ -54,7 +55,9 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
             "Another version of assay made this run, so the code's results may differ from the "
             f"findings in its text. For both to agree, `assay run {run.folder}` and export that."
         )
-    return Exported(file, needs, walk.through_assay, cautions)
+    tables = [data.table for data in walk.data.values() if data.images is None]
+    columns = list(dict.fromkeys(name for table in tables for name in table))
+    return Exported(file, needs, columns, walk.through_assay, cautions)
 
 
 def _finished(run: Run | Sweep) -> Run:

@@ -1,6 +1,7 @@
 """Reading the data: a plain call where that gives the run's table, or else a clean copy."""
 
 import csv
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,14 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data import catalogue, sources
+from assay.data import catalogue, sources, writing
 from assay.data.dataset import Dataset, columns_of, kind_of
+from assay.data.loading import reader_for
 from assay.data.sources import Source
+from assay.data.tables import read_table
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.script import Script
 
 _GAPS_TO_PANDAS = {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_TEXT_FILE = re.compile(r"\.(csv|tsv|txt|data)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 MOST_CELLS_TYPED, MOST_GAP_WORDS = 400, 8
 
 
@@ -46,8 +50,7 @@ def table(
         ways = _of_two(script, name, ours, parts, test[0])
     if not script.first_that(lambda values: is_same(values[name], ours), ways):
         script.say(
-            f"No plain call reads {sources.title(parts[0])} as the run did, so this is a clean "
-            "copy of its table."
+            f"This is a clean copy of the table that the run read from {sources.title(parts[0])}."
         )
         saved(script, name, ours, "data" if name == "data" else "joined")
 
@@ -133,6 +136,8 @@ def _reader(script: Script, source: Source, ours: pd.DataFrame) -> Code | None:
         return None
     function, forms = "read_csv", _forms(source)
     if path.suffix.lower() in _WORKBOOKS:
+        if not _is_lone_sheet_beside(script, path):
+            return None
         sheet = {"sheet_name": source["sheet"]} if isinstance(source.get("sheet"), str) else {}
         function, forms = "read_excel", [sheet, sheet | {"engine": "calamine"}]
     for form in forms:
@@ -142,6 +147,37 @@ def _reader(script: Script, source: Source, ours: pd.DataFrame) -> Code | None:
             script.engines.add("python-calamine" if "engine" in options else "openpyxl")
         return call(f"pd.{function}", script.path(script.near(path)), **options)
     return None
+
+
+def _is_lone_sheet_beside(script: Script, workbook: Path) -> bool:
+    """No workbook is copied, and none is handed in whose other sheets would go with it."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if not workbook.resolve().is_relative_to(script.file.parent):
+        return False
+    try:
+        with CalamineWorkbook.from_path(workbook) as book:
+            return len(book.sheet_names) == 1
+    except CalamineError:  # it is of another format than its name says
+        return False
+
+
+def may_hold_more(source: Source) -> bool:
+    """Whether it is a file, such as a workbook, a database or a zip, with room for other tables."""
+    if "path" not in source:
+        return False
+    path = Path(source["path"])
+    return reader_for(path) is read_table and not _TEXT_FILE.search(path.name)
+
+
+def table_alone(script: Script, data: Dataset, name: str) -> Source:
+    """Save only the table beside the script, and give the source by which assay reads it back."""
+    visible = data.table.drop(columns=list(data.hidden)).reset_index(drop=True)
+    content = writing.to_bytes(visible, ".parquet")
+    path = script.beside(f"{script.file.stem}_{name}.parquet", content)
+    kinds = {one: kind_of(visible[one]) for one in columns_of(visible, "category", "text")}
+    options = {"path": script.path(path), "kinds": kinds, "units": data.units}
+    return {key: value for key, value in options.items() if value}
 
 
 def _forms(source: Source) -> list[dict[str, Any]]:

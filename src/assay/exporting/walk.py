@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,8 @@ class Walk:
         data, table = work.state.data, work.state.table.copy(deep=False)
         parts = [sources[key] for key in ("data", self.job.experiment.test_address()) if key]
         script.heading("The data")
-        script.say(*data.notes)
+        if not reading.may_hold_more(parts[0]):  # its notes may name the other tables
+            script.say(*data.notes)
         if data.images is None:
             reading.table(script, "data", table, *parts, seed=work.state.seed, test=data.test)
         else:
@@ -209,7 +211,7 @@ class Walk:
     def _experiment(self) -> None:
         """With only the options that differ from their defaults."""
         config, steps = self.job.config(self.plan), []
-        for item in config["steps"]:
+        for item, (step, _, _) in zip(config["steps"], self.job.experiment.steps(), strict=True):
             ((kind, options),) = item.items()
             usual = with_defaults(registry.get(kind).function, {}) | {"enabled": True}
             if options.get("enabled") is not False:
@@ -218,7 +220,7 @@ class Walk:
                     for key, one in options.items()
                     if key != "notes" and (key, one) not in usual.items()
                 }
-                steps.append({kind: self._anchored(own)} if own else kind)
+                steps.append({kind: self._anchored(own, f"{step}.")} if own else kind)
         for name in plugins.loaded:
             self.script.definitions.imports["plugins"] = "from assay.engine import plugins"
             where = (
@@ -233,15 +235,27 @@ class Walk:
             f"experiment = {literal(self._anchored(top))}", f"steps = {literal(steps)}"
         )
 
-    def _anchored(self, options: dict[str, Any]) -> dict[str, Any]:
-        """With each file of data as the script finds it."""
-        paths, found = {one.get("path") for one in self.job.sources.values()}, dict(options)
-        for key in options.keys() & {"data", "test"}:
-            source = {"path": options[key]} if isinstance(options[key], str) else options[key]
-            if isinstance(source, dict) and source.get("path") in paths - {None}:
+    def _anchored(self, options: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+        """With each file of data as the script finds it. `prefix` begins the options' addresses."""
+        found = dict(options)
+        for key in options:
+            source = self.job.sources.get(address := prefix + key, {})
+            if reading.may_hold_more(source):
+                found[key] = reading.table_alone(self.script, self._read_from(address), key)
+            elif "path" in source:
                 path = self.script.path(self.script.near(Path(source["path"])))
                 found[key] = source | {"path": path} if len(source) > 1 else Code(path)
         return found
+
+    def _read_from(self, address: str) -> Dataset:
+        """What one source gave. A file of test rows was added to the data as it was read."""
+        is_test = address == self.job.experiment.test_address()
+        data = self.data["data" if is_test else address]
+        if data.test is None:
+            return data
+        if is_test:
+            return replace(data, table=data.table.loc[data.test], units={})
+        return replace(data, table=data.table.drop(data.test))
 
     def _findings(self, call: Call) -> None:
         section = self.run.section(call.name)

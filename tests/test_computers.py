@@ -8,6 +8,7 @@ import pytest
 
 from assay import extras
 from assay.errors import Mistake
+from assay.networks import backend
 from assay.results import files
 
 
@@ -31,19 +32,49 @@ def checkout(write, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path / "site")
     monkeypatch.setattr(extras, "ROOT", tmp_path)
     monkeypatch.setitem(extras._EXTRA_AND_PACKAGE, "made_up", ("patterns", "made_up"))
+    monkeypatch.setitem(extras._MODULE_NEEDED_BY, "Ridge", "made_up")
     return tmp_path
 
 
-def test_an_extra_is_installed_from_the_lock_when_it_is_first_needed(checkout, monkeypatch):
+LINE = "data: {columns: {x: [1, 2, 3, 4], y: [9, 7, 5, 3]}}\ntarget: y\n"
+
+
+def test_a_run_installs_an_extra_from_the_lock_and_says_so(checkout, monkeypatch, write, assay):
     monkeypatch.setattr(sys, "prefix", str(checkout / ".venv"))
-    extras.require("made_up", "hog")
+    file = write("a.yaml", LINE + "steps: [fit: {model: {Pipeline: {steps: [Ridge]}}}]")
+    assert "Ridge needs made_up. Installing it" in assay("run", file).err
     assert Path("site/made_up.py").read_text() == "VERSION = 1"
 
 
 def test_another_environment_is_never_changed(checkout):
+    extras.install_for(["Ridge"])
     with pytest.raises(Mistake, match="pip install made_up"):
         extras.require("made_up", "hog")
     assert not Path("site").exists()
+
+
+@pytest.fixture
+def without_keras(checkout, monkeypatch):
+    """A checkout without Keras, and the extras that were to be installed in it."""
+    installed = []
+    monkeypatch.setattr(sys, "prefix", str(checkout / ".venv"))
+    monkeypatch.setitem(sys.modules, "keras", None)
+    monkeypatch.setattr(extras, "_install", lambda extra: installed.append(extra) or "offline")
+    backend.load_keras.cache_clear()
+    return installed
+
+
+def test_only_a_run_that_needs_an_extra_installs_it(without_keras, run, write, assay):
+    done = run(LINE + "steps: [profile, fit: {model: KerasRegressor, enabled: false}]")
+    assert done.status == "done"
+    file = write("a.yaml", LINE + "steps: [fit: {model: KerasRegressor}]")
+    assert "pip install tensorflow" in assay("check", file).err
+    config = done.file("config.yaml")
+    config.write_text(config.read_text().replace("enabled: false", "enabled: true"))
+    assert "tensorflow" in assay("verify", done.folder).out
+    assert without_keras == []
+    assert "could not be installed: offline" in assay("run", file).err
+    assert without_keras == ["tensorflow"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
-"""The libraries of the extras. A checkout's own .venv gets each when it is first needed."""
+"""The libraries of the extras. `assay run` installs those that it needs in a checkout's .venv."""
 
 import sys
+from collections.abc import Iterable
 from importlib import invalidate_caches
 from importlib.util import find_spec
 
@@ -10,25 +11,44 @@ from assay.progress import listener
 
 _EXTRA_AND_PACKAGE = {
     "keras": ("tensorflow", "tensorflow"),
-    "tensorflow": ("tensorflow", "tensorflow"),
     "distributed": ("cluster", "distributed"),
     "hmmlearn": ("patterns", "hmmlearn"),
     "skimage": ("patterns", "scikit-image"),
 }
+# By the name of a step, an estimator, a data set or an option of `run`.
+_MODULE_NEEDED_BY = {
+    **dict.fromkeys(["KerasClassifier", "KerasRegressor", "cifar10"], "keras"),
+    **dict.fromkeys(["detect_faces", "crop_faces", "hog", "FaceCropper", "HOGFeatures"], "skimage"),
+    "hidden_markov": "hmmlearn",
+    "--scheduler": "distributed",
+}
 
 
 def require(module: str, user: str) -> None:
+    """Say how to get a module that is missing. This never installs it."""
     if find_spec(module):
         return
-    extra, package = _EXTRA_AND_PACKAGE[module]
-    needs = f"{user} needs {package}, which"
-    if not _is_the_checkouts_own():
-        raise Mistake(f"{needs} is not installed. Install it with: pip install {package}")
-    listener().say(f"Installing {package} into .venv; this happens once, and may take minutes.")
-    if complaint := _install(extra):
-        raise Mistake(f"{needs} could not be installed: {complaint}")
-    if not find_spec(module):
-        raise Mistake(f"{needs} has no build for this computer and this version of Python.")
+    _, package = _EXTRA_AND_PACKAGE[module]
+    by_itself = ", or let `assay run` install it" if _is_the_checkouts_own() else ""
+    raise Mistake(
+        f"{user} needs {package}, which is not installed. "
+        f"Install it with `pip install {package}`{by_itself}."
+    )
+
+
+def install_for(names: Iterable[str]) -> None:
+    """Install what these steps, estimators and data sets need, and say so."""
+    for name in names:
+        module = _MODULE_NEEDED_BY.get(name)
+        if not module or find_spec(module) or not _is_the_checkouts_own():
+            continue
+        extra, package = _EXTRA_AND_PACKAGE[module]
+        needs = f"{name} needs {package}"
+        listener().say(f"{needs}. Installing it into .venv happens once, and may take minutes.")
+        if complaint := _install(extra):
+            raise Mistake(f"{needs}, which could not be installed: {complaint}")
+        if not find_spec(module):
+            raise Mistake(f"{needs}, which has no build for this computer and this Python.")
 
 
 def _is_the_checkouts_own() -> bool:
@@ -46,7 +66,7 @@ def _install(extra: str) -> str:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     command = [sys.executable, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
     command += ["-c", str(ROOT / "requirements.lock"), *project["optional-dependencies"][extra]]
-    with FileLock(ROOT / ".venv" / "extras.lock"):  # a sweep's workers all get here at once
+    with FileLock(ROOT / ".venv" / "extras.lock"):  # two runs may get here at once
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     invalidate_caches()
     return (done.stderr.strip()[-500:] or "pip failed.") if done.returncode else ""

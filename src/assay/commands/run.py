@@ -1,5 +1,9 @@
 """`run` and `check`, for one experiment or a sweep."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from assay import extras
 from assay.commands.running import Options, run_one
 from assay.config.planning import Job
 from assay.config.variants import Study
@@ -12,6 +16,7 @@ from assay.results.sweep import Sweep
 
 
 def run(study: Study, options: Options) -> Run | Sweep:
+    extras.install_for(_names_used(study, options))
     cache = Cache(options.cache)
     done: Run | Sweep
     try:
@@ -25,6 +30,31 @@ def run(study: Study, options: Options) -> Run | Sweep:
         cache.trim()
     index.update(options.out)
     return done
+
+
+def _names_used(study: Study, options: Options) -> Iterator[str]:
+    """Of all that may need an extra: the data, and the enabled steps with their estimators."""
+    if options.scheduler:
+        yield "--scheduler"
+    for _, experiment in study.variants:
+        if experiment.mistakes:
+            continue
+        if experiment.data_name() == "cifar10":
+            yield "cifar10"
+        for _, step, written in experiment.steps():
+            if written.get("enabled") is not False:
+                yield step
+                yield from _class_names(written)
+
+
+def _class_names(written: Any) -> Iterator[str]:
+    if isinstance(written, dict):
+        written = [*written, *written.values()]
+    if isinstance(written, list):
+        for item in written:
+            yield from _class_names(item)
+    elif isinstance(written, str) and written[:1].isupper():
+        yield written
 
 
 def check(study: Study) -> None:

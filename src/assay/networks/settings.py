@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -58,6 +59,8 @@ class Settings(BaseEstimator):
 
     def problems(self, shape: tuple[int | None, ...] | None) -> Iterator[tuple[Keys, str]]:
         """What is wrong with the settings for rows of this shape, and the keys that lead to it."""
+        if shape is None and not find_spec("keras"):  # as in a disabled step, which needs no Keras
+            return iter(())
         found: list[Mistake] = []
         with collecting(found), backend.seeded(0):
             backend.load_keras()

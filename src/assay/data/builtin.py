@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from assay import locations
-from assay.data import catalogue, images
+from assay.data import catalogue, images, limits
 from assay.data.dataset import Dataset, Kind
 from assay.data.tables import with_kinds
 from assay.errors import Mistake, blaming, suggest
@@ -94,11 +94,31 @@ def generate(call: tuple[str, Any, int], *, kinds: dict[str, Kind] | None = None
         message = f"{name} has no option {option!r}. {suggest(option, known)}"
         raise Mistake(message, at=(name, option))
     with blaming(name, name):
-        size = np.sum(options.get("n_samples", 100), dtype=float)
-        if size * float(options.get("n_features", 20)) > MAX_GENERATED_VALUES:
-            raise ValueError(f"that is over the limit of {MAX_GENERATED_VALUES:,} values.")
+        _refuse_too_large(generator, options)
         made = generator(**{"random_state": seed} | options)
-    if not isinstance(made, tuple) or np.ndim(made[1]) != 1:
+    if np.ndim(made[1]) != 1:
         raise Mistake(f"{name} does not make rows with one target.", at=(name,))
     table = pd.DataFrame(made[0]).rename(columns=lambda index: f"x{index + 1}")
     return with_kinds(table.assign(y=made[1]), kinds, target="y")
+
+
+def _refuse_too_large(generator: Any, options: dict[str, Any]) -> None:
+    """By the largest array that it would make, with its own defaults for what is not written."""
+    try:
+        features, target = generator(n_samples=30, random_state=0)
+    except (TypeError, ValueError):
+        target = None
+    if np.ndim(target) != 1:
+        raise ValueError("it does not make rows with one target.")
+    parameters = inspect.signature(generator).parameters
+    values = {option: parameter.default for option, parameter in parameters.items()} | options
+    counts = {option: value for option, value in values.items() if isinstance(value, int)}
+    rows = int(np.sum(values["n_samples"], dtype=float))
+    columns = max(counts.get("n_features", features.shape[1]), counts.get("n_targets", 1))
+    if isinstance(centers := values.get("centers"), list):
+        columns = np.shape(centers)[-1]
+    clusters = counts.get("n_classes", 1) * counts.get("n_clusters_per_class", 1)
+    others = [counts.get(option, 1) for option in ("centers", "n_informative", "n_targets")]
+    if max(rows, clusters, *others) * columns > MAX_GENERATED_VALUES:
+        raise ValueError(f"that is over the limit of {MAX_GENERATED_VALUES:,} values.")
+    limits.refuse_too_many(rows, columns, cell_bytes=24)  # it is shuffled, and copied into a table

@@ -1,7 +1,7 @@
 """Run folders that each released format wrote, with the predictions that it gave.
 
-`format_1.zip` is from commit 79c8377, and `format_2.zip` from 9b3cb39. `format_2_models.zip` is
-from 6c57067, and holds every class and edit of assay's own that it can save, on made-up data.
+Format 1 is from commit 79c8377, `format_2.zip` from 9b3cb39 and `format_2_models.zip` from 6c57067.
+Together they hold every class and edit of assay's own that a saved model names, on made-up data.
 Each folder's `config.yaml` is its experiment. Users have such folders: never write these again.
 """
 

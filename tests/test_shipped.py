@@ -2,8 +2,10 @@
 
 import json
 import re
+from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 
 from assay import locations, yaml_files
@@ -14,6 +16,10 @@ DOCS = locations.CONFIGS.parent / "docs"
 REAL_DATA = {"co2_regression": "FuelConsumption.csv", "co2_multiple_regression": "cars.csv"}
 REAL_DATA |= {"hmm_seasons": "weatherAUS.csv.zip"}
 TESTED_APART = ("cnn_cifar10", "kmeans_weather", "network_regularisation", "cnn_augmentation")
+RELEASED_METRICS = json.loads(Path(__file__).with_name("released_metrics.json").read_text("utf-8"))
+# Today's value of each metric that has changed on purpose, and that the changelog accounts for,
+# as in {"kmeans_iris": {"cluster.inertia": 139.82}}. None stands for one that is gone.
+CHANGED_SINCE_RELEASE = {}
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
@@ -63,7 +69,13 @@ def test_the_gallery_has_every_experiment():
         if not f.stem.startswith(TESTED_APART)
     ],
 )
-def test_it_runs_draws_and_finds_something_without_a_warning(run, shared, name):
+def test_it_runs_draws_and_scores_as_released_without_a_warning(run, shared, name):
+    """`released_metrics.json` is a record of release 6c57067, kept so that no result changes
+    unnoticed. It is no oracle: other tests say which values are right.
+
+    It has the scalar metrics, without `profile` and those that differ between processors:
+    networks, t-SNE and MDS. New metrics are allowed.
+    """
     if name.startswith("hmm"):
         pytest.importorskip("hmmlearn")
     if name in REAL_DATA:
@@ -73,3 +85,11 @@ def test_it_runs_draws_and_finds_something_without_a_warning(run, shared, name):
     for one in getattr(done, "runs", [done]):
         assert one.findings and all(figure.width > 300 for figure in one.figures.values())
         assert not [warning for section in one.sections for warning in section["warnings"]]
+    expected = RELEASED_METRICS.get(name, {}) | CHANGED_SINCE_RELEASE.get(name, {})
+    is_sweep = hasattr(done, "runs")
+    metrics = {one.folder.name: one.metrics for one in done.runs} if is_sweep else done.metrics
+    (flat,) = pd.json_normalize(metrics).to_dict("records")
+    assert {key: flat.get(key) for key in expected} == {
+        key: pytest.approx(value, rel=1e-3, abs=1e-9) if isinstance(value, float) else value
+        for key, value in expected.items()
+    }

@@ -60,10 +60,10 @@ class Dates:
         clocks, offsets = self.clocks[known], self.offsets[known]
         if (offsets == offsets[:1]).all():
             return False
-        order = np.argsort(clocks - offsets)
-        by_clock, by_instant = (
-            np.diff(one[order]).astype(int) for one in (clocks, clocks - offsets)
-        )
+        instants = clocks - offsets
+        order = np.argsort(instants)
+        by_clock = np.diff(clocks[order]).astype(int)
+        by_instant = np.diff(instants[order]).astype(int)
         reordered = (np.sign(by_clock) != np.sign(by_instant)).any()
         return bool(reordered or len(np.unique(by_instant)) < len(np.unique(by_clock)))
 
@@ -120,20 +120,20 @@ def parse(
             readings[one] = _moments([_as_iso(part, last) if part else "" for part in parts])
     codes, distinct = pd.factorize(np.array(zones, object))
     offsets = np.array([*map(_minutes, distinct), 0], "timedelta64[m]")[codes]
-    sound = {one: dates for one, dates in readings.items() if not np.isnat(dates).any()}
-    if not sound:
+    valid = {one: dates for one, dates in readings.items() if not np.isnat(dates).any()}
+    if not valid:
         best = min(readings.values(), key=lambda dates: np.isnat(dates).sum())
         raise Mistake(
             f"{name!r} holds {words[np.isnat(best).argmax()][:40]!r}, which is not a date, or not "
-            "written as the others are. Mend it, or list it under `missing` in the data's options."
+            "written as the others are. Correct it, or list it under the option `missing`."
         )
-    if order in sound:
-        return Dates(sound[order], offsets, order, last_years.get(order))
-    (found, dates), *others = sound.items()
+    if order in valid:
+        return Dates(valid[order], offsets, order, last_years.get(order))
+    (found, dates), *others = valid.items()
     for _, other in others:
         if (dates != other).any():
             word = words[(dates != other).argmax()]
-            choices = " or ".join(f"`dates: {one}`" for one in sound)
+            choices = " or ".join(f"`dates: {one}`" for one in valid)
             raise Mistake(
                 f"Nothing in {name!r} tells the day from the month in {word!r}. Add {choices} "
                 "to the data's options, as in `data: {path: sales.csv, dates: day_first}`."
@@ -150,8 +150,10 @@ def _last_year(years: set[int]) -> int:
     """This year, unless the two-digit years run on from the present into the next twenty."""
     now = date.today().year
     ahead = {(year - now) % 100 for year in years}
-    present, soon = ahead & {*range(95, 100), 0, 1}, ahead & set(range(1, 21))
-    return now + 20 if present and soon and not ahead & set(range(21, 61)) else now
+    has_present = ahead & {*range(95, 100), 0, 1}
+    has_near_future = ahead & set(range(1, 21))
+    has_far_future = ahead & set(range(21, 61))
+    return now + 20 if has_present and has_near_future and not has_far_future else now
 
 
 def _orders(fields: list[dict[str, Any] | None], stated: Order | None) -> list[Order | None]:

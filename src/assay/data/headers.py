@@ -116,10 +116,9 @@ def _continues(upper: Row, lower: Row, below: Sequence[Row]) -> bool:
 def _is_continued(upper: Row, lower: Row) -> bool:
     """Whether what looks like a title is the upper half of the names."""
     pairs = list(zip(upper.cells, lower.cells, strict=True))
-    spread = (
-        "" in upper.cells[: max((at for at, cell in enumerate(upper.cells) if cell), default=0)]
-    )
-    shares = any(up and (low == up or (spread and not low)) for up, low in pairs)
+    last_filled = max((at for at, cell in enumerate(upper.cells) if cell), default=0)
+    is_spread_out = "" in upper.cells[:last_filled]
+    shares = any(up and (low == up or (is_spread_out and not low)) for up, low in pairs)
     return len(upper.filled) > 1 and (shares or not _all_differ(lower))
 
 
@@ -143,24 +142,28 @@ def refuse_wrong_header(header: Row, below: list[Row], layout: Layout) -> None:
     start = f"Line {header.line} ({shorten(', '.join(header.filled), 40)!r})"
     if len(header.filled) == 1 and (marks := SEPARATORS.keys() & set(header.filled[0]) - {","}):
         raise Mistake(f"{start} is one cell. Set the option `separator` to {min(marks)!r}.")
-    spaced = [len(row.cells) < 3 and row.cells[0].split() for row in below]
-    if (
-        spaced
-        and all(
-            words and len(words) > 1 and all(map(looks_like_number, words[:2])) for words in spaced
-        )
-        and not all(looks_like_number(row.cells[0]) for row in below)
+    if all(map(_is_spaced_numbers, below)) and not all(
+        looks_like_number(row.cells[0]) for row in below
     ):
         raise Mistake(f"{start} is followed by spaced numbers. Set `separator: whitespace`.")
     above_numbers = _above_numbers(header, below)
-    if above_numbers and all(map(looks_like_number, above_numbers)) and not _counts(above_numbers):
+    if (
+        above_numbers
+        and all(map(looks_like_number, above_numbers))
+        and not _are_labels(above_numbers)
+    ):
         raise Mistake(
             f"{start} looks like data, not like names of columns. Set the option `header: false`, "
             f"with `names` if you like; or `header: {header.line}` if it is the header."
         )
 
 
-def _counts(names: list[str]) -> bool:
+def _is_spaced_numbers(row: Row) -> bool:
+    words = row.cells[0].split()
+    return len(row.cells) < 3 and len(words) > 1 and all(map(looks_like_number, words[:2]))
+
+
+def _are_labels(names: list[str]) -> bool:
     """Whether numbers make sense as names of columns: years, or 0, 1, 2, …"""
     if not all(name.isdecimal() and len(name) < 6 for name in names) or len(names) < 2:
         return False

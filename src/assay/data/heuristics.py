@@ -1,4 +1,4 @@
-"""What a table does not say of itself: ids, codes for gaps, repeated rows and rows in time."""
+"""What a table does not say of itself: ids, codes for missing values, duplicates, time order."""
 
 import re
 from collections.abc import Mapping
@@ -63,13 +63,13 @@ def repeated_rows(table: pd.DataFrame) -> int:
 
 
 def sentinels(spreads: Mapping[str, Spread]) -> dict[float, dict[str, int]]:
-    """Numbers that seem to stand for a gap, such as −999, with their counts by column."""
+    """Numbers that seem to mean a missing value, such as −999, with their counts by column."""
     codes = {code for spread in spreads.values() for code in _codes(spread)}
     return {
         code: {
             name: len(spread.between(code, code))
             for name, spread in spreads.items()
-            # Where one column gives a code away, it is believed in others that end on it.
+            # Where one column shows a code clearly, it is believed in others that end on it.
             if len(spread) and code in (spread.values[0], spread.values[-1])
             if abs(code) >= 99 or code in _codes(spread)
         }

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.data import dates, numbers
 from assay.data.columns import FEW_VALUES
 from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of, without_unused
@@ -22,8 +23,8 @@ from assay.text import count, listing, quoted
 
 FEW_CATEGORIES = 20  # so few words are categories, however few the rows
 MAX_CATEGORIES = 500
-ALWAYS_GAPS = frozenset({"", "?", "NaN", "NULL", "#N/A"})
-_ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to be taken for gaps
+ALWAYS_MISSING = frozenset({"", "?", "NaN", "NULL", "#N/A"})
+_ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to mean a missing value
 _WIDE = 40  # columns
 _TRUTH = {"true": "1", "false": "0"}
 _NUMBER_TYPES = (float, Decimal, np.floating, np.signedinteger, np.unsignedinteger)
@@ -43,81 +44,93 @@ class Rules:
     orders: Mapping[str, Order | None] = field(default_factory=dict)
     last_years: Mapping[str, int | None] = field(default_factory=dict)
     shown: Mapping[str, str] = field(default_factory=dict)  # the units in a sheet's formats
-    markers: Collection[str] = ()  # of gaps in the columns that are numbers already
+    markers: Collection[str] = ()  # of missing values in the columns that are numbers already
     utc: bool = False  # a model of format 1 learned from times that were moved to UTC
     place: str = "row"  # what the index counts
 
 
-class _Words:
-    """A column of text as its distinct words, and the word of each row."""
+class _TextColumn:
+    """A column as its distinct words. Every array but `codes` has one entry for each word.
+
+    Attributes:
+        codes: For each row, the position of its word.
+        exact: The value of a word that the source held as a number, or else NaN.
+        listed: The markers that the option `missing` gives for this column.
+        is_marker: Whether a word would be a missing value among numbers.
+        counts: How many rows have each word.
+        numbers: The other words as numbers, if it is a column of numbers.
+    """
 
     def __init__(self, cells: pd.Series, rules: Rules) -> None:
-        self.name, self.lines, self.rules = str(cells.name), cells.index, rules
+        self.name = str(cells.name)
+        self.lines = cells.index
+        self.rules = rules
         self.stated = rules.kinds.get(self.name)
         self.codes, distinct = _factorized(cells)
         self.words, self.exact = _words_and_numbers(distinct)
         self.listed = [as_word(value) for value in rules.missing.get(self.name, ())]
-        self.marked = _among(map(str.casefold, self.words), MARKERS) | _among(
-            self.words, self.listed
-        )
-        self.rows = np.bincount(self.codes, minlength=len(self.words))
+        self.is_marker = _among(map(str.casefold, self.words), MARKERS)
+        self.is_marker |= _among(self.words, self.listed)
+        self.counts = np.bincount(self.codes, minlength=len(self.words))
         self.numbers = self._as_numbers()
 
     def _as_numbers(self) -> numbers.Numbers | None:
         if self.stated not in (None, "number"):
             return None
-        words, rows = self.words[~self.marked].tolist(), self.rows[~self.marked]
+        words = self.words[~self.is_marker].tolist()
         if self.stated and all(word.lower() in _TRUTH for word in words):
             words = [_TRUTH[word.lower()] for word in words]
-        found = _parsed(words, self.exact[~self.marked], insist=bool(self.stated))
+        found = _parsed(words, self.exact[~self.is_marker], insist=bool(self.stated))
         strays = np.isnan(found.values)
         if not self.stated and (strays.all() or numbers.are_codes(words, found.values)):
             return None
         if not strays.any():
             return found
-        if self.stated or (_are_slips(strays, rows) and found.unit != HOURS):
-            raise self._stray(np.flatnonzero(~self.marked)[strays])
+        if self.stated or (
+            _are_typos(strays, self.counts[~self.is_marker]) and found.unit != HOURS
+        ):
+            raise self._stray(np.flatnonzero(~self.is_marker)[strays])
         return None
 
     def _stray(self, positions: Any) -> Mistake:
         first = self.codes[np.isin(self.codes, positions).argmax()]
         word, line = self.words[first][:40], self._line(first)
-        more = self.rows[positions].sum() - 1
+        more = self.counts[positions].sum() - 1
         others = f" (and {count(more, 'more cell')} like it)" if more else ""
         skipping = f", leave the line out with `skip_lines: [{line}]`"
         if line == self.lines[0]:
             skipping += f", make it the header with `header: {line}`"
         return Mistake(
             f"{self.name!r} holds numbers, but {self.rules.place} {line} has {word!r}{others}. "
-            f"Mend it, make it a gap with the option `missing: [{word!r}]`"
-            f"{skipping if self.rules.place == 'line' else ''}, or read the column as words with "
-            f"`kinds: {{{self.name}: category}}`."
+            f"Correct it, make it a missing value with the option `missing: [{word!r}]`"
+            f"{skipping if self.rules.place == 'line' else ''}, or read the column as categories "
+            f"with `kinds: {{{self.name}: category}}`."
         )
 
     def _line(self, position: int) -> int:
         return self.lines[(self.codes == position).argmax()]
 
     def markers(self) -> set[str]:
-        return set(self.words[self.marked]) - {"", *self.listed}
+        return set(self.words[self.is_marker]) - {"", *self.listed}
 
     def as_numbers(self, mark: Mark | None) -> pd.Series:
         assert self.numbers is not None
         found = self.numbers
         values = np.full(len(self.words), np.nan)
-        values[~self.marked] = found.values
-        if np.isnan(self.exact).all():
-            mark = mark or self._usual_mark()
-        else:  # text among a sheet's numbers is what the sheet itself could not read
+        values[~self.is_marker] = found.values
+        if not np.isnan(self.exact).all():  # text among a sheet's numbers is what it could not read
             mark = self.rules.decimal or found.mark
+        elif not mark and "," not in "".join(self.words[~self.is_marker]):
+            mark = self.rules.usual_decimal
         if found.other is not None and mark is None:
-            position = np.flatnonzero(~self.marked)[(found.values != found.other).argmax()]
+            position = np.flatnonzero(~self.is_marker)[(found.values != found.other).argmax()]
             raise Mistake(
                 f"In {self.name!r}, {self.words[position]!r} on {self.rules.place} "
                 f"{self._line(position)} could have decimals or thousands. Say which mark the "
                 "decimals have, with the option `decimal: '.'` or `decimal: ','`."
             )
         if found.other is not None and mark == ",":
-            values[~self.marked] = found.other
+            values[~self.is_marker] = found.other
         return pd.Series(_finished(values, self.listed).take(self.codes), copy=False)
 
     def as_written(self) -> pd.Series | None:
@@ -125,24 +138,25 @@ class _Words:
         assert self.numbers is not None
         if len(self.words) > FEW_VALUES or self.numbers.unit:
             return None
-        labels = [_label(word) for word in self.words[~self.marked]]
+        labels = [_label(word) for word in self.words[~self.is_marker]]
         if labels == [as_word(value) for value in self.numbers.values]:
             return None
-        distinct = np.full(len(self.words), None)
-        distinct[~self.marked] = labels
-        return pd.Series(as_categories(pd.Series(distinct, dtype=object)).array.take(self.codes))
+        return self._by_row(as_categories(self._labels(self.is_marker)))
 
-    def _usual_mark(self) -> Mark | None:
-        has_commas = "," in "".join(self.words[~self.marked])
-        return None if has_commas else self.rules.usual_decimal
+    def _labels(self, is_missing: Array) -> pd.Series:
+        return pd.Series(list(map(_label, self.words)), dtype=object).mask(is_missing)
+
+    def _by_row(self, by_word: pd.Series) -> pd.Series:
+        return pd.Series(by_word.array.take(self.codes), copy=False)
 
     def as_words(self, markers: set[str]) -> tuple[pd.Series | Dates, list[str]]:
         """Each row's date, category or text; and notes."""
-        gaps = _among(self.words, {*markers, *self.listed})
-        words, notes = self.words[~gaps].tolist(), []
-        if not words and not self.stated:
+        is_missing = _among(self.words, {*markers, *self.listed})
+        if is_missing.all() and not self.stated:
             return pd.Series(np.full(len(self.codes), np.nan)), []
-        present = self.words[~self.marked].tolist()
+
+        notes = []
+        present = self.words[~self.is_marker].tolist()
         if self.stated == "date" or (not self.stated and dates.look_like_dates(present)):
             try:
                 return self._as_dates(present), []
@@ -150,23 +164,20 @@ class _Words:
                 if self.stated:
                     raise
                 notes = [f"{self.name} was kept as text. {mistake.message}"]
-        most = max(FEW_CATEGORIES, min(MAX_CATEGORIES, self.rows[~gaps].sum() / 2))
-        few = len(set(words)) <= most and not notes
-        if self.stated == "category" or (few and not self.stated):
-            labels = [None if gap else _label(w) for w, gap in zip(self.words, gaps, strict=True)]
-            usual = {} if self.stated else _usual_spellings(labels, self.rows)
-            distinct = as_categories(
-                pd.Series([usual.get(one, one) for one in labels], dtype=object)
-            )
-            if usual:
-                pairs = listing(
-                    (f"{one!r} as {other!r}" for one, other in sorted(usual.items())), 3
-                )
-                option = f"`kinds: {{{self.name}: category}}`"
-                notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
-        else:
-            distinct = pd.Series(np.where(gaps, np.nan, self.words), dtype="str")
-        return pd.Series(distinct.array.take(self.codes), copy=False), notes
+
+        if self.stated == "category":
+            return self._by_row(as_categories(self._labels(is_missing))), []
+        most = max(FEW_CATEGORIES, min(MAX_CATEGORIES, self.counts[~is_missing].sum() / 2))
+        if self.stated or notes or len(set(self.words[~is_missing])) > most:
+            return self._by_row(pd.Series(self.words, dtype="str").mask(is_missing)), notes
+
+        labels = self._labels(is_missing)
+        if usual := _usual_spellings(labels[~is_missing], self.counts[~is_missing]):
+            labels = labels.replace(usual)
+            pairs = listing((f"{one!r} as {other!r}" for one, other in sorted(usual.items())), 3)
+            option = f"`kinds: {{{self.name}: category}}`"
+            notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
+        return self._by_row(as_categories(labels)), notes
 
     def _as_dates(self, words: list[str]) -> Dates:
         words = [dates.spelled_out(word) for word in words] if self.stated else words
@@ -174,7 +185,7 @@ class _Words:
         found = dates.parse(words, self.name, order, last_year)
         clocks = np.full(len(self.words), np.datetime64("NaT", "us"))
         offsets = np.zeros(len(self.words), "timedelta64[m]")
-        clocks[~self.marked], offsets[~self.marked] = found.clocks, found.offsets
+        clocks[~self.is_marker], offsets[~self.is_marker] = found.clocks, found.offsets
         return replace(found, clocks=clocks[self.codes], offsets=offsets[self.codes])
 
 
@@ -241,45 +252,44 @@ def _label(word: str) -> str:
     return word[:-2] if _WHOLE.fullmatch(word) else word
 
 
-def _usual_spellings(labels: Sequence[str | None], rows: Any) -> dict[str | None, str]:
+def _usual_spellings(labels: Iterable[str], counts: Array) -> dict[str, str]:
     """The commonest spelling for those that differ from it only by case, as YES does from Yes.
 
     Case can be the meaning, as in m and M or the genotypes Aa and AaBb; such columns keep theirs.
     """
     alike: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, size in zip(labels, rows, strict=True):
-        if label:
-            alike[label.casefold()][label] += size
-    usual: dict[str | None, str] = {}
+    for label, size in zip(labels, counts, strict=True):
+        alike[label.casefold()][label] += size
+    usual: dict[str, str] = {}
     for word, spellings in alike.items():
         if len(spellings) > 1:
             commonest = max(sorted(spellings), key=spellings.__getitem__)
             cases = (str.lower, str.upper, str.capitalize, str.title)
             plain = {case(commonest) for case in cases}
-            if (len(word) < 3 and word not in ("no", "y", "n")) or spellings.keys() - plain:
+            is_short_code = len(word) < 3 and word not in ("no", "y", "n")
+            if is_short_code or spellings.keys() - plain:
                 return {}
             usual |= {one: commonest for one in spellings if one != commonest}
     return usual
 
 
-def _are_slips(strays: Any, rows: Any) -> bool:
-    """Whether the words among a column's numbers are slips, rather than the column being words."""
-    in_words, in_numbers = rows[strays].sum(), rows[~strays].sum()
-    if len(strays) <= FEW_CATEGORIES and rows[strays].min() > 2:  # such as 0, 1, 2, 3+
+def _are_typos(strays: Array, counts: Array) -> bool:
+    """Whether the words among a column's numbers are mistakes, and not its categories."""
+    if len(strays) <= FEW_CATEGORIES and counts[strays].min() > 2:  # such as 0, 1, 2, 3+
         return False
+    word_rows = counts[strays].sum()
+    number_rows = counts[~strays].sum()
     few_words = strays.sum() <= 3 and (~strays).sum() > FEW_CATEGORIES
-    return bool(few_words or in_words * 9 <= in_numbers or (in_words == 1 and in_numbers > 2))
+    few_rows = 9 * word_rows <= number_rows or (word_rows == 1 and number_rows > 2)
+    return bool(few_words or few_rows)
 
 
 def _finished(values: Any, listed: Sequence[str | float]) -> Any:
-    """Floats with the listed values as gaps; as whole numbers if they all are."""
+    """Floats with the listed values as NaN; as integers if they all are whole."""
     if codes := [as_word(value) for value in listed]:
         values = np.where(np.isin(values, numbers.parse(codes, insist=True).values), np.nan, values)
-    whole = all(
-        (np.abs(part) < 2**53).all() and (part == np.round(part)).all()
-        for part in (values[:100], values)
-    )
-    return values.astype(np.int64) if whole else values
+    are_whole = np.array_equal(values, np.round(values)) and (np.abs(values) < 2**53).all()
+    return values.astype(np.int64) if are_whole else values
 
 
 def _as_typed(column: pd.Series, rules: Rules) -> pd.Series | Dates | None:
@@ -309,31 +319,42 @@ def _as_typed(column: pd.Series, rules: Rules) -> pd.Series | Dates | None:
 def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, Any]]:
     """The data, and what its cells were found to mean, for reading later rows alike."""
     columns: dict[str, Any] = {str(name): _as_typed(one, rules) for name, one in cells.items()}
-    typed = [one for one in columns.values() if isinstance(one, pd.Series)]
-    worded: list[_Words] = []
+    texts: list[_TextColumn] = []
     mistakes: list[Mistake] = []
-    for name in [name for name, column in columns.items() if column is None]:
-        with collecting(mistakes):
-            worded.append(_Words(cells[name], rules))
+    for name, column in columns.items():
+        if column is None:
+            with collecting(mistakes):
+                texts.append(_TextColumn(cells[name], rules))
     raise_any(mistakes[:5])
-    numeric = {one: one.numbers for one in worded if one.numbers}
+    numeric = {text: text.numbers for text in texts if text.numbers}
+
+    # A column that shows its decimal mark settles it for those that do not.
     proven = {found.mark for found in numeric.values()} - {None}
-    proven |= {"."} if any((one % 1 > 0).any() for one in typed) else set()
+    if any((one % 1 > 0).any() for one in columns.values() if isinstance(one, pd.Series)):
+        proven.add(".")
     mark = rules.decimal or (next(iter(proven)) if len(proven) == 1 else None)
-    markers = {*rules.markers, *(marker for one in numeric for marker in one.markers())}
-    spreading = [one for one in sorted(markers - ALWAYS_GAPS) if one.lower() not in _ORDINARY_WORDS]
-    text_gaps = spreading if rules.text_gaps is None else list(rules.text_gaps)
-    gaps = {*text_gaps, *ALWAYS_GAPS}
-    gaps |= {word for one in worded for word in one.markers() if word.lower() in numbers.ERRORS}
+
+    # What marks a missing value among numbers does so in the text columns too.
+    markers = set(rules.markers).union(*(text.markers() for text in numeric))
+    shared = [one for one in sorted(markers - ALWAYS_MISSING) if one.lower() not in _ORDINARY_WORDS]
+    text_gaps = shared if rules.text_gaps is None else list(rules.text_gaps)
+    errors = {word for text in texts for word in text.markers() if word.lower() in numbers.ERRORS}
+    text_markers = {*text_gaps, *ALWAYS_MISSING, *errors}
+
     notes = []
-    for one in worded:
-        columns[one.name], said = (one.as_numbers(mark), []) if one.numbers else one.as_words(gaps)
-        notes += said
-    notes += _about_gaps(worded, markers, gaps, rules)
-    notes += ["Decimals follow a comma."] if "," in (mark, *proven) else []
-    units = {one.name: found.unit for one, found in numeric.items() if found.unit}
+    for text in texts:
+        if text.numbers:
+            columns[text.name] = text.as_numbers(mark)
+        else:
+            columns[text.name], about_words = text.as_words(text_markers)
+            notes += about_words
+    notes += _about_missing(texts, markers, text_markers, rules)
+    if "," in (mark, *proven):
+        notes.append("The decimal mark is a comma.")
+    units = {text.name: found.unit for text, found in numeric.items() if found.unit}
     notes += _about_units(units) + _apply_formats(columns, units, rules)
     notes += _find_serial_dates(columns, units, rules)
+
     dated = {name: one for name, one in columns.items() if isinstance(one, Dates)}
     columns, about_dates = _with_dates(columns, rules)
     written = {one.name: one.as_written() for one in numeric if one.name not in dated}
@@ -356,7 +377,7 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
 def _about_units(units: Mapping[str, str]) -> list[str]:
     notes = []
     if others := [name for name, unit in units.items() if unit != HOURS]:
-        notes.append(f"Took the unit off the numbers of {listing(others)}.")
+        notes.append(f"Removed the unit from the numbers in {listing(others)}.")
     if timed := [name for name, unit in units.items() if unit == HOURS]:
         notes.append(f"Read {listing(timed)} in hours: 1:30:00 is 1.5.")
     return notes
@@ -384,8 +405,10 @@ def as_percentage(share: float) -> float:
 def _find_serial_dates(columns: dict[str, Any], units: Collection[str], rules: Rules) -> list[str]:
     notes = []
     for name, column in columns.items():
-        open_to_it = isinstance(column, pd.Series) and name not in units and name not in rules.kinds
-        if open_to_it and kind_of(column) == "number" and dates.are_serial(name, column):
+        may_be_date = (
+            isinstance(column, pd.Series) and name not in units and name not in rules.kinds
+        )
+        if may_be_date and kind_of(column) == "number" and dates.are_serial(name, column):
             clocks = dates.as_dates(column.rename(name)).to_numpy("datetime64[us]")
             columns[name] = Dates(clocks, np.zeros(len(clocks), "timedelta64[m]"))
             option = f"`kinds: {{{name}: number}}`"
@@ -414,16 +437,20 @@ def _with_dates(columns: Mapping[str, Any], rules: Rules) -> tuple[dict[str, Any
     return finished, notes
 
 
-def _about_gaps(
-    worded: list[_Words], in_numbers: set[str], text_gaps: set[str], rules: Rules
+def _about_missing(
+    texts: list[_TextColumn], in_numbers: set[str], text_markers: set[str], rules: Rules
 ) -> list[str]:
-    in_words = {word for one in worded if not one.numbers for word in one.markers()}
+    in_text = {word for text in texts if not text.numbers for word in text.markers()}
     listed = {as_word(value) for values in rules.missing.values() for value in values}
     notes = []
-    if gaps := in_numbers | (in_words & text_gaps) | listed:
-        notes.append(f"Read {quoted(sorted(gaps))} as a gap.")
-    if spread := sorted(one for one in in_words & text_gaps - ALWAYS_GAPS if one[0] != "#"):
-        notes.append(f"Among words too, {quoted(spread)} is a gap; `text_gaps: []` keeps it.")
-    if kept := sorted(in_words - text_gaps):
-        notes.append(f"Among words, {quoted(kept)} is a value; `missing` would make it a gap.")
+    if missing := sorted(in_numbers | (in_text & text_markers) | listed):
+        notes.append(f"Read {quoted(missing)} as a missing value.")
+    if shared := sorted(one for one in in_text & text_markers - ALWAYS_MISSING if one[0] != "#"):
+        notes.append(
+            f"In text columns too, {quoted(shared)} is a missing value; `text_gaps: []` keeps it."
+        )
+    if kept := sorted(in_text - text_markers):
+        notes.append(
+            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
+        )
     return notes

@@ -263,14 +263,16 @@ def _names(
 
 def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
     line, found = wrong.lines[0], wrong[:1].widths()[0]
-    model = "other rows have"
+    expected_by = "other rows have"
     if header and len(header.cells) == width:
-        model = f"the header on line {header.line} has"
+        expected_by = f"the header on line {header.line} has"
     others = f" See also line {listing(wrong.lines[1:], 3)}." if len(wrong) > 1 else ""
-    mend = "Put quotes round any cell that holds the separator" if found > width else "Complete it"
+    remedy = (
+        "Put quotes round any cell that holds the separator" if found > width else "Complete it"
+    )
     return Mistake(
-        f"Line {line} has {count(found, 'cell')}, where {model} {width}: "
-        f"{shorten(wrong[:1].texts()[0].decode(), 60)!r}.{others} {mend}, or "
+        f"Line {line} has {count(found, 'cell')}, where {expected_by} {width}: "
+        f"{shorten(wrong[:1].texts()[0].decode(), 60)!r}.{others} {remedy}, or "
         f"leave it out with the option `skip_lines: [{line}]`. If the table was not found where "
         "it is, set `header` to its line, or `separator`."
     )

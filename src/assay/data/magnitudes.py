@@ -41,6 +41,6 @@ def other_scales(table: pd.DataFrame, known: Mapping[str, Magnitude]) -> Iterato
         smaller = new.greatest < old.least and telling
         if (larger or smaller) and not 1 / _TIMES < new.median / old.median < _TIMES:
             sizes = (
-                f"about {cell(new.median)} here, and about {cell(old.median)} in the training rows"
+                f"about {cell(new.median)} here, and about {cell(old.median)} in the training set"
             )
             yield name, f"{name!r} seems to be in another unit or scale: it is {sizes}."

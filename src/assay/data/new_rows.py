@@ -35,7 +35,7 @@ class NewRows:
     data: Dataset
     cautions: tuple[str, ...]
     found: Found
-    kinds: Sequence[str | None]  # that the columns had in the model's own data
+    kinds: Sequence[str | None]  # that the columns had in the training data
     is_frame: bool
     with_units: Collection[str]  # the columns whose unit is written or declared, and the model's
 
@@ -81,16 +81,17 @@ def _with_percent_sign(cell: Any) -> Any:
 
 
 def _as_values(words: pd.Series, kind: str | None) -> Any:
+    """A column of text as numbers, if that loses nothing."""
     codes, distinct = pd.factorize(words.to_numpy())
     tidy = pd.Series([word.strip() or None for word in distinct], dtype=object)
-    plain = kind in ("number", None) and all(map(_PLAIN.fullmatch, tidy.dropna()))
-    # In a column that the model knows nothing of, 1.10 may be a name.
-    if plain and (
-        kind or all(as_word(float(word)) == word.removesuffix(".0") for word in tidy.dropna())
-    ):
-        whole = all(word and word.lstrip("-").isdecimal() for word in tidy)
-        return tidy.astype("int64" if whole else float).to_numpy()[codes]
-    return words.where(words != "").astype("str").array
+    filled = tidy.dropna()
+    are_numbers = kind in ("number", None) and all(map(_PLAIN.fullmatch, filled))
+    if are_numbers and kind is None:  # in a column that the model does not know, 1.10 may be a name
+        are_numbers = all(as_word(float(word)) == word.removesuffix(".0") for word in filled)
+    if not are_numbers:
+        return words.where(words != "").astype("str").array
+    are_integers = all(word and word.lstrip("-").isdecimal() for word in tidy)
+    return tidy.astype("int64" if are_integers else float).to_numpy()[codes]
 
 
 def read_like(
@@ -103,7 +104,7 @@ def read_like(
     target: str | None = None,
     every_row: bool = True,
 ) -> NewRows:
-    """Read rows by the `reading` of a model's own data, with the user's `options` on top.
+    """Read rows by the `reading` of the training data, with the user's `options` on top.
 
     Args:
         used: The columns that matter. The others come as text, whatever they hold.
@@ -155,17 +156,18 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
         like.pop("left_out", None)
     merged["like"] = like
     if "missing" in given:
-        both = [_by_column(one["missing"], kinds) for one in (saved, own)]
+        both = [_missing_by_column(one["missing"], kinds) for one in (saved, own)]
         merged["missing"] = {
             name: [*both[0].get(name, []), *both[1].get(name, [])] for name in kinds
         }
     return merged
 
 
-def _by_column(missing: Any, names: Collection[str]) -> dict[str, list[Any]]:
+def _missing_by_column(missing: Any, names: Collection[str]) -> dict[str, list[Any]]:
     if isinstance(missing, dict):
         return {column_named(name, names): values for name, values in missing.items()}
-    return dict.fromkeys(names, missing or [] if isinstance(missing, list | None) else [missing])
+    markers = missing if isinstance(missing, list | None) else [missing]
+    return dict.fromkeys(names, markers or [])
 
 
 def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, str]) -> list[str]:
@@ -175,35 +177,39 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         column, written = read.table[name], read.units.get(name)
         if kind_of(column) != "number" or column.isna().all():
             continue
-        said = "%" if declared.get(name) == "percent" else declared.get(name)
-        had, has = like.get("units", {}).get(name), written or said
-        expected = had or like.get("declared", {}).get(name) or said
-        if has in (expected, SAME_UNIT) or not (had or has):
+        stated = "%" if declared.get(name) == "percent" else declared.get(name)
+        old_unit = like.get("units", {}).get(name)
+        new_unit = written or stated
+        expected = old_unit or like.get("declared", {}).get(name) or stated
+        if new_unit in (expected, SAME_UNIT) or not (old_unit or new_unit):
             continue
-        is_in, was_in = ("hours" if unit == HOURS else unit for unit in (has, expected))
-        say_so = f"say so with `data.units.{name}={str(has or had).replace('%', 'percent')}`."
+        is_in, was_in = ("hours" if unit == HOURS else unit for unit in (new_unit, expected))
+        as_option = str(new_unit or old_unit).replace("%", "percent")
+        say_so = f"say so with `data.units.{name}={as_option}`."
         if tables.is_format_1(like):
             cautions.append(
-                f"{name!r} is in {is_in}, and this model is too old to say what its own "
-                "data was in. Run its experiment again to have that checked."
+                f"{name!r} is in {is_in}, and this model is too old to say what its "
+                "training data was in. Run its experiment again to have that checked."
             )
-        elif has and expected:
+        elif new_unit and expected:
             mistakes.append(
                 f"{name!r} is in {is_in}, and the model learned it in {was_in}. "
                 f"Convert it to {was_in}."
             )
-        elif has in _CURRENCIES:
-            cautions.append(f"{name!r} is in {has}; the model's own data named no currency.")
-        elif has:
+        elif new_unit in _CURRENCIES:
+            cautions.append(f"{name!r} is in {new_unit}; the training data named no currency.")
+        elif new_unit:
             mistakes.append(
                 f"{name!r} is in {is_in}, and the model learned it from plain numbers. "
                 f"Give it as they were, or if they were in {is_in} too, {say_so}"
             )
-        elif had == HOURS or (had == "%" and _may_be_shares(column, like["largest"].get(name, 0))):
-            doubt = "fractions, where 0.05 is 5%" if had == "%" else "days or seconds"
+        elif old_unit == HOURS or (
+            old_unit == "%" and _may_be_shares(column, like["largest"].get(name, 0))
+        ):
+            doubt = "fractions, where 0.05 is 5%" if old_unit == "%" else "days or seconds"
             mistakes.append(
                 f"The model learned {name!r} in {was_in}, and these are plain numbers, which "
-                f"may be {doubt}. Write them as the model's own data did, or if they are in "
+                f"may be {doubt}. Write them as in the training data, or if they are in "
                 f"{was_in} already, {say_so}"
             )
         else:

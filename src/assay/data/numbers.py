@@ -13,7 +13,7 @@ HOURS = "h"  # the unit of times of day and of durations
 ERRORS = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
 )
-# What stands for a gap among numbers, in any case.
+# What stands for a missing value among numbers, in any case.
 MARKERS = ERRORS | frozenset(
     {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n"}
     | {".", "..", "...", "…", "-", "--", "–", "—"}
@@ -29,7 +29,10 @@ _PLAIN = {
 }
 _GROUPS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _EITHER_WAY = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}[.,]\d{3})")
-_UNIT = re.compile(r"([-+(]?)([$€£¥₹]) ?(.+)|(.*\d)(?: ?([%$€£¥₹]|°[CF]?)| ([^\W\d][^\s]{0,7}))")
+_UNIT = re.compile(
+    r"(?P<sign>[-+(]?)(?P<prefix>[$€£¥₹]) ?(?P<amount>.+)"
+    r"|(?P<number>.*\d)(?: ?(?P<symbol>[%$€£¥₹]|°[CF]?)| (?P<word>[^\W\d][^\s]{0,7}))"
+)
 _CLOCK = re.compile(
     r"(?:(?P<days>-?\d+) days?,? \+?|(?P<minus>-))?(?P<hours>\d+):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?",
@@ -39,7 +42,7 @@ _PERIOD = re.compile(
     r"(?P<minus>-)?P(?:(?P<days>-?\d+)D)?T(?=\d)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?"
     r"(?:(?P<seconds>\d+(?:\.\d+)?)S)?(?P<half>)"
 )
-_OWED = re.compile(r"\(([^-+].*)\)|([^-+].*)-")
+_ACCOUNTING_NEGATIVE = re.compile(r"\(([^-+].*)\)|([^-+].*)-")  # (12) or 12-
 
 
 @dataclass(frozen=True)
@@ -58,26 +61,31 @@ def looks_like_number(word: str) -> bool:
 
 
 def parse(words: Sequence[str], *, insist: bool) -> Numbers:
-    """`words` hold no gap markers. Unless it must `insist`, it gives up early on prose."""
+    """`words` hold no missing values. Unless it must `insist`, it gives up early on prose."""
     if (plain := _plain(words)) is not None:
         return plain
     sample = words[:: max(1, len(words) // 200)]
-    if (
-        not insist
-        and len(sample) < len(words)
-        and np.isnan(parse(sample, insist=True).values).mean() > 0.7
-    ):
-        return Numbers(np.full(len(words), np.nan))
+    if not insist and len(sample) < len(words):
+        share_of_text = np.isnan(parse(sample, insist=True).values).mean()
+        if share_of_text > 0.7:
+            return Numbers(np.full(len(words), np.nan))
     words = [_simplified(word) for word in words]
     if (hours := _hours(words)) is not None:
         return Numbers(hours, unit=HOURS)
     bare, unit = _without_unit(words)
-    if insist or not all(map(_OWED.fullmatch, bare)):  # (1), (2), (3) are labels
-        bare = [f"-{m[1] or m[2]}" if (m := _OWED.fullmatch(word)) else word for word in bare]
+    negatives = list(map(_ACCOUNTING_NEGATIVE.fullmatch, bare))
+    if insist or not all(negatives):  # (1), (2), (3) are labels
+        bare = [
+            f"-{negative[1] or negative[2]}" if negative else word
+            for word, negative in zip(bare, negatives, strict=True)
+        ]
     with_point, with_comma = _read(bare, "."), _read(bare, ",")
-    lead = np.isnan(with_comma).sum() - np.isnan(with_point).sum()
-    if lead:
-        return Numbers(with_point if lead > 0 else with_comma, "." if lead > 0 else ",", unit=unit)
+    point_failures = np.isnan(with_point).sum()
+    comma_failures = np.isnan(with_comma).sum()
+    if point_failures < comma_failures:
+        return Numbers(with_point, ".", unit=unit)
+    if comma_failures < point_failures:
+        return Numbers(with_comma, ",", unit=unit)
     same = np.array_equal(with_point, with_comma, equal_nan=True)
     return Numbers(with_point, other=None if same else with_comma, unit=unit)
 
@@ -127,14 +135,17 @@ def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
     """A unit comes off only if every word that has a digit has the same one."""
     matches = [_UNIT.fullmatch(word) for word in words]
     units = {
-        match and (match[2] or match[5] or match[6])
+        match and (match["prefix"] or match["symbol"] or match["word"])
         for word, match in zip(words, matches, strict=True)
         if any(map(str.isdigit, word))
     }
     if len(units) != 1 or None in units:
         return words, None
-    pairs = zip(words, matches, strict=True)
-    return [(m[4] or m[1] + m[3]) if m else word for word, m in pairs], units.pop()
+    bare = [
+        (match["number"] or match["sign"] + match["amount"]) if match else word
+        for word, match in zip(words, matches, strict=True)
+    ]
+    return bare, units.pop()
 
 
 def _read(words: list[str], mark: Mark) -> Any:
@@ -149,6 +160,6 @@ def are_codes(words: Sequence[str], values: Any) -> bool:
     if any(len(word) > 1 and word[0] == "0" and word.isdecimal() for word in words):
         return True
     long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53).tolist()]
-    return any(word.lstrip("-").isdecimal() and f"{float(word):.0f}" != word for word in long) or (
-        len(long) == len(words) > 0 and all(map(str.isdecimal, long))
-    )
+    if any(word.lstrip("-").isdecimal() and f"{float(word):.0f}" != word for word in long):
+        return True
+    return len(long) == len(words) > 0 and all(map(str.isdecimal, long))

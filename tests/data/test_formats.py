@@ -9,14 +9,13 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from arro3.core import Array, DataType, Table
-from arro3.io import write_parquet
 
-from assay.data import dates, limits, rows, writing
+from assay.data import dates, limits, writing
 from assay.data.tables import from_frame, read_table
 from assay.errors import Mistake
 
@@ -65,21 +64,7 @@ def save_everywhere(columns):
         book.active.append([*row, share and float(share[:-1]) / 100])
         book.active.cell(book.active.max_row, 9).number_format = "0.0%"
     book.save("t.xlsx")
-
-    def counted(name, count, kind, width=DataType.int64):
-        return Array([None if v is None else count(v) for v in columns[name]], width()).cast(kind)
-
-    types = {"amount": "float64", "n": "int64", "code": "string", "member": "bool"}
-    arrays = {name: Array(columns[name], getattr(DataType, one)()) for name, one in types.items()}
-    zoned = DataType.timestamp("ms", tz=columns["when"][0].tzinfo.key)
-    arrays |= {
-        "day": counted("day", lambda v: v.toordinal() - 719163, DataType.date32(), DataType.int32),
-        "when": counted("when", lambda v: int(v.timestamp()) * 1000, zoned),
-        "at": counted("at", lambda v: (v.hour * 60 + v.minute) * 60 * 10**6, DataType.time64("us")),
-        "took": counted("took", lambda v: int(v.total_seconds()) * 1000, DataType.duration("ms")),
-        "share": Array(columns["share"], DataType.string()),
-    }
-    write_parquet(Table.from_pydict(arrays), "t.parquet")
+    pq.write_table(pa.table(columns), "t.parquet")
     Path("frame.parquet").write_bytes(writing.to_bytes(pd.DataFrame(columns), ".parquet"))
     pd.DataFrame(columns).to_csv("frame.csv", index=False)
     return map(Path, ["t.csv", "t.json", "t.xlsx", "t.parquet", "frame.parquet", "frame.csv"])
@@ -219,28 +204,6 @@ def test_other_programs_files():
         read(b"$FL2@(#)", "t.sav")
     with pytest.raises(Mistake, match="cannot be read as a Stata file"):
         read(b"a,b", "t.dta")
-
-
-@pytest.mark.parametrize("odd", ["7", "007", "1.000", "1234567890123456789", "NULL", "1e3"])
-@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-def test_a_table_in_many_blocks_is_read_as_one_in_words(monkeypatch, odd, quoting):
-    chance = np.random.default_rng(0)
-    cells = [
-        [row - 50, "NA" if row % 9 == 0 else chance.normal(), f"word{row % 3 or ''}", f"a\n;{row}"]
-        for row in range(900)
-    ]
-    cells[501][0] = odd
-    with Path("t.csv").open("w", newline="") as stream:
-        csv.writer(stream, delimiter=";", quoting=quoting).writerows(["nxwt", *cells])
-    with monkeypatch.context() as patch:
-        patch.setattr("assay.data.columns.FEW_VALUES", 10**6)
-        in_words = read_table(Path("t.csv"), decimal=",")
-    monkeypatch.setattr(rows, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr("assay.data.columns._FEWEST_ROWS", 1)
-    data = read_table(Path("t.csv"), decimal=",")
-    assert (listed(data), data.notes) == (listed(in_words), in_words.notes)
-    assert listed(data)["x"] == [None if x == "NA" else x for _, x, *_ in cells]
-    assert listed(data)["t"] == [row[3] for row in cells]
 
 
 def test_a_table_that_memory_cannot_hold_is_refused_unread(monkeypatch):

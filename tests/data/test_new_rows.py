@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
-from arro3.io import read_parquet
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,7 +56,7 @@ def written(rows, suffix):
         return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
     if suffix == ".xlsx":
         return [list(row) for row in openpyxl.load_workbook(io.BytesIO(content)).active.values]
-    table = read_parquet(io.BytesIO(content)).read_all()
+    table = pq.read_table(io.BytesIO(content))
     columns = (column.to_pylist() for column in table.columns)
     return [table.column_names, *map(list, zip(*columns, strict=True))]
 

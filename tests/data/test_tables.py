@@ -103,15 +103,8 @@ def test_every_way_of_saving_gives_the_clean_table(way):
 
 
 def test_other_formats_give_the_clean_table():
-    from arro3.core import Array, DataType, Table
-    from arro3.io import write_parquet
-
     cells = list(zip(*EXPECTED.values(), strict=True))
     records = [dict(zip(EXPECTED, row, strict=True)) for row in cells]
-    arrays = {name: Array.from_numpy(np.array(EXPECTED[name])) for name in ("amount", "rate")}
-    arrays["name"] = Array(EXPECTED["name"], DataType.string())
-    arrays["day"] = Array.from_numpy(np.array(EXPECTED["day"], "datetime64[us]"))
-    write_parquet(Table.from_pydict(arrays), "written.parquet")
     files = {
         "t.csv.gz": gzip.compress(CLEAN.encode()),
         "t.csv.bz2": bz2.compress(CLEAN.encode()),
@@ -120,7 +113,7 @@ def test_other_formats_give_the_clean_table():
         "t.json": json.dumps({"count": 3, "rows": records}, default=str),
         "t.jsonl": "\n".join(json.dumps(record, default=str) for record in records),
         "columns.json": json.dumps(EXPECTED, default=str),
-        "t.parquet": Path("written.parquet").read_bytes(),
+        "t.parquet": pd.DataFrame(EXPECTED).to_parquet(),
     }
     for name, content in files.items():
         assert values(content, name) == EXPECTED, name

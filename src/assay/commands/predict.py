@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from assay.data import images, pictures
+from assay.data import frames, images, pictures
 from assay.data.new_rows import read_like
 from assay.engine import migration, model_store, parallel, replay
 from assay.engine.model import Model
@@ -82,7 +82,7 @@ def _of_table(
         steps = [(name, one) for name, one in written if one.get("enabled") is not False]
         expected = migration.as_expected(model, manifest, steps)
     rows = read_like(
-        data if isinstance(data, Path) else data.reset_index(drop=True),
+        data if isinstance(data, Path) else frames.as_table(data),
         manifest["reading"],
         options,
         used=expected.used,

@@ -1,9 +1,13 @@
-"""A pandas data frame as the table that a CSV file of it would hold."""
+"""Data frames and lists as the table that a CSV file of them would hold."""
+
+import json
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from assay.data.limits import MAX_ROWS
+from assay.data import limits
+from assay.errors import Mistake
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -21,6 +25,29 @@ def as_table(frame: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def from_lists(columns: dict[Any, list[Any]]) -> pd.DataFrame:
+    first, length = next((name, len(values)) for name, values in columns.items())
+    for name, values in columns.items():
+        if len(values) != length:
+            raise Mistake(
+                f"{name!r} has {len(values):,} values, and {first!r} has {length:,}. "
+                "Give each column as many, with null for a missing value.",
+                at=(name,),
+            )
+    limits.refuse_too_many(length, len(columns))
+    cells = {name: list(map(as_cell, values)) for name, values in columns.items()}
+    return pd.DataFrame(cells, dtype=object)
+
+
+def as_cell(value: Any) -> Any:
+    """A list or a mapping becomes its JSON."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str) and not value.isascii():
+        return value.encode(errors="replace").decode()  # pandas cannot hold half an emoji
+    return value
+
+
 def are_years(labels: pd.Index) -> bool:
     return bool(labels.min() >= 1800 and labels.max() <= 2100)
 
@@ -29,7 +56,7 @@ def _is_row_numbers(labels: pd.Index) -> bool:
     """Filtering or shuffling a frame leaves its row numbers with holes, and in any order."""
     if labels.name is not None or labels.dtype.kind not in "iu":
         return False
-    return labels.max() < MAX_ROWS and not are_years(labels)
+    return labels.max() < limits.MAX_ROWS and not are_years(labels)
 
 
 def _as_printed(column: pd.Series) -> pd.Series:

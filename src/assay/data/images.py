@@ -35,7 +35,15 @@ def image_files(folder: Path) -> list[str]:
     everything = visible_files(folder)
     for caution in _about_unsupported(everything):
         warnings.warn(caution, stacklevel=2)
-    return [name for name in everything if name.lower().endswith(SUFFIXES)]
+    return _images_among(everything)
+
+
+def _images_among(names: list[str]) -> list[str]:
+    images = [name for name in names if name.lower().endswith(SUFFIXES)]
+    for name in images:
+        if (shown := name.encode(errors="replace").decode()) != name:
+            raise Mistake(f"The name of the image {shown} is not in UTF-8. Rename it.")
+    return images
 
 
 def _about_unsupported(names: list[str]) -> tuple[str, ...]:
@@ -67,7 +75,7 @@ def read_folder(
     """
     everything = visible_files(folder) if folder.is_dir() else [folder.name]
     folder = folder if folder.is_dir() else folder.parent
-    names = [name for name in everything if name.lower().endswith(SUFFIXES)]
+    names = _images_among(everything)
     if not names:
         raise Mistake(
             f"{folder} holds no image ({', '.join(SUFFIXES)}). The data is a table's file, or a "

@@ -89,11 +89,20 @@ def visible_files(folder: Path) -> list[str]:
     return sorted(found)
 
 
+def database_logs(path: Path) -> list[Path]:
+    """The files beside an SQLite database that hold a part of it while a program has it open."""
+    logs = [Path(f"{path.resolve()}-{ending}") for ending in ("wal", "journal")]
+    return [log for log in logs if os.path.isfile(log) and log.stat().st_size]  # noqa: PTH113
+
+
 def checksum(path: Path) -> str:
     """SHA-256 of a file, or of the names and bytes in a folder. Sizes and times play no part."""
     if not path.is_dir():
         with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+            digest = hashlib.file_digest(stream, "sha256")
+        for log in database_logs(path):
+            digest.update(log.read_bytes())
+        return digest.hexdigest()
     digest = hashlib.sha256()
     for name in visible_files(path):
         with open(f"{path}/{name}", "rb", buffering=0) as raw:  # noqa: PTH123 (Path is slower)

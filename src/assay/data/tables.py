@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from assay.data import decoding, formats, rows, unpacking, workbooks
+from assay.data import decoding, formats, frames, rows, unpacking
 from assay.data.dataset import Dataset, Kind, bare, column_named, kind_of
 from assay.data.dates import Order
 from assay.data.headers import Layout
@@ -110,25 +110,26 @@ def find(
     name, content = unpacking.unpack(path, options["file"], earlier.get("file"))
     suffix, notes, origin = Path(name).suffix.lower(), list[str](), name
     form: dict[str, Any] = {"file": options["file"]} if options["file"] else {}
-    if (cells := formats.read_typed(content, suffix, options["sheet"])) is not None:
-        found = Found(cells)
-    elif suffix in workbooks.SUFFIXES:
-        sheet = workbooks.read_sheet(content, options["sheet"], earlier.get("sheet"))
-        found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
-        form["sheet"] = sheet.name
-    else:
+    if formats.is_text(suffix, content):
         content, encoding = decoding.as_utf8(content, options["encoding"], earlier.get("encoding"))
         if encoding != "utf_8":
             notes.append(f"Read the text as {encoding}; the option `encoding` can name another.")
         if options["encoding"]:
             form["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
-        if suffix in formats.JSON:
-            found = Found(formats.read_json(content))
-        else:
-            content = rows.with_plain_lines(content)
-            found = _delimited(content, options["separator"], options["quotes"], layout)
-            separator = found.form["separator"]
-            origin += f", with {rows.SEPARATORS.get(separator, separator)} between cells"
+    file = formats.File(path, suffix, content, options["sheet"], layout.kinds)
+    if (cells := formats.read(file)) is not None:
+        found = Found(cells)
+    elif suffix in formats.WORKBOOKS:
+        from assay.data.workbooks import read_sheet
+
+        sheet = read_sheet(content, options["sheet"], earlier.get("sheet"))
+        found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
+        form["sheet"] = sheet.name
+    else:
+        content = rows.with_plain_lines(content)
+        found = _delimited(content, options["separator"], options["quotes"], layout)
+        separator = found.form["separator"]
+        origin += f", with {rows.SEPARATORS.get(separator, separator)} between cells"
     size = f"{count(len(found.cells), 'row')} and {count(found.cells.shape[1], 'column')}"
     notes = [f"Read {size} from {origin}.", *notes, *found.notes]
     return replace(found, form=form | found.form, notes=notes)
@@ -243,7 +244,7 @@ def from_columns(
     if not (lists and columns and any(columns.values())):
         raise Mistake("data.columns should map names to lists of values.", at=("columns",))
     with placed_at("columns"):
-        cells = formats.from_lists(columns)
+        cells = frames.from_lists(columns)
     return from_frame(cells, kinds=kinds, missing=missing, dates=dates)
 
 

@@ -1,10 +1,8 @@
-"""A file's bytes, out of any archive and within the limits, and its bytes as text."""
+"""A file's bytes, out of any archive and within the limits."""
 
 import bz2
-import codecs
 import gzip
 import lzma
-import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,7 +14,6 @@ from assay.data.limits import refuse_too_large
 from assay.errors import Mistake, suggest
 from assay.text import quoted
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TABLES = (".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".arff")
 # RuntimeError is what zipfile raises for a password or an unknown compression.
@@ -74,26 +71,3 @@ def _member(names: list[str], wanted: str | None) -> str:
     if wanted not in names:
         raise Mistake(f"It holds no {wanted!r}. {suggest(wanted, names)}", at=("file",))
     return wanted
-
-
-def as_utf8(content: bytes, encoding: str | None, usual: str | None = None) -> tuple[bytes, str]:
-    """The text in UTF-8, and the encoding that it had: `usual`, if that is not plain to see."""
-    if encoding is None and content.isascii():
-        return content, "utf_8"
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # Whatever decodes is kept, and the first of ours wins: tables are too unlike prose for
-        # the library's own ranking, which takes short UTF-8 for cp1252.
-        ours = [ENCODINGS[0], *([usual] if usual else []), *ENCODINGS[1:]]
-        matches = from_bytes(content, steps=1, threshold=math.inf, cp_isolation=ours)
-        possible = [name for match in matches for name in match.could_be_from_charset]
-        encoding = next((name for name in ours if name in possible), "utf_8")
-    try:
-        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
-    except (LookupError, ValueError) as error:
-        raise Mistake(
-            f"It cannot be read as text ({error}). Save it as UTF-8, or name its encoding with "
-            "the option `encoding`.",
-            at=("encoding",),
-        ) from error

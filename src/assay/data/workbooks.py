@@ -18,7 +18,6 @@ from assay.data.formats import reading
 from assay.errors import Mistake, suggest
 from assay.text import count, quoted
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PERCENT_FORMATS = ("9", "10")  # of those that are built in
 _CURRENCY = re.compile(r"[€£¥₹]|(?<!\[)\$")  # in [$€-407], the dollar is no currency
 _CELL_BYTES = 150

@@ -178,53 +178,21 @@ def _sheet_cell(value: Any) -> Any:
 
 
 def _as_parquet(names: Sequence[str], table: pd.DataFrame) -> bytes:
-    from arro3.core import Table
-    from arro3.io import write_parquet
-
     from assay.data.layout import distinct_names
 
-    distinct = names if len(set(names)) == len(names) else distinct_names(names)[0]
-    arrays = dict(zip(distinct, (_arrow(column) for _, column in table.items()), strict=True))
-    if not arrays:
+    if not names:
         raise Mistake("The table has no columns.")
-    write_parquet(Table.from_pydict(arrays), content := io.BytesIO(), compression="snappy")
-    return content.getvalue()
+    distinct = names if len(set(names)) == len(names) else distinct_names(names)[0]
+    columns = {name: _of_one_type(table.iloc[:, at]) for at, name in enumerate(distinct)}
+    return pd.DataFrame(columns).to_parquet(index=False)
 
 
-def _arrow(column: pd.Series) -> Any:
-    from arro3.core import Array, DataType
-
-    holds = pd.api.types.infer_dtype(column)
-    if column.dtype == object and holds in ("floating", "mixed-integer-float"):
-        column = column.astype(float)
-    elif column.dtype == object and holds in ("integer", "boolean", "timedelta"):
-        column = column.convert_dtypes()
-    kind, gaps = column.dtype.kind, column.isna().to_numpy()
-    if kind in "Mm":
-        zone = getattr(column.dtype, "tz", None)
-        named = zone is None or hasattr(zone, "key") or isinstance(zone, datetime.timezone)
-        if named:
-            name = getattr(zone, "key", None) or ((zone and str(zone).removeprefix("UTC")) or "UTC")
-            when = DataType.timestamp("us", tz=name if zone else None)
-            ticks = column.dt.as_unit("us").array.asi8
-            array = _with_gaps(Array.from_numpy(np.ascontiguousarray(ticks)), gaps)
-            return array.cast(when if kind == "M" else DataType.duration("us"))
-    if kind in "iufb":
-        dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
-        values = column.to_numpy(dtype, na_value=dtype.type(0))
-        return _with_gaps(Array.from_numpy(np.ascontiguousarray(values)), gaps)
-    if column.dtype == object and holds != "string":
-        return Array([_as_text(value) for value in column], DataType.string())
-    codes, distinct = pd.factorize(column)
-    words = Array([*map(_as_text, distinct), None], DataType.string())
-    return words.take(Array.from_numpy(np.where(codes < 0, len(distinct), codes)))
-
-
-def _with_gaps(array: Any, gaps: Any) -> Any:
-    from arro3.core import Array, DataType
-
-    if not gaps.any():
-        return array
-    # Taking from a null place is the library's only way to lay a mask over numbers.
-    places = np.ma.array(np.arange(len(gaps)), mask=gaps).tolist()
-    return array.take(Array(places, DataType.int64()))
+def _of_one_type(column: pd.Series) -> pd.Series:
+    """Parquet needs that. Whatever is not numbers, truth values or times becomes text."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if column.dtype == object:
+        column = pd.Series(pd.array(column.to_numpy()))  # `convert_dtypes` rounds long ids
+    if column.dtype.kind in "iufbMm" or column.dtype == "str":
+        return column
+    return pd.Series([_as_text(value) for value in column], dtype="str")

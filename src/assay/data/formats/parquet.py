@@ -1,0 +1,34 @@
+"""Parquet and Feather, read by pyarrow."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from assay.data import limits
+from assay.data.formats import File
+from assay.data.frames import as_cell
+
+DESCRIPTION = "Parquet or Feather"
+
+
+def read(file: File) -> pd.DataFrame:
+    """What `pandas.read_parquet` gives, but in batches, as a small file can hold a huge table."""
+    stream = pa.BufferReader(file.content)
+    if file.suffix == ".feather":
+        feather = pa.ipc.open_file(stream)
+        schema, batches = feather.schema, map(feather.get_batch, range(feather.num_record_batches))
+    else:
+        parquet = pq.ParquetFile(stream)
+        limits.refuse_too_many(parquet.metadata.num_rows, len(parquet.schema_arrow))
+        schema, batches = parquet.schema_arrow, parquet.iter_batches(batch_size=8192)
+    kept, size = [], 0
+    for batch in batches:
+        size += batch.nbytes
+        limits.refuse_too_large(size)
+        kept.append(batch)
+    arrow = pa.Table.from_batches(kept, schema)
+    table = arrow.to_pandas(integer_object_nulls=True)  # as floats, long ids would be rounded
+    for field in schema:
+        if pa.types.is_nested(field.type):
+            table[field.name] = list(map(as_cell, arrow[field.name].to_pylist()))
+    return table

@@ -84,7 +84,7 @@ def test_a_file_that_is_replaced_keeps_its_mode_and_its_link(folder, assay, writ
 
 
 def test_verify_replaces_its_own_table_among_the_hand_ins(assay, write):
-    write("hand-ins/ann/essay.txt", "words")
+    write("hand-ins/zoë/essay.txt", "words")
     for _ in range(2):
         assert assay("verify", "hand-ins", "-o", "hand-ins/marks.csv").status == 1
 

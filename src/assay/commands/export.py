@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from assay.commands.outputs import check_output
-from assay.config import variants
+from assay.commands.run_inputs import experiment_of, first_matching
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
-from assay.data import sources
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake, Place
@@ -33,7 +32,7 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     file = file.parent.resolve() / file.name
     _check_name(file)
     check_output(file, [], [run])
-    experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
+    experiment = experiment_of(run)
     _find_data(experiment, run, data)
     cache = Cache()
     job = Job(experiment, Inputs(cache))
@@ -70,8 +69,6 @@ def _finished(run: Run | Sweep) -> Run:
             f"{run.folder} did not finish: its status is {run.status}.{why}\n"
             "Run it again to its end, and export that run."
         )
-    if {"extends", "sweep"} & run.config.keys():
-        raise Mistake(f"{run.folder / 'config.yaml'} is not as assay wrote it.")
     return run
 
 
@@ -97,8 +94,8 @@ def _find_data(experiment: Experiment, run: Run, given: Path | None) -> None:
         if "path" not in source or not (recorded := run.record["files"].get(address)):
             continue
         was, name = Path(source["path"]), PureWindowsPath(recorded["name"]).name
-        there = [one for one in _places(was, name, run, given) if one.is_file() or one.is_dir()]
-        same = next((one for one in there if sources.checksum(one) == recorded["sha256"]), None)
+        there = [one for one in _places(was, name, run, given) if one.exists()]
+        same = first_matching(there, recorded["sha256"])
         if same is None:
             other = next((one for one in there if one.name == name or one.is_file()), None)
             problem = f"has changed: {other} is not what it read" if other else f"is gone: {was}"

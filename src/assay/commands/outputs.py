@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from assay.config import variants
+from assay.commands.run_inputs import experiment_of
 from assay.data import sources
 from assay.engine import plugins
 from assay.errors import Mistake
@@ -66,7 +66,6 @@ def _run_that_read(file: Path, runs: Iterable[Run]) -> Run | None:
 def _data_paths(run: Run) -> Iterator[Path]:
     """Where its data, joined tables and test set lay."""
     with suppress(Mistake):  # a config.yaml that cannot be read names none
-        experiment = variants.resolve(run.file("config.yaml")).base
-        for source in experiment.sources().values():
+        for source in experiment_of(run).sources().values():
             if "path" in source:
                 yield Path(source["path"])

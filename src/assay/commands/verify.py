@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -10,18 +11,18 @@ from typing import NamedTuple
 
 from assay import spreadsheets, text
 from assay.commands.outputs import check_output
+from assay.commands.run_inputs import experiment_of
 from assay.commands.running import Options, failure_of, run_one
 from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
 from assay.commands.verify_data import DataFinder, OtherData
 from assay.commands.verify_hand_ins import KEPT_IN, HandIn, hand_ins, locate
-from assay.config import variants
 from assay.config.planning import Job
 from assay.engine import environment
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
 from assay.results import comparison_page, files, groups, sweep, sweep_page
-from assay.results.run import FORMAT, Run, read_json
+from assay.results.run import Run, read_json
 from assay.results.sweep import Sweep
 
 # The saved table's columns, and the field of a line that each shows.
@@ -71,8 +72,8 @@ def _check_table(output: Path, inputs: list[Path], found: list[HandIn]) -> None:
     if output.suffix.lower() != ".csv":
         raise Mistake(f"The table is saved as CSV. Call the file {output.stem}.csv.")
     header = spreadsheets.rows_to_csv([list(COLUMNS)])
-    if output.is_file() and output.read_bytes().startswith(header):
-        inputs = []  # it is an earlier table of ours, which may lie among the hand-ins
+    if output.is_file() and output.read_bytes().removeprefix(BOM_UTF8).startswith(header):
+        inputs, found = [], []  # it is an earlier table of ours, which may lie among the hand-ins
     check_output(output, inputs, _runs(found))
 
 
@@ -130,9 +131,7 @@ class _Verifier:
 
     def _again(self, run: Run, came_in: Sequence[Path]) -> Run:
         """Only config.yaml is used, and an experiment can load no code."""
-        if {"extends", "sweep"} & run.config.keys():
-            raise Mistake("Its config.yaml is not as assay wrote it.")
-        experiment = variants.resolve(run.file("config.yaml")).variants[0][1]
+        experiment = experiment_of(run)
         self._finder.connect(experiment, run, came_in)
         self._cache.trim()
         try:
@@ -163,8 +162,6 @@ class _Verifier:
             data="; ".join(dict.fromkeys(line.data for line in lines.values())),
             cautions=" ".join(concluded["cautions"]),
         )
-        if done.record["format"] == FORMAT and done.record["winner"] != concluded["winner"]:
-            return Line(Outcome.EDITED, f"Its variants make {concluded['winner']} the winner.")
         made = sweep_page.page_files(done)
         unlike = [name for name, content in made.items() if not has(done.folder, name, content)]
         if any(done.record.get(key) != value for key, value in concluded.items()):

@@ -67,10 +67,7 @@ class Audit:
             gap.size < TRAINING or abs(gap.claimed - gap.found) < TRAINING
             for gap in filter(_is_score, gaps)
         )
-        outcome, why = self._excused(gaps, is_trained_alike) or (Outcome.DIFFERS, _told(gaps))
-        if main and not any(groups.direction(gap.where) for gap in gaps):
-            why += " Its scores hold."
-        return outcome, why
+        return self._excused(gaps, is_trained_alike) or (Outcome.DIFFERS, _told(gaps))
 
     def _rows_agree(self, metric: str) -> bool:
         """Whether it stored the same predictions, from which no machine gets another score."""

@@ -2,12 +2,12 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 
+from assay.commands.run_inputs import first_matching
 from assay.config.experiment import Experiment
 from assay.data import catalogue, sources
 from assay.errors import Mistake, Place
@@ -38,10 +38,11 @@ class DataFinder:
                 places = _below([self._official], name)
             else:
                 places = chain([Path(source["path"])], _below([run.folder, *came_in], name))
-            if path := recorded and self._matching(places, recorded["sha256"]):
+            if path := recorded and first_matching(places, recorded["sha256"], self._checksum):
                 if "name" in source:
                     source = catalogue.entries()[source.pop("name")].get("options", {}) | source
-                experiment.assign(address, source | {"path": str(self._named(path, name))}, Place())
+                named = _named(path, name, self._scratch)
+                experiment.assign(address, source | {"path": str(named)}, Place())
             elif self._official:
                 unlike = f"{name} matches nothing in {self._official}"
                 raise OtherData(f"It was made on other data: {unlike}.")
@@ -51,21 +52,14 @@ class DataFinder:
                     "Give the folder that holds it with --data."
                 )
 
-    def _matching(self, places: Iterable[Path], sha256: str) -> Path | None:
-        for path in places:
-            with suppress(Mistake, OSError):  # what cannot be read may be another student's
-                # Neither a device nor a pipe, whose reading might never end.
-                if (path.is_file() or path.is_dir()) and self._checksum(path) == sha256:
-                    return path
-        return None
 
-    def _named(self, path: Path, name: str) -> Path:
-        """Under the student's name, which the report shows and whose ending tells its form."""
-        if path.name == name:
-            return path.resolve()
-        copy = Path(tempfile.mkdtemp(dir=self._scratch), name)
-        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
-        return copy
+def _named(path: Path, name: str, scratch: Path) -> Path:
+    """Under the student's name, which the report shows and whose ending tells its form."""
+    if path.name == name:
+        return path.resolve()
+    copy = Path(tempfile.mkdtemp(dir=scratch), name)
+    (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
+    return copy
 
 
 def _below(tops: Sequence[Path], name: str) -> Iterator[Path]:

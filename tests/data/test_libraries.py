@@ -105,6 +105,8 @@ def test_pandas_types_in_parquet():
             "shop": ["a", "b"],
             "n": [4, 5],
             "month": pd.period_range("2020-01", periods=2, freq="M"),
+            "quarter": pd.period_range("2020Q4", periods=2, freq="Q"),
+            "year": pd.period_range("2020", periods=2, freq="Y"),
             "when": pd.date_range("2024-03-04 07:30", periods=2, tz="Asia/Tokyo", unit="s"),
             "id": pd.array([2**60 + 1, None], "Int64"),
             "tags": [["p", "q"], []],
@@ -116,6 +118,8 @@ def test_pandas_types_in_parquet():
         "shop": ["a", "b"],
         "n": [4, 5],
         "month": list(frame["month"].dt.to_timestamp()),
+        "quarter": [pd.Timestamp(2020, 10, 1), pd.Timestamp(2021, 1, 1)],
+        "year": [2020, 2021],
         "when": list(frame["when"].dt.tz_localize(None)),
         "id": [str(2**60 + 1), None],
         "tags": ['["p", "q"]', "[]"],
@@ -201,8 +205,8 @@ def test_fingerprints_do_not_depend_on_how_pandas_stores_text():
 def test_a_frames_index_is_a_column_in_run_and_predict():
     frame = pd.DataFrame({"y": [1.0, 3, 5, 7]}, index=pd.Index([0, 1, 2, 3], name="x"))
     line = assay.run({"target": "y", "steps": [{"fit": {"model": "LinearRegression"}}]}, data=frame)
-    predicted = assay.predict(line, pd.DataFrame({"y": [0]}, index=pd.Index([10], name="x")))
-    assert predicted["prediction"].to_dict() == {10: pytest.approx(21)}
+    predicted = assay.predict(line, pd.DataFrame({"y": [0]}, index=pd.Index([1.5], name="x")))
+    assert predicted["prediction"].to_dict() == {1.5: pytest.approx(4)}
 
 
 @pytest.mark.parametrize("ids", [[2**60 + 1, None], [2**70 + 1, 1], ["007", 7]])

@@ -125,7 +125,8 @@ def _predicted(state: State, model: Model, inputs: pd.DataFrame) -> pd.DataFrame
 def _telling_words(state: State, model: Model, inputs: pd.DataFrame, name: str) -> pd.Series:
     """Of the common words, those that go most with high predictions and with low ones."""
     rows = inputs.iloc[sample_of(len(inputs), 5 * ROWS_AVERAGED, state.seed)].reset_index(drop=True)
-    words = rows[name].str.lower().str.findall(r"\w\w+").explode().dropna()
+    # As objects, texts get Python's lower case, like the model's. Arrow's differs in Greek.
+    words = rows[name].astype(object).str.lower().str.findall(r"\w\w+").explode().dropna()
     pairs = words.rename("word").reset_index().drop_duplicates()
     predicted = _predicted(state, model, rows).iloc[:, 0]
     leads = (predicted - predicted.mean())[pairs["index"]].groupby(pairs["word"].to_numpy())

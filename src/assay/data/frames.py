@@ -13,7 +13,7 @@ from assay.errors import Mistake
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its index as columns, unless that is row numbers.
 
-    Floats get 64 bits, and a period, such as a quarter, becomes the date on which it starts.
+    Floats get 64 bits, and a period shorter than a year becomes the date on which it starts.
     """
     index = frame.index
     levels = [
@@ -25,7 +25,7 @@ def as_table(frame: pd.DataFrame) -> pd.DataFrame:
     for position, dtype in enumerate(table.dtypes):
         if str(dtype).lower() in ("float16", "float32", "float[pyarrow]"):
             table.isetitem(position, _as_printed(table.iloc[:, position]))
-        elif isinstance(dtype, pd.PeriodDtype) and dtype != "period[Y]":  # years stay numbers
+        elif isinstance(dtype, pd.PeriodDtype) and not isinstance(dtype.freq, pd.offsets.YearEnd):
             table.isetitem(position, table.iloc[:, position].dt.start_time)
     return table
 

@@ -24,7 +24,8 @@ _YEAR_IN_MILLISECONDS = 365 * 24 * 3600 * 1000
 def read(file: File) -> pd.DataFrame:
     limits.refuse_too_large(len(file.content), copies=12)
     documents = list(_documents(file.content.decode()))
-    match documents[0] if len(documents) == 1 else documents:
+    document: Any = documents[0] if len(documents) == 1 else documents
+    match document:
         case {"columns": [*names], "data": [*rows]} as split if _all(rows, list):
             if any(len(row) != len(names) for row in rows):
                 raise Mistake("Each row of its `data` needs a value for each of its `columns`.")

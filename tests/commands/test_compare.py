@@ -236,8 +236,19 @@ def test_a_verdict_in_time_does_not_depend_on_the_order_of_the_file(run):
         experiment = f"data: sales.csv\ntarget: y\nsteps: {steps}\n"
         runs = [run(experiment, f"keep.columns=[{name}]") for name in "ab"]
         tests.append(Comparison(runs).verdicts[0].tests[0])
-    assert tests[0]["p_value"] == pytest.approx(tests[1]["p_value"])
-    assert tests[0]["p_value"] > 0.05
+    assert tests[0]["difference"] == pytest.approx(tests[1]["difference"])
+    assert tests[0]["obstacle"] == tests[1]["obstacle"] == verdicts.TOO_SHORT
+
+
+@pytest.mark.parametrize("score", ["accuracy", "log_loss"])
+def test_a_short_test_period_gives_no_winner_and_the_reason(run, compared, score):
+    table = pd.DataFrame({"year": np.repeat(np.arange(10), 40), "y": np.tile(["no", "yes"], 200)})
+    table.assign(x=np.arange(400) % 2).to_csv("years.csv", index=False)
+    steps = "[{split: {time: year, test: 0.4}}, {fit: {model: LogisticRegression}}, evaluate]"
+    experiment = f"data: years.csv\ntarget: y\nsteps: {steps}\n"
+    told = compared(experiment, [], ["fit.model=DummyClassifier"], options=["--rank-by", score])
+    assert kinds(told) == ["tie"]
+    assert "too few independent observations" in told["verdicts"][0]["text"]
 
 
 def test_a_leak_is_told_with_the_win_that_it_brought(run, assay):

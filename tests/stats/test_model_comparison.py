@@ -8,6 +8,7 @@ from scipy import signal, stats
 from sklearn.metrics import adjusted_rand_score
 from statsmodels.stats.contingency_tables import mcnemar
 
+from assay.results import evidence
 from assay.stats import model_comparison
 
 TRIALS = 1000
@@ -70,18 +71,59 @@ def test_models_whose_rows_err_together_in_groups(sizes):
         assert share_called_different(lambda generator: compare(generator, 2.5)) > 0.9
 
 
-@pytest.mark.parametrize(("days", "shops", "memory"), [(40, 5, 0.7), (200, 1, 0.9)])
-def test_models_whose_errors_last_in_time_whatever_the_order_of_the_rows(days, shops, memory):
+def autocorrelated(generator, days, autocorrelation):
+    """Two models' errors, each a stationary AR(1) series of variance 1."""
+    shocks = generator.normal(size=(2, days))
+    shocks[:, 1:] *= np.sqrt(1 - autocorrelation**2)
+    return signal.lfilter([1], [1, -autocorrelation], shocks)
+
+
+def in_time(first, second, times, score="mae"):
+    tables = [{"true": 0 * one, "predicted": one, "time": times} for one in (first, second)]
+    return evidence.on_predictions(*tables, score, None)
+
+
+def share_with_a_winner(compare, trials=200):
+    generator = np.random.default_rng(0)
+    return np.mean([compare(generator).p_value < 0.05 for _ in range(trials)])
+
+
+@pytest.mark.parametrize("days", [10, 30, 200])
+@pytest.mark.parametrize("autocorrelation", [0, 0.8, 0.97, 0.99])
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_equal_models_whose_errors_persist(days, autocorrelation, noise):
+    def compare(generator):
+        errors = autocorrelated(generator, days, autocorrelation)
+        return in_time(*errors + noise * generator.normal(size=(2, days)), np.arange(days))
+
+    assert share_with_a_winner(compare) <= stats.binom.ppf(0.99, 200, 0.05) / 200
+
+
+@pytest.mark.parametrize(("days", "shops", "memory"), [(80, 5, 0.7), (400, 1, 0.9)])
+def test_errors_that_persist_under_noise_whatever_the_order_of_the_rows(days, shops, memory):
     times = np.random.default_rng(1).permutation(np.repeat(np.arange(days), shops))
-    blocks = model_comparison.stretches(times)
 
     def compare(generator, worse=1):
-        drift = signal.lfilter([1], [1, -memory], generator.normal(size=(2, days + 50)))[:, 50:]
-        errors = np.abs(drift[:, times] + generator.normal(size=(2, len(times))))
-        return model_comparison.on_rows(errors[0], worse * errors[1], blocks, in_time=True)
+        drift = 2 * autocorrelated(generator, days, memory)
+        first, second = drift[:, times] + generator.normal(size=(2, len(times)))
+        return in_time(first, worse * second, times)
 
-    assert share_called_different(compare) <= ALLOWED
-    assert share_called_different(lambda generator: compare(generator, 3)) > 0.9
+    assert share_with_a_winner(compare) <= ALLOWED
+    assert share_with_a_winner(lambda generator: compare(generator, 3)) > 0.8
+
+
+def test_a_model_that_follows_a_trend_beats_one_that_does_not():
+    def compare(generator):
+        first, second = generator.normal(size=(2, 60))
+        return in_time(first, second + np.linspace(5, 15, 60), np.arange(60), "rmse")
+
+    assert share_with_a_winner(compare) > 0.85
+
+
+def test_the_effective_sample_size_of_a_long_series_is_a_little_below_the_textbooks():
+    series, _ = autocorrelated(np.random.default_rng(0), 100_000, 0.95)
+    expected = 100_000 * (1 - 0.95) / (1 + 0.95)
+    assert 0.5 * expected < model_comparison.effective_sample_size(series) < expected
 
 
 def test_a_few_wild_rows_do_not_hide_a_plain_difference():

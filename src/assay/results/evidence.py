@@ -101,6 +101,32 @@ def _hides_its_times(run: Run) -> bool:
 
 def on_predictions(one: Columns, other: Columns, score: str, positive: Any) -> Difference | None:
     """From two tables of predictions for the same rows."""
+    found = _on_rows_or_blocks(one, other, score, positive)
+    if found is None or (times := (other | one).get("time")) is None:
+        return found
+    are_numbers = _is_of_numbers(score)
+    # Where the score is not one of labels, the labels may be the same for both models.
+    by_probability = not are_numbers and not _is_of_labels(one, score, positive)
+    first, second = (_errors(table, are_numbers, by_probability) for table in (one, other))
+    return model_comparison.allowing_for_autocorrelation(
+        found, first, second, _sortable(times), are_numbers=are_numbers
+    )
+
+
+def _errors(table: Columns, are_numbers: bool, by_probability: bool) -> Array:
+    """Each row's residual, or how far its predicted class or probability is from the truth."""
+    if are_numbers:
+        return table["true"].astype(float) - table["predicted"].astype(float)
+    errors = 1.0 * (table["true"] != table["predicted"])
+    for name in np.unique(table["true"]) if by_probability else []:
+        if (probabilities := table.get(f"probability_{name}")) is not None:
+            errors = np.where(table["true"] == name, 1 - probabilities.astype(float), errors)
+    return errors
+
+
+def _on_rows_or_blocks(
+    one: Columns, other: Columns, score: str, positive: Any
+) -> Difference | None:
     either = other | one
     blocks, in_time = None, "time" in either
     if in_time:
@@ -134,14 +160,18 @@ def _sortable(times: Array) -> Array:
 
 def _least_p(one: Columns, other: Columns, score: str, positive: Any) -> float:
     """With a rare class the jackknife is too sure, so a score of labels must pass McNemar's too."""
-    labels = {name: one[name] for name in ("true", "predicted")}
-    if _is_of_numbers(score) or np.isnan(
-        _scores(labels, score, positive, np.ones((1, len(one["true"]))))[0]
-    ):
+    if _is_of_numbers(score) or not _is_of_labels(one, score, positive):
         return 0
     ours, theirs = (table["true"] == table["predicted"] for table in (one, other))
     parts = [slice(None), *(one["true"] == name for name in np.unique(one["true"]))]
     return min(model_comparison.mcnemar(ours[rows], theirs[rows]) for rows in parts)
+
+
+def _is_of_labels(table: Columns, score: str, positive: Any) -> bool:
+    if score == "accuracy":  # known without loading scikit-learn
+        return True
+    labels = {name: table[name] for name in ("true", "predicted")}
+    return not np.isnan(_scores(labels, score, positive, np.ones((1, len(table["true"]))))[0])
 
 
 def _is_of_numbers(score: str) -> bool:

@@ -22,6 +22,10 @@ from assay.results.run import Run
 LEVEL = 0.05  # the chance that any equal models in one comparison are called different
 MOST_SPELT_OUT = 3
 _STORED = ("folds", "predictions", "assignments")  # the most trustworthy evidence first
+TOO_SHORT = (
+    "the test period holds too few independent observations, since it is short or the errors "
+    "persist from one time to the next (autocorrelation). Use a longer test period"
+)
 Test = dict[str, Any]
 
 
@@ -134,7 +138,12 @@ def _tested(leader: Group, rival: Group, metric: str, pairs: int) -> tuple[str, 
     test["difference"], test["interval"] = found.mean, found.interval(LEVEL / pairs)
     test["p_value"], test["pairs"] = min(1.0, found.p_value * pairs), pairs
     ahead = found.mean * direction(metric) > 0
-    return "better" if ahead and test["p_value"] < LEVEL else "tie", test
+    if ahead and test["p_value"] < LEVEL:
+        return "better", test
+    if found.is_too_short:
+        test["obstacle"] = TOO_SHORT
+        del test["p_value"]
+    return "tie", test
 
 
 def _sentence(kind: str, leader: Group, others: list[tuple[Group, Test]], metric: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtr, stdtr, stdtrit
+from scipy.special import bdtr, fdtr, stdtr, stdtrit
 
 from assay import scores
 from assay.arrays import Array
@@ -14,6 +14,9 @@ from assay.arrays import Array
 WILD = 3  # times the usual gap
 SECOND_LOOK = 1.25
 COLLAPSE = 4  # times the loss in the next worst fold
+FEWEST_INDEPENDENT = 3  # observations, for a t-test over time
+SHORT_PERIOD = 50  # distinct times
+FALLBACK_PENALTY = 5  # on the p-value of a test that is made only where the first one cannot be
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,9 @@ class Difference:
 
     mean: float
     variance: float
-    freedom: int
+    freedom: float
     known_p: float | None = None  # from a test that suits better than Student's
+    is_too_short: bool = False  # the test period holds too few independent observations
 
     @property
     def p_value(self) -> float:
@@ -113,6 +117,77 @@ def stretches(times: Array) -> Array:
     return order * count // len(moments)
 
 
+def allowing_for_autocorrelation(
+    found: Difference, first: Array, second: Array, times: Array, *, are_numbers: bool
+) -> Difference:
+    """Limit a test over time to the independent observations that the test period holds.
+
+    `first` and `second` are two models' errors in each row: residuals, if they `are_numbers`.
+    """
+    moments = np.unique(times, return_inverse=True)[1]
+    gaps = _gaps(np.abs(first), np.abs(second))
+    independent = effective_sample_size(_means_by(moments, gaps))
+    if are_numbers and moments.max() < SHORT_PERIOD:
+        # Residuals that stay on one side of 0 may be one run of bad luck, which a longer period
+        # would show as a drift.
+        residuals = _means_by(moments, max(first, second, key=np.linalg.norm))
+        independent = min(independent, _size_under_ar1(residuals, margin=1, centre=0))
+    if independent >= FEWEST_INDEPENDENT:
+        limited = replace(found, freedom=min(found.freedom, independent - 1), known_p=None)
+        return replace(limited, known_p=max(found.p_value, limited.p_value))
+    # Errors that are many times as large are worse, however long each of them lasts.
+    ratio_p = _variance_ratio_p(np.abs(first), np.abs(second), moments) if are_numbers else 1
+    p_value = min(1, FALLBACK_PENALTY * ratio_p)
+    return Difference(found.mean, np.nan, 0, p_value, is_too_short=True)
+
+
+def effective_sample_size(series: Array) -> float:
+    """How many independent observations an autocorrelated series is worth, at a low estimate."""
+    size = _size_under_ar1(series, margin=1.5)
+    if _autocorrelation(series) > 1 / np.sqrt(len(series)):
+        # Noise hides a slow drift from the lag-1 autocorrelation, but less so in block means.
+        count = min(len(series), max(15, len(series) // 8))
+        blocks = np.arange(len(series)) * count // len(series)
+        size = min(size, _size_under_ar1(_means_by(blocks, series), margin=1))
+    return size
+
+
+def _size_under_ar1(series: Array, margin: float, centre: float | None = None) -> float:
+    """n (1 − ρ) / (1 + ρ), with ρ `margin` standard errors above its estimate.
+
+    A short series understates ρ. The margins are the least that kept the level in simulations.
+    """
+    count, estimate = len(series), _autocorrelation(series, centre)
+    bias = 3 * estimate / count
+    standard_error = np.sqrt((1 - estimate**2) / count)
+    bound = min(estimate + bias + margin * standard_error, 1)
+    return float(max(count * (1 - bound) / (1 + bound), 1))
+
+
+def _autocorrelation(series: Array, centre: float | None = None) -> float:
+    """At lag 1, by von Neumann's ratio, around `centre` or the mean. Below 0, it counts as 0."""
+    if not np.ptp(series):
+        return 0
+    variance = series.var(ddof=1) if centre is None else np.mean((series - centre) ** 2)
+    return float(max(1 - np.mean(np.diff(series) ** 2) / (2 * variance), 0))
+
+
+def _variance_ratio_p(first: Array, second: Array, moments: Array) -> float:
+    """The two-sided F-test of two mean squared errors."""
+    smaller, larger = sorted((first, second), key=np.linalg.norm)
+    if not larger.any():
+        return 1
+    # The larger errors may be a single deviation that lasts for the whole period.
+    freedom = effective_sample_size(_means_by(moments, smaller)), 1
+    of_squares = np.sum(smaller**2) / np.sum(larger**2)
+    of_sizes = (smaller.sum() / larger.sum()) ** 2  # which one wild row moves less
+    return 2 * float(fdtr(*freedom, max(of_squares, of_sizes)))
+
+
+def _means_by(groups: Array, values: Array) -> Array:
+    return np.bincount(groups, values) / np.bincount(groups)
+
+
 def on_folds(
     first: Array, second: Array, train_rows: Array, test_rows: Array, score: str = ""
 ) -> Difference:
@@ -183,7 +258,8 @@ def over_seeds(differences: Sequence[Difference]) -> Difference:
     p_value = max(found.p_value, min(each))
     if abs(np.sign(means).sum()) == len(means):  # what every seed shows alone, they show together
         p_value = min(p_value, max(each))
-    return replace(found, known_p=p_value)
+    is_too_short = any(one.is_too_short for one in differences)
+    return replace(found, known_p=p_value, is_too_short=is_too_short)
 
 
 def jackknife(score: Callable[[Array], Array], blocks: Array) -> Array:

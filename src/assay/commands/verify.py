@@ -17,7 +17,7 @@ from assay.commands.verify_audit import Audit, Outcome, has, made_elsewhere
 from assay.commands.verify_data import DataFinder, OtherData
 from assay.commands.verify_hand_ins import KEPT_IN, HandIn, hand_ins, locate
 from assay.config.planning import Job
-from assay.engine import environment
+from assay.engine import environment, registry
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
@@ -84,6 +84,18 @@ def _runs(found: list[HandIn]) -> Iterator[Run]:
             yield from done.runs if isinstance(done, Sweep) else [done]
 
 
+def _data_used(run: Run) -> str:
+    """The data's name, and the number of rows that the steps left of it."""
+    about = run.record["data"]
+    rows = about["rows"]
+    for section in run.sections:
+        if registry.get(section["step"]).role == "rows":
+            reported = section["facts"] | run.metrics.get(section["name"], {})
+            rows = reported.get("rows", rows)
+    used = f"{about['title']}, {text.count(rows, 'row')}"
+    return used if rows == about["rows"] else f"{used} (from {about['rows']:,} in the data)"
+
+
 class _Verifier:
     def __init__(self, finder: DataFinder, scratch: Path, options: Options) -> None:
         self._finder, self._out = finder, options.out
@@ -118,8 +130,7 @@ class _Verifier:
             anew = str(Path(shutil.move(fresh.folder, self._place_for(fresh.name)), "report.html"))
         shutil.rmtree(fresh.folder, ignore_errors=True)
         result = f"{standing.metric} {text.cell(standing.value, 4)}" if standing else ""
-        about = fresh.record["data"]
-        data = f"{about['title']}, {text.count(about['rows'], 'row')}"
+        data = _data_used(fresh)
         return Line(outcome, why, result, anew, data=data, cautions=" ".join(fresh.cautions))
 
     @cached_property

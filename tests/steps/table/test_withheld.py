@@ -1,5 +1,8 @@
 """Rows that are chosen by the target, and columns that are withheld from the features."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +86,11 @@ def test_a_withheld_column_comes_with_its_reason(mistakes, steps, x, reason):
 def test_the_advice_makes_it_a_feature(run, steps, x):
     steps = [derive(made="y / z"), *steps, {"fit_curve": {"x": x}}]
     assert run(experiment(*steps, target="made")).status == "done"
+
+
+@pytest.mark.parametrize("step", [where("y > x"), {"join": JOIN | {"unmatched": "drop"}}])
+def test_verify_counts_the_rows_that_were_used(run, assay, table, step):
+    assay("verify", run(experiment(step)).folder, "-o", "marks.csv")
+    (line,) = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    used = (table["y"] > table["x"]).sum()
+    assert line["data"] == f"rows.csv, {used} rows (from 60 in the data)"

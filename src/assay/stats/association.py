@@ -84,7 +84,7 @@ def eta(values: Array, groups: Array, *, corrected: bool = False) -> float:
 
 
 def cross_counts(first: Array, second: Array, shape: tuple[int, int]) -> Array:
-    """How often each pair of codes occurs, where −1 is a gap."""
+    """How often each pair of codes occurs, where −1 is a missing value."""
     cells = (first.astype(np.intp) + 1) * (shape[1] + 1) + second + 1
     counts = np.bincount(cells, minlength=(shape[0] + 1) * (shape[1] + 1))
     return counts.reshape(shape[0] + 1, -1)[1:, 1:]

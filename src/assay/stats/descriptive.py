@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from assay.arrays import Array
 from assay.text import count
@@ -59,27 +60,19 @@ class Spread:
         return self.between(lower - reach * (upper - lower), upper + reach * (upper - lower))
 
     def moments(self) -> dict[str, float]:
-        """With the corrections for a sample that pandas and spreadsheets make."""
-        n = len(self)
-        found = dict.fromkeys(("mean", "std", "variance", "skew", "kurtosis"), math.nan)
-        if self.distinct < 2:
-            return found | {"mean": self.quantile(0)} | ({"std": 0, "variance": 0} if n > 1 else {})
+        """The mean, standard deviation, variance, skewness and excess kurtosis of a sample."""
         # Powers of raw values would overflow for very large numbers and vanish for very small.
-        middle = self.quantile(0.5)
-        unit = float(max(self.values[-1] - middle, middle - self.values[0]))
-        scaled = (self.values - middle) / unit
-        mean = float(scaled.mean())
-        scaled -= mean
-        squares = scaled * scaled
-        second, third, fourth = squares.mean(), squares @ scaled / n, squares @ squares / n
-        std = unit * math.sqrt(second * n / (n - 1))
-        found |= {"mean": middle + unit * mean, "std": std, "variance": std * std}
-        if n > 2:
-            found["skew"] = third / second**1.5 * math.sqrt(n * (n - 1)) / (n - 2)
-        if n > 3:
-            excess = fourth / second**2 - 3
-            found["kurtosis"] = ((n + 1) * excess + 6) * (n - 1) / ((n - 2) * (n - 3))
-        return found
+        median = self.quantile(0.5)
+        unit = float(np.abs(self.values - median).max(initial=0))
+        scaled = pd.Series((self.values - median) / (unit or 1))
+        std = unit * float(scaled.std())
+        return {
+            "mean": median + unit * scaled.mean(),
+            "std": std,
+            "variance": std * std,
+            "skew": scaled.skew() if unit else math.nan,
+            "kurtosis": scaled.kurt() if unit else math.nan,
+        }
 
     @cached_property
     def bulk(self) -> tuple[float, float]:
@@ -135,7 +128,7 @@ def _view(values: Array) -> tuple[float, float]:
 
 
 def bin_numbers(column: Array, edges: Array) -> Array:
-    """Each value's bin among equal ones, or −1 for a gap or a value outside them."""
+    """Each value's bin among equal ones, or −1 for a value that is missing or outside them."""
     bins = len(edges) - 1
     inside = (column >= edges[0]) & (column <= edges[-1])
     place = (np.where(inside, column, edges[0]) - edges[0]) * (bins / (edges[-1] - edges[0]))

@@ -1,6 +1,7 @@
-"""Standard errors of weighted sums of a linear model's coefficients.
+"""Standard errors of contrasts, which are weighted sums of a linear model's coefficients.
 
-statsmodels is slow to load, and gives errors also for coefficients that the data cannot settle.
+They equal statsmodels' wherever it gives them. But it also gives errors for coefficients that the
+data cannot identify, and it refuses CR3 if a one-hot column is 1 in one cluster only.
 """
 
 import numpy as np
@@ -8,12 +9,12 @@ import pandas as pd
 
 from assay.arrays import Array
 
-_ROUNDING = 1e-11  # a direction that is this much shorter than the longest is none
-MOST_LEFT_OUT = 200  # blocks, and coefficients; with many blocks, the sandwich is as good
+_ROUNDING = 1e-11  # a singular value that is this much smaller than the largest counts as 0
+MOST_LEFT_OUT = 200  # clusters, and coefficients; with many clusters, the sandwich is as good
 
 
 def rank(values: Array, has_intercept: bool) -> int:
-    """How many of the columns, with the intercept, are not sums of others."""
+    """How many of the columns, with the intercept, are linearly independent."""
     sizes = np.abs(values).max(axis=0, initial=0)
     centred = (values - has_intercept * values.mean(axis=0)) / np.where(sizes > 0, sizes, 1)
     singular = np.linalg.svd(centred, compute_uv=False)
@@ -21,46 +22,62 @@ def rank(values: Array, has_intercept: bool) -> int:
 
 
 class Design:
-    """A model's columns and its rows' weights. Errors are of each row of `contrasts` times the
-    coefficients, and NaN where that is not `settled`, as with columns that add up to another.
+    """A design matrix, from which the standard errors of some contrasts follow.
+
+    Args:
+        columns: The design matrix, of shape (rows, coefficients).
+        weights: Each row's weight: 1 for least squares, p (1 − p) for logistic regression.
+        contrasts: Of shape (terms, coefficients). A term that is not `estimable`, as where
+            columns add up to another, gets NaN as its error.
     """
 
     def __init__(self, columns: Array, weights: Array, contrasts: Array) -> None:
         weighted = columns * np.sqrt(weights, dtype=float)[:, None]
         lengths = np.linalg.norm(weighted, axis=0)
         lengths[lengths == 0] = 1
-        _, sizes, axes = np.linalg.svd(np.linalg.qr(weighted / lengths, "r"), full_matrices=False)
-        self.rank = int((sizes > sizes[0] * _ROUNDING).sum())
-        sizes, axes, contrasts = sizes[: self.rank], axes[: self.rank], contrasts / lengths
-        along = contrasts @ axes.T
-        outside = np.linalg.norm(contrasts - along @ axes, axis=1)
-        self.settled = outside <= 1e-6 * np.linalg.norm(contrasts, axis=1)
-        # In these directions, the weighted columns are orthonormal.
-        self._rows, self._contrasts = columns @ (axes / lengths).T / sizes, along / sizes
+        triangle = np.linalg.qr(weighted / lengths, "r")
+        _, singular_values, directions = np.linalg.svd(triangle, full_matrices=False)
+        is_kept = singular_values > singular_values[0] * _ROUNDING
+        singular_values, directions = singular_values[is_kept], directions[is_kept]
+        self.rank = len(directions)
+
+        # A contrast is estimable if it lies in the row space of the design matrix.
+        contrasts = contrasts / lengths
+        projected = contrasts @ directions.T
+        outside = np.linalg.norm(contrasts - projected @ directions, axis=1)
+        self.estimable = outside <= 1e-6 * np.linalg.norm(contrasts, axis=1)
+
+        # In this basis, the weighted columns are orthonormal.
+        self._rows = columns @ (directions / lengths).T / singular_values
+        self._contrasts = projected / singular_values
         self._weights = weights
 
     def errors(self) -> Array:
-        """For noise of size 1."""
-        return self._from(np.eye(self.rank))
+        """The classical standard errors, for noise of variance 1."""
+        return self._of_contrasts(np.eye(self.rank))
 
     def robust_errors(self, residuals: Array) -> Array:
-        """From how far the fit moves without each row, which is known as HC3."""
-        rest = 1 - self._weights * (self._rows**2).sum(axis=1)
-        return self._from(self._rows * (residuals / np.where(rest > 1e-9, rest, np.inf))[:, None])
+        """HC3, from how far the coefficients move when each row is left out."""
+        leverage = self._weights * (self._rows**2).sum(axis=1)
+        left_out_residuals = residuals / np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
+        return self._of_contrasts(self._rows * left_out_residuals[:, None])
 
-    def clustered_errors(self, residuals: Array, blocks: Array) -> Array:
-        """The same without each block (CR3). The usual sandwich is too small with few of them."""
-        if max(count := blocks.max() + 1, self.rank) > MOST_LEFT_OUT:
-            pulls = pd.DataFrame(self._rows * residuals[:, None]).groupby(blocks).sum().to_numpy()
-            small_sample = count / (count - 1) * (len(blocks) - 1) / max(len(blocks) - self.rank, 1)
-            return self._from(pulls) * np.sqrt(small_sample)
-        moves = []
-        for block in np.unique(blocks):
-            rows, weights = self._rows[inside := blocks == block], self._weights[inside]
-            rest = np.eye(self.rank) - rows.T * weights @ rows
-            moves.append(np.linalg.pinv(rest, 1e-9, hermitian=True) @ residuals[inside].dot(rows))
-        return self._from(np.array(moves)) * np.sqrt(1 - 1 / count)
+    def clustered_errors(self, residuals: Array, clusters: Array) -> Array:
+        """CR3, which leaves out each cluster. The sandwich, CR1, is too small with few clusters."""
+        count, rows = clusters.max() + 1, len(clusters)
+        scores = pd.DataFrame(self._rows * residuals[:, None]).groupby(clusters).sum()
+        if max(count, self.rank) > MOST_LEFT_OUT:
+            small_sample = count / (count - 1) * (rows - 1) / max(rows - self.rank, 1)
+            return self._of_contrasts(scores.to_numpy()) * np.sqrt(small_sample)
+        shifts = []
+        for cluster, score in scores.iterrows():
+            inside = clusters == cluster
+            own_information = self._rows[inside].T * self._weights[inside] @ self._rows[inside]
+            inverse = np.linalg.pinv(np.eye(self.rank) - own_information, 1e-9, hermitian=True)
+            shifts.append(inverse @ score)
+        return self._of_contrasts(np.array(shifts)) * np.sqrt(1 - 1 / count)
 
-    def _from(self, moves: Array) -> Array:
-        variances = (self._contrasts @ (moves.T @ moves) * self._contrasts).sum(axis=1)
-        return np.where(self.settled, np.sqrt(variances.clip(0)), np.nan)
+    def _of_contrasts(self, shifts: Array) -> Array:
+        covariance = shifts.T @ shifts
+        variances = (self._contrasts @ covariance * self._contrasts).sum(axis=1)
+        return np.where(self.estimable, np.sqrt(variances.clip(0)), np.nan)

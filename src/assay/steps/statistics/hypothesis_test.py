@@ -21,7 +21,7 @@ from assay.steps.exploration._plot_data import Groups, floats, shares_plot
 from assay.text import cell, count, listing, number
 
 if TYPE_CHECKING:
-    from assay.stats.hypothesis_tests import Outcome
+    from assay.stats.hypothesis_tests import HypothesisTest
 
 Test = Literal[
     "auto", "t", "welch", "paired", "anova", "f", "mann_whitney", "kruskal", "chi_square"
@@ -271,7 +271,7 @@ def _of_counts(state: State, asked: Comparison, alpha: float, yates: bool) -> Re
     )
 
 
-def _metrics(asked: Comparison, outcome: "Outcome", alpha: float) -> dict[str, Any]:
+def _metrics(asked: Comparison, outcome: "HypothesisTest", alpha: float) -> dict[str, Any]:
     return {
         "test": asked.test,
         "statistic": outcome.statistic,
@@ -283,7 +283,7 @@ def _metrics(asked: Comparison, outcome: "Outcome", alpha: float) -> dict[str, A
     }
 
 
-def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: str) -> str:
+def _verdict(asked: Comparison, outcome: "HypothesisTest", alpha: float, alternative: str) -> str:
     freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" if outcome.freedom else ""
     p = f"p = {distinctly(outcome.p, alpha, digits=3)[0]}"
     if outcome.p < 1e-4 <= alpha:
@@ -300,7 +300,7 @@ def _verdict(asked: Comparison, outcome: "Outcome", alpha: float, alternative: s
     )
 
 
-def _difference(test: str, names: list[str], outcome: "Outcome", alpha: float) -> str:
+def _difference(test: str, names: list[str], outcome: "HypothesisTest", alpha: float) -> str:
     low, high = distinctly(*outcome.more["interval"], digits=3)
     difference = outcome.more["difference"]
     span = f"{low} to {high}".replace("-inf to", "at most").replace("to inf", "or more")

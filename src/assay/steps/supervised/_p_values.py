@@ -34,17 +34,19 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
     inputs, units = model.prepared(model.inputs(state, rows)), Units.of(state, rows)
     columns, contrasts = _centred(inputs, conversion, learner.fit_intercept)
     if model.task == "classification":
-        chances = learner.predict_proba(inputs)
-        residuals = (state.y_train == learner.classes_[1]) - chances[:, 1]
+        probabilities = learner.predict_proba(inputs)
+        residuals = (state.y_train == learner.classes_[1]) - probabilities[:, 1]
         if np.abs(residuals).max() < 0.5:
             untested = _untested(table, "the classes are perfectly separated")
             return untested._replace(cautions=[_separated(state, "its coefficients")])
-        design = Design(columns, chances.prod(axis=1), contrasts)
+        design = Design(columns, probabilities.prod(axis=1), contrasts)
         in_doubt = np.abs(residuals) > max(1e-6, 1e-9 * len(rows))  # as near as the solver comes
         if not in_doubt.all() and (rest := Design(columns, in_doubt, contrasts)).rank < design.rank:
-            endless = table.index[design.settled & ~rest.settled]
-            what = f"the coefficient of {quoted(endless)}" if len(endless) else "some coefficients"
-            cautions, design.settled = [_separated(state, what)], rest.settled
+            unbounded = table.index[design.estimable & ~rest.estimable]
+            what = (
+                f"the coefficient of {quoted(unbounded)}" if len(unbounded) else "some coefficients"
+            )
+            cautions, design.estimable = [_separated(state, what)], rest.estimable
         errors, freedom = design.errors(), np.inf
     else:
         true = getattr(model.estimator, "func", np.asarray)(state.y_train)
@@ -66,9 +68,11 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
             "Terms without a standard error add up to another term, so the data cannot settle "
             "their coefficients one by one. For categories, `encode: {method: dummies}` mends this."
         )
-    table = table.assign(standard_error=errors, p_value=_p(table["coefficient"], errors, freedom))
+    table = table.assign(
+        standard_error=errors, p_value=_p_values(table["coefficient"], errors, freedom)
+    )
     if units.kind == "time" or (units.kind == "rows" and model.task == "regression"):
-        cautions += _too_sure(table, design, residuals, units)
+        cautions += _understated_errors(table, design, residuals, units)
     return Tested(table, notes, cautions)
 
 
@@ -101,7 +105,7 @@ def _centred(inputs: Array, conversion: Array, has_intercept: bool) -> tuple[Arr
     return columns, contrasts
 
 
-def _p(values: pd.Series, errors: Array, freedom: float) -> pd.Series:
+def _p_values(values: pd.Series, errors: Array, freedom: float) -> pd.Series:
     return 2 * stdtr(freedom, -(values / errors).abs())
 
 
@@ -112,7 +116,9 @@ def _separated(state: State, what: str) -> str:
     )
 
 
-def _too_sure(table: pd.DataFrame, design: Design, residuals: Array, units: Units) -> list[str]:
+def _understated_errors(
+    table: pd.DataFrame, design: Design, residuals: Array, units: Units
+) -> list[str]:
     """Where a jackknife sees uneven noise, or a drift that outlasts the stretches of time."""
     if units.kind == "rows":
         errors, freedom = design.robust_errors(residuals), len(residuals) - design.rank
@@ -121,7 +127,7 @@ def _too_sure(table: pd.DataFrame, design: Design, residuals: Array, units: Unit
         fifths = units.blocks() * FEWEST_BLOCKS // (units.blocks().max() + 1)
         errors, freedom = design.clustered_errors(residuals, fifths), FEWEST_BLOCKS - 1
         why, part = "drift over time", "fifth of the time"
-    robust = _p(table["coefficient"], errors, freedom)
+    robust = _p_values(table["coefficient"], errors, freedom)
     is_understated = errors > UNDERSTATED * table["standard_error"]
     doubted = robust[is_understated & (table["p_value"] < LEVEL) & (robust > LEVEL)]
     if (doubted := doubted.drop(table.index[0], errors="ignore")).empty:

@@ -23,8 +23,8 @@ from assay.text import count
 
 Options = Mapping[str, Any]  # those of `read_table`
 Line = Annotated[int, Field(ge=1, le=10**9)]
-Gap = str | int | Annotated[float, Field(allow_inf_nan=True)]
-Missing = list[Gap] | dict[str | int, list[Gap]] | Gap
+Marker = str | int | Annotated[float, Field(allow_inf_nan=True)]
+Missing = list[Marker] | dict[str | int, list[Marker]] | Marker
 Kinds = dict[str | int, Kind]
 Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
 
@@ -142,12 +142,15 @@ def _delimited(content: bytes, separator: str | None, quotes: bool, layout: Layo
     separator = {"tab": "\t"}.get(separator or "", separator)
     if separator is None:
         separator = rows.sniff(lines)
-        spaced = earlier == "whitespace" and separator not in (",", ";")
-        unusual = len(earlier) == 1 and earlier not in rows.SEPARATORS
-        lines_with = [sum(one in line for line in lines) for one in (earlier, separator or ",")]
-        if spaced or (unusual and lines_with[0] > lines_with[1]):
+        # The training data's separator applies if it is one that the sniffer cannot find.
+        was_spaced = earlier == "whitespace" and separator not in (",", ";")
+        was_unusual = len(earlier) == 1 and earlier not in rows.SEPARATORS
+        with_earlier = sum(earlier in line for line in lines)
+        with_sniffed = sum((separator or ",") in line for line in lines)
+        if was_spaced or (was_unusual and with_earlier > with_sniffed):
             separator = earlier
-    separator, quotes = separator or ",", quotes and layout.earlier.get("quotes", True)
+    separator = separator or ","
+    quotes = quotes and layout.earlier.get("quotes", True)
     found = cut_out(rows.split(content, separator, quotes), layout)
     return replace(found, form={"separator": separator, "quotes": quotes} | found.form)
 
@@ -172,9 +175,12 @@ def typed(found: Found, options: Options) -> Dataset:
     names, notes = names_in(found, like)
     listed = missing if isinstance(missing, list | dict | None) else [missing]
     by_column = listed if isinstance(listed, dict) else dict.fromkeys(names, listed or [])
-    separator, old = found.form.get("separator"), is_format_1(like)
+    separator = found.form.get("separator")
+    is_old = is_format_1(like)
     usual_decimal = like.get("decimal") if separator == like.get("separator") else None
     kinds = options.get("kinds") or {}
+    last_years = dict.fromkeys(names, 2068) if is_old else like.get("last_years", {})
+    shown = {names[position]: unit for position, unit in found.shown.items()}
 
     def for_all(option: str) -> dict[str, Any]:
         return dict.fromkeys(names, options[option]) if options.get(option) else {}
@@ -186,23 +192,28 @@ def typed(found: Found, options: Options) -> Dataset:
         decimal=options.get("decimal") or usual_decimal,
         usual_decimal=None if separator == ";" else ".",
         orders=like.get("dates", {}) | for_all("dates"),
-        last_years=(dict.fromkeys(names, 2068) if old else like.get("last_years", {}))
-        | for_all("last_year"),
-        shown={} if old and "sheet" in like else {names[at]: u for at, u in found.shown.items()},
+        last_years=last_years | for_all("last_year"),
+        shown={} if is_old and "sheet" in like else shown,
         markers=found.markers,
-        utc=old,
+        utc=is_old,
         place="line" if found.positions else "row",
     )
     cells = found.cells.set_axis(names, axis=1)
     cells = cells if found.positions else cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
-    data, meant = read_cells(cells, rules)
+    data, inferred = read_cells(cells, rules)
     percentages = [name for name, unit in data.units.items() if unit == "%"]
     largest = {name: float(data.table[name].abs().clip(upper=1e300).max()) for name in percentages}
     reading = {
         "kinds": {name: kind_of(column) for name, column in data.table.items()},
         "missing": rules.missing if isinstance(listed, dict) else listed,
-        "text_gaps": meant.pop("text_gaps"),
-        "like": {**found.form, **meant, "columns": names, "units": data.units, "largest": largest},
+        "text_gaps": inferred.pop("text_gaps"),
+        "like": {
+            **found.form,
+            **inferred,
+            "columns": names,
+            "units": data.units,
+            "largest": largest,
+        },
     }
     return replace(data, notes=(*found.notes, *found.doubts, *notes, *data.notes), reading=reading)
 

@@ -1,13 +1,12 @@
 """Tables as CSV, a workbook or Parquet. Text stays text, and never becomes a formula."""
 
-import csv
 import datetime
 import io
 import math
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from itertools import chain
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +24,7 @@ if TYPE_CHECKING:  # a run writes tables too, and need not load the readers for 
 SUFFIXES = (".csv", ".txt", "", ".xlsx", ".parquet", ".pq")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
 _ROWS_AT_A_TIME = 10_000  # their cells' memory is then used again, which is twice as quick
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _TIMES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
 
 
@@ -34,9 +34,7 @@ def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = Non
     names = list(map(str, table.columns))
     is_csv = suffix not in (".xlsx", ".parquet", ".pq")
     if beside is not None:
-        own = (
-            beside.found.written if is_csv and beside.found.written else beside.found.cells.columns
-        )
+        own = (is_csv and beside.found.written) or beside.found.cells.columns
         names = [f"{name} (input)" if name in names else str(name) for name in own] + names
         if is_csv and _passes_through(beside):
             return _as_csv(names, table, beside.found.rows)
@@ -56,43 +54,44 @@ def _passes_through(rows: "NewRows") -> bool:
 
 
 def _as_csv(names: Sequence[str], table: pd.DataFrame, typed: "Rows | None" = None) -> bytes:
-    """Each line starts with its `typed` row, which is quicker than writing those cells again."""
-    dated = table.copy(deep=False)
+    """Each line starts with its `typed` row, which is quicker than writing those cells again.
+
+    The csv module would double the time that this takes, and `to_csv` is slower still.
+    """
+    table = table.copy(deep=False)
     for at in np.flatnonzero([dtype.kind == "M" for dtype in table.dtypes]):
-        dated.isetitem(at, table.iloc[:, at].astype("str"))  # all with their times, or none
-    blocks = _csv_lines([map(escape, names)])
+        table.isetitem(at, table.iloc[:, at].astype("str"))  # all with their times, or none
+    blocks = [b",".join(map(_csv_cell, names))]
     for start in range(0, len(table), _ROWS_AT_A_TIME):
         block = slice(start, start + _ROWS_AT_A_TIME)
-        columns = [_csv_cells(column) for _, column in dated.iloc[block].items()]
-        lines = _csv_lines(zip(*columns, strict=True))
+        columns = [_csv_cells(column) for _, column in table.iloc[block].items()]
         if typed is not None:
-            lines = list(map(b",".join, zip(typed[block].texts(), lines, strict=True)))
-        blocks.append(b"".join(lines))
-    return marked(b"".join(blocks))
-
-
-def _csv_lines(rows: Iterable[Iterable[Any]]) -> list[bytes]:
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
-    return [line.encode(errors="replace") for line in lines]
+            columns.insert(0, typed[block].texts())
+        lines = map(b",".join, zip(*columns, strict=True))
+        blocks.append(b"\r\n".join(line or b'""' for line in lines))  # an empty line is no row
+    return marked(b"\r\n".join([*blocks, b""]))
 
 
 def _csv_cells(column: pd.Series) -> Any:
     if column.dtype == np.float64:
         # pyarrow prints the same digits as Python, five times as fast, but 1 for 1.0.
-        cells = pa.array(column).cast(pa.string()).to_numpy(zero_copy_only=False)
+        printed = pa.array(column).cast(pa.string()).fill_null("")
+        cells = printed.cast(pa.binary()).to_numpy(zero_copy_only=False)
         values = column.to_numpy()
         for_python = (values == np.trunc(values)) | (np.abs(values) >= 1e10)
-        cells[for_python] = values[for_python]
+        cells[for_python] = [b"%r" % value for value in values[for_python].tolist()]
         return cells
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         return list(map(_csv_cell, column))  # to pandas True is 1
     codes, distinct = pd.factorize(column)
-    return np.array([*map(_csv_cell, distinct), None], object)[codes]
+    return np.array([*map(_csv_cell, distinct), b""], object)[codes]
 
 
-def _csv_cell(value: Any) -> Any:
-    return escape(value) if isinstance(value, str) else _as_text(value)
+def _csv_cell(value: Any) -> bytes:
+    text = escape(value) if isinstance(value, str) else _as_text(value) or ""
+    if _NEEDS_QUOTES.search(text):
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode(errors="replace")
 
 
 def _as_text(value: Any) -> str | None:

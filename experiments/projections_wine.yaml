@@ -11,5 +11,5 @@ steps:
   # With `feed: false` each one starts from the scaled columns, not from the one before.
   - reduce: {name: ica, model: {FastICA: {n_components: 2}}, feed: false}
   - reduce: {name: fisher, model: LinearDiscriminantAnalysis, feed: false}
-  - reduce: {name: mds, model: MDS, feed: false}
+  - reduce: {name: mds, model: {MDS: {init: classical_mds}}, feed: false}
   - reduce: {name: tsne, model: TSNE, feed: false}

@@ -31,6 +31,11 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module("sklearn.utils._param_validation"), name)
 
 
+def lightgbm_aliases() -> dict[str, list[str]]:
+    """All the names of each of LightGBM's parameters, by its main name."""
+    return import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
+
+
 @cache
 def csv() -> ModuleType:
     """A copy of csv's reader that takes cells of any length. The limit is kept by the module."""

@@ -1,21 +1,16 @@
 """LightGBM, XGBoost and CatBoost are models like any other."""
 
 import json
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_iris
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 
 from assay import api
-from assay.engine import recipe
 from assay.estimators.preprocessing import PlainNames
 
 LIBRARIES = {"LGBM": "lightgbm", "XGB": "xgboost", "CatBoost": "catboost"}
@@ -95,42 +90,41 @@ def test_another_lightgbm_is_told_for_a_model_that_holds_it(run, recwarn, model,
     assert any("lightgbm 0.1" in str(one.message) for one in recwarn) == is_told
 
 
-@pytest.mark.parametrize("method", ["onehot", "dummies"])
 @pytest.mark.parametrize(
-    ("model", "is_paired"),
+    ("name", "options"),
     [
-        (HistGradientBoostingClassifier(max_iter=8), True),
-        (HistGradientBoostingRegressor(max_iter=8), True),
-        (HistGradientBoostingRegressor(max_iter=8, max_features=0.5), False),
-        (HistGradientBoostingRegressor(max_iter=8, loss="absolute_error"), False),
+        ("LGBMClassifier", {"max_bin": 7, "scale_pos_weight": 4.0}),
+        ("LGBMClassifier", {"seed": 3, "feature_fraction": 0.5, "verbosity": -1, "nthread": 1}),
+        ("LGBMClassifier", {"force_row_wise": True, "min_data_in_leaf": 5}),
+        ("CatBoostClassifier", {"random_seed": 3, "silent": True}),
+        ("CatBoostClassifier", {"logging_level": "Silent", "class_weights": [1, 4]}),
+        ("CatBoostClassifier", {"ignored_features": [0, 1]}),
     ],
+    ids=str,
 )
-def test_paired_one_hot_columns_give_the_trees_of_plain_ones(
-    run, monkeypatch, method, model, is_paired
-):
-    monkeypatch.setattr(recipe, "FEWEST_ROWS_PAIRED", 0)
-    random = np.random.default_rng(1)
-    shops, kinds = random.integers(7, size=4000), random.integers(4, size=4000)
-    table = pd.DataFrame({"shop": np.array(list("abcdefg"))[shops], "same": "k"})
-    table = table.assign(kind=np.array(["p", "q", "r", None])[kinds], x=random.normal(size=4000))
-    y = np.sin(shops * 2) + kinds % 2 * table["x"] + random.normal(size=4000)
-    y = y if "Regressor" in str(model) else (y > 0).astype(int)
-    table.assign(y=y).to_csv("shops.csv", index=False)
-    options = {name: model.get_params()[name] for name in ("max_iter", "max_features", "loss")}
-    steps = [{"encode": {"method": method}}, {"fit": {"model": {type(model).__name__: options}}}]
-    ours = run({"data": "shops.csv", "target": "y", "steps": steps}).model
+def test_the_librarys_own_parameters_work(run, name, options):
+    kind = getattr(pytest.importorskip(LIBRARIES[name.removesuffix("Classifier")]), name)
+    x, y = load_diabetes(return_X_y=True, as_frame=True)
+    x, y, options = x.round(4), (y > 200).astype(int), OPTIONS | options
+    done = run(fit_and_validate({name: options}, "y"), data=x.assign(y=y))
+    seed = {} if {"seed", "random_seed"} & options.keys() else {"random_state": 0}
+    expected = kind(**options, **seed).fit(x, y).predict_proba(x)
+    assert api.load(done.folder).model.pipeline.predict_proba(x) == pytest.approx(expected)
 
-    table = pd.read_csv("shops.csv")
-    table, y = table.drop(columns="y"), table["y"]
-    drop = "first" if method == "dummies" else None
-    encoder = OneHotEncoder(drop=drop, handle_unknown="ignore", sparse_output=False)
-    columns = make_column_transformer((encoder, ["shop", "same", "kind"]), remainder="passthrough")
-    plain = make_pipeline(columns, model.set_params(random_state=0)).fit(table, y)
-    assert (ours.estimator.n_features_in_ < model.n_features_in_) == is_paired
-    new = table.assign(shop=table["shop"].replace("c", "new"))
-    with warnings.catch_warnings(action="ignore"):  # of the unknown shop
-        said = [getattr(one, "predict_proba", one.predict)(new) for one in (ours.pipeline, plain)]
-    assert np.allclose(*said, rtol=0, atol=1e-9)
+
+@pytest.mark.parametrize(
+    ("model", "told"),
+    [
+        ({"LGBMRegressor": {"max_bins_": 7}}, "Did you mean 'max_bins'"),
+        ({"LGBMRegressor": {"forced_splits": "splits.json"}}, "no option 'forced_splits'"),
+        ({"LGBMRegressor": {"max_bin": 0}}, "max_bin"),
+        ({"CatBoostRegressor": {"silent": True, "verbose": 1}}, "Only one of"),
+    ],
+    ids=str,
+)
+def test_a_parameter_that_cannot_work_is_a_mistake(mistakes, model, told):
+    pytest.importorskip(LIBRARIES[next(iter(model)).removesuffix("Regressor")])
+    assert told in mistakes({"data": "diabetes", "steps": [{"fit": {"model": model}}]})
 
 
 @pytest.mark.parametrize("model", ["HistGradientBoosting", "LGBM", "XGB"])

@@ -36,7 +36,6 @@ def test_the_index_of_estimators_is_whole():
         "BlendColumns",
         "BlendMember",
         "CategoryCodes",
-        "PairedOneHot",
         "PlainNames",
         "Renumbered",
         "TextColumn",

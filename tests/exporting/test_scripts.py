@@ -47,11 +47,9 @@ def test_the_weather_is_clustered_alike_by_the_code_for_many_rows(
     table = pd.read_csv(shared("weatherAUS.csv.zip"), nrows=600)
     table.to_csv("weather.csv", index=False)
     monkeypatch.setattr(clustering, "MOST_ROWS_FOR_SCIKIT_LEARN", 100)
-    monkeypatch.setattr(clustering.fitting, "FLOAT32_FROM_ROWS", 100)
-    monkeypatch.setattr(clustering.fitting, "float32_will_do", lambda points: True)
     done = run("kmeans_weather", "data=weather.csv", "choose_k.max_k=4")
     ran = exported(done)
-    assert ran.is_plain and "float32" in ran.source and ran.agrees_with(done)
+    assert ran.is_plain and ran.agrees_with(done)
 
 
 def test_the_silhouette_for_many_rows_is_scikit_learns():

@@ -106,7 +106,7 @@ def _without_penalty():
             continue
         known = estimators.options_of(kind)
         if not any(one.default is one.empty for one in known.values()) and "fit_intercept" in known:
-            options = {"alpha": 0} if "alpha" in known else {"C": 1e9} if "C" in known else {}
+            options = {"alpha": 0} if "alpha" in known else {"C": np.inf} if "C" in known else {}
             if unpenalised.is_unpenalised(kind(**options)):
                 yield {name: options}
 
@@ -139,7 +139,7 @@ def test_a_column_of_years_counts_beside_one_of_dollars(run):
     assert done.metrics["fit"]["p_values"]["Year"] == pytest.approx(2e-13, rel=0.5)
 
 
-@pytest.mark.parametrize("options", [{"C": 1e9}, {"penalty": "none"}, {"penalty": None}])
+@pytest.mark.parametrize("options", [{"C": np.inf}, {"penalty": "none"}, {"penalty": None}])
 def test_logistic_regression_reaches_statsmodels_answer_on_raw_columns(options):
     rows = table(600).eval("a = 5e4 + 2e4 * a\nb = 2010 + 5 * b").drop(columns="day")
     found = run(rows, "kind", [{"fit": {"model": {"LogisticRegression": options}}}]).metrics["fit"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from assay import api
@@ -113,7 +113,8 @@ def test_no_split_inside_a_model_parts_a_unit(name, options, kind, monkeypatch):
         assert not set(units.codes[train]) & set(units.codes[test])
         if kind == "time" and len(seen) == 1:
             assert units.codes[train].max() < units.codes[test].min()
-    assert str(clone(fitted).get_params()) == str(estimator.get_params())
+    kept, written = (one.get_params(deep=False) | {"cv": None} for one in (fitted, estimator))
+    assert str(kept) == str(written)
     if is_classifier(estimator):
         assert set(fitted.predict(rows)) <= {0, 1}
 

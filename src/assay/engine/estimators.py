@@ -10,11 +10,12 @@ from types import ModuleType
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
-from assay._compat import InvalidParameterError, validate_parameter_constraints
-from assay.engine import plugins, traits, unpenalised
+from assay._compat import InvalidParameterError, lightgbm_aliases, validate_parameter_constraints
+from assay.engine import departures, plugins, traits, unpenalised
 from assay.engine.state import State
-from assay.errors import Mistake, collecting, raise_any, suggest
+from assay.errors import Mistake, blaming, collecting, raise_any, suggest
 from assay.estimators import BOOSTERS, INDEX
 from assay.yaml_files import name_and_options, plain
 
@@ -29,6 +30,19 @@ _SCIKIT_LEARN = [
 # These would let an experiment load pickles, or read and write files of its choosing.
 _REFUSED = {"memory", "input", "forcedsplits_filename", "train_dir", "allow_writing_files"}
 _REFUSED |= {"snapshot_file", "input_borders", "output_borders"}
+# LightGBM's parameters for files, for other machines and for its command line.
+_NOT_FOR_LIGHTGBM = """config task data valid forcedsplits_filename forcedbins_filename input_model
+    output_model output_result parser_config_file convert_model convert_model_language save_binary
+    snapshot_freq tree_learner num_machines machines machine_list_filename local_listen_port
+    time_out""".split()  # noqa: SIM905
+# If one of a set is written, assay gives none of the others a value: they would clash.
+_ALTERNATIVES = [
+    {"random_state", "random_seed", "seed"},
+    {"verbose", "verbosity", "silent", "logging_level"},
+    {"n_jobs", "num_threads", "num_thread", "nthread", "nthreads"},
+    {"force_col_wise", "force_row_wise"},
+]
+_SAME_EACH_RUN = "The experiment's `seed` makes every run give the same result."
 _HOLDS_ONE = ("estimator", "regressor", "classifier", "transformer")
 _HOLDS_MANY = ("estimators", "steps", "transformer_list")
 _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
@@ -121,30 +135,51 @@ def build(written: Any, seed: int, task: str | None = None) -> Any:
     name, options = name_and_options(plain(written), "a model")
     kind = find(name, task)
     known = options_of(kind)
+    allowed = [*known, *_keyword_options(name)]
+    no_penalty = {}
     if name == "LogisticRegression" and options.get("penalty", "") in (None, "none"):
-        # scikit-learn has renamed this twice.
         options = {option: value for option, value in options.items() if option != "penalty"}
-        options |= {"alpha": 0} if "alpha" in known else {"C": math.inf}
+        no_penalty = {"alpha": 0} if "alpha" in known else {"C": math.inf}
     arguments: dict[str, Any] = {}
     mistakes: list[Mistake] = []
     for option, value in options.items():
         with collecting(mistakes, name, option):
             if option in _REFUSED:
                 raise Mistake(f"{option!r} is not allowed, since an experiment may load no code.")
-            if option not in known:
-                raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
+            if option not in allowed:
+                raise Mistake(f"{name} has no option {option!r}. {suggest(option, allowed)}")
             arguments[option] = _argument(kind, option, value, seed, task)
     for option, parameter in known.items():
         if parameter.default is parameter.empty and option not in options:
             mistakes.append(Mistake(f"{name} needs the option {option!r}."))
     raise_any(mistakes)
-    is_seeded = "random_state" in known and known["random_state"].default != "deprecated"
-    if is_seeded and arguments.get("random_state") is None:
-        arguments["random_state"] = seed
-    estimator = kind(**{**traits.named(name).defaults, **arguments})
-    if exact := unpenalised.solver_options(estimator):
-        estimator.set_params(**{key: exact[key] for key in exact.keys() - arguments.keys()})
+    with blaming(f"{name} refuses its parameters", name), traits.raising_value_errors():
+        estimator = kind(**arguments)
+        departures.set_params(estimator, "This is `penalty: none`.", **no_penalty)
+        _set_our_defaults(estimator, seed, arguments)
+        get_tags(estimator)  # which is when CatBoost looks for parameters that clash
     return estimator
+
+
+def _keyword_options(name: str) -> list[str]:
+    """What LightGBM takes as `**kwargs`. It would only warn of a mistyped one."""
+    if BOOSTERS.get(name) != "lightgbm":
+        return []
+    aliases = lightgbm_aliases()
+    return [alias for main in aliases if main not in _NOT_FOR_LIGHTGBM for alias in aliases[main]]
+
+
+def _set_our_defaults(estimator: Any, seed: int, arguments: dict[str, Any]) -> None:
+    """Set the parameters that were not written, where the library's default will not do."""
+    written = {option for option, value in arguments.items() if value is not None}
+    written = written.union(*(names for names in _ALTERNATIVES if names & written))
+    defaults = [traits.named(type(estimator).__name__).defaults]
+    seeding = options_of(type(estimator)).get("random_state")
+    if seeding and seeding.default != "deprecated":
+        defaults = [traits.Defaults({"random_state": seed}, _SAME_EACH_RUN), *defaults]
+    for values, reason in (*defaults, unpenalised.solver_defaults(estimator)):
+        unwritten = {name: value for name, value in values.items() if name not in written}
+        departures.set_params(estimator, reason, **unwritten)
 
 
 def options_of(kind: Any) -> dict[str, inspect.Parameter]:
@@ -168,6 +203,11 @@ def _argument(kind: Any, option: str, value: Any, seed: int, task: str | None) -
         if value not in _SCORE_FUNCTIONS:
             raise Mistake(f"There is no score_func {value!r}. {suggest(value, _SCORE_FUNCTIONS)}")
         value = getattr(import_module("sklearn.feature_selection"), value)
+    elif isinstance(value, list | dict) and kind.__module__.startswith("catboost"):
+        # Its `get_params` copies lists and mappings, so that `clone` would refuse it.
+        if isinstance(value, dict):
+            raise Mistake(f"Write CatBoost's {option} as a list, not as a mapping.")
+        value = tuple(value)
     elif isinstance(value, list) and any(one is tuple for one in constraints.get(option, [])):
         value = tuple(value)
     try:

@@ -4,7 +4,7 @@ import pickle
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from assay import checkpoints, scores
 from assay.data import writing
 from assay.data.dataset import Dataset, fingerprint
-from assay.engine import parallel, registry, target
+from assay.engine import departures, parallel, registry, target
 from assay.engine.cache import checkpoint_folder
 from assay.engine.edits import StepCall
 from assay.engine.figures import Drawings, Painter
@@ -138,7 +138,7 @@ def _run(
     call: Call, before: State, data: Mapping[str, Dataset], paint: Painter, resumable: bool
 ) -> tuple[State, Record]:
     started = time.perf_counter()
-    with warnings.catch_warnings(record=True) as raised:
+    with warnings.catch_warnings(record=True) as raised, departures.collecting() as departed:
         warnings.simplefilter("always")
         result, arguments = _call(call, before, data)
         figures = Drawings.start(result.plots, call.style, paint)
@@ -153,9 +153,12 @@ def _run(
     # Editing a table again is quicker than keeping a copy of it for every step.
     keep_changes = resumable and not changed.keys() & {"table", "data"}
     tables = [_described(table) for table in result.tables]
+    section = _section(call, result, raised)
+    section["tables"] = [about for about, _ in tables]
+    section["departures"] = [asdict(one) for one in departed]
     record = Record(
         key=call.key,
-        section=_section(call, result, raised) | {"tables": [about for about, _ in tables]},
+        section=section,
         metrics=strict_json(result.metrics),
         parameters=strict_json(_parameters(arguments, changed.get("model"))),
         files={about["file"]: content for about, content in tables},

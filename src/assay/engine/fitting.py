@@ -12,17 +12,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import gen_batches
 
 from assay.arrays import Array
-from assay.engine import inner_splits, parallel, plugins, traits
+from assay.engine import departures, inner_splits, parallel, plugins, traits
 from assay.engine.state import State
 from assay.engine.units import Units
 
 Stages = list[tuple[str, Any]]
 _ONE_AT_A_TIME = threading.RLock()
-_READ_AS_FLOATS = set(map(np.dtype, ("float64", "int64", "int8")))
-_VALUES_TURNED_AT_A_TIME = 250_000
 
 
 @dataclass(frozen=True)
@@ -70,9 +67,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, units))])
     estimator = clone(estimator)
-    copied_anyway = inner_splits.share_held_out(estimator, y, units)
-    if traits.of_learner(estimator).reads_by_row and not copied_anyway:
-        inputs = row_major(inputs)
+    departures.extend(inner_splits.departures_for(estimator, y, units))
     with _fitting(estimator), parallel.threads_for(estimator, len(y)):
         if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
             return inner_splits.fit(estimator, inputs, y, units)
@@ -81,25 +76,12 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = Non
         return estimator
 
 
-def row_major(inputs: Any) -> Any:
-    """A table that estimators would read as 64-bit floats, with each row's values together."""
-    dtypes = set(inputs.dtypes) if isinstance(inputs, pd.DataFrame) else set()
-    if np.dtype(float) not in dtypes or not dtypes <= _READ_AS_FLOATS:
-        return inputs
-    if inputs.iloc[:2].to_numpy().flags.c_contiguous:
-        return inputs
-    values = np.empty(inputs.shape)
-    # Some rows at a time stay in the processor's cache, and need no second whole copy.
-    for rows in gen_batches(len(values), max(_VALUES_TURNED_AT_A_TIME // values.shape[1], 1)):
-        values[rows] = inputs.iloc[rows].to_numpy()
-    return pd.DataFrame(values, inputs.index, inputs.columns, copy=False)
-
-
 def fitted_stages(stages: Stages, inputs: Any, y: Any, units: Units | None) -> tuple[Stages, Any]:
     """Fitted copies of a recipe's transformers, and what they make of these rows."""
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
+    departures.extend(inner_splits.departures_for(pipeline, y, units))
     with _fitting(pipeline), inner_splits.following(pipeline, y, units) as metadata:
         made = pipeline.fit_transform(inputs, y, **metadata)
     return pipeline.steps, made
@@ -107,7 +89,7 @@ def fitted_stages(stages: Stages, inputs: Any, y: Any, units: Units | None) -> t
 
 @contextmanager
 def _fitting(estimator: Any) -> Iterator[None]:
-    with ExitStack() as stack:
+    with ExitStack() as stack, traits.raising_value_errors():
         if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
             stack.enter_context(_ONE_AT_A_TIME)
             stack.enter_context(parallel.sequential())

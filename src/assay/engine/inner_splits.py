@@ -10,11 +10,13 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, TimeSeriesSplit
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from assay.arrays import Array
+from assay.engine.departures import Departure, record
 from assay.engine.traits import learner_in
 from assay.engine.units import Fold, Units
 from assay.errors import Mistake
@@ -29,8 +31,9 @@ _ROWS_FOR_AUTO_STOPPING = 10_000  # HistGradientBoosting's own rule
 class _Ungrouped(BaseEstimator):
     """While a stack is fitted: it hands its members' `groups` to its final estimator too."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, written: Any) -> None:
         self.estimator = estimator
+        self.written = written  # the stack's `final_estimator`, which may be None
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.estimator)
@@ -51,36 +54,54 @@ def splits_inside(estimator: Any) -> bool:
     return any(has_folds(part) or stopping_share(part, np.inf) for part in parts)
 
 
+def departures_for(estimator: Any, y: Array, units: Units | None) -> Iterator[Departure]:
+    """What `fit` and `following` change in this estimator."""
+    if units is None or units.kind == "rows":
+        return
+    kept = {"group": "the rows of a group", "time": "the rows of a period", "copies": "duplicates"}
+    reason = f"Splitting at random would separate {kept[units.kind]}, which is leakage."
+    learner = learner_in(estimator)
+    if share := share_held_out(estimator, y, units):
+        which = "the latest" if units.kind == "time" else "drawn by group"
+        used = f"about {share:.0%} of the rows, {which}"
+        yield Departure(type(learner).__name__, "validation set", used, "drawn at random", reason)
+        return
+    for part, option, value in _changes(estimator, y, units):
+        used = _splitter(part, len(value), y, units) if isinstance(value, list) else value
+        yield Departure(type(part).__name__, option, str(used), repr(getattr(part, option)), reason)
+
+
+def _changes(estimator: Any, y: Array, units: Units) -> Iterator[tuple[Any, str, Any]]:
+    """Each part that would split at random, with the parameter and the value that prevent it."""
+    parts = _parts(estimator)
+    for path, part in parts.items():
+        if has_folds(part) and _sees_all_rows(path, parts):
+            yield part, "cv", folds_for(part, y, units)
+        elif has_folds(part) and _can_be_told(path, parts):
+            yield part, "cv", GroupKFold(_number_of_folds(part))
+        elif part is not learner_in(estimator) and getattr(part, "early_stopping", 0) == "auto":
+            yield part, "early_stopping", False
+
+
 @contextmanager
 def following(estimator: Any, y: Array, units: Units | None) -> Iterator[dict[str, Any]]:
     """Within this, every `cv` in the estimator keeps the units whole. Gives what `fit` needs."""
     if units is None or units.kind == "rows":
         yield {}
         return
-    parts, metadata = _parts(estimator), {}
-    changes: list[tuple[Any, str, Any]] = []
-    for path, part in parts.items():
-        if has_folds(part) and _sees_all_rows(path, parts):
-            changes.append((part, "cv", folds_for(part, y, units)))
-        elif has_folds(part) and _can_be_told(path, parts):
-            changes.append((part, "cv", GroupKFold(_number_of_folds(part))))
-            metadata["groups"] = units.blocks()
-        elif getattr(part, "early_stopping", None) == "auto":
-            changes.append((part, "early_stopping", False))
-    for part in parts.values() if metadata else ():
+    changes = list(_changes(estimator, y, units))
+    is_routed = any(isinstance(value, GroupKFold) for _, _, value in changes)
+    for part in _parts(estimator).values() if is_routed else ():
         if hasattr(part, "final_estimator"):
             default = LogisticRegression() if is_classifier(part) else RidgeCV()
             final = default if part.final_estimator is None else part.final_estimator
-            changes.append((part, "final_estimator", _Ungrouped(final)))
-    written = [(part, option, getattr(part, option)) for part, option, _ in changes]
+            changes.append((part, "final_estimator", _Ungrouped(final, part.final_estimator)))
     for change in changes:
         setattr(*change)
-    with config_context(enable_metadata_routing=bool(metadata)):
-        yield metadata
+    with config_context(enable_metadata_routing=is_routed):
+        yield {"groups": units.blocks()} if is_routed else {}
     if changes:
-        _forget_folds(estimator)
-    for change in written:  # a later copy is fitted on other rows
-        setattr(*change)
+        _name_splitters(estimator, y, units)
 
 
 def fit(estimator: Any, inputs: Any, y: Array, units: Units | None) -> Any:
@@ -128,6 +149,9 @@ def with_open_folds(estimator: Any) -> Any:
         return estimator
     from sklearn.calibration import CalibratedClassifierCV
 
+    used = "from CalibratedClassifierCV(ensemble=False)"
+    reason = "Its own calibration draws folds at random, which cannot follow the split."
+    record(estimator, "probability", used, "True", reason)
     bare = clone(estimator).set_params(probability=type(estimator)().probability)
     return CalibratedClassifierCV(bare, ensemble=False)
 
@@ -168,30 +192,42 @@ def folds_for(part: Any, y: Array, units: Units) -> list[tuple[Array, Array]]:
             "split's column are too few for them."
         )
     k = min(_number_of_folds(part), units.size - 1)
-    # Others need a prediction for every row, which the earliest rows could not have.
-    only_chooses = any(hasattr(part, name) for name in ("scoring", "settled", "fit_intercept"))
-    if units.kind == "time" and only_chooses:
+    if _goes_forward(part, units):
         folds = units.forward(k)
     else:
         folds = units.k_fold(k, None if y.dtype.kind == "f" else y)
     return [(fold.train, fold.test) for fold in folds]
 
 
-def _forget_folds(held: Any) -> None:
-    """Fitted copies of the parts would carry the position of every row into the saved model."""
+def _goes_forward(part: Any, units: Units) -> bool:
+    """Folds that do more than choose must predict every row, which the earliest could not have."""
+    only_chooses = any(hasattr(part, name) for name in ("scoring", "settled", "fit_intercept"))
+    return units.kind == "time" and only_chooses
+
+
+def _splitter(part: Any, k: int, y: Array, units: Units) -> Any:
+    """scikit-learn's name for the folds that `folds_for` makes."""
+    if units.kind == "time":
+        return TimeSeriesSplit(k) if _goes_forward(part, units) else KFold(k)
+    by_group = GroupKFold if y.dtype.kind == "f" else StratifiedGroupKFold
+    return by_group(k, shuffle=True, random_state=units.seed)
+
+
+def _name_splitters(held: Any, y: Array, units: Units) -> None:
+    """So that the saved model says how it was trained, without the position of every row."""
     if isinstance(held, BaseEstimator):
-        if isinstance(cv := getattr(held, "cv", None), list | GroupKFold):
-            held.cv = len(cv) if isinstance(cv, list) else cv.n_splits
-        if isinstance(getattr(held, "final_estimator_", None), _Ungrouped):
-            held.final_estimator_ = held.final_estimator_.estimator
-            held.final_estimator = clone(held.final_estimator_)
+        if isinstance(getattr(held, "cv", None), list):
+            held.cv = _splitter(held, len(held.cv), y, units)
+        for name, value in vars(held).items():
+            if isinstance(value, _Ungrouped):
+                setattr(held, name, value.estimator if name.endswith("_") else value.written)
         vars(held).pop("_metadata_request", None)  # routing leaves it, and it cannot be saved
         held = list(vars(held).values())
     if isinstance(held, list | tuple):
         for item in held:
-            _forget_folds(item)
+            _name_splitters(item, y, units)
     elif hasattr(held, "calibrators"):
-        _forget_folds(held.estimator)
+        _name_splitters(held.estimator, y, units)
 
 
 def stopping_share(estimator: Any, rows: float) -> float:
@@ -200,10 +236,24 @@ def stopping_share(estimator: Any, rows: float) -> float:
     stops = options.get("early_stopping", options.get("n_iter_no_change", True))
     if not stops or (stops == "auto" and rows <= _ROWS_FOR_AUTO_STOPPING):
         return 0
+    if options.get("solver") == "lbfgs":  # a multi-layer perceptron then ignores early_stopping
+        return 0
     share = options.get("validation_fraction") or 0
     if not share and hasattr(estimator, "fit") and has_fit_parameter(estimator, "X_val"):
         share = options.get("validation") or 0
     return share / rows if share >= 1 and 0 < rows < np.inf else share
+
+
+def validation_rows(learner: Any, rows: int) -> int:
+    """How many of these rows a fitted estimator held out to decide when to stop."""
+    if isinstance(learner, Pipeline):
+        return validation_rows(learner[-1], rows)
+    if hasattr(learner, "validation_rows_"):
+        return learner.validation_rows_
+    share = stopping_share(learner, rows)
+    if share and learner.validation_fraction >= 1:  # a number of rows
+        return learner.validation_fraction
+    return int(np.ceil(share * rows))
 
 
 def _validation(estimator: Any, y: Array, units: Units, share: float) -> Fold:
@@ -236,16 +286,30 @@ def _stopped_early(estimator: Any, inputs: Any, y: Array, fold: Fold) -> Any:
             estimator.set_params(early_stopping=True)
         estimator.fit(*train, X_val=held[0], y_val=held[1])
     else:
-        best, most, waited = estimator, -np.inf, 0
-        for rounds in _grown(estimator, *train):
-            score = estimator.score(*held)
-            waited = 0 if score > most + written["tol"] or not written["tol"] else waited + rounds
-            if score > most:
-                best, most = deepcopy(estimator), score
-            if waited >= written["n_iter_no_change"]:
-                break
-        estimator = best
+        estimator = _best_round(estimator, train, held)
+    estimator.validation_rows_ = len(fold.test)
     return estimator.set_params(**written)
+
+
+def _best_round(estimator: Any, train: tuple[Any, Array], held: tuple[Any, Array]) -> Any:
+    """The estimator as it was at its best score on the validation rows."""
+    tolerance, patience = estimator.tol, estimator.n_iter_no_change
+    best, highest, waited, scores = estimator, -np.inf, 0, []
+    for rounds in _grown(estimator, *train):
+        score = estimator.score(*held)
+        scores.append(score)
+        waited = 0 if not tolerance or score > highest + tolerance else waited + rounds
+        if score > highest:
+            best, highest = deepcopy(estimator), score
+        if waited >= patience:
+            break
+    # `partial_fit` counts only its own epoch. These are as `fit` would have left them.
+    if hasattr(best, "n_iter_"):
+        best.n_iter_ = len(scores)
+    if hasattr(best, "loss_curve_"):
+        best.loss_curve_ = estimator.loss_curve_
+        best.validation_scores_, best.best_validation_score_ = scores, highest
+    return best
 
 
 def _grown(estimator: Any, inputs: Any, y: Array) -> Iterator[int]:

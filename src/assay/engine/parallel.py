@@ -23,7 +23,7 @@ from threadpoolctl import ThreadpoolController
 
 from assay import _compat
 from assay.data.limits import room_for
-from assay.engine import plugins, traits
+from assay.engine import departures, plugins, traits
 from assay.progress import track
 
 Item = TypeVar("Item")
@@ -130,7 +130,8 @@ def each(
     with backend:
         run = joblib.Parallel(return_as="generator")
     outcomes = []
-    for outcome, raised in track(run(tasks), label, len(items)):
+    for outcome, raised, made in track(run(tasks), label, len(items)):
+        departures.extend(made)
         for message in raised:
             warnings.warn(message, stacklevel=2)
         outcomes.append(outcome)
@@ -139,15 +140,15 @@ def each(
 
 def _task(
     function: Callable[[Item], Outcome], item: Item, share: int, caller: uuid.UUID
-) -> tuple[Outcome, list[Any]]:
+) -> tuple[Outcome, list[Any], list[departures.Departure]]:
     token = _share.set(share)
     try:
-        with one_thread(), sequential():
+        with one_thread(), sequential(), departures.collecting() as made:
             if caller == _THIS_PROCESS:
-                return function(item), []
+                return function(item), [], made
             with warnings.catch_warnings(record=True) as raised:
                 warnings.simplefilter("always")
-                return function(item), [warning.message for warning in raised]
+                return function(item), [warning.message for warning in raised], made
     finally:
         _share.reset(token)
 

@@ -19,15 +19,14 @@ from sklearn.utils import get_tags
 
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
-from assay.engine import traits
+from assay.engine import departures, traits
 from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.estimators.preprocessing import CategoryCodes, PairedOneHot, PlainNames
+from assay.estimators.preprocessing import CategoryCodes, PlainNames
 from assay.text import quoted
 
 Selection = list[str] | Literal["numbers", "categories"]
-FEWEST_ROWS_PAIRED = 50_000  # with fewer, a plain pipeline is worth more than the time
 _RENAMING = OneHotEncoder, ClassNamePrefixFeaturesOutMixin
 _NARROWER = "put `reduce: {model: TruncatedSVD}` before it"
 
@@ -41,7 +40,6 @@ class Stage:
     fills_gaps: bool = False
     makes_numbers: bool = False
     sparse: bool = False
-    pairs: bool = False  # it makes dense one-hot columns, which a booster may get in pairs
     width: int | None = None  # of what a sparse stage makes, if that is known without fitting
 
 
@@ -128,7 +126,8 @@ class Trace:
         if selection == "numbers":
             transformer = clone(transformer)
             if self.is_sparse and "with_mean" in transformer.get_params():
-                transformer.set_params(with_mean=False)  # centring would fill in every zero
+                reason = "Centring would fill in every zero of the sparse columns."
+                departures.set_params(transformer, reason, with_mean=False)
             self._refuse_sparse(stage.name, takes_it=get_tags(transformer).input_tags.sparse)
             self.is_sparse &= not isinstance(transformer, ClassNamePrefixFeaturesOutMixin)
             self.built.append((stage.name, transformer))
@@ -163,8 +162,6 @@ class Trace:
         if self.waiting:
             self._join_for(estimator, name, sparse=sparse)
         self._refuse_sparse(name, takes_it=sparse)
-        if len(self.table) >= FEWEST_ROWS_PAIRED and traits.of(estimator).tries_every_split:
-            self._pair_one_hot_columns()
         parts = list(traits.parts(estimator))
         learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
         if all(one.takes_text for one in learners):
@@ -173,7 +170,9 @@ class Trace:
         words = self.words
         if most := min(one.most_categories for one in learners):
             if categories := self.categories:
-                self.built.append(("categories", CategoryCodes(categories, most)))
+                reason = f"It takes up to {most:,} categories a column; rarer ones become missing."
+                codes = departures.added_before(estimator, CategoryCodes(categories, most), reason)
+                self.built.append(("categories", codes))
             words = [one for one in words if one not in categories]
         else:
             self._refuse_infinities(list(self.table.columns), name)
@@ -182,15 +181,9 @@ class Trace:
         self._refuse_words(words, name)
         _refuse_gaps(self.gaps, estimator, name)
         if any(one.plain_names for one in learners) and _has_signs(self.table):
-            self.built.append(("plain names", PlainNames()))
-
-    def _pair_one_hot_columns(self) -> None:
-        """Only those of the last stage, which nothing else changes."""
-        if self.built and self.built[-1][0] in [one.name for one in self.state.recipe if one.pairs]:
-            name, stage = self.built.pop()
-            ((_, encoder, columns),) = stage.transformers
-            paired = combined([(PairedOneHot(encoder), columns)])
-            self.built.append((name, paired.set_output(transform="pandas")))
+            reason = "It refuses column names with signs such as brackets. No value changes."
+            renaming = departures.added_before(estimator, PlainNames(), reason)
+            self.built.append(("plain names", renaming))
 
     def _refuse_sparse(self, taker: str, *, takes_it: bool) -> None:
         if self.is_sparse and not takes_it:

@@ -1,10 +1,18 @@
 """What assay must know of particular estimators, beyond what their scikit-learn tags say."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 from assay.errors import Mistake
+
+
+class Defaults(NamedTuple):
+    """Our values for parameters that are not written, in place of the library's."""
+
+    values: Mapping[str, Any] = {}
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -18,23 +26,21 @@ class Traits:
     fits_on: Literal["joblib", "openmp", "n_jobs"] | None = None
     shares_threads: bool = False  # LightGBM keeps one count of them for the whole process
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
-    reads_by_row: bool = False  # it fits sooner where a row's values lie together
-    tries_every_split: bool = False  # of every column, wherever it stands; so they can be paired
     most_categories: int = 0  # it takes pandas categories, with up to this many in a column
     takes_text: bool = False
     plain_names: bool = False  # it refuses columns such as `area [m2]`
     per_cluster: tuple[str, ...] = ()  # the fitted arrays that hold all it knows of each cluster
-    defaults: Mapping[str, Any] = field(default_factory=dict)  # ours, for options left unwritten
+    defaults: Defaults = Defaults()  # noqa: RUF009
 
 
 _CENTRES = Traits(per_cluster=("cluster_centers_",))
 _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
 _LIKELIEST = Traits(predicts_likeliest=True)
 _SLOW = Traits(predicts_slowly=True)
-_FOREST = replace(_SLOW, fits_on="joblib", reads_by_row=True)
+_FOREST = replace(_SLOW, fits_on="joblib")
 _BLEND = replace(_SLOW, fits_on="joblib", takes_text=True)
-_BOOSTING = replace(_FOREST, fits_on="openmp", most_categories=255, tries_every_split=True)
-# These would print, write files, and take every core in each fold.
+_BOOSTING = replace(_FOREST, fits_on="openmp", most_categories=255)
+_REPEATABLE = "The result is then the same on any number of cores, and nothing is printed."
 _LIGHTGBM = Traits(
     predicts_likeliest=True,
     predicts_slowly=True,
@@ -42,18 +48,26 @@ _LIGHTGBM = Traits(
     shares_threads=True,
     most_categories=10_000,
     plain_names=True,
-    defaults={"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
+    defaults=Defaults(
+        {"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True}, _REPEATABLE
+    ),
 )
 _XGBOOST = Traits(
     fits_on="n_jobs",
     plain_names=True,
     most_categories=10_000,
-    defaults={"n_jobs": 1, "enable_categorical": True},
+    defaults=Defaults(
+        {"n_jobs": 1, "enable_categorical": True},
+        "assay shares out the cores, and passes category columns as categories.",
+    ),
 )
 # Its line search gives other trees on other threads, whatever its docs say.
 _CATBOOST = replace(
     _LIKELIEST,
-    defaults={"verbose": 0, "thread_count": 1, "allow_writing_files": False},
+    defaults=Defaults(
+        {"verbose": 0, "thread_count": 1, "allow_writing_files": False},
+        f"{_REPEATABLE} No files are written.",
+    ),
 )
 
 TRAITS = {
@@ -125,8 +139,6 @@ def of(estimator: Any) -> Traits:
         return replace(traits, most_rows=1_000)
     if traits.fits_on == "n_jobs" and not _same_on_any_threads(options, traits):
         return replace(traits, fits_on=None)
-    if traits.tries_every_split and not _takes_columns_alike(options):
-        return replace(traits, tries_every_split=False)
     if options.get("covariance_type") == "tied":
         return replace(traits, per_cluster=traits.per_cluster[:2])
     if options.get("solver") == "liblinear" or options.get("probability") is True:
@@ -144,20 +156,12 @@ def of_learner(estimator: Any) -> Traits:
     return of(learner_in(estimator))
 
 
-def _takes_columns_alike(boosting: Mapping[str, Any]) -> bool:
-    """No option draws or names columns, and the loss is one under which splits seldom tie."""
-    usual: dict[str, Any] = {"max_features": 1.0, "monotonic_cst": None, "interaction_cst": None}
-    usual |= {"categorical_features": "from_dtype", "max_bins": 255}
-    smooth = boosting["loss"] not in ("absolute_error", "quantile")
-    return smooth and all(boosting[name] == value for name, value in usual.items())
-
-
 def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
     """Sums keep their order under our defaults. GOSS and linear boosters go thread by thread."""
-    needed = {"deterministic", "force_col_wise", "n_jobs"} & traits.defaults.keys()
+    needed = {"deterministic", "force_col_wise", "n_jobs"} & traits.defaults.values.keys()
     kind = booster.get("boosting_type") or booster.get("booster") or "gbdt"
-    varying = {"data_sample_strategy", "linear_tree"} & booster.keys()
-    as_ours = all(booster.get(name) == traits.defaults[name] for name in needed)
+    varying = {"data_sample_strategy", "linear_tree", "boosting", "boost"} & booster.keys()
+    as_ours = all(booster.get(name) == traits.defaults.values[name] for name in needed)
     return as_ours and kind in ("gbdt", "gbtree") and not varying
 
 
@@ -179,6 +183,17 @@ def names_one_that_runs_alone(written: Any) -> bool:
     if isinstance(written, list):
         return any(map(names_one_that_runs_alone, written))
     return isinstance(written, str) and named(written).runs_alone
+
+
+@contextmanager
+def raising_value_errors() -> Iterator[None]:
+    """CatBoost and LightGBM refuse a parameter with errors of their own kinds."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__name__ in ("CatBoostError", "LightGBMError"):
+            raise ValueError(str(error)) from error
+        raise
 
 
 def refuse_too_many(estimator: Any, rows: int, otherwise: str, at: str = "") -> None:

@@ -14,11 +14,12 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
+from assay.engine import departures
 from assay.engine.state import State
+from assay.engine.traits import Defaults
 from assay.estimators.preprocessing import MeanDeviationScaler
 from assay.stats.sampling import sample_of
 
-NO_PENALTY_FROM_C = 1e6
 WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 MOST_SIZE_RATIO = 1e4  # between the largest value and the least spread, for a fit with no scaler
 LEAST_SPREAD_FOR_TREES = 1e-5  # of a column's largest value, or of 1
@@ -30,38 +31,45 @@ _KEEP_SIZES = ("Imputer", "Encoder", "Scaler")
 
 
 def is_unpenalised(estimator: Any) -> bool:
+    """Whether it has no penalty at all. However weak one is, its model stays the library's."""
     name, options = type(estimator).__name__, estimator.get_params(deep=False)
     if name == "LogisticRegression" and options["C"] != "deprecated":  # as it is from 1.10 on
-        return options["C"] >= NO_PENALTY_FROM_C or options.get("penalty", "") is None
+        return options["C"] == np.inf
     if name == "LogisticRegression" or name in WITH_A_LINK:
-        return options["alpha"] <= 1 / NO_PENALTY_FROM_C
+        return options["alpha"] == 0
     return name == "LinearRegression"
 
 
-def solver_options(estimator: Any) -> dict[str, Any]:
+def solver_defaults(estimator: Any) -> Defaults:
     """What makes it reach the exact answer."""
     if not is_unpenalised(estimator):
-        return {}
+        return Defaults()
+    exact: dict[str, Any] = {"tol": 1e-10}
     if type(estimator).__name__ == "LinearRegression":
-        return {"tol": 1e-11}  # at 0, rounding errors would tell one-hot columns apart
-    if type(estimator).__name__ in WITH_A_LINK:
-        return {"tol": 1e-10, "max_iter": 1000}
-    if estimator.solver != "lbfgs":
-        return {"tol": 1e-10}
-    return {"solver": "newton-cg", "tol": 1e-10}
+        exact["tol"] = 1e-11  # at 0, rounding errors would tell one-hot columns apart
+    elif type(estimator).__name__ in WITH_A_LINK:
+        exact["max_iter"] = 1000
+    elif estimator.solver == "lbfgs":
+        exact["solver"] = "newton-cg"
+    return Defaults(exact, "With no penalty there is one best fit, which the default can miss.")
 
 
 def last_steps(state: State, estimator: Any) -> list[tuple[str, Any]]:
     """A copy of the estimator as the end of a pipeline, after a scaler if it needs one."""
     estimator = clone(estimator)
     if _misses_the_target(state, estimator):
+        used = "scaled by MeanDeviationScaler, inside TransformedTargetRegressor"
+        reason = "The target varies so little that the trees would find no split."
+        departures.record(estimator, "target", used, "unchanged", reason)
         # StandardScaler would turn XGBoost's predictions back in 32 bits.
         estimator = TransformedTargetRegressor(estimator, transformer=MeanDeviationScaler())
     learner = estimator
     while (inner := _wrapped(learner)) is not None:
         learner = inner
     if _needs_scaler(state, learner):
-        return [("equal sizes", _scaler(state, learner)), ("model", estimator)]
+        reason = "Rounding could lose a column that varies little for its size, or beside others."
+        scaler = departures.added_before(learner, _scaler(state, learner), reason)
+        return [("equal sizes", scaler), ("model", estimator)]
     if isinstance(members := getattr(learner, "estimators", None), list):
         learner.estimators = [(name, alone(state, member)) for name, member in members]
     return [("model", estimator)]

@@ -136,18 +136,7 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 class PairedOneHot(TransformerMixin, BaseEstimator):
-    """Puts a OneHotEncoder's columns two to a column, the first as -1 and the second as 1.
-
-    No row has both, so a threshold makes just the splits that the two would, at half the cost.
-    """
-
-    def __init__(self, encoder: Any) -> None:
-        self.encoder = encoder
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        validate_data(self, X, skip_check_array=True)
-        self.encoders_ = [clone(self.encoder).fit(X[[name]]) for name in X]
-        return self
+    """In models saved by 0.2.1: one-hot columns two to a column, as -1 and 1. It only predicts."""
 
     def transform(self, X: Any) -> Array:
         blocks = []

@@ -37,39 +37,18 @@ def _set_points(work: Work, estimator: Any) -> Model:
     return model
 
 
-def _fit_on(work: Work, estimator: Any) -> str:
-    """K-means is given single precision where the run gave it that."""
-    if type(estimator).__name__ != "KMeans" or len(work.state.train) < fitting.FLOAT32_FROM_ROWS:
-        return "points"
-    points = _points.prepared(work.state, estimator)[1].to_numpy()
-    is_enough = fitting.float32_will_do(points) and not fitting.has_starts(estimator)
-    return 'points.astype("float32")' if is_enough else "points"
-
-
-def _inertia(estimator: Any, fit_on: str, labels: str) -> str:
-    if type(estimator).__name__ == "KMeans" and fit_on == "points":
-        return "clusterer.inertia_"
+def _inertia(estimator: Any, labels: str) -> str:
     if type(estimator).__name__ == "KMeans":
-        return f"np.square(points - clusterer.cluster_centers_[{labels}]).sum().sum()"
+        return "clusterer.inertia_"
     return (
         f'np.square(points - points.groupby({labels}).transform("mean"))[{labels} >= 0].sum().sum()'
     )
 
 
-def _fitting(fit_on: str, labels: str) -> list[str]:
-    if fit_on == "points":
-        return [f"{labels} = clusterer.fit_predict(points)"]
-    return [
-        f"clusterer.fit({fit_on})  # twice as quick",
-        "clusterer.cluster_centers_ = clusterer.cluster_centers_.astype(float)",
-        f"{labels} = clusterer.predict(points)",
-    ]
-
-
 def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> None:
     script, metrics = work.script, work.metrics
     _set_points(work, model.estimator)
-    each, fit_on = fitting.with_k(model, Code("k")), _fit_on(work, model.estimator)  # type: ignore[arg-type]
+    each = fitting.with_k(model, Code("k"))  # type: ignore[arg-type]
     has_bic, last = "bic" in metrics, max(map(int, metrics["inertia"]))
     silhouette = [
         "",
@@ -82,7 +61,7 @@ def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> Non
         )
     if len(work.state.train) > MOST_ROWS_FOR_SCIKIT_LEARN:
         silhouette[2:] = [
-            f"by_row = {script.define(silhouettes)}({fit_on}, several.values())",
+            f"by_row = {script.define(silhouettes)}(points, several.values())",
             "silhouette = {k: values.mean() for k, values in zip(several, by_row)}",
         ]
     curves = ["inertia", "silhouette", *(["bic"] if has_bic else [])]
@@ -90,8 +69,8 @@ def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> Non
         "found, inertia, bic = {}, {}, {}" if has_bic else "found, inertia = {}, {}",
         f"for k in range({min_k}, {last + 1}):",
         f"    clusterer = {work.printer.to_source(each)}",
-        *(f"    {line}" for line in _fitting(fit_on, "found[k]")),
-        f"    inertia[k] = {_inertia(each, fit_on, 'found[k]')}",
+        "    found[k] = clusterer.fit_predict(points)",
+        f"    inertia[k] = {_inertia(each, 'found[k]')}",
         *(["    bic[k] = clusterer.bic(points)"] if has_bic else []),
         *silhouette,
         f'by_k = pd.DataFrame({literal({name: Code(name) for name in curves})}).rename_axis("k")',
@@ -131,11 +110,11 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
     estimator = fitting.with_k(model, wanted)
     prepared, space = _points.prepared(state, model.estimator)
     set_starts(estimator, starts, state, prepared, np.ascontiguousarray(space))
-    made, fit_on = _set_points(work, model.estimator), _fit_on(work, estimator)
+    made = _set_points(work, model.estimator)
     script.code(
         f"clusterer = {work.printer.to_source(estimator)}",
-        *_fitting(fit_on, "labels"),
-        f"scores = {literal({'inertia': Code(_inertia(estimator, fit_on, 'labels'))})}",
+        "labels = clusterer.fit_predict(points)",
+        f"scores = {literal({'inertia': Code(_inertia(estimator, 'labels'))})}",
         "",
         "# Number the clusters by size." + (" Noise stays -1." if "noise" in metrics else ""),
         f"by_size = pd.Series(labels{_without_noise(work)}).value_counts()",
@@ -143,7 +122,7 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
         'print("sizes:", by_size.tolist())',
     )
     work.has_labels = True
-    _scores(work, fit_on)
+    _scores(work)
     if metrics["k"]:
         _pictures(work, space.shape[1])
     can_place = hasattr(estimator, "predict") and not any(
@@ -161,11 +140,11 @@ def _has_silhouette(work: Work) -> bool:
     return work.metrics["silhouette"] is not None and max(work.metrics["sizes"]) > 1
 
 
-def _scores(work: Work, fit_on: str) -> None:
+def _scores(work: Work) -> None:
     metrics, lines, target = work.metrics, [], work.state.target
     if _has_silhouette(work):
         points, labels = (
-            f"{one}[labels >= 0]" if "noise" in metrics else one for one in (fit_on, "labels")
+            f"{one}[labels >= 0]" if "noise" in metrics else one for one in ("points", "labels")
         )
         if len(work.state.train) > MOST_ROWS_FOR_SCIKIT_LEARN:
             lines.append(f"(by_row,) = {work.script.define(silhouettes)}({points}, [{labels}])")

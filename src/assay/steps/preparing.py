@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from scipy.sparse import issparse
 
-from assay.engine import recipe
+from assay.engine import departures, recipe
 from assay.engine.fitting import fitted_stages, prepare
 from assay.engine.recipe import Stage
 from assay.engine.result import Result
@@ -63,12 +63,13 @@ def add_stage(
 def _set_output(transformer: Any, *, sparse: bool) -> None:
     """So that it gives a table with named columns, unless its stage is sparse."""
     options = transformer.get_params()
+    reason = "This sets how its columns are stored and named. No value changes."
     if "sparse_output" in options:
-        transformer.set_params(sparse_output=sparse)
+        departures.set_params(transformer, reason, sparse_output=sparse)
     if options.get("encode") == "onehot":
-        transformer.set_params(encode="onehot-dense")
+        departures.set_params(transformer, reason, encode="onehot-dense")
     if options.get("feature_names_out", "") is None:
-        transformer.set_params(feature_names_out="one-to-one")
+        departures.set_params(transformer, reason, feature_names_out="one-to-one")
 
 
 def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.engine import parallel
-from assay.engine.fitting import fitted_copy, fitted_stages, row_major
+from assay.engine.fitting import fitted_copy, fitted_stages
 from assay.engine.inner_splits import take
 from assay.engine.model import Model, Outputs
 from assay.engine.state import State
@@ -187,8 +187,7 @@ def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
                 test = transformer.transform(test)
     except Mistake as mistake:
         return mistake
-    # Most estimators would otherwise each make such a copy, or read more slowly.
-    return _Prepared(row_major(train), y, units, row_major(test))
+    return _Prepared(train, y, units, test)
 
 
 def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:

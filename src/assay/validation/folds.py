@@ -11,6 +11,7 @@ from sklearn import model_selection
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
+from assay.engine import departures
 from assay.engine.options import Fraction
 from assay.engine.state import State
 from assay.engine.units import Fold, Units
@@ -38,6 +39,8 @@ class Splitter:
                 "Give a number of folds instead."
             )
         refuse_shuffled_lags(state)
+        if units_of(state).kind == "copies":
+            _record_duplicates(self.name)
         with blaming("The rows could not be divided into folds"):
             return _SPLITTERS[self.name](state, **self.options)
 
@@ -128,9 +131,18 @@ def held_out_at_random(
     )
     if units.kind == "rows":
         return rows.index[sides[1]], []
+    _record_duplicates("train_test_split")
     share = percent(1 - units.size / len(rows))
     note = f"{share} of the rows repeat another; each is on the same side as its copies."
     return rows.index[units.rows_of([sides])[0].test], [note]
+
+
+def _record_duplicates(splitter: str) -> None:
+    reason = "A row that is in both the training set and the test set is leakage."
+    departure = departures.Departure(
+        splitter, "duplicate rows", "kept together", "split at random", reason
+    )
+    departures.extend([departure])
 
 
 _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {

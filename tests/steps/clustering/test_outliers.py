@@ -11,10 +11,10 @@ from sklearn.svm import OneClassSVM
 from assay import api
 
 DETECTORS = [
-    IsolationForest(contamination=0.05, random_state=0),
-    LocalOutlierFactor(contamination=0.05, novelty=True),
-    OneClassSVM(nu=0.05),
-    EllipticEnvelope(contamination=0.05, random_state=0),
+    IsolationForest(random_state=0),
+    LocalOutlierFactor(novelty=True),
+    OneClassSVM(),
+    EllipticEnvelope(random_state=0),
 ]
 
 

@@ -69,7 +69,7 @@ def test_logistic_coefficients_are_for_the_positive_class(run):
     cancer = load_breast_cancer(as_frame=True)
     columns = ["mean radius", "mean texture"]
     expected = sm.Logit(1 - cancer.target, sm.add_constant(cancer.data[columns])).fit(disp=0)
-    model = {"LogisticRegression": {"C": 1e9, "tol": 1e-10}}
+    model = {"LogisticRegression": {"penalty": "none"}}
     steps = [{"keep": {"columns": columns}}, "scale", {"fit": {"model": model}}]
     found = run({"data": "breast_cancer", "steps": steps}).metrics["fit"]
     assert found["coefficients"] == approx(expected.params[1:].to_dict(), rel=1e-5)

@@ -10,7 +10,7 @@ from sklearn.cluster import DBSCAN, KMeans
 from sklearn.neighbors import NearestNeighbors
 
 from assay.arrays import Array
-from assay.engine import estimators, parallel, traits
+from assay.engine import departures, estimators, parallel, traits
 from assay.engine.options import Choice, as_written
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
@@ -21,7 +21,7 @@ from assay.steps.clustering import _points
 from assay.text import count, number
 
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
-FLOAT32_FROM_ROWS, PROCESSES_FROM_ROWS = 20_000, 50_000
+PROCESSES_FROM_ROWS = 50_000
 THREADS_FROM_VALUES = 10_000  # a smaller fit is mostly the interpreter's work
 MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
 
@@ -57,9 +57,10 @@ def k_parameter(model: Choice) -> str | None:
 def with_k(model: Choice, k: int | None) -> Any:
     estimator, parameter = clone(model.estimator), k_parameter(model)
     if model.name == "AgglomerativeClustering":
-        estimator.set_params(compute_distances=True, n_clusters=k)  # for its dendrogram
+        departures.set_params(estimator, "The dendrogram needs them.", compute_distances=True)
+        estimator.set_params(n_clusters=k)
     if model.name == "HDBSCAN":
-        estimator.set_params(copy=True)  # or it may write over the points
+        departures.set_params(estimator, "It could otherwise overwrite the data.", copy=True)
     return estimator.set_params(**{parameter: k} if parameter and k else {})
 
 
@@ -97,28 +98,9 @@ def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:
     with blaming(f"{type(estimator).__name__} could not be fitted"):
         if isinstance(estimator, DBSCAN):
             _refuse_crowds(points, estimator)
-        if type(estimator) is not KMeans:
-            labels = estimator.fit_predict(points)
-            return estimator, labels, cluster_metrics.inertia(points, labels)
-        if estimator.n_clusters == 1:
-            estimator.set_params(n_init=1)  # every start ends at the mean
-        if float32_will_do(points) and not has_starts(estimator):
-            estimator.fit(points.astype(np.float32))
-            estimator.cluster_centers_ = estimator.cluster_centers_.astype(float)
-            estimator.labels_ = estimator.predict(points)
-        else:
-            estimator.fit(points)
-    labels = estimator.labels_
-    return estimator, labels, cluster_metrics.inertia(points, labels, estimator.cluster_centers_)
-
-
-def float32_will_do(points: Array) -> bool:
-    """It is twice as quick, where no offset, outlier or scale would cost it its digits."""
-    if len(points) < FLOAT32_FROM_ROWS:
-        return False
-    quartiles = np.percentile(points[:: len(points) // 2000], [25, 75], axis=0)
-    spreads = (quartiles[1] - quartiles[0])[quartiles[1] > quartiles[0]]
-    return len(spreads) > 0 and 1e-9 < np.abs(points).max() < min(200 * spreads.min(), 1e9)
+        labels = estimator.fit_predict(points)
+    centres = estimator.cluster_centers_ if type(estimator) is KMeans else None
+    return estimator, labels, cluster_metrics.inertia(points, labels, centres)
 
 
 def neighbours_for(dbscan: Any, points: Array) -> Any:

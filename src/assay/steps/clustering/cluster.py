@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
+from assay.engine import departures
 from assay.engine.model import Model
 from assay.engine.options import Choice, Clusterer, Count
 from assay.engine.registry import step
@@ -60,7 +61,8 @@ def set_starts(estimator: Any, starts: Starts, state: State, model: Model, point
         if len(np.unique(estimator.init, axis=0)) < len(starts):
             raise Mistake("Two of the starts are the same point. Change one.", at=("starts",))
     if type(estimator) is KMeans and has_starts(estimator):
-        estimator.set_params(n_init=1, tol=0)
+        reason = "From given starts, it runs once, until no row changes its cluster."
+        departures.set_params(estimator, reason, n_init=1, tol=0)
 
 
 def _point(start: Any, state: State, model: Model, points: Array) -> Array:
@@ -177,6 +179,8 @@ def cluster(
     fit = state.chosen.get("clusterings", {}).get(fitting.identity(estimator, of_space))
     fit = fit or fitting.cluster_each(points, [estimator], state.seed)[0]
     found = Found(state, space, points, fit)
+    reason = "The numbers then do not depend on the seed. The clusters are the same."
+    departures.record(estimator, "cluster numbers", "by size", "as found", reason)
     result = Result.merge(
         Result(state.choosing(clusters=found.labels)),
         *_report.describe(found),

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from assay.arrays import Array
 from assay.data.dataset import as_word, fingerprint
+from assay.engine import departures
 from assay.engine.model import Model
 from assay.engine.options import Choice, Detector, Fraction, as_written
 from assay.engine.registry import step
@@ -27,7 +28,6 @@ from assay.text import count, percent
 from assay.yaml_files import name_and_options
 
 ISOLATION_FOREST = as_written("IsolationForest")
-USUAL_SHARE = 0.05
 FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD, MOST_IMAGES = 10, 100, 3, 12
 
 
@@ -40,9 +40,11 @@ def _unfitted(model: Choice, share: float | None) -> Any:
         raise Mistake(f"`share` cannot be given to {model.name}: {why}.", at=("share",))
     if share and share > 0.5:
         raise Mistake("More than half of the rows cannot be unusual. Lower it.", at=("share",))
-    if option and option not in written:
-        detector.set_params(**{option: share or USUAL_SHARE})
-    return detector.set_params(novelty=True) if "novelty" in options else detector
+    if option and share:
+        departures.set_params(detector, "It is the step's `share`.", **{option: share})
+    if "novelty" in options:
+        departures.set_params(detector, "It can then score new rows too.", novelty=True)
+    return detector
 
 
 def _check(state: State, *, model: Choice, share: float | None) -> None:
@@ -62,8 +64,8 @@ def outliers(
     Args:
         model: Any outlier detector, such as IsolationForest, LocalOutlierFactor, OneClassSVM or
             EllipticEnvelope. `predict` applies it to new rows.
-        share: Of the rows, how many to call unusual; 0.05 by default. It changes no row's rank,
-            but for the SVMs, whose `nu` it is.
+        share: Of the rows, how many to call unusual; by default the model decides. It changes no
+            row's rank, but for the SVMs, whose `nu` it is.
     """
     detector = _unfitted(model, share)
     prepared, space = _points.prepared(state, detector)
@@ -168,7 +170,7 @@ def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
         metrics={"unusual": called},
         answer=answer,
         findings=findings,
-        notes=["How many rows are called unusual is set by `share`, not found in the data."],
+        notes=["How many rows are called unusual is a setting, not a finding: `share` sets it."],
         tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
         plots=plots,
     )

@@ -51,8 +51,6 @@ def reduce(
             projection is only shown, on a sample where there are too many rows for it.
     """
     projection = model.estimator
-    if model.name == "MDS" and projection.init == "warn":
-        projection.set_params(init="classical_mds")  # scikit-learn's coming default
     _check_input(state, model, columns)
     if recipe.needs_target(projection):
         _check_target(state, model)

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from assay import scores
-from assay.engine import estimators, recipe, unpenalised
+from assay.engine import departures, estimators, recipe, unpenalised
 from assay.engine.fitting import fitted_copy, prepare
 from assay.engine.options import Count, NumberFeatures, Predictor
 from assay.engine.recipe import Stage
@@ -162,8 +162,9 @@ def _embedded(state: State, estimator: Any, k: int | None) -> Any:
     is_scaled = any(type(stage.parts[0][0]).__name__.endswith("Scaler") for stage in state.recipe)
     is_linear = type(estimator).__module__.startswith(("sklearn.linear_model", "sklearn.svm"))
     if is_linear and not is_scaled and not any(stage.sparse for stage in state.recipe):
-        # Raw coefficients would rank the columns by their units.
-        estimator = Pipeline([("scale", StandardScaler()), ("model", estimator)])
+        reason = "Raw coefficients would rank the columns by their units."
+        scaler = departures.added_before(estimator, StandardScaler(), reason)
+        estimator = Pipeline([("scale", scaler), ("model", estimator)])
     elif not is_linear:
         estimator = unpenalised.alone(state, estimator)
     getter = "auto"

@@ -1,6 +1,5 @@
 """Steps that learn from data. They only add to the recipe; whoever fits a model fits them too."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array, get_tags
 
 from assay.data.dataset import columns_of
+from assay.engine import departures
 from assay.engine.options import Features, NumberFeatures, Transformer
 from assay.engine.recipe import Stage, Trace
 from assay.engine.registry import step
@@ -203,9 +203,7 @@ def encode(
         taken = before[columns] if columns else before.select_dtypes(exclude="number")
         return np.logical_or.reduce([~taken[name].duplicated().to_numpy() for name in taken])
 
-    stage = _encoding(state, encoder, columns)
-    stage = replace(stage, pairs=method != "ordinal" and not stage.sparse)
-    return add_stage(state, stage, show, telling=first_of_each)
+    return add_stage(state, _encoding(state, encoder, columns), show, telling=first_of_each)
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
@@ -256,6 +254,8 @@ def _vectorising(state: State, vectorizer: Any, columns: list[str] | None) -> St
             f"{type(vectorizer).__name__} takes text, and no feature holds any. A column of few "
             "different values is read as categories: name it in `columns`."
         )
+    used = "each text column in turn, by TextColumn"
+    departures.record(vectorizer, "input", used, "unchanged", "A missing text counts as empty.")
     options = vectorizer.get_params()
     each = options.get("max_features") or options.get("n_features")
     return Stage(
@@ -277,8 +277,10 @@ def _for_task(state: State, encoder: Any) -> Any:
     if state.target is None:
         raise Mistake("TargetEncoder needs a target: add `target: COLUMN` at the top.")
     if state.task == "regression" and encoder.target_type == "auto":
-        encoder.set_params(target_type="continuous")
+        reason = "The task is regression, and `auto` would take whole numbers for classes."
+        departures.set_params(encoder, reason, target_type="continuous")
     if isinstance(encoder.cv, int) and not state.split_by:
         folds = KFold if encoder.target_type == "continuous" else StratifiedKFold
-        encoder.set_params(cv=folds(encoder.cv, shuffle=True, random_state=state.seed))
+        seeded = folds(encoder.cv, shuffle=True, random_state=state.seed)
+        departures.set_params(encoder, "Its folds are then the same in every run.", cv=seeded)
     return encoder

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from assay.engine import departures, inner_splits
 from assay.engine.model import Model
 from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
@@ -62,7 +63,8 @@ def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> 
         from sklearn.linear_model import RidgeCV
 
         if getattr(estimator, "final_estimator", "") is None:  # it would show no `predict` yet
-            estimator = clone(estimator).set_params(final_estimator=RidgeCV())
+            reason = "It is the default, which TransformedTargetRegressor needs written out."
+            estimator = departures.set_params(clone(estimator), reason, final_estimator=RidgeCV())
         there, back = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}[target_transform]
         estimator = TransformedTargetRegressor(
             estimator, func=there, inverse_func=back, check_inverse=False
@@ -75,7 +77,7 @@ def fit_and_report(state: State, model: Model) -> Result:
     model = model.fitted(state)
     state = state.replace(model=model, given=state.given - {"clusters"})
     learned = len(state.y_train)
-    notes = [f"Fitted {model.name} on {count(learned, 'row')}."]
+    notes = [f"Fitted {model.name} on {rows_fitted(state, model)}."]
     if without := len(state.replace(table=state.table[[state.target]]).train) - learned:
         notes.append(f"Left out {count(without, 'row')} with no {state.target}.")
     cautions = diagnostics.leakage(state) + _coefficients.stopped_short(state, model)
@@ -93,6 +95,17 @@ def fit_and_report(state: State, model: Model) -> Result:
 
         parts.append(_blend_report.members(state, model))
     return Result.merge(*parts)
+
+
+def rows_fitted(state: State, model: Model) -> str:
+    """Such as "60 rows, with 40 more held out as a validation set"."""
+    rows = len(state.y_train)
+    learner = getattr(model.estimator, "regressor_", model.estimator)
+    if held_out := inner_splits.validation_rows(learner, rows):
+        return (
+            f"{count(rows - held_out, 'row')}, with {held_out:,} more held out as a validation set"
+        )
+    return count(rows, "row")
 
 
 def _line(state: State, model: Model) -> list[Plot]:

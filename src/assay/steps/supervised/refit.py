@@ -4,6 +4,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.steps.supervised.fit import rows_fitted
 from assay.text import count
 
 
@@ -25,8 +26,10 @@ def refit(state: State) -> Result:
         model = model if scored.threshold is None else model.with_threshold(scored.threshold)
     state = state.replace(test=None)
     rows = len(state.y_train)
+    model = model.fitted(state)
     return Result(
-        state.replace(model=model.fitted(state)),
+        state.replace(model=model),
+        notes=[f"Fitted {model.name} on {rows_fitted(state, model)}."],
         metrics={"rows": rows},
         findings=[
             f"The saved {model.name} was fitted again on all {count(rows, 'row')}. The scores are "

@@ -21,6 +21,7 @@ from assay.engine.fitting import Stages, fitted_copy, fitted_stages, prepare
 from assay.engine.labels import Label
 from assay.engine.state import State
 from assay.engine.units import Units
+from assay.engine.withheld import withheld_columns
 from assay.errors import Mistake, blaming
 from assay.estimators.cluster import Renumbered
 from assay.estimators.preprocessing import is_layout
@@ -243,7 +244,8 @@ def check_suits(state: State, estimator: Any) -> None:
     if task not in unsupervised and state.task not in (task, None):
         raise Mistake(f"{name} is for {task}, but predicting {state.target!r} is {state.task}.")
     if not state.features and state.data.images is None:
-        raise Mistake(f"{name} has nothing to learn from: no column is left as a feature.")
+        message = f"{name} has nothing to learn from: no column is left as a feature."
+        raise Mistake(message + withheld_columns(state))
     for stage in state.recipe if task != "clustering" else ():
         if is_layout(part := stage.parts[0][0]):
             raise Mistake(

@@ -94,3 +94,8 @@ def test_verify_counts_the_rows_that_were_used(run, assay, table, step):
     (line,) = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
     used = (table["y"] > table["x"]).sum()
     assert line["data"] == f"rows.csv, {used} rows (from 60 in the data)"
+
+
+def test_a_model_with_no_features_is_told_which_columns_are_withheld(mistakes):
+    steps = [derive(made="y / z"), {"drop": {"columns": ["x", "day"]}}, {"fit": {"model": "Ridge"}}]
+    assert "keep: {columns: [y]}" in mistakes(experiment(*steps, target="made"))

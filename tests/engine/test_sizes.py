@@ -51,3 +51,24 @@ def test_the_width_is_what_scikit_learn_makes(steps):
     pipeline = estimators.build({"Pipeline": {"steps": steps}}, 0)
     made = pipeline.fit_transform(np.random.default_rng(0).random((30, 5)), np.arange(30) % 2)
     assert sizes.refuse_too_wide(pipeline, 30, 5) == made.shape[1]
+
+
+HUGE = "{Pipeline: {steps: [PolynomialFeatures: {degree: 9}, Ridge]}}"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        f"fit: {{model: {HUGE}}}",
+        f"fit: {{model: {{BaggingRegressor: {{estimator: {HUGE}}}}}}}",
+        f"cross_validate: {{model: {{VotingRegressor: {{estimators: [Ridge, {HUGE}]}}}}}}",
+        "transform: {model: {Pipeline: {steps: [PolynomialFeatures, PolynomialFeatures]}}}",
+        "transform: {model: {FeatureUnion: {transformer_list: [PolynomialFeatures: {degree: 9}]}}}",
+        f"outliers: {{model: {HUGE.replace('Ridge', 'IsolationForest')}}}",
+        f"cluster: {{model: {HUGE.replace('Ridge', 'KMeans')}}}",
+    ],
+)
+def test_a_nested_transformer_is_held_to_the_limit(assay, write, step):
+    file = write("a.yaml", f"data: {{make_regression: {{}}}}\ntarget: y\nsteps: [{step}]")
+    told = assay("run", file)
+    assert "PolynomialFeatures would make" in " ".join((told.out + told.err).split())

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from assay.arrays import Array
 from assay.engine import departures, inner_splits, parallel, plugins, traits
+from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
 from assay.engine.units import Units
 
@@ -62,6 +63,7 @@ def prepare(
 
 def fitted_copy(estimator: Any, inputs: Any, y: Array, units: Units | None = None) -> Any:
     """With `units`, any split that it makes of these rows keeps them whole."""
+    refuse_too_wide(estimator, len(y), np.shape(inputs)[1])
     if isinstance(estimator, Pipeline):
         stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, units)
         name, last = estimator.steps[-1]

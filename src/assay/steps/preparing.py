@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import comb
 from typing import Any
 
 import pandas as pd
@@ -12,7 +11,7 @@ from assay.engine import departures, recipe
 from assay.engine.fitting import fitted_stages, prepare
 from assay.engine.recipe import Stage
 from assay.engine.result import Result
-from assay.engine.sizes import refuse_too_large
+from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
 from assay.engine.units import Units
 from assay.errors import blaming
@@ -96,27 +95,4 @@ def _refuse_too_large(stage: Stage, before: Any, rows: int) -> None:
     taken = len(selection) if isinstance(selection, list) else before.shape[1]
     if selection == "numbers" and isinstance(before, pd.DataFrame):
         taken = before.head(0).select_dtypes("number").shape[1]
-    if width := _width_asked(transformer.get_params(deep=False), taken):
-        name = type(transformer).__name__
-        refuse_too_large(
-            rows, width, name, "Ask it for fewer, give it fewer `columns`, or `sample`"
-        )
-
-
-def _width_asked(options: dict[str, Any], taken: int) -> int:
-    """How many columns a transformer's options ask for, or 0 where they do not say."""
-    sizes = {name: size for name, size in options.items() if isinstance(size, int)}
-    if "interaction_only" in options:
-        degree = options["degree"]
-        low, high = (1, degree) if isinstance(degree, int) else degree
-        powers = range(low, min(high, 1000) + 1)
-        if options["interaction_only"]:
-            return sum(comb(taken, power) for power in powers)
-        return sum(comb(taken + power - 1, power) for power in powers if taken)
-    if "n_knots" in sizes:
-        return taken * (sizes["n_knots"] + sizes["degree"] - 1)
-    if "n_bins" in sizes and options.get("encode") != "ordinal":
-        return taken * sizes["n_bins"]
-    if "n_estimators" in sizes and "max_depth" in sizes:  # a column for each leaf
-        return int(sizes["n_estimators"] * 2 ** min(sizes["max_depth"], 30))
-    return sizes.get("n_components", 0)
+    refuse_too_wide(transformer, rows, taken)

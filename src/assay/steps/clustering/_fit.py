@@ -12,6 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 from assay.arrays import Array
 from assay.engine import departures, estimators, parallel, traits
 from assay.engine.options import Choice, as_written
+from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.stats import cluster_metrics
@@ -94,6 +95,7 @@ def fit_each(points: Array, unfitted: list[Any], label: str) -> list[tuple[Any, 
 
 
 def fit(points: Array, unfitted: Any) -> tuple[Any, Array, float]:
+    refuse_too_wide(unfitted, *points.shape)
     estimator = clone(unfitted)
     with blaming(f"{type(estimator).__name__} could not be fitted"):
         if isinstance(estimator, DBSCAN):

@@ -15,6 +15,7 @@ from assay.engine.model import Model
 from assay.engine.options import Choice, Detector, Fraction, as_written
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.plots import clustering as draw
@@ -72,6 +73,7 @@ def outliers(
     # LocalOutlierFactor strips the names from new rows itself, and would then warn of their lack.
     is_named = _points.has_names(space) and not hasattr(detector, "novelty")
     inputs = space if is_named else space.to_numpy()
+    refuse_too_wide(detector, *inputs.shape)
     with blaming(f"{model.name} could not be fitted", "model"):
         detector.fit(inputs)
     # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.

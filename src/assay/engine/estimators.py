@@ -136,7 +136,7 @@ def build(written: Any, seed: int, task: str | None = None) -> Any:
     kind = find(name, task)
     known = options_of(kind)
     allowed = [*known, *_keyword_options(name)]
-    no_penalty = {}
+    no_penalty: dict[str, float] = {}
     if name == "LogisticRegression" and options.get("penalty", "") in (None, "none"):
         options = {option: value for option, value in options.items() if option != "penalty"}
         no_penalty = {"alpha": 0} if "alpha" in known else {"C": math.inf}

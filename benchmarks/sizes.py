@@ -15,7 +15,7 @@ import workspace
 from timing import ASSAY, Timing, heading, row, timed
 
 from assay import locations
-from assay.data.tables import read_table
+from assay.data.readers.tables import read_table
 
 ROOT = Path(__file__).resolve().parents[1]
 READ = "import pandas; rows = pandas.read_csv('{}')"

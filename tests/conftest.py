@@ -13,7 +13,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from assay import api
+import assay as api
 from assay.cli import main
 from assay.config.variants import parse_override
 from assay.engine import painter

@@ -9,7 +9,7 @@ import pytest
 from assay import extras
 from assay.errors import Mistake
 from assay.networks import backend
-from assay.results import files
+from assay.runs import files
 
 
 @pytest.fixture

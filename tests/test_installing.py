@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from assay import api
+import assay as api
 
 ROOT = Path(__file__).parents[1]
 WITHOUT_EXTRAS = """

@@ -5,18 +5,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from assay.api import compare, export, load, predict, run
+    from assay.api import load, run
+    from assay.comparing.api import compare
     from assay.engine.registry import step
     from assay.engine.result import Result, Table, plot
     from assay.engine.state import State
     from assay.errors import Mistake
+    from assay.exporting.api import export
+    from assay.models.model import Model
+    from assay.models.preprocessing import Stage
+    from assay.models.traits import Traits
+    from assay.prediction.api import predict
 
 __version__ = "0.3.0"
 __all__ = [
     "Mistake",
+    "Model",
     "Result",
+    "Stage",
     "State",
     "Table",
+    "Traits",
     "compare",
     "export",
     "load",
@@ -28,7 +37,11 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["Result", "Table", "plot"], "engine.result"),
+    **dict.fromkeys(["load", "run"], "api"),
     "Mistake": "errors",
+    "Model": "models.model",
+    "Stage": "models.preprocessing",
+    "Traits": "models.traits",
     "State": "engine.state",
     "step": "engine.registry",
 }
@@ -41,7 +54,9 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'assay' has no attribute {name!r}")
     _refuse_old_libraries()
-    return getattr(import_module(f"assay.{_HOMES.get(name, 'api')}"), name)
+    if name not in _HOMES:
+        return import_module("assay.index").load("FUNCTIONS", name)
+    return getattr(import_module(f"assay.{_HOMES[name]}"), name)
 
 
 def _refuse_old_libraries() -> None:

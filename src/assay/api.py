@@ -3,26 +3,23 @@
 import gc
 import hashlib
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assay import locations, yaml_files
-from assay.commands import run as command
-from assay.commands.running import Options
 from assay.config import variants
 from assay.engine import plugins
 from assay.errors import Mistake
-from assay.results import files, history, sweep
-from assay.results.run import Run
-from assay.results.sweep import Sweep
+from assay.runs import commands as command
+from assay.runs import files, history, sweep
+from assay.runs.run import Run
+from assay.runs.running import Options
+from assay.runs.sweep import Sweep
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from assay.results.comparison import Comparison
 
 
 def run(
@@ -65,56 +62,6 @@ def run(
 def load(run: str | Path, *, out: str | Path = locations.OUTPUTS) -> Run | Sweep:
     """A run or a sweep by its folder, or an experiment's latest by its name."""
     return sweep.load(history.find(run, Path(out)))
-
-
-def compare(
-    *runs: str | Path | Run | Sweep, rank_by: str | None = None, out: str | Path = locations.OUTPUTS
-) -> "Comparison":
-    """The settings that differ, the metrics and the verdicts, as `assay compare` gives them."""
-    from assay.commands.compare import compare
-
-    return compare(runs, Path(out), rank_by)
-
-
-def predict(
-    run: str | Path | Run,
-    data: "pd.DataFrame | str | Path",
-    overrides: Mapping[str, Any] | None = None,
-    *,
-    ahead: int = 0,
-    why: bool = False,
-) -> "pd.DataFrame":
-    """The rows with their predictions, as `assay predict` gives them. Its cautions are warnings.
-
-    Args:
-        overrides: Options of reading by address, such as `{"data.header": False}`.
-        ahead: How many future periods to add.
-        why: Whether to add each row's main reasons.
-    """
-    from assay.commands.predict import predictions
-
-    plugins.load_all()
-    found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
-    made = predictions(found, data, (overrides or {}).items(), ahead=ahead, why=why)
-    for caution in dict.fromkeys(made.cautions):
-        warnings.warn(caution, stacklevel=2)
-    return made.frame()
-
-
-def export(run: str | Path | Run, file: str | Path, *, data: str | Path | None = None) -> Path:
-    """Write a run as a .py script or an .ipynb notebook, as `assay export` does.
-
-    Args:
-        data: The run's data, or a folder that holds it, if it has moved.
-    """
-    from assay.commands.export import export
-
-    plugins.load_all()
-    found = run if isinstance(run, Run | Sweep) else load(run)
-    done = export(found, Path(file), None if data is None else Path(data))
-    for caution in done.cautions:
-        warnings.warn(caution, stacklevel=2)
-    return done.file
 
 
 @contextmanager

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from assay import api
-from assay.results import comparison_figures, evidence, verdicts
-from assay.results.comparison import Comparison
+import assay as api
+from assay.comparing import comparison_figures, evidence, verdicts
+from assay.comparing.comparison import Comparison
 
 CANCER = (
     "data: breast_cancer\nsteps: [{split: {test: 0.5}}, {fit: {model: GaussianNB}}, evaluate]\n"

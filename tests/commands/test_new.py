@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from yamlcore import CoreLoader
 
-from assay.commands import new
+from assay.starter import new
 
 WILD = {
     "titanic.csv": "Survived",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from assay.results import files
+from assay.runs import files
 
 TABLE = "shop,x,y\n" + "".join(f"s{n % 2},{n},{2 * n + n % 5}\n" for n in range(40))
 EXPERIMENT = """

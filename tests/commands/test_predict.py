@@ -13,9 +13,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import all_estimators
 
-from assay import api
-from assay.engine import estimators, model, model_store, traits, trusted
+import assay as api
 from assay.errors import Mistake
+from assay.models import estimators, model, traits
+from assay.models.saving import model_store, trusted
 
 SHOP = """
 data: {path: shop.csv, missing: [-1]}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from assay import api
-from assay.commands.sweep_worker import Work
+import assay as api
+from assay.comparing.sweeps.sweep_worker import Work
 
 SWEEP = """
 data: wine
@@ -86,7 +86,7 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch
 def test_processes_give_the_same_bytes_and_the_cache_serves_a_second_sweep(
     run, monkeypatch, seconds
 ):
-    monkeypatch.setattr("assay.commands.sweep.MOST_SECONDS_HERE", seconds)
+    monkeypatch.setattr("assay.comparing.sweeps.running.MOST_SECONDS_HERE", seconds)
     alone, side_by_side, again = run(SWEEP), run(SWEEP, jobs=2, cache=True), run(SWEEP, cache=True)
     metrics = [
         [one.file("metrics.json").read_bytes() for one in s.runs]
@@ -156,6 +156,6 @@ def test_a_figure_that_fails_before_the_workers_take_over_spoils_only_its_varian
         return drawing
 
     monkeypatch.setattr("assay.engine.painter.start", lambda jobs: fail)
-    monkeypatch.setattr("assay.commands.sweep.MOST_SECONDS_HERE", 0)
+    monkeypatch.setattr("assay.comparing.sweeps.running.MOST_SECONDS_HERE", 0)
     sweep = run("kmeans_iris", "choose_k.max_k=3", "sweep.cluster.k=[2,3,4]", jobs=2)
     assert [one.status for one in sweep.runs] == ["failed", "done", "done"]

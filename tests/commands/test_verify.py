@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from assay.commands import verify_hand_ins
-from assay.results import report
-from assay.results.run import Run
+from assay.marking import hand_ins
+from assay.runs import report
+from assay.runs.run import Run
 
 LINE = "data: mine/line.csv\ntarget: y\nsteps: [split, {fit: {model: Ridge}}, evaluate]\n"
 TABLE = "x,y\n" + "".join(f"{n},{2 * n + n % 5}\n" for n in range(40))
@@ -212,7 +212,7 @@ def test_links_that_loop_stop_no_marking(hand_in, verified, write):
 
 
 def test_the_zips_in_a_zip_share_its_limit(verified, monkeypatch):
-    monkeypatch.setattr(verify_hand_ins, "MOST_GIGABYTES", 0.001)
+    monkeypatch.setattr(hand_ins, "MOST_GIGABYTES", 0.001)
     Path("hand-ins").mkdir()
     for name in ("a.zip", "b.zip"):
         with zipfile.ZipFile(f"hand-ins/{name}", "w", zipfile.ZIP_DEFLATED) as archive:

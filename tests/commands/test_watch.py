@@ -1,8 +1,8 @@
 import pytest
 
-from assay.commands.running import Options
-from assay.commands.watch import watch
 from assay.errors import Mistake
+from assay.runs.running import Options
+from assay.runs.watch import watch
 
 LINE = "data: mine/line.csv\ntarget: y\nsteps: [{fit: {model: LinearRegression}}]\n"
 TABLE = "x,y\n1,2\n2,4\n3,6\n"

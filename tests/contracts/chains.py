@@ -10,15 +10,15 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 import numpy as np
 import pandas as pd
 
-from assay import api
+import assay as api
 from assay.config import variants
 from assay.config.planning import Job
 from assay.engine import options, registry
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
+from assay.index import modules
 from assay.signatures import REQUIRED, parameters
-from assay.steps import INDEX
 
 ROWS, TEST_ROWS = 60, 15
 NUMBERS, WORDS = ["a", "b", "count"], ["colour", "shop"]
@@ -169,7 +169,7 @@ def example(name, with_a_model=False):
 
 def chain(top, draw, length):
     """Steps at random, each kept if `check` takes it, but for a last one now and then."""
-    names = [name for name in INDEX if "images" not in registry.get(name).needs]
+    names = [name for name in modules("STEPS") if "images" not in registry.get(name).needs]
     by_role = [
         [name for name in names if registry.get(name).role in roles]
         for roles in (("rows", "columns"), ("split",), ("recipe",), ("fit", "look"))

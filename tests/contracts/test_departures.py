@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.model_selection import StratifiedGroupKFold, TimeSeriesSplit
 from sklearn.neural_network import MLPClassifier
 
-from assay import api
-from assay.engine import estimators
-from assay.engine.model import task_of
-from assay.estimators import BOOSTERS
+import assay as api
+from assay.models import estimators
+from assay.models.estimators import BOOSTERS
+from assay.models.model import task_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -6,11 +6,12 @@ import chains
 import pandas as pd
 import pytest
 
-from assay.engine import registry, traits
+from assay.engine import registry
+from assay.index import modules
+from assay.models import traits
 from assay.signatures import parameters
-from assay.steps import INDEX
 
-STEPS = {name: registry.get(name) for name in INDEX}
+STEPS = {name: registry.get(name) for name in modules("STEPS")}
 AFTER_THE_SPLIT = [name for name, step in STEPS.items() if step.role in ("recipe", "fit", "look")]
 SEE_TEST_ROWS = {"evaluate", "refit"}
 # Unless told a time, these take the order of the rows as meaning something.

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.config.variants import parse_override
-from assay.data import columns, rows
-from assay.data.decoding import as_utf8
 from assay.data.new_rows import read_like
-from assay.data.tables import read_table
+from assay.data.readers import columns, rows
+from assay.data.readers.decoding import as_utf8
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from assay.data import dates, limits, writing
-from assay.data.tables import from_frame, read_table
+from assay.data.readers.tables import from_frame, read_table
 from assay.errors import Mistake
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from assay import yaml_files
 from assay.data.dataset import fingerprint
-from assay.data.tables import read_table
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))

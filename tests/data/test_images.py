@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from assay.data import pictures
-from assay.data.images import read_folder, read_npz
 from assay.data.loading import load
-from assay.data.pictures import read_images
+from assay.data.readers import pictures
+from assay.data.readers.images import read_folder, read_npz
+from assay.data.readers.pictures import read_images
 from assay.errors import Mistake
 
 FOLDER = Path("pictures")

@@ -16,7 +16,7 @@ import scipy.io.arff
 import assay
 from assay.data import limits, sources, writing
 from assay.data.dataset import fingerprint
-from assay.data.tables import read_table
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 SCIPY_FILES = Path(scipy.io.arff.__file__).parent / "tests" / "data"

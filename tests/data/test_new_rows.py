@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from assay.data import writing
 from assay.data.loading import load
 from assay.data.new_rows import read_like
-from assay.data.tables import read_table
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 from assay.spreadsheets import unescape
 

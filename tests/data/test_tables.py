@@ -13,7 +13,7 @@ import pytest
 from assay.data import limits
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates
-from assay.data.tables import from_columns, from_frame, read_table
+from assay.data.readers.tables import from_columns, from_frame, read_table
 from assay.errors import Mistake
 
 HEADER = "name,day,amount,rate\n"

@@ -10,8 +10,8 @@ from sklearn.datasets import load_diabetes, load_iris
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_score
 
-from assay import api
-from assay.estimators.preprocessing import PlainNames
+import assay as api
+from assay.models.transformers import PlainNames
 
 LIBRARIES = {"LGBM": "lightgbm", "XGB": "xgboost", "CatBoost": "catboost"}
 QUIET = {"LGBM": {"verbose": -1}, "XGB": {}, "CatBoost": {"verbose": 0, "train_dir": "own"}}
@@ -62,7 +62,7 @@ def test_options_that_name_columns_work_in_folds_and_in_the_saved_model(run):
 
 
 def test_a_model_that_will_not_load_is_told_when_it_is_saved(run, monkeypatch):
-    monkeypatch.setattr("assay.engine.trusted.TYPES", frozenset())
+    monkeypatch.setattr("assay.models.saving.trusted.TYPES", frozenset())
     done = run("data: iris\nsteps: [fit: {model: DecisionTreeClassifier}]")
     assert any("`assay predict` will not be able" in caution for caution in done.cautions)
 

@@ -11,9 +11,11 @@ import pytest
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_info
 
-from assay.data import columns, limits, threads
-from assay.engine import estimators, parallel, traits
-from assay.estimators import blend
+from assay.data import limits
+from assay.data.readers import columns
+from assay.engine import parallel
+from assay.models import estimators, threads, traits
+from assay.starter import blend
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(1200, 6)).round(1)  # rounded, so that neighbours and splits tie
@@ -23,8 +25,8 @@ THREADED = [name for name, one in traits.TRAITS.items() if one.fits_on or one.pr
 
 @pytest.fixture
 def small_is_large(monkeypatch):
-    monkeypatch.setattr(parallel, "FEWEST_ROWS_FOR_THREADS", 0)
-    monkeypatch.setattr(parallel, "FEWEST_ROWS_IN_A_PART", 100)
+    monkeypatch.setattr(threads, "FEWEST_ROWS_FOR_THREADS", 0)
+    monkeypatch.setattr(threads, "FEWEST_ROWS_IN_A_PART", 100)
     monkeypatch.setattr(blend, "MOST_ROWS", 1000)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # or scikit-learn takes no more than the machine has
 
@@ -42,10 +44,10 @@ def test_what_is_given_threads_gives_the_same_digits_on_any_number(name, small_i
         model.set_params(**{key: quick[key] for key in quick.keys() & model.get_params().keys()})
         y = Y > 0 if name.endswith(("Classifier", "SVC")) else Y
         with parallel.using(jobs), parallel.one_thread():
-            with parallel.threads_for(model, len(X)):
+            with threads.threads_for(model, len(X)):
                 model.fit(X, y)
             predict = getattr(model, "predict_proba", model.predict)
-            return model.get_params(), np.concatenate(parallel.in_parts(model, predict, X)), predict
+            return model.get_params(), np.concatenate(threads.in_parts(model, predict, X)), predict
 
     (options, one, predict), (same_options, several, _) = outcome(1), outcome(3)
     assert options == same_options and np.array_equal(one, several)
@@ -69,9 +71,9 @@ def test_a_lone_fit_has_the_cores_and_gives_them_back(small_is_large):
         estimators.build(name, 0) for name in ("HistGradientBoostingRegressor", "LGBMRegressor")
     )
     with parallel.using(3), parallel.one_thread():
-        with parallel.threads_for(boosting, 1), parallel.threads_for(light, 1):
+        with threads.threads_for(boosting, 1), threads.threads_for(light, 1):
             assert (openmp_threads(), light.n_jobs) == ({3}, 3)
-        with parallel.threads_for(KMeans(), 1):
+        with threads.threads_for(KMeans(), 1):
             assert (openmp_threads(), light.n_jobs) == ({1}, 1)
 
 
@@ -104,13 +106,13 @@ def test_tasks_that_would_not_fit_in_memory_together_take_turns_with_more_thread
 
 
 def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_large, monkeypatch):
-    had, threads_for = {}, parallel.threads_for
+    had, threads_for = {}, threads.threads_for
 
     def noting(estimator, rows):
         had.setdefault(type(estimator).__name__, []).append(parallel.threads())
         return threads_for(estimator, rows)
 
-    monkeypatch.setattr(parallel, "threads_for", noting)
+    monkeypatch.setattr(threads, "threads_for", noting)
     models = ["GaussianNB", {"ExtraTreesClassifier": {"n_estimators": 5}}, "RidgeClassifier"]
     written = {"data": "wine", "steps": [{"compare_models": {"models": models}}]}
     several = run(written, jobs=10)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from assay import api, locations
+import assay as api
+from assay import locations
 
 ARCHITECTURE = (locations.PACKAGE.parents[1] / "docs" / "architecture.md").read_text("utf-8")
 (SPREAD,) = re.findall(r"```python\n(.*?)```", ARCHITECTURE, re.DOTALL)
@@ -48,9 +49,9 @@ def test_the_documented_step_runs_from_a_topic_folder_once_it_is_in_the_index(wr
     package = Path(shutil.copytree(locations.PACKAGE, "copy/src/assay"))
     shutil.copytree(locations.CONFIGS, "copy/configs")
     write(package / "steps/exploration/spread.py", SPREAD)
-    (line,) = re.findall(r"`(\"exploration.spread.*?)`", ARCHITECTURE)
-    index = package / "steps/__init__.py"
-    index.write_text(index.read_text().replace("_BY_MODULE = {", "_BY_MODULE = {" + line))
+    (line,) = re.findall(r"`(\"spread.*?)`", ARCHITECTURE)
+    manifest = package / "steps/exploration/manifest.py"
+    manifest.write_text(manifest.read_text().replace("STEPS = {", "STEPS = {" + line))
     done = python("-m", "assay", "run", write("a.yaml", EXPERIMENT), PYTHONPATH="copy/src")
     assert api.load(done.folder).metrics["spread"]["range"] == pytest.approx(6.9 - 1.0)
 
@@ -60,7 +61,7 @@ def test_a_plugin_adds_to_the_recipe_by_the_documented_names(write, python):
         from sklearn.preprocessing import MaxAbsScaler
 
         import assay
-        from assay.engine.recipe import Stage
+        from assay.models.preprocessing import Stage
         from assay.steps.preparing import add_stage
 
         @assay.step("recipe")

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from assay.data import builtin
-from assay.engine import estimators, sizes
+from assay.data.readers import builtin
 from assay.errors import Mistake
+from assay.models import estimators, sizes
 
 
 @pytest.mark.parametrize(

@@ -2,51 +2,40 @@
 
 import pkgutil
 from importlib import import_module
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
 
-from assay import api, estimators, steps
-from assay.engine import registry, traits
-from assay.engine.estimators import every
+import assay as api
+from assay import index
+from assay.engine import registry
+from assay.models import traits
+from assay.models.estimators import BOOSTERS, every
 
 
-def modules_of(package):
-    found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-    return [import_module(one.name) for one in found if not one.name.endswith("xgboost")]
+def every_module():
+    found = pkgutil.walk_packages(api.__path__, "assay.")
+    return [import_module(one.name) for one in found if not one.name.endswith(("xgboost", "__"))]
 
 
 def test_the_index_of_steps_is_whole():
-    modules_of(steps)
+    every_module()
     defined = {name: registry.get(name).function.__module__ for name in registry.names()}
-    assert {name: one for name, one in defined.items() if one.startswith("assay.")} == steps.INDEX
+    ours = {name: module for name, module in defined.items() if module.startswith("assay.")}
+    assert ours == index.modules("STEPS")
 
 
-def test_the_index_of_estimators_is_whole():
-    defined = {
-        name: module.__name__
-        for module in [*modules_of(estimators), import_module("assay.networks.estimators")]
-        for name, found in vars(module).items()
-        if isinstance(found, type) and found.__module__ == module.__name__
-        if hasattr(found, "fit") and not name.startswith(("_", "Base"))
-    }
-    parts_of_a_pipeline = {
-        "BlendColumns",
-        "BlendMember",
-        "CategoryCodes",
-        "PlainNames",
-        "Renumbered",
-        "TextColumn",
-    }
-    assert {
-        name: defined[name] for name in defined.keys() - parts_of_a_pipeline
-    } == estimators.INDEX
+def test_every_name_in_the_index_is_defined():
+    for kind in set(get_args(index.Kind)) - {"TRAITS"}:
+        for name, module in index.entries(kind):
+            assert module.endswith("xgboost") or hasattr(import_module(module), name)
 
 
 def test_every_trait_belongs_to_an_estimator():
-    assert traits.TRAITS.keys() <= every().keys() | estimators.BOOSTERS.keys()
+    assert {*traits.TRAITS, *index.modules("TRAITS")} <= {*every(), *BOOSTERS}
 
 
 @pytest.mark.parametrize(

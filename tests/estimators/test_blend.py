@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from assay.estimators.blend import BlendClassifier, BlendRegressor, _weights
+from assay.starter.blend import BlendClassifier, BlendRegressor, _weights
 
 QUICK = ["boosting", "linear"]
 

@@ -7,10 +7,10 @@ from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.estimators.cluster import DivisiveClustering, FuzzyCMeans
-from assay.estimators.preprocessing import MeanDeviationScaler
-from assay.stats import cluster_metrics
-from assay.stats.cluster_metrics import hopkins, tendency
+from assay.models.transformers import MeanDeviationScaler
+from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering.cluster_metrics import hopkins, tendency
+from assay.steps.clustering.clusterers import DivisiveClustering, FuzzyCMeans
 
 
 @pytest.mark.parametrize("kind", [FuzzyCMeans, DivisiveClustering, MeanDeviationScaler])

@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.optimize import curve_fit
 from sklearn.utils.estimator_checks import check_estimator
 
+from assay.course.statistics.curve import CurveRegressor
 from assay.errors import Mistake
-from assay.estimators.curve import CurveRegressor
 
 YEARS, TENS = np.arange(2000.0, 2011), np.linspace(0.5, 20, 40)
 

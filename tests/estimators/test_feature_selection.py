@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.estimators.feature_selection import FilterSelector, SubsetSearch
+from assay.steps.preprocessing.selectors import FilterSelector, SubsetSearch
 
 SWITCHES = np.array(list(product([0, 1], repeat=4)) * 10)
 

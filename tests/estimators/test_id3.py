@@ -8,7 +8,7 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.estimators.id3 import ID3Classifier, count_leaves
+from assay.course.trees.id3 import ID3Classifier, count_leaves
 
 
 def test_it_is_an_ordinary_estimator():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.estimators.image import FaceCropper, HOGFeatures, find_faces
+from assay.course.faces.transformers import FaceCropper, HOGFeatures, find_faces
 from assay.stats.distances import error_rates, nearest_of_each
 
 skimage = pytest.importorskip("skimage")

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.estimators.linear import DivergenceError, GradientDescentRegressor, PerceptronRule
-from assay.estimators.sigmoid_network import SigmoidNetwork
+from assay.course.neurons.linear import DivergenceError, GradientDescentRegressor, PerceptronRule
+from assay.course.neurons.sigmoid_network import SigmoidNetwork
 
 SEEDS = st.integers(0, 10_000)
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assay import api, scores
+import assay as api
+from assay import scores
 
 matplotlib.use("agg")
 

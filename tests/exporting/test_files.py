@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay import api
+import assay as api
 from assay.exporting.layout import literal, wrapped
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -10,10 +10,10 @@ from PIL import Image
 from sklearn.datasets import load_digits
 from sklearn.metrics import silhouette_samples
 
-from assay.commands.new import create
 from assay.errors import Mistake
 from assay.exporting import clustering, printed
 from assay.exporting.walk import WRITERS
+from assay.starter.new import create
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 HEADLINES = {

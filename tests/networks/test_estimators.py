@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 from sklearn.base import clone, is_classifier
 
-from assay import checkpoints, progress
+from assay import progress
+from assay.engine import checkpoints
 from assay.errors import Mistake
 from assay.networks import backend, batches, optimizers, passes, training
 from assay.networks.estimators import KerasClassifier, KerasRegressor

@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 from scipy.signal import correlate2d
 
-from assay import api
-from assay.commands import sweep
+import assay as api
+from assay.comparing.sweeps import running
 from assay.networks.backend import load_keras
 from assay.networks.training import Fitting
 
@@ -187,9 +187,9 @@ def test_a_pair_in_round_brackets_is_told_its_form(mistakes):
 
 
 def test_a_sweep_trains_one_network_at_a_time_in_this_process(run, monkeypatch):
-    monkeypatch.setattr(sweep, "MOST_SECONDS_HERE", 0)
-    monkeypatch.setattr(sweep, "MOST_BYTES_HERE", 0)
-    monkeypatch.setattr(sweep.painter, "start", lambda jobs: sweep.painter.here)
+    monkeypatch.setattr(running, "MOST_SECONDS_HERE", 0)
+    monkeypatch.setattr(running, "MOST_BYTES_HERE", 0)
+    monkeypatch.setattr(running.painter, "start", lambda jobs: running.painter.here)
     trained, train = [], Fitting.run
     monkeypatch.setattr(Fitting, "run", lambda self: trained.append(self.seed) or train(self))
     model = {"KerasClassifier": {"layers": [], "epochs": 1}}

@@ -9,11 +9,13 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from assay.engine import registry
+from assay.index import modules
 from assay.plots import _panels
-from assay.steps import INDEX
 
 NEEDED = {"hidden_markov": "hmmlearn", "inside_network": "keras"}
-SHOWING = [name for name in INDEX if registry.get(name).role in ("recipe", "fit", "look")]
+SHOWING = [
+    name for name in modules("STEPS") if registry.get(name).role in ("recipe", "fit", "look")
+]
 # These reach figures that no step draws with its defaults.
 SHIPPED = """kmeans_by_hand mixture_blobs dendrograms_wine dbscan_moons density_proportion
     hypothesis_tests_mpg associations_mpg fisher_iris plot_iris outliers_tumours""".split()  # noqa: SIM905

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from assay.plots import exploration, theme
+from assay.plots import theme
+from assay.steps.exploration import plots
 
 SMALL = """
     data: iris
@@ -45,7 +46,7 @@ def test_a_file_is_the_same_whenever_it_is_drawn(monkeypatch, form):
     def rendered(seconds):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", seconds)
         bars = {"a": 1, "b": 2}
-        draw = lambda figure: exploration.ranked(figure, bars, "size", "{}")  # noqa: E731
+        draw = lambda figure: plots.ranked(figure, bars, "size", "{}")  # noqa: E731
         return theme.render("Bars", draw, theme.Paper(form))
 
     assert rendered("0") == rendered("99999")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from assay import api
+import assay as api
 from assay.errors import Mistake
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

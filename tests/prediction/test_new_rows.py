@@ -9,8 +9,8 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import adjusted_rand_score
 
-from assay import api
-from assay.data.tables import read_table
+import assay as api
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

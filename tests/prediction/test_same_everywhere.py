@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assay import api
+import assay as api
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SHOPS = [f"{n:03}" for n in range(24)]

@@ -9,7 +9,7 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import sync_playwright
 
-from assay import api
+import assay as api
 from assay.cli import main
 
 CHROMIUM = next(

@@ -9,8 +9,10 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 
-from assay.results import index, index_entries, pages
-from assay.results.index_chart import chart
+from assay.comparing.index_page import entries as index_entries
+from assay.comparing.index_page import page as index
+from assay.comparing.index_page.chart import chart
+from assay.runs import pages
 
 OUT = Path("outputs")
 TREE = """

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from assay import api
+import assay as api
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model was saved with")
 FIXTURES = Path(__file__).parent / "fixtures"

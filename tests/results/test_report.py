@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 from PIL import Image
 
-from assay.results import markdown, report
-from assay.results.opening import Opening
-from assay.results.run import Run
+from assay.runs import markdown, report
+from assay.runs.opening import Opening
+from assay.runs.run import Run
 
 UNSPLIT = """
 description: Which class?

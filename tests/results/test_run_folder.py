@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from assay import spreadsheets
 from assay.engine.record import strict_json
 from assay.errors import Mistake
-from assay.results import files, history, report
-from assay.results.run import Run
+from assay.runs import files, history, report
+from assay.runs.run import Run
 from assay.steps.clustering import _fit
 
 QUICK = ("kmeans_iris", "choose_k.max_k=4", "--jobs", 1)

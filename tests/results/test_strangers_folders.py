@@ -21,9 +21,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from assay import api
-from assay.engine import model_store
+import assay as api
 from assay.errors import Mistake
+from assay.models.saving import model_store
 
 ROWS = pd.DataFrame({"x": np.arange(20.0)})
 LINE = """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from assay.results import evidence
+from assay.comparing import evidence
 
 TRIALS = 150
 ALLOWED = stats.binom.ppf(0.99, TRIALS, 0.05) / TRIALS

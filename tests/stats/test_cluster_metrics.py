@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from assay.stats import cluster_metrics
+from assay.steps.clustering import cluster_metrics
 
 
 def test_clusters_are_numbered_by_size_then_by_first_row():

@@ -8,7 +8,7 @@ from scipy import signal, stats
 from sklearn.metrics import adjusted_rand_score
 from statsmodels.stats.contingency_tables import mcnemar
 
-from assay.results import evidence
+from assay.comparing import evidence
 from assay.stats import model_comparison
 
 TRIALS = 1000

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
-from assay.stats import silhouette
-from assay.stats.silhouette import silhouettes
+from assay.steps.clustering import silhouette
+from assay.steps.clustering.silhouette import silhouettes
 
 
 def expected(points, labels):

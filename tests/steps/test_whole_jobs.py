@@ -4,7 +4,7 @@ import pandas as pd
 from pytest import approx
 from sklearn.metrics import r2_score
 
-from assay import api
+import assay as api
 
 
 def test_churn_from_tuning_to_a_ranked_list(run, shared, assay):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from assay import api
+import assay as api
 
 LOGISTIC = {"fit": {"model": "LogisticRegression"}}
 

@@ -8,10 +8,11 @@ import pytest
 import statsmodels.api as sm
 from sklearn.preprocessing import PolynomialFeatures
 
-from assay import api
-from assay.engine import estimators, registry, unpenalised
+import assay as api
+from assay.engine import registry
+from assay.index import modules
+from assay.models import estimators, unpenalised
 from assay.signatures import REQUIRED, parameters
-from assay.steps import INDEX
 
 TOPICS = ("supervised", "model_selection", "inspection", "select_features")
 LINEAR = {"kind": {"LogisticRegression": {"penalty": "none"}}, "price": "LinearRegression"}
@@ -74,7 +75,7 @@ def assert_the_same(target, steps, name):
 
 def _applies(name, target):
     step = registry.get(name)
-    is_ours = any(topic in INDEX[name] for topic in TOPICS) and step.role != "refit"
+    is_ours = any(topic in modules("STEPS")[name] for topic in TOPICS) and step.role != "refit"
     for_classes = name in ("threshold", "boundary")
     suits = target == "kind" if for_classes else target == "price" or not step.check_model
     return is_ours and suits and name != "boundary" and written(name, target)
@@ -82,7 +83,7 @@ def _applies(name, target):
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [(name, target) for name in INDEX for target in LINEAR if _applies(name, target)],
+    [(name, target) for name in modules("STEPS") for target in LINEAR if _applies(name, target)],
 )
 def test_no_step_minds_units_names_or_order(name, target):
     assert_the_same(target, written(name, target), name)

@@ -6,7 +6,7 @@ import pytest
 
 from assay.data.dataset import Dataset
 from assay.engine.state import State
-from assay.validation.leakage import leaking_together
+from assay.models.validation.leakage import leaking_together
 
 
 def together(formula, task="regression"):

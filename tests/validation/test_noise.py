@@ -7,13 +7,14 @@ import statsmodels.api as sm
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from assay import api
-from assay.engine import estimators, registry
-from assay.engine.fitting import fitted_copy
-from assay.engine.model import task_of
-from assay.engine.units import Units
+import assay as api
+from assay.engine import registry
+from assay.index import modules
+from assay.models import estimators
+from assay.models.fitting import fitted_copy
+from assay.models.groups import Groups
+from assay.models.model import task_of
 from assay.signatures import parameters
-from assay.steps import INDEX
 
 SPLITS = {
     "group": {"split": {"group": "unit", "test": 0.4}},
@@ -41,12 +42,14 @@ def run(rows, *steps, **top):
 def _judges_a_model(name):
     step = registry.get(name)
     options = parameters(step.function).keys()
-    is_supervised = any(topic in INDEX[name] for topic in ("supervised", "selection", "inspection"))
+    is_supervised = any(
+        topic in modules("STEPS")[name] for topic in ("supervised", "selection", "inspection")
+    )
     return is_supervised and (step.role == "score" or {"folds", "validation"} & options)
 
 
 @pytest.mark.parametrize("kind", SPLITS)
-@pytest.mark.parametrize("name", [name for name in INDEX if _judges_a_model(name)])
+@pytest.mark.parametrize("name", [name for name in modules("STEPS") if _judges_a_model(name)])
 def test_no_step_finds_skill(name, kind):
     step, tree = registry.get(name), "DecisionTreeClassifier"
     values = {
@@ -95,18 +98,18 @@ def _splitting_inside():
 @pytest.mark.parametrize(("name", "options"), dict(_splitting_inside()).items())
 def test_no_split_inside_a_model_parts_a_unit(name, options, kind, monkeypatch):
     rows = noise(units=30)
-    units = Units(kind, pd.factorize(rows.pop("unit"), sort=True)[0], 0)
+    units = Groups(kind, pd.factorize(rows.pop("unit"), sort=True)[0], 0)
     estimator, seen = estimators.build({name: options}, 0), []
     y = rows.pop("y").to_numpy(float if task_of(estimator) == "regression" else int)
     for method in ("k_fold", "forward", "held_out"):
-        real = getattr(Units, method)
+        real = getattr(Groups, method)
 
         def spy(self, *arguments, real=real):
             made = real(self, *arguments)
             seen.extend(made if isinstance(made, list) else [made])
             return made
 
-        monkeypatch.setattr(Units, method, spy)
+        monkeypatch.setattr(Groups, method, spy)
     fitted = fitted_copy(estimator, rows, y, units)
     assert seen
     for train, test in seen:

@@ -9,24 +9,21 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from assay import _compat
-from assay.cli.arguments import parse
+from assay import _compat, screen
+from assay.cli.arguments import DONE, FAILED, MISTAKE, parse
+from assay.engine import plugins
 from assay.errors import Mistake
 
-DONE, FAILED, MISTAKE = 0, 1, 2
 _PLAIN_SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "~", "→": "->", "±": "+/-", "×": "x"}
 _PLAIN_SIGNS |= {"²": "^2", "•": "*", "·": "-", "…": "...", "★": "*"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    from importlib import import_module
-
     given = parse(arguments)
-    module, _, function = given.handler.partition(":")
     try:
         if hasattr(given, "plugin"):
-            import_module("assay.engine.plugins").load_all(given.plugin)
-        status = getattr(import_module(f"assay.cli.{module}"), function)(given) or DONE
+            plugins.load_all(given.plugin)
+        status = given.handler(given) or DONE
         sys.stdout.flush()
         return status
     except Mistake as mistake:
@@ -42,8 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(message: str, status: int) -> int:
-    from assay.terminal import screen
-
     screen.show(message, "red", stderr=True)
     return status
 
@@ -75,7 +70,5 @@ def _plain_signs(error: Any) -> tuple[str, int]:
 
 
 def _leave(status: list[int]) -> None:
-    # Importing it here would slow `assay --help`; if it is not loaded, nor is any plugin.
-    plugins = sys.modules.get("assay.engine.plugins")
     if status:
-        (plugins.leave if plugins else os._exit)(*status)
+        plugins.leave(*status)

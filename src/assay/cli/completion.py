@@ -1,18 +1,30 @@
 """`assay schema` and `assay completion`: what editors and shells need."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+
+from assay.cli import arguments
 
 
-def schema(given: Namespace) -> None:
-    from assay.commands.schema import as_json
+def schema(command: ArgumentParser) -> None:
+    """Print the JSON Schema, for editors."""
+    arguments.add_plugins(command)
+    command.set_defaults(handler=_schema)
+
+
+def _schema(given: Namespace) -> None:
+    from assay.cli.schema import as_json
 
     print(as_json(), end="")
 
 
-def completion(given: Namespace) -> None:
-    import shtab
+def completion(command: ArgumentParser) -> None:
+    """Print a shell's completion."""
+    command.add_argument("shell", choices=["bash", "zsh", "fish"])
+    command.set_defaults(handler=_completion)
 
-    from assay.cli.arguments import parser
+
+def _completion(given: Namespace) -> None:
+    import shtab
 
     experiments = shtab.cmd("assay list --names")
     completers = {
@@ -21,4 +33,4 @@ def completion(given: Namespace) -> None:
         **dict.fromkeys(["runs", "run", "out"], shtab.DIRECTORY),
         **dict.fromkeys(["data", "output", "plugin"], shtab.FILE),
     }
-    print(shtab.complete(parser(completers), given.shell))
+    print(shtab.complete(arguments.parser(completers), given.shell))

@@ -1,14 +1,21 @@
-"""`assay list` and `assay steps`."""
+"""`assay list`, `assay steps` and `assay cache`."""
 
 import re
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
+from assay import screen, text
+from assay.cli import arguments
 from assay.config import lookup
 from assay.data import catalogue
-from assay.terminal import screen
 
 
-def experiments(given: Namespace) -> None:
+def list(command: ArgumentParser) -> None:
+    """List the experiments and data sets."""
+    command.add_argument("--names", action="store_true", help="print only the names")
+    command.set_defaults(handler=_experiments)
+
+
+def _experiments(given: Namespace) -> None:
     if given.names:
         # A shell's completion expands these words, so any that it could act on are left out.
         print(*sorted(filter(re.compile(r"[\w.-]+").fullmatch, lookup.named())), sep="\n")
@@ -19,13 +26,22 @@ def experiments(given: Namespace) -> None:
     _names("Data sets", {name: entry["about"] for name, entry in catalogue.entries().items()})
 
 
-def steps(given: Namespace) -> None:
+def steps(command: ArgumentParser) -> None:
+    """List the steps, or explain one."""
+    command.add_argument("name", nargs="?", metavar="NAME")
+    command.add_argument("--markdown", action="store_true", help="print the whole reference")
+    command.add_argument("--names", action="store_true", help="print only the names")
+    arguments.add_plugins(command)
+    command.set_defaults(handler=_steps)
+
+
+def _steps(given: Namespace) -> None:
     from assay.engine import registry
 
     if given.names:
         print(*registry.names(), sep="\n")
         return
-    from assay.commands import reference
+    from assay.cli import reference
 
     if given.markdown:
         print(reference.as_markdown(), end="")
@@ -44,3 +60,20 @@ def steps(given: Namespace) -> None:
 def _names(title: str, meanings: dict[str, str]) -> None:
     screen.show(title, "bold")
     screen.table((screen.plain(f"  {name}", "cyan"), about) for name, about in meanings.items())
+
+
+def cache(command: ArgumentParser) -> None:
+    """Show the cache's size, or clear it."""
+    command.add_argument("action", nargs="?", choices=["clear"])
+    command.set_defaults(handler=_cache)
+
+
+def _cache(given: Namespace) -> None:
+    from assay.engine.cache import Cache
+
+    kept = Cache()
+    if given.action == "clear":
+        kept.clear()
+    sizes = [size for _, size in kept.entries()]
+    used = f"{sum(sizes) / 1e6:,.1f} of {kept.limit / 1e6:,.0f} MB"
+    screen.show(f"{kept.folder}: {text.count(len(sizes), 'entry', 'entries')}, {used}")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from assay.config.inner_addresses import assign_within, component_name
 from assay.data import sources
 from assay.engine import registry
-from assay.engine.addresses import assign_within, component_name
 from assay.errors import Mistake, Place, suggest
 from assay.yaml_files import Map, located, plain
 

@@ -3,6 +3,7 @@
 Steps that fit nothing are rehearsed, so each step is checked against the columns it will meet.
 """
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -24,7 +25,7 @@ from assay.signatures import parameters, validate, with_defaults
 from assay.yaml_files import plain
 
 if TYPE_CHECKING:
-    from assay.engine.model import Model
+    from assay.models.model import Model
 
 
 def every_step(*, enabled: bool = True, name: str | None = None, notes: str | None = None) -> None:
@@ -105,7 +106,7 @@ def _model_tasks(entries: list[Entry]) -> Iterator[str]:
     for entry in entries:
         written = entry.options.get("models") or entry.options.get("model")
         if written and entry.step.role == "fit":
-            from assay.engine import estimators, model
+            from assay.models import estimators, model
 
             for one in written if isinstance(written, list) else [written]:
                 with suppress(Mistake):  # told when the step itself is checked
@@ -203,4 +204,5 @@ def _plan(
     }
     of_data = fingerprint(data.table, data.images)
     of_test = None if held_out is None else cache.key(of_data, fingerprint(held_out.index))[:24]
-    return Plan(tuple(calls), resolved, options, about, {"data": of_data, "test_rows": of_test})
+    fingerprints = {"data": of_data, "test_rows": of_test}
+    return Plan(tuple(calls), resolved, options, about, fingerprints, pickle.dumps(state.test))

@@ -46,7 +46,7 @@ class Job:
                 if address != self.experiment.test_address():
                     read[address] = self._inputs.dataset(source, self._seed)
                 elif "data" in read:
-                    from assay.engine.pairing import paired
+                    from assay.config.test_file import paired
 
                     read["data"] = paired(read["data"], source, self._inputs, self._seed)
         return read

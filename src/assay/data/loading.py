@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from assay.data import builtin, catalogue, images, pictures, sources, tables
+from assay.data import catalogue, sources
 from assay.data.dataset import Dataset
 from assay.data.numbers import HOURS
+from assay.data.readers import builtin, images, pictures, tables
 from assay.data.sources import Source
 from assay.errors import Mistake
 from assay.signatures import validate

@@ -12,11 +12,12 @@ from typing import Any
 
 import pandas as pd
 
-from assay.data import columns, loading, tables
+from assay.data import loading
 from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
-from assay.data.kinds import as_percentage, with_plain_spaces
-from assay.data.layout import Found
 from assay.data.numbers import HOURS
+from assay.data.readers import columns, tables
+from assay.data.readers.kinds import as_percentage, with_plain_spaces
+from assay.data.readers.layout import Found
 from assay.errors import Mistake, raise_any
 from assay.signatures import validate
 from assay.text import listing

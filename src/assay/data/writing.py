@@ -19,7 +19,7 @@ from assay.spreadsheets import escape, marked
 
 if TYPE_CHECKING:  # a run writes tables too, and need not load the readers for that
     from assay.data.new_rows import NewRows
-    from assay.data.rows import Rows
+    from assay.data.readers.rows import Rows
 
 SUFFIXES = (".csv", ".txt", "", ".xlsx", ".parquet", ".pq")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
@@ -177,7 +177,7 @@ def _sheet_cell(value: Any) -> Any:
 
 
 def _as_parquet(names: Sequence[str], table: pd.DataFrame) -> bytes:
-    from assay.data.layout import distinct_names
+    from assay.data.readers.layout import distinct_names
 
     if not names:
         raise Mistake("The table has no columns.")

@@ -1,1 +1,1 @@
-"""What a step is, and the machinery that runs and caches steps."""
+"""Steps, the state that passes between them, and running a plan of them."""

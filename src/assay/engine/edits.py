@@ -12,8 +12,8 @@ from assay.arrays import Array
 from assay.data import dates
 from assay.data.dataset import as_categories, as_word, columns_of, kind_of, without_unused
 from assay.data.limits import refuse_too_many
-from assay.engine.periods import Lookback, Period, Times, moment
 from assay.errors import Mistake
+from assay.forecasting.periods import Lookback, Period, Times, moment
 from assay.formulas import Formula, as_numbers
 from assay.text import count, listing, quoted
 
@@ -28,7 +28,7 @@ Value = str | int | float | None
 
 @dataclass(frozen=True)
 class Edit:
-    """A change to columns, unless it is a `Choice` of rows or a `Reshape`."""
+    """A change to columns, unless it is a `RowSelection` or a `Reshape`."""
 
     __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
     across_rows: ClassVar[bool] = False  # whether a row's values depend on other rows
@@ -62,7 +62,7 @@ class Edit:
         return []
 
 
-class Choice(Edit):
+class RowSelection(Edit):
     """Repeated only to settle which rows count towards a later lag or summary."""
 
     def holds(self, table: pd.DataFrame) -> Array:
@@ -80,7 +80,7 @@ class Reshape(Edit):
         raise NotImplementedError
 
 
-def _with(table: pd.DataFrame, made: Mapping[str, Any]) -> pd.DataFrame:
+def with_columns(table: pd.DataFrame, made: Mapping[str, Any]) -> pd.DataFrame:
     if not any(name in table for name in made):
         return pd.concat([table, pd.DataFrame(made, table.index)], axis=1)
     table = table.copy(deep=False)
@@ -134,17 +134,17 @@ class Derive(_ByFormula):
             column = column.where(np.isfinite(column))
         elif values.dtype.kind != "M":
             column = as_categories(column)
-        return _with(table, {self.name: column})
+        return with_columns(table, {self.name: column})
 
 
 @dataclass(frozen=True)
-class Filter(_ByFormula, Choice):
+class Filter(_ByFormula, RowSelection):
     def holds(self, table: pd.DataFrame) -> Array:
         return as_numbers(self.values(table)) == 1
 
 
 @dataclass(frozen=True)
-class DropRepeats(Choice):
+class DropRepeats(RowSelection):
     columns: list[str]
     keep: Literal["first", "last"]
 
@@ -200,10 +200,10 @@ class Map(_OfColumn):
         new = pd.Series([*(values.get(w, w) for w in map(as_word, distinct)), None], dtype=object)
         if not self.gives_numbers(old):
             words = pd.Series(as_categories(new).array.take(codes), old.index)
-            return _with(table, {self.column: without_unused(words)})
+            return with_columns(table, {self.column: without_unused(words)})
         numbers = new.to_numpy(float)[codes]
         whole = (numbers % 1 == 0).all() and (np.abs(numbers) < 2**53).all()
-        return _with(table, {self.column: numbers.astype(np.int64) if whole else numbers})
+        return with_columns(table, {self.column: numbers.astype(np.int64) if whole else numbers})
 
     def cautions(self, table: pd.DataFrame) -> list[str]:
         if not (left := self.left_over(table[self.column])):
@@ -214,7 +214,7 @@ class Map(_OfColumn):
 @dataclass(frozen=True)
 class AsDates(_OfColumn):
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
-        return _with(table, {self.column: dates.as_dates(table[self.column])})
+        return with_columns(table, {self.column: dates.as_dates(table[self.column])})
 
 
 @dataclass(frozen=True)
@@ -228,7 +228,9 @@ class DateParts(_OfColumn):
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         moments = dates.as_dates(table[self.column], self.unit)
-        return _with(table, {f"{self.column}_{part}": _part(moments, part) for part in self.parts})
+        return with_columns(
+            table, {f"{self.column}_{part}": _part(moments, part) for part in self.parts}
+        )
 
 
 def _part(moments: pd.Series, part: Part) -> pd.Series:
@@ -335,7 +337,7 @@ class Lag(Edit):
             new: table[name].array.take(earlier[back], allow_fill=True)
             for new, (name, back) in self.made.items()
         }
-        return _with(table, made)
+        return with_columns(table, made)
 
 
 def as_keys(table: pd.DataFrame, dated: Collection[str]) -> pd.DataFrame:
@@ -375,7 +377,7 @@ class Join(_ByKey):
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         added = self.other[self.writes].reindex(self.positions(table)).set_axis(table.index)
-        return _with(table, dict(added.items()))
+        return with_columns(table, dict(added.items()))
 
     def cautions(self, table: pd.DataFrame) -> list[str]:
         lone = table.loc[self.positions(table) < 0, self.on]
@@ -388,7 +390,7 @@ class Join(_ByKey):
 
 
 @dataclass(frozen=True)
-class Matched(_ByKey, Choice):
+class Matched(_ByKey, RowSelection):
     def holds(self, table: pd.DataFrame) -> Array:
         return self.positions(table) >= 0
 
@@ -479,40 +481,12 @@ def _labels(names: list[str]) -> pd.Series:
     return as_categories(pd.Series(names))
 
 
-@dataclass(frozen=True)
-class StepCall(Edit):
-    """A plugin's `columns` step that declared no edit. It is repeated by calling it again."""
-
-    step: str
-    options: dict[str, Any]
-    target: str | None
-    saw: list[str]
-    changed: list[str]
-
-    @property
-    def reads(self) -> list[str]:
-        return self.saw
-
-    @property
-    def writes(self) -> list[str]:
-        return self.changed
-
-    def lacks(self, columns: Collection[str]) -> list[str]:
-        return []  # only calling it shows which of the columns it uses
-
-    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
-        from assay.engine.execution import call_again
-
-        made = call_again(self, table[[name for name in self.saw if name in table]])
-        return _with(table, {name: made[name] for name in self.changed if name in made})
-
-
 def needed(edits: Sequence[Edit], columns: Collection[str]) -> tuple[list[Edit], set[str]]:
     """As much of the edits as makes these columns, and the columns that this starts from."""
     kept: list[Edit] = []
     wanted = set(columns)
     for edit in reversed(edits):
-        counts = isinstance(edit, Choice) and any(later.across_rows for later in kept)
+        counts = isinstance(edit, RowSelection) and any(later.across_rows for later in kept)
         if counts or isinstance(edit, Reshape) or not wanted.isdisjoint(edit.writes):
             kept.append(edit.only(wanted))
             wanted = (wanted - set(edit.writes)) | set(kept[-1].reads)

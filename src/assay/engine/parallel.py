@@ -1,10 +1,9 @@
 """One budget of cores, shared out from variants to folds to a fit, so that `--jobs` is kept to.
 
-No result depends on it: all runs on one thread, but for what `traits` knows to gain from more
-and to stay the same.
+No result depends on it: all runs on one thread, except for estimators whose result is the
+same on any number.
 """
 
-import math
 import multiprocessing
 import os
 import sys
@@ -23,13 +22,11 @@ from threadpoolctl import ThreadpoolController
 
 from assay import _compat
 from assay.data.limits import room_for
-from assay.engine import departures, plugins, traits
+from assay.engine import departures, plugins
 from assay.progress import track
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-FEWEST_ROWS_FOR_THREADS = 10_000  # with fewer, a fit's threads mostly wait for each other
-FEWEST_ROWS_IN_A_PART, MOST_PARTS = 2_000, 64
+Output = TypeVar("Output")
 MOST_CONTENDING_THREADS = 4
 _ALL_WORKERS = -1  # as dask_cluster asks for them
 _THIS_PROCESS = uuid.uuid4()
@@ -66,7 +63,7 @@ class Workers:
                 run = joblib.Parallel(return_as="generator", batch_size=1)
             self._starting = run([joblib.delayed(warm_up)() for _ in range(count)])
 
-    def run(self, tasks: Iterable[Callable[[], Outcome]]) -> Iterator[Outcome]:
+    def run(self, tasks: Iterable[Callable[[], Output]]) -> Iterator[Output]:
         """What each task returns, as it finishes. A task is taken only when a worker is free."""
         run = joblib.Parallel(return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
         with warnings.catch_warnings():
@@ -77,7 +74,7 @@ class Workers:
                 list(self._starting)  # joblib warns of a job whose results nobody takes
             yield from outcomes
 
-    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
         return joblib.Parallel()(joblib.delayed(partial(function, item))() for item in items)
 
 
@@ -95,7 +92,7 @@ def _processes(count: int) -> AbstractContextManager[Any]:
 
 
 def each(
-    function: Callable[[Item], Outcome],
+    function: Callable[[Item], Output],
     items: Sequence[Item],
     label: str,
     *,
@@ -103,7 +100,7 @@ def each(
     processes: bool = False,
     threaded: bool = False,
     memory: float = 0,
-) -> list[Outcome]:
+) -> list[Output]:
     """`function` of each item, in order, under a progress bar. They share the cores evenly.
 
     Args:
@@ -139,8 +136,8 @@ def each(
 
 
 def _task(
-    function: Callable[[Item], Outcome], item: Item, share: int, caller: uuid.UUID
-) -> tuple[Outcome, list[Any], list[departures.Departure]]:
+    function: Callable[[Item], Output], item: Item, share: int, caller: uuid.UUID
+) -> tuple[Output, list[Any], list[departures.Departure]]:
     token = _share.set(share)
     try:
         with one_thread(), sequential(), departures.collecting() as made:
@@ -169,57 +166,14 @@ def sequential() -> AbstractContextManager[Any]:
     return joblib.parallel_config("sequential", n_jobs=1)
 
 
-def gains_from_threads(estimator: Any, rows: int) -> bool:
-    """Whether its fit does, also beside other fits."""
-    own = traits.of_learner(estimator)
-    return bool(own.fits_on) and not own.shares_threads and rows >= FEWEST_ROWS_FOR_THREADS
+def others_are_running() -> bool:
+    """Whether this thread is one of several that `each` has started."""
+    return _share.get() is not None
 
 
-@contextmanager
-def threads_for(estimator: Any, rows: int) -> Iterator[None]:
-    """Within this, `estimator.fit` has this thread's cores, if its result stays the same."""
-    own = traits.of_learner(estimator)
-    if threads() > 1 and own.fits_on == "joblib":
-        with joblib.parallel_config("threading", n_jobs=threads()):
-            yield
-    elif threads() == 1 or not own.fits_on or rows < FEWEST_ROWS_FOR_THREADS:
-        yield
-    elif own.fits_on == "openmp":
-        with _thread_pools(len(sys.modules)).limit(limits=threads(), user_api="openmp"):
-            yield
-    elif own.shares_threads and _share.get() is not None:  # other fits are running
-        yield
-    else:
-        learner = traits.learner_in(estimator).set_params(n_jobs=threads())
-        try:
-            yield
-        finally:  # so that what is saved does not depend on the machine
-            for one in learner, getattr(estimator, "regressor_", learner):
-                one.set_params(n_jobs=1)
-
-
-def in_parts(estimator: Any, predict: Callable[[Any], Outcome], inputs: Any) -> list[Outcome]:
-    """`predict` of the rows: in parts side by side, for an estimator that takes long over them.
-
-    The parts are the same on any number of cores, and each has one thread: on several, a forest
-    adds up its trees in whatever order they finish.
-    """
-    rows, parts = inputs.shape[0], [inputs]
-    if traits.of(estimator).predicts_slowly and rows >= 2 * FEWEST_ROWS_IN_A_PART:
-        # A power of two is shared evenly by most numbers of cores. Each part has its overhead,
-        # so they grow in size as well as in number.
-        count = min(2 ** math.ceil(math.log(rows // FEWEST_ROWS_IN_A_PART, 4)), MOST_PARTS)
-        size = math.ceil(rows / count)
-        parts = [inputs[start : start + size] for start in range(0, rows, size)]
-
-    def on_one_thread(part: Any) -> Outcome:
-        with sequential():
-            return predict(part)
-
-    if len(parts) == 1:
-        return [on_one_thread(inputs)]
-    with joblib.parallel_config("threading", n_jobs=threads()):  # not worth sending to a cluster
-        return each(on_one_thread, parts, "predicting")
+def openmp_threads() -> Any:
+    """A context in which OpenMP uses all of this thread's cores."""
+    return _thread_pools(len(sys.modules)).limit(limits=threads(), user_api="openmp")
 
 
 def one_thread() -> Any:

@@ -26,3 +26,4 @@ class Plan:
     options: dict[str, dict[str, Any]]  # of every step, disabled ones too, by name
     data: dict[str, Any]  # title, rows, columns and notes, for the report
     fingerprints: dict[str, str | None]  # of the data and of the test rows
+    test_rows: bytes  # their index, pickled, so that a cached run need not load pandas

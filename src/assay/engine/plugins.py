@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module, metadata, util
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
+from assay import index
 from assay.errors import Mistake
 
 ENTRY_POINT_GROUP = "assay.plugins"
@@ -60,3 +62,9 @@ def leave(status: int) -> None:
     """End the process without freeing its objects, unless a plugin's may hold unwritten files."""
     if not loaded:
         os._exit(status)
+
+
+def hooks(name: str) -> list[Callable[..., Any]]:
+    """Every function of this name that a package lists among its `HOOKS`, or a plugin defines."""
+    ours = [import_module(module) for hook, module in index.entries("HOOKS") if hook == name]
+    return [getattr(module, name) for module in (*ours, *loaded.values()) if hasattr(module, name)]

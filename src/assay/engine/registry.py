@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from assay import index
 from assay.engine.result import Result
 from assay.errors import Mistake, suggest
-from assay.steps import INDEX
 
 if TYPE_CHECKING:
-    from assay.engine.model import Model
+    from assay.models.model import Model
 
 Check = Callable[..., "Sequence[Model] | None"]
 Function = TypeVar("Function", bound=Callable[..., Result])
@@ -50,7 +50,8 @@ class Step:
         return sorted(need for need in self.needs - given if self.instead.get(need) not in given)
 
 
-_steps: dict[str, Step] = {}
+_steps: dict[str, Step] = {}  # those whose modules have been imported
+_MODULES = index.modules("STEPS")
 
 
 def step(
@@ -85,7 +86,7 @@ def step(
 
     def register(function: Function) -> Function:
         name = function.__name__
-        owner = _steps[name].function.__module__ if name in _steps else INDEX.get(name)
+        owner = _steps[name].function.__module__ if name in _steps else _MODULES.get(name)
         if owner not in (None, function.__module__):
             raise Mistake(f"{function.__module__} defines the step {name!r}, and so does {owner}.")
         _steps[name] = Step(
@@ -105,12 +106,12 @@ def step(
 
 
 def names() -> list[str]:
-    return sorted({*INDEX, *_steps})
+    return sorted({*_MODULES, *_steps})
 
 
 def get(name: str) -> Step:
-    if name not in _steps and name in INDEX:
-        import_module(INDEX[name])
+    if name not in _steps and name in _MODULES:
+        import_module(_MODULES[name])
     if name not in _steps:
         hint = suggest(name, names(), otherwise="`assay steps` lists them.")
         raise Mistake(f"There is no step called {name!r}. {hint}")

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from assay.arrays import Array
 from assay.data.dataset import Dataset, columns_of
+from assay.data.labels import Label, as_labels, usual_positive
 from assay.engine.edits import Edit, Lag, since_reshape
-from assay.engine.labels import Label, as_labels, usual_positive
 
 if TYPE_CHECKING:
-    from assay.engine.fitting import Prepared
-    from assay.engine.model import Model
-    from assay.engine.recipe import Stage
+    from assay.models.fitting import Prepared
+    from assay.models.model import Model
+    from assay.models.preprocessing import Stage
 
 Task = Literal["classification", "regression"]
 
@@ -47,9 +47,9 @@ class State:
     test: pd.Index | None = None
     split_by: tuple[Literal["time", "group"], str] | None = None
     edits: tuple[Edit, ...] = ()  # what was done to the table, for `predict` to repeat
-    recipe: tuple["Stage", ...] = ()
+    preprocessing: tuple["Stage", ...] = ()
     # By address, the step and the options behind each stage, so that `tune` can vary them.
-    recipe_steps: Mapping[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
+    preprocessing_steps: Mapping[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     prepared: "Prepared | None" = None  # only saves time, so a record does not keep it
     model: "Model | None" = None
     chosen: Mapping[str, Any] = field(default_factory=dict)  # left for later steps, such as "k"

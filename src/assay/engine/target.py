@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import kind_of
+from assay.data.labels import as_labels
 from assay.engine.edits import Filter
-from assay.engine.labels import as_labels
 from assay.engine.options import find_column
 from assay.engine.result import Result
 from assay.engine.state import State

@@ -1,1 +1,1 @@
-"""A run as a script or a notebook that calls the libraries directly."""
+"""`assay export`: a run as a script or a notebook."""

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from assay.engine import recipe, traits
-from assay.engine.model import Model
-from assay.engine.options import Choice
-from assay.estimators.cluster import Renumbered
-from assay.estimators.preprocessing import is_layout
 from assay.exporting import tables
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.printed import silhouettes
 from assay.exporting.work import Work, printing, shown
+from assay.models import preprocessing, traits
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec
+from assay.models.renumbered import Renumbered
+from assay.models.transformers import is_layout
 from assay.steps.clustering import _fit as fitting
 from assay.steps.clustering import _points
 from assay.steps.clustering.cluster import set_starts
@@ -45,7 +45,7 @@ def _inertia(estimator: Any, labels: str) -> str:
     )
 
 
-def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> None:
+def choose_k(work: Work, *, min_k: int, model: EstimatorSpec, by: str, **_: Any) -> None:
     script, metrics = work.script, work.metrics
     _set_points(work, model.estimator)
     each = fitting.with_k(model, Code("k"))  # type: ignore[arg-type]
@@ -96,7 +96,7 @@ def choose_k(work: Work, *, min_k: int, model: Choice, by: str, **_: Any) -> Non
     work.after = work.after.choosing(k=metrics["k"])
 
 
-def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -> None:
+def cluster(work: Work, *, k: int | str, model: EstimatorSpec, starts: Any, **_: Any) -> None:
     script, state, metrics = work.script, work.state, work.metrics
     parameter = fitting.k_parameter(model)
     wanted: Any = k
@@ -126,7 +126,7 @@ def cluster(work: Work, *, k: int | str, model: Choice, starts: Any, **_: Any) -
     if metrics["k"]:
         _pictures(work, space.shape[1])
     can_place = hasattr(estimator, "predict") and not any(
-        is_layout(one.parts[0][0]) for one in state.recipe
+        is_layout(one.parts[0][0]) for one in state.preprocessing
     )
     if can_place and "model" not in state.given:
         _as_model(work, made.with_estimator(estimator))
@@ -231,13 +231,15 @@ def reduce(work: Work, *, feed: bool, **options: Any) -> None:
     else:
         most = traits.of(options["model"].estimator).most_rows or len(state.train)
         few = state.replace(table=state.train.head(most), rehearsal=True)
-        after = state.replace(recipe=reducing.reduce(few, feed=True, **options).state.recipe)
-    stages = Pipeline(recipe.stages(after))
+        after = state.replace(
+            preprocessing=reducing.reduce(few, feed=True, **options).state.preprocessing
+        )
+    stages = Pipeline(preprocessing.stages(after))
     if stages.steps[-1][0] != state.step:
         return
     model = Model(stages, "", state.features, flatten=True)
     rows, target = work.rows, state.target
-    supervised = any(recipe.needs_target(one) for _, one in stages.steps)
+    supervised = any(preprocessing.needs_target(one) for _, one in stages.steps)
     work.features(model)
     lines = []
     if not feed and len(state.train) > most:

@@ -4,17 +4,17 @@ import keyword
 import re
 from typing import Any
 
+from assay.course.statistics import fit_curve as curves
+from assay.course.statistics.curve import NAMED
 from assay.data.dataset import column_named, columns_of
-from assay.engine.model import Model
-from assay.estimators.curve import NAMED
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.formulas import expression
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.printed import Curve, banded, cramers_v, epsilon
 from assay.exporting.work import Work, printing, shown
+from assay.models.model import Model
 from assay.stats import association
 from assay.steps.exploration import _plot_data
-from assay.steps.statistics import fit_curve as curves
 
 MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
 _SEABORN = {"rel": ("scatter", "line"), "lm": ("reg",), "dis": ("hist", "kde", "ecdf")}
@@ -248,7 +248,7 @@ def show_images(work: Work, **_: Any) -> None:
 def fit_curve(work: Work, *, at: Any, **options: Any) -> None:
     script, state, (x, y) = work.script, work.state, work.xy
     curve = curves.unfitted_curve(state, **options)
-    alone = state.replace(table=state.table[[curve.variable, state.target]], recipe=())
+    alone = state.replace(table=state.table[[curve.variable, state.target]], preprocessing=())
     model = Model.of(alone, curve)
     fit, name = model.fitted(alone).estimator, literal(curve.variable)
     work.examples(model)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from assay.engine.model import input_shape
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.work import Work
+from assay.models.model import input_shape
 from assay.networks import lookup, optimizers
 from assay.networks.layers import Stack
 
@@ -95,7 +95,7 @@ def _fit(work: Work, network: Any) -> list[str]:
 def _held_out(work: Work, network: Any) -> list[str]:
     """Lines that mark whole groups, or the latest rows, for validation, if the split asks it."""
     state, share = work.state, network.validation
-    is_table = state.data.images is None and not any(stage.sparse for stage in state.recipe)
+    is_table = state.data.images is None and not any(stage.sparse for stage in state.preprocessing)
     # A transformed target comes without its row labels, and so do images and sparse columns.
     indexed = "y" if _has_classes(network) else "X" if is_table else None
     if not (indexed and state.split_by and state.split_by[1] in work.script.values["data"]):

@@ -10,10 +10,10 @@ import numpy as np
 
 from assay import _compat
 from assay.engine import plugins
-from assay.engine.estimators import options_of
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.script import Script
+from assay.models.estimators import options_of
 
 _FIRST_UNNAMED = {"Pipeline", "ColumnTransformer", "FeatureUnion"}
 

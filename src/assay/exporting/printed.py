@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches, resample
 
-from assay.engine.inner_splits import fit, following
+from assay.models.inner_splits import fit, following
 
 
 def by_unit(splitter: Any, units: Any, classes: Any = None) -> Iterator[Any]:

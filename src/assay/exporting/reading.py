@@ -15,8 +15,8 @@ import pandas as pd
 from assay.data import catalogue, sources, writing
 from assay.data.dataset import Dataset, columns_of, kind_of
 from assay.data.loading import reader_for
+from assay.data.readers.tables import read_table
 from assay.data.sources import Source
-from assay.data.tables import read_table
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.script import Script
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from assay import _compat, scores
-from assay.engine.units import Units
 from assay.exporting import tables
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.printed import bootstrap, by_unit
 from assay.exporting.work import Work
-from assay.validation.folds import Splitter, units_of
+from assay.models.groups import Groups
+from assay.models.validation.folds import Splitter, groups_of
 
 # The function that gives each score, and the scorer's name. The others' scorers bear their own.
 _IN_SCIKIT_LEARN = {
@@ -68,19 +68,19 @@ def sign(score: str) -> str:
     return "-" if scores.direction(score) < 0 else ""
 
 
-def training_units(work: Work) -> tuple[Units, Code]:
+def training_groups(work: Work) -> tuple[Groups, Code]:
     """Call it once X and y are set."""
     state = work.state
     rows = work.rows
     if state.table[state.target].hasnans:
         rows = f"{rows}.loc[{work.xy[1]}.index]"
-    found = units_of(state)
+    found = groups_of(state)
     return found, tables.units(work, rows, state.labelled, found)
 
 
 def folds(work: Work, splitter: Splitter) -> None:
     """Set the variable `folds`."""
-    found, numbers = training_units(work)
+    found, numbers = training_groups(work)
     work.once("folds", f"folds = {dividing(work, splitter, found.kind, numbers, work.xy[1])}")
 
 

@@ -16,7 +16,7 @@ from typing import Any, Literal
 
 from assay.exporting.definitions import Definitions, free_names
 from assay.exporting.layout import WIDTH, Code, literal, wrapped
-from assay.results import files
+from assay.runs import files
 
 _USUAL = {
     "np": "import numpy as np",

@@ -8,18 +8,18 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from assay import scores
-from assay.engine.model import Model
-from assay.engine.options import Choice
 from assay.exporting import scoring
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.printed import first_best, out_of_fold
 from assay.exporting.supervised import PIPELINES, describe_fitted, model_source
 from assay.exporting.work import Work, printing, shown
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec
+from assay.models.validation.folds import Splitter
+from assay.models.validation.metrics import score_name
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection.cross_validate import model_names
 from assay.steps.supervised.fit import TargetTransform, unfitted
-from assay.validation.folds import Splitter
-from assay.validation.metrics import score_name
 
 
 def _pooled(work: Work, score: str, model: Model) -> list[str]:
@@ -41,7 +41,12 @@ def _pooled(work: Work, score: str, model: Model) -> list[str]:
 
 
 def cross_validate(
-    work: Work, *, model: Choice, folds: Splitter, score: str, target_transform: TargetTransform
+    work: Work,
+    *,
+    model: EstimatorSpec,
+    folds: Splitter,
+    score: str,
+    target_transform: TargetTransform,
 ) -> None:
     script, state, (x, y) = work.script, work.state, work.xy
     made, score = unfitted(state, model, target_transform), score_name(state, score)
@@ -82,7 +87,7 @@ def cross_validate(
 def compare_models(
     work: Work,
     *,
-    models: list[Choice],
+    models: list[EstimatorSpec],
     folds: Splitter,
     score: str,
     target_transform: TargetTransform,
@@ -125,7 +130,7 @@ def _rank(work: Work, entries: Mapping[str, Model], best: str, folds: Splitter, 
 def tune(
     work: Work,
     *,
-    model: Choice,
+    model: EstimatorSpec,
     grid: _grid.Grid,
     tries: int | None,
     folds: Splitter,
@@ -185,7 +190,7 @@ def _is_tied(work: Work, score: str) -> bool:
 
 
 def _nested(work: Work, folds: Splitter, score: str) -> None:
-    (x, y), (found, units) = work.xy, scoring.training_units(work)
+    (x, y), (found, units) = work.xy, scoring.training_groups(work)
     options = {"cv": Code("folds"), "scoring": scoring.scorer(work, score)}
     lines = [f"nested = {call('cross_val_score', Code('search'), x, y, **options)}"]
     numbers = Code(f"pd.factorize({units}[learned], sort={found.kind != 'copies'})[0]")

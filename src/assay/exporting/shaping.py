@@ -7,9 +7,9 @@ import pandas as pd
 
 from assay.data.dataset import as_word, kind_of
 from assay.engine import edits
-from assay.engine.periods import Period
 from assay.exporting.formulas import expression
 from assay.exporting.layout import Code, call, column, literal
+from assay.forecasting.periods import Period
 
 Ways = Iterator[list[str]]
 _PARTS = {"week": "isocalendar().week.astype(float)", "weekday": "day_of_week + 1"}

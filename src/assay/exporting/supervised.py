@@ -10,20 +10,20 @@ from sklearn.base import clone
 
 from assay import scores
 from assay.data.dataset import column_named
-from assay.engine import inner_splits, traits
 from assay.engine.edits import needed, since_reshape
-from assay.engine.model import Model
-from assay.engine.options import Choice
-from assay.engine.units import Units
 from assay.exporting import reading, scoring
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.printed import UnitPipeline, by_unit, out_of_fold
 from assay.exporting.work import Work, printing, shown
+from assay.forecasting.baselines import Forecast
+from assay.models import inner_splits, traits
+from assay.models.groups import Groups
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec
+from assay.models.validation.folds import Splitter, groups_of
 from assay.steps.supervised.fit import TargetTransform, unfitted
 from assay.steps.supervised.threshold import MOST_TRIED
-from assay.validation.folds import Splitter, units_of
-from assay.validation.forecasts import Forecast
 
 MOST_CLASSES_DRAWN = 30
 PIPELINES = ("Pipeline(", "UnitPipeline(")
@@ -31,7 +31,7 @@ PIPELINES = ("Pipeline(", "UnitPipeline(")
 
 def _splitting_parts(work: Work, model: Model) -> list[Any]:
     """Those that would divide the rows at random, where the experiment must not."""
-    if not inner_splits.splits_inside(model.pipeline) or units_of(work.state).kind == "rows":
+    if not inner_splits.splits_inside(model.pipeline) or groups_of(work.state).kind == "rows":
         return []
     rows = len(work.state.y_train)
     return [
@@ -43,8 +43,8 @@ def _splitting_parts(work: Work, model: Model) -> list[Any]:
 
 
 def following_units(work: Work) -> None:
-    found, numbers = scoring.training_units(work)
-    units = call(work.script.define(Units), found.kind, numbers, found.seed)
+    found, numbers = scoring.training_groups(work)
+    units = call(work.script.define(Groups), found.kind, numbers, found.seed)
     work.script.define(UnitPipeline)
     work.once(
         "UnitPipeline", f"UnitPipeline.rows, UnitPipeline.units = {work.xy[1]}.index, {units}"
@@ -64,7 +64,7 @@ def _for_these_rows(work: Work, model: Model) -> Code:
     learner, y = model.learner, work.state.y_train
     if _splitting_parts(work, model) != [learner] or not inner_splits.has_folds(learner):
         return model_source(work, model)
-    found, numbers = scoring.training_units(work)
+    found, numbers = scoring.training_groups(work)
     wanted = inner_splits.folds_for(learner, y, found)
     usual = Splitter("k_fold", {"k": len(wanted)})
     ways = (
@@ -85,7 +85,7 @@ def _for_these_rows(work: Work, model: Model) -> Code:
     return work.source(model.with_estimator(given).pipeline)
 
 
-def fit(work: Work, *, model: Choice, target_transform: TargetTransform) -> None:
+def fit(work: Work, *, model: EstimatorSpec, target_transform: TargetTransform) -> None:
     made = unfitted(work.state, model, target_transform)
     work.examples(made)
     source = _for_these_rows(work, made)
@@ -130,7 +130,7 @@ def describe_fitted(work: Work, model: Model, source: str) -> None:
 
 
 def _coefficients(work: Work, model: Model, last: str) -> None:
-    if work.state.recipe or work.state.data.images is not None:
+    if work.state.preprocessing or work.state.data.images is not None:
         return  # they would be in the units of the preprocessing, and the run's are the data's
     per_unit = "" if len(model.pipeline) == 1 else " / model[0].scale_"
     work.script.code(

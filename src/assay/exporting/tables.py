@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import Dataset
-from assay.engine import edits, recipe
-from assay.engine.units import Units
+from assay.engine import edits
 from assay.exporting import reading, shaping
 from assay.exporting.layout import Code, call, column, literal
 from assay.exporting.printed import by_unit
 from assay.exporting.work import Work
+from assay.models import preprocessing
+from assay.models.groups import Groups
 from assay.steps.table.reshape import melting
 
 _VARIABLES = {"impute": "imputer", "scale": "scaler", "encode": "encoder", "reduce": "projection"}
@@ -32,7 +33,7 @@ def edit(work: Work, **_: Any) -> None:
     table = work.state.table
     for one in work.after.edits[len(work.state.edits) :]:
         before, table = table, one.apply(table)
-        if not table.equals(before) or isinstance(one, edits.Choice):
+        if not table.equals(before) or isinstance(one, edits.EstimatorSpec):
             _reach(work, table, shaping.ways(one, before))
 
 
@@ -78,7 +79,7 @@ def join(work: Work, *, data: Dataset, on: Any, melt: Any, repeats: str, **_: An
         _reach(work, work.after.table, shaping.ways(matching, wanted))
 
 
-def units(work: Work, rows: str, table: pd.DataFrame, found: Units) -> Code:
+def units(work: Work, rows: str, table: pd.DataFrame, found: Groups) -> Code:
     """Set a variable to the number of each of these rows' group, moment or set of copies."""
     state, script = work.after, work.script
     name = {"group": "groups", "time": "moments"}.get(found.kind, "copies")
@@ -157,7 +158,7 @@ def _splits(
         latest = f"{column(rows, time)}.nlargest(int(np.ceil({test} * len({rows}))))"
         yield [f"start = {latest}.min()", *_sides(f"{column('data', time)} >= start")]
         return
-    found = Units.of(state, table)
+    found = Groups.of(state, table)
     if found.kind == "rows":
         drawn = call("train_test_split", Code(rows), **share, **classes)
         if rows == "data":
@@ -177,9 +178,9 @@ def _splits(
 
 def prepare(work: Work, step: str) -> None:
     """Give the step's transformer a name, by which the pipelines will hold it."""
-    if work.after.recipe == work.state.recipe or work.after.recipe[-1].sparse:
+    if work.after.preprocessing == work.state.preprocessing or work.after.preprocessing[-1].sparse:
         return
-    for name, transformer in recipe.stages(work.after):
+    for name, transformer in preprocessing.stages(work.after):
         source = work.printer.to_source(transformer)
         if name == work.state.step and not source.isidentifier():
             stem = _VARIABLES.get(step, "transformer")

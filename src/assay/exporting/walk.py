@@ -21,7 +21,7 @@ from assay.exporting.objects import Printer
 from assay.exporting.printed import show
 from assay.exporting.script import Block, Script
 from assay.exporting.work import Work
-from assay.results.run import Run
+from assay.runs.run import Run
 from assay.signatures import validate, with_defaults
 
 _EDITS = "drop keep map derive date_parts lag filter drop_repeats melt aggregate"

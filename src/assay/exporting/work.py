@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from assay.data.sources import Source
-from assay.engine.model import Model
 from assay.engine.state import State
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, column, literal
 from assay.exporting.objects import Printer
 from assay.exporting.script import Script
-from assay.results.run import Run
+from assay.models.model import Model
+from assay.runs.run import Run
 from assay.scores import METRICS
 
 

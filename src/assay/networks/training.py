@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from assay import checkpoints
 from assay.arrays import Array
+from assay.engine import checkpoints
 from assay.errors import Mistake
 from assay.networks import backend, batches, optimizers, passes
 from assay.networks import lookup as parts

@@ -1,1 +1,1 @@
-"""New rows, from their cells to their predictions and the reasons for them."""
+"""Applying a run's model to new rows."""

@@ -8,10 +8,10 @@ import pandas as pd
 from assay.data.dataset import as_categories, columns_of, kind_of
 from assay.data.magnitudes import Magnitude, other_scales
 from assay.data.new_rows import SAME_UNIT
-from assay.engine import replay
-from assay.engine.expected import Expected, Input
-from assay.engine.model import Model
 from assay.errors import Mistake, raise_any
+from assay.models.model import Model
+from assay.models.saving import replay
+from assay.models.saving.expected import Expected, Input
 from assay.text import cell, count, listing, quoted
 
 MOST_SENTENCES = 3

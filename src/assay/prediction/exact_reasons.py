@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.special import expit
 
 from assay.arrays import Array
-from assay.engine.expected import Expected, Input
-from assay.engine.model import Model
-from assay.engine.replay import VALUES_AT_A_TIME
 from assay.errors import blaming
-from assay.estimators.preprocessing import PlainNames
+from assay.models.model import Model
+from assay.models.saving.expected import Expected, Input
+from assay.models.saving.replay import VALUES_AT_A_TIME
+from assay.models.transformers import PlainNames
 
 
 class Effects(NamedTuple):

@@ -11,7 +11,7 @@ from assay.arrays import Array
 from assay.data import writing
 from assay.data.dataset import as_word, kind_of
 from assay.data.new_rows import NewRows
-from assay.prediction.ahead import Added
+from assay.forecasting.ahead import Added
 
 _ZONE = re.compile(r"(?<=:\d\d) ?(?:Z|[-+]\d\d:?\d\d)$")
 

@@ -12,12 +12,13 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data.dataset import kind_of
-from assay.engine import parallel, replay
-from assay.engine.expected import Expected
-from assay.engine.model import Model
-from assay.engine.periods import moment
-from assay.engine.traits import runs_alone
+from assay.engine import parallel
 from assay.errors import Mistake
+from assay.forecasting.periods import moment
+from assay.models.model import Model
+from assay.models.saving import replay
+from assay.models.saving.expected import Expected
+from assay.models.traits import runs_alone
 from assay.prediction import exact_reasons
 from assay.prediction.exact_reasons import Effects
 from assay.text import cell, count, shorten

@@ -5,9 +5,19 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from assay.engine.edits import Aggregate, Choice, Edit, Join, Lag, Melt, Reshape, needed, origins
-from assay.engine.expected import Expected
+from assay.engine.edits import (
+    Aggregate,
+    Edit,
+    Join,
+    Lag,
+    Melt,
+    Reshape,
+    RowSelection,
+    needed,
+    origins,
+)
 from assay.errors import Mistake, closest
+from assay.models.saving.expected import Expected
 from assay.text import count, listing, quoted
 
 
@@ -18,12 +28,12 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
     absent: dict[str, list[str]] = {}  # a column that cannot be made, and what it lacks
     for edit in expected.edits:
         lacking = _roots(edit.lacks(columns), absent)
-        if isinstance(edit, Choice) and _needs_the_target(edit, table, lacking, expected):
+        if isinstance(edit, RowSelection) and _needs_the_target(edit, table, lacking, expected):
             cautions.append(
                 f"The experiment left out rows by their {expected.target}. These have none, so all "
                 "of them count, and their summaries or lags may differ."
             )
-        elif isinstance(edit, Choice) and lacking:
+        elif isinstance(edit, RowSelection) and lacking:
             absent |= dict.fromkeys(columns, lacking)  # no later summary or lag would be right
             columns = set()
         elif isinstance(edit, Reshape) and lacking:
@@ -59,7 +69,7 @@ def _roots(names: list[str], absent: dict[str, list[str]]) -> list[str]:
 
 
 def _needs_the_target(
-    choice: Choice, table: pd.DataFrame, lacking: list[str], expected: Expected
+    choice: RowSelection, table: pd.DataFrame, lacking: list[str], expected: Expected
 ) -> bool:
     target, made = expected.target, origins(expected.edits)
     reads_it = any(target in {name, *made.get(name, ())} for name in choice.reads)
@@ -92,7 +102,7 @@ def repeated(
     counted, emptied = np.ones(len(table), bool), None
     for edit in edits:
         cautions += edit.cautions(table)
-        if isinstance(edit, Choice):
+        if isinstance(edit, RowSelection):
             counted[counted] = edit.holds(table[counted])
         elif isinstance(edit, Lag):
             lookback = edit.lookback(table, counted)

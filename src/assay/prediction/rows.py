@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from assay.engine.edits import Aggregate, Edit, Lag, since_reshape
-from assay.engine.expected import Expected
-from assay.engine.model import Model
 from assay.errors import Mistake
-from assay.prediction import checks, forecast, reasons, repeating
-from assay.prediction.ahead import Added, periods_ahead
+from assay.forecasting import forecast
+from assay.forecasting.ahead import Added, periods_ahead
+from assay.models.model import Model
+from assay.models.saving.expected import Expected
+from assay.prediction import checks, reasons, repeating
 from assay.text import count, listing, quoted
 
 

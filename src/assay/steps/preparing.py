@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 from scipy.sparse import issparse
 
-from assay.engine import departures, recipe
-from assay.engine.fitting import fitted_stages, prepare
-from assay.engine.recipe import Stage
+from assay.engine import departures
 from assay.engine.result import Result
-from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
-from assay.engine.units import Units
 from assay.errors import blaming
+from assay.models import preprocessing
+from assay.models.fitting import fitted_stages, prepare
+from assay.models.groups import Groups
+from assay.models.preprocessing import Stage
+from assay.models.sizes import refuse_too_wide
 from assay.text import count, percent
 
 # Makes a step's result from its fitted transformer and the training rows before and after it.
@@ -30,27 +31,27 @@ def add_stage(
     """
     for transformer, _ in stage.parts:
         _set_output(transformer, sparse=stage.sparse)
-    state = state.replace(recipe=(*state.recipe, stage))
+    state = state.replace(preprocessing=(*state.preprocessing, stage))
     stages = _up_to(state, stage)
     if not stages or stages[-1][0] != stage.name:
         return Result(state, notes=["No column needed this."])
     if state.rehearsal:
         return Result(state)
-    supervised = any(recipe.needs_target(transformer) for _, transformer in stages)
+    supervised = any(preprocessing.needs_target(transformer) for _, transformer in stages)
     rows = state.labelled if supervised else state.train
     y: Any = state.y(rows) if supervised else None
-    units = Units.of(state, rows) if supervised else None
+    groups = Groups.of(state, rows) if supervised else None
     with blaming(f"{stage.name} could not be fitted"):
-        prepared = prepare(state, stages[:-1], rows, y, units)
+        prepared = prepare(state, stages[:-1], rows, y, groups)
         if isinstance(before := prepared.made, pd.DataFrame):
-            recipe.refuse_replaced(stage, set(state.features) - set(before))
+            preprocessing.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
         if telling:
             before = before[marked := telling(before)]
             rows = rows[marked]
             ((_, fitted),), after = fitted_stages(stages[-1:], before, None, None)
         else:
-            prepared = prepared.then(stages[-1:], y, units)
+            prepared = prepared.then(stages[-1:], y, groups)
             fitted, after = prepared.stages[-1][1], prepared.made
     state = state.replace(prepared=prepared)
     if issparse(before) or issparse(after):
@@ -74,11 +75,13 @@ def _set_output(transformer: Any, *, sparse: bool) -> None:
 def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:
     """The transformers as far as this stage. A sparse one gives only the columns that it makes."""
     if state.data.images is not None:
-        return recipe.stages(state)
-    trace = recipe.Trace(state)
+        return preprocessing.stages(state)
+    trace = preprocessing.Trace(state)
     if not (trace.waiting and trace.waiting[-1][0] is stage):
         return trace.built
-    alone = recipe.combined(trace.waiting[-1][1]).set_params(remainder="drop", sparse_threshold=1)
+    alone = preprocessing.combined(trace.waiting[-1][1]).set_params(
+        remainder="drop", sparse_threshold=1
+    )
     return [*trace.built, (stage.name, alone)]
 
 

@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import linkage
 from sklearn import cluster, datasets, metrics, mixture
 from sklearn.preprocessing import minmax_scale, scale
 
-from assay.estimators.cluster import DivisiveClustering, FuzzyCMeans
-from assay.stats import silhouette
+from assay.steps.clustering import silhouette
+from assay.steps.clustering.clusterers import DivisiveClustering, FuzzyCMeans
 
 IRIS = scale(datasets.load_iris().data)
 

@@ -8,7 +8,7 @@ from sklearn.neighbors import LocalOutlierFactor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from assay import api
+import assay as api
 
 DETECTORS = [
     IsolationForest(random_state=0),

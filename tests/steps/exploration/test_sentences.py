@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
-from assay import api
+import assay as api
 from assay.data.ordering import in_reading_order
 from assay.steps._wording import distinctly
 from assay.steps.clustering._report import _summary

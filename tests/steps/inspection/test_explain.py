@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.inspection import partial_dependence
 
-from assay import api
+import assay as api
 from assay.steps.inspection import explain
 
 

@@ -15,7 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from assay import api, locations
+import assay as api
+from assay import locations
 
 FIVE = StratifiedKFold(5, shuffle=True, random_state=0)
 

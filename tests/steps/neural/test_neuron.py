@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
-from assay.stats.activations import CURVES, SLOPES, softmax
+from assay.course.neurons.activations import CURVES, SLOPES, softmax
 
 
 def test_the_neuron_sums_to_34_and_fires(run):

@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 
-from assay.engine import traits
+from assay.models import traits
 
 WINE, CULTIVAR = scale(datasets.load_wine().data), datasets.load_wine().target
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 from threadpoolctl import threadpool_limits
 
-from assay.engine import recipe, sizes
+from assay.models import preprocessing, sizes
 
 TFIDF = {"transform": {"model": "TfidfVectorizer"}}
 
@@ -49,7 +49,7 @@ def test_text_is_learned_from_as_scikit_learn_does(run, table):
     words = TfidfVectorizer().fit_transform(table["note"].fillna(""))
     expected = LogisticRegression().fit(words, table["y"]).predict_proba(words)
     assert pipeline.predict_proba(table[["note"]]) == pytest.approx(expected)
-    assert "note: great" in recipe.feature_names(pipeline)
+    assert "note: great" in preprocessing.feature_names(pipeline)
 
 
 def test_sparse_columns_stay_sparse_past_impute_scale_and_encode(run, table):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import assay
-from assay.estimators.hmm import Problem
+from assay.course.sequences.hmm import Problem
 
 hmm = pytest.importorskip("hmmlearn.hmm")
 

@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit
 from scipy.special import expit
 
 from assay import locations
-from assay.steps.statistics.fit_curve import give_or_take
+from assay.course.statistics.fit_curve import give_or_take
 
 
 def points(x, y, *steps, **more):

@@ -9,10 +9,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from assay import api, scores
-from assay.engine.model import Outputs
-from assay.validation import intervals
-from assay.validation.metrics import Scorer, as_percent, shown
+import assay as api
+from assay import scores
+from assay.models.model import Outputs
+from assay.models.validation import intervals
+from assay.models.validation.metrics import Scorer, as_percent, shown
 
 
 def run(rows, *steps):

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from pytest import approx
 
-from assay import api
+import assay as api
 from assay.stats.standard_errors import Design
 
 LINE = {"fit": {"model": "LinearRegression"}}

@@ -7,7 +7,8 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
-from assay import Mistake, api
+import assay as api
+from assay import Mistake
 from assay.stats.model_comparison import collapse
 
 LINE = {"fit": {"model": "LinearRegression"}}

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from sklearn.linear_model import LinearRegression
 
-from assay import api
+import assay as api
 
 PAIR = """
 data: {path: train.csv, header: false, names: [x, kind, y]}

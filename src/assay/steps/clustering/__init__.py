@@ -1,0 +1,1 @@
+"""Steps that find clusters, outliers and distances."""

@@ -11,15 +11,15 @@ from sklearn.decomposition import PCA
 from assay.arrays import Array
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.plots import clustering, preprocessing
 from assay.plots.theme import MOST_DOTS
-from assay.stats import cluster_metrics
 from assay.stats.descriptive import view_of, within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps._wording import distinctly
-from assay.steps.clustering import _points
+from assay.steps.clustering import _points, cluster_metrics
+from assay.steps.clustering import plots as clustering
 from assay.steps.clustering._fit import neighbours_for
 from assay.steps.clustering._report import Found, point_names
+from assay.steps.preprocessing import plots as preprocessing
 from assay.text import count, listing, number
 
 MOST_BANDS, MOST_LEAVES = 40, 30

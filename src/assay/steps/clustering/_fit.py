@@ -10,15 +10,15 @@ from sklearn.cluster import DBSCAN, KMeans
 from sklearn.neighbors import NearestNeighbors
 
 from assay.arrays import Array
-from assay.engine import departures, estimators, parallel, traits
-from assay.engine.options import Choice, as_written
-from assay.engine.sizes import refuse_too_wide
+from assay.engine import departures, parallel
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.stats import cluster_metrics
+from assay.models import estimators, traits
+from assay.models.options import EstimatorSpec, as_written
+from assay.models.sizes import refuse_too_wide
 from assay.stats.sampling import sample_of
-from assay.stats.silhouette import silhouettes
-from assay.steps.clustering import _points
+from assay.steps.clustering import _points, cluster_metrics
+from assay.steps.clustering.silhouette import silhouettes
 from assay.text import count, number
 
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
@@ -39,7 +39,7 @@ class Clustering:
         return None if np.isnan(self.silhouettes).all() else float(np.nanmean(self.silhouettes))
 
 
-def check_clusterer(state: State, model: Choice) -> None:
+def check_clusterer(state: State, model: EstimatorSpec) -> None:
     if not hasattr(model.estimator, "fit_predict"):
         raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at=("model",))
     if len(state.train) < 2:
@@ -47,7 +47,7 @@ def check_clusterer(state: State, model: Choice) -> None:
     _points.refuse_the_target(state)
 
 
-def k_parameter(model: Choice) -> str | None:
+def k_parameter(model: EstimatorSpec) -> str | None:
     """What the model calls k; None if it finds its own number of clusters."""
     options = model.estimator.get_params()
     name = next((name for name in ("n_clusters", "n_components") if name in options), None)
@@ -55,7 +55,7 @@ def k_parameter(model: Choice) -> str | None:
     return None if finds_own or options.get("distance_threshold") is not None else name
 
 
-def with_k(model: Choice, k: int | None) -> Any:
+def with_k(model: EstimatorSpec, k: int | None) -> Any:
     estimator, parameter = clone(model.estimator), k_parameter(model)
     if model.name == "AgglomerativeClustering":
         departures.set_params(estimator, "The dendrogram needs them.", compute_distances=True)

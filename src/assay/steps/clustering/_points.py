@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.engine import recipe
-from assay.engine.model import Model
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
+from assay.models import preprocessing
+from assay.models.model import Model
 from assay.text import quoted
 
 LARGEST = 1e150
@@ -47,8 +47,8 @@ def has_names(space: pd.DataFrame) -> bool:
 
 
 def refuse_the_target(state: State) -> None:
-    for name, transformer in recipe.stages(state):
-        if recipe.needs_target(transformer):
+    for name, transformer in preprocessing.stages(state):
+        if preprocessing.needs_target(transformer):
             raise Mistake(
                 f"{name} learns from the target, so {state.step} would be handed the answers that "
                 f"it is meant to find by itself. Move {name} after it, or use PCA in its place."

@@ -12,18 +12,17 @@ from sklearn.metrics import adjusted_rand_score
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint, kind_of
+from assay.data.labels import as_labels
 from assay.data.ordering import in_reading_order
-from assay.engine import traits
-from assay.engine.labels import as_labels
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.stats import cluster_metrics
+from assay.models import traits
 from assay.stats.association import cross_counts
-from assay.stats.cluster_metrics import tendency
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _fit as fitting
-from assay.steps.clustering import _points, describe_clusters
+from assay.steps.clustering import _points, cluster_metrics, describe_clusters
 from assay.steps.clustering._fit import Clustering
+from assay.steps.clustering.cluster_metrics import tendency
 from assay.text import count, listing, number, percent
 
 MOST_CLASSES, MOST_SIZES, MOST_NAMED = 100, 9, 30

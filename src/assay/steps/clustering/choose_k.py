@@ -7,22 +7,21 @@ import pandas as pd
 from pydantic import Field
 
 from assay.data.dataset import fingerprint
-from assay.engine.options import Choice, Clusterer
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import clustering as draw
-from assay.stats import cluster_metrics
+from assay.models.options import Clusterer, EstimatorSpec
 from assay.steps.clustering import _fit as fitting
-from assay.steps.clustering import _points
+from assay.steps.clustering import _points, cluster_metrics
+from assay.steps.clustering import plots as draw
 from assay.text import count, number
 from assay.yaml_files import name_and_options
 
 Curve = dict[int, float]
 
 
-def _check(state: State, *, min_k: int, max_k: int, model: Choice, by: str) -> None:
+def _check(state: State, *, min_k: int, max_k: int, model: EstimatorSpec, by: str) -> None:
     if min_k >= max_k:
         raise Mistake(f"min_k is {min_k}, so max_k must be more; it is {max_k}.", at=("min_k",))
     if (parameter := fitting.k_parameter(model)) is None:

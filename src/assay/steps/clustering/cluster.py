@@ -12,19 +12,19 @@ from sklearn.cluster import KMeans
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine import departures
-from assay.engine.model import Model
-from assay.engine.options import Choice, Clusterer, Count
+from assay.engine.options import Count
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.estimators.preprocessing import is_layout
-from assay.plots import clustering as draw
-from assay.stats import cluster_metrics
+from assay.models.model import Model
+from assay.models.options import Clusterer, EstimatorSpec
+from assay.models.transformers import is_layout
 from assay.stats.sampling import of_all, sample_of
 from assay.steps._wording import distinctly
-from assay.steps.clustering import _figures, _points, _report
+from assay.steps.clustering import _figures, _points, _report, cluster_metrics
 from assay.steps.clustering import _fit as fitting
+from assay.steps.clustering import plots as draw
 from assay.steps.clustering._fit import has_starts
 from assay.steps.clustering._report import Found
 from assay.text import count, quoted
@@ -35,7 +35,7 @@ Starts = _Listed | Literal["random"] | None
 MOST_ROWS_LISTED, MOST_COLUMNS_LISTED, MOST_ROWS_DRAWN, PANELS = 200, 50, 2000, 6
 
 
-def _check_starts(state: State, model: Choice, starts: Starts) -> None:
+def _check_starts(state: State, model: EstimatorSpec, starts: Starts) -> None:
     if starts and (model.name != "KMeans" or has_starts(model.estimator)):
         raise Mistake("`starts` is for KMeans, in place of its init.", at=("starts",))
     names = state.features
@@ -121,7 +121,7 @@ def _tables(found: Found, path: list[cluster_metrics.Iteration]) -> list[Table]:
     return tables
 
 
-def _asked_k(state: State, k: int | str, model: Choice, starts: Starts) -> Any:
+def _asked_k(state: State, k: int | str, model: EstimatorSpec, starts: Starts) -> Any:
     """The k that the experiment asks for: a number, "auto", or None if the model takes none."""
     if (parameter := fitting.k_parameter(model)) is None:
         if k != "auto":
@@ -142,7 +142,7 @@ def _asked_k(state: State, k: int | str, model: Choice, starts: Starts) -> Any:
     return next(iter(stated.values()), "auto")
 
 
-def _check(state: State, *, k: int | str, model: Choice, starts: Starts, seeds: int) -> None:
+def _check(state: State, *, k: int | str, model: EstimatorSpec, starts: Starts, seeds: int) -> None:
     _check_starts(state, model, starts)
     _asked_k(state, k, model, starts)
     fitting.check_clusterer(state, model)
@@ -201,7 +201,7 @@ def _with_model(result: Result, found: Found, prepared: Model) -> Result:
     instead = "an earlier step's model" if state.model else "no model"
     if "model" in state.given:
         note = _points.EARLIER_MODEL_STAYS
-    elif any(is_layout(stage.parts[0][0]) for stage in state.recipe):
+    elif any(is_layout(stage.parts[0][0]) for stage in state.preprocessing):
         note = f"The projection cannot place new rows, so `predict` has {instead} to use."
     elif not hasattr(estimator, "predict"):
         note = f"{found.name} cannot place new rows, so `predict` has {instead} to use."

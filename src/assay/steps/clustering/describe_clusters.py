@@ -16,10 +16,10 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
-from assay.plots import clustering as draw
-from assay.stats import cluster_metrics
 from assay.stats.association import cross_counts
 from assay.steps._wording import distinctly
+from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering import plots as draw
 from assay.steps.exploration._plot_data import Groups
 from assay.text import count, listing, percent
 

@@ -9,17 +9,17 @@ from sklearn.cluster import KMeans
 
 from assay.arrays import Array
 from assay.data.dataset import columns_of
-from assay.engine import recipe
-from assay.engine.labels import as_labels
+from assay.data.labels import as_labels
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.engine.withheld import withheld_columns
 from assay.errors import Mistake, suggest
-from assay.plots import preprocessing as draw
+from assay.models import preprocessing
 from assay.stats.distances import ONE_WAY, WITH_SIMILARITY, Measure, between
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _points
+from assay.steps.preprocessing import plots as draw
 from assay.text import count, listing, number, quoted
 
 MOST_LISTED = 12
@@ -48,10 +48,10 @@ def _as_coded(state: State, measure: str, present: list[Any] | None) -> State:
         if unseen := sorted(wanted - seen):
             hint = suggest(unseen[0], sorted(seen))
             raise Mistake(f"No column holds {quoted(unseen)}. {hint}", at=("present",))
-    elif measure == "simple_matching" and not state.recipe:
+    elif measure == "simple_matching" and not state.preprocessing:
         for name in words:
             table[name] = pd.Series(pd.factorize(table[name])[0], table.index).replace(-1, np.nan)
-    elif measure == "jaccard" and words and not state.recipe:
+    elif measure == "jaccard" and words and not state.preprocessing:
         raise Mistake(f"Say which values of {quoted(words)} count as 1, as in `present: [Yes]`.")
     return state.replace(table=table)
 
@@ -62,15 +62,15 @@ def _check(state: State, *, measure: str, present: list[Any] | None, rows: int) 
     if not state.features and state.data.images is None:
         message = f"{state.step} has nothing to measure: no column is left as a feature."
         raise Mistake(message + withheld_columns(state))
-    if present and state.recipe:
-        earlier = state.recipe[0].name
+    if present and state.preprocessing:
+        earlier = state.preprocessing[0].name
         message = (
             f"`present` reads the values as they were written. Move {earlier} after this step."
         )
         raise Mistake(message, at=("present",))
     _points.refuse_the_target(state)
     try:
-        recipe.stages(_as_coded(state, measure, present), _TAKES_NUMBERS)
+        preprocessing.stages(_as_coded(state, measure, present), _TAKES_NUMBERS)
     except Mistake as mistake:
         raise Mistake(mistake.message.replace("KMeans", state.step, 1), mistake.at) from None
 

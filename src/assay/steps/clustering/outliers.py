@@ -11,20 +11,21 @@ from sklearn.base import clone
 from assay.arrays import Array
 from assay.data.dataset import as_word, fingerprint
 from assay.engine import departures
-from assay.engine.model import Model
-from assay.engine.options import Choice, Detector, Fraction, as_written
+from assay.engine.options import Fraction
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
-from assay.engine.sizes import refuse_too_wide
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.plots import clustering as draw
-from assay.plots import preprocessing
+from assay.models.model import Model
+from assay.models.options import Detector, EstimatorSpec, as_written
+from assay.models.sizes import refuse_too_wide
 from assay.plots.theme import MOST_DOTS
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _figures, _points, describe_clusters
+from assay.steps.clustering import plots as draw
 from assay.steps.exploration._plot_data import Groups
+from assay.steps.preprocessing import plots as preprocessing
 from assay.text import count, percent
 from assay.yaml_files import name_and_options
 
@@ -32,7 +33,7 @@ ISOLATION_FOREST = as_written("IsolationForest")
 FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD, MOST_IMAGES = 10, 100, 3, 12
 
 
-def _unfitted(model: Choice, share: float | None) -> Any:
+def _unfitted(model: EstimatorSpec, share: float | None) -> Any:
     detector = clone(model.estimator)
     options, written = detector.get_params(), name_and_options(model.written, "a model")[1]
     option = next((name for name in ("contamination", "nu") if name in options), None)
@@ -48,7 +49,7 @@ def _unfitted(model: Choice, share: float | None) -> Any:
     return detector
 
 
-def _check(state: State, *, model: Choice, share: float | None) -> None:
+def _check(state: State, *, model: EstimatorSpec, share: float | None) -> None:
     _unfitted(model, share)
     if len(state.train) < FEWEST_ROWS:
         there = count(len(state.train), "row")

@@ -1,0 +1,1 @@
+"""Steps that describe and plot a table."""

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.course.statistics.plots import stacked
 from assay.data import heuristics
 from assay.data.dataset import as_word, columns_of, kind_of
 from assay.data.ordering import in_reading_order
 from assay.engine.result import Plot, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots.exploration import Boxes, Cloud, Points, Scale
-from assay.plots.statistics import stacked
 from assay.stats import association
 from assay.stats.descriptive import Spread, bin_numbers
+from assay.steps.exploration.plots import Boxes, Cloud, Points, Scale
 from assay.text import count, listing
 
 MOST_COLUMNS_PAIRED = 2000

@@ -9,17 +9,17 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
-from assay.engine.labels import usual_positive
+from assay.data.labels import usual_positive
 from assay.engine.options import Column, Columns, NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import exploration as draw
 from assay.stats import association
 from assay.stats.descriptive import Spread
 from assay.steps._wording import distinctly
 from assay.steps.exploration import _plot_data, profile
+from assay.steps.exploration import plots as draw
 from assay.steps.exploration._plot_data import Groups, floats
 from assay.steps.exploration.correlate import heat_map
 from assay.steps.exploration.trends import by_group

@@ -11,10 +11,10 @@ from assay.engine.options import NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.plots import exploration as draw
 from assay.stats import association
 from assay.stats.descriptive import bin_numbers
 from assay.steps.exploration import _plot_data
+from assay.steps.exploration import plots as draw
 from assay.steps.exploration._plot_data import Drawn, Groups
 from assay.text import listing
 

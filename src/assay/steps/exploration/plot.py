@@ -13,12 +13,12 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
-from assay.plots import chosen as draw
 from assay.plots.theme import MARKERS, MOST_DOTS
 from assay.stats.association import cross_counts
 from assay.stats.descriptive import Spread
 from assay.stats.sampling import of_all
 from assay.steps.exploration import _made_columns
+from assay.steps.exploration import chosen_plots as draw
 from assay.steps.exploration._plot_data import Groups, floats
 from assay.text import count, listing
 

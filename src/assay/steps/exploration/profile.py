@@ -13,9 +13,9 @@ from assay.engine.options import Columns
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.plots import exploration as draw
 from assay.stats.descriptive import Spread
 from assay.steps._wording import distinctly
+from assay.steps.exploration import plots as draw
 from assay.steps.exploration._plot_data import Groups, floats
 from assay.text import cell, count, listing, percent
 

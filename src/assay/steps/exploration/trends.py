@@ -11,9 +11,9 @@ from assay.engine.options import NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.plots import exploration as draw_columns
 from assay.stats import association
 from assay.steps.exploration import _plot_data
+from assay.steps.exploration import plots as draw_columns
 from assay.steps.exploration._plot_data import Drawn, Groups
 from assay.text import listing, number, percent
 

@@ -1,0 +1,1 @@
+"""Steps that show images, and what a kernel or a model makes of them."""

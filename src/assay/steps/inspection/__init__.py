@@ -1,0 +1,1 @@
+"""Steps that show what a fitted model has learned."""

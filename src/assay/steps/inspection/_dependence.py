@@ -11,11 +11,11 @@ from assay.data.dataset import kind_of
 from assay.data.heuristics import holds_categories
 from assay.data.ordering import in_reading_order
 from assay.engine.edits import DateParts
-from assay.engine.model import Model
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.plots import inspection as draw
+from assay.models.model import Model
 from assay.stats.sampling import sample_of
+from assay.steps.inspection import plots as draw
 from assay.text import cell, count, number, quoted
 
 ROWS_AVERAGED, MOST_VALUES, MOST_CLASSES, MOST_TOLD = 200, 12, 10, 3

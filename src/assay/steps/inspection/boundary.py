@@ -9,22 +9,23 @@ from pydantic import Field
 
 from assay.data.ordering import in_reading_order
 from assay.engine import parallel
-from assay.engine.model import Model
-from assay.engine.options import Choice, NumberFeatures, Predictor
+from assay.engine.options import NumberFeatures
 from assay.engine.registry import step
 from assay.engine.result import Result, plot
 from assay.engine.state import State
-from assay.engine.traits import runs_alone
 from assay.errors import Mistake
-from assay.plots import inspection as draw
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec, Predictor
+from assay.models.traits import runs_alone
 from assay.stats.sampling import of_all, sample_of
+from assay.steps.inspection import plots as draw
 from assay.steps.model_selection.cross_validate import model_names
 from assay.text import cell, count, listing, quoted
 
 CELLS, MOST_POINTS_DRAWN, MOST_CLASSES = 160, 2000, 10
 
 
-def _check(state: State, *, columns: list[str] | None, models: list[Choice] | None) -> None:
+def _check(state: State, *, columns: list[str] | None, models: list[EstimatorSpec] | None) -> None:
     if state.task != "classification":
         raise Mistake(f"A boundary lies between classes, and {state.target!r} holds numbers.")
     if (classes := state.labelled[state.target].nunique()) > MOST_CLASSES:

@@ -8,22 +8,23 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
-from assay.engine import parallel, recipe
-from assay.engine.fitting import fitted_copy
-from assay.engine.model import Model, Outputs
+from assay.engine import parallel
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.engine.traits import runs_alone
-from assay.engine.units import Fold, Units
 from assay.errors import Mistake, blaming
-from assay.plots import model_selection as draw
+from assay.models import preprocessing, threads
+from assay.models.fitting import fitted_copy
+from assay.models.groups import Fold, Groups
+from assay.models.model import Model, Outputs
+from assay.models.traits import runs_alone
+from assay.models.validation.folds import FIVE, Folds, Splitter
+from assay.models.validation.metrics import Score, Scorer, choosing_by
 from assay.scores import direction, in_words
 from assay.stats.sampling import sample_of
 from assay.steps.inspection import _dependence
+from assay.steps.model_selection import plots as draw
 from assay.text import count, listing, number
-from assay.validation.folds import FIVE, Folds, Splitter
-from assay.validation.metrics import Score, Scorer, choosing_by
 
 MOST_COLUMNS = 300
 MOST_DRAWN, MOST_TRACED = 20, 6
@@ -73,9 +74,9 @@ def explain(
     model, (sampled, score) = state.model, choosing_by(_sampled(state), score)
     assert model is not None
     made, rows = folds.of(sampled), sampled.labelled
-    measure = partial(_losses, sampled, model, Units.of(sampled, rows), score, repeats)
+    measure = partial(_losses, sampled, model, Groups.of(sampled, rows), score, repeats)
     how = {"alone": runs_alone(model.estimator)}
-    how["threaded"] = parallel.gains_from_threads(model.estimator, len(made[0].train))
+    how["threaded"] = threads.gains_from_threads(model.estimator, len(made[0].train))
     losses = pd.DataFrame(parallel.each(measure, [*enumerate(made)], "shuffling", **how))
     if losses.isna().all(axis=None):
         raise Mistake(f"{model.name} has no {score} on these folds.", at=("score",))
@@ -112,13 +113,13 @@ def explain(
 
 
 def _losses(
-    state: State, model: Model, units: Units, score: str, repeats: int, task: tuple[int, Fold]
+    state: State, model: Model, groups: Groups, score: str, repeats: int, task: tuple[int, Fold]
 ) -> dict[str, float]:
     (train, test), seed, scorer = task[1], state.seed + task[0], Scorer.of(state)
     inputs, y = model.inputs(state, state.labelled), state.y_train
     with blaming(f"{model.name} could not be fitted in a fold"):
-        bare = model.settled().pipeline
-        pipeline = fitted_copy(bare, inputs.iloc[train], y[train], units.take(train))
+        bare = model.with_tuned_settings().pipeline
+        pipeline = fitted_copy(bare, inputs.iloc[train], y[train], groups.take(train))
     threshold, model = model.threshold, model.replace(pipeline=pipeline)
     model = model if threshold is None else model.with_threshold(threshold)
     random, tested = np.random.default_rng(seed), test[sample_of(len(test), ROWS_SHUFFLED, seed)]
@@ -171,7 +172,7 @@ def _leans_on(model: Model, importance: pd.Series, clear: pd.Series, words: str)
 def _own_importances(model: Model) -> list[Table]:
     if not hasattr(model.learner, "feature_importances_"):
         return []
-    names = recipe.feature_names(model.pipeline)
+    names = preprocessing.feature_names(model.pipeline)
     table = pd.DataFrame({"importance": model.learner.feature_importances_}, names)
     table = table.sort_values("importance", ascending=False, kind="stable").rename_axis("column")
     title = "The model's own importances, which favour columns with many values"

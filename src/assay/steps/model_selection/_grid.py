@@ -8,12 +8,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from assay.engine import recipe, registry
-from assay.engine.addresses import assign_within
-from assay.engine.model import Model
-from assay.engine.options import Choice, Predictor, Scope
+from assay.config.inner_addresses import assign_within
+from assay.engine import registry
+from assay.engine.options import Scope
 from assay.engine.state import State
 from assay.errors import Mistake, Place, collecting, raise_any, suggest
+from assay.models import preprocessing
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec, Predictor
 from assay.signatures import validate, with_defaults
 from assay.steps.supervised.fit import TargetTransform, unfitted
 from assay.text import count, listing
@@ -77,7 +79,7 @@ def named(setting: Setting) -> str:
 
 
 def models(
-    state: State, model: Choice, tried: list[Setting], target_transform: TargetTransform
+    state: State, model: EstimatorSpec, tried: list[Setting], target_transform: TargetTransform
 ) -> dict[str, Model]:
     """The unfitted model for each setting, by its name."""
     made, mistakes = {}, []
@@ -95,7 +97,7 @@ def selected(fitted: State, addresses: Iterable[str]) -> list[str]:
     assert fitted.model is not None
     varied, said = {address.partition(".")[0] for address in addresses}, []
     for name, stage in fitted.model.pipeline.steps[:-1]:
-        if name in varied and recipe.needs_target(stage) and fitted.data.images is None:
+        if name in varied and preprocessing.needs_target(stage) and fitted.data.images is None:
             kept = stage.get_feature_names_out()
             said.append(
                 f"With the setting that {fitted.step} chose, {name} leaves "
@@ -112,9 +114,9 @@ def _own_options(*, model: Predictor) -> None:
     """What a grid can vary in `tune` itself."""
 
 
-def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choice]:
+def _varied(state: State, model: EstimatorSpec, setting: Setting) -> tuple[State, EstimatorSpec]:
     place, changed = Place(), {state.step: located({"model": model.written}, Place())}
-    stages = [stage.name for stage in state.recipe]
+    stages = [stage.name for stage in state.preprocessing]
     # A whole model is set before any of its options.
     for address in sorted(setting, key=lambda address: address.count(".")):
         head, *keys = address.split(".")
@@ -126,7 +128,7 @@ def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choic
             message = f"A grid cannot vary {address!r}; it takes model.OPTION{steps}. {hint}"
             raise Mistake(message.strip(), at=(address,))
         if head not in changed:
-            kind, written = state.recipe_steps[head]
+            kind, written = state.preprocessing_steps[head]
             changed[head] = located(with_defaults(registry.get(kind).function, written), place)
         assign_within(changed[head], keys, located(setting[address], place), place)
     own = plain(changed.pop(state.step))
@@ -135,12 +137,12 @@ def _varied(state: State, model: Choice, setting: Setting) -> tuple[State, Choic
 
 
 def _with_recipe(state: State, changed: dict[str, dict[str, Any]]) -> State:
-    stages, state = state.recipe, state.replace(recipe=(), rehearsal=True)
+    stages, state = state.preprocessing, state.replace(preprocessing=(), rehearsal=True)
     for stage in stages:
         if (name := stage.name) not in changed:
-            state = state.replace(recipe=(*state.recipe, stage))
+            state = state.replace(preprocessing=(*state.preprocessing, stage))
             continue
-        kind = state.recipe_steps[name][0]
+        kind = state.preprocessing_steps[name][0]
         enabled, function = changed[name].pop("enabled", True), registry.get(kind).function
         if not isinstance(enabled, bool):
             raise Mistake(f"{name}.enabled should be true or false.", at=("enabled",))

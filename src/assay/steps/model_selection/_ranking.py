@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from assay.engine.model import Model, Outputs
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.engine.units import Fold
 from assay.errors import Mistake
-from assay.plots import model_selection as draw
+from assay.forecasting.baselines import IN_WORDS, Forecast
+from assay.models.groups import Fold
+from assay.models.model import Model, Outputs
+from assay.models.validation import diagnostics
+from assay.models.validation.cross_validation import CVResults, cv_results_of_each
+from assay.models.validation.folds import basis
+from assay.models.validation.metrics import rounded, score_name, shown
 from assay.scores import direction, in_words, with_article
 from assay.stats import model_comparison
+from assay.steps.model_selection import plots as draw
 from assay.text import number
-from assay.validation import diagnostics
-from assay.validation.cross_validation import CVResults, cv_results_of_each
-from assay.validation.folds import basis
-from assay.validation.forecasts import IN_WORDS, Forecast
-from assay.validation.metrics import rounded, score_name, shown
 
 MOST_DRAWN, MOST_COLLAPSES_TOLD = 15, 3
 FOLDS_SEARCHED_FOR_COPIES = 200

@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from assay.engine.model import Model
-from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import model_selection as draw
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec, Predictor
+from assay.models.validation import diagnostics
+from assay.models.validation.cross_validation import CVResults, cv_results
+from assay.models.validation.folds import FIVE, Folds
+from assay.models.validation.metrics import Score, choosing_by, score_name, shown
 from assay.scores import in_words
+from assay.steps.model_selection import plots as draw
 from assay.steps.model_selection._ranking import collapse, in_a_sentence, rank_models, reviewed
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report, unfitted
 from assay.text import listing
-from assay.validation import diagnostics
-from assay.validation.cross_validation import CVResults, cv_results
-from assay.validation.folds import FIVE, Folds
-from assay.validation.metrics import Score, choosing_by, score_name, shown
 from assay.yaml_files import inline, name_and_options
 
 
@@ -129,7 +129,7 @@ def compare_models(
     return own.merge(reviewed(state, best, [*ranking.ranked.values()]), fitted)
 
 
-def model_names(models: Sequence[Choice]) -> list[str]:
+def model_names(models: Sequence[EstimatorSpec]) -> list[str]:
     """Each model's class, with its options where two are of one class."""
     times, names = Counter(model.name for model in models), []
     for index, model in enumerate(models):

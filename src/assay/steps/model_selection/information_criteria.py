@@ -10,19 +10,19 @@ from scipy.sparse import issparse
 from sklearn.metrics import log_loss
 
 from assay.engine import parallel
-from assay.engine.model import Model
-from assay.engine.options import Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.models.model import Model
+from assay.models.options import Predictor
+from assay.models.validation import diagnostics
 from assay.plots import generic as draw
 from assay.stats import criteria, standard_errors
 from assay.steps.model_selection._grid import Grid, selected
 from assay.steps.model_selection.validation_curve import Axis
 from assay.steps.supervised.fit import fit_and_report
 from assay.text import listing
-from assay.validation import diagnostics
 
 _COUNTABLE = ("LinearRegression", "Lasso", "LogisticRegression", "CurveRegressor")
 _WORDS = {"aic": "AIC", "bic": "BIC", "mdl": "MDL", "risk": "structural risk"}

@@ -7,17 +7,20 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import Field
 
-from assay.engine.model import Model, Outputs
-from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.engine.units import Fold
 from assay.errors import Mistake
-from assay.plots import model_selection as draw
+from assay.models.groups import Fold
+from assay.models.model import Model, Outputs
+from assay.models.options import EstimatorSpec, Predictor
+from assay.models.validation.cross_validation import CVResults, cv_results
+from assay.models.validation.folds import FIVE, Folds, Splitter
+from assay.models.validation.metrics import Score, choosing_by, shown
 from assay.progress import track
 from assay.scores import direction, in_words
 from assay.steps.model_selection import _grid
+from assay.steps.model_selection import plots as draw
 from assay.steps.model_selection._grid import Grid, Setting
 from assay.steps.model_selection._ranking import (
     Ranking,
@@ -28,9 +31,6 @@ from assay.steps.model_selection._ranking import (
 )
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report
 from assay.text import count
-from assay.validation.cross_validation import CVResults, cv_results
-from assay.validation.folds import FIVE, Folds, Splitter
-from assay.validation.metrics import Score, choosing_by, shown
 from assay.yaml_files import inline
 
 MOST_PANELS = 3
@@ -39,7 +39,7 @@ MOST_PANELS = 3
 def _check_tune(
     state: State,
     *,
-    model: Choice,
+    model: EstimatorSpec,
     grid: Grid,
     tries: int | None,
     folds: Splitter,

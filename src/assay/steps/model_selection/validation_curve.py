@@ -9,13 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
-from assay.engine.model import Model
-from assay.engine.options import Choice, Predictor
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.engine.units import Fold
 from assay.errors import Mistake
+from assay.models.groups import Fold
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec, Predictor
+from assay.models.validation.cross_validation import CVResults, cv_results, cv_results_of_each
+from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter
+from assay.models.validation.metrics import Score, best_of, choosing_by, rounded, shown
 from assay.plots import generic as draw
 from assay.progress import track
 from assay.scores import in_words
@@ -23,9 +26,6 @@ from assay.steps.model_selection import _grid
 from assay.steps.model_selection._grid import Grid
 from assay.steps.model_selection._ranking import beats, in_a_sentence
 from assay.text import count, listing, number
-from assay.validation.cross_validation import CVResults, cv_results, cv_results_of_each
-from assay.validation.folds import FIVE, Folds, Repeats, Splitter
-from assay.validation.metrics import Score, best_of, choosing_by, rounded, shown
 from assay.yaml_files import inline
 
 
@@ -38,7 +38,7 @@ class Axis:
     models: list[Model]
 
     @classmethod
-    def of(cls, state: State, *, model: Choice, grid: Grid, **_: Any) -> Self:
+    def of(cls, state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> Self:
         if len(grid) != 1:
             message = f"{state.step} varies one address, and this grid has {len(grid)}."
             raise Mistake(f"{message} `tune` takes several.", at=("grid",))

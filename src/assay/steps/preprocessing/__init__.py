@@ -1,0 +1,1 @@
+"""Steps that add a transformer to the preprocessing pipeline."""

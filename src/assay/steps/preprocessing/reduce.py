@@ -10,21 +10,22 @@ from sklearn.compose import ColumnTransformer
 
 from assay.arrays import Array
 from assay.data.dataset import kind_of
-from assay.engine import recipe, traits
-from assay.engine.options import Choice, NumberFeatures, Transformer, as_written
-from assay.engine.recipe import Stage
+from assay.engine.options import NumberFeatures
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.estimators.preprocessing import for_pipeline, is_layout
-from assay.plots import preprocessing as draw
+from assay.models import preprocessing, traits
+from assay.models.options import EstimatorSpec, Transformer, as_written
+from assay.models.preprocessing import Stage
+from assay.models.transformers import for_pipeline, is_layout
 from assay.plots.theme import MOST_DOTS
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import _points
 from assay.steps.exploration._plot_data import Groups
 from assay.steps.preparing import add_stage
+from assay.steps.preprocessing import plots as draw
 from assay.text import count, listing, percent
 
 TWO_COMPONENTS = as_written({"PCA": {"n_components": 2}})
@@ -52,7 +53,7 @@ def reduce(
     """
     projection = model.estimator
     _check_input(state, model, columns)
-    if recipe.needs_target(projection):
+    if preprocessing.needs_target(projection):
         _check_target(state, model)
     parts = ((for_pipeline(projection), columns or "numbers"),)
     stage = Stage(state.step, parts, makes_numbers=True)  # type: ignore[arg-type]
@@ -71,9 +72,9 @@ def reduce(
     )
 
 
-def _check_input(state: State, model: Choice, columns: list[str] | None) -> None:
+def _check_input(state: State, model: EstimatorSpec, columns: list[str] | None) -> None:
     is_table = state.data.images is None
-    widened = any(stage.makes_numbers for stage in state.recipe)
+    widened = any(stage.makes_numbers for stage in state.preprocessing)
     width = len(columns or state.number_features) if is_table and not widened else None
     if width == 0:
         raise Mistake(f"{model.name} needs numbers, and no feature is one. Add `encode` before it.")
@@ -87,7 +88,7 @@ def _check_input(state: State, model: Choice, columns: list[str] | None) -> None
             raise Mistake(f"{message} Lower n_components.", at=("model",))
 
 
-def _check_target(state: State, model: Choice) -> None:
+def _check_target(state: State, model: EstimatorSpec) -> None:
     if state.target is None:
         raise Mistake(f"{model.name} needs a target: add `target: COLUMN` at the top.")
     if model.name != "LinearDiscriminantAnalysis":

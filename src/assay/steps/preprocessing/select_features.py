@@ -12,21 +12,23 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from assay import scores
-from assay.engine import departures, estimators, recipe, unpenalised
-from assay.engine.fitting import fitted_copy, prepare
-from assay.engine.options import Count, NumberFeatures, Predictor
-from assay.engine.recipe import Stage
+from assay.engine import departures
+from assay.engine.options import Count, NumberFeatures
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.engine.units import Units
 from assay.errors import Mistake, blaming
-from assay.estimators.feature_selection import FilterSelector, SubsetSearch
+from assay.models import estimators, preprocessing, unpenalised
+from assay.models.fitting import fitted_copy, prepare
+from assay.models.groups import Groups
+from assay.models.options import Predictor
+from assay.models.preprocessing import Stage
+from assay.models.validation.folds import Splitter
+from assay.models.validation.metrics import Score, score_name
 from assay.plots import generic as draw
 from assay.steps.preparing import add_stage
+from assay.steps.preprocessing.selectors import FilterSelector, SubsetSearch
 from assay.text import count, listing
-from assay.validation.folds import Splitter
-from assay.validation.metrics import Score, score_name
 
 Filter = Literal["dependence", "information", "distance", "consistency"]
 Wrapper = Literal["forward", "backward", "bidirectional", "random", "exhaustive"]
@@ -110,15 +112,15 @@ def _width(state: State, columns: list[str] | None) -> int | None:
     """How many candidates there are, if that can be told without fitting the recipe."""
     if columns:
         return len(columns)
-    if state.data.images is not None or any(stage.makes_numbers for stage in state.recipe):
+    if state.data.images is not None or any(stage.makes_numbers for stage in state.preprocessing):
         return None
     return len(state.number_features)
 
 
 def _candidates(state: State, columns: list[str] | None) -> pd.DataFrame:
-    stages, rows = recipe.stages(state), state.labelled
+    stages, rows = preprocessing.stages(state), state.labelled
     with blaming(f"The steps before {state.step} could not be fitted"):
-        made = prepare(state, stages, rows, state.y_train, Units.of(state, rows)).made
+        made = prepare(state, stages, rows, state.y_train, Groups.of(state, rows)).made
     if issparse(made):
         raise Mistake(
             "Sparse columns are too many to search. Use `method: dependence` with a k.",
@@ -159,9 +161,11 @@ def _embedded(state: State, estimator: Any, k: int | None) -> Any:
     is_lasso = "Lasso" in type(estimator).__name__ or options.get("penalty") == "l1"
     if not k and (is_lasso or options.get("l1_ratio") == 1):
         threshold = 1e-5 * _small_unit(state)  # scikit-learn's, which takes no heed of the unit
-    is_scaled = any(type(stage.parts[0][0]).__name__.endswith("Scaler") for stage in state.recipe)
+    is_scaled = any(
+        type(stage.parts[0][0]).__name__.endswith("Scaler") for stage in state.preprocessing
+    )
     is_linear = type(estimator).__module__.startswith(("sklearn.linear_model", "sklearn.svm"))
-    if is_linear and not is_scaled and not any(stage.sparse for stage in state.recipe):
+    if is_linear and not is_scaled and not any(stage.sparse for stage in state.preprocessing):
         reason = "Raw coefficients would rank the columns by their units."
         scaler = departures.added_before(estimator, StandardScaler(), reason)
         estimator = Pipeline([("scale", scaler), ("model", estimator)])
@@ -211,7 +215,7 @@ def _linear(state: State) -> Any:
     """The quickest linear model that can be fitted on any of the columns."""
     if state.task != "classification":
         return unpenalised.alone(state, estimators.build("LinearRegression", state.seed))
-    makes_columns = any(stage.makes_numbers for stage in state.recipe)
+    makes_columns = any(stage.makes_numbers for stage in state.preprocessing)
     if makes_columns or _narrow(state, state.labelled[state.number_features]):
         logistic = estimators.build("LogisticRegression", state.seed)
         return Pipeline([("scale", StandardScaler()), ("model", logistic)])

@@ -13,15 +13,16 @@ from sklearn.utils import check_array, get_tags
 
 from assay.data.dataset import columns_of
 from assay.engine import departures
-from assay.engine.options import Features, NumberFeatures, Transformer
-from assay.engine.recipe import Stage, Trace
+from assay.engine.options import Features, NumberFeatures
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
-from assay.engine.sizes import is_too_large
 from assay.engine.state import State
-from assay.engine.traits import refuse_too_many
 from assay.errors import Mistake
-from assay.estimators.preprocessing import MeanDeviationScaler, TextColumn
+from assay.models.options import Transformer
+from assay.models.preprocessing import Stage, Trace
+from assay.models.sizes import is_too_large
+from assay.models.traits import refuse_too_many
+from assay.models.transformers import MeanDeviationScaler, TextColumn
 from assay.steps.preparing import add_stage
 from assay.text import count
 

@@ -1,0 +1,1 @@
+"""Steps that fit a classifier or a regressor, and score it."""

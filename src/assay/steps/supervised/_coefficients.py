@@ -5,10 +5,10 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from assay.arrays import Array
-from assay.engine import recipe, unpenalised
-from assay.engine.model import Model
 from assay.engine.result import Result, Table
 from assay.engine.state import State
+from assay.models import preprocessing, unpenalised
+from assay.models.model import Model
 from assay.stats import linear_terms
 from assay.steps.supervised import _p_values
 from assay.text import number
@@ -20,7 +20,7 @@ def describe(state: State, model: Model) -> Result:
     weights = _weights(model)
     if weights is None or state.data.images is not None:
         return Result(state)
-    if any(stage.sparse for stage in state.recipe):
+    if any(stage.sparse for stage in state.preprocessing):
         return _of_sparse(state, model, weights)
     try:
         terms = linear_terms.expansion(model.pipeline.steps[:-1], model.columns)
@@ -63,7 +63,7 @@ def stopped_short(state: State, model: Model) -> list[str]:
         return []
     if learner.n_iter_.max() >= learner.max_iter or not learner.fit_intercept:
         return []
-    if state.data.images is not None or any(stage.sparse for stage in state.recipe):
+    if state.data.images is not None or any(stage.sparse for stage in state.preprocessing):
         return []
     inputs = model.prepared(model.inputs(state, state.labelled))
     values, chances = np.asarray(inputs, float), learner.predict_proba(inputs)
@@ -83,7 +83,7 @@ def stopped_short(state: State, model: Model) -> list[str]:
 
 def _of_sparse(state: State, model: Model, weights: Array) -> Result:
     """Words and large categories are too many to trace, so these stay as the model has them."""
-    names = pd.Index(recipe.feature_names(model.pipeline), name="term")
+    names = pd.Index(preprocessing.feature_names(model.pipeline), name="term")
     columns = ["coefficient"] if len(weights) == 1 else model.learner.classes_
     table = pd.DataFrame(weights[:, 1:].T, names, columns)
     table = table.iloc[np.argsort(-table.abs().max(axis=1).to_numpy(), kind="stable")]

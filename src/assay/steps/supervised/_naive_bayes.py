@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.engine import recipe
-from assay.engine.model import Model
 from assay.engine.result import Result, Table
 from assay.engine.state import State
+from assay.models import preprocessing
+from assay.models.model import Model
 from assay.stats import linear_terms
 from assay.text import cell
 
@@ -34,7 +34,7 @@ def describe(state: State, model: Model) -> Result:
 
 def _likelihoods(state: State, model: Model, bayes: Any) -> tuple[str, pd.DataFrame]:
     """A title, and a table with a column per class."""
-    names, given = recipe.feature_names(model.pipeline), f"given each {state.target}"
+    names, given = preprocessing.feature_names(model.pipeline), f"given each {state.target}"
     if model.name == "GaussianNB":
         rows = {}
         for at, (name, offset, slope) in enumerate(_own_units(state, model, names)):
@@ -58,7 +58,7 @@ def _likelihoods(state: State, model: Model, bayes: Any) -> tuple[str, pd.DataFr
 def _own_units(state: State, model: Model, names: list[str]) -> list[tuple[str, float, float]]:
     """For each column that was only scaled, the offset and slope that undo it."""
     plain = [(name, 0.0, 1.0) for name in names]
-    if any(stage.sparse for stage in state.recipe):
+    if any(stage.sparse for stage in state.preprocessing):
         return plain
     try:
         terms = linear_terms.expansion(model.pipeline.steps[:-1], model.columns)

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import stdtr
 
 from assay.arrays import Array
-from assay.engine import recipe, unpenalised
-from assay.engine.model import Model
 from assay.engine.state import State
-from assay.engine.units import Units
+from assay.models import preprocessing, unpenalised
+from assay.models.groups import Groups
+from assay.models.model import Model
 from assay.stats.standard_errors import Design
 from assay.text import listing, number, quoted
 
@@ -31,7 +31,7 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
     if reason := _why_untestable(model, conversion):
         return _untested(table, reason)
     learner, rows, cautions = model.learner, state.labelled, []
-    inputs, units = model.prepared(model.inputs(state, rows)), Units.of(state, rows)
+    inputs, groups = model.prepared(model.inputs(state, rows)), Groups.of(state, rows)
     columns, contrasts = _centred(inputs, conversion, learner.fit_intercept)
     if model.task == "classification":
         probabilities = learner.predict_proba(inputs)
@@ -56,12 +56,12 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
             return _untested(table, "the fit is exact, which leaves no noise to measure")
         errors = design.errors() * np.sqrt((residuals**2).sum() / freedom)
     notes = []
-    if units.kind != "rows":
-        if (freedom := units.blocks().max()) + 1 < FEWEST_BLOCKS:
-            return _untested(table, f"there are too few {units.blocks_in_words}")
-        errors = design.clustered_errors(residuals, units.blocks())
+    if groups.kind != "rows":
+        if (freedom := groups.blocks().max()) + 1 < FEWEST_BLOCKS:
+            return _untested(table, f"there are too few {groups.blocks_in_words}")
+        errors = design.clustered_errors(residuals, groups.blocks())
         notes.append(
-            f"The standard errors are clustered by {freedom + 1:,} {units.blocks_in_words}."
+            f"The standard errors are clustered by {freedom + 1:,} {groups.blocks_in_words}."
         )
     if np.isnan(errors).any() and not cautions:
         notes.append(
@@ -71,14 +71,14 @@ def tested(state: State, model: Model, conversion: Array, table: pd.DataFrame) -
     table = table.assign(
         standard_error=errors, p_value=_p_values(table["coefficient"], errors, freedom)
     )
-    if units.kind == "time" or (units.kind == "rows" and model.task == "regression"):
-        cautions += _understated_errors(table, design, residuals, units)
+    if groups.kind == "time" or (groups.kind == "rows" and model.task == "regression"):
+        cautions += _understated_errors(table, design, residuals, groups)
     return Tested(table, notes, cautions)
 
 
 def _why_untestable(model: Model, conversion: Array) -> str | None:
     options = model.learner.get_params()
-    if any(recipe.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
+    if any(preprocessing.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
         return "an earlier step chose or made the columns by looking at the target"
     if conversion[1:].any(axis=0).sum() < len(conversion) - 1:
         return "an earlier step combined the columns into fewer, which ties their coefficients"
@@ -117,14 +117,14 @@ def _separated(state: State, what: str) -> str:
 
 
 def _understated_errors(
-    table: pd.DataFrame, design: Design, residuals: Array, units: Units
+    table: pd.DataFrame, design: Design, residuals: Array, groups: Groups
 ) -> list[str]:
     """Where a jackknife sees uneven noise, or a drift that outlasts the stretches of time."""
-    if units.kind == "rows":
+    if groups.kind == "rows":
         errors, freedom = design.robust_errors(residuals), len(residuals) - design.rank
         why, part = "differ in size from row to row", "row"
     else:
-        fifths = units.blocks() * FEWEST_BLOCKS // (units.blocks().max() + 1)
+        fifths = groups.blocks() * FEWEST_BLOCKS // (groups.blocks().max() + 1)
         errors, freedom = design.clustered_errors(residuals, fifths), FEWEST_BLOCKS - 1
         why, part = "drift over time", "fifth of the time"
     robust = _p_values(table["coefficient"], errors, freedom)

@@ -5,16 +5,16 @@ import pandas as pd
 from sklearn import metrics
 
 from assay.arrays import Array
+from assay.data.labels import Label
 from assay.data.ordering import in_reading_order
-from assay.engine.labels import Label
-from assay.engine.model import Outputs
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
-from assay.plots import supervised as draw
+from assay.models.model import Outputs
+from assay.models.validation import metrics as weighted_scores
+from assay.models.validation.intervals import wilson
 from assay.stats.sampling import of_all, sample_of
+from assay.steps.supervised import plots as draw
 from assay.text import count, listing
-from assay.validation import metrics as weighted_scores
-from assay.validation.intervals import wilson
 
 MOST_POINTS_DRAWN = 5000
 MOST_CURVES = 10

@@ -4,20 +4,27 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import fingerprint
-from assay.engine.model import Model, Outputs
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import supervised as draw
+from assay.forecasting.baselines import IN_WORDS, Forecast
+from assay.models import traits
+from assay.models.model import Model, Outputs
+from assay.models.validation import diagnostics
+from assay.models.validation.intervals import FEWEST_UNITS, Uncertainty, intervals
+from assay.models.validation.metrics import (
+    TRAINING_ROWS_SCORED,
+    Scorer,
+    as_percent,
+    score_name,
+    shown,
+)
 from assay.scores import direction, with_article
 from assay.stats.sampling import sample_of
 from assay.steps.supervised import _prediction_report
+from assay.steps.supervised import plots as draw
 from assay.text import count, listing, number, quoted
-from assay.validation import diagnostics
-from assay.validation.forecasts import IN_WORDS, Forecast
-from assay.validation.intervals import FEWEST_UNITS, Uncertainty, intervals
-from assay.validation.metrics import TRAINING_ROWS_SCORED, Scorer, as_percent, score_name, shown
 
 
 def _check_evaluate(state: State) -> None:
@@ -73,10 +80,8 @@ def evaluate(state: State) -> Result:
     each_row = Table("predictions", "Each row's prediction", predictions, 0, role="predictions")
     cautions = _cautions(state, model, rows, table) + diagnostics.imbalance(state)
     rest = Result(state, cautions=cautions, tables=[each_row])
-    if hasattr(model.learner, "settled"):
-        from assay.steps.supervised import _blend_report
-
-        scored = scored.merge(_blend_report.beside_linear(state, model, rows))
+    if own_report := traits.of(model.learner).test_report:
+        scored = scored.merge(own_report(state, model, rows))
     return Result.merge(scored, *_shown(state, model, rows, outputs), rest)
 
 

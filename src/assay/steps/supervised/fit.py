@@ -6,18 +6,19 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from assay.engine import departures, inner_splits
-from assay.engine.model import Model
-from assay.engine.options import Choice, Predictor
+from assay.engine import departures
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import supervised as draw
+from assay.models import inner_splits, traits
+from assay.models.model import Model
+from assay.models.options import EstimatorSpec, Predictor
+from assay.models.validation import diagnostics
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.supervised import _coefficients, _naive_bayes
+from assay.steps.supervised import plots as draw
 from assay.text import count
-from assay.validation import diagnostics
 
 TargetTransform = Literal["log", "log1p"] | None
 MOST_POINTS_DRAWN = 5000
@@ -55,7 +56,7 @@ def fit(state: State, *, model: Predictor, target_transform: TargetTransform = N
     return replace(fitted, answer=next(iter(fitted.findings), ""), findings=fitted.findings[1:])
 
 
-def unfitted(state: State, model: Choice, target_transform: TargetTransform) -> Model:
+def unfitted(state: State, model: EstimatorSpec, target_transform: TargetTransform) -> Model:
     estimator = model.estimator
     if target_transform:
         from sklearn.base import clone
@@ -86,14 +87,8 @@ def fit_and_report(state: State, model: Model) -> Result:
         _coefficients.describe(state, model),
         _naive_bayes.describe(state, model),
     ]
-    if hasattr(model.learner, "network_bytes"):
-        from assay.steps.neural import _training_report
-
-        parts.append(_training_report.describe(state, model))
-    if hasattr(model.learner, "settled"):
-        from assay.steps.supervised import _blend_report
-
-        parts.append(_blend_report.members(state, model))
+    if own_report := traits.of(model.learner).report:
+        parts.append(own_report(state, model))
     return Result.merge(*parts)
 
 

@@ -4,6 +4,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.models import traits
 from assay.steps.supervised.fit import rows_fitted
 from assay.text import count
 
@@ -21,8 +22,8 @@ def refit(state: State) -> Result:
     scored, learned = state.model, len(state.y_train)
     assert scored is not None
     model = scored
-    if hasattr(scored.estimator, "settled"):  # it keeps what its inner validation chose
-        model = scored.with_estimator(scored.estimator.settled())
+    if traits.of(scored.estimator).with_tuned_settings:  # it keeps what its inner validation chose
+        model = scored.with_tuned_settings()
         model = model if scored.threshold is None else model.with_threshold(scored.threshold)
     state = state.replace(test=None)
     rows = len(state.y_train)

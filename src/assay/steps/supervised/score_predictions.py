@@ -7,16 +7,16 @@ import pandas as pd
 from sklearn import metrics
 
 from assay.data.dataset import fingerprint, kind_of
-from assay.engine.labels import Label, as_labels, usual_positive
-from assay.engine.model import Outputs
+from assay.data.labels import Label, as_labels, usual_positive
 from assay.engine.options import Columns, NumberColumn
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.models.model import Outputs
+from assay.models.validation.metrics import Scorer, as_percent, shown
 from assay.steps.supervised import _prediction_report
 from assay.text import count, number, quoted
-from assay.validation.metrics import Scorer, as_percent, shown
 
 Kind = Literal["auto", "classes", "numbers"]
 FEW_WHOLE_NUMBERS, MOST_CLASSES = 10, 1000

@@ -7,18 +7,18 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from assay.arrays import Array
-from assay.engine.model import Model, Outputs
 from assay.engine.options import Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.plots import model_selection as draw
+from assay.models.model import Model, Outputs
+from assay.models.validation.cross_validation import cv_results
+from assay.models.validation.folds import FIVE, Folds
+from assay.models.validation.metrics import Score, Scorer, as_percent
 from assay.scores import in_words
+from assay.steps.model_selection import plots as draw
 from assay.text import number
-from assay.validation.cross_validation import cv_results
-from assay.validation.folds import FIVE, Folds
-from assay.validation.metrics import Score, Scorer, as_percent
 
 Share = Annotated[float, Field(gt=0, le=1)]
 MOST_TRIED = 300  # thresholds, for a score that takes a pass over the rows for each
@@ -91,7 +91,7 @@ def threshold(
     """
     model = state.model
     assert model is not None
-    true, outputs = cv_results(state, model.settled(), folds.of(state)).pooled
+    true, outputs = cv_results(state, model.with_tuned_settings(), folds.of(state)).pooled
     assert outputs.probabilities is not None
     is_positive, chances = true == model.positive, outputs.probabilities[model.positive].to_numpy()
     table = _at(_candidates(chances), is_positive, chances, costs)

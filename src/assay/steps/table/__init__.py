@@ -1,0 +1,1 @@
+"""Steps that change the table's rows and columns, and the split."""

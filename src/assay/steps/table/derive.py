@@ -13,14 +13,14 @@ from assay.engine.edits import AsDates, DateParts, Derive, Lag, Part
 from assay.engine.options import Column, Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result
-from assay.engine.sizes import refuse_too_large
 from assay.engine.state import State
 from assay.engine.withheld import why_withheld
 from assay.errors import Mistake, placed_at
+from assay.forecasting.lag_leaks import refuse_leaking_lags
 from assay.formulas import Formula
+from assay.models.sizes import refuse_too_large
 from assay.steps.table.columns import with_columns
 from assay.text import count, listing, quoted
-from assay.validation.lags import refuse_leaking_lags
 
 Back = Annotated[int, Field(ge=1, le=1_000_000)]
 _USUAL_PARTS: Any = ["year", "month", "weekday"]

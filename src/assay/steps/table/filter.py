@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from assay.data.dataset import columns_of, without_unused
-from assay.engine.edits import Choice, DropRepeats, Filter
+from assay.engine.edits import DropRepeats, Filter, RowSelection
 from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
@@ -19,7 +19,7 @@ from assay.steps.table.derive import columns_in
 from assay.text import count, shorten
 
 
-def choosing(state: State, choice: Choice, *notes: str) -> Result:
+def choosing(state: State, choice: RowSelection, *notes: str) -> Result:
     chosen = choice.holds(state.table)
     after = state.replace(edits=(*state.edits, choice))
     result = _keeping(after, chosen, *notes)
@@ -29,7 +29,7 @@ def choosing(state: State, choice: Choice, *notes: str) -> Result:
     return result
 
 
-def _depends_on_target(state: State, choice: Choice) -> bool:
+def _depends_on_target(state: State, choice: RowSelection) -> bool:
     """Whether the target's values matter, as they do not to `not missing(y) and x > 0`."""
     if isinstance(choice, DropRepeats) and set(state.features) <= set(choice.columns):
         return False  # whole duplicates tell nothing new

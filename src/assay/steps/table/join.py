@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import Field
 
 from assay.data.dataset import column_named, columns_of, kind_of
-from assay.data.layout import distinct_names
+from assay.data.readers.layout import distinct_names
 from assay.engine.edits import Join, Matched, as_keys
 from assay.engine.options import Data, find_column
 from assay.engine.registry import step

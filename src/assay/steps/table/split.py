@@ -11,13 +11,13 @@ from assay.data.dataset import kind_of
 from assay.data.dates import as_dates, instants
 from assay.data.magnitudes import magnitudes, other_scales
 from assay.engine.options import Column, Fraction
-from assay.engine.periods import moment
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
+from assay.forecasting.lag_leaks import refuse_leaking_lags, refuse_shuffled_lags
+from assay.forecasting.periods import moment
 from assay.text import count, quoted
-from assay.validation.lags import refuse_leaking_lags, refuse_shuffled_lags
 
 
 def _no_percentage(test: Any) -> Any:
@@ -131,7 +131,7 @@ def _keyed(state: State, time: str | None, group: str | None) -> State:
 
 
 def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
-    from assay.validation.folds import held_out_at_random
+    from assay.models.validation.folds import held_out_at_random
 
     refuse_shuffled_lags(state)
     rows = _usable(state)

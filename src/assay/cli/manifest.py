@@ -1,0 +1,7 @@
+"""What this package adds to assay; see `assay.index`."""
+
+COMMANDS = {
+    "experiments": ["run", "check", "watch"],
+    "listings": ["list", "steps", "cache"],
+    "completion": ["schema", "completion"],
+}

@@ -1,0 +1,1 @@
+"""Comparing runs: verdicts, sweeps and the index page."""

@@ -1,0 +1,68 @@
+"""`assay compare` and `assay runs`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+
+from assay import screen
+from assay.cli import arguments
+from assay.progress import listening
+
+
+def compare(command: ArgumentParser) -> None:
+    """Compare runs, and say which is better."""
+    arguments.add_runs(command, "*", "run folders, sweeps or names; by default the last two runs")
+    command.add_argument("--rank-by", metavar="STEP.SCORE", help="the score that the verdict is on")
+    instead = command.add_mutually_exclusive_group()
+    instead.add_argument("--json", action="store_true", help="print JSON instead")
+    instead.add_argument("--csv", action="store_true", help="print CSV instead")
+    command.set_defaults(handler=_compare)
+
+
+def _compare(given: Namespace) -> None:
+    from assay.comparing import compare as command
+    from assay.comparing.terminal import show_comparison
+
+    comparison = command.compare(given.runs, given.out, given.rank_by)
+    if given.json:
+        print(json.dumps(comparison.to_json(), indent=2))
+    elif given.csv:
+        sys.stdout.buffer.write(comparison.to_csv())
+    else:
+        show_comparison(comparison)
+        screen.bullets(comparison.cautions, "!", "yellow")
+        with listening(screen.Lines()):
+            folder = command.save(comparison, given.out)
+        print(f"\n{folder / 'report.html'}")
+
+
+def runs(command: ArgumentParser) -> None:
+    """List past runs."""
+    arguments.add_runs(
+        command, "*", "names, and conditions such as seed=1 or 'evaluate.r2>0.8'", "FILTER"
+    )
+    command.add_argument("--status", choices=["done", "failed", "interrupted", "killed", "running"])
+    command.add_argument("--last", type=arguments.count, metavar="N", help="only the latest N")
+    command.add_argument("--json", action="store_true", help="print JSON instead")
+    command.set_defaults(handler=_runs)
+
+
+def _runs(given: Namespace) -> None:
+    from assay.comparing.past_runs import select
+
+    with listening(screen.Lines()):
+        entries = select(given.out, given.runs, given.status)[-(given.last or 0) :]
+    if given.json:
+        print(json.dumps([entry._asdict() for entry in entries], indent=2, default=str))
+    elif entries:
+        rows = [
+            (
+                one.folder,
+                screen.plain(one.status, "" if one.status == "done" else "red"),
+                "; ".join(filter(None, [one.result, " ".join(one.overrides)])),
+            )
+            for one in entries
+        ]
+        screen.table(rows, ["run", "status", "result, and overrides"])
+    else:
+        screen.show(f"No such runs in {given.out}.", stderr=True)

@@ -1,0 +1,1 @@
+"""The page that lists and ranks the runs of an output folder."""

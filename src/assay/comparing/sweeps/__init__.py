@@ -1,0 +1,1 @@
+"""Sweeps: one experiment run with several values of its settings."""

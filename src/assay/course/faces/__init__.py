@@ -1,0 +1,1 @@
+"""Face detection, identification and verification."""

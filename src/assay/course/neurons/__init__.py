@@ -1,0 +1,1 @@
+"""Single neurons, and the textbook's learning rules."""

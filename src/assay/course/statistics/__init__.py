@@ -1,0 +1,1 @@
+"""Hypothesis tests, density estimation and curve fitting."""

@@ -1,0 +1,4 @@
+"""What this package adds to assay; see `assay.index`."""
+
+STEPS = {"prune": ["prune"], "show_tree": ["show_tree"]}
+ESTIMATORS = {"id3": ["ID3Classifier"]}

@@ -1,0 +1,272 @@
+"""Tables from files, from data frames and from columns typed in the experiment."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from assay.data import formats, frames
+from assay.data.dataset import Dataset, Kind, bare, column_named, kind_of
+from assay.data.dates import Order
+from assay.data.numbers import Mark
+from assay.data.readers import decoding, rows, unpacking
+from assay.data.readers.headers import Layout
+from assay.data.readers.kinds import Rules, read_cells
+from assay.data.readers.layout import Found, cut_out, distinct_names
+from assay.errors import Mistake, Mistakes, collecting, placed_at, raise_any
+from assay.text import count
+
+Options = Mapping[str, Any]  # those of `read_table`
+Line = Annotated[int, Field(ge=1, le=10**9)]
+Marker = str | int | Annotated[float, Field(allow_inf_nan=True)]
+Missing = list[Marker] | dict[str | int, list[Marker]] | Marker
+Kinds = dict[str | int, Kind]
+Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
+
+
+def read_table(
+    path: Path,
+    *,
+    kinds: Kinds | None = None,
+    missing: Missing | None = None,
+    text_gaps: list[str] | None = None,
+    dates: Order | None = None,
+    last_year: Annotated[int, Field(ge=1100, le=9999)] | None = None,
+    decimal: Mark | None = None,
+    separator: Separator | None = None,
+    quotes: bool = True,
+    encoding: str | None = None,
+    header: Line | bool | Annotated[list[Line], Field(min_length=1, max_length=10)] = True,
+    names: list[str | int] | None = None,
+    footer: Annotated[int, Field(ge=0)] | None = None,
+    skip_lines: list[Line] | None = None,
+    sheet: str | int | None = None,
+    file: str | None = None,
+    like: dict[str, Any] | None = None,
+) -> Dataset:
+    """Read delimited text, a spreadsheet, JSON, Parquet or the like, compressed or not.
+
+    Args:
+        kinds: The kind of some columns, where the values alone would give another.
+        missing: More markers of missing values: a list, or lists by column.
+        text_gaps: The markers, such as NA, that mean a missing value in text columns too. By
+            default, those that the number columns use, except `None` and `missing`.
+        dates: The order of day and month, where the dates do not show it.
+        last_year: The latest year that two digits can mean. By default this year, or twenty years
+            on where the dates run on from the present.
+        decimal: The decimal mark, where numbers such as 1,234 do not show it.
+        separator: The character between cells; `tab`; or `whitespace` for any run of spaces.
+        quotes: Whether a quote at the start of a cell encloses it.
+        encoding: Any other than UTF-8, UTF-16 and Windows-1252.
+        header: The line that names the columns, or a list of lines; true to find it, false if
+            there is none.
+        names: Names for all the columns, in order.
+        footer: How many lines at the end, empty ones aside, are no part of the table.
+        skip_lines: Lines to leave out, such as one of units.
+        sheet: A spreadsheet's sheet, by name or counted from 1. By default, the largest that is
+            not hidden. Also the table in an SQLite file.
+        file: The table's name in a zip file that holds several.
+        like: What was found in the file that a model learned from; `assay predict` sets it.
+    """
+    options = locals()
+    with naming(path):
+        found = replace(find(path, options), rows=None)  # which frees the file's bytes
+        return typed(found, options)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Tell mistakes with the name of their file."""
+    try:
+        yield
+    except Mistake as mistake:
+        told = [Mistake(f"{path.name}: {one.message}", one.at) for one in mistake.each()]
+        raise Mistakes(told) from mistake
+    except MemoryError as error:
+        message = "There is not enough memory to read it. Save a part of it."
+        raise Mistake(f"{path.name}: {message}") from error
+
+
+def find(
+    path: Path, options: Options, *, target: str | None = None, every_row: bool = False
+) -> Found:
+    """The cells of the table in a file."""
+    earlier = options["like"] or {}
+    layout = Layout(
+        header=options["header"],
+        names=list(map(str, options["names"] or [])),
+        footer=options["footer"],
+        skip_lines=options["skip_lines"] or (),
+        kinds={bare(name): kind for name, kind in (options["kinds"] or {}).items()},
+        earlier=earlier,
+        target=target,
+        every_row=every_row,
+    )
+    name, content = unpacking.unpack(path, options["file"], earlier.get("file"))
+    suffix, notes, origin = Path(name).suffix.lower(), list[str](), name
+    form: dict[str, Any] = {"file": options["file"]} if options["file"] else {}
+    if formats.is_text(suffix, content):
+        content, encoding = decoding.as_utf8(content, options["encoding"], earlier.get("encoding"))
+        if encoding != "utf_8":
+            notes.append(f"Read the text as {encoding}; the option `encoding` can name another.")
+        if options["encoding"]:
+            form["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
+    file = formats.File(path, suffix, content, options["sheet"], layout.kinds)
+    if (cells := formats.read(file)) is not None:
+        found = Found(cells)
+    elif suffix in formats.WORKBOOKS:
+        from assay.data.readers.workbooks import read_sheet
+
+        sheet = read_sheet(content, options["sheet"], earlier.get("sheet"))
+        found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
+        form["sheet"] = sheet.name
+    else:
+        content = rows.with_plain_lines(content)
+        found = _delimited(content, options["separator"], options["quotes"], layout)
+        separator = found.form["separator"]
+        origin += f", with {rows.SEPARATORS.get(separator, separator)} between cells"
+    size = f"{count(len(found.cells), 'row')} and {count(found.cells.shape[1], 'column')}"
+    notes = [f"Read {size} from {origin}.", *notes, *found.notes]
+    return replace(found, form=form | found.form, notes=notes)
+
+
+def _delimited(content: bytes, separator: str | None, quotes: bool, layout: Layout) -> Found:
+    lines, earlier = rows.first_lines(content), layout.earlier.get("separator", "")
+    if hint := re.fullmatch(r'"?sep=([^\w".])"?[,;]*', lines[0]):  # Excel's way to say it
+        separator, content = separator or hint[1], content.removeprefix(lines[0].encode())
+    separator = {"tab": "\t"}.get(separator or "", separator)
+    if separator is None:
+        separator = rows.sniff(lines)
+        # The training data's separator applies if it is one that the sniffer cannot find.
+        was_spaced = earlier == "whitespace" and separator not in (",", ";")
+        was_unusual = len(earlier) == 1 and earlier not in rows.SEPARATORS
+        with_earlier = sum(earlier in line for line in lines)
+        with_sniffed = sum((separator or ",") in line for line in lines)
+        if was_spaced or (was_unusual and with_earlier > with_sniffed):
+            separator = earlier
+    separator = separator or ","
+    quotes = quotes and layout.earlier.get("quotes", True)
+    found = cut_out(rows.split(content, separator, quotes), layout)
+    return replace(found, form={"separator": separator, "quotes": quotes} | found.form)
+
+
+def is_format_1(like: Mapping[str, Any] | None) -> bool:
+    """Whether a model's reading is from before units were kept, and times left in their zones."""
+    return bool(like) and "units" not in (like or {})
+
+
+def names_in(found: Found, like: Mapping[str, Any] | None) -> tuple[list[str], list[str]]:
+    """The names that the columns will have, and a note if any came twice."""
+    names, notes = distinct_names(list(found.cells.columns))
+    known = dict.fromkeys((like or {}).get("columns", ()))
+    return [_as_known(name, names, known) for name in names], notes
+
+
+def typed(found: Found, options: Options) -> Dataset:
+    """The cells as numbers, categories, dates and text."""
+    if found.cells.empty:
+        raise Mistake("It has no rows.")
+    like, missing = options.get("like") or {}, options.get("missing")
+    names, notes = names_in(found, like)
+    listed = missing if isinstance(missing, list | dict | None) else [missing]
+    by_column = listed if isinstance(listed, dict) else dict.fromkeys(names, listed or [])
+    separator = found.form.get("separator")
+    is_old = is_format_1(like)
+    usual_decimal = like.get("decimal") if separator == like.get("separator") else None
+    kinds = options.get("kinds") or {}
+    last_years = dict.fromkeys(names, 2068) if is_old else like.get("last_years", {})
+    shown = {names[position]: unit for position, unit in found.shown.items()}
+
+    def for_all(option: str) -> dict[str, Any]:
+        return dict.fromkeys(names, options[option]) if options.get(option) else {}
+
+    rules = Rules(
+        kinds=(kinds if like else {}) | _by_column(kinds, names, "kinds", strict=not like),
+        missing=_by_column(by_column, names, "missing", strict=not like),
+        text_gaps=options.get("text_gaps"),
+        decimal=options.get("decimal") or usual_decimal,
+        usual_decimal=None if separator == ";" else ".",
+        orders=like.get("dates", {}) | for_all("dates"),
+        last_years=last_years | for_all("last_year"),
+        shown={} if is_old and "sheet" in like else shown,
+        markers=found.markers,
+        utc=is_old,
+        place="line" if found.positions else "row",
+    )
+    cells = found.cells.set_axis(names, axis=1)
+    cells = cells if found.positions else cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+    data, inferred = read_cells(cells, rules)
+    percentages = [name for name, unit in data.units.items() if unit == "%"]
+    largest = {name: float(data.table[name].abs().clip(upper=1e300).max()) for name in percentages}
+    reading = {
+        "kinds": {name: kind_of(column) for name, column in data.table.items()},
+        "missing": rules.missing if isinstance(listed, dict) else listed,
+        "text_gaps": inferred.pop("text_gaps"),
+        "like": {
+            **found.form,
+            **inferred,
+            "columns": names,
+            "units": data.units,
+            "largest": largest,
+        },
+    }
+    return replace(data, notes=(*found.notes, *found.doubts, *notes, *data.notes), reading=reading)
+
+
+def _as_known(name: str, names: list[str], known: Collection[str]) -> str:
+    """The name as an earlier file spelled it, if this one differs only by case or spacing."""
+    if name in known or not known:
+        return name
+    try:
+        spelling = column_named(name, known)
+        return spelling if column_named(spelling, names) == name else name
+    except Mistake:  # a column that the earlier file did not have
+        return name
+
+
+def _by_column(
+    written: Mapping[Any, Any], names: list[str], option: str, *, strict: bool
+) -> dict[str, Any]:
+    found, mistakes, present = {}, list[Mistake](), set(names)
+    for name, value in written.items():
+        if name in present:
+            found[name] = value
+        elif strict:
+            with collecting(mistakes, option, name):
+                found[column_named(name, names)] = value
+    raise_any(mistakes)
+    return found
+
+
+def from_columns(
+    columns: Any,
+    *,
+    kinds: Kinds | None = None,
+    missing: Missing | None = None,
+    dates: Order | None = None,
+) -> Dataset:
+    """Read columns typed in the experiment. The options are those of a file."""
+    lists = isinstance(columns, dict) and all(isinstance(one, list) for one in columns.values())
+    if not (lists and columns and any(columns.values())):
+        raise Mistake("data.columns should map names to lists of values.", at=("columns",))
+    with placed_at("columns"):
+        cells = frames.from_lists(columns)
+    return from_frame(cells, kinds=kinds, missing=missing, dates=dates)
+
+
+def from_frame(table: pd.DataFrame, **options: Any) -> Dataset:
+    """A data frame by the rules of a file. It takes the `reading` of other data as its options."""
+    return typed(Found(table), options)
+
+
+def with_kinds(
+    table: pd.DataFrame, kinds: Mapping[Any, Kind] | None, target: str | None = None
+) -> Dataset:
+    own: dict[Any, Kind] = {n: "category" for n, one in table.items() if kind_of(one) == "category"}
+    return replace(from_frame(table, kinds=own | dict(kinds or {})), target=target)

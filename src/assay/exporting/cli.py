@@ -1,0 +1,37 @@
+"""`assay export`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from assay import screen
+from assay.cli import arguments
+from assay.exporting.export import export as export_run
+from assay.runs import history, sweep
+from assay.text import listing
+
+
+def export(command: ArgumentParser) -> None:
+    """Write a run as a Python script or a notebook."""
+    arguments.add_run(command, ".py or .ipynb")
+    command.add_argument("--data", type=Path, metavar="PATH", help="its data, if that has moved")
+    command.set_defaults(handler=_export)
+
+
+def _export(given: Namespace) -> None:
+    run = sweep.load(history.find(given.run, given.out))
+    done = export_run(run, given.output, given.data)
+    screen.bullets(done.cautions, "!", "yellow", stderr=True)
+    said = f"Exported {run.folder}."
+    if done.needs:
+        here = done.file.parent
+        names = (
+            path.relative_to(here) if path.is_relative_to(here) else path for path in done.needs
+        )
+        said += f" It reads {listing(map(str, names))}, which must go with it."
+    if done.needs and done.columns:
+        columns = listing(done.columns, most=len(done.columns))
+        said += f" The data has these columns, including any that a step drops: {columns}."
+    if done.through_assay:
+        said += f" It calls assay for {listing(done.through_assay)}."
+    screen.show(said, stderr=True)
+    print(given.output)

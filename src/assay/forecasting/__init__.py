@@ -1,0 +1,1 @@
+"""Time series: lags, baselines and forecasts."""

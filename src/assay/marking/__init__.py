@@ -1,0 +1,1 @@
+"""`assay verify`: checking the run folders that a class hands in."""

@@ -1,0 +1,39 @@
+"""`assay verify`."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+from assay import screen, text
+from assay.cli import arguments
+from assay.cli.arguments import DONE, FAILED
+
+
+def verify(command: ArgumentParser) -> None:
+    """Run again, and say whether the numbers hold."""
+    arguments.add_runs(command, "+", "run folders or zips, or folders that hold them")
+    command.add_argument("--data", type=Path, metavar="DIR", help="where to look for their data")
+    command.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the table as CSV")
+    arguments.add_jobs(command)
+    arguments.add_plugins(command)
+    command.set_defaults(handler=_verify)
+
+
+def _verify(given: Namespace) -> int:
+    from assay.marking import verify as command
+    from assay.marking.audit import Outcome
+    from assay.runs.running import Options
+
+    passed, width, lines = (Outcome.HOLDS, Outcome.NUMBERS_HOLD), max(map(len, Outcome)), []
+    options = Options(given.out, jobs=given.jobs)
+    for line in command.verify(given.runs, given.data, options, given.output):
+        lines.append(line)
+        anew = line.made_anew and f"Made anew: {line.made_anew}"
+        cells = [line.outcome.ljust(width), line.hand_in, line.result, line.data, line.why, anew]
+        style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
+        shown = "  ".join(filter(None, cells)).replace("\n", " ")
+        screen.show(shown, "green" if line.outcome in passed else style)
+    times = Counter(line.outcome for line in lines)
+    counted = ", ".join(f"{outcome} {times[outcome]}" for outcome in Outcome if times[outcome])
+    screen.show(f"\n{text.count(len(lines), 'hand-in')}: {counted}.", stderr=True)
+    return DONE if times.keys() <= set(passed) else FAILED

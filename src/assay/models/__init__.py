@@ -1,0 +1,1 @@
+"""Building, fitting, scoring and saving a model."""

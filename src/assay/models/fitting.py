@@ -1,0 +1,108 @@
+"""Fitting copies of a recipe's stages and of estimators, each once and with its share of cores."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from traceback import walk_tb
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from assay.arrays import Array
+from assay.engine import departures, parallel, plugins
+from assay.engine.state import State
+from assay.models import inner_splits, threads, traits
+from assay.models.groups import Groups
+from assay.models.sizes import refuse_too_wide
+
+Stages = list[tuple[str, Any]]
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Some rows of a table after the first stages of a recipe."""
+
+    table: pd.DataFrame
+    rows: pd.Index
+    keys: list[str]  # hashes of the columns that went in, and of each stage before it was fitted
+    stages: Stages
+    made: Any
+
+    def then(self, stages: Stages, y: Any, groups: Groups | None) -> Self:
+        fitted, made = fitted_stages(stages, self.made, y, groups)
+        keys = [*self.keys, *map(joblib.hash, stages)]
+        return replace(self, keys=keys, stages=self.stages + fitted, made=made)
+
+
+def prepare(
+    state: State,
+    stages: Stages,
+    rows: pd.DataFrame,
+    y: Any = None,
+    groups: Groups | None = None,
+) -> Prepared:
+    """Fit the stages on these rows, going on from where an earlier step of the recipe got to."""
+    keys, done = list(map(joblib.hash, [state.features, *stages])), state.prepared
+    if not (
+        done
+        and done.table is state.table
+        and done.keys == keys[: len(done.keys)]
+        and done.rows.equals(rows.index)
+        and not plugins.loaded  # their transformers may use the target without saying so
+    ):
+        images = state.images(rows)
+        inputs = rows[state.features] if images is None else images.reshape(len(images), -1)
+        done = Prepared(state.table, rows.index, keys[:1], [], inputs)
+    return done.then(stages[len(done.stages) :], y, groups)
+
+
+def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = None) -> Any:
+    """With `units`, any split that it makes of these rows keeps them whole."""
+    refuse_too_wide(estimator, len(y), np.shape(inputs)[1])
+    if isinstance(estimator, Pipeline):
+        stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, groups)
+        name, last = estimator.steps[-1]
+        return Pipeline([*stages, (name, fitted_copy(last, inputs, y, groups))])
+    estimator = clone(estimator)
+    departures.extend(inner_splits.departures_for(estimator, y, groups))
+    with _fitting(estimator), threads.threads_for(estimator, len(y)):
+        if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
+            return inner_splits.fit(estimator, inputs, y, groups)
+        classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
+        estimator.fit(inputs, codes).classes_ = classes
+        return estimator
+
+
+def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) -> tuple[Stages, Any]:
+    """Fitted copies of a recipe's transformers, and what they make of these rows."""
+    if not stages:
+        return [], inputs
+    pipeline = clone(Pipeline(stages))
+    departures.extend(inner_splits.departures_for(pipeline, y, groups))
+    with _fitting(pipeline), inner_splits.following(pipeline, y, groups) as metadata:
+        made = pipeline.fit_transform(inputs, y, **metadata)
+    return pipeline.steps, made
+
+
+@contextmanager
+def _fitting(estimator: Any) -> Iterator[None]:
+    with ExitStack() as stack, traits.raising_value_errors():
+        if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
+            stack.enter_context(_ONE_AT_A_TIME)
+            stack.enter_context(parallel.sequential())
+        try:
+            yield
+        except (IndexError, ArithmeticError) as error:
+            *_, (frame, _) = walk_tb(error.__traceback__)
+            if frame.f_globals["__name__"].partition(".")[0] not in ("sklearn", "numpy", "scipy"):
+                raise  # a fault in our own code or a plugin's, which needs its traceback
+            raise ValueError(
+                f"scikit-learn broke down on these rows ({error}). A column that is constant, "
+                "tiny or huge, also within a class, can cause this: `drop` or `scale` it."
+            ) from error

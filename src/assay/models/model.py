@@ -1,0 +1,263 @@
+"""A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from assay.arrays import Array
+from assay.data.labels import Label
+from assay.engine import parallel
+from assay.engine.state import State
+from assay.engine.withheld import withheld_columns
+from assay.errors import Mistake, blaming
+from assay.models import inner_splits, preprocessing, threads, traits, unpenalised
+from assay.models.fitting import Stages, fitted_copy, fitted_stages, prepare
+from assay.models.groups import Groups
+from assay.models.renumbered import Renumbered
+from assay.models.transformers import is_layout
+
+TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
+TASKS |= {"outlier detector": "outliers"}
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """All that a model says of some rows. The tables have a column per class."""
+
+    predicted: Array
+    probabilities: pd.DataFrame | None = None
+    confidence: pd.DataFrame | None = None  # ranks the rows: probabilities, or else margins
+
+    @classmethod
+    def of(cls, estimator: Any, inputs: Any) -> Self:
+        """Ask a fitted estimator, with one pass over the rows where that is enough."""
+        parts = threads.in_parts(estimator, partial(cls._of_part, estimator), inputs)
+        return parts[0] if len(parts) == 1 else cls.joined(parts)
+
+    @classmethod
+    def _of_part(cls, estimator: Any, inputs: Any) -> Self:
+        if task_of(estimator) != "classification":
+            return cls(np.asarray(estimator.predict(inputs)).reshape(np.shape(inputs)[0]))
+        classes = np.asarray(estimator.classes_)
+        if not hasattr(estimator, "predict_proba"):
+            return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
+        chances = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
+        if isinstance(estimator, FixedThresholdClassifier):
+            positive = classes.tolist().index(estimator.pos_label)
+            reaches = chances.iloc[:, positive].to_numpy() >= estimator.threshold
+            return cls(classes[np.where(reaches, positive, 1 - positive)], chances, chances)
+        if traits.of(estimator).predicts_likeliest:
+            return cls(classes[chances.to_numpy().argmax(axis=1)], chances, chances)
+        return cls(estimator.predict(inputs), chances, chances)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Outputs]") -> Self:
+        def stacked(tables: list[pd.DataFrame | None], absent: float) -> pd.DataFrame | None:
+            if any(table is None for table in tables):
+                return None
+            return pd.concat(tables, ignore_index=True).fillna(absent).sort_index(axis=1)
+
+        return cls(
+            np.concatenate([part.predicted for part in parts]),
+            stacked([part.probabilities for part in parts], 0),
+            stacked([part.confidence for part in parts], -np.inf),
+        )
+
+
+def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
+    by_pairs = getattr(estimator, "decision_function_shape", "") == "ovo"
+    if not hasattr(estimator, "decision_function") or (by_pairs and len(estimator.classes_) > 2):
+        return None
+    margins = estimator.decision_function(inputs)
+    by_class = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    return pd.DataFrame(by_class, columns=estimator.classes_)
+
+
+@dataclass(frozen=True)
+class Model:
+    """What is scored, saved and applied. Its `pipeline` alone gives the same predictions."""
+
+    pipeline: Pipeline  # its last step is called "model"
+    task: str
+    columns: list[str]
+    flatten: bool = False  # images go in as rows of pixels
+    positive: Label | None = None
+
+    @classmethod
+    def of(cls, state: State, estimator: Any) -> Self:
+        """The unfitted model that the recipe so far and `estimator` make."""
+        if state.split_by:
+            estimator = inner_splits.with_open_folds(estimator)
+        pipeline = Pipeline(
+            preprocessing.stages(state, estimator) + unpenalised.last_steps(state, estimator)
+        )
+        takes_images = get_tags(estimator).input_tags.three_d_array and not state.preprocessing
+        flatten = state.data.images is not None and not takes_images
+        return cls(pipeline, task_of(estimator), state.features, flatten)
+
+    @property
+    def estimator(self) -> Any:
+        """The pipeline's last step, without the wrapper that holds a threshold."""
+        last = self.pipeline[-1]
+        return last if self.threshold is None else getattr(last, "estimator_", last.estimator)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is predicted, if one was chosen."""
+        last = self.pipeline[-1]
+        return last.threshold if isinstance(last, FixedThresholdClassifier) else None
+
+    def with_estimator(self, estimator: Any) -> Self:
+        return self.replace(pipeline=Pipeline([*self.pipeline.steps[:-1], ("model", estimator)]))
+
+    def with_tuned_settings(self) -> Self:
+        """To fit again on other rows: without a threshold, and keeping what it tuned by itself."""
+        fix_settings = traits.of(self.estimator).with_tuned_settings
+        return self.with_estimator(fix_settings(self.estimator) if fix_settings else self.estimator)
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same fitted model, predicting the positive class from this probability up."""
+        options = {"pos_label": self.positive, "response_method": "predict_proba"}
+        cut = FixedThresholdClassifier(clone(self.estimator), threshold=threshold, **options)
+        cut.estimator_ = self.estimator
+        return self.with_estimator(cut)
+
+    def with_cluster_numbers(self, numbers: Sequence[int]) -> Self:
+        """The same fitted clusterer, calling its cluster `n` by `numbers[n]`."""
+        estimator = copy(self.estimator)
+        if not (arrays := traits.of(estimator).per_cluster):
+            return self.with_estimator(Renumbered(estimator, list(numbers)))
+        for name in arrays:
+            setattr(estimator, name, getattr(estimator, name)[np.argsort(numbers)])
+        if hasattr(estimator, "labels_"):
+            estimator.labels_ = np.array([*numbers, -1])[estimator.labels_]
+        return self.with_estimator(estimator)
+
+    @property
+    def learner(self) -> Any:
+        """The estimator, without the wrapper that transforms its target."""
+        estimator = self.estimator
+        if not isinstance(estimator, TransformedTargetRegressor) or not (
+            estimator.func or unpenalised.least_target_spread(estimator.regressor)
+        ):
+            return estimator
+        return getattr(estimator, "regressor_", estimator.regressor)
+
+    @property
+    def name(self) -> str:
+        return type(self.learner).__name__
+
+    def replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def inputs(self, state: State, rows: pd.DataFrame) -> Any:
+        """What the pipeline takes for these rows of the state's table."""
+        images = state.images(rows)
+        return rows[self.columns] if images is None else self.of_images(images)
+
+    def of_images(self, images: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return images.reshape(len(images), -1) if self.flatten else images
+
+    def fitted(self, state: State) -> Self:
+        """A copy fitted on the training rows that have a target."""
+        if self.threshold is not None:
+            return self.with_estimator(self.estimator).fitted(state).with_threshold(self.threshold)
+        rows = state.labelled
+        groups = Groups.of(state, rows) if inner_splits.splits_inside(self.pipeline) else None
+        name, last = self.pipeline.steps[-1]
+        with blaming(f"{self.name} could not be fitted"):
+            stages, inputs = self.fitted_recipe(state, rows, state.y_train, groups)
+            del rows  # a copy of the table
+            last = fitted_copy(last, inputs, state.y_train, groups)
+        pipeline = Pipeline([*stages, (name, last)])
+        return self.replace(pipeline=pipeline, positive=state.positive_class)
+
+    def fitted_recipe(
+        self, state: State, rows: pd.DataFrame, y: Any = None, groups: Groups | None = None
+    ) -> tuple[Stages, Any]:
+        """Copies of the stages, fitted on these rows of the table, and what they make of them."""
+        stages = self.pipeline.steps[:-1]
+        if not stages or self.columns != state.features:
+            return fitted_stages(stages, self.inputs(state, rows), y, groups)
+        prepared = prepare(state, stages, rows, y, groups)
+        return prepared.stages, prepared.made
+
+    def probabilities(self, inputs: Any) -> pd.DataFrame | None:
+        """A column per class, or None where the estimator gives no probabilities."""
+        if self.task != "classification" or not hasattr(self.pipeline, "predict_proba"):
+            return None
+        return pd.DataFrame(self.pipeline.predict_proba(inputs), columns=self.pipeline.classes_)
+
+    def prepared(self, inputs: Any) -> Any:
+        """The rows as the fitted recipe hands them to the estimator."""
+        for _, transformer in self.pipeline.steps[:-1]:
+            inputs = transformer.transform(inputs)
+        return inputs
+
+    def outputs(self, inputs: Any) -> Outputs:
+        with blaming(f"{self.name} could not predict"):
+            with parallel.sequential():
+                prepared = self.prepared(inputs)
+            return Outputs.of(self.pipeline[-1], prepared)
+
+    def predict(self, inputs: Any) -> Array:
+        return self.outputs(inputs).predicted
+
+
+def types_of(estimator: Any) -> set[str]:
+    stated = (get_tags(estimator).estimator_type or "").replace("outlier_", "outlier ")
+    found = {stated} & TASKS.keys()
+    if stated == "density_estimator" and hasattr(estimator, "fit_predict"):
+        found.add("clusterer")
+    return found | ({"transformer"} if hasattr(estimator, "fit_transform") else set())
+
+
+def task_of(estimator: Any) -> str:
+    return next((TASKS[kind] for kind in types_of(estimator) if kind in TASKS), "")
+
+
+def input_shape(state: State) -> tuple[int | None, ...]:
+    """The shape of one row as it reaches an estimator; None for a width that takes fitting."""
+    if state.preprocessing:
+        return (None,)
+    return (len(state.features),) if state.data.images is None else state.data.images.shape[1:]
+
+
+def check_suits(state: State, estimator: Any) -> None:
+    name, task = type(estimator).__name__, task_of(estimator)
+    unsupervised = {
+        "clustering": "use KMeans or BisectingKMeans",
+        "outliers": "use IsolationForest",
+    }
+    if task not in unsupervised and state.task not in (task, None):
+        raise Mistake(f"{name} is for {task}, but predicting {state.target!r} is {state.task}.")
+    if not state.features and state.data.images is None:
+        message = f"{name} has nothing to learn from: no column is left as a feature."
+        raise Mistake(message + withheld_columns(state))
+    for stage in state.preprocessing if task != "clustering" else ():
+        if is_layout(part := stage.parts[0][0]):
+            raise Mistake(
+                f"{type(part.estimator).__name__} cannot be applied to new rows, so it cannot feed "
+                f"{name}. Set `feed: false` on {stage.name} to only look at it, or use PCA."
+            )
+    preprocessing.stages(state, estimator)
+    if task in unsupervised or not state.target:
+        otherwise = unsupervised.get(task, "choose another model")
+        traits.refuse_too_many(estimator, len(state.train), otherwise)
+        return
+    traits.refuse_too_many(estimator, len(state.y_train), "choose another model")
+    if state.split_by:
+        inner_splits.refuse_what_cannot_follow(estimator, state.split_by[0])
+    if name == "SelfTrainingClassifier" and (state.y_train == -1).any():
+        raise Mistake(f"{name} takes the class -1 for 'no class'. Rename that class with `map`.")

@@ -1,0 +1,69 @@
+"""Types for the options of steps that take an estimator."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import PlainValidator, ValidationInfo
+
+from assay.engine.options import Scope, schema_mark
+from assay.errors import Mistake, raise_any
+from assay.models import estimators, model
+
+
+@dataclass(frozen=True)
+class EstimatorSpec:
+    """An estimator as the experiment wrote it, and unfitted. Clone it to fit it."""
+
+    written: Any
+    estimator: Any
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+
+def as_written(default: Any) -> Any:
+    """A default in the form that YAML would give, to be checked and built as if it had."""
+    return default
+
+
+def _estimator(*types: str) -> PlainValidator:
+    def validate(written: Any, info: ValidationInfo) -> EstimatorSpec:
+        scope = Scope.of(info)
+        seed, task = scope.state.seed if scope.state else 0, estimators.likely_task(scope.state)
+        choice = EstimatorSpec(written, estimators.build(written, seed, task))
+        found = model.types_of(choice.estimator)
+        if not found & set(types):
+            actual = " and ".join(sorted(found)) or "different kind of estimator"
+            message = f"{choice.name} is {_a(actual)}, and this needs {_a(' or '.join(types))}."
+            if "outlier detector" in found:
+                message += " Give it to the step `outliers`."
+            raise Mistake(message)
+        if "transformer" not in types and scope.state and scope.sure:
+            model.check_suits(scope.state, choice.estimator)
+        if hasattr(choice.estimator, "problems"):
+            # An estimator's own checks, such as a network's layers: (keys, message) pairs.
+            shape = model.input_shape(scope.state) if scope.state and scope.sure else None
+            problems = choice.estimator.problems(shape)
+            raise_any([Mistake(message, at=(choice.name, *keys)) for keys, message in problems])
+        return choice
+
+    return PlainValidator(validate)
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"
+
+
+Predictor = Annotated[
+    EstimatorSpec, _estimator("classifier", "regressor"), schema_mark("predictor")
+]
+
+
+Clusterer = Annotated[EstimatorSpec, _estimator("clusterer"), schema_mark("clusterer")]
+
+
+Detector = Annotated[EstimatorSpec, _estimator("outlier detector"), schema_mark("detector")]
+
+
+Transformer = Annotated[EstimatorSpec, _estimator("transformer"), schema_mark("transformer")]

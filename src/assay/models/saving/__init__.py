@@ -1,0 +1,1 @@
+"""A run's model/ folder: writing it, and loading it safely."""

@@ -1,0 +1,45 @@
+"""Edits and columns as JSON holds them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields, is_dataclass
+from typing import Any
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from assay.data.dataset import kind_of
+from assay.engine import edits
+from assay.engine.edits import Edit
+from assay.engine.step_call import StepCall
+
+_SAVED = "Aggregate AsDates DateParts Derive DropRepeats Filter Join Lag Map Matched Melt"
+_BY_NAME = {name: getattr(edits, name) for name in _SAVED.split()} | {"StepCall": StepCall}
+_DTYPES = {"number": "float64", "category": "category", "date": "datetime64[us]", "text": "str"}
+
+
+def to_plain(edit: Edit) -> dict[str, Any]:
+    plain: dict[str, Any] = {"edit": type(edit).__name__}
+    for name in (one.name for one in fields(edit)):
+        value: Any = getattr(edit, name)
+        if isinstance(value, pd.DataFrame):
+            value = {key: plain_column(column) for key, column in value.items()}
+        plain[name] = asdict(value) if is_dataclass(value) else value  # type: ignore[arg-type]
+    return plain
+
+
+def from_plain(plain: Mapping[str, Any]) -> Edit:
+    kind, values = _BY_NAME[plain["edit"]], dict(plain)
+    if "other" in plain:
+        values["other"] = pd.DataFrame({k: typed_column(one) for k, one in plain["other"].items()})
+    return TypeAdapter(kind).validate_python(values)
+
+
+def plain_column(column: pd.Series) -> dict[str, Any]:
+    kind = kind_of(column)
+    values = (column if kind == "number" else column.astype("str")).astype(object)
+    return {"kind": kind, "values": values.where(column.notna(), None).tolist()}
+
+
+def typed_column(plain: Mapping[str, Any]) -> pd.Series:
+    dtype = _DTYPES[plain["kind"]]
+    return pd.Series(plain["values"], dtype="str" if dtype == "category" else dtype).astype(dtype)

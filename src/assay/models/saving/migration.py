@@ -1,0 +1,142 @@
+"""A model that format 1 saved, as today's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from assay.data.dataset import column_named
+from assay.engine import edits
+from assay.engine.step_call import StepCall
+from assay.errors import Mistake
+from assay.formulas import Formula
+from assay.models.model import Model
+from assay.models.saving.expected import Expected, Input
+from assay.text import listing
+
+_SOME = 0.01  # a share of gaps that was not kept
+
+
+def as_one_model(pipeline: Any, about: dict[str, Any]) -> Model:
+    """Its threshold and its cluster numbers stood beside the pipeline."""
+    threshold, numbers = about.pop("threshold"), about.pop("cluster_numbers")
+    model = Model(pipeline, **about)
+    if threshold is not None:
+        return model.with_threshold(threshold)
+    return model if numbers is None else model.with_cluster_numbers(numbers)
+
+
+Steps = Sequence[tuple[str, Mapping[str, Any]]]
+
+
+def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expected:
+    """Format 1 kept the options of the column steps since the last reshape, and no `join`."""
+    kinds = manifest["reading"].get("kinds", {})
+    read = manifest["reading"].get("like", {}).get("columns", [])
+    columns, gone = list(dict.fromkeys([*kinds, *model.columns])), set[str]()
+    made: list[edits.Edit] = []
+    for name, options in _with_filters(manifest["edits"], steps):
+        if name in ("keep", "drop"):
+            named = set(_named(options["columns"], columns))
+            if name == "keep":
+                named |= {one for one, kind in kinds.items() if kind == options.get("kind")}
+                named = set(read) - named - {manifest["target"], manifest["id"]}
+            gone |= named
+            continue
+        for edit in _as_edits(name, options, manifest, columns, gone):
+            if not isinstance(edit, StepCall) and gone.intersection(edit.reads):
+                raise _run_again("a `join` that replaces a column")
+            made.append(edit)
+            columns += [one for one in edit.writes if one not in columns]
+            gone -= set(edit.writes)
+    if gone.intersection(model.columns):
+        raise _run_again("a `join` that replaces a column")
+    inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
+    names = [name for name, _ in steps]
+    # Without a filter, it learned from the first rows, whose lags are gaps.
+    if "lag" in names and "filter" not in names[names.index("lag") :]:
+        lagged = [name for edit in made if isinstance(edit, edits.Lag) for name in edit.writes]
+        inputs |= {name: replace(inputs[name], gaps=_SOME) for name in lagged if name in inputs}
+    # What a plugin's step wrote was not kept, so it may be any column that is used later.
+    later = [*model.columns, *(name for edit in made for name in edit.reads if name not in kinds)]
+    made = [replace(e, changed=later) if isinstance(e, StepCall) else e for e in made]
+    made, _ = edits.needed(made, model.columns)
+    return Expected(list(kinds), manifest["target"], made, manifest["spellings"], inputs)
+
+
+def _with_filters(kept: Steps, steps: Steps) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The filters settled which rows a later lag looks back to."""
+    left = list(kept)
+    reshapes = [at for at, (name, _) in enumerate(steps) if name in ("melt", "aggregate")]
+    for name, options in steps[max(reshapes, default=-1) + 1 :]:
+        if left and name == left[0][0]:
+            yield left.pop(0)
+        elif name == "filter" and any(later == "lag" for later, _ in left):
+            yield name, options
+    yield from left
+
+
+def _as_edits(
+    step: str,
+    options: Mapping[str, Any],
+    manifest: Mapping[str, Any],
+    columns: list[str],
+    gone: set[str],
+) -> Iterator[edits.Edit]:
+    def used(text: str) -> dict[str, str]:
+        formula = Formula(text)
+        names = {name: name for name in formula.constants if name in {*columns} - gone}
+        return names | dict(zip(formula.names, _named(formula.names, columns), strict=True))
+
+    if step == "derive":
+        for name, text in options["columns"].items():
+            yield edits.Derive(str(text), used(str(text)), str(name))
+    elif step == "filter":
+        yield edits.Filter(options["where"], used(options["where"]))
+    elif step == "map":
+        (column,) = _named(options["column"], columns)
+        yield edits.Map.of(column, manifest["spellings"].get(column, []), options["values"])
+    elif step == "date_parts":
+        (column,) = _named(options["column"], columns)
+        yield edits.AsDates(column)
+        yield edits.DateParts(column, options["parts"])
+    elif step == "lag":
+        lags = options["lags"] if isinstance(options["lags"], list) else [options["lags"]]
+        lagged, time, group = (
+            _named(options[key], columns) for key in ("columns", "time", "group")
+        )
+        yield edits.Lag(lagged, lags, next(iter(time), None), group)
+    else:
+        saw = [name for name in columns if name not in gone]
+        yield StepCall(step, dict(options), manifest["target"], saw, changed=[])
+
+
+def _named(written: Any, columns: Sequence[str]) -> list[str]:
+    names = written if isinstance(written, list) else [] if written is None else [written]
+    return [_spelled(name, columns) for name in names]
+
+
+def _spelled(name: Any, columns: Sequence[str]) -> str:
+    try:
+        return column_named(name, columns)
+    except Mistake:  # a plugin's step made it
+        return str(name)
+
+
+def refuse_ungrouped(table: pd.DataFrame, steps: Steps) -> None:
+    """Format 1 takes rows as an `aggregate` left them, and cannot make them."""
+    for name, options in reversed(steps):
+        if name == "aggregate":
+            keys = _named(options["by"], list(table))
+            if set(keys) <= set(table) and table.duplicated(keys).any():
+                raise _run_again(f"`aggregate` by {listing(keys)}")
+        if name in ("melt", "aggregate"):
+            return
+
+
+def _run_again(what: str) -> Mistake:
+    return Mistake(
+        f"This run is from an earlier release, which did not save what it takes to repeat {what}. "
+        "Run its experiment again."
+    )

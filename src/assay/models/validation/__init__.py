@@ -1,0 +1,1 @@
+"""Cross-validation, scores and their intervals, and checks for leakage and overfitting."""

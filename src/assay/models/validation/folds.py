@@ -1,0 +1,230 @@
+"""The one definition of folds. They divide the training rows, the way that `split` divided all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
+from sklearn import model_selection
+
+from assay.arrays import Array
+from assay.data.dataset import fingerprint
+from assay.engine import departures
+from assay.engine.options import Fraction
+from assay.engine.state import State
+from assay.errors import Mistake, Mistakes, blaming, suggest
+from assay.forecasting.lag_leaks import refuse_shuffled_lags
+from assay.models.groups import Fold, Groups
+from assay.signatures import validate
+from assay.text import count, listing, percent
+from assay.yaml_files import name_and_options
+
+MOST_FOLDS = 2000
+Repeats = Annotated[int, Field(ge=1, le=MOST_FOLDS)]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """A way to make folds, as the option `folds` gave it."""
+
+    name: str
+    options: dict[str, Any]
+
+    def of(self, state: State) -> list[Fold]:
+        if state.split_by and state.split_by[0] == "time" and self.name != "k_fold":
+            raise Mistake(
+                f"The rows are split by time, and {self.name} would learn from the future. "
+                "Give a number of folds instead."
+            )
+        refuse_shuffled_lags(state)
+        if groups_of(state).kind == "copies":
+            _record_duplicates(self.name)
+        with blaming("The rows could not be divided into folds"):
+            return _SPLITTERS[self.name](state, **self.options)
+
+    def describe(self, state: State) -> str:
+        """Such as "5 stratified folds", to stand in a sentence."""
+        how, column = state.split_by or (None, None)
+        repeats = self.options.get("repeats", 1)
+        if self.name == "leave_one_out":
+            return f"leave-one-out folds{f' by {column}' if how else ''}"
+        if self.name != "k_fold":
+            noun = "bootstrap sample" if self.name == "bootstrap" else "random split"
+            return count(repeats, noun) + (f" by {column}" if how else "")
+        kind = "stratified " if state.task == "classification" and not how else ""
+        by = {None: "", "time": f" in order of {column}", "group": f" by {column}"}[how]
+        rounds = f"{repeats} rounds of " if repeats > 1 else ""
+        return f"{rounds}{self.options['k']} {kind}folds{by}"
+
+
+def k_fold(
+    state: State, *, k: Annotated[int, Field(ge=2, le=MOST_FOLDS)] = 5, repeats: Repeats = 1
+) -> list[Fold]:
+    """Each row is tested once in each round."""
+    _refuse_many(k * repeats)
+    groups, classes = groups_of(state), _classes(state)
+    if groups.kind == "time":
+        if repeats > 1:
+            raise Mistake("Folds in order of time are the same in every round. Remove `repeats`.")
+        _refuse_few(state, groups, k + 1, f"{k} folds")
+        return groups.forward(k)
+    _refuse_few(state, groups, k, f"{k} folds")
+    if classes is not None:
+        refuse_rare_classes(classes, k, f"each of {k} folds", "Use fewer folds")
+    random = np.random.RandomState(state.seed)  # as scikit-learn's repeated folds draw theirs
+    folds = [fold for _ in range(repeats) for fold in groups.k_fold(k, classes, random)]
+    if not all(len(fold.test) for fold in folds):
+        raise Mistake(f"The groups are too uneven to fill {k} folds. Use fewer folds.")
+    return folds
+
+
+def random_splits(state: State, *, repeats: Repeats = 20, test: Fraction = 0.25) -> list[Fold]:
+    """Each split is drawn afresh, so a row may be tested often or never."""
+    groups, kind = groups_of(state), model_selection.ShuffleSplit
+    if (classes := groups.class_of_each(_classes(state))) is not None:
+        refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
+        kind = model_selection.StratifiedShuffleSplit
+    splitter = kind(repeats, test_size=test, random_state=state.seed)
+    splits = splitter.split(np.arange(groups.size), classes)
+    if groups.kind == "rows" and classes is not None:
+        return [Fold(*sides) for sides in splits]
+    return groups.rows_of(splits)
+
+
+def leave_one_out(state: State) -> list[Fold]:
+    """Each row, or each group, is tested by a model of all the others."""
+    groups = groups_of(state)
+    _refuse_few(state, groups, 2, "leave-one-out")
+    _refuse_many(groups.size)
+    return groups.rows_of(model_selection.LeaveOneOut().split(np.arange(groups.size)))
+
+
+def bootstrap(state: State, *, repeats: Repeats = 50) -> list[Fold]:
+    """Rows, or groups, are drawn with replacement, and those never drawn are tested."""
+    from sklearn.utils import resample
+
+    groups = groups_of(state)
+    _refuse_few(state, groups, 2, "the bootstrap")
+    if (classes := groups.class_of_each(_classes(state))) is not None:
+        refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
+    every, random = np.arange(groups.size), np.random.RandomState(state.seed)
+    folds: list[Fold] = []
+    while len(folds) < repeats:
+        drawn = resample(every, random_state=random, stratify=classes)
+        times = np.bincount(drawn, minlength=groups.size)[groups.codes]
+        if not times.all():
+            folds.append(Fold(np.repeat(np.arange(len(times)), times), np.flatnonzero(times == 0)))
+    return folds
+
+
+def held_out_at_random(
+    state: State, rows: pd.DataFrame, test: float, classes: Array | None
+) -> tuple[pd.Index, list[str]]:
+    """The test rows of a shuffled split, with each row's copies beside it, and notes on that."""
+    groups = Groups.of(state, rows)
+    if (classes := groups.class_of_each(classes)) is not None:
+        refuse_rare_classes(classes, 2, "both sides of the split", "Set `stratify: false`")
+    sides = model_selection.train_test_split(
+        np.arange(groups.size), test_size=test, random_state=state.seed, stratify=classes
+    )
+    if groups.kind == "rows":
+        return rows.index[sides[1]], []
+    _record_duplicates("train_test_split")
+    share = percent(1 - groups.size / len(rows))
+    note = f"{share} of the rows repeat another; each is on the same side as its copies."
+    return rows.index[groups.rows_of([sides])[0].test], [note]
+
+
+def _record_duplicates(splitter: str) -> None:
+    reason = "A row that is in both the training set and the test set is leakage."
+    departure = departures.Departure(
+        splitter, "duplicate rows", "kept together", "split at random", reason
+    )
+    departures.extend([departure])
+
+
+_SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
+    splitter.__name__: splitter for splitter in (k_fold, random_splits, leave_one_out, bootstrap)
+}
+
+
+def refuse_rare_classes(classes: Array, least: int, where: str, fix: str) -> None:
+    sizes = pd.Series(*np.unique(classes, return_counts=True)[::-1]).sort_values(kind="stable")
+    if rare := [
+        f"'{name}' has {count(size, 'row')}" for name, size in sizes[sizes < least].items()
+    ]:
+        raise Mistake(
+            f"Class {listing(rare)}, too few to appear in {where}. {fix}, merge rare classes "
+            "with `map`, or leave them out with `filter`."
+        )
+
+
+def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
+    """What `compare` needs to know that two runs were scored on the same folds."""
+    index = state.labelled.index.to_numpy()
+    return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train)}
+
+
+def _classes(state: State) -> Array | None:
+    return state.y_train if state.task == "classification" else None
+
+
+def groups_of(state: State) -> Groups:
+    """Those of the rows that folds divide."""
+    columns = [state.target, *(state.split_by or ())[1:]]
+    return Groups.of(state, state.replace(table=state.table[columns]).labelled)
+
+
+def _refuse_few(state: State, groups: Groups, least: int, purpose: str) -> None:
+    if groups.size < least:
+        there = count(groups.size, "distinct row" if groups.kind == "copies" else "training row")
+        if state.split_by:
+            there = (
+                f"{count(groups.size, 'value')} of {state.split_by[1]!r} among the training rows"
+            )
+        raise Mistake(f"With {there}, there are too few for {purpose}: it takes {least}.")
+
+
+def _refuse_many(folds: int) -> None:
+    if folds > MOST_FOLDS:
+        raise Mistake(f"That makes {folds:,} folds, and the limit is {MOST_FOLDS:,}. Try 10 folds.")
+
+
+def _splitter(written: Any, info: ValidationInfo) -> Splitter:
+    keys: tuple[str, ...]
+    if isinstance(written, int | float):
+        name, options, keys = "k_fold", {"k": written}, ()
+    else:
+        name, options = name_and_options(written, "folds as a number, or")
+        keys = (name,)
+    if name not in _SPLITTERS:
+        raise Mistake(f"There are no folds called {name!r}. {suggest(name, _SPLITTERS)}")
+    try:
+        splitter = Splitter(name, validate(_SPLITTERS[name], options, "folds"))
+    except Mistake as mistake:
+        raise Mistakes(mistake.under(*keys)) from None
+    scope = info.context
+    if scope and scope.state and scope.sure and scope.state.target:
+        splitter.of(scope.state)
+    return splitter
+
+
+def _form(name: str, **options: str) -> dict[str, Any]:
+    inner = {option: {"type": kind} for option, kind in options.items()}
+    closed = {"type": "object", "additionalProperties": False}
+    return closed | {"properties": {name: closed | {"properties": inner}}, "required": [name]}
+
+
+_SCHEMA = {
+    "anyOf": [
+        {"type": "integer", "minimum": 2},
+        {"enum": list(_SPLITTERS)},
+        _form("k_fold", k="integer", repeats="integer"),
+        _form("random_splits", repeats="integer", test="number"),
+        _form("bootstrap", repeats="integer"),
+    ]
+}
+Folds = Annotated[Splitter, PlainValidator(_splitter), WithJsonSchema(_SCHEMA)]
+FIVE: Any = 5

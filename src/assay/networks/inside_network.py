@@ -1,0 +1,106 @@
+"""What a trained convolutional network has learned, and what it makes of one image."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from assay.arrays import Array
+from assay.course.neurons import plots as draw
+from assay.engine.registry import step
+from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.models.model import Model
+from assay.networks.backend import load_keras
+from assay.networks.layers import describe_shape
+from assay.steps.images.show_images import Position, thumbnails, training_image
+from assay.text import count
+
+MOST_KERNELS_DRAWN = 64
+MOST_LAYERS_DRAWN = 12
+# These change nothing outside training, or nothing that a picture would show.
+_NOT_DRAWN = ("input", "Rescaling", "Random", "Dropout", "Gaussian", "Normalization")
+
+
+def _check(state: State, *, image: int, maps: int) -> None:
+    training_image(state, image)
+
+
+def _check_model(model: Model) -> None:
+    if not hasattr(model.learner, "network_bytes"):
+        raise Mistake(f"inside_network needs a network with Conv2D layers, not {model.name}.")
+
+
+@step(needs=["images", "model"], check=_check, check_model=_check_model)
+def inside_network(
+    state: State, *, image: Position = 1, maps: Annotated[int, Field(ge=1, le=16)] = 8
+) -> Result:
+    """Show a CNN's learned kernels, and the feature maps of one image layer by layer.
+
+    Args:
+        image: Which of the training images, counted from 1.
+        maps: How many of each layer's feature maps to draw, the strongest first.
+    """
+    assert state.model is not None
+    learner, picture = state.model.learner, training_image(state, image)
+    network = learner.network()
+    layers = [
+        layer
+        for layer in network.layers
+        if len(layer.output.shape) == 4 and not any(word in layer.name for word in _NOT_DRAWN)
+    ]
+    if not layers or network.input_shape[1:] != picture.shape:
+        raise Mistake(
+            "inside_network needs a KerasClassifier or KerasRegressor with Conv2D layers, and "
+            f"this {type(learner).__name__} has none."
+        )
+    probe = load_keras().Model(network.input, {layer.name: layer.output for layer in layers})
+    outputs = probe(picture[None].astype(np.float32), training=False)
+    seen = {layer.name: np.asarray(outputs[layer.name])[0] for layer in layers}
+    table = pd.DataFrame(
+        [
+            (name, describe_shape(values.shape[:2]), values.shape[2], (values > 0).mean())
+            for name, values in seen.items()
+        ],
+        columns=["layer", "size", "maps", "share above 0"],
+    )
+    last = table.iloc[-1]
+    finding = (
+        f"The network turns an image of {describe_shape(picture.shape[:2])} pixels into "
+        f"{count(int(last['maps']), 'feature map')} of {last['size']}."
+    )
+    return Result(
+        state,
+        metrics={"maps": dict(zip(table["layer"], table["maps"], strict=True))},
+        answer=finding,
+        tables=[Table("feature_maps", f"What each layer makes of image {image:,}", table)],
+        plots=[*_kernels(layers), _feature_maps(picture, seen, maps)],
+    )
+
+
+def _kernels(layers: list[Any]) -> list[Plot]:
+    first = next((layer for layer in layers if type(layer).__name__ == "Conv2D"), None)
+    if first is None:
+        return []
+    weights = np.moveaxis(first.get_weights()[0], -1, 0)
+    which = f"The first {MOST_KERNELS_DRAWN}" if len(weights) > MOST_KERNELS_DRAWN else "The"
+    title = f"{which} kernels that {first.name} learned"
+    return [plot("kernels", title, draw.kernels, weights[:MOST_KERNELS_DRAWN])]
+
+
+def _feature_maps(picture: Array, seen: dict[str, Array], most: int) -> Plot:
+    places = np.unique(np.linspace(0, len(seen) - 1, MOST_LAYERS_DRAWN).round().astype(int))
+    rows = [[thumbnails(picture[None])[0] / max(picture.max(), 1)]]
+    names = ["the image"]
+    for name in np.array(list(seen))[places]:
+        values = np.moveaxis(seen[name], -1, 0)
+        strongest = values[np.argsort(-values.mean(axis=(1, 2)), kind="stable")[:most]]
+        rows.append(
+            [(one - one.min()) / (np.ptp(one) or 1) for one in thumbnails(strongest[..., None])]
+        )
+        names.append(f"{name}\n{describe_shape(seen[name].shape)}")
+    key = "each layer's strongest maps; white is where a map responds most"
+    title = "Feature maps, layer by layer"
+    return plot("feature_maps", title, draw.picture_rows, rows, names, xlabel=key, ylabel="layer")

@@ -1,0 +1,37 @@
+"""`assay.predict`, for Python."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from assay import locations
+from assay.engine import plugins
+from assay.prediction.predict import predictions
+from assay.runs import history
+from assay.runs.run import Run
+
+
+def predict(
+    run: str | Path | Run,
+    data: pd.DataFrame | str | Path,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    ahead: int = 0,
+    why: bool = False,
+) -> pd.DataFrame:
+    """The rows with their predictions, as `assay predict` gives them. Its cautions are warnings.
+
+    Args:
+        overrides: Options of reading by address, such as `{"data.header": False}`.
+        ahead: How many future periods to add.
+        why: Whether to add each row's main reasons.
+    """
+    plugins.load_all()
+    found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
+    made = predictions(found, data, (overrides or {}).items(), ahead=ahead, why=why)
+    for caution in dict.fromkeys(made.cautions):
+        warnings.warn(caution, stacklevel=2)
+    return made.frame()

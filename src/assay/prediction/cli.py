@@ -1,0 +1,57 @@
+"""`assay predict`."""
+
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from assay import _compat, screen
+from assay.cli import arguments
+from assay.config.variants import parse_override
+from assay.errors import Mistake
+from assay.runs import files, history
+from assay.runs.outputs import check_output
+from assay.runs.run import Run
+from assay.text import count
+from assay.yaml_files import plain
+
+
+def predict(command: ArgumentParser) -> None:
+    """Apply a run's model to new rows or images."""
+    arguments.add_run(command, "CSV, .xlsx or Parquet")
+    command.add_argument("data", metavar="DATA", help="a table, an image, or a folder of images")
+    arguments.add_reading_options(command)
+    command.add_argument("--ahead", type=arguments.count, metavar="N", help="add N future periods")
+    command.add_argument("--why", action="store_true", help="add each row's main reasons")
+    command.set_defaults(handler=_predict)
+
+
+def _predict(given: Namespace) -> None:
+    folder, output = history.find(given.run, given.out), given.output.expanduser()
+    if not (folder / "run.json").exists():
+        raise Mistake(f"{folder} is a sweep. Name the run folder of one of its variants.")
+    _compat.skip_scipys_docstrings()
+    _check_suffix(output)
+    run, data = Run(folder), Path(given.data).expanduser()
+    # Of a folder, only the images are read, so the predictions may be kept among them.
+    check_output(output, [folder] if data.is_dir() else [folder, data], [run])
+    from assay.prediction.predict import predictions
+
+    overrides = [(key, plain(value)) for key, value in map(parse_override, given.settings)]
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", UserWarning)
+        made = predictions(run, data, overrides, ahead=given.ahead or 0, why=given.why)
+    files.write(output, made.to_bytes(output.suffix.lower()))
+    cautions = list(dict.fromkeys([*(str(warning.message) for warning in raised), *made.cautions]))
+    screen.bullets(cautions, "!", "yellow", stderr=True)
+    done, rows = int(made.said["prediction"].count()), count(len(made.said), "row")
+    rows = rows if done == len(made.said) else f"{done:,} of {rows}"
+    screen.show(f"Predicted {rows} with the model in {folder}.", stderr=True)
+    print(output)
+
+
+def _check_suffix(output: Path) -> None:
+    from assay.data.writing import SUFFIXES
+
+    if output.suffix.lower() not in SUFFIXES:
+        stem = output.name.partition(".")[0]
+        raise Mistake(f"Call the file {stem}.csv, {stem}.xlsx or {stem}.parquet.")

@@ -1,0 +1,128 @@
+"""Applying a run's model to new rows or images."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from assay.data import frames
+from assay.data.new_rows import read_like
+from assay.data.readers import images, pictures
+from assay.engine import parallel
+from assay.errors import Mistake
+from assay.models.model import Model
+from assay.models.saving import migration, model_store, replay
+from assay.prediction import rows as of_rows
+from assay.prediction.output import Output
+from assay.progress import track
+from assay.runs.run import Run
+
+PIXELS_AT_A_TIME = 50_000_000
+
+
+def predictions(
+    run: Run,
+    data: str | Path | pd.DataFrame,
+    overrides: Iterable[tuple[str, Any]] = (),
+    *,
+    ahead: int = 0,
+    why: bool = False,
+) -> Output:
+    """The rows, or image files, in their order, with `prediction` and `probability_<class>`."""
+    if not run.file("model").is_dir():
+        raise Mistake(
+            f"{run.folder} has no model to apply. Steps such as `fit`, `fit_curve`, `cluster` and "
+            "`outliers` leave one; `hidden_markov` does not."
+        )
+    if not isinstance(data, pd.DataFrame) and not (data := Path(data).expanduser()).exists():
+        raise Mistake(f"There is no file or folder {data}.")
+    options = _reading_options(overrides)
+    model, manifest = model_store.load(run.file("model"))
+    if run.status != "done":
+        told = f"The run's status is {run.status}, so its model may lack what later steps add."
+        warnings.warn(told, stacklevel=2)
+    with parallel.using(None), parallel.one_thread():
+        if not manifest["image_shape"]:
+            return _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
+        if options or ahead or why:
+            raise Mistake("--ahead, --why and data's options are for tables, not for images.")
+        return Output(*_of_images(model, data, manifest), cautions=[])
+
+
+def _reading_options(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for address, value in overrides:
+        match address.split(".", 2):
+            case ["data", option]:
+                options[option] = value
+            case ["data", option, column] if isinstance(options.get(option, {}), dict):
+                options[option] = options.get(option, {}) | {column: value}
+            case _:
+                raise Mistake(
+                    f"predict cannot set {address!r}. It takes the options of reading, such as "
+                    "data.header=false; for anything else, run the experiment again."
+                )
+    return options
+
+
+def _of_table(
+    run: Run,
+    model: Model,
+    manifest: Mapping[str, Any],
+    data: Path | pd.DataFrame,
+    options: Mapping[str, Any],
+    *,
+    ahead: int,
+    why: bool,
+) -> Output:
+    expected, steps = manifest.get("expected"), []
+    if expected is None:
+        written = [pair for item in run.config["steps"] for pair in item.items()]
+        steps = [(name, one) for name, one in written if one.get("enabled") is not False]
+        expected = migration.as_expected(model, manifest, steps)
+    rows = read_like(
+        data if isinstance(data, Path) else frames.as_table(data),
+        manifest["reading"],
+        options,
+        used=expected.used,
+        categories=expected.spellings,
+        target=expected.target,
+    )
+    migration.refuse_ungrouped(rows.data.table, steps)
+    made = of_rows.predict(
+        model, expected, rows.data.table, ahead=ahead, why=why, in_scale=rows.with_units
+    )
+    output = Output(rows, made.said, [*rows.cautions, *made.cautions], made.added)
+    if made.reshaped is not None:
+        return replace(output, rows=made.reshaped)
+    return output if isinstance(data, Path) or ahead else replace(output, rows=data)
+
+
+def _of_images(
+    model: Model, data: Path | pd.DataFrame, manifest: Mapping[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    shape, levels = manifest["image_shape"], manifest["reading"].get("levels")
+    if isinstance(data, pd.DataFrame):
+        raise Mistake("The model learned from images: give it an image, a folder or an .npz file.")
+    if data.suffix.lower() == ".npz":
+        read = images.read_npz(data, size=shape[:2], levels=levels)
+        assert read.images is not None
+        if (channels := read.images.shape[3]) != shape[2]:
+            raise Mistake(f"The model takes {shape[2]} channels, and {data} has {channels}.")
+        rows = pd.DataFrame({"row": read.table.index + 1}).join(read.table)
+        return rows, replay.predicted(model, model.of_images(read.images))
+    folder, names = (
+        (data, images.image_files(data)) if data.is_dir() else (data.parent, [data.name])
+    )
+    if not names or not names[0].lower().endswith(pictures.SUFFIXES):
+        raise Mistake(f"The model learned from images, and {data} holds none.")
+    size = max(1, PIXELS_AT_A_TIME // (shape[0] * shape[1] * shape[2]))
+    starts, said = range(0, len(names), size), []
+    for start in track(starts, "pictures", len(starts)):
+        files = [folder / name for name in names[start:][:size]]
+        pixels = pictures.read_images(files, shape, levels)
+        said.append(replay.predicted(model, model.of_images(pixels)))
+    return pd.DataFrame({"file": names}), pd.concat(said, ignore_index=True)

@@ -1,0 +1,89 @@
+"""Predictions for rows that are typed in the experiment."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from assay.data.dataset import column_named, kind_of
+from assay.data.new_rows import read_like
+from assay.engine.edits import needed, since_reshape
+from assay.engine.registry import step
+from assay.engine.result import Result, Table
+from assay.engine.state import State
+from assay.errors import Mistake, collecting, placed_at, raise_any
+from assay.models.saving.expected import Expected, Input
+from assay.prediction import repeating
+from assay.prediction.rows import predict
+from assay.text import cell, listing, number, percent
+
+Row = dict[str | int, str | int | float | bool | None]
+Rows = Annotated[
+    list[Row],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda rows: [rows] if isinstance(rows, dict) else rows,
+        json_schema_input_type=list[Row] | Row,
+    ),
+]
+MOST_SENTENCES = 3
+
+
+def _read(state: State, rows: list[Row], expected: Expected) -> pd.DataFrame:
+    """The rows as a file of them would be read."""
+    as_read = {name: kind_of(column) for name, column in state.data.table.items()}
+    known, named, mistakes = state.data.reading.get("kinds", as_read), [], list[Mistake]()
+    for index, row in enumerate(rows):
+        with collecting(mistakes, "rows", index):
+            named.append({column_named(name, known): row[name] for name in row})
+            if named[-1].keys() != named[0].keys():
+                raise Mistake("Every row needs the same columns. Write `null` for a gap.")
+    raise_any(mistakes)
+    with placed_at("rows"):
+        cells = pd.DataFrame(named, dtype=object)
+        table = read_like(cells, state.data.reading, categories=expected.spellings).data.table
+        repeating.edits_for(table, expected, [])
+    return table
+
+
+def _check_predict_values(state: State, *, rows: list[Row]) -> None:
+    edits, _ = needed(since_reshape(state.edits), state.features)
+    inputs = dict.fromkeys(state.features, Input())
+    _read(state, rows, Expected(list(state.data.table), state.target, edits, {}, inputs))
+
+
+@step(needs=["table", "model"], check=_check_predict_values)
+def predict_values(state: State, *, rows: Rows) -> Result:
+    """Predict for rows typed here, with the current model.
+
+    Args:
+        rows: Values by column, as the data has them before any step, or after the last `melt` or
+            `aggregate`: `[{Weight: 3300, Volume: 1300}]`.
+    """
+    model = state.model
+    assert model is not None
+    expected = Expected.of(state, model)
+    expected = replace(expected, edits=list(since_reshape(expected.edits)))
+    typed = _read(state, rows, expected)
+    predicted = predict(model, expected, typed, slack=0, in_scale=typed.columns)
+    said = predicted.said
+    unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
+    findings = []
+    for index in said["prediction"].dropna().index[:MOST_SENTENCES]:
+        given = listing((f"{name} {cell(typed[name].iloc[index])}" for name in typed), 4)
+        value: Any = said["prediction"].iloc[index]
+        answer = f"{number(value, 5)}{unit}" if model.task == "regression" else f"'{value}'"
+        if (chance := f"probability_{value}") in said:
+            answer += f", with a probability of {percent(said[chance].iloc[index])}"
+        findings.append(f"For {given}, the predicted {state.target} is {answer}.")
+    values = [None if pd.isna(one) else one for one in said["prediction"].tolist()]
+    return Result(
+        state,
+        metrics={"predictions": values},
+        findings=findings,
+        cautions=predicted.cautions,
+        tables=[
+            Table("predicted", "The rows and their predictions", pd.concat([typed, said], axis=1))
+        ],
+    )

@@ -1,1 +1,0 @@
-"""Run folders, their reports and their comparison."""

@@ -1,0 +1,1 @@
+"""Running an experiment into its folder, reading that folder, and its report."""

@@ -1,0 +1,171 @@
+"""From a plan to a record of each step. This touches no file, so any machine can do it."""
+
+import pickle
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, fields
+from typing import Any
+
+from assay import scores
+from assay.data import writing
+from assay.data.dataset import Dataset, fingerprint
+from assay.engine import checkpoints, departures, registry
+from assay.engine.cache import checkpoint_folder
+from assay.engine.execution import call_step, first_state
+from assay.engine.figures import Drawings, Painter
+from assay.engine.plan import Call, Plan
+from assay.engine.record import Record, strict_json
+from assay.engine.result import Result, Table
+from assay.engine.state import State
+from assay.errors import placed_at
+from assay.models.options import EstimatorSpec
+
+_ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+
+
+def perform(
+    plan: Plan,
+    data: Mapping[str, Dataset],
+    known: Mapping[str, Record],
+    paint: Painter,
+    *,
+    resumable: bool,
+    checkpointed: bool,
+) -> Iterator[Record]:
+    """A record for each step in turn: the known one, or else a new one.
+
+    A later run can go on from `resumable` records, and from within a `checkpointed` step.
+    """
+    state = first_state(data["data"], plan.settings)
+    to_do = {call.name for call in plan.calls if call.key not in known}
+    for call in plan.calls:
+        record = known.get(call.key)
+        with placed_at(call.name):
+            if record is None:
+                test = state.test
+                if call.awaits_split:
+                    state = state.replace(test=pickle.loads(plan.test_rows))
+                with checkpoints.kept_in(checkpoint_folder(call.key) if checkpointed else None):
+                    state, record = _run(call, state, data, paint, resumable)
+                if call.awaits_split:
+                    state = state.replace(test=test)
+                to_do.remove(call.name)
+            elif to_do and record.changes is None:
+                result, _ = call_step(call, state.replace(rehearsal=True), data)
+                state = result.state.replace(rehearsal=False)
+            elif to_do and record.changes:
+                state = state.replace(**pickle.loads(record.changes))
+        yield record.in_style(call.style, paint)
+
+
+def _run(
+    call: Call, before: State, data: Mapping[str, Dataset], paint: Painter, resumable: bool
+) -> tuple[State, Record]:
+    started = time.perf_counter()
+    with warnings.catch_warnings(record=True) as raised, departures.collecting() as departed:
+        warnings.simplefilter("always")
+        result, arguments = call_step(call, before, data)
+        figures = Drawings.start(result.plots, call.style, paint)
+        state, model = result.state, dict[str, bytes]()
+        if state.model and state.model is not before.model:
+            from assay.models.saving import model_store
+
+            model, cautions = model_store.save(state)
+            result = result.merge(Result(state, cautions=cautions))
+    changed = {f.name: getattr(state, f.name) for f in fields(state) if f.name != "prepared"}
+    changed = {name: new for name, new in changed.items() if new is not getattr(before, name)}
+    # Editing a table again is quicker than keeping a copy of it for every step.
+    keep_changes = resumable and not changed.keys() & {"table", "data"}
+    tables = [_described(table) for table in result.tables]
+    section = _section(call, result, raised)
+    section["tables"] = [about for about, _ in tables]
+    section["departures"] = [asdict(one) for one in departed]
+    record = Record(
+        key=call.key,
+        section=section,
+        metrics=strict_json(result.metrics),
+        parameters=strict_json(_parameters(arguments, changed.get("model"))),
+        files={about["file"]: content for about, content in tables},
+        model=model,
+        changes=pickle.dumps(changed) if keep_changes else None,
+        seconds=time.perf_counter() - started,
+        figures=figures,
+    )
+    return state, record
+
+
+def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) -> dict[str, Any]:
+    told = {
+        f"{one.category.__name__}: {' '.join(str(one.message).split())}"
+        for one in raised
+        if not issubclass(one.category, _ABOUT_THE_CODE)
+    }
+    cautions = list(result.cautions)
+    if any(warning.startswith("ConvergenceWarning") for warning in told):
+        cautions.append(
+            f"In {call.name}, a fit stopped before it converged, so its results may be off. "
+            "Add `scale` before it, or raise the model's max_iter."
+        )
+    step, findings, notes = registry.get(call.step), list(result.findings), list(result.notes)
+    if call.awaits_split:
+        notes.append("It looks only at the rows that the split will leave for training.")
+    elif between := call.rows_changed_by:
+        findings.append(
+            f"{call.name} saw all rows, the test rows too, since {between} changes the "
+            f"rows before they are split. Move it after {between} to keep those unseen."
+        )
+    elif result.state.test is not None and step.role == "look" and step.needs == {"table"}:
+        notes.append("It looks only at the training rows.")
+    return {
+        "name": call.name,
+        "step": call.step,
+        "summary": call.summary,
+        "answer": result.answer,
+        "score": result.score,
+        "findings": findings,
+        "cautions": cautions,
+        "notes": notes,
+        "failures": list(result.failures),
+        "warnings": sorted(told)[:10],
+        "basis": dict(result.basis) or _training_rows(result),
+        "facts": strict_json(result.facts),
+        "plots": [{"file": f"{plot.name}.png", "title": plot.title} for plot in result.plots],
+    }
+
+
+def _training_rows(result: Result) -> dict[str, str]:
+    """What a step's scores were measured on, unless it says otherwise."""
+    if not any(map(scores.direction, result.metrics)):
+        return {}
+    rows, target = result.state.train, result.state.target
+    return {"rows": fingerprint(rows.index, rows[target] if target else None)}
+
+
+def _described(table: Table) -> tuple[dict[str, Any], bytes]:
+    frame = table.frame
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    about = {
+        "file": f"{table.name}.csv",
+        "title": table.title,
+        "rows": len(frame),
+        "shown": table.shown,
+        "curve": table.curve,
+        "role": table.role,
+        "numbers": [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"],
+    }
+    return about, writing.to_bytes(frame, ".csv")
+
+
+def _parameters(arguments: dict[str, Any], model: Any) -> dict[str, Any]:
+    estimators = {"pipeline": model.pipeline} if model else {}
+    for option, value in arguments.items():
+        for index, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
+            if isinstance(item, EstimatorSpec):
+                estimators[option if index is None else f"{option}.{index}"] = item.estimator
+    if not estimators:
+        return {}
+    from assay.models.estimators import parameters_of
+
+    return {name: parameters_of(estimator) for name, estimator in estimators.items()}

@@ -1,0 +1,233 @@
+"""A run folder, read back. It may have been moved, or have come from someone else."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from assay import locations, spreadsheets, yaml_files
+from assay.config import addresses
+from assay.errors import Mistake
+from assay.runs.findings import Finding, Weight, answering, of_sections
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from PIL.Image import Image
+
+    from assay.models.model import Model
+
+FORMAT = 2
+LOCK = ".lock"  # held by the process that is writing a folder
+
+
+class Recorded:
+    """A folder whose record, a JSON file, says what ran there and how it ended."""
+
+    record_file: ClassVar[str]
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.record: dict[str, Any] = read_record(self.file(self.record_file))
+
+    def file(self, *names: str) -> Path:
+        """A path in the folder, which no name or link may lead out of."""
+        return locations.inside(self.folder, *names)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.folder}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        from assay.runs import pages
+
+        return pages.framed(self.file("report.html").read_text("utf-8"))
+
+    @property
+    def name(self) -> str:
+        return self.record["experiment"]
+
+    @property
+    def status(self) -> str:
+        """As recorded; but "killed" where the record says "running", and no process is."""
+        if self.record["status"] == "running" and not _is_locked(self.folder / LOCK):
+            return "killed"
+        return self.record["status"]
+
+    @property
+    def error(self) -> str | None:
+        """Why it did not finish."""
+        if self.status == "killed":
+            return "Its process was killed, perhaps for lack of memory, or the machine stopped."
+        return self.record["error"]
+
+
+@contextmanager
+def locked(folder: Path, timeout: float = -1) -> Iterator[None]:
+    from filelock import FileLock
+
+    with FileLock(folder / LOCK, timeout=timeout):
+        yield
+    (folder / LOCK).unlink(missing_ok=True)
+
+
+def _is_locked(file: Path) -> bool:
+    if file.is_symlink() or not file.is_file():  # taking a lock would empty what a link leads to
+        return False
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(file, timeout=0):
+            return False
+    except OSError as error:  # also in a copy that cannot be written to
+        return isinstance(error, Timeout)
+
+
+class Run(Recorded):
+    """The metrics, tables, figures and model of one run."""
+
+    record_file = "run.json"
+
+    @property
+    def sections(self) -> list[dict[str, Any]]:
+        """What each finished step left: its sentences, and the names of its files."""
+        return self.record["steps"]
+
+    @cached_property
+    def answer_section(self) -> dict[str, Any]:
+        """The section whose answer is the run's, or an empty one."""
+        return answering(self.sections, self.metrics)
+
+    @cached_property
+    def weighed_findings(self) -> list[Finding]:
+        return of_sections(self.sections, self.answer_section)
+
+    @property
+    def findings(self) -> list[str]:
+        """The answer, and then the details."""
+        return [one.sentence for one in self.weighed_findings if one.weight != Weight.CAUTION]
+
+    @property
+    def cautions(self) -> list[str]:
+        return [one.sentence for one in self.weighed_findings if one.weight == Weight.CAUTION]
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, Any]]:
+        return read_json(self.file("metrics.json"))
+
+    @cached_property
+    def flat_metrics(self) -> dict[str, Any]:
+        """By `step.metric`."""
+        return flatten_metrics(self.metrics)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """By address."""
+        try:
+            return addresses.flatten(self.config)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise Mistake(f"{self.folder / 'config.yaml'} is not as assay wrote it.") from error
+
+    def section(self, step: str) -> dict[str, Any]:
+        return next((section for section in self.sections if section["name"] == step), {})
+
+    def has_table(self, step: str, role: str) -> bool:
+        """A table with a role is named after it. Format 1 has only the name."""
+        tables = self.section(step).get("tables", [])
+        return any(one["file"] == f"{role}.csv" and one.get("role", role) == role for one in tables)
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return yaml_files.plain(yaml_files.read(self.file("config.yaml"), []))
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """By `step/name`."""
+        return {
+            name: _read_table(self.file(f"{name}.csv"), about)
+            for name, about in self._files("tables")
+        }
+
+    @cached_property
+    def figures(self) -> "dict[str, Image]":
+        """By `step/name`."""
+        from PIL import Image
+
+        return {
+            name: Image.open(BytesIO(self.file(f"{name}.png").read_bytes()))
+            for name, _ in self._files("plots")
+        }
+
+    @cached_property
+    def model(self) -> "Model":
+        from assay.models.saving import model_store
+
+        if not (self.folder / "model").is_dir():
+            raise Mistake(f"{self.folder} has no model, since none of its steps left one.")
+        return model_store.load(self.file("model"))[0]
+
+    @property
+    def step_files(self) -> list[str]:
+        """The tables and plots that run.json lists."""
+        return [
+            f"{s['name']}/{one['file']}" for s in self.sections for one in s["tables"] + s["plots"]
+        ]
+
+    def _files(self, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for section in self.sections:
+            for about in section[kind]:
+                yield f"{section['name']}/{Path(about['file']).stem}", about
+
+
+def flatten_metrics(metrics: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in metrics.items():
+        nested = isinstance(value, dict)
+        flat |= flatten_metrics(value, f"{prefix}{name}.") if nested else {prefix + name: value}
+    return flat
+
+
+def _read_table(file: Path, about: dict[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    header, *rows = spreadsheets.read_rows(file)
+    table = pd.DataFrame(rows, columns=header).replace("", None)
+    for position in about["numbers"]:
+        table.isetitem(position, pd.to_numeric(table.iloc[:, position]))
+    return table
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(file.read_bytes())
+    except OSError as error:
+        raise Mistake(f"{file.parent} is not a whole run folder: it has no {file.name}.") from error
+    except (ValueError, RecursionError) as error:
+        raise Mistake(f"{file} is damaged: {error}.") from error
+    if not isinstance(content, dict):
+        raise Mistake(f"{file} is damaged: it should hold a JSON object.")
+    return content
+
+
+def read_record(file: Path) -> dict[str, Any]:
+    record = read_json(file)
+    if (found := record.get("format")) not in range(1, FORMAT + 1):
+        raise Mistake(
+            f"{file} has format {found}, and this assay reads up to {FORMAT}. Upgrade assay."
+        )
+    if missing := {"experiment", "status", "started"} - record.keys():
+        raise Mistake(f"{file} is damaged: it lacks {', '.join(sorted(missing))}.")
+    if record["format"] == 1:
+        try:
+            for section in record.get("steps", []):
+                _weigh(section)
+        except (AttributeError, LookupError, TypeError) as error:
+            raise Mistake(f"{file} is damaged: its steps are not as assay wrote them.") from error
+    return record
+
+
+def _weigh(section: dict[str, Any]) -> None:
+    """Format 1 had no answers, but a step that scored something said its score first."""
+    answers = section["basis"] and section["findings"]
+    section |= {"answer": section["findings"].pop(0) if answers else "", "score": ""}

@@ -1,0 +1,120 @@
+"""Running one checked experiment into its folder."""
+
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay import _compat, locations
+from assay.config.experiment import Experiment
+from assay.config.planning import Job
+from assay.engine.cache import Cache
+from assay.engine.plan import Plan
+from assay.engine.record import Record
+from assay.errors import Mistake
+from assay.progress import listener
+from assay.runs import files, pages
+from assay.runs.run import Run
+from assay.runs.writer import Failure, RunWriter
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run. None of these changes a result."""
+
+    out: Path = locations.OUTPUTS
+    cache: bool = True
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+def run_one(job: Job, cache: Cache, options: Options) -> Run:
+    plan = job.known_plan(cache)
+    known = known_records(plan, cache.get) if plan else {}
+    if plan and is_finished(plan, known):  # then no library needs loading
+        writer = RunWriter(
+            files.new_folder(options.out / job.experiment.name), job, plan, lock=False
+        )
+        return _write(writer, job, plan, known.values(), known, cache)
+
+    from assay.engine import painter, parallel
+
+    paint = painter.start(options.jobs)
+    _compat.skip_scipys_docstrings()
+    from assay.runs import recording
+
+    if plan is None:
+        with parallel.using(options.jobs):
+            plan = job.plan(cache)
+        known = known_records(plan, cache.get)
+    with parallel.using(options.jobs, options.scheduler):
+        records = recording.perform(
+            plan, job.data(), known, paint, resumable=cache.enabled, checkpointed=cache.enabled
+        )
+        writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
+        return _write(writer, job, plan, records, known, cache)
+
+
+def known_records(plan: Plan, look_up: Callable[[str], Record | None]) -> dict[str, Record]:
+    return {call.key: record for call in plan.calls if (record := look_up(call.key))}
+
+
+def is_finished(plan: Plan, known: Mapping[str, Record]) -> bool:
+    """Whether every step is known, with its figures as they are now asked for."""
+    return all(
+        call.key in known and known[call.key].figures.style == call.style for call in plan.calls
+    )
+
+
+def _write(
+    writer: RunWriter,
+    job: Job,
+    plan: Plan,
+    records: Iterable[Record],
+    known: Mapping[str, Record],
+    cache: Cache,
+) -> Run:
+    def save(record: Record) -> None:
+        is_kept = record is known.get(record.key)  # and not drawn again
+        record = record.drawn()
+        if not is_kept and not record.section["failures"]:
+            cache.put(record.key, record)
+        writer.add(record, cached=record.key in known)
+
+    failure, saves = None, []
+    # A step's plots are still being drawn while the next step runs; this thread waits for them.
+    with ThreadPoolExecutor(1) as saver:
+        try:
+            for record in _announced(iter(records), plan, known):
+                saves.append(saver.submit(save, record))
+            pages.prepare_for_a_run()
+            for saved in saves:
+                saved.result()
+        except (Exception, KeyboardInterrupt) as error:
+            failure = failure_of(error, job.experiment)
+    return writer.close(failure)
+
+
+def _announced(
+    records: Iterator[Record], plan: Plan, known: Mapping[str, Record]
+) -> Iterator[Record]:
+    heard_by, label = listener(), "steps"
+    try:
+        for done, call in enumerate(plan.calls):
+            heard_by.advance(label, done, len(plan.calls), call.name)
+            record = next(records)
+            took = "from the cache" if call.key in known else f"{record.seconds:.1f} s"
+            heard_by.say(f"  {call.name}: {took}")
+            yield record
+    finally:
+        heard_by.advance(label, len(plan.calls), len(plan.calls))
+
+
+def failure_of(error: BaseException, experiment: Experiment) -> Failure:
+    if isinstance(error, KeyboardInterrupt):
+        return Failure("It was stopped before it finished.", status="interrupted")
+    if isinstance(error, Mistake):
+        return Failure(str(experiment.placed(error)), is_mistake=True)
+    told = "".join(traceback.format_exception(error))
+    return Failure(f"{type(error).__name__}: {error}", traceback=told)

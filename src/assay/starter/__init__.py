@@ -1,0 +1,1 @@
+"""`assay new`, and the blend that it writes as a first model."""

@@ -1,0 +1,10 @@
+"""What this package adds to assay; see `assay.index`."""
+
+STEPS = {
+    "choose_k": ["choose_k"],
+    "cluster": ["cluster"],
+    "describe_clusters": ["describe_clusters"],
+    "distances": ["distances"],
+    "outliers": ["outliers"],
+}
+ESTIMATORS = {"clusterers": ["FuzzyCMeans", "DivisiveClustering"]}

@@ -1,0 +1,9 @@
+"""What this package adds to assay; see `assay.index`."""
+
+STEPS = {
+    "evaluate": ["evaluate"],
+    "fit": ["fit"],
+    "refit": ["refit"],
+    "score_predictions": ["score_predictions"],
+    "threshold": ["threshold"],
+}

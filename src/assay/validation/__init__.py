@@ -1,1 +1,0 @@
-"""Judging a model on rows that it did not learn from."""

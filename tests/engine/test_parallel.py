@@ -124,7 +124,7 @@ def test_reading_keeps_to_the_jobs(run, monkeypatch):
     sizes = []
     monkeypatch.setattr(columns, "BLOCK_CELLS", 100)
     monkeypatch.setattr(columns, "_FEWEST_BLOCK_ROWS", 1)
-    monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
+    monkeypatch.setattr(reading_threads, "ThreadPoolExecutor", lambda n: sizes.append(n) or Pool(n))
     np.savetxt("x.csv", X, delimiter=",", header="a,b,c,d,e,f", comments="")
     run({"data": "x.csv", "steps": ["profile"]}, jobs=1)
     assert set(sizes) == {1}

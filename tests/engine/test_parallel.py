@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info
 
 from assay.data import limits
 from assay.data.readers import columns
+from assay.data.readers import threads as reading_threads
 from assay.engine import parallel
 from assay.models import estimators, threads, traits
 from assay.starter import blend

@@ -7,7 +7,6 @@ import pandas as pd
 from pydantic import Field
 
 from assay.arrays import Array
-from assay.course.neurons import plots as draw
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
@@ -15,6 +14,7 @@ from assay.errors import Mistake
 from assay.models.model import Model
 from assay.networks.backend import load_keras
 from assay.networks.layers import describe_shape
+from assay.steps.images import plots as draw
 from assay.steps.images.show_images import Position, thumbnails, training_image
 from assay.text import count
 

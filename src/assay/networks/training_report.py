@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.course.neurons import plots as draw
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.models.model import Model
+from assay.networks import plots as draw
 from assay.text import count, number, percent
 
 

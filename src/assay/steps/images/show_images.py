@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from assay.arrays import Array
-from assay.course.neurons import plots as draw
 from assay.data.ordering import in_reading_order
 from assay.engine.options import Data
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
+from assay.steps.images import plots as draw
 from assay.text import count, listing, number, percent, shorten
 
 MOST_CLASSES_SHOWN = 12

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.ensemble import AdaBoostClassifier, BaseEnsemble
 
 from assay.arrays import Array
+from assay.course.trees import plots as draw
 from assay.course.trees.id3 import ID3Classifier, is_tree, nodes_of
 from assay.course.trees.tree_reader import TreeReader
 from assay.engine.registry import step
@@ -19,7 +20,6 @@ from assay.models import preprocessing
 from assay.models.model import Model
 from assay.models.validation.folds import groups_of
 from assay.plots import generic
-from assay.steps.inspection import plots as draw
 from assay.text import count, listing, number, percent
 
 MOST_BARS = 20

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from assay.arrays import Array
+from assay.course.trees import plots as draw
 from assay.course.trees.id3 import Node
-from assay.steps.inspection import plots as draw
 from assay.text import cell, count, number, shorten
 
 MOST_BOXES_ACROSS = 16

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, SEQUENTIAL
-from assay.text import shorten
+from assay.plots.theme import BLUE, GREEN, GREY, INK, ORANGE, RED, SEQUENTIAL
+from assay.text import number, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -160,3 +160,23 @@ def judged_images(
     axes.set(xlim=(-0.5, IMAGES_IN_A_ROW - 0.5), ylim=(lines * 1.3 - 0.05, -0.02))
     axes.set_axis_off()
     figure.supxlabel("the predicted class (and its probability); mistakes are in red", size=9.5)
+
+
+def by_threshold(
+    figure: Figure, thresholds: Array, lines: Mapping[str, Array], chosen: float
+) -> None:
+    figure.set_size_inches(6.4, 5 if "cost" in lines else 4.2)
+    panels = figure.subplots(1 + ("cost" in lines), sharex=True, squeeze=False)[:, 0]
+    flags_some = np.where(lines["recall"] > 0, 1, np.nan)
+    panels[0].plot(thresholds, lines["precision"] * flags_some, color=BLUE, label="precision")
+    panels[0].plot(thresholds, lines["recall"], color=ORANGE, label="recall")
+    panels[0].plot(thresholds, lines["f1"], color=GREEN, label="F1")
+    panels[0].set(ylabel="score", ylim=(-0.02, 1.02))
+    if "cost" in lines:
+        panels[1].plot(thresholds, lines["cost"], color=RED)
+        panels[1].set_ylabel("cost of mistakes per row")
+    for axes in panels:
+        axes.axvline(chosen, color=INK, ls="--", lw=1.2, label=f"chosen: {number(chosen, 3)}")
+        axes.grid(axis="y")
+    panels[-1].set_xlabel("threshold on the probability")
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=4)

@@ -17,7 +17,7 @@ from assay.models.validation.cross_validation import cv_results
 from assay.models.validation.folds import FIVE, Folds
 from assay.models.validation.metrics import Score, Scorer, as_percent
 from assay.scores import in_words
-from assay.steps.model_selection import plots as draw
+from assay.steps.supervised import plots as draw
 from assay.text import number
 
 Share = Annotated[float, Field(gt=0, le=1)]

@@ -1,6 +1,7 @@
 """The folders that assay reads and writes."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 from assay.errors import Mistake
@@ -34,3 +35,10 @@ def _user_folder(variable: str, name: str) -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get(variable) or user_cache_path("assay") / name).expanduser()
+
+
+def scikit_learn_file(file: str) -> Path:
+    """One of its data files. Importing scikit-learn to find it would cost a second."""
+    spec = find_spec("sklearn")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "datasets" / "data" / file

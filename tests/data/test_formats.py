@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from assay.data import dates, limits, writing
-from assay.data.readers.tables import from_frame, read_table
+from assay.data.readers.cells import from_frame
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 

@@ -13,7 +13,8 @@ import pytest
 from assay.data import limits
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates
-from assay.data.readers.tables import from_columns, from_frame, read_table
+from assay.data.readers.cells import from_columns, from_frame
+from assay.data.readers.tables import read_table
 from assay.errors import Mistake
 
 HEADER = "name,day,amount,rate\n"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from assay.data.readers import builtin
+from assay.data.readers import generators
 from assay.errors import Mistake
 from assay.models import estimators, sizes
 
@@ -23,7 +23,7 @@ from assay.models import estimators, sizes
 )
 def test_too_much_generated_data_is_refused(name, options):
     with pytest.raises(Mistake, match="over the limit"):
-        builtin.generate((name, options, 0))
+        generators.generate((name, options, 0))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_too_much_generated_data_is_refused(name, options):
 )
 def test_a_generator_without_one_target_is_refused_before_it_runs(name, options):
     with pytest.raises(Mistake, match="rows with one target"):
-        builtin.generate((name, options, 0))
+        generators.generate((name, options, 0))
 
 
 SQUARES = {"PolynomialFeatures": {"include_bias": False}}

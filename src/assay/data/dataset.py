@@ -3,7 +3,8 @@
 import datetime
 import hashlib
 import unicodedata
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -112,3 +113,32 @@ def fingerprint(*parts: Any) -> str:
             digest.update(repr(array.shape).encode())
             digest.update(array.astype(str) if array.dtype == object else array)
     return digest.hexdigest()[:24]
+
+
+def distinct_names(names: Sequence[object]) -> tuple[list[str], list[str]]:
+    """Names on one line each and all different, and a note if any had to change."""
+    tidy = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in names]
+    taken, seen, renamed = set(tidy), Counter[str](), []
+    for index, name in enumerate(tidy):
+        seen[name] += 1
+        if seen[name] > 1:
+            while (new := f"{name} ({seen[name]})") in taken:
+                seen[name] += 1
+            tidy[index] = new
+            renamed.append(new)
+    return tidy, [f"Names that came twice became {quoted(renamed)}."] if renamed else []
+
+
+def holds_categories(column: pd.Series) -> bool:
+    """Whether it holds categories, counting text whose values recur, however many they are."""
+    if kind_of(column) != "text":
+        return kind_of(column) == "category"
+    return column.nunique() <= column.count() / 2
+
+
+def as_text(value: Any) -> str | None:
+    """A cell as a CSV file holds it; None for a missing value."""
+    if value is None or pd.isna(value) is True:
+        return None
+    word = as_word(value)
+    return word.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else word

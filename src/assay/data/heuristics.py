@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import holds_categories as holds_categories
 from assay.stats.descriptive import Spread
 from assay.text import count
 
@@ -44,13 +45,6 @@ def is_prose(column: pd.Series) -> bool:
     words = words[words.str.isalpha()]
     fewest = 3 if "name" in str(column.name).lower() else 1.8  # two words would name a person
     return len(words) >= fewest * len(texts) > 0 and words.duplicated(keep=False).mean() > 0.3
-
-
-def holds_categories(column: pd.Series) -> bool:
-    """Whether it holds categories, counting text whose values recur, however many they are."""
-    if kind_of(column) != "text":
-        return kind_of(column) == "category"
-    return column.nunique() <= column.count() / 2
 
 
 def repeated_rows(table: pd.DataFrame) -> int:

@@ -8,13 +8,14 @@ from typing import Any
 from assay.data import catalogue, sources
 from assay.data.dataset import Dataset
 from assay.data.numbers import HOURS
-from assay.data.readers import builtin, images, pictures, tables
+from assay.data.readers import builtin, cells
 from assay.data.sources import Source
 from assay.errors import Mistake
 from assay.signatures import validate
 
 
 def load(source: Source, seed: int) -> Dataset:
+    """Read a source. The seed is for generated data."""
     entry = catalogue.entries().get(source.get("name", ""), {})
     options = entry.get("options", {}) | source
     units = options.pop("units", {})
@@ -27,9 +28,11 @@ def load(source: Source, seed: int) -> Dataset:
     elif origin == "name":
         data = _read(builtin.from_library, value, options)
     elif origin == "columns":
-        data = _read(tables.from_columns, value, options)
+        data = _read(cells.from_columns, value, options)
     else:
-        data = _read(builtin.generate, (origin, value or {}, seed), options)
+        from assay.data.readers.generators import generate
+
+        data = _read(generate, (origin, value or {}, seed), options)
     units = entry.get("units", {}) | {str(name): str(unit) for name, unit in units.items()}
     hours = {name: unit for name, unit in data.units.items() if unit == HOURS}
     reading = data.reading
@@ -45,9 +48,15 @@ def load(source: Source, seed: int) -> Dataset:
 
 
 def reader_for(path: Path) -> Callable[..., Dataset]:
-    if path.is_dir() or path.name.lower().endswith(pictures.SUFFIXES):
-        return images.read_folder
-    return images.read_npz if path.suffix.lower() == ".npz" else tables.read_table
+    """The reader of this file or folder, which is imported only now."""
+    is_npz = path.is_file() and path.suffix.lower() == ".npz"
+    if is_npz or path.is_dir() or path.name.lower().endswith(sources.IMAGE_SUFFIXES):
+        from assay.data.readers import images
+
+        return images.read_npz if is_npz else images.read_folder
+    from assay.data.readers import tables
+
+    return tables.read_table
 
 
 def _read(reader: Callable[..., Dataset], origin: Any, options: dict[str, Any]) -> Dataset:

@@ -16,8 +16,8 @@ from assay.data import loading
 from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
 from assay.data.numbers import HOURS
 from assay.data.readers import columns, tables
+from assay.data.readers.cells import Found, is_format_1, names_in, typed
 from assay.data.readers.kinds import as_percentage, with_plain_spaces
-from assay.data.readers.layout import Found
 from assay.errors import Mistake, raise_any
 from assay.signatures import validate
 from assay.text import listing
@@ -128,10 +128,10 @@ def read_like(
             found = tables.find(data, merged, target=target, every_row=every_row)
         else:
             found = Found(data)
-        names, _ = tables.names_in(found, merged["like"])
+        names, _ = names_in(found, merged["like"])
         if used is not None:
             merged["kinds"] |= {name: "text" for name in names if name not in used}
-        read = tables.typed(found, merged)
+        read = typed(found, merged)
         declared = {column_named(name, read.table): str(unit) for name, unit in declared.items()}
         about_units = _check_units(read, merged["like"], declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
@@ -187,7 +187,7 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         is_in, was_in = ("hours" if unit == HOURS else unit for unit in (new_unit, expected))
         as_option = str(new_unit or old_unit).replace("%", "percent")
         say_so = f"say so with `data.units.{name}={as_option}`."
-        if tables.is_format_1(like):
+        if is_format_1(like):
             cautions.append(
                 f"{name!r} is in {is_in}, and this model is too old to say what its "
                 "training data was in. Run its experiment again to have that checked."

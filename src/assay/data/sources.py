@@ -11,6 +11,20 @@ from assay.yaml_files import Map, inline, located
 
 Source = dict[str, Any]
 ORIGINS = ("name", "path", "columns")
+IMAGE_SUFFIXES = (
+    ".jpeg",
+    ".jpg",
+    ".jfif",
+    ".png",
+    ".bmp",
+    ".gif",
+    ".tiff",
+    ".tif",
+    ".webp",
+    ".avif",
+    ".ppm",
+    ".pgm",
+)
 
 
 def as_mapping(written: Any, place: Place) -> Map:

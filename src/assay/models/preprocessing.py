@@ -17,8 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import get_tags
 
-from assay.data import heuristics
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of, holds_categories, kind_of
 from assay.engine import departures
 from assay.engine.state import State
 from assay.errors import Mistake
@@ -78,7 +77,7 @@ class Trace:
     @property
     def categories(self) -> list[str]:
         """Those not yet encoded, with the text that is categories of many values."""
-        return [name for name in self.words if heuristics.holds_categories(self.table[name])]
+        return [name for name in self.words if holds_categories(self.table[name])]
 
     def _add(self, stage: Stage) -> None:
         first, selection = stage.parts[0]

@@ -11,6 +11,7 @@ import pandas as pd
 from assay.data import frames
 from assay.data.new_rows import read_like
 from assay.data.readers import images, pictures
+from assay.data.sources import IMAGE_SUFFIXES
 from assay.engine import parallel
 from assay.errors import Mistake
 from assay.models.model import Model
@@ -117,7 +118,7 @@ def _of_images(
     folder, names = (
         (data, images.image_files(data)) if data.is_dir() else (data.parent, [data.name])
     )
-    if not names or not names[0].lower().endswith(pictures.SUFFIXES):
+    if not names or not names[0].lower().endswith(IMAGE_SUFFIXES):
         raise Mistake(f"The model learned from images, and {data} holds none.")
     size = max(1, PIXELS_AT_A_TIME // (shape[0] * shape[1] * shape[2]))
     starts, said = range(0, len(names), size), []

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from assay import locations, yaml_files
-from assay.data.readers.tables import from_columns
+from assay.data.readers.cells import from_columns
 from assay.engine import execution, registry
 from assay.engine.options import Scope
 from assay.errors import Mistake

@@ -1,12 +1,16 @@
-"""Parquet and Feather, read by pyarrow."""
+"""Parquet and Feather, through pyarrow."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from assay.data import limits
+from assay.data.dataset import as_text, distinct_names
 from assay.data.formats import File
 from assay.data.frames import as_cell
+from assay.errors import Mistake
 
 DESCRIPTION = "Parquet or Feather"
 
@@ -32,3 +36,22 @@ def read(file: File) -> pd.DataFrame:
         if pa.types.is_nested(field.type):
             table[field.name] = list(map(as_cell, arrow[field.name].to_pylist()))
     return table
+
+
+def write(names: Sequence[str], table: pd.DataFrame) -> bytes:
+    if not names:
+        raise Mistake("The table has no columns.")
+    distinct = names if len(set(names)) == len(names) else distinct_names(names)[0]
+    columns = {name: _of_one_type(table.iloc[:, at]) for at, name in enumerate(distinct)}
+    return pd.DataFrame(columns).to_parquet(index=False)
+
+
+def _of_one_type(column: pd.Series) -> pd.Series:
+    """Parquet needs that. Whatever is not numbers, truth values or times becomes text."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if column.dtype == object:
+        column = pd.Series(pd.array(column.to_numpy()))  # `convert_dtypes` rounds long ids
+    if column.dtype.kind in "iufbMm" or column.dtype == "str":
+        return column
+    return pd.Series([as_text(value) for value in column], dtype="str")

@@ -16,8 +16,8 @@ from pydantic import Field
 from assay.arrays import Array
 from assay.data.dataset import Dataset, as_categories
 from assay.data.readers import pictures
-from assay.data.readers.pictures import SUFFIXES, natural_shape, read_images, refuse_too_many
-from assay.data.sources import visible_files
+from assay.data.readers.pictures import natural_shape, read_images, refuse_too_many
+from assay.data.sources import IMAGE_SUFFIXES, visible_files
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
 
@@ -39,7 +39,7 @@ def image_files(folder: Path) -> list[str]:
 
 
 def _images_among(names: list[str]) -> list[str]:
-    images = [name for name in names if name.lower().endswith(SUFFIXES)]
+    images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
     for name in images:
         if (shown := name.encode(errors="replace").decode()) != name:
             raise Mistake(f"The name of the image {shown} is not in UTF-8. Rename it.")
@@ -78,7 +78,8 @@ def read_folder(
     names = _images_among(everything)
     if not names:
         raise Mistake(
-            f"{folder} holds no image ({', '.join(SUFFIXES)}). The data is a table's file, or a "
+            f"{folder} holds no image ({', '.join(IMAGE_SUFFIXES)}). "
+            "The data is a table's file, or a "
             "folder with a folder of images for each class."
         )
     table, test = _arranged(names)

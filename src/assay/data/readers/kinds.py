@@ -1,6 +1,5 @@
 """From cells to numbers, categories, dates and text. The rules look at each distinct word once."""
 
-import datetime
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -14,15 +13,23 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data import dates, numbers
-from assay.data.dataset import Dataset, Kind, as_categories, as_word, kind_of, without_unused
+from assay.data.dataset import (
+    Dataset,
+    Kind,
+    as_categories,
+    as_text,
+    as_word,
+    kind_of,
+    without_unused,
+)
 from assay.data.dates import Dates, Order
 from assay.data.numbers import HOURS, MARKERS, Mark
-from assay.data.readers.columns import FEW_VALUES
 from assay.errors import Mistake, collecting, raise_any
 from assay.text import count, listing, quoted
 
 FEW_CATEGORIES = 20  # so few words are categories, however few the rows
 MAX_CATEGORIES = 500
+FEW_VALUES = 100  # so few numbers may be classes, whose spelling matters
 ALWAYS_MISSING = frozenset({"", "?", "NaN", "NULL", "#N/A"})
 _ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to mean a missing value
 _WIDE = 40  # columns
@@ -235,10 +242,7 @@ def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:
 def _tidy(value: object) -> str:
     if isinstance(value, str):
         return with_plain_spaces(unicodedata.normalize("NFC", value)).strip()
-    if value is None or pd.isna(value) is True:
-        return ""
-    word = as_word(value)
-    return word.removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else word
+    return as_text(value) or ""
 
 
 def with_plain_spaces(text: str) -> str:

@@ -1,49 +1,35 @@
 """Where the table is in a file: its header, its rows, and the lines around them."""
 
 import re
-import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import bare
+from assay.data.dataset import bare, distinct_names
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import looks_like_number
 from assay.data.readers import columns as text_columns
+from assay.data.readers.cells import Found
 from assay.data.readers.headers import NEAR, Layout, find_header, refuse_wrong_header
 from assay.data.readers.rows import Row, Rows
-from assay.data.readers.workbooks import Sheet
 from assay.errors import Mistake
 from assay.text import count, listing, quoted, shorten
+
+if TYPE_CHECKING:
+    from assay.data.readers.workbooks import Sheet
 
 _WIDTH_SAMPLE = 1000  # rows
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _REMARK = re.compile(r"```|#\s|\(?\d+ rows|[^:]+: \S|(source|note)s?\b.* ", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Found:
-    """A table's unparsed cells. Those of a file with lines are indexed by line."""
-
-    cells: pd.DataFrame
-    form: dict[str, Any] = field(default_factory=dict)  # what helps to find a later file's table
-    notes: Sequence[str] = ()
-    doubts: Sequence[str] = ()  # the notes on what was left out, or might have been
-    written: Sequence[str] = ()  # the columns' names as the file has them
-    rows: Rows | None = None  # of delimited text
-    width: int = 0  # of those rows
-    positions: Sequence[int] = ()  # of the columns within the rows
-    markers: Collection[str] = ()  # of missing values in the columns that are numbers already
-    shown: Mapping[int, str] = field(default_factory=dict)  # a sheet's units, by column
-
-
-def cut_out(everything: Rows, layout: Layout, sheet: Sheet | None = None) -> Found:
+def cut_out(everything: Rows, layout: Layout, sheet: "Sheet | None" = None) -> Found:
     """The table among all the rows of a file or a sheet."""
     is_skipped = np.isin(everything.lines, list(layout.skip_lines))
     was_left_out = _left_out_before(everything, layout.earlier.get("left_out", []))
@@ -180,7 +166,7 @@ def _is_total(row: Row) -> bool:
 
 
 def _table(
-    body: Rows, header: Row | None, usual: int, layout: Layout, sheet: Sheet | None
+    body: Rows, header: Row | None, usual: int, layout: Layout, sheet: "Sheet | None"
 ) -> Found:
     named = len(header.cells) if header else usual
     fits_header = named in body[:_WIDTH_SAMPLE].widths() or (header and any(header.cells[usual:]))
@@ -276,17 +262,3 @@ def _ragged(wrong: Rows, width: int, header: Row | None) -> Mistake:
         f"leave it out with the option `skip_lines: [{line}]`. If the table was not found where "
         "it is, set `header` to its line, or `separator`."
     )
-
-
-def distinct_names(names: Sequence[object]) -> tuple[list[str], list[str]]:
-    """Names on one line each and all different, and a note if any had to change."""
-    tidy = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in names]
-    taken, seen, renamed = set(tidy), Counter[str](), []
-    for index, name in enumerate(tidy):
-        seen[name] += 1
-        if seen[name] > 1:
-            while (new := f"{name} ({seen[name]})") in taken:
-                seen[name] += 1
-            tidy[index] = new
-            renamed.append(new)
-    return tidy, [f"Names that came twice became {quoted(renamed)}."] if renamed else []

@@ -28,7 +28,6 @@ MAX_BYTES = 4_000_000_000  # of all the images, once read
 MAX_SIDE = 224  # where no size is asked for
 # Pillow knows more, but hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
-SUFFIXES = (*(f".{name.lower()}" for name in FORMATS), ".jpg", ".jfif", ".tif", ".pgm")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
 _ORIENTATION = 0x0112
 _SAMPLE = 200

@@ -1,32 +1,27 @@
-"""Tables from files, from data frames and from columns typed in the experiment."""
+"""Tables from files: the options of reading, and the way to each format's reader."""
 
 import codecs
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import pandas as pd
 from pydantic import Field
 
-from assay.data import formats, frames
-from assay.data.dataset import Dataset, Kind, bare, column_named, kind_of
+from assay.data import formats
+from assay.data.dataset import Dataset, bare
 from assay.data.dates import Order
 from assay.data.numbers import Mark
 from assay.data.readers import decoding, rows, unpacking
+from assay.data.readers.cells import Found, Kinds, Missing, Options, typed
 from assay.data.readers.headers import Layout
-from assay.data.readers.kinds import Rules, read_cells
-from assay.data.readers.layout import Found, cut_out, distinct_names
-from assay.errors import Mistake, Mistakes, collecting, placed_at, raise_any
+from assay.data.readers.layout import cut_out
+from assay.errors import Mistake, Mistakes
 from assay.text import count
 
-Options = Mapping[str, Any]  # those of `read_table`
 Line = Annotated[int, Field(ge=1, le=10**9)]
-Marker = str | int | Annotated[float, Field(allow_inf_nan=True)]
-Missing = list[Marker] | dict[str | int, list[Marker]] | Marker
-Kinds = dict[str | int, Kind]
 Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
 
 
@@ -154,119 +149,3 @@ def _delimited(content: bytes, separator: str | None, quotes: bool, layout: Layo
     quotes = quotes and layout.earlier.get("quotes", True)
     found = cut_out(rows.split(content, separator, quotes), layout)
     return replace(found, form={"separator": separator, "quotes": quotes} | found.form)
-
-
-def is_format_1(like: Mapping[str, Any] | None) -> bool:
-    """Whether a model's reading is from before units were kept, and times left in their zones."""
-    return bool(like) and "units" not in (like or {})
-
-
-def names_in(found: Found, like: Mapping[str, Any] | None) -> tuple[list[str], list[str]]:
-    """The names that the columns will have, and a note if any came twice."""
-    names, notes = distinct_names(list(found.cells.columns))
-    known = dict.fromkeys((like or {}).get("columns", ()))
-    return [_as_known(name, names, known) for name in names], notes
-
-
-def typed(found: Found, options: Options) -> Dataset:
-    """The cells as numbers, categories, dates and text."""
-    if found.cells.empty:
-        raise Mistake("It has no rows.")
-    like, missing = options.get("like") or {}, options.get("missing")
-    names, notes = names_in(found, like)
-    listed = missing if isinstance(missing, list | dict | None) else [missing]
-    by_column = listed if isinstance(listed, dict) else dict.fromkeys(names, listed or [])
-    separator = found.form.get("separator")
-    is_old = is_format_1(like)
-    usual_decimal = like.get("decimal") if separator == like.get("separator") else None
-    kinds = options.get("kinds") or {}
-    last_years = dict.fromkeys(names, 2068) if is_old else like.get("last_years", {})
-    shown = {names[position]: unit for position, unit in found.shown.items()}
-
-    def for_all(option: str) -> dict[str, Any]:
-        return dict.fromkeys(names, options[option]) if options.get(option) else {}
-
-    rules = Rules(
-        kinds=(kinds if like else {}) | _by_column(kinds, names, "kinds", strict=not like),
-        missing=_by_column(by_column, names, "missing", strict=not like),
-        text_gaps=options.get("text_gaps"),
-        decimal=options.get("decimal") or usual_decimal,
-        usual_decimal=None if separator == ";" else ".",
-        orders=like.get("dates", {}) | for_all("dates"),
-        last_years=last_years | for_all("last_year"),
-        shown={} if is_old and "sheet" in like else shown,
-        markers=found.markers,
-        utc=is_old,
-        place="line" if found.positions else "row",
-    )
-    cells = found.cells.set_axis(names, axis=1)
-    cells = cells if found.positions else cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
-    data, inferred = read_cells(cells, rules)
-    percentages = [name for name, unit in data.units.items() if unit == "%"]
-    largest = {name: float(data.table[name].abs().clip(upper=1e300).max()) for name in percentages}
-    reading = {
-        "kinds": {name: kind_of(column) for name, column in data.table.items()},
-        "missing": rules.missing if isinstance(listed, dict) else listed,
-        "text_gaps": inferred.pop("text_gaps"),
-        "like": {
-            **found.form,
-            **inferred,
-            "columns": names,
-            "units": data.units,
-            "largest": largest,
-        },
-    }
-    return replace(data, notes=(*found.notes, *found.doubts, *notes, *data.notes), reading=reading)
-
-
-def _as_known(name: str, names: list[str], known: Collection[str]) -> str:
-    """The name as an earlier file spelled it, if this one differs only by case or spacing."""
-    if name in known or not known:
-        return name
-    try:
-        spelling = column_named(name, known)
-        return spelling if column_named(spelling, names) == name else name
-    except Mistake:  # a column that the earlier file did not have
-        return name
-
-
-def _by_column(
-    written: Mapping[Any, Any], names: list[str], option: str, *, strict: bool
-) -> dict[str, Any]:
-    found, mistakes, present = {}, list[Mistake](), set(names)
-    for name, value in written.items():
-        if name in present:
-            found[name] = value
-        elif strict:
-            with collecting(mistakes, option, name):
-                found[column_named(name, names)] = value
-    raise_any(mistakes)
-    return found
-
-
-def from_columns(
-    columns: Any,
-    *,
-    kinds: Kinds | None = None,
-    missing: Missing | None = None,
-    dates: Order | None = None,
-) -> Dataset:
-    """Read columns typed in the experiment. The options are those of a file."""
-    lists = isinstance(columns, dict) and all(isinstance(one, list) for one in columns.values())
-    if not (lists and columns and any(columns.values())):
-        raise Mistake("data.columns should map names to lists of values.", at=("columns",))
-    with placed_at("columns"):
-        cells = frames.from_lists(columns)
-    return from_frame(cells, kinds=kinds, missing=missing, dates=dates)
-
-
-def from_frame(table: pd.DataFrame, **options: Any) -> Dataset:
-    """A data frame by the rules of a file. It takes the `reading` of other data as its options."""
-    return typed(Found(table), options)
-
-
-def with_kinds(
-    table: pd.DataFrame, kinds: Mapping[Any, Kind] | None, target: str | None = None
-) -> Dataset:
-    own: dict[Any, Kind] = {n: "category" for n, one in table.items() if kind_of(one) == "category"}
-    return replace(from_frame(table, kinds=own | dict(kinds or {})), target=target)

@@ -16,7 +16,7 @@ from sklearn.utils import all_estimators
 import assay as api
 from assay.errors import Mistake
 from assay.models import estimators, model, traits
-from assay.models.saving import model_store, trusted
+from assay.models.saving import loading, trusted
 
 SHOP = """
 data: {path: shop.csv, missing: [-1]}
@@ -194,7 +194,7 @@ def test_every_estimator_that_fits_is_loaded_as_it_was_saved():
                 saved = skops.io.dumps(estimator)
             except Exception:  # it needs options or other data; the count below bounds these
                 continue
-            back, loaded = model_store._pipeline(saved, Path()), loaded + 1
+            back, loaded = loading._pipeline(saved, Path()), loaded + 1
             if hasattr(estimator, "predict") and name != "DummyClassifier":
                 assert np.array_equal(back.predict(x), estimator.predict(x)), name
     assert loaded > 140

@@ -23,7 +23,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import assay as api
 from assay.errors import Mistake
-from assay.models.saving import model_store
+from assay.models.saving import loading
 
 ROWS = pd.DataFrame({"x": np.arange(20.0)})
 LINE = """
@@ -35,7 +35,7 @@ steps: [fit: {model: LinearRegression}]
 
 def loaded(estimator):
     saved = estimator if isinstance(estimator, bytes) else skops.io.dumps(estimator)
-    return model_store._pipeline(saved, Path())
+    return loading._pipeline(saved, Path())
 
 
 def with_attributes(estimator, **attributes):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from assay.arrays import Array
 from assay.data.dataset import Dataset, columns_of
 from assay.data.labels import Label, as_labels, usual_positive
-from assay.engine.edits import Edit, Lag, since_reshape
+from assay.engine.edits import Edit
 
 if TYPE_CHECKING:
     from assay.models.fitting import Prepared
@@ -63,16 +63,10 @@ class State:
     def edited(self, edit: Edit) -> Self:
         return self.replace(table=edit.apply(self.table), edits=(*self.edits, edit))
 
-    @property
-    def lags(self) -> list[Lag]:
-        """Those taken among the rows as they now are; by rows, if the time has changed since."""
-        edits = since_reshape(self.edits)
-        last_written = {name: at for at, edit in enumerate(edits) for name in edit.writes}
-        return [
-            lag if last_written.get(str(lag.time), 0) <= at else replace(lag, period=None)
-            for at, lag in enumerate(edits)
-            if isinstance(lag, Lag)
-        ]
+    def check_split(self, *, shuffled: bool = False) -> None:
+        """Let each edit refuse the split, or folds that are `shuffled` if it has no key."""
+        for position, edit in enumerate(self.edits):
+            edit.check_split(self, self.edits[position + 1 :], shuffled=shuffled)
 
     def choosing(self, **choices: Any) -> Self:
         return self.replace(chosen={**self.chosen, **choices})

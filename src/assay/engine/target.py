@@ -9,7 +9,7 @@ import pandas as pd
 
 from assay.data.dataset import kind_of
 from assay.data.labels import as_labels
-from assay.engine.edits import Filter
+from assay.engine.edits import RowSelection
 from assay.engine.options import find_column
 from assay.engine.result import Result
 from assay.engine.state import State
@@ -66,7 +66,7 @@ def told(state: State) -> Result:
     found, made = ingredients(state), f"The target {state.target} is made here"
     findings, cautions = [], []
     for position, edit in enumerate(state.edits):
-        if isinstance(edit, Filter):
+        if isinstance(edit, RowSelection) and edit.written_formula:
             cautions += selection_bias(state, position)
     if withheld := sorted(found & state.hidden):
         findings.append(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from assay.data.dataset import kind_of
-from assay.engine.edits import Edit, Join, Lag, origins
+from assay.engine.edits import Edit, origins
 from assay.engine.state import State
 from assay.text import quoted
 
@@ -48,15 +48,11 @@ def withheld_columns(state: State, most: int = 3) -> str:
 
 
 def source_columns(edits: Sequence[Edit], names: Collection[str], target: str | None) -> set[str]:
-    """The columns that these were first made from. Lags and looked-up values count as sources."""
+    """The columns that these were first made from."""
     sources = set(names)
     for edit in reversed(edits):
         made = sources.intersection(edit.writes)
-        if isinstance(edit, Join):
-            if made and target in edit.on:
-                sources = (sources - made) | set(edit.on)
-        elif not isinstance(edit, Lag):
-            sources = (sources - made).union(*map(edit.made_from, made))
+        sources = (sources - made).union(*(edit.sources(name, target) for name in made))
     return sources
 
 

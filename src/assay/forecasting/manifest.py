@@ -1,3 +1,10 @@
 """What this package adds to assay; see `assay.index`."""
 
-STEPS = {}
+STEPS = {"lag_step": ["lag"]}
+EDITS = {"lag": ["Lag"]}
+HOOKS = {
+    "baselines": ["naive_forecasts"],
+    "periods": ["spacing"],
+    "timeline": ["timeline"],
+    "with_prediction": ["features_of_series"],
+}

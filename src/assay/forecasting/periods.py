@@ -7,20 +7,13 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import kind_of
 from assay.text import cell
 
 Unit = Literal["number", "second", "day", "weekday", "month", "month_end"]
 _SLACK = 0.1  # of a period, for times that were rounded or logged a little late
 _DAY = 86_400
 _SEASONS = {("month", 1): 12, ("month", 3): 4, ("day", 7): 52, ("day", 1): 7, ("weekday", 1): 5}
-
-
-def moment(value: object) -> str:
-    """A time or a key as a sentence shows it."""
-    return (
-        str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else as_word(value)
-    )
 
 
 @dataclass(frozen=True)
@@ -161,3 +154,11 @@ class Lookback:
     def too_early(self, back: int) -> Array:
         """Whether looking so far back from each row passes the start of its series."""
         return ~(self.places >= back)
+
+
+def spacing(series: Array, written: pd.Series, instants: pd.Series) -> tuple[Period, int] | None:
+    """For `assay new`: the period of these times, and how many periods their series span."""
+    times = Times(series, written, instants)
+    if (period := Period.of(times)) is None:
+        return None
+    return period, (pd.Series(period.ticks(times)).groupby(series).max() + 1).sum()

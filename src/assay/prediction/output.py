@@ -11,9 +11,17 @@ from assay.arrays import Array
 from assay.data import writing
 from assay.data.dataset import as_word, kind_of
 from assay.data.new_rows import NewRows
-from assay.forecasting.ahead import Added
 
 _ZONE = re.compile(r"(?<=:\d\d) ?(?:Z|[-+]\d\d:?\d\d)$")
+
+
+@dataclass(frozen=True)
+class Added:
+    """The periods that follow the rows of each series."""
+
+    last: Array  # for each, the position of the last given row of its series
+    carried: list[str]  # the columns that it shares with that row
+    times: dict[str, pd.Series]  # of the given rows and then of these
 
 
 @dataclass(frozen=True)

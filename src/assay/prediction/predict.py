@@ -15,7 +15,8 @@ from assay.data.sources import IMAGE_SUFFIXES
 from assay.engine import parallel
 from assay.errors import Mistake
 from assay.models.model import Model
-from assay.models.saving import migration, model_store, replay
+from assay.models.saving import loading, replay
+from assay.prediction import migration
 from assay.prediction import rows as of_rows
 from assay.prediction.output import Output
 from assay.progress import track
@@ -41,7 +42,7 @@ def predictions(
     if not isinstance(data, pd.DataFrame) and not (data := Path(data).expanduser()).exists():
         raise Mistake(f"There is no file or folder {data}.")
     options = _reading_options(overrides)
-    model, manifest = model_store.load(run.file("model"))
+    model, manifest = loading.load(run.file("model"))
     if run.status != "done":
         told = f"The run's status is {run.status}, so its model may lack what later steps add."
         warnings.warn(told, stacklevel=2)

@@ -13,8 +13,8 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine import parallel
+from assay.engine.edits import as_text
 from assay.errors import Mistake
-from assay.forecasting.periods import moment
 from assay.models.model import Model
 from assay.models.saving import replay
 from assay.models.saving.expected import Expected
@@ -56,7 +56,7 @@ def reasons(
 def _reason(name: str, value: object) -> str:
     if pd.isna(value):
         return f"{name} is a gap"
-    return f"{name} = {cell(value, 6) if isinstance(value, float) else shorten(moment(value), 60)}"
+    return f"{name} = {cell(value, 6) if isinstance(value, float) else shorten(as_text(value), 60)}"
 
 
 def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expected) -> Effects:

@@ -6,11 +6,7 @@ import numpy as np
 import pandas as pd
 
 from assay.engine.edits import (
-    Aggregate,
     Edit,
-    Join,
-    Lag,
-    Melt,
     Reshape,
     RowSelection,
     needed,
@@ -18,6 +14,8 @@ from assay.engine.edits import (
 )
 from assay.errors import Mistake, closest
 from assay.models.saving.expected import Expected
+from assay.steps.table.join import Join
+from assay.steps.table.reshape import Aggregate, Melt
 from assay.text import count, listing, quoted
 
 
@@ -49,7 +47,7 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
         ready -= set(edit.writes)
     if missing := _roots([name for name in expected.inputs if name not in columns], absent):
         told = _lacking(missing, table, [*expected.columns, *(expected.used or ())])
-        if expected.target in missing and any(isinstance(one, Lag) for one in expected.edits):
+        if expected.target in missing and any(one.shifts for one in expected.edits):
             told += (
                 f" It forecasts from earlier values of {expected.target}: give those rows too, "
                 "with it empty in the new ones, or give them alone with --ahead N."
@@ -104,9 +102,6 @@ def repeated(
         cautions += edit.cautions(table)
         if isinstance(edit, RowSelection):
             counted[counted] = edit.holds(table[counted])
-        elif isinstance(edit, Lag):
-            lookback = edit.lookback(table, counted)
-            table = edit.taking(table, {back: lookback.earlier(back) for back in edit.lags})
         elif isinstance(edit, Aggregate):
             cautions += _about_groups(table, edit, counted)
             whole, table = table, edit.apply(table[counted])
@@ -116,7 +111,7 @@ def repeated(
         else:
             if isinstance(edit, Melt):
                 counted = np.repeat(counted, len(edit.melted(table)))
-            table = edit.apply(table)
+            table = edit.apply_among(table, counted)
     return table, emptied
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from assay.engine.edits import Aggregate, Edit, Lag, since_reshape
+from assay import index
+from assay.engine.edits import Edit, since_reshape
 from assay.errors import Mistake
-from assay.forecasting import forecast
-from assay.forecasting.ahead import Added, periods_ahead
 from assay.models.model import Model
 from assay.models.saving.expected import Expected
 from assay.prediction import checks, reasons, repeating
+from assay.prediction.output import Added
+from assay.steps.table.reshape import Aggregate
 from assay.text import count, listing, quoted
 
 
@@ -44,9 +45,10 @@ def predict(
     if reshaping := edits[: len(edits) - len(later)]:
         table, emptied = repeating.repeated(table, reshaping, cautions)
         reshaped, emptied = table, emptied if isinstance(reshaping[-1], Aggregate) else None
-    added = periods_ahead(table, later, expected, ahead) if ahead else None
-    if added or any(isinstance(edit, Lag) for edit in later):
-        features = forecast.Forecast(table, later, expected, added).features(model, cautions)
+    added = None
+    if ahead or any(edit.shifts for edit in later):
+        forecast = index.load("HOOKS", "features_of_series")
+        features, added = forecast(model, expected, table, later, ahead, cautions)
     else:
         features = checks.features_of(repeating.repeated(table, later, cautions)[0], expected)
     said = _said(model, features, cautions)

@@ -161,11 +161,11 @@ class Run(Recorded):
 
     @cached_property
     def model(self) -> "Model":
-        from assay.models.saving import model_store
+        from assay.models.saving import loading
 
         if not (self.folder / "model").is_dir():
             raise Mistake(f"{self.folder} has no model, since none of its steps left one.")
-        return model_store.load(self.file("model"))[0]
+        return loading.load(self.file("model"))[0]
 
     @property
     def step_files(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,19 @@ import pandas as pd
 from assay.data import heuristics
 from assay.data.dataset import columns_of
 from assay.data.dates import instants
-from assay.forecasting.periods import Period, Times
+from assay.engine.plugins import hooks
 
 FEWEST_PERIODS = 30
 LEAST_SHARE_PRESENT = 0.95  # of the periods from a series' first to its last
 MOST_OTHER_COLUMNS = 5  # with more, new rows are likelier to come with those than with a history
 _CALLED_TIME = re.compile(r"(?i)year|period|time|t|step|day|week|month|quarter|hour")
+
+
+class Period(Protocol):
+    """The step in time between rows, as the hook `spacing` gives it."""
+
+    unit: str
+    season: int | None
 
 
 @dataclass(frozen=True)
@@ -74,10 +82,10 @@ def _possible_groups(rows: pd.DataFrame) -> list[list[str]]:
 def _evenly_spaced(rows: pd.DataFrame, written: pd.Series, group: list[str]) -> Series | None:
     time = str(written.name)
     series = rows.groupby(group).ngroup().to_numpy() if group else np.zeros(len(rows), np.int64)
-    times = Times(series, written, rows[time])
-    if (period := Period.of(times)) is None:
+    found = next((spacing(series, written, rows[time]) for spacing in hooks("spacing")), None)
+    if found is None:
         return None
-    spanned = (pd.Series(period.ticks(times)).groupby(series).max() + 1).sum()
+    period, spanned = found
     length = int(np.median(np.bincount(series)))
     if len(rows) < LEAST_SHARE_PRESENT * spanned or length < FEWEST_PERIODS:
         return None

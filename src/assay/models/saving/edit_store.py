@@ -7,13 +7,10 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter
 
+from assay import index
 from assay.data.dataset import kind_of
-from assay.engine import edits
 from assay.engine.edits import Edit
-from assay.engine.step_call import StepCall
 
-_SAVED = "Aggregate AsDates DateParts Derive DropRepeats Filter Join Lag Map Matched Melt"
-_BY_NAME = {name: getattr(edits, name) for name in _SAVED.split()} | {"StepCall": StepCall}
 _DTYPES = {"number": "float64", "category": "category", "date": "datetime64[us]", "text": "str"}
 
 
@@ -28,7 +25,7 @@ def to_plain(edit: Edit) -> dict[str, Any]:
 
 
 def from_plain(plain: Mapping[str, Any]) -> Edit:
-    kind, values = _BY_NAME[plain["edit"]], dict(plain)
+    kind, values = index.load("EDITS", plain["edit"]), dict(plain)
     if "other" in plain:
         values["other"] = pd.DataFrame({k: typed_column(one) for k, one in plain["other"].items()})
     return TypeAdapter(kind).validate_python(values)

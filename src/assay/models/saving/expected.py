@@ -10,7 +10,8 @@ import pandas as pd
 
 from assay.data.dataset import Kind, columns_of, kind_of
 from assay.data.magnitudes import Magnitude, magnitudes
-from assay.engine.edits import Derive, Edit, Lag, Melt, needed, origins, since_reshape
+from assay.engine.edits import Edit, needed, origins
+from assay.engine.plugins import hooks
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models.model import Model
@@ -42,7 +43,7 @@ class Expected:
     edits: list[Edit]
     spellings: dict[str, list[str]]  # the categories before any edit
     inputs: dict[str, Input]
-    timeline: Lag | None = None  # the time and the series, for adding periods
+    timeline: dict[str, Any] | None = None  # a saved edit, which has the time and the series
     averages: dict[str, float] = field(default_factory=dict)  # of `replay.measured`
     magnitudes: dict[str, Magnitude] = field(default_factory=dict)  # of numbers before any edit
     target_formula: str = ""  # where a step replaced the target that was read
@@ -54,8 +55,10 @@ class Expected:
         edits, raw = needed(state.edits, model.columns)
         rows = state.train if state.target is None else state.labelled
         sample = _spread_evenly(rows, state.target)
-        timeline = _timeline(state, edits, model)
-        series = timeline.times(state.with_dropped(rows)).series if timeline else None
+        timeline = series = None
+        if state.split_by or any(edit.shifts for edit in edits):
+            for describe in hooks("timeline"):
+                timeline, series = describe(state, edits, model.columns, rows)
         slices, random = int(np.clip(640 // len(model.columns), 8, 32)), np.random.default_rng(0)
         inputs = {}
         for name in model.columns:
@@ -72,7 +75,7 @@ class Expected:
             edits=edits,
             spellings={name: _categories(read[name]) for name in columns_of(read, "category")},
             inputs=inputs,
-            timeline=timeline,
+            timeline=timeline and edit_store.to_plain(timeline),
             averages=averages,
             magnitudes=magnitudes(read.filter(sorted(_amounts(edits, model.columns)))),
             target_formula=_target_formula(state),
@@ -81,12 +84,10 @@ class Expected:
     @property
     def used(self) -> list[str] | None:
         """The columns of a new file that can matter; None if any can."""
-        if any(isinstance(edit, Melt) for edit in self.edits):
+        if any(edit.reads_any_column for edit in self.edits):
             return None
         names = [*self.inputs, *(name for e in self.edits for name in (*e.reads, *e.writes))]
-        if self.timeline:
-            names += self.timeline.keys
-        if self.target and any(isinstance(edit, Lag) for edit in self.edits):
+        if self.target and any(edit.shifts for edit in self.edits):
             names.append(self.target)
         return list(dict.fromkeys(names))
 
@@ -101,7 +102,6 @@ class Expected:
         return vars(self) | {
             "edits": list(map(edit_store.to_plain, self.edits)),
             "inputs": {name: vars(one) for name, one in self.inputs.items()},
-            "timeline": self.timeline and edit_store.to_plain(self.timeline),
         }
 
     @classmethod
@@ -110,7 +110,6 @@ class Expected:
             "edits": list(map(edit_store.from_plain, plain["edits"])),
             "inputs": {name: Input(**one) for name, one in plain["inputs"].items()},
             "magnitudes": {name: Magnitude(*one) for name, one in plain["magnitudes"].items()},
-            "timeline": plain["timeline"] and edit_store.from_plain(plain["timeline"]),
         }
         return cls(**{**plain, **typed})
 
@@ -170,23 +169,15 @@ def _as_read(state: State, used: set[str]) -> pd.DataFrame:
 
 def _amounts(edits: list[Edit], columns: list[str]) -> set[str]:
     """The columns whose values go into the model's, as those of a key do not."""
-    names = {*columns, *(name for edit in edits if isinstance(edit, Lag) for name in edit.columns)}
+    names = {*columns, *(name for edit in edits for name in edit.shifts)}
     made = origins(edits)
     return names.union(*(made.get(name, ()) for name in names))
 
 
 def _target_formula(state: State) -> str:
-    made = [one for one in state.edits if isinstance(one, Derive) and one.name == state.target]
-    return ", then ".join(one.formula for one in made) if state.target in state.data.table else ""
-
-
-def _timeline(state: State, edits: list[Edit], model: Model) -> Lag | None:
-    """The first lag that the model needs; or else the split's time, if the model draws on it."""
-    if lags := [edit for edit in since_reshape(edits) if isinstance(edit, Lag)]:
-        return lags[0]
-    if state.split_by is None or state.split_by[0] != "time":
-        return None
-    time = state.split_by[1]
-    if time not in {*model.columns, *(name for edit in edits for name in edit.reads)}:
-        return None
-    return Lag([], [], time).timed(state.train) if state.train[time].is_unique else None
+    made = [one for one in state.edits if one.written_formula and state.target in one.writes]
+    return (
+        ", then ".join(one.written_formula for one in made)
+        if state.target in state.data.table
+        else ""
+    )

@@ -15,7 +15,6 @@ from assay.engine import departures
 from assay.engine.options import Fraction
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes, blaming, suggest
-from assay.forecasting.lag_leaks import refuse_shuffled_lags
 from assay.models.groups import Fold, Groups
 from assay.signatures import validate
 from assay.text import count, listing, percent
@@ -38,7 +37,7 @@ class Splitter:
                 f"The rows are split by time, and {self.name} would learn from the future. "
                 "Give a number of folds instead."
             )
-        refuse_shuffled_lags(state)
+        state.check_split(shuffled=True)
         if groups_of(state).kind == "copies":
             _record_duplicates(self.name)
         with blaming("The rows could not be divided into folds"):

@@ -10,7 +10,6 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data.dataset import kind_of
-from assay.engine.edits import DateParts
 from assay.engine.state import State
 from assay.stats.sampling import sample_of
 
@@ -44,7 +43,7 @@ def _times(state: State) -> list[str]:
     """A measurement that moves smoothly follows the time, and that is no leak."""
     if state.task != "regression":
         return []
-    parts = [name for edit in state.edits if isinstance(edit, DateParts) for name in edit.writes]
+    parts = [name for edit in state.edits for name in edit.time_parts]
     return [*parts, state.split_by[1]] if state.split_by and state.split_by[0] == "time" else parts
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.forecasting.baselines import IN_WORDS, Forecast
 from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
 from assay.models.validation.cross_validation import CVResults, cv_results_of_each
 from assay.models.validation.folds import basis
 from assay.models.validation.metrics import rounded, score_name, shown
+from assay.models.validation.naive import IN_WORDS, Forecast
 from assay.scores import direction, in_words, with_article
 from assay.stats import model_comparison
 from assay.steps.model_selection import plots as draw

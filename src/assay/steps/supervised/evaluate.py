@@ -8,7 +8,6 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.forecasting.baselines import IN_WORDS, Forecast
 from assay.models import traits
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
@@ -20,6 +19,7 @@ from assay.models.validation.metrics import (
     score_name,
     shown,
 )
+from assay.models.validation.naive import IN_WORDS, Forecast
 from assay.scores import direction, with_article
 from assay.stats.sampling import sample_of
 from assay.steps.supervised import _prediction_report

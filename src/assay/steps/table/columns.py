@@ -1,11 +1,14 @@
 """Steps that choose columns and replace values. `predict` replays them on new rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Kind, as_word, columns_of, kind_of
-from assay.engine.edits import Drop, Edit, Map
+from assay.data.dataset import Kind, as_categories, as_word, columns_of, kind_of, without_unused
+from assay.engine.edits import Edit, OfColumn, with_columns
 from assay.engine.options import Column, Columns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -13,6 +16,62 @@ from assay.engine.state import State
 from assay.engine.withheld import ingredients
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
+
+Value = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Drop(Edit):
+    """Never repeated: a column that is not read does no harm."""
+
+    columns: list[str]
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns=self.columns)
+
+
+@dataclass(frozen=True)
+class Map(OfColumn):
+    values: dict[str, Value]
+
+    @classmethod
+    def of(cls, column: str, words: Collection[str], values: Mapping[Any, Value]) -> Self:
+        """A key that is none of the column's words stands for one that differs only by case."""
+        exact = {as_word(key): value for key, value in values.items()}
+        loose = {key.casefold(): value for key, value in exact.items() if key not in words}
+        alike = {word: loose[word.casefold()] for word in words if word.casefold() in loose}
+        return cls(column, alike | exact)
+
+    def gives_numbers(self, column: pd.Series) -> bool:
+        given = [value for value in self.values.values() if value is not None]
+        if not given:
+            return kind_of(column) == "number"
+        return not any(isinstance(value, str) for value in given)
+
+    def left_over(self, column: pd.Series) -> list[str]:
+        """The words that have no place among numbers."""
+        if kind_of(column) == "number" or not self.gives_numbers(column):
+            return []
+        return sorted({as_word(one) for one in column.dropna().unique()} - self.values.keys())
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        old = table[self.column]
+        codes, distinct = pd.factorize(old)
+        values = self.values | dict.fromkeys(self.left_over(old))
+        new = pd.Series(
+            [*(values.get(w, w) for w in (as_word(one) for one in distinct)), None], dtype=object
+        )
+        if not self.gives_numbers(old):
+            words = pd.Series(as_categories(new).array.take(codes), old.index)
+            return with_columns(table, {self.column: without_unused(words)})
+        numbers = new.to_numpy(float)[codes]
+        whole = (numbers % 1 == 0).all() and (np.abs(numbers) < 2**53).all()
+        return with_columns(table, {self.column: numbers.astype(np.int64) if whole else numbers})
+
+    def cautions(self, table: pd.DataFrame) -> list[str]:
+        if not (left := self.left_over(table[self.column])):
+            return []
+        return [f"`map` has no number for {quoted(left)} in {self.column!r}, which makes a gap."]
 
 
 def tells_target(state: State, names: Collection[str]) -> bool:
@@ -22,7 +81,12 @@ def tells_target(state: State, names: Collection[str]) -> bool:
     return any(name == state.target or name in made for name in names)
 
 
-def with_columns(state: State, edit: Edit) -> State:
+def refuse_taken(state: State, names: list[str]) -> None:
+    if taken := [name for name in names if name in state.table]:
+        raise Mistake(f"The table already has {quoted(taken)}. `drop` that first.")
+
+
+def after_edit(state: State, edit: Edit) -> State:
     """The state with columns added or replaced. One made from the target is never a feature."""
     made = [name for name in edit.writes if name != state.target]
     withheld = {name for name in made if tells_target(state, edit.made_from(name))}
@@ -101,7 +165,7 @@ def map(
     shown = [(one, edit.values[one], rows.get(one, 0)) for one in sorted(words & {*edit.values})]
     folded = {word.casefold() for word in words}
     unused = [key for key in values if as_word(key).casefold() not in folded]
-    state = with_columns(state, edit)
+    state = after_edit(state, edit)
     if column == state.target and (word := as_word(state.positive)) in edit.values:
         new = edit.values[word]
         state = state.replace(positive=new if edit.gives_numbers(old) else as_word(new))

@@ -1,13 +1,15 @@
 """Steps that choose rows. `predict` leaves no row out by them."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from assay.arrays import Array
 from assay.data.dataset import columns_of, without_unused
-from assay.engine.edits import DropRepeats, Filter, RowSelection
+from assay.engine.edits import RowSelection
 from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
@@ -15,8 +17,27 @@ from assay.engine.state import State
 from assay.engine.withheld import selection_bias, source_columns
 from assay.errors import Mistake, placed_at
 from assay.formulas import as_numbers
-from assay.steps.table.derive import columns_in
+from assay.steps.table.derive import ByFormula, columns_in
 from assay.text import count, shorten
+
+
+@dataclass(frozen=True)
+class Filter(ByFormula, RowSelection):
+    def holds(self, table: pd.DataFrame) -> Array:
+        return as_numbers(self.values(table)) == 1
+
+
+@dataclass(frozen=True)
+class DropRepeats(RowSelection):
+    columns: list[str]
+    keep: Literal["first", "last"]
+
+    @property
+    def reads(self) -> list[str]:
+        return self.columns
+
+    def holds(self, table: pd.DataFrame) -> Array:
+        return ~table.duplicated(self.columns, keep=self.keep).to_numpy()
 
 
 def choosing(state: State, choice: RowSelection, *notes: str) -> Result:

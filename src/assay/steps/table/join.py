@@ -1,13 +1,17 @@
 """Adding the columns of a second table."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 from pydantic import Field
 
-from assay.data.dataset import column_named, columns_of, kind_of
+from assay.arrays import Array
+from assay.data import dates
+from assay.data.dataset import as_categories, column_named, columns_of, kind_of
 from assay.data.readers.layout import distinct_names
-from assay.engine.edits import Join, Matched, as_keys
+from assay.engine.edits import Edit, RowSelection, as_text, with_columns
 from assay.engine.options import Data, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -16,11 +20,69 @@ from assay.errors import Mistake, collecting, raise_any
 from assay.steps.table.columns import tells_target
 from assay.steps.table.filter import choosing
 from assay.steps.table.reshape import expecting, melting
-from assay.text import count, listing, percent
+from assay.text import count, listing, percent, quoted
 
 Name = str | int
 Repeats = Literal["refuse", "first", "last", "mean"]
 _SOME = Field(min_length=1)
+
+
+def as_keys(table: pd.DataFrame, dated: Collection[str]) -> pd.DataFrame:
+    """Columns as text, so that the number 7 meets the category '7'."""
+    keys = {name: dates.as_dates(one) if name in dated else one for name, one in table.items()}
+    return pd.DataFrame({name: as_categories(one).astype("str") for name, one in keys.items()})
+
+
+@dataclass(frozen=True)
+class _ByKey(Edit):
+    on: list[str]
+    dated: list[str]  # the keys that are compared as dates
+    other: pd.DataFrame  # a row for each key, as text and under our names
+
+    @property
+    def reads(self) -> list[str]:
+        return self.on
+
+    def positions(self, table: pd.DataFrame) -> Array:
+        """Of each row's match in the other table; -1 where it has none."""
+        ours = pd.MultiIndex.from_frame(as_keys(table[self.on], self.dated))
+        return pd.MultiIndex.from_frame(self.other[self.on]).get_indexer(ours)
+
+
+@dataclass(frozen=True)
+class Join(_ByKey):
+    @property
+    def writes(self) -> list[str]:
+        return [name for name in self.other if name not in self.on]
+
+    def only(self, names: Collection[str]) -> Self:
+        wanted = [name for name in self.writes if name in names]
+        return replace(self, other=self.other[[*self.on, *wanted]])
+
+    def made_from(self, name: str) -> list[str]:
+        return []
+
+    def sources(self, name: str, target: str | None) -> list[str]:
+        return self.on if target in self.on else [name]
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        added = self.other[self.writes].reindex(self.positions(table)).set_axis(table.index)
+        return with_columns(table, dict(added.items()))
+
+    def cautions(self, table: pd.DataFrame) -> list[str]:
+        lone = table.loc[self.positions(table) < 0, self.on]
+        if lone.empty:
+            return []
+        return [
+            f"The joined table has no {listing(self.on)} to match {count(len(lone), 'row')}, such "
+            f"as {listing(map(as_text, lone.iloc[0]))}, which leaves gaps in {quoted(self.writes)}."
+        ]
+
+
+@dataclass(frozen=True)
+class Matched(_ByKey, RowSelection):
+    def holds(self, table: pd.DataFrame) -> Array:
+        return self.positions(table) >= 0
 
 
 @step("rows", needs=["table"], adds_columns=True)

@@ -1,12 +1,15 @@
 """Steps that make a new table of the old one."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import columns_of, kind_of
-from assay.engine.edits import Aggregate, Melt, Reshape, Summary
+from assay.data.dataset import as_categories, columns_of, kind_of
+from assay.data.limits import refuse_too_many
+from assay.engine.edits import Reshape
 from assay.engine.options import Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -16,6 +19,98 @@ from assay.steps.table.columns import tells_target
 from assay.text import count, listing
 
 _OF_ANY_KIND = ("count", "distinct", "first", "last")
+
+
+Summary = Literal[
+    "mean", "median", "sum", "min", "max", "std", "count", "distinct", "first", "last"
+]
+
+
+@dataclass(frozen=True)
+class Aggregate(Reshape):
+    by: list[str]
+    made: dict[str, tuple[str, Summary]]
+    across_rows: ClassVar[bool] = True
+
+    @property
+    def keys(self) -> list[str]:
+        return self.by
+
+    @property
+    def reads(self) -> list[str]:
+        return list(dict.fromkeys([*self.by, *(name for name, _ in self.made.values())]))
+
+    @property
+    def writes(self) -> list[str]:
+        return list(self.made)
+
+    def only(self, names: Collection[str]) -> Self:
+        return replace(self, made={new: how for new, how in self.made.items() if new in names})
+
+    def made_from(self, name: str) -> list[str]:
+        return [self.made[name][0]]
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        groups = table.groupby(self.by, dropna=False, observed=True)
+        made = {}
+        for new, (name, summary) in self.made.items():
+            options = {"min_count": 1} if summary == "sum" else {}  # or gaps would add up to 0
+            made[new] = groups[name].agg(summary.replace("distinct", "nunique"), **options).array
+        return pd.DataFrame(made, groups.size().index).reset_index()
+
+
+@dataclass(frozen=True)
+class Melt(Reshape):
+    columns: list[str]
+    names: str
+    values: str
+    numbered: bool = False  # new rows may bring other years than these
+    reads_any_column: ClassVar[bool] = True
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.names]
+
+    @property
+    def reads(self) -> list[str]:
+        return self.columns
+
+    @property
+    def writes(self) -> list[str]:
+        return [self.names, self.values]
+
+    def made_from(self, name: str) -> list[str]:
+        return self.columns if name == self.values else []
+
+    def melted(self, columns: Collection[str]) -> list[str]:
+        if self.numbered:
+            return [name for name in columns if name.isdecimal()]
+        return [name for name in self.columns if name in columns]
+
+    def lacks(self, columns: Collection[str]) -> list[str]:
+        return [] if self.melted(columns) else self.columns
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A row for each cell, in the rows' order."""
+        columns = self.melted(table)
+        numbers = columns_of(table[columns], "number")
+        words = [name for name in columns if name not in numbers]
+        if words and (mixed := [name for name in numbers if table[name].notna().any()]):
+            message = f"{mixed[0]!r} holds numbers and {words[0]!r} does not, so they cannot melt."
+            raise Mistake(message)
+        kept = table.drop(columns=columns)
+        refuse_too_many(len(table) * len(columns), kept.shape[1] + 2)
+        long = kept.iloc[np.repeat(np.arange(len(table)), len(columns))].reset_index(drop=True)
+        long[self.names] = _labels(columns).array.take(np.tile(np.arange(len(columns)), len(table)))
+        cells = pd.Series(table[columns].to_numpy().ravel())
+        long[self.values] = as_categories(cells) if kind_of(cells) == "text" else cells
+        return long
+
+
+def _labels(names: list[str]) -> pd.Series:
+    if all(name.isdecimal() and len(name) < 16 for name in names):
+        return pd.Series(list(map(int, names)))
+    return as_categories(pd.Series(names))
 
 
 def expecting(state: State, units: dict[str, str]) -> State:

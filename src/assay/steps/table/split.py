@@ -10,13 +10,12 @@ from pydantic import BeforeValidator
 from assay.data.dataset import kind_of
 from assay.data.dates import as_dates, instants
 from assay.data.magnitudes import magnitudes, other_scales
+from assay.engine.edits import as_text
 from assay.engine.options import Column, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.forecasting.lag_leaks import refuse_leaking_lags, refuse_shuffled_lags
-from assay.forecasting.periods import moment
 from assay.text import count, quoted
 
 
@@ -73,7 +72,7 @@ def split(
             else:
                 held_out, note = _at_random(state, test, stratify)
         state = state.replace(test=held_out)
-    refuse_leaking_lags(state)
+    state.check_split()
     in_test = _usable(state).index.isin(state.test)
     notes = [note]
     if without := len(state.table) - len(in_test):
@@ -133,7 +132,7 @@ def _keyed(state: State, time: str | None, group: str | None) -> State:
 def _at_random(state: State, test: float, stratify: bool) -> tuple[pd.Index, str]:
     from assay.models.validation.folds import held_out_at_random
 
-    refuse_shuffled_lags(state)
+    state.check_split(shuffled=True)
     rows = _usable(state)
     classes = state.y(rows) if stratify and state.task == "classification" else None
     held_out, notes = held_out_at_random(state, rows, test, classes)
@@ -146,7 +145,7 @@ def _latest(state: State, time: str, test: float) -> tuple[pd.Index, str]:
     start = moments.iloc[-int(np.ceil(test * len(moments)))]
     if start == moments.iloc[0]:
         raise Mistake(f"{time!r} leaves no earlier rows to learn from.", at=("time",))
-    shown = moment(state.table[time][moments.index[moments == start][0]])
+    shown = as_text(state.table[time][moments.index[moments == start][0]])
     held_out = state.table.index[instants(state.table, time) >= start]
     return held_out, f"The test rows are those with {time} from {shown} on."
 

@@ -6,25 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+from assay import index
 from assay.data.dataset import column_named
-from assay.engine import edits
+from assay.engine.edits import Edit, needed
 from assay.engine.step_call import StepCall
 from assay.errors import Mistake
 from assay.formulas import Formula
 from assay.models.model import Model
 from assay.models.saving.expected import Expected, Input
+from assay.steps.table.columns import Map
+from assay.steps.table.derive import AsDates, DateParts, Derive
+from assay.steps.table.filter import Filter
 from assay.text import listing
 
 _SOME = 0.01  # a share of gaps that was not kept
-
-
-def as_one_model(pipeline: Any, about: dict[str, Any]) -> Model:
-    """Its threshold and its cluster numbers stood beside the pipeline."""
-    threshold, numbers = about.pop("threshold"), about.pop("cluster_numbers")
-    model = Model(pipeline, **about)
-    if threshold is not None:
-        return model.with_threshold(threshold)
-    return model if numbers is None else model.with_cluster_numbers(numbers)
 
 
 Steps = Sequence[tuple[str, Mapping[str, Any]]]
@@ -35,7 +30,7 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
     kinds = manifest["reading"].get("kinds", {})
     read = manifest["reading"].get("like", {}).get("columns", [])
     columns, gone = list(dict.fromkeys([*kinds, *model.columns])), set[str]()
-    made: list[edits.Edit] = []
+    made: list[Edit] = []
     for name, options in _with_filters(manifest["edits"], steps):
         if name in ("keep", "drop"):
             named = set(_named(options["columns"], columns))
@@ -56,12 +51,12 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
     names = [name for name, _ in steps]
     # Without a filter, it learned from the first rows, whose lags are gaps.
     if "lag" in names and "filter" not in names[names.index("lag") :]:
-        lagged = [name for edit in made if isinstance(edit, edits.Lag) for name in edit.writes]
+        lagged = [name for edit in made if edit.shifts for name in edit.writes]
         inputs |= {name: replace(inputs[name], gaps=_SOME) for name in lagged if name in inputs}
     # What a plugin's step wrote was not kept, so it may be any column that is used later.
     later = [*model.columns, *(name for edit in made for name in edit.reads if name not in kinds)]
     made = [replace(e, changed=later) if isinstance(e, StepCall) else e for e in made]
-    made, _ = edits.needed(made, model.columns)
+    made, _ = needed(made, model.columns)
     return Expected(list(kinds), manifest["target"], made, manifest["spellings"], inputs)
 
 
@@ -83,7 +78,7 @@ def _as_edits(
     manifest: Mapping[str, Any],
     columns: list[str],
     gone: set[str],
-) -> Iterator[edits.Edit]:
+) -> Iterator[Edit]:
     def used(text: str) -> dict[str, str]:
         formula = Formula(text)
         names = {name: name for name in formula.constants if name in {*columns} - gone}
@@ -91,22 +86,22 @@ def _as_edits(
 
     if step == "derive":
         for name, text in options["columns"].items():
-            yield edits.Derive(str(text), used(str(text)), str(name))
+            yield Derive(str(text), used(str(text)), str(name))
     elif step == "filter":
-        yield edits.Filter(options["where"], used(options["where"]))
+        yield Filter(options["where"], used(options["where"]))
     elif step == "map":
         (column,) = _named(options["column"], columns)
-        yield edits.Map.of(column, manifest["spellings"].get(column, []), options["values"])
+        yield Map.of(column, manifest["spellings"].get(column, []), options["values"])
     elif step == "date_parts":
         (column,) = _named(options["column"], columns)
-        yield edits.AsDates(column)
-        yield edits.DateParts(column, options["parts"])
+        yield AsDates(column)
+        yield DateParts(column, options["parts"])
     elif step == "lag":
         lags = options["lags"] if isinstance(options["lags"], list) else [options["lags"]]
         lagged, time, group = (
             _named(options[key], columns) for key in ("columns", "time", "group")
         )
-        yield edits.Lag(lagged, lags, next(iter(time), None), group)
+        yield index.load("EDITS", "Lag")(lagged, lags, next(iter(time), None), group)
     else:
         saw = [name for name in columns if name not in gone]
         yield StepCall(step, dict(options), manifest["target"], saw, changed=[])

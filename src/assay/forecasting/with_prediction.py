@@ -8,16 +8,72 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.data import dates
 from assay.data.dataset import as_categories, kind_of
-from assay.engine.edits import Edit, Lag, RowSelection, needed
+from assay.data.limits import refuse_too_many
+from assay.engine.edits import Edit, RowSelection, needed
 from assay.engine.step_call import StepCall
 from assay.errors import Mistake
-from assay.forecasting.ahead import Added, before_lags
+from assay.forecasting.lag import Lag
 from assay.forecasting.periods import Times
 from assay.models.model import Model
+from assay.models.saving import edit_store
 from assay.models.saving.expected import Expected
 from assay.prediction import checks
+from assay.prediction.output import Added
+from assay.prediction.repeating import repeated
 from assay.text import count, quoted
+
+MOST_PERIODS = 10_000
+
+
+def periods_ahead(
+    table: pd.DataFrame, edits: Sequence[Edit], expected: Expected, ahead: int
+) -> Added:
+    timeline = _timeline(expected)
+    if timeline is None:
+        raise Mistake(
+            "--ahead needs a model of one row a period, with `lag`, or with a `split` by the time "
+            "that it learns from. If the run is from an earlier release, run it again."
+        )
+    if timeline.time and timeline.period is None:
+        raise Mistake(
+            f"The model's lags count rows, so the next {timeline.time} is not known. Add the "
+            f"future rows to the file, with their {timeline.time} and no {expected.target}."
+        )
+    if not 0 < ahead <= MOST_PERIODS:
+        raise Mistake(f"--ahead takes 1 to {MOST_PERIODS:,} periods.")
+    earlier = before_lags(edits)
+    timed, _ = repeated(table, earlier, [])
+    if absent := [name for name in timeline.keys if name not in timed]:
+        raise Mistake(f"--ahead needs {quoted(absent)}, which these rows do not give.")
+    times = timeline.times(timed)
+    ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax().to_numpy()
+    refuse_too_many(len(table) + len(ends) * ahead, table.shape[1])
+    extended = {}
+    if timeline.time and (period := timeline.period):
+        clocks = {timeline.time: times.written, dates.in_utc(timeline.time): times.instants}
+        for name, clock in clocks.items():
+            if name in timed:
+                later = [period.after(clock.iloc[ends], step + 1) for step in range(ahead)]
+                extended[name] = pd.concat([clock, *later], ignore_index=True)
+    constant = [name for name, was in expected.inputs.items() if was.constant]
+    carried = needed(earlier, timeline.group)[1] | needed(edits, constant)[1]
+    carried -= {expected.target, *needed(earlier, extended)[1]}
+    return Added(np.tile(ends, ahead), [name for name in table if name in carried], extended)
+
+
+def before_lags(edits: Sequence[Edit]) -> Sequence[Edit]:
+    return edits[: next((at for at, one in enumerate(edits) if isinstance(one, Lag)), len(edits))]
+
+
+def _timeline(expected: Expected) -> Lag | None:
+    return expected.timeline and edit_store.from_plain(expected.timeline)
+
+
+def features_of_series(model, expected, table, edits, ahead, cautions):
+    added = periods_ahead(table, edits, expected, ahead) if ahead else None
+    return Forecast(table, edits, expected, added).features(model, cautions), added
 
 
 class Wait(IntFlag):
@@ -55,7 +111,9 @@ class Forecast:
         table, waits = self._edited(self._no_waits(), {}, cautions)
         features = checks.features_of(table, self.expected)
         empty = table[target].isna().to_numpy() if target in table else self.is_added
-        timeline = next((one for one in self.edits if isinstance(one, Lag)), self.expected.timeline)
+        timeline = next(
+            (one for one in self.edits if isinstance(one, Lag)), _timeline(self.expected)
+        )
         assert timeline is not None
         times = self._times or timeline.times(table)
         same_start = timeline.start is None or np.nanmin(times.moments) <= timeline.start

@@ -1,0 +1,28 @@
+"""Naive forecasts: the baselines of a model that predicts from its target's earlier values."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from assay import index
+from assay.arrays import Array
+from assay.engine.state import State
+
+IN_WORDS = {"last_value": "the last value", "last_season": "the last season's value"}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    ahead: int  # the shortest lag
+    naive: dict[str, Array]  # predictions for the rows, by the names in `IN_WORDS`
+
+    @staticmethod
+    def of(state: State, rows: pd.DataFrame) -> "Forecast | None":
+        """None unless the target is lagged."""
+        if any(state.target in edit.shifts for edit in state.edits):
+            return index.load("HOOKS", "naive_forecasts")(state, rows)  # type: ignore[no-any-return]
+        return None
+
+    @property
+    def in_words(self) -> str:
+        return "one step ahead" if self.ahead == 1 else f"{self.ahead} steps ahead"

@@ -170,3 +170,59 @@ def test_added_periods_keep_the_zone(run, as_text):
     steps = [{"lag": {"columns": "y", "time": "when"}}, {"keep": {"columns": "y_lag1"}}]
     done = run({"target": "y", "steps": [*steps, "impute", {"fit": {"model": "Ridge"}}]}, data=rows)
     assert api.predict(done, rows, ahead=1)["when"].tolist() == times.tolist()
+
+
+def forecast_times(run, times, ahead=3, **lag):
+    rows = pd.DataFrame({"t": times, "y": range(len(times))})
+    rows.to_csv("series.csv", index=False)
+    done = run(experiment(lag))
+    said = api.predict(done, rows, ahead=ahead)[-ahead:]
+    assert said["prediction"].tolist() == pytest.approx(len(rows) + np.arange(ahead))
+    return said["t"].tolist()
+
+
+def on_day(day):
+    months = pd.date_range("2021-01", periods=39, freq="MS")
+    return pd.DatetimeIndex([one.replace(day=min(day, one.days_in_month)) for one in months])
+
+
+def open_on(weekmask):
+    return pd.bdate_range("2023-01-02", periods=56, freq="C", weekmask=weekmask)
+
+
+MORNINGS = pd.date_range("2023-02-20 06:00", periods=43, tz="Europe/Berlin")
+CALENDARS = {
+    "day 30": on_day(30),
+    "day 29, from a short month": on_day(29)[:29],
+    "last weekday": pd.date_range("2021-01", periods=39, freq="BME"),
+    "first weekday": pd.date_range("2021-01", periods=39, freq="BMS"),
+    "last weekday of a quarter": pd.date_range("2011-01", periods=39, freq="BQE"),
+    "closed on Sundays": open_on("1111110"),
+    "Sunday to Thursday": open_on("1111001"),
+    "three days a week": open_on("1010100"),
+    "every four weeks": pd.date_range("2021-01-04", periods=39, freq="28D"),
+    "UTC across summer time": MORNINGS.tz_convert(None),
+}
+
+
+@pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
+def test_added_periods_are_the_calendars_next(run, times):
+    assert forecast_times(run, times[:-3]) == times[-3:].tolist()
+
+
+def test_lags_by_rows_go_ahead_on_trading_days(run):
+    times = pd.bdate_range("2023-01-02", periods=43).delete(10)
+    assert forecast_times(run, times[:-3], count="rows") == times[-3:].tolist()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        on_day(1) + pd.to_timedelta(np.arange(39) % 3, "D"),
+        pd.date_range("2023-01-02 09:00", periods=8 * 15, freq="bh"),
+    ],
+    ids=["any day of the month", "opening hours"],
+)
+def test_times_that_the_calendar_does_not_give_are_refused(run, times):
+    with pytest.raises(Mistake, match="The next t is not known"):
+        forecast_times(run, times)

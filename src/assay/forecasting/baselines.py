@@ -29,17 +29,18 @@ def naive_forecasts(state: State, rows: pd.DataFrame) -> Forecast | None:
         return None
     lag, ahead = lags[0], min(back for one in lags for back in one.lags)
     backs = {"last_value": ahead}
-    if (season := lag.season(table)) and ahead % season:
-        backs["last_season"] = season * (ahead // season + 1)
-    target, naive = table[state.target], {}
-    known = state.labelled[state.target]
+    period = lag.with_period(table).period
+    if period and period.season and ahead % period.season:
+        backs["last_season"] = period.season * (ahead // period.season + 1)
+    target, naive = str(state.target), {}
+    known = state.labelled[target]
     fallback = known.mean() if state.task == "regression" else known.mode().iloc[0]
     for name, back in backs.items():
-        values = target.array.take(lag.earlier(table, back), allow_fill=True)
-        earlier = pd.Series(values, table.index)
-        if (made := f"{state.target}_lag{back}") in table:  # it was made before any `filter`
-            earlier = table[made]
-        if (earlier := earlier.loc[rows.index]).notna().mean() >= 0.5:
+        column = f"{target}_lag{back}"
+        if column not in table:  # the step's own column is better: it was made before any `filter`
+            table = replace(lag, columns=[target], lags=[back]).apply(table)
+        earlier = table[column].loc[rows.index]
+        if earlier.notna().mean() >= 0.5:
             fallback = earlier.fillna(fallback)
-            naive[name] = state.y(fallback.to_frame(state.target))
+            naive[name] = state.y(fallback.to_frame(target))
     return Forecast(ahead, naive)

@@ -14,7 +14,10 @@ from assay.engine.edits import Edit, as_text, with_columns
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.forecasting import lag_leaks
-from assay.forecasting.periods import Lookback, Period, Times
+from assay.forecasting.periods import Period, Times, period_of
+
+NO_ROW = -1  # the period that a lag falls in has no row
+BEFORE_START = -2  # it lies before the first row of the series
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Lag(Edit):
 
     @property
     def made(self) -> dict[str, tuple[str, int]]:
+        """For each new column, the column that it looks back in, and how far."""
         return {f"{name}_lag{back}": (name, back) for back in self.lags for name in self.columns}
 
     @property
@@ -43,6 +47,10 @@ class Lag(Edit):
     def writes(self) -> list[str]:
         return list(self.made)
 
+    @property
+    def shifts(self) -> list[str]:
+        return self.columns
+
     def only(self, names: Collection[str]) -> Self:
         wanted = [pair for name, pair in self.made.items() if name in names]
         columns, lags = (list(dict.fromkeys(part)) for part in zip(*wanted, strict=True))
@@ -50,10 +58,6 @@ class Lag(Edit):
 
     def made_from(self, name: str) -> list[str]:
         return []
-
-    @property
-    def shifts(self) -> list[str]:
-        return self.columns
 
     def sources(self, name: str, target: str | None) -> list[str]:
         return [name]
@@ -70,58 +74,55 @@ class Lag(Edit):
             return Times(series, numbers, numbers)
         return Times(series, dates.as_dates(table[self.time]), dates.instants(table, self.time))
 
-    def timed(self, table: pd.DataFrame, *, by_rows: bool = False) -> Self:
-        """With the period and the start that these rows show."""
-        if self.time is None or table[self.time].isna().all():
+    def with_period(self, table: pd.DataFrame) -> Self:
+        """With the period that these rows show, unless it has one."""
+        if self.period or not self.time:
             return self
-        times = self.times(table)
-        period = None if by_rows else Period.of(times)
-        return replace(self, period=period, start=float(np.nanmin(times.moments)))
-
-    def lookback(self, table: pd.DataFrame, counted: Array | None = None) -> Lookback:
-        times = self.times(table)
-        counted = np.ones(len(table), bool) if counted is None else counted
-        places = times.moments
-        if self.period:
-            if (odd := self.period.off_grid(times) & counted).any():
-                raise Mistake(
-                    f"The model's lags are steps of {self.period}, and the {self.time} "
-                    f"{as_text(table[self.time].iloc[odd.argmax()])} lies between two of them."
-                )
-            places = np.rint(self.period.ticks(times))
-        sources = np.flatnonzero(counted & ~np.isnan(places))
-        pairs = pd.DataFrame({"series": times.series[sources], "place": places[sources]})
-        if (tied := sources[pairs.duplicated()]).size:
-            raise Mistake(
-                f"Several rows have the {self.time} {as_text(table[self.time].iloc[tied[0]])}, so "
-                "none of them is the earlier. Name the columns that tell them apart as `group`, "
-                "or `aggregate` them first.",
-                at=("time",),
-            )
-        if not self.period:
-            order = np.argsort(places, kind="stable")
-            rows = pd.Series(counted[order]).groupby(times.series[order]).cumsum() - counted[order]
-            places = np.where(np.isnan(places), np.nan, rows.to_numpy()[np.argsort(order)])
-        return Lookback(times.series, places, counted)
-
-    def earlier(self, table: pd.DataFrame, back: int) -> Array:
-        return self.lookback(table).earlier(back)
-
-    def season(self, table: pd.DataFrame) -> int | None:
-        period = self.period or self.timed(table).period
-        return period.season if period else None
+        return replace(self, period=period_of(self.times(table)))
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         return self.apply_among(table, np.ones(len(table), bool))
 
     def apply_among(self, table: pd.DataFrame, counted: Array) -> pd.DataFrame:
-        lookback = self.lookback(table, counted)
-        return self.taking(table, {back: lookback.earlier(back) for back in self.lags})
+        return self.taking(table, self.earlier(table, counted))
 
     def taking(self, table: pd.DataFrame, earlier: Mapping[int, Array]) -> pd.DataFrame:
-        """With the values of the rows at these positions, for each lag."""
+        """The table with the values of the rows that `earlier` found."""
         made = {
-            new: table[name].array.take(earlier[back], allow_fill=True)
+            new: table[name].array.take(np.maximum(earlier[back], NO_ROW), allow_fill=True)
             for new, (name, back) in self.made.items()
         }
         return with_columns(table, made)
+
+    def earlier(self, table: pd.DataFrame, counted: Array) -> dict[int, Array]:
+        """For each lag, the position of the `counted` row that lies so far before each row."""
+        times = self.times(table)
+        places = times.moments
+        if self.period:
+            if (off_grid := self.period.off_grid(times) & counted).any():
+                raise Mistake(
+                    f"The model's lags are steps of {self.period}, and the {self.time} "
+                    f"{as_text(table[self.time][off_grid].iloc[0])} lies between two of them."
+                )
+            places = np.rint(self.period.ticks(times))
+        rows = pd.DataFrame({"series": times.series, "place": places, "counted": counted})
+        sources = rows[counted].dropna()
+        if len(tied := sources.index[sources.duplicated()]):
+            raise Mistake(
+                f"Several rows have the {self.time} {as_text(table[self.time].iloc[tied[0]])}. "
+                "Name the columns that tell their series apart as `group`, or `aggregate` them "
+                "first. If the clock was put back, write the times in UTC or with their zone.",
+                at=("time",),
+            )
+        if not self.period:  # a row's place is the number of counted rows before it
+            in_order = rows.dropna().sort_values("place", kind="stable")
+            rows["place"] = in_order.groupby("series")["counted"].cumsum() - rows["counted"]
+        # One number for each series and place, so that a lag is a subtraction.
+        keys = (rows["series"] * (rows["place"].max() + 1) + rows["place"]).to_numpy(float)
+        lookup, positions = pd.Index(keys[sources.index]), np.append(sources.index, NO_ROW)
+        return {
+            back: np.where(
+                rows["place"] >= back, positions[lookup.get_indexer(keys - back)], BEFORE_START
+            )
+            for back in self.lags
+        }

@@ -1,11 +1,10 @@
-"""Which splits stay honest once rows hold their neighbours' values."""
+"""The splits that would leak, once rows hold their neighbours' values."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from assay.arrays import Array
 from assay.data import dates
 from assay.engine.edits import Edit, Reshape
 from assay.engine.state import State
@@ -15,6 +14,14 @@ from assay.steps.table.reshape import Aggregate
 if TYPE_CHECKING:
     from assay.forecasting.lag import Lag
 
+_WAYS_OUT = {
+    "group": "The lags take values from rows of another {key}, and so from across the split. Give "
+    "`lag` the option `group: {key}`, or split by `time`.",
+    "time": "The lags do not follow {key}, so they may hold the future. Give `lag` the option "
+    "`time: {key}`, with any `group` that tells the series apart.",
+    None: "Some test rows come before training rows, whose lags would hold them.",
+}
+
 
 def check_split(lag: "Lag", state: State, later: Sequence[Edit], *, shuffled: bool) -> None:
     """No lag may carry a value from a later time, from another group or from a test row."""
@@ -22,53 +29,30 @@ def check_split(lag: "Lag", state: State, later: Sequence[Edit], *, shuffled: bo
     reshapes = [edit for edit in later if isinstance(edit, Reshape)]
     if any(isinstance(edit, Aggregate) and {*edit.by} <= {*lag.group} for edit in reshapes):
         return  # each series became part of one row
-    if how is None and shuffled:
+    was_shuffled = state.test is not None and state.data.test is None
+    if how is None and (shuffled or was_shuffled):
         raise Mistake(
             "After `lag`, rows hold their neighbours' values, so shuffling would leak test values "
-            "into the training set. Use `split: {time: COLUMN}`; cross-validation then follows it."
+            "into the training set. Split by `time`; cross-validation then follows it."
         )
     if reshapes:
-        if how == "group" and key not in lag.group:
-            raise _across_groups(key)
-        if how == "time" and lag.time is None:
-            raise _out_of_order(key)
-        return
-    if how is None and state.test is not None and state.data.test is None:
-        raise Mistake("After a shuffled split, lags hold values from test rows. Split by `time`.")
+        leaks = key not in lag.group if how == "group" else how and lag.time is None
+    else:
+        leaks = (how or state.test is not None) and _crosses_split(lag, state)
+    if leaks:
+        raise Mistake(_WAYS_OUT[how].format(key=key))
+
+
+def _crosses_split(lag: "Lag", state: State) -> bool:
+    """Whether, along a series, the group changes, time goes back or the test set ends."""
     table = state.with_dropped(state.table)
-    rows, sources = _neighbours(lag, table)
-    if how == "group":
-        groups = pd.factorize(table[key])[0]
-        if (groups[rows] != groups[sources]).any():
-            raise _across_groups(key)
-    elif key is not None:
-        times = dates.instants(table, key).to_numpy()
-        if (times[sources] > times[rows]).any():
-            raise _out_of_order(key)
-    elif state.test is not None:
-        tested = table.index.isin(state.test)
-        if (tested[sources] & ~tested[rows]).any():
-            raise Mistake("Some test rows come before training rows, whose lags would hold them.")
-
-
-def _neighbours(lag: "Lag", table: pd.DataFrame) -> tuple[Array, Array]:
-    """The positions of rows, and of the rows just before them in their series."""
+    how, key = state.split_by or (None, "")
+    if how == "time":
+        values = dates.instants(table, key).rank()
+    else:
+        values = pd.factorize(table[key])[0] if how else table.index.isin(state.test) * 1
     times = lag.times(table)
-    places = pd.DataFrame({"series": times.series, "place": times.moments}).dropna()
-    ordered = places.sort_values(["series", "place"])
-    follows = (ordered["series"].diff() == 0).to_numpy()[1:]
-    return ordered.index[1:][follows].to_numpy(), ordered.index[:-1][follows].to_numpy()
-
-
-def _across_groups(key: str | None) -> Mistake:
-    return Mistake(
-        f"The lags take values from rows of another {key}, and so from across the split. Give "
-        f"`lag` the option `group: {key}`, or split by `time`."
-    )
-
-
-def _out_of_order(key: str | None) -> Mistake:
-    return Mistake(
-        f"The lags do not follow {key}, so they may hold the future. Give `lag` the option "
-        f"`time: {key}`, with any `group` that tells the series apart."
-    )
+    rows = pd.DataFrame({"series": times.series, "time": times.moments, "value": values})
+    changes = rows.dropna(subset="time").sort_values("time", kind="stable").groupby("series")
+    change = changes["value"].diff()
+    return bool(((change.abs() if how == "group" else -change) > 0).any())

@@ -39,29 +39,30 @@ def lag(
         time: The column that puts the rows in order. By default, the dates that the rows are
             sorted by; with no dates, the rows are in order as they stand.
         group: Columns that tell separate series apart, such as the shop or the country.
-        count: Whether a lag is so many periods back, and a gap where that period has no row; or
-            so many rows back, as for trading days.
+        count: Whether a lag is so many periods back, and missing where that period has no row;
+            or so many rows back, as for trading days.
     """
-    backs = lags if isinstance(lags, list) else [lags]
+    table, backs = state.table, lags if isinstance(lags, list) else [lags]
     columns, group = [*dict.fromkeys(columns)], [*dict.fromkeys(group or [])]
     edit = Lag(columns, [*dict.fromkeys(backs)], time, group, thinned=state.sampled == "random")
     refuse_taken(state, edit.writes)
-    refuse_too_large(len(state.table), len(edit.writes), "lag", "Take fewer columns or lags")
-    if time is None and count == "periods":
-        edit = replace(edit, time=_dates_in_order(edit, state.table))
-    edit = edit.timed(state.table, by_rows=count == "rows")
+    refuse_too_large(len(table), len(edit.writes), "lag", "Take fewer columns or lags")
+    if count == "periods":
+        edit = replace(edit, time=time or _dates_in_order(edit, table)).with_period(table)
+    if edit.time:
+        edit = replace(edit, start=float(np.nanmin(edit.times(table).moments, initial=np.inf)))
     state = state.edited(edit)
     state.check_split()
-    notes = [f"Added {listing(edit.writes, 8)}. The first rows have gaps there."]
-    if edit.period:
-        notes.append(f"A lag of 1 is a step of {edit.period} in {edit.time}.")
-    elif edit.time and count == "periods":
-        notes.append(f"{edit.time} keeps no even step, so a lag of 1 is the row before.")
+    lag_of_1 = f"a step of {edit.period} in {edit.time}" if edit.period else "the row before"
     caution = (
         f"`sample` took rows out of the series that the lags follow. Move it after {state.step}."
     )
-    cautions = [caution] if edit.thinned else []
-    return Result(state, notes=notes, findings=_holes(edit, state.table), cautions=cautions)
+    return Result(
+        state,
+        notes=[f"Added {listing(edit.writes, 8)}. A lag of 1 is {lag_of_1}."],
+        findings=_holes(edit, table),
+        cautions=[caution] if edit.thinned else [],
+    )
 
 
 def _dates_in_order(edit: Lag, table: pd.DataFrame) -> str | None:
@@ -90,7 +91,7 @@ def _holes(edit: Lag, table: pd.DataFrame) -> list[str]:
     if not missed.any():
         return []
     return [
-        f"{edit.time} steps by {edit.period}, but has {count(int((missed > 0).sum()), 'hole')}"
-        f", with {count(int(missed.sum()), 'period')} missing in all. A lag that falls in a "
-        "hole is a gap; `count: rows` would reach across it."
+        f"Over all rows, {edit.time} steps by {edit.period}, but has "
+        f"{count((missed > 0).sum(), 'hole')}, with {count(int(missed.sum()), 'period')} missing "
+        "in all. A lag that falls in a hole is a missing value; `count: rows` reaches across it."
     ]

@@ -1,6 +1,7 @@
-"""The even step in time between the rows of a series, and which row lies some steps back."""
+"""The even step in time between the rows of a series, as one of pandas' offsets."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,10 +11,26 @@ from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.text import cell
 
-Unit = Literal["number", "second", "day", "weekday", "month", "month_end"]
-_SLACK = 0.1  # of a period, for times that were rounded or logged a little late
-_DAY = 86_400
-_SEASONS = {("month", 1): 12, ("month", 3): 4, ("day", 7): 52, ("day", 1): 7, ("weekday", 1): 5}
+Unit = Literal[
+    "number",
+    "second",
+    "day",
+    "weekday",  # a day of the week that is in the period's `weekmask`
+    "month",
+    "month_end",
+    "month_first_weekday",
+    "month_last_weekday",
+    "month_any_day",  # one row a month, on days that follow no rule
+]
+TOLERANCE = 0.1  # of a period, for times that were rounded or logged a little late
+SECONDS_IN_A_DAY = 86_400
+EPOCH = pd.Timestamp(0)
+_MONTHLY_OFFSETS: dict[Unit, Any] = {
+    "month_end": pd.offsets.MonthEnd,
+    "month_last_weekday": pd.offsets.BMonthEnd,
+    "month_first_weekday": pd.offsets.BMonthBegin,
+}
+_SEASONS = {"1 month": 12, "3 months": 4, "7 days": 52, "1 day": 7}
 
 
 @dataclass(frozen=True)
@@ -24,141 +41,123 @@ class Times:
     written: pd.Series  # numbers, or dates by the clock on the wall
     instants: pd.Series  # the same, unless the clock was changed
 
-    def counted_in(self, unit: Unit) -> Array:
-        if unit == "number":
-            return self.written.to_numpy(float)
-        if unit == "second":
-            return (self.instants - pd.Timestamp(0)).dt.total_seconds().to_numpy()
-        if unit in ("month", "month_end"):
-            return (self.written.dt.year * 12 + self.written.dt.month).to_numpy(float)
-        days = (self.written - pd.Timestamp(0)).dt.total_seconds().to_numpy() / _DAY
-        if unit == "day":
-            return days
-        weeks, weekday = np.divmod(np.floor(days) + 3, 7)  # 1970 began on a Thursday
-        return weeks * 5 + np.minimum(weekday, 4.5)  # a weekend is between the steps
-
     @property
     def moments(self) -> Array:
-        """Numbers that put the rows in order."""
-        return self.counted_in("number" if kind_of(self.written) == "number" else "second")
+        """Numbers that put the rows in order: the times themselves, or seconds since 1970."""
+        if kind_of(self.written) == "number":
+            return self.written.to_numpy(float)
+        return (self.instants - EPOCH).dt.total_seconds().to_numpy()
 
-    def since_start(self, counts: Array) -> Array:
-        return counts - pd.Series(counts).groupby(self.series).transform("min").to_numpy()
-
-    def steps(self, counts: Array) -> Array:
-        """From each row to the next of its series."""
-        order = np.lexsort((counts, self.series))
-        steps = np.diff(counts[order])[np.diff(self.series[order]) == 0]
-        return steps[~np.isnan(steps)]
+    def steps(self, values: Array) -> pd.Series:
+        """The differences between neighbouring `values` within each series."""
+        return pd.Series(values).sort_values().groupby(pd.Series(self.series)).diff().dropna()
 
 
 @dataclass(frozen=True)
 class Period:
     unit: Unit
-    size: float
+    size: float = 1
+    weekmask: str = "1111100"  # from Monday on, the days that have rows
+    day: int | None = None  # of the month; a shorter month has its last day in its place
 
-    @classmethod
-    def of(cls, times: Times) -> "Period | None":
-        """The step that most rows keep, if all of them lie on its grid."""
-        for unit in _units(times):
-            steps = times.steps(times.counted_in(unit))
-            if not len(steps) or steps.min() <= 0:
-                continue
-            median = np.quantile(steps, 0.5, method="lower")
-            usual = steps[np.abs(steps - median) <= _SLACK * median]
-            period = cls(unit, float(f"{usual.mean():.12g}"))
-            if len(usual) > len(steps) / 2 and not period.off_grid(times).any():
-                return period
-        return None
+    def counts(self, times: Times) -> Array:
+        """Each row's time in this unit, or NaN if it has none."""
+        if self.unit in ("number", "second"):
+            return times.moments
+        dates = times.written
+        if self.unit == "day":
+            return ((dates - EPOCH) / pd.Timedelta(days=1)).to_numpy()
+        if self.unit != "weekday":
+            return (dates.dt.year * 12 + dates.dt.month).to_numpy(float)
+        days = dates.fillna(EPOCH).to_numpy("datetime64[D]")
+        open_days = np.busday_count("1970-01-01", days, self.weekmask)
+        is_closed = ~np.is_busday(days, self.weekmask)  # such a day lies between two steps
+        return np.where(dates.isna(), np.nan, open_days - is_closed / 2)
 
     def ticks(self, times: Times) -> Array:
-        """The periods from the start of its series to each row."""
-        return times.since_start(times.counted_in(self.unit)) / self.size
+        """The number of periods from the start of its series to each row."""
+        counts = pd.Series(self.counts(times))
+        return ((counts - counts.groupby(times.series).transform("min")) / self.size).to_numpy()
 
     def off_grid(self, times: Times) -> Array:
+        """Whether each row lies between two steps."""
         ticks = self.ticks(times)
-        return np.abs(ticks - np.rint(ticks)) > _SLACK
+        return np.abs(ticks - np.rint(ticks)) > TOLERANCE
 
-    def after(self, times: pd.Series, periods: int) -> pd.Series:
-        amount = self.size * periods
+    def offset(self, periods: int) -> Any:
+        """What to add to a time, to move it on by so many periods."""
+        amount = float(self.size * periods)
         if self.unit == "number":
-            return times + (int(amount) if amount.is_integer() else amount)
+            return int(amount) if amount.is_integer() else amount
         if self.unit in ("second", "day"):
-            return times + pd.Timedelta(seconds=round(amount * self._seconds, 3))
-        offsets: dict[str, Any] = {
-            "weekday": pd.offsets.BDay(round(amount)),
-            "month": pd.DateOffset(months=round(amount)),
-            "month_end": pd.offsets.MonthEnd(round(amount)),
-        }
-        return times + offsets[self.unit]
-
-    @property
-    def _seconds(self) -> int:
-        return _DAY if self.unit == "day" else 1
+            return pd.Timedelta(amount, self.unit).round("ms")
+        if self.unit == "weekday":
+            return pd.offsets.CustomBusinessDay(round(amount), weekmask=self.weekmask)
+        if self.unit in _MONTHLY_OFFSETS:
+            return _MONTHLY_OFFSETS[self.unit](round(amount))
+        return pd.DateOffset(months=round(amount), day=self.day)  # type: ignore[arg-type]
 
     @property
     def season(self) -> int | None:
-        """The periods in a year, a week or a day, whichever comes round first."""
+        """The number of periods in a day, a week or a year, whichever comes round first."""
         if self.unit == "second":
-            return round(_DAY / self.size) if self.size >= 60 else None
-        return _SEASONS.get((self.unit.removesuffix("_end"), round(self.size)))
+            return round(SECONDS_IN_A_DAY / self.size) if self.size >= 60 else None
+        return self.weekmask.count("1") if str(self) == "1 weekday" else _SEASONS.get(str(self))
 
     def __str__(self) -> str:
-        size, unit = self.size, self.unit.removesuffix("_end")
-        larger = {"second": [(3600, "hour"), (60, "minute")], "day": [(7, "week")]}
-        for many, name in (larger | {"month": [(12, "year")]}).get(unit, []):
-            if size % many == 0:
-                size, unit = size / many, name
-                break
-        if unit == "number":
-            return cell(size)
-        return f"{cell(size)} {unit}{'' if size == 1 else 's'}"
+        if self.unit == "number":
+            return cell(self.size)
+        return f"{cell(self.size)} {self.unit.partition('_')[0]}{'' if self.size == 1 else 's'}"
 
 
-def _units(times: Times) -> list[Unit]:
-    """Those that the times may step in, the likeliest first."""
-    known = times.written.dropna()
+def period_of(times: Times) -> Period | None:
+    """The step that most rows keep, if all of them lie on its grid."""
+    for one_unit in _candidates(times):
+        steps = times.steps(one_unit.counts(times))
+        if steps.empty or steps.min() <= 0:
+            continue
+        median = steps.quantile(0.5, interpolation="lower")
+        usual = steps[(steps - median).abs() <= TOLERANCE * median]
+        # The calendar has only whole days and months, whatever summer time does to the mean.
+        is_whole = one_unit.unit not in ("number", "second")
+        size = round(usual.mean()) if is_whole else float(f"{usual.mean():.12g}")
+        period = replace(one_unit, size=size)
+        if len(usual) > len(steps) / 2 and not period.off_grid(times).any():
+            return period
+    return None
+
+
+def _candidates(times: Times) -> list[Period]:
+    """The units that the times may step in, the likeliest first."""
+    known = times.written.dropna().drop_duplicates()
     if kind_of(known) == "number":
         # 202412 and 20241231 are dates, whose next number is not the next period.
-        coded = known.between(190_001, 210_053).all() or known.between(19e6, 21e6).all()
-        return [] if coded else ["number"]
-    days = times.steps(times.counted_in("day"))
-    if not len(days) or np.median(days) < 1 - _SLACK:
-        return ["second"]
-    if known.dt.is_month_end.all():
-        return ["month_end"]
-    if known.dt.day.nunique() == 1:
-        return ["month"]
-    if np.median(days) == 1 and known.dt.day_of_week.max() < 5 and (days == 3).sum() > 1:
-        return ["weekday"]
-    return ["day", "month"]
+        are_dates = known.between(190_001, 210_053).all() or known.between(19e6, 21e6).all()
+        return [] if are_dates else [Period("number")]
+    days_apart = times.steps(Period("day").counts(times)).median()
+    if not days_apart > 1 - TOLERANCE:
+        return [Period("second")]
+    if days_apart >= 28:
+        return [*_days_of_the_month(known), Period("day"), Period("month_any_day")]
+    weekdays = set(known.dt.day_of_week)
+    if days_apart <= 2 and len(weekdays) < 7 and (known.max() - known.min()).days > 10:
+        return [Period("weekday", weekmask="".join(str(int(day in weekdays)) for day in range(7)))]
+    return [Period("day")]
 
 
-@dataclass(frozen=True)
-class Lookback:
-    """Each row's place in its series, in periods or in rows. A row with no time has none."""
-
-    series: Array
-    places: Array
-    counted: Array  # the rows that others may look back to
-
-    def earlier(self, back: int) -> Array:
-        """The position of the row that lies `back` places before each; -1 where there is none."""
-        timed = ~np.isnan(self.places)
-        places = np.where(timed, self.places, 0).astype(np.int64)
-        keys = self.series * (places.max(initial=0) + 1) + places
-        sources = np.flatnonzero(timed & self.counted)
-        found = pd.Index(keys[sources]).get_indexer(keys - back)
-        return np.where(self.too_early(back), -1, np.append(sources, -1)[found])
-
-    def too_early(self, back: int) -> Array:
-        """Whether looking so far back from each row passes the start of its series."""
-        return ~(self.places >= back)
+def _days_of_the_month(dates: pd.Series) -> Iterator[Period]:
+    """The monthly rules that all of these dates keep."""
+    day = int(dates.dt.day.max())
+    if (dates.dt.day == dates.dt.days_in_month.clip(upper=day)).all():
+        yield Period("month_end") if dates.dt.is_month_end.all() else Period("month", day=day)
+    for unit, offset in _MONTHLY_OFFSETS.items():
+        if all(map(offset().is_on_offset, dates)):
+            yield Period(unit)
 
 
 def spacing(series: Array, written: pd.Series, instants: pd.Series) -> tuple[Period, int] | None:
     """For `assay new`: the period of these times, and how many periods their series span."""
     times = Times(series, written, instants)
-    if (period := Period.of(times)) is None:
+    if (period := period_of(times)) is None:
         return None
     return period, (pd.Series(period.ticks(times)).groupby(series).max() + 1).sum()

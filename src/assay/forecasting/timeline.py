@@ -11,18 +11,20 @@ from assay.forecasting.lag import Lag
 def timeline(
     state: State, edits: list[Edit], columns: list[str], rows: pd.DataFrame
 ) -> tuple[Lag | None, Array | None]:
-    """The lag that orders the model's rows, and the number of each row's series."""
-    lag = _timeline(state, edits, columns)
-    return lag, lag.times(state.with_dropped(rows)).series if lag else None
+    """The lag that orders the model's rows, and the number of each row's series.
 
-
-def _timeline(state: State, edits: list[Edit], columns: list[str]) -> Lag | None:
-    """The first lag that the model needs; or else the split's time, if the model draws on it."""
+    It is the first that the model needs; or else stands for the split's time, if that is an input.
+    """
+    rows = state.with_dropped(rows)
+    how, time = state.split_by or (None, None)
+    used = {*columns, *(name for edit in edits for name in edit.reads)}
     if lags := [edit for edit in since_reshape(edits) if isinstance(edit, Lag)]:
-        return lags[0]
-    if state.split_by is None or state.split_by[0] != "time":
-        return None
-    time = state.split_by[1]
-    if time not in {*columns, *(name for edit in edits for name in edit.reads)}:
-        return None
-    return Lag([], [], time).timed(state.train) if state.train[time].is_unique else None
+        lag = lags[0]
+    elif how == "time" and time in used and rows[time].is_unique:
+        lag = Lag([], [], time)
+    else:
+        return None, None
+    # Lags that count trading days have no period, though their calendar gives the next times.
+    timed = lag.with_period(rows)
+    is_kept = not lags or (timed.period and timed.period.unit == "weekday")
+    return timed if is_kept else lag, lag.times(rows).series

@@ -12,6 +12,7 @@ from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale, one_a
 from assay.text import shorten
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -63,6 +64,20 @@ def bars(
     axes.grid(axis="x")
     if not chosen.all():
         axes.legend(loc="lower right")
+
+
+def stacked_bars(figure: Figure, percentages: pd.DataFrame) -> None:
+    """A bar for each row, divided among the columns."""
+    height = max(3, 1.4 + 0.28 * len(percentages))
+    axes = one_axes(figure, height, xlabel="% of the group's rows", xlim=(0, 100))
+    places = range(len(percentages))
+    starts = percentages.cumsum(axis=1) - percentages
+    parts = [axes.barh(places, percentages[name], left=starts[name]) for name in percentages]
+    axes.set_yticks(places, map(shorten, percentages.index))
+    axes.set_ylabel(shorten(str(percentages.index.name)))
+    axes.invert_yaxis()
+    title = shorten(str(percentages.columns.name))
+    figure.legend(parts, map(shorten, percentages), title=title, loc="outside right center")
 
 
 def side_by_side(axes: Axes, images: Array, slots: int = 0, white: float | None = None) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from assay.arrays import Array
 
 CELLS_AT_ONCE = 2**18
+MOST_COLUMNS_PAIRED = 2000
 
 
 @dataclass(frozen=True)

@@ -2,32 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from assay.arrays import Array
-from assay.course.statistics.plots import stacked
 from assay.data import heuristics
-from assay.data.dataset import as_word, columns_of, kind_of
-from assay.data.ordering import in_reading_order
-from assay.engine.result import Plot, plot
+from assay.data.dataset import columns_of
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.stats import association
+from assay.stats.association import MOST_COLUMNS_PAIRED
 from assay.stats.descriptive import Spread, bin_numbers
+from assay.steps.categories import MOST_GROUPS_DRAWN, floats, shares_plot
+from assay.steps.categories import Categories as Groups
 from assay.steps.exploration.plots import Boxes, Cloud, Points, Scale
 from assay.text import count, listing
 
-MOST_COLUMNS_PAIRED = 2000
 MOST_POINTS = 3000
-MOST_GROUPS_DRAWN = 10
+__all__ = ["MOST_COLUMNS_PAIRED", "MOST_GROUPS_DRAWN", "Groups", "floats", "shares_plot"]
 CLOUD_BINS = 48
-
-
-def floats(column: pd.Series) -> Array:
-    return column.to_numpy(float, na_value=np.nan)
 
 
 def measures(state: State, named: list[str] | None) -> dict[str, Array]:
@@ -52,62 +46,6 @@ def check_width(state: State, *, columns: list[str] | None, **_: Any) -> None:
             f"{state.step} compares every pair of columns, so it takes at most "
             f"{MOST_COLUMNS_PAIRED:,}, and there are {width:,}. Name some in `columns`."
         )
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Rows numbered by their value in a column, in the values' order; −1 is a gap."""
-
-    column: str
-    names: list[str]
-    codes: Array
-
-    @classmethod
-    def of(cls, column: pd.Series) -> Self:
-        """In reading order. Two values stay sorted, since tests take the first less the second."""
-        groups = cls.sorted(column)
-        if kind_of(column) in ("number", "date") or len(groups.names) < 3:
-            return groups
-        places = {name: code for code, name in enumerate(groups.names)}
-        return groups.only([places[name] for name in in_reading_order(places)])
-
-    @classmethod
-    def sorted(cls, column: pd.Series) -> Self:
-        codes, values = pd.factorize(column, sort=True)
-        return cls(str(column.name), [as_word(value) for value in values], codes)
-
-    @classmethod
-    def of_target(cls, state: State) -> Self | None:
-        """The classes: the values of a category, of a yes-or-no number, or of a task's labels."""
-        if state.target is None:
-            return None
-        column = state.train[state.target]
-        distinct = column.nunique()
-        if kind_of(column) == "number":
-            are_classes = distinct == 2 or (state.task == "classification" and distinct > 2)
-        else:
-            are_classes = kind_of(column) == "category" and distinct > 1
-        return cls.of(column) if are_classes else None
-
-    def largest(self, most: int = MOST_GROUPS_DRAWN) -> Self:
-        """The rows of the other groups count as gaps."""
-        sizes = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-        return self.only(sorted(np.argsort(-sizes, kind="stable")[:most].tolist()))
-
-    def only(self, kept: list[int]) -> Self:
-        renumbered = np.full(len(self.names) + 1, -1)
-        renumbered[kept] = range(len(kept))
-        return type(self)(self.column, [self.names[code] for code in kept], renumbered[self.codes])
-
-    def crossed_with(self, other: Self) -> pd.DataFrame:
-        """Counts of the rows in both, less the groups that have none."""
-        shape = len(self.names), len(other.names)
-        counts = association.cross_counts(self.codes, other.codes, shape)
-        rows, columns = (pd.Index(one.names, name=one.column) for one in (self, other))
-        return pd.DataFrame(counts, rows, columns).loc[counts.any(axis=1), counts.any(axis=0)]
-
-    def spreads(self, values: Array) -> list[Spread]:
-        return [Spread.of(values[self.codes == code]) for code in range(len(self.names))]
 
 
 @dataclass(frozen=True)
@@ -163,19 +101,6 @@ class Drawn:
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
         margin = (high - low) / 25 or max(abs(low) / 25, 0.5)
         return Boxes(self.label, (low - margin, high + margin), five, strength)
-
-
-def shares_plot(counts: pd.DataFrame) -> Plot:
-    """Stacked bars for the largest rows and columns of a table of counts."""
-    rows = counts.index.isin(counts.sum(axis=1).nlargest(2 * MOST_GROUPS_DRAWN).index)
-    columns = counts.columns.isin(counts.sum().nlargest(MOST_GROUPS_DRAWN).index)
-    shares = 100 * counts.div(counts.sum(axis=1), axis=0).loc[rows, columns]
-    by, column = counts.index.name, counts.columns.name
-    title = f"{column} by {by}" + (
-        " (the commonest values)" if shares.shape != counts.shape else ""
-    )
-    parts = {name: one.to_numpy() for name, one in shares.items()}
-    return plot("shares", title, stacked, list(shares.index), parts, by, column)
 
 
 def drawing_notes(columns: dict[str, Drawn]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,19 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+def grid(
+    figure: Figure, count: int, size: tuple[float, float], across: int = 3, **options: Any
+) -> list[Axes]:
+    """`count` axes, row by row, each `size` inches wide and high. `options` go to `subplots`."""
+    columns = 2 if count == 4 else min(count, across)
+    rows = math.ceil(count / columns)
+    figure.set_size_inches(max(6.4, size[0] * columns), 0.7 + size[1] * rows)
+    axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()
+    for unused in axes[count:]:
+        unused.remove()
+    return list(axes[:count])
 
 
 def lines(

@@ -19,7 +19,7 @@ from assay.runs import files
 from assay.starter import survey
 from assay.starter.series import Series, parts_of
 from assay.starter.survey import Survey
-from assay.steps.exploration._plot_data import MOST_COLUMNS_PAIRED
+from assay.stats.association import MOST_COLUMNS_PAIRED
 from assay.text import count
 from assay.yaml_files import Map, inline, plain
 

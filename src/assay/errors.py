@@ -50,8 +50,8 @@ class Mistakes(Mistake):
     """Several mistakes, told together."""
 
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
-        told = {(str(one), one.at): one for mistake in mistakes for one in mistake.each()}
-        self.mistakes = list(told.values())
+        distinct = {(str(one), one.at): one for mistake in mistakes for one in mistake.each()}
+        self.mistakes = list(distinct.values())
         super().__init__("\n".join(dict.fromkeys(map(str, self.mistakes))))
 
     def __reduce__(self) -> tuple[type, tuple[list[Mistake]]]:

@@ -21,18 +21,21 @@ _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, allow_inf_nan=Fa
 
 @cache
 def parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The function's keyword-only parameters, which are its options."""
     every = inspect.signature(function, eval_str=True).parameters
     return {name: one for name, one in every.items() if one.kind is one.KEYWORD_ONLY}
 
 
 @cache
 def adapter(function: Callable[..., Any], option: str) -> TypeAdapter[Any]:
+    """pydantic's validator for one option, made from its annotation."""
     annotation = parameters(function)[option].annotation
     has_own_config = is_dataclass(getattr(annotation, "__origin__", annotation))
     return TypeAdapter(annotation, config=None if has_own_config else _STRICT)
 
 
 def with_defaults(function: Callable[..., Any], written: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as written, with the defaults of the others."""
     defaults = {name: one.default for name, one in parameters(function).items()}
     return plain(
         {key: one for key, one in (defaults | dict(written)).items() if one is not REQUIRED}

@@ -70,7 +70,7 @@ def test_a_gap_that_the_model_cannot_take_costs_only_its_row(run, parcels):
     with pytest.warns(UserWarning, match="gaps in 'far', so there is no prediction for row 2"):
         said = api.predict(done, parcels[:3].assign(far=[1, None, 1]))
     assert said["prediction"].isna().tolist() == [False, True, False]
-    with pytest.raises(Mistake, match="cannot take the gaps in 'far'"):
+    with pytest.raises(Mistake, match="cannot take the missing values in 'far'"):
         api.predict(done, parcels[:3].assign(far=np.nan))
 
 

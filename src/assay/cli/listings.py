@@ -27,8 +27,8 @@ def _experiments(given: Namespace) -> None:
 
 
 def steps(command: ArgumentParser) -> None:
-    """List the steps, or explain one."""
-    command.add_argument("name", nargs="?", metavar="NAME")
+    """List the steps, explain one, or find them by a term such as one-hot."""
+    command.add_argument("name", nargs="*", metavar="NAME or TERM")
     command.add_argument("--markdown", action="store_true", help="print the whole reference")
     command.add_argument("--names", action="store_true", help="print only the names")
     arguments.add_plugins(command)
@@ -46,12 +46,17 @@ def _steps(given: Namespace) -> None:
     if given.markdown:
         print(reference.as_markdown(), end="")
         return
-    if given.name is None:
+    name = " ".join(given.name)
+    if not name:
         _names("Steps", {name: registry.get(name).summary for name in registry.names()})
         screen.show("\n`assay steps NAME` explains one. Each takes enabled, name and notes.", "dim")
         return
-    function = registry.get(given.name).function
-    screen.show(given.name, "bold")
+    if name not in registry.names() and (topics := reference.topics(name)):
+        screen.table(topics, reference.Topic._fields)
+        screen.show("\n`assay steps NAME` explains a step; `assay run EXPERIMENT` shows it.", "dim")
+        return
+    function = registry.get(name).function
+    screen.show(name, "bold")
     screen.table([[reference.explanation_of(function) + "\n"]])
     if options := reference.options_of(function):
         screen.table(options, ["option", "default", "meaning"])

@@ -14,11 +14,13 @@ SETTINGS = ("description", "notes", *_DECIDING, "rank_by", "figures")
 
 
 def step_name(item: Map) -> str:
+    """A step's address: its `name`, or else its kind."""
     ((kind, options),) = item.items()
     return str(options.get("name", kind))
 
 
 def find_step(tree: Map, name: str, others: tuple[str, ...] = ()) -> int:
+    """The position of the step with this address. `others` are further names to suggest."""
     names = [step_name(item) for item in tree.get("steps", [])]
     if names.count(name) > 1:
         raise Mistake(f"{name!r} is ambiguous: {names.count(name)} steps have it. Name each.")
@@ -58,6 +60,7 @@ def assign(tree: Map, address: str, value: Any, place: Place) -> None:
 
 
 def _mapping(holder: Map, key: str, place: Place) -> Map:
+    """The mapping under this key, made if there is none."""
     if not isinstance(holder.get(key), Map):
         holder.put(key, Map(), place)
     return holder[key]
@@ -82,6 +85,7 @@ def inherited(tree: Map, index: int) -> dict[str, Any]:
 
 
 def _unwritten(tree: Map, index: int, option: str) -> Any:
+    """The value that an option has where it is not written: inherited, or the default."""
     from assay.signatures import with_defaults
 
     (kind,) = tree["steps"][index]

@@ -39,7 +39,13 @@ def every_step(*, enabled: bool = True, name: str | None = None, notes: str | No
 
 
 def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str, str]) -> Plan:
-    """`data` and `keys` are by address, and lack any source that could not be read."""
+    """The experiment's plan; or else all of its mistakes, raised together.
+
+    Args:
+        experiment: With its parents and overrides worked in.
+        data: What each of its sources holds, by address. One that could not be read is absent.
+        keys: The cache key of each source, likewise.
+    """
     mistakes = list(experiment.mistakes)
     tree = experiment.tree
     top = {key: plain(value) for key, value in tree.items() if key not in ("data", "steps")}
@@ -103,6 +109,7 @@ def _entries(
 
 
 def _model_tasks(entries: list[Entry]) -> Iterator[str]:
+    """Classification or regression, for each model that a step fits."""
     for entry in entries:
         written = entry.options.get("models") or entry.options.get("model")
         if written and entry.step.role == "fit":
@@ -118,15 +125,23 @@ def _model_tasks(entries: list[Entry]) -> Iterator[str]:
 def _rehearse(
     entries: list[Entry], scope: Scope, data: Mapping[str, Dataset], mistakes: list[Mistake]
 ) -> State | None:
+    """Check each step against the state that it will meet, and return the last state.
+
+    Steps that fit nothing are run. After a mistake the checks go on with what is still known: the
+    state is None once the columns are unknown, and `sure` is false once the preprocessing is.
+    """
     state, sure = scope.state, scope.sure
     candidates: Sequence[Model] = ()  # one of these will be the current model
     edits = [entry for entry in entries if entry.step.role in ("rows", "columns")]
     for entry in entries:
-        last_chance = "target" in entry.step.needs or not edits
-        if state and state.awaited and last_chance:
+        target_is_due = "target" in entry.step.needs or not edits
+        if state and state.awaited and target_is_due:
             state, sure = _without_target(state, mistakes), False
         edits = [edit for edit in edits if edit is not entry]
-        step, before, left, earlier = entry.step, len(mistakes), None, state
+        step = entry.step
+        mistakes_before = len(mistakes)
+        earlier = state
+        models = None
         own_data = data.get(f"{entry.name}.data")
         if "data" in parameters(step.function) and "data" in entry.options and own_data is None:
             state = None  # its file could not be read, which has been told
@@ -140,15 +155,16 @@ def _rehearse(
             )
             can_run = state is not None and not step.lacks(state.given)
             if can_run and sure and step.check:
-                left = step.check(state, **options)
+                models = step.check(state, **options)
             if can_run and step.check_model:
                 _check_candidates(step.check_model, candidates)
             if can_run and step.fits_nothing:
                 state = step.function(state, **options).state
         if "model" in step.gives - step.needs:
-            candidates = left or ()
-        if len(mistakes) > before and step.fits_nothing:
-            state, sure = None if step.adds_columns else state, False
+            candidates = models or ()
+        if len(mistakes) > mistakes_before and step.fits_nothing:
+            sure = False
+            state = None if step.adds_columns else state
         state = state and earlier and execution.after(step, entry.options, earlier, state)
     return _without_target(state, mistakes) if state and state.awaited else state
 
@@ -179,6 +195,7 @@ def _plan(
     keys: Mapping[str, str],
     styles: Mapping[str, Style],
 ) -> Plan:
+    """Give each step its cache key: a hash of its options and of the state that it meets."""
     options = {e.name: with_defaults(e.step.function, e.options) for e in [*entries, *disabled]}
     calls, so_far = [], cache.key(keys["data"], resolved, keys.get(experiment.test_address()))
     for entry in entries:

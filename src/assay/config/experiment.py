@@ -39,6 +39,7 @@ class Experiment:
             yield addresses.step_name(item), kind, options
 
     def assign(self, address: str, value: Any, place: Place) -> None:
+        """Set the value at an address, or keep the mistake to be told later."""
         try:
             if address == "steps":
                 self.tree.put("steps", self._steps_from(located(value, place), place), place)
@@ -92,8 +93,8 @@ class Experiment:
 
     def placed(self, mistake: Mistake) -> Mistake:
         """With lines, in order. A mistake's `at` starts with a top-level key or a step's name."""
-        told = [Mistake(m.message, m.at, m.place or self._place(m.at)) for m in mistake.each()]
-        return Mistakes(sorted(told, key=lambda one: one.place.line if one.place else 0))
+        placed = [Mistake(m.message, m.at, m.place or self._place(m.at)) for m in mistake.each()]
+        return Mistakes(sorted(placed, key=lambda one: one.place.line if one.place else 0))
 
     def _place(self, keys: Keys) -> Place:
         for index, (name, kind, _) in enumerate(self.steps()):
@@ -144,6 +145,7 @@ class Experiment:
         return [(str(name), value, entries.places[name]) for name, value in entries.items()]
 
     def insert(self, where: str, written: Any, place: Place) -> None:
+        """Add steps `before STEP`, `after STEP`, `first` or `last`."""
         match = re.fullmatch(r"(before|after) +(\S+)|(first|last)", where)
         if not match:
             forms = "`before STEP`, `after STEP`, `first` or `last`"
@@ -162,6 +164,7 @@ class Experiment:
         return None
 
     def _steps_from(self, written: Any, place: Place) -> Seq:
+        """Each step in its long form, `{kind: {options}}`."""
         steps = Seq()
         if not isinstance(written, Seq):
             self.complain("steps should be a list, with a dash before each step.", place)

@@ -36,6 +36,7 @@ def component_name(value: Any) -> str | None:
 
 
 def _next_key(container: Map | Seq, keys: list[str]) -> tuple[Any, list[str]]:
+    """The key or index that the first of `keys` stand for, and the keys that remain."""
     if isinstance(container, Seq):
         return _index(container, keys[0]), keys[1:]
     written = {str(key): key for key in container}
@@ -47,6 +48,7 @@ def _next_key(container: Map | Seq, keys: list[str]) -> tuple[Any, list[str]]:
 
 
 def _index(items: Seq, word: str) -> int:
+    """The position of a list's item, given as a number or by its name."""
     if word.removeprefix("-").isdecimal():
         if not -len(items) <= int(word) < len(items):
             raise Mistake(f"There is no item {word} in a list of {len(items)}; the first is 0.")

@@ -30,6 +30,7 @@ class Entry:
 
 
 def check_name(name: str, earlier: list[str]) -> None:
+    """Raise unless the name is new, and can be a folder's on any system."""
     if name.casefold() in map(str.casefold, earlier):
         raise Mistake(f"Two steps are called {name!r}. Give one of them another `name`.")
     if not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):
@@ -38,7 +39,7 @@ def check_name(name: str, earlier: list[str]) -> None:
 
 
 def running_order(entries: list[Entry]) -> list[Entry]:
-    """Recipe steps wait for `split`, so that even what they show comes from training rows."""
+    """Preprocessing steps wait for `split`, so that even their reports use only training rows."""
     split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
     if any(entry.step.role == "fit" for entry in entries[:split]):
         return entries
@@ -48,7 +49,7 @@ def running_order(entries: list[Entry]) -> list[Entry]:
 
 
 def looks_ahead(entries: list[Entry]) -> dict[str, str | None]:
-    """For each look before `split`, any step between them that changes the rows."""
+    """For each step that only looks before `split`, any step between them that changes the rows."""
     split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
     return {
         entry.name: next((one.name for one in entries[i:split] if one.step.role == "rows"), None)
@@ -58,6 +59,7 @@ def looks_ahead(entries: list[Entry]) -> dict[str, str | None]:
 
 
 def check_position(entry: Entry, earlier: list[Entry]) -> None:
+    """Raise if the step's role does not allow it after these earlier steps."""
     role, name = entry.step.role, entry.name
     last = {other.step.role: other.name for other in earlier}
     if role == "split" and "split" in last:
@@ -82,6 +84,7 @@ def check_position(entry: Entry, earlier: list[Entry]) -> None:
 
 
 def check_needs(entry: Entry, given: frozenset[str]) -> None:
+    """Raise if the step needs something that the earlier ones have not `given`."""
     for need in entry.step.lacks(given):
         if need in _LACKING:
             raise Mistake(f"{entry.name} needs {_LACKING[need]}.")

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 
 class Job:
+    """One experiment on its way to being run: its sources of data, and its plan.
+
+    Attributes:
+        sources: What it reads, by address: `data`, and any step's own data or test file.
+        keys: The cache key of each source that could be found.
+    """
+
     def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
         self.experiment, self._inputs = experiment, inputs
         seed = experiment.tree["seed"]
@@ -62,9 +69,11 @@ class Job:
         return {key: {"name": one[0].name, "sha256": one[1]} for key, one in found.items() if one}
 
     def known_plan(self, kept: Cache) -> Plan | None:
+        """The plan from the cache, if it is there."""
         return None if self.experiment.mistakes else kept.get(self.key)
 
     def plan(self, kept: Cache) -> Plan:
+        """The plan from the cache, or else from checking the experiment."""
         if plan := self.known_plan(kept):
             return plan
         plan = checked(self.experiment, self.data(), self.keys)
@@ -86,6 +95,7 @@ class Job:
 
 
 def checked(experiment: Experiment, data: "dict[str, Dataset]", keys: dict[str, str]) -> Plan:
+    """The plan. Any mistakes are raised with their lines."""
     from assay.config.checking import check
 
     try:

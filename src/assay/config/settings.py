@@ -60,7 +60,11 @@ def resolve(
     *,
     edited: bool,
 ) -> dict[str, Any]:
-    """Where the table is `edited`, a target that does not suit it yet is awaited."""
+    """`target`, `id`, `task`, `positive` and `seed` as the data bears them out.
+
+    Where steps edit the table (`edited`), one of them may yet make the target. So a target that
+    does not suit the data as it was read is `awaited`, and is no mistake so far.
+    """
     settings = {"target": None, "id": None, "task": None, "positive": None, "seed": tree["seed"]}
     target, id = (_written(tree, data, key) for key in ("target", "id"))
     with collecting(mistakes, "id"):
@@ -79,5 +83,6 @@ def resolve(
 
 
 def _written(tree: dict[str, Any], data: Dataset, key: str) -> Any:
+    """The column that `target` or `id` names; by default, the data set's own."""
     name = tree.get(key, _FROM_DATA)
     return getattr(data, key) if name == _FROM_DATA and name not in data.table else name

@@ -53,6 +53,13 @@ def resolve(
     overrides: Overrides = (),
     files: list[Path] | None = None,
 ) -> Study:
+    """Read an experiment and expand its sweep.
+
+    Args:
+        reference: A name, a file, a run folder, or what a file would hold.
+        overrides: Values by address. One for an axis of the sweep pins that axis.
+        files: Each file that is read is added to this list, for `watch`.
+    """
     base, own = experiments.load(reference, [] if files is None else files)
     grids = _grids(base, own.get("sweep"), own.places.get("sweep", base.place))
     pinned: list[tuple[str, Any]] = []
@@ -86,6 +93,7 @@ def resolve(
 
 
 def _variant(base: Experiment, grid: Map, values: dict[str, Any], pinned: Overrides) -> Experiment:
+    """A copy of the experiment with one point of the grid and the pinned values set."""
     variant = base.copy()
     changes = [(axis, value, grid.places[axis]) for axis, value in values.items()]
     changes += [(address, value, Place()) for address, value in pinned]
@@ -108,6 +116,7 @@ def _is_prose(address: str) -> bool:
 
 
 def _grids(experiment: Experiment, written: Any, place: Place) -> list[Map]:
+    """`sweep` as a list of grids, each from addresses to lists of values."""
     grids = []
     for grid in written if isinstance(written, Seq) else [written or Map()]:
         if not isinstance(grid, Map):

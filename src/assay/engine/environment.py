@@ -22,6 +22,7 @@ _VARIABLES += ["ONEDNN_MAX_CPU_ISA"]
 
 
 def versions() -> dict[str, str]:
+    """Of assay, Python, and the installed libraries that results depend on."""
     # An extra may be installed in the middle of a run.
     return _versions(Path(sysconfig.get_path("purelib")).stat().st_mtime_ns)
 
@@ -39,6 +40,7 @@ def _versions(last_install: int) -> dict[str, str]:
 
 
 def digest() -> str:
+    """A hash of the code that could run: assay's, the plugins' and the installed packages'."""
     files = [module.__file__ for module in plugins.loaded.values()]
     on_disk = [_source_of(Path(file)) for file in files if file]
     return _installed() + _hash(repr([plugins.portable(), on_disk]).encode())
@@ -54,6 +56,7 @@ def _installed() -> str:
 
 @cache
 def own_source() -> str:
+    """A hash of assay's own source and configuration."""
     files = [*sorted(PACKAGE.rglob("*.py")), *sorted(CONFIGS.glob("*.yaml"))]
     return _hash(b"\0".join(file.read_bytes() for file in files))
 

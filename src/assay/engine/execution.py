@@ -16,6 +16,7 @@ from assay.signatures import validate
 
 
 def first_state(data: Dataset, settings: Mapping[str, Any]) -> State:
+    """The state before any step, from the data and the plan's settings."""
     given = {"table" if data.images is None else "images"}
     if settings.get("target") not in data.table:
         settings = {**settings, "target": None}

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Inputs:
+    """Reads the sources of data, through the cache."""
+
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._files: dict[str, tuple[Path, str] | None] = {}
@@ -32,6 +34,7 @@ class Inputs:
         return self._files[origin]
 
     def key(self, source: Source, seed: int) -> str:
+        """A hash of all that the data depends on: the code, the options and the file's content."""
         path, checksum = self.file(source) or (Path(), None)
         generated = any(map(sources.is_generator, source))
         options = {name: value for name, value in source.items() if name != "path"}

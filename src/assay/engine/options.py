@@ -17,7 +17,7 @@ class Scope:
     """What a step's options are checked against."""
 
     state: State | None = None  # None once an earlier mistake leaves the columns unknown
-    sure: bool = True  # False once an earlier mistake leaves the recipe unknown
+    sure: bool = True  # False once an earlier mistake leaves the preprocessing unknown
     data: Dataset | None = None  # what the step's own `data` option names
 
     @staticmethod
@@ -36,6 +36,8 @@ def find_column(name: object, state: State) -> str:
 
 
 def _column(*, number: bool = False, feature: bool = False) -> PlainValidator:
+    """A validator that finds a column by its name, and may require a number or a feature."""
+
     def validate(name: Any, info: ValidationInfo) -> str:
         if not isinstance(name, str | int | float):
             raise Mistake(f"Expected the name of a column, but found {inline(name)[:80]}.")

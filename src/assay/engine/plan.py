@@ -8,6 +8,8 @@ from assay.engine.figures import Style
 
 @dataclass(frozen=True)
 class Call:
+    """One enabled step of an experiment."""
+
     name: str  # its address, and its folder
     step: str
     summary: str
@@ -21,6 +23,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Plan:
+    """All that is needed to run an experiment, besides its data."""
+
     calls: tuple[Call, ...]  # the enabled steps, in the order that they run
     settings: dict[str, Any]  # target, id, task, positive and seed, resolved
     options: dict[str, dict[str, Any]]  # of every step, disabled ones too, by name

@@ -12,6 +12,8 @@ SIGNIFICANT_DIGITS = 10
 
 @dataclass(frozen=True)
 class Record:
+    """What one step left."""
+
     key: str
     section: dict[str, Any]  # the step's entry in run.json: its sentences, tables and plots
     metrics: dict[str, Any]

@@ -20,6 +20,8 @@ Role = Literal["rows", "columns", "split", "recipe", "fit", "look", "score", "re
 
 @dataclass(frozen=True)
 class Step:
+    """A step's function, and what `step` was told of it."""
+
     function: Callable[..., Result]
     role: Role
     needs: frozenset[str]
@@ -36,6 +38,7 @@ class Step:
 
     @property
     def summary(self) -> str:
+        """The first paragraph of its docstring."""
         return (inspect.getdoc(self.function) or "").split("\n\n")[0].replace("\n", " ")
 
     @property
@@ -47,6 +50,7 @@ class Step:
         return self.fits_nothing or bool(self.gives)
 
     def lacks(self, given: frozenset[str]) -> list[str]:
+        """Those of its needs that the earlier steps have not met."""
         return sorted(need for need in self.needs - given if self.instead.get(need) not in given)
 
 
@@ -70,7 +74,8 @@ def step(
     Args:
         role: What it does, which settles where it may stand. `rows` changes the table's rows and
             comes before `split`. `columns` edits columns, and `predict` replays it. `recipe` adds
-            an unfitted transformer. `fit` learns from the training rows. `look` only reports.
+            an unfitted transformer to the preprocessing pipeline.
+            `fit` learns from the training rows. `look` only reports.
             `score` reports on the test rows, and `refit` learns from them too, so that no `fit` or
             `score` may follow it. `assay check` runs those before `fit`, so they must be quick.
         needs: What must be there: `target`, `table`, `images`, or what an earlier step gives.
@@ -110,6 +115,7 @@ def names() -> list[str]:
 
 
 def get(name: str) -> Step:
+    """The step of this name. Its module is imported if need be."""
     if name not in _steps and name in _MODULES:
         import_module(_MODULES[name])
     if name not in _steps:

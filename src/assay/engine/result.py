@@ -60,6 +60,8 @@ def _draw_on(draw: Callable[..., None], args: Any, kwargs: Any, figure: "Figure"
 
 @dataclass(frozen=True)
 class Result:
+    """The state that a step leaves, and everything that it has to report."""
+
     state: "State"
     metrics: Mapping[str, Any] = field(default_factory=dict)
     findings: Sequence[str] = ()  # details, for the top of the report

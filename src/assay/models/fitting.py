@@ -1,4 +1,4 @@
-"""Fitting copies of a recipe's stages and of estimators, each once and with its share of cores."""
+"""Fitting copies of transformers and estimators, each once and with its share of cores."""
 
 import threading
 from collections.abc import Iterator
@@ -26,15 +26,24 @@ _ONE_AT_A_TIME = threading.RLock()
 
 @dataclass(frozen=True)
 class Prepared:
-    """Some rows of a table after the first stages of a recipe."""
+    """Training rows after the first stages of the preprocessing, so that none is fitted twice.
+
+    Attributes:
+        table: The table that the rows are from.
+        rows: Their labels in it.
+        keys: Hashes of the columns that went in, and of each stage before it was fitted.
+        stages: The fitted stages.
+        made: Their output for the rows.
+    """
 
     table: pd.DataFrame
     rows: pd.Index
-    keys: list[str]  # hashes of the columns that went in, and of each stage before it was fitted
+    keys: list[str]
     stages: Stages
     made: Any
 
     def then(self, stages: Stages, y: Any, groups: Groups | None) -> Self:
+        """The same rows after these further stages."""
         fitted, made = fitted_stages(stages, self.made, y, groups)
         keys = [*self.keys, *map(joblib.hash, stages)]
         return replace(self, keys=keys, stages=self.stages + fitted, made=made)
@@ -47,7 +56,7 @@ def prepare(
     y: Any = None,
     groups: Groups | None = None,
 ) -> Prepared:
-    """Fit the stages on these rows, going on from where an earlier step of the recipe got to."""
+    """Fit the stages on these rows, going on from where an earlier preprocessing step got to."""
     keys, done = list(map(joblib.hash, [state.features, *stages])), state.prepared
     if not (
         done
@@ -63,7 +72,10 @@ def prepare(
 
 
 def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = None) -> Any:
-    """With `units`, any split that it makes of these rows keeps them whole."""
+    """A fitted clone of an estimator or a pipeline. Every supervised fit goes through here.
+
+    With `groups`, any split that it makes of these rows keeps each group on one side.
+    """
     refuse_too_wide(estimator, len(y), np.shape(inputs)[1])
     if isinstance(estimator, Pipeline):
         stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, groups)
@@ -80,7 +92,7 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = N
 
 
 def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) -> tuple[Stages, Any]:
-    """Fitted copies of a recipe's transformers, and what they make of these rows."""
+    """Fitted copies of a pipeline's transformers, and their output for these inputs."""
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
@@ -92,6 +104,7 @@ def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) ->
 
 @contextmanager
 def _fitting(estimator: Any) -> Iterator[None]:
+    """Run fits that share a global random generator one at a time, and explain a breakdown."""
     with ExitStack() as stack, traits.raising_value_errors():
         if any(traits.of(part).shares_generator for part in traits.parts(estimator)):
             stack.enter_context(_ONE_AT_A_TIME)

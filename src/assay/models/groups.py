@@ -1,4 +1,4 @@
-"""Which rows must stay together in any split: those of a group, a moment, or one row's copies."""
+"""Which rows must stay together in any split: those of a group, a period, or duplicates."""
 
 import weakref
 from collections.abc import Iterable
@@ -15,9 +15,10 @@ from assay.engine.state import State
 from assay.stats.sampling import sample_of
 
 Positions = NDArray[np.intp]
-FEWEST_COPIES, LEAST_SHARE_COPIED = 3, 0.01
+FEWEST_DUPLICATES = 3
+LEAST_SHARE_DUPLICATED = 0.01
 _ROWS_SAMPLED = 5000
-_copies_in: dict[tuple[int, str | None], pd.Series | None] = {}  # for each table that is alive
+_duplicates_in: dict[tuple[int, str | None], pd.Series | None] = {}  # for each table that is alive
 
 
 class Fold(NamedTuple):
@@ -29,7 +30,14 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Groups:
-    """For each row, the number of its unit, from 0. Moments are numbered in order."""
+    """For each row, the group that it must stay with in any split.
+
+    Attributes:
+        kind: What a group is: a single row, a row with its duplicates ("copies"), the rows with one
+            value of the split's `group`, or those with one value of its `time`.
+        codes: Each row's group, numbered from 0 and shaped (rows,). Times are numbered in order.
+        seed: For the splits that shuffle.
+    """
 
     kind: Literal["rows", "copies", "group", "time"]
     codes: Positions
@@ -37,6 +45,7 @@ class Groups:
 
     @classmethod
     def of(cls, state: State, rows: pd.DataFrame) -> Self:
+        """Those of these rows of the state's table."""
         if state.split_by:
             kind, column = state.split_by
             return cls(kind, pd.factorize(rows[column], sort=True)[0], state.seed)
@@ -54,13 +63,13 @@ class Groups:
         return names.get(self.kind, "rows")
 
     def take(self, positions: Positions) -> Self:
-        """Those of some rows. A row that a bootstrap drew twice is a copy."""
+        """Those of some rows. A row that a bootstrap drew twice is a duplicate."""
         codes = pd.factorize(self.codes[positions], sort=self.kind != "rows")[0]
         has_copies = self.kind == "rows" and codes.max() + 1 < len(codes)
         return replace(self, kind="copies" if has_copies else self.kind, codes=codes)
 
     def class_of_each(self, classes: Array | None) -> Array | None:
-        """To stratify by, where all the rows of a unit have one class."""
+        """To stratify by, where all the rows of a group have one class."""
         if classes is None or self.kind in ("group", "time"):
             return None
         each = np.empty(self.size, classes.dtype)
@@ -68,7 +77,7 @@ class Groups:
         return each
 
     def rows_of(self, splits: Iterable[tuple[Array, Array]]) -> list[Fold]:
-        """Splits of the units as splits of the rows."""
+        """Splits of the groups as splits of the rows."""
         return [Fold(*map(self._rows_in, sides)) for sides in splits]
 
     def _rows_in(self, groups: Array) -> Positions:
@@ -94,7 +103,7 @@ class Groups:
         return self.rows_of(model_selection.TimeSeriesSplit(k).split(np.arange(self.size)))
 
     def held_out(self, share: float) -> Fold:
-        """About this share of the units to test on: the latest, or some at random."""
+        """About this share of the groups to test on: the latest, or some at random."""
         order = np.arange(self.size)
         if self.kind != "time":
             np.random.default_rng(self.seed).shuffle(order)
@@ -102,7 +111,7 @@ class Groups:
         return self.rows_of([(order[:cut], order[cut:])])[0]
 
     def blocks(self) -> Positions:
-        """For each row, a block that is independent of the others: its unit, or stretch of time."""
+        """For each row, a block that is independent of the others: its group, or stretch of time."""
         if self.kind != "time":
             return self.codes
         stretches = min(self.size, max(5, int(np.sqrt(len(self.codes)))))
@@ -110,15 +119,19 @@ class Groups:
 
 
 def copies_of(state: State, rows: pd.DataFrame) -> Positions | None:
-    """A number that each row shares with its copies; None if few repeat, or only by chance."""
-    if (key := (id(state.table), state.id)) not in _copies_in:
-        _copies_in[key] = _copies(state)
-        weakref.finalize(state.table, _copies_in.pop, key)
-    found = _copies_in[key]
+    """A number that each row shares with its duplicates; None if there are too few."""
+    if (key := (id(state.table), state.id)) not in _duplicates_in:
+        _duplicates_in[key] = _duplicates(state)
+        weakref.finalize(state.table, _duplicates_in.pop, key)
+    found = _duplicates_in[key]
     return None if found is None else pd.factorize(found.loc[rows.index])[0]
 
 
-def _copies(state: State) -> pd.Series | None:
+def _duplicates(state: State) -> pd.Series | None:
+    """A hash of each row of the table, or None if too few are duplicates.
+
+    Where rows have so few possible values that many must match by chance, none counts as one.
+    """
     table = state.table
     if (images := state.images(table)) is not None:
         keys = pd.Series([hash(image.tobytes()) for image in images], table.index)
@@ -151,4 +164,4 @@ def _rarity_of_a_match(column: pd.Series) -> float:
 
 
 def _many_repeat(keys: pd.Series) -> bool:
-    return keys.duplicated().sum() >= max(FEWEST_COPIES, LEAST_SHARE_COPIED * len(keys))
+    return keys.duplicated().sum() >= max(FEWEST_DUPLICATES, LEAST_SHARE_DUPLICATED * len(keys))

@@ -1,4 +1,4 @@
-"""A model: the recipe and an estimator in one pipeline, and how rows are fed to it."""
+"""A model: the preprocessing and an estimator in one pipeline, and how rows are fed to it."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -33,11 +33,17 @@ TASKS |= {"outlier detector": "outliers"}
 
 @dataclass(frozen=True)
 class Outputs:
-    """All that a model says of some rows. The tables have a column per class."""
+    """A model's output for some rows.
+
+    Attributes:
+        predicted: The predicted number, class or cluster, shaped (rows,).
+        probabilities: Shaped (rows, classes), if the model is a classifier that gives them.
+        confidence: What ranks the rows for each class: probabilities, or else `decision_function`.
+    """
 
     predicted: Array
     probabilities: pd.DataFrame | None = None
-    confidence: pd.DataFrame | None = None  # ranks the rows: probabilities, or else margins
+    confidence: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, estimator: Any, inputs: Any) -> Self:
@@ -52,17 +58,23 @@ class Outputs:
         classes = np.asarray(estimator.classes_)
         if not hasattr(estimator, "predict_proba"):
             return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
-        chances = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
+        probabilities = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
         if isinstance(estimator, FixedThresholdClassifier):
             positive = classes.tolist().index(estimator.pos_label)
-            reaches = chances.iloc[:, positive].to_numpy() >= estimator.threshold
-            return cls(classes[np.where(reaches, positive, 1 - positive)], chances, chances)
+            is_positive = probabilities.iloc[:, positive].to_numpy() >= estimator.threshold
+            return cls(
+                classes[np.where(is_positive, positive, 1 - positive)], probabilities, probabilities
+            )
         if traits.of(estimator).predicts_likeliest:
-            return cls(classes[chances.to_numpy().argmax(axis=1)], chances, chances)
-        return cls(estimator.predict(inputs), chances, chances)
+            return cls(
+                classes[probabilities.to_numpy().argmax(axis=1)], probabilities, probabilities
+            )
+        return cls(estimator.predict(inputs), probabilities, probabilities)
 
     @classmethod
     def joined(cls, parts: "Sequence[Outputs]") -> Self:
+        """The outputs for consecutive batches of rows as one. A batch may lack some classes."""
+
         def stacked(tables: list[pd.DataFrame | None], absent: float) -> pd.DataFrame | None:
             if any(table is None for table in tables):
                 return None
@@ -76,6 +88,7 @@ class Outputs:
 
 
 def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
+    """`decision_function` with a column for each class, or None if it has no such form."""
     by_pairs = getattr(estimator, "decision_function_shape", "") == "ovo"
     if not hasattr(estimator, "decision_function") or (by_pairs and len(estimator.classes_) > 2):
         return None
@@ -96,7 +109,7 @@ class Model:
 
     @classmethod
     def of(cls, state: State, estimator: Any) -> Self:
-        """The unfitted model that the recipe so far and `estimator` make."""
+        """The unfitted model that the preprocessing so far and `estimator` make."""
         if state.split_by:
             estimator = inner_splits.with_open_folds(estimator)
         pipeline = Pipeline(
@@ -129,9 +142,9 @@ class Model:
     def with_threshold(self, threshold: float) -> Self:
         """The same fitted model, predicting the positive class from this probability up."""
         options = {"pos_label": self.positive, "response_method": "predict_proba"}
-        cut = FixedThresholdClassifier(clone(self.estimator), threshold=threshold, **options)
-        cut.estimator_ = self.estimator
-        return self.with_estimator(cut)
+        classifier = FixedThresholdClassifier(clone(self.estimator), threshold=threshold, **options)
+        classifier.estimator_ = self.estimator
+        return self.with_estimator(classifier)
 
     def with_cluster_numbers(self, numbers: Sequence[int]) -> Self:
         """The same fitted clusterer, calling its cluster `n` by `numbers[n]`."""
@@ -200,12 +213,13 @@ class Model:
         return pd.DataFrame(self.pipeline.predict_proba(inputs), columns=self.pipeline.classes_)
 
     def prepared(self, inputs: Any) -> Any:
-        """The rows as the fitted recipe hands them to the estimator."""
+        """The rows as the fitted preprocessing hands them to the estimator."""
         for _, transformer in self.pipeline.steps[:-1]:
             inputs = transformer.transform(inputs)
         return inputs
 
     def outputs(self, inputs: Any) -> Outputs:
+        """Apply the fitted pipeline to these inputs."""
         with blaming(f"{self.name} could not predict"):
             with parallel.sequential():
                 prepared = self.prepared(inputs)
@@ -216,6 +230,7 @@ class Model:
 
 
 def types_of(estimator: Any) -> set[str]:
+    """What it can be used as: some of the keys of `TASKS`, and "transformer"."""
     stated = (get_tags(estimator).estimator_type or "").replace("outlier_", "outlier ")
     found = {stated} & TASKS.keys()
     if stated == "density_estimator" and hasattr(estimator, "fit_predict"):
@@ -224,6 +239,7 @@ def types_of(estimator: Any) -> set[str]:
 
 
 def task_of(estimator: Any) -> str:
+    """One of the values of `TASKS`, or "" for a transformer."""
     return next((TASKS[kind] for kind in types_of(estimator) if kind in TASKS), "")
 
 
@@ -235,6 +251,7 @@ def input_shape(state: State) -> tuple[int | None, ...]:
 
 
 def check_suits(state: State, estimator: Any) -> None:
+    """Raise if this estimator cannot be fitted on the state's data after its preprocessing."""
     name, task = type(estimator).__name__, task_of(estimator)
     unsupervised = {
         "clustering": "use KMeans or BisectingKMeans",

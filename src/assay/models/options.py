@@ -28,6 +28,8 @@ def as_written(default: Any) -> Any:
 
 
 def _estimator(*types: str) -> PlainValidator:
+    """A validator that builds an estimator of one of these types, if it suits the data."""
+
     def validate(written: Any, info: ValidationInfo) -> EstimatorSpec:
         scope = Scope.of(info)
         seed, task = scope.state.seed if scope.state else 0, estimators.likely_task(scope.state)

@@ -1,4 +1,4 @@
-"""The transformers that steps have asked for, and the unfitted pipeline that they make."""
+"""The preprocessing pipeline: the transformers that steps have added, all unfitted."""
 
 from dataclasses import dataclass
 from itertools import chain
@@ -33,7 +33,16 @@ _NARROWER = "put `reduce: {model: TruncatedSVD}` before it"
 
 @dataclass(frozen=True)
 class Stage:
-    """One step's part in the pipeline: transformers, each with the columns that it takes."""
+    """What one step adds to the preprocessing pipeline.
+
+    Attributes:
+        name: The step's address, which is its name in the pipeline.
+        parts: Transformers, each with the columns that it takes.
+        fills_gaps: Its output has no missing values.
+        makes_numbers: Its output is numeric, whatever it takes.
+        sparse: Its output is a sparse matrix.
+        width: The number of columns of a sparse output, if that is known without fitting.
+    """
 
     name: str
     parts: tuple[tuple[Any, Selection], ...]
@@ -44,7 +53,10 @@ class Stage:
 
 
 def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
-    """Fresh transformers for a Pipeline; with `estimator`, what it could not take is a mistake."""
+    """The steps of a scikit-learn Pipeline, as unfitted copies.
+
+    Given the `estimator` that will follow them, this raises if it could not take their output.
+    """
     if state.data.images is not None:
         return [(stage.name, clone(stage.parts[0][0])) for stage in state.preprocessing]
     trace = Trace(state)
@@ -56,16 +68,22 @@ def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
 
 
 class Trace:
-    """The recipe as transformers, and which columns still hold words or gaps after them.
+    """Builds the pipeline's steps, and follows what becomes of each column without fitting.
 
-    Nothing is fitted, so `check` can tell it. A sparse matrix has no column names, so sparse stages
-    wait while others prepare the remaining columns, until something takes all the numbers.
+    That lets `check` say which columns a model cannot take. A sparse matrix has no column names, so
+    sparse stages wait while others prepare the remaining columns, until something takes them all.
+
+    Attributes:
+        words: The columns that are not yet numeric.
+        incomplete: The columns that still have missing values.
+        built: The pipeline's steps so far.
+        waiting: Sparse stages that are not yet among them, each with its transformers.
     """
 
     def __init__(self, state: State) -> None:
         self.state, self.table = state, state.table[state.features]
         self.words = columns_of(self.table, "category", "text", "date")
-        self.gaps = list(self.table.columns[self.table.isna().any()])
+        self.incomplete = list(self.table.columns[self.table.isna().any()])
         self.built: list[tuple[str, Any]] = []
         self.waiting: list[tuple[Stage, list[tuple[Any, Any]]]] = []
         self.joined_by: str | None = None  # the stage after which columns have lost their names
@@ -93,8 +111,10 @@ class Trace:
             if selector == []:
                 continue
             if stage.fills_gaps:
-                self.gaps = [name for name in self.gaps if name not in taken]
-            _refuse_gaps([name for name in self.gaps if name in taken], transformer, stage.name)
+                self.incomplete = [name for name in self.incomplete if name not in taken]
+            _refuse_missing(
+                [name for name in self.incomplete if name in taken], transformer, stage.name
+            )
             self._refuse_infinities(taken, stage.name)
             if stage.makes_numbers:
                 self.words = [name for name in self.words if name not in taken]
@@ -120,6 +140,7 @@ class Trace:
         return taken, taken
 
     def _add_to_matrix(self, stage: Stage) -> None:
+        """Add a stage after the columns have become one matrix without names."""
         transformer, selection = stage.parts[0]
         if isinstance(selection, list):
             raise Mistake(f"{stage.name} names columns, so it must come before {self.joined_by}.")
@@ -138,14 +159,15 @@ class Trace:
         self.built.append((self.waiting[-1][0].name, joined.set_params(sparse_threshold=+sparse)))
         self.waiting, self.is_sparse = [], sparse
 
-    def _join_for(self, taker: Any, name: str, *, sparse: bool) -> None:
-        native = traits.of(taker).most_categories  # it would take them, but not in one matrix
-        self._refuse_words(self.words, f"Beside sparse columns, {name}" if native else name)
-        _refuse_gaps(self.gaps, taker, name)
+    def _join_for(self, consumer: Any, name: str, *, sparse: bool) -> None:
+        """Join the waiting stages for the transformer or estimator that comes next."""
+        native = traits.of(consumer).most_categories  # it would take them, but not in one matrix
+        self._refuse_non_numeric(self.words, f"Beside sparse columns, {name}" if native else name)
+        _refuse_missing(self.incomplete, consumer, name)
         if not sparse:
-            if endless := [stage.name for stage, _ in self.waiting if stage.width is None]:
+            if unbounded := [stage.name for stage, _ in self.waiting if stage.width is None]:
                 raise Mistake(
-                    f"{name} cannot take the sparse columns of {endless[0]}, as linear models "
+                    f"{name} cannot take the sparse columns of {unbounded[0]}, as linear models "
                     f"can: set the vectoriser's `max_features`, or {_NARROWER}."
                 )
             width = sum(stage.width or 0 for stage, _ in self.waiting)
@@ -156,6 +178,7 @@ class Trace:
         self.join(sparse=sparse)
 
     def hand_to(self, estimator: Any) -> None:
+        """End the pipeline so that this estimator can take its output, or raise."""
         estimator = traits.learner_in(estimator)  # a transformed target's tags do not speak for it
         name, tags = type(estimator).__name__, get_tags(estimator).input_tags
         sparse = tags.sparse and (is_classifier(estimator) or is_regressor(estimator))
@@ -165,7 +188,7 @@ class Trace:
         parts = list(traits.parts(estimator))
         learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
         if all(one.takes_text for one in learners):
-            self._refuse_words(columns_of(self.table[self.words], "date"), name)
+            self._refuse_non_numeric(columns_of(self.table[self.words], "date"), name)
             return
         words = self.words
         if most := min(one.most_categories for one in learners):
@@ -178,26 +201,27 @@ class Trace:
             self._refuse_infinities(list(self.table.columns), name)
         if tags.string:
             words = [one for one in words if kind_of(self.table[one]) != "category"]
-        self._refuse_words(words, name)
-        _refuse_gaps(self.gaps, estimator, name)
-        if any(one.plain_names for one in learners) and _has_signs(self.table):
+        self._refuse_non_numeric(words, name)
+        _refuse_missing(self.incomplete, estimator, name)
+        if any(one.plain_names for one in learners) and _has_special_characters(self.table):
             reason = "It refuses column names with signs such as brackets. No value changes."
             renaming = departures.added_before(estimator, PlainNames(), reason)
             self.built.append(("plain names", renaming))
 
-    def _refuse_sparse(self, taker: str, *, takes_it: bool) -> None:
+    def _refuse_sparse(self, consumer: str, *, takes_it: bool) -> None:
         if self.is_sparse and not takes_it:
-            raise Mistake(f"{taker} cannot take sparse columns: {_NARROWER}.")
+            raise Mistake(f"{consumer} cannot take sparse columns: {_NARROWER}.")
 
-    def _refuse_infinities(self, names: list[str], taker: str) -> None:
+    def _refuse_infinities(self, names: list[str], consumer: str) -> None:
         floats = [name for name in names if self.table[name].dtype.kind == "f"]
         if found := [name for name in floats if np.isinf(self.table[name].to_numpy()).any()]:
             raise Mistake(
-                f"{taker} cannot take the infinite values in {quoted(found)}. Read them as gaps "
-                "with `missing: [.inf, -.inf]` under `data`, or `filter` those rows out."
+                f"{consumer} cannot take the infinite values in {quoted(found)}. Read them as "
+                "missing values with `missing: [.inf, -.inf]` under `data`, or `filter` "
+                "those rows out."
             )
 
-    def _refuse_words(self, words: list[str], taker: str) -> None:
+    def _refuse_non_numeric(self, words: list[str], consumer: str) -> None:
         if not words:
             return
         found = []
@@ -216,10 +240,11 @@ class Trace:
                 f"`id: {text[0]}`; to learn from its words, add "
                 "`transform: {model: TfidfVectorizer}`; or else `drop` it"
             )
-        raise Mistake(f"{taker} needs numbers, but there are {'; and '.join(found)}.")
+        raise Mistake(f"{consumer} needs numbers, but there are {'; and '.join(found)}.")
 
 
 def refuse_replaced(stage: Stage, replaced: set[str]) -> None:
+    """Raise if the stage names a column that an earlier one has replaced."""
     named = chain(*(names for _, names in stage.parts if isinstance(names, list)))
     if gone := [name for name in named if name in replaced]:
         raise Mistake(
@@ -228,7 +253,8 @@ def refuse_replaced(stage: Stage, replaced: set[str]) -> None:
         )
 
 
-def _has_signs(table: pd.DataFrame) -> bool:
+def _has_special_characters(table: pd.DataFrame) -> bool:
+    """Whether a column's name, or a category, has a character that boosters refuse in a name."""
     categories = (table[name].cat.categories for name in columns_of(table, "category"))
     names = pd.DataFrame(columns=list({*chain(table.columns, *categories)}))  # these become columns
     return not PlainNames().fit_transform(names).columns.equals(names.columns)
@@ -242,9 +268,12 @@ def combined(parts: list[tuple[Any, Any]]) -> Any:
     return ColumnTransformer(named, remainder="passthrough", verbose_feature_names_out=False)
 
 
-def _refuse_gaps(gaps: list[str], estimator: Any, taker: str) -> None:
-    if gaps and not get_tags(estimator).input_tags.allow_nan:
-        raise Mistake(f"{taker} cannot take the gaps in {quoted(gaps)}. Add `impute` before it.")
+def _refuse_missing(columns: list[str], estimator: Any, consumer: str) -> None:
+    if columns and not get_tags(estimator).input_tags.allow_nan:
+        raise Mistake(
+            f"{consumer} cannot take the missing values in {quoted(columns)}. "
+            "Add `impute` before it."
+        )
 
 
 def feature_names(pipeline: Pipeline) -> list[str]:
@@ -259,6 +288,7 @@ def feature_names(pipeline: Pipeline) -> list[str]:
 
 
 def needs_target(transformer: Any) -> bool:
+    """Whether fitting it uses the target, so that only labelled rows will do."""
     parts = getattr(transformer, "transformers", [(None, transformer)])
     return any(
         get_tags(one).target_tags.required or _selects_by_target(one) for _, one, *_ in parts

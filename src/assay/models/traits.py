@@ -27,6 +27,11 @@ class Defaults(NamedTuple):
 
 @dataclass(frozen=True)
 class Traits:
+    """How assay treats one class of estimator.
+
+    A plugin or a package declares those of its own classes in a table `TRAITS`, by class name.
+    """
+
     # It compares every row with every other; this keeps it to about a gigabyte and a minute.
     most_rows: int | None = None
     predicts_likeliest: bool = False  # `predict` is the argmax of `predict_proba`, and as costly

@@ -17,14 +17,14 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from assay.arrays import Array
 
-_NUMBERS_AND_GAPS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+_NUMBERS_OR_NAN: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
 class MeanDeviationScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Subtract each column's mean, and divide by its mean absolute deviation. Gaps stay gaps."""
+    """Subtract each column's mean, and divide by its mean absolute deviation. NaN stays NaN."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X = validate_data(self, X, **_NUMBERS_AND_GAPS)
+        X = validate_data(self, X, **_NUMBERS_OR_NAN)
         self.mean_ = np.nanmean(X, axis=0)
         varies = np.nanmax(X, axis=0) > np.nanmin(X, axis=0)
         self.scale_ = np.where(varies, np.nanmean(np.abs(X - self.mean_), axis=0), 1.0)
@@ -32,11 +32,11 @@ class MeanDeviationScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return (validate_data(self, X, reset=False, **_NUMBERS_AND_GAPS) - self.mean_) / self.scale_
+        return (validate_data(self, X, reset=False, **_NUMBERS_OR_NAN) - self.mean_) / self.scale_
 
     def inverse_transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return check_array(X, **_NUMBERS_AND_GAPS) * self.scale_ + self.mean_
+        return check_array(X, **_NUMBERS_OR_NAN) * self.scale_ + self.mean_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -67,6 +67,7 @@ class _Layout(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 def for_pipeline(projection: Any) -> Any:
+    """The projection, wrapped if it has no `transform`, which a Pipeline asks of its steps."""
     return projection if hasattr(projection, "transform") else _Layout(projection)
 
 
@@ -100,7 +101,7 @@ class PlainNames(TransformerMixin, BaseEstimator):
 
 
 class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Numbers the commonest values of each column, as pandas categories; others become gaps.
+    """Numbers the commonest values of each column, as pandas categories; others become NaN.
 
     Boosters then see the same categories in every batch of rows.
     """
@@ -118,7 +119,7 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             sizes = X[name].value_counts(sort=False)
             sizes = sizes.set_axis(sizes.index.astype(str))[sizes.to_numpy() > 0].sort_index()
             self.categories_.append(sorted(sizes.nlargest(self.most).index))
-        # With one category beside gaps, HistGradientBoosting predicts by other splits than it made.
+        # With one category beside NaN, HistGradientBoosting predicts by other splits than it made.
         each = zip(self.columns, self.categories_, strict=True)
         self.lone_ = [name for name, known in each if len(known) == 1]
         return self
@@ -156,7 +157,7 @@ class PairedOneHot(TransformerMixin, BaseEstimator):
 
 
 class TextColumn(TransformerMixin, BaseEstimator):
-    """Applies a text vectoriser to a table of one column, in which a gap is an empty text."""
+    """Applies a text vectoriser to a table of one column. A missing value is an empty text."""
 
     def __init__(self, vectorizer: Any) -> None:
         self.vectorizer = vectorizer

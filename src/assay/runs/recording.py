@@ -62,6 +62,7 @@ def perform(
 def _run(
     call: Call, before: State, data: Mapping[str, Dataset], paint: Painter, resumable: bool
 ) -> tuple[State, Record]:
+    """Call a step, start drawing its figures, and save any model that it leaves."""
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as raised, departures.collecting() as departed:
         warnings.simplefilter("always")
@@ -96,27 +97,30 @@ def _run(
 
 
 def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) -> dict[str, Any]:
-    told = {
+    """The step's entry in run.json."""
+    messages = {
         f"{one.category.__name__}: {' '.join(str(one.message).split())}"
         for one in raised
         if not issubclass(one.category, _ABOUT_THE_CODE)
     }
     cautions = list(result.cautions)
-    if any(warning.startswith("ConvergenceWarning") for warning in told):
+    if any(warning.startswith("ConvergenceWarning") for warning in messages):
         cautions.append(
-            f"In {call.name}, a fit stopped before it converged, so its results may be off. "
+            f"In {call.name}, a fit stopped before it converged, so its results may be wrong. "
             "Add `scale` before it, or raise the model's max_iter."
         )
     step, findings, notes = registry.get(call.step), list(result.findings), list(result.notes)
     if call.awaits_split:
-        notes.append("It looks only at the rows that the split will leave for training.")
+        notes.append(
+            "This step uses only the training set, although it is listed before the split."
+        )
     elif between := call.rows_changed_by:
         findings.append(
-            f"{call.name} saw all rows, the test rows too, since {between} changes the "
-            f"rows before they are split. Move it after {between} to keep those unseen."
+            f"{call.name} saw all rows, including the test set, because {between} changes the "
+            f"rows before the split. Move it after {between} to keep the test set unseen."
         )
     elif result.state.test is not None and step.role == "look" and step.needs == {"table"}:
-        notes.append("It looks only at the training rows.")
+        notes.append("This step uses only the training set.")
     return {
         "name": call.name,
         "step": call.step,
@@ -127,7 +131,7 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
         "cautions": cautions,
         "notes": notes,
         "failures": list(result.failures),
-        "warnings": sorted(told)[:10],
+        "warnings": sorted(messages)[:10],
         "basis": dict(result.basis) or _training_rows(result),
         "facts": strict_json(result.facts),
         "plots": [{"file": f"{plot.name}.png", "title": plot.title} for plot in result.plots],
@@ -143,6 +147,7 @@ def _training_rows(result: Result) -> dict[str, str]:
 
 
 def _described(table: Table) -> tuple[dict[str, Any], bytes]:
+    """A table's entry in run.json, and its CSV file."""
     frame = table.frame
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -159,6 +164,7 @@ def _described(table: Table) -> tuple[dict[str, Any], bytes]:
 
 
 def _parameters(arguments: dict[str, Any], model: Any) -> dict[str, Any]:
+    """The parameters of the step's model, and of each estimator among its options."""
     estimators = {"pipeline": model.pipeline} if model else {}
     for option, value in arguments.items():
         for index, item in enumerate(value) if isinstance(value, list) else [(None, value)]:

@@ -30,6 +30,7 @@ class Options:
 
 
 def run_one(job: Job, cache: Cache, options: Options) -> Run:
+    """Run the experiment into a new folder. Steps that are in the cache are not run again."""
     plan = job.known_plan(cache)
     known = known_records(plan, cache.get) if plan else {}
     if plan and is_finished(plan, known):  # then no library needs loading
@@ -57,6 +58,7 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
 
 
 def known_records(plan: Plan, look_up: Callable[[str], Record | None]) -> dict[str, Record]:
+    """The plan's records that are known already, by their keys."""
     return {call.key: record for call in plan.calls if (record := look_up(call.key))}
 
 
@@ -75,6 +77,8 @@ def _write(
     known: Mapping[str, Record],
     cache: Cache,
 ) -> Run:
+    """Write each record into the folder and the cache as it arrives, and then the report."""
+
     def save(record: Record) -> None:
         is_kept = record is known.get(record.key)  # and not drawn again
         record = record.drawn()
@@ -99,6 +103,7 @@ def _write(
 def _announced(
     records: Iterator[Record], plan: Plan, known: Mapping[str, Record]
 ) -> Iterator[Record]:
+    """The same records, with progress shown as each step starts and ends."""
     heard_by, label = listener(), "steps"
     try:
         for done, call in enumerate(plan.calls):

@@ -111,7 +111,7 @@ class Groups:
         return self.rows_of([(order[:cut], order[cut:])])[0]
 
     def blocks(self) -> Positions:
-        """For each row, a block that is independent of the others: its group, or stretch of time."""
+        """For each row, a block independent of the others: its group, or stretch of time."""
         if self.kind != "time":
             return self.codes
         stretches = min(self.size, max(5, int(np.sqrt(len(self.codes)))))

@@ -9,8 +9,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from assay.models.transformers import MeanDeviationScaler
 from assay.steps.clustering import cluster_metrics
-from assay.steps.clustering.cluster_metrics import hopkins, tendency
 from assay.steps.clustering.clusterers import DivisiveClustering, FuzzyCMeans
+from assay.steps.clustering.tendency import hopkins, tendency
 
 
 @pytest.mark.parametrize("kind", [FuzzyCMeans, DivisiveClustering, MeanDeviationScaler])
@@ -78,7 +78,7 @@ def test_hopkins_by_hand():
 @pytest.mark.parametrize(("rows", "width"), [(100, 2), (400, 1), (400, 3), (200, 12), (60, 200)])
 def test_noise_is_like_noise(kind, rows, width):
     points = getattr(np.random.default_rng(0), kind)(size=(rows, width))
-    assert tendency(points, 3, seed=0).like_noise
+    assert tendency(points, 3, seed=0).is_like_noise
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_noise_is_like_noise(kind, rows, width):
     ],
 )
 def test_clusters_of_any_shape_are_not_like_noise(points, k):
-    assert not tendency(points, k, seed=0).like_noise
+    assert not tendency(points, k, seed=0).is_like_noise

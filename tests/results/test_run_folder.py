@@ -14,7 +14,7 @@ from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.runs import files, history, report
 from assay.runs.run import Run
-from assay.steps.clustering import _fit
+from assay.steps.clustering import fitting
 
 QUICK = ("kmeans_iris", "choose_k.max_k=4", "--jobs", 1)
 
@@ -56,7 +56,7 @@ def test_a_run_that_stops_keeps_what_it_finished(assay, monkeypatch, error, stat
     def stop(*_):
         raise error
 
-    monkeypatch.setattr(_fit, "cluster_each", stop)
+    monkeypatch.setattr(fitting, "cluster_each", stop)
     finished = assay("run", *QUICK)
     run = Run(finished.folder)
     assert (finished.status, run.status) == (exit_status, status)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
 from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering.iterations import k_means_path
 
 
 def test_clusters_are_numbered_by_size_then_by_first_row():
@@ -52,7 +53,7 @@ def test_cohesion_and_separation_by_hand():
 @given(st.integers(0, 1000), st.integers(1, 5))
 def test_the_path_of_k_means_falls_to_where_the_library_ends(seed, k):
     points = np.random.default_rng(seed).normal(size=(30, 2))
-    path = cluster_metrics.k_means_path(points, points[:k], 300)
+    path = k_means_path(points, points[:k], 300)
     whole = KMeans(k, init=points[:k], n_init=1, tol=0).fit(points)
     assert (np.diff([one.inertia for one in path]) <= 1e-9).all()
     assert (path[-1].labels == whole.labels_).all()

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import kl_div
 from sklearn.metrics import pairwise_distances_chunked, roc_curve
 
 from assay.arrays import Array
@@ -21,7 +22,7 @@ Measure = Literal[
     "kullback_leibler",
     "itakura_saito",
 ]
-ONE_WAY = ("kullback_leibler", "itakura_saito")
+ASYMMETRIC = ("kullback_leibler", "itakura_saito")
 WITH_SIMILARITY = ("simple_matching", "jaccard", "cosine", "pearson")  # which is 1 − distance
 _IN_SCIPY = {
     "manhattan": "cityblock",
@@ -31,9 +32,12 @@ _IN_SCIPY = {
 }
 
 
-def between(rows: Array, measure: Measure, population: Array) -> Array:
-    """From each row to each other, NaN where undefined; `population` gives the covariance."""
-    if measure in ONE_WAY:
+def distance_matrix(rows: Array, measure: Measure, population: Array) -> Array:
+    """The distance from each row to each other row, as (rows, rows); NaN where undefined.
+
+    `population` holds all rows, from which the Mahalanobis distance takes its covariance.
+    """
+    if measure in ASYMMETRIC:
         return np.array([_bregman(row, rows, measure) for row in rows])
     if measure == "mahalanobis":
         # Through the correlations, so that no column is lost to the size of its unit.
@@ -41,17 +45,16 @@ def between(rows: Array, measure: Measure, population: Array) -> Array:
         inverse = np.linalg.pinv(np.atleast_2d(np.cov(population / spread, rowvar=False)), 1e-12)
         return cdist(rows / spread, rows / spread, "mahalanobis", VI=inverse)
     with np.errstate(invalid="ignore"):
-        found = cdist(rows, rows, _IN_SCIPY.get(measure, measure))
-    if measure == "pearson":  # rounding can leave a flat row a little spread
-        flat = np.ptp(rows, axis=1) == 0
-        found[flat] = found[:, flat] = np.nan
-    np.fill_diagonal(found, found.diagonal() * 0)
-    return found
+        matrix = cdist(rows, rows, _IN_SCIPY.get(measure, measure))
+    if measure == "pearson":  # rounding can leave a constant row a little variance
+        is_constant = np.ptp(rows, axis=1) == 0
+        matrix[is_constant] = matrix[:, is_constant] = np.nan
+    np.fill_diagonal(matrix, matrix.diagonal() * 0)
+    return matrix
 
 
 def _bregman(row: Array, others: Array, measure: str) -> Array:
-    from scipy.special import kl_div
-
+    """The Kullback–Leibler or Itakura–Saito divergence from one row to each of the others."""
     if measure == "kullback_leibler":
         return kl_div(row, others).sum(axis=1) / np.log(2)
     ratios = row / others
@@ -65,7 +68,7 @@ def nearest_of_each(
 
     `owners` numbers the gallery's people from 0. One who is not in it is infinitely far.
     """
-    members = {person: np.flatnonzero(owners == person) for person in np.unique(owners)}
+    members = {person: np.is_constantnonzero(owners == person) for person in np.unique(owners)}
 
     def by_person(distances: Array, _: int) -> tuple[Array, Array]:
         nearest = np.full((len(distances), people), np.inf)
@@ -95,13 +98,14 @@ class ErrorRates(NamedTuple):
         >>> error_rates(np.array([1, 2, 3, 6]), np.array([4, 7, 8, 9])).equal_error()
         (0.25, 4.0)
         """
-        gap = self.false_accepts - self.false_rejects
-        nearest = 1 + np.abs(gap[1:]).argmin()  # the first threshold accepts nobody
-        return float(np.interp(0, gap, self.false_accepts)), float(self.thresholds[nearest])
+        difference = self.false_accepts - self.false_rejects
+        nearest = 1 + np.abs(difference[1:]).argmin()  # the first threshold accepts nobody
+        return float(np.interp(0, difference, self.false_accepts)), float(self.thresholds[nearest])
 
 
 def error_rates(genuine: Array, impostor: Array) -> ErrorRates:
+    """From the distances of genuine claims and of impostors' claims."""
     is_genuine = np.arange(len(genuine) + len(impostor)) < len(genuine)
     closeness = -np.concatenate([genuine, impostor])
-    let_in, recognised, cuts = roc_curve(is_genuine, closeness, drop_intermediate=False)
-    return ErrorRates(-cuts, let_in, 1 - recognised)
+    false_accepts, true_accepts, cuts = roc_curve(is_genuine, closeness, drop_intermediate=False)
+    return ErrorRates(-cuts, false_accepts, 1 - true_accepts)

@@ -1,4 +1,4 @@
-"""Adding an unfitted transformer to the recipe, for the steps of any topic and for plugins."""
+"""Adding an unfitted transformer to the preprocessing pipeline, for any step or plugin."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,18 +16,19 @@ from assay.models.fitting import fitted_stages, prepare
 from assay.models.groups import Groups
 from assay.models.preprocessing import Stage
 from assay.models.sizes import refuse_too_wide
-from assay.text import count, percent
+from assay.text import count
 
-# Makes a step's result from its fitted transformer and the training rows before and after it.
+# Makes a step's result from its fitted transformer and the training set before and after it.
 Show = Callable[[Any, pd.DataFrame, pd.DataFrame], Result]
 
 
 def add_stage(
-    state: State, stage: Stage, show: Show, *, telling: Callable[[Any], Any] | None = None
+    state: State, stage: Stage, show: Show, *, sufficient_rows: Callable[[Any], Any] | None = None
 ) -> Result:
-    """Add a stage to the recipe, and show what a copy of it does to the training rows.
+    """Add a stage to the pipeline, and `show` what a fitted copy of it does to the training set.
 
-    `telling` marks the rows of the stage's input from which it would learn as much as from all.
+    `sufficient_rows` saves time: it marks the rows of the stage's input from which the copy
+    learns as much as from all rows.
     """
     for transformer, _ in stage.parts:
         _set_output(transformer, sparse=stage.sparse)
@@ -46,22 +47,32 @@ def add_stage(
         if isinstance(before := prepared.made, pd.DataFrame):
             preprocessing.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
-        if telling:
-            before = before[marked := telling(before)]
-            rows = rows[marked]
+        if sufficient_rows:
+            marked = sufficient_rows(before)
+            before, rows = before[marked], rows[marked]
             ((_, fitted),), after = fitted_stages(stages[-1:], before, None, None)
         else:
             prepared = prepared.then(stages[-1:], y, groups)
             fitted, after = prepared.stages[-1][1], prepared.made
     state = state.replace(prepared=prepared)
     if issparse(before) or issparse(after):
-        return Result(state, notes=[_of_sparse(after)])
+        kind = "sparse column" if issparse(after) else "column"
+        return Result(state, notes=[f"Made {count(after.shape[1], kind)}."])
     frames = [pd.DataFrame(values, copy=False).set_axis(rows.index) for values in (before, after)]
     return replace(show(fitted, *frames), state=state)
 
 
+def number_of_inputs(state: State, columns: list[str] | None) -> int | None:
+    """How many numeric columns a new stage gets; None if only fitting the pipeline would tell."""
+    if columns:
+        return len(columns)
+    if state.data.images is not None or any(stage.makes_numbers for stage in state.preprocessing):
+        return None
+    return len(state.number_features)
+
+
 def _set_output(transformer: Any, *, sparse: bool) -> None:
-    """So that it gives a table with named columns, unless its stage is sparse."""
+    """Make the transformer return a table with named columns, unless its stage is sparse."""
     options = transformer.get_params()
     reason = "This sets how its columns are stored and named. No value changes."
     if "sparse_output" in options:
@@ -83,14 +94,6 @@ def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:
         remainder="drop", sparse_threshold=1
     )
     return [*trace.built, (stage.name, alone)]
-
-
-def _of_sparse(made: Any) -> str:
-    columns = count(made.shape[1], "column")
-    if not issparse(made):
-        return f"Made {columns} from the sparse ones."
-    share = percent(made.nnz / max(made.shape[0] * made.shape[1], 1))
-    return f"Made {columns}, kept sparse: {share} of their cells are not zero."
 
 
 def _refuse_too_large(stage: Stage, before: Any, rows: int) -> None:

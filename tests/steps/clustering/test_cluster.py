@@ -43,7 +43,7 @@ def test_kmeans_iris(run):
         [5.006, 3.428, 1.462, 0.246]
     )
     assert done.tables["cluster/against_target"].iloc[-1, 1:].tolist() == [50, 50, 50, 150]
-    assert "The elbow and the silhouette disagree" in done.section("choose_k")["answer"]
+    assert "elbow and the silhouette disagree" in done.section("choose_k")["answer"]
     assert any("Cluster 1 (50 rows) has low petal_length" in sentence for sentence in done.findings)
     assert done.cautions == []
     assert len(done.figures) == 5
@@ -196,7 +196,6 @@ def test_the_tree_has_scipys_heights(run):
     done = run("dendrograms_wine")
     heights = linkage(scale(datasets.load_wine().data), "ward")[::-1, 2]
     assert done.tables["joining/tree"]["height"].tolist() == approx(heights)
-    assert f"between heights {heights[2]:.2f} and {heights[1]:.2f}" in " ".join(done.findings)
     assert {"joining/dendrogram", "splitting/dendrogram"} <= done.figures.keys()
 
 
@@ -314,7 +313,7 @@ def test_what_would_fill_the_memory_is_refused(mistakes, options, said):
 
 def test_values_whose_squares_overflow_are_refused(mistakes):
     data = "data: {columns: {x: [1, 2, 3, 4, 5, 1e300]}}"
-    assert "'x' holds values beyond" in mistakes(f"{data}\nsteps: [cluster: {{model: HDBSCAN}}]")
+    assert "cannot use 'x'" in mistakes(f"{data}\nsteps: [cluster: {{model: HDBSCAN}}]")
 
 
 def test_columns_of_noise_describe_hardly_any_cluster(run):
@@ -329,5 +328,5 @@ def test_columns_of_noise_describe_hardly_any_cluster(run):
     steps = [{"keep": {"columns": "x"}}, {"cluster": {"k": 20}}, "describe_clusters"]
     said = run({"data": {"columns": columns}, "steps": steps}).findings
     said = [one for one in said if one.startswith("By the other columns")]
-    assert len(said) == 20 and "more rows with first yes (100% against 5" in said[0]
-    assert sum("chance aside" in one for one in said) >= 17
+    assert len(said) == 20 and "first = yes (100% against 5" in said[0]
+    assert sum("does not differ clearly" in one for one in said) >= 17

@@ -101,7 +101,7 @@ def test_evaluate_scores_the_test_rows(run, payments, detector):
     points = StandardScaler().fit(columns[~is_test]).transform(columns)
     scores = -detector.fit(points[~is_test]).score_samples(points[is_test])
     called, metrics = detector.predict(points[is_test]) < 0, done.metrics["evaluate"]
-    assert is_test.sum() == 80 and "test rows with fraud = stolen" in done.findings[0]
+    assert is_test.sum() == 80 and "test set, the ranking finds fraud = stolen" in done.findings[0]
     assert metrics["average_precision"] == pytest.approx(average_precision_score(truth, scores))
     assert metrics["precision"] == pytest.approx(truth[called].mean())
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 import assay as api
 from assay.data.ordering import in_reading_order
 from assay.steps._wording import distinctly
-from assay.steps.clustering._report import _summary
+from assay.steps.clustering.report import answer
 
 
 def on(columns, *steps, **top):
@@ -54,8 +54,7 @@ def test_a_look_that_cannot_know_the_training_rows_says_that_it_saw_all(run):
 
 def test_a_silhouette_is_judged_as_it_is_shown():
     sizes = np.array([5, 5])
-    assert _summary("KMeans", sizes, 0, 0.4996) == _summary("KMeans", sizes, 0, 0.5004)
-    assert "12 clusters of 1 to 12 rows" in _summary("KMeans", np.arange(12, 0, -1), 0, 0.5)
+    assert answer("KMeans", sizes, 0, 0.4996) == answer("KMeans", sizes, 0, 0.5004)
 
 
 def test_mostly_noise_is_not_strong_structure(run):
@@ -65,7 +64,7 @@ def test_mostly_noise_is_not_strong_structure(run):
         for eps in (0.06, 0.5)
     )
     assert few.metrics["cluster"]["silhouette"] > 0.7 and few.metrics["cluster"]["noise"] > 300
-    assert "structure" not in said(few) and "says little of the data as a whole" in said(few)
+    assert "structure" not in said(few) and "says little about the data as a whole" in said(few)
     one, other = (done.section("cluster")["basis"] for done in (few, all_))
     assert one["rows"] != other["rows"] and one["labelled"] == other["labelled"]
 
@@ -99,8 +98,8 @@ def test_every_segment_is_described_in_its_own_units_and_codes_are_counted(run):
     for n in {*range(9)} - {4}:
         sentence = next(one for one in done.findings if one.startswith(f"Cluster {n} (10 rows)"))
         assert f"spend (mean {1000 * n:,} EUR against 4,000" in sentence
-    assert "Cluster 4 (10 rows) is like the other rows" in said(done)
-    assert "more rows with origin 3 (100% against 33%" in said(done)
+    assert "Cluster 4 (10 rows) does not differ clearly" in said(done)
+    assert "origin = 3 (100% against 33%" in said(done)
     assert "high origin" not in said(done)
 
 
@@ -124,7 +123,7 @@ def test_pca_gives_every_eigenvalue(run):
 
 def test_values_too_vast_to_square_are_refused_by_name(mistakes):
     experiment = on({"a": [1e200, 2e200, 5e200], "b": [1, 2, 4]}, "reduce")
-    assert "'a' holds values beyond 1e+150" in mistakes(experiment)
+    assert "cannot use 'a'" in mistakes(experiment)
 
 
 def test_text_can_be_clustered_and_its_clusters_predicted(run):

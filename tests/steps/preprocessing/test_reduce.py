@@ -109,8 +109,8 @@ def test_too_many_rows_are_refused_or_sampled(run, mistakes, monkeypatch):
 @pytest.mark.parametrize(
     ("data", "model", "said"),
     [
-        ("iris", {"PCA": {"n_components": 5}}, "cannot make 5 components from 4 columns"),
-        ("iris", {"LinearDiscriminantAnalysis": {"n_components": 3}}, "at most 2 directions"),
+        ("iris", {"PCA": {"n_components": 5}}, "at most 4 components"),
+        ("iris", {"LinearDiscriminantAnalysis": {"n_components": 3}}, "at most 2 components"),
         ({"columns": {"x": [1, 2]}}, "LinearDiscriminantAnalysis", "needs a target"),
         ({"columns": {"x": ["a", "a"]}}, "PCA", "needs numbers"),
         ({"columns": {"x": [1, None, 2], "y": [1, 2, 4]}}, "TSNE", "Add `impute`"),

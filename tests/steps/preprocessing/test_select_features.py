@@ -67,7 +67,7 @@ def test_it_chooses_among_encoded_columns(run):
             | {"steps": [{"select_features": {"method": "forward", "model": "GammaRegressor"}}]},
             "GammaRegressor could not be fitted",
         ),
-        (selecting(k=5), "only 4 number columns"),
+        (selecting(k=5), "only 4 numeric columns"),
         (selecting(k=4, method="forward"), "needs more columns"),
         (selecting(method="random", tries=5000), "over 20,000 fits"),
     ],

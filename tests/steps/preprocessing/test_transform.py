@@ -118,9 +118,9 @@ def test_transformers_work_with_their_defaults(run, table, name, width):
 @pytest.mark.parametrize(
     ("step", "method", "equivalent"),
     [
-        ("scale", "minmax", "'range'"),
-        ("scale", "StandardScaler", "'zscore'"),
-        ("encode", "label", "'ordinal'"),
+        ("scale", "minmax", "method: range"),
+        ("scale", "StandardScaler", "method: zscore"),
+        ("encode", "label", "method: ordinal"),
         ("encode", "target", "TargetEncoder"),
     ],
 )

@@ -107,42 +107,45 @@ class DivisiveClustering(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=max(2, self.n_clusters))
-        between = squareform(pdist(X, self.metric.replace("manhattan", "cityblock")))
-        if np.isnan(between).any():
+        distances = squareform(pdist(X, self.metric.replace("manhattan", "cityblock")))
+        if np.isnan(distances).any():
             raise ValueError("a row of zeros has no cosine distance to any other.")
         rows = len(X)
         self.children_, self.distances_ = np.empty((rows - 1, 2), int), np.empty(rows - 1)
         self.labels_ = np.zeros(rows, np.int64)
         # Widest first. Each entry names the place in `children_` that waits for its number.
-        waiting: list[Any] = [(-between.max(), -1, 0, np.arange(rows))]
+        waiting: list[Any] = [(-distances.max(), -1, 0, np.arange(rows))]
         for done, node in enumerate(range(rows - 2, -1, -1)):
             negative_diameter, parent, side, members = heapq.heappop(waiting)
             self.distances_[node] = -negative_diameter
             if parent >= 0:
                 self.children_[parent, side] = rows + node
-            leaves = _splinter(between[np.ix_(members, members)])
+            is_leaving = _splinter(distances[np.ix_(members, members)])
             if done + 1 < self.n_clusters:
-                self.labels_[members[leaves]] = done + 1
-            for side, part in enumerate([members[~leaves], members[leaves]]):
+                self.labels_[members[is_leaving]] = done + 1
+            for side, part in enumerate([members[~is_leaving], members[is_leaving]]):
                 if len(part) == 1:
                     self.children_[node, side] = part[0]
                 else:
-                    heapq.heappush(waiting, (-between[np.ix_(part, part)].max(), node, side, part))
+                    heapq.heappush(
+                        waiting, (-distances[np.ix_(part, part)].max(), node, side, part)
+                    )
         return self
 
 
-def _splinter(between: Array) -> Array:
+def _splinter(distances: Array) -> Array:
     """Which rows leave: the most remote, then each that is nearer the leavers than the rest."""
-    rows = len(between)
-    to_rest, to_leavers, leaves = between.sum(axis=1), np.zeros(rows), np.zeros(rows, bool)
+    rows = len(distances)
+    to_rest, to_leavers, is_leaving = distances.sum(axis=1), np.zeros(rows), np.zeros(rows, bool)
     if not to_rest.any():
-        return np.arange(rows) >= rows // 2  # copies of one row; halving keeps the tree shallow
+        return np.arange(rows) >= rows // 2  # duplicates of one row; halving keeps the tree shallow
     for left in range(rows - 1):
-        pull = np.where(leaves, -np.inf, to_rest / (rows - left - 1) - to_leavers / max(left, 1))
-        row = pull.argmax()
-        if pull[row] <= 0:
+        mean_to_rest, mean_to_leavers = to_rest / (rows - left - 1), to_leavers / max(left, 1)
+        gains = np.where(is_leaving, -np.inf, mean_to_rest - mean_to_leavers)
+        row = gains.argmax()
+        if gains[row] <= 0:
             break
-        leaves[row] = True
-        to_rest -= between[row]
-        to_leavers += between[row]
-    return leaves
+        is_leaving[row] = True
+        to_rest -= distances[row]
+        to_leavers += distances[row]
+    return is_leaving

@@ -8,3 +8,4 @@ STEPS = {
     "outliers": ["outliers"],
 }
 ESTIMATORS = {"clusterers": ["FuzzyCMeans", "DivisiveClustering"]}
+HOOKS = {"outliers": ["check_test_rows", "on_test_rows"]}

@@ -1,12 +1,13 @@
-"""Ranking the rows by how unusual they are."""
+"""Anomaly detection: ranking the rows by how unusual they are."""
 
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 from sklearn.base import clone
+from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
 from assay.arrays import Array
 from assay.data.dataset import as_word, fingerprint
@@ -19,32 +20,36 @@ from assay.errors import Mistake, blaming
 from assay.models.model import Model
 from assay.models.options import Detector, EstimatorSpec, as_written
 from assay.models.sizes import refuse_too_wide
-from assay.plots.theme import MOST_DOTS
+from assay.plots.points import gallery, scatter
+from assay.plots.theme import INK, MOST_DOTS, one_axes
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
-from assay.steps.clustering import _figures, _points, describe_clusters
-from assay.steps.clustering import plots as draw
-from assay.steps.exploration._plot_data import Groups
-from assay.steps.preprocessing import plots as preprocessing
-from assay.text import count, percent
+from assay.steps import feature_space
+from assay.steps.clustering.figures import plane
+from assay.steps.clustering.profiles import Profile, one_hot_encoded
+from assay.steps.feature_space import as_categories, by_row, fitted_rows
+from assay.text import count, percent, shorten
 from assay.yaml_files import name_and_options
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 ISOLATION_FOREST = as_written("IsolationForest")
-FEWEST_ROWS, MOST_EXPLAINED, MOST_TOLD, MOST_IMAGES = 10, 100, 3, 12
+FEWEST_ROWS, MOST_EXPLAINED, MOST_IMAGES = 10, 100, 12
 
 
 def _unfitted(model: EstimatorSpec, share: float | None) -> Any:
     detector = clone(model.estimator)
-    options, written = detector.get_params(), name_and_options(model.written, "a model")[1]
-    option = next((name for name in ("contamination", "nu") if name in options), None)
-    if share and (option is None or option in written):
-        why = f"its {option} is set too" if option else "it has no option for that"
-        raise Mistake(f"`share` cannot be given to {model.name}: {why}.", at=("share",))
-    if share and share > 0.5:
-        raise Mistake("More than half of the rows cannot be unusual. Lower it.", at=("share",))
-    if option and share:
-        departures.set_params(detector, "It is the step's `share`.", **{option: share})
-    if "novelty" in options:
+    parameters = detector.get_params()
+    if share:
+        parameter = "nu" if "nu" in parameters else "contamination"
+        if parameter in name_and_options(model.written, "a model")[1]:
+            raise Mistake(f"Remove `share`, since its {parameter} is set too.", at=("share",))
+        if share > 0.5:
+            raise Mistake("More than half of the rows cannot be unusual. Lower it.", at=("share",))
+        with blaming(f"{model.name} cannot take a share", "share"):
+            departures.set_params(detector, "It is the step's `share`.", **{parameter: share})
+    if "novelty" in parameters:
         departures.set_params(detector, "It can then score new rows too.", novelty=True)
     return detector
 
@@ -52,188 +57,176 @@ def _unfitted(model: EstimatorSpec, share: float | None) -> Any:
 def _check(state: State, *, model: EstimatorSpec, share: float | None) -> None:
     _unfitted(model, share)
     if len(state.train) < FEWEST_ROWS:
-        there = count(len(state.train), "row")
-        raise Mistake(f"It takes {FEWEST_ROWS} rows to tell what is usual, and there are {there}.")
-    _points.refuse_the_target(state)
+        raise Mistake(f"{state.step} needs at least {FEWEST_ROWS} rows to learn what is usual.")
+    feature_space.refuse_target_leakage(state)
 
 
 @step("fit", gives=["outliers"], check=_check)
 def outliers(
     state: State, *, model: Detector = ISOLATION_FOREST, share: Fraction | None = None
 ) -> Result:
-    """Rank the rows from the most unusual. A target of two classes only scores the ranking.
+    """Detect anomalies: rank the rows from the most unusual. A target only scores the ranking.
 
     Args:
         model: Any outlier detector, such as IsolationForest, LocalOutlierFactor, OneClassSVM or
             EllipticEnvelope. `predict` applies it to new rows.
-        share: Of the rows, how many to call unusual; by default the model decides. It changes no
-            row's rank, but for the SVMs, whose `nu` it is.
+        share: The share of the rows to flag as unusual (the contamination); by default the model
+            decides. It changes no row's rank, except with the SVMs, where it is `nu`.
     """
     detector = _unfitted(model, share)
-    prepared, space = _points.prepared(state, detector)
+    pipeline, space = feature_space.prepared(state, detector)
     # LocalOutlierFactor strips the names from new rows itself, and would then warn of their lack.
-    is_named = _points.has_names(space) and not hasattr(detector, "novelty")
-    inputs = space if is_named else space.to_numpy()
-    refuse_too_wide(detector, *inputs.shape)
+    keeps_names = feature_space.has_names(space) and not hasattr(detector, "novelty")
+    X = space if keeps_names else space.to_numpy()
+    refuse_too_wide(detector, *X.shape)
     with blaming(f"{model.name} could not be fitted", "model"):
-        detector.fit(inputs)
-    # To `score_samples`, a row that LocalOutlierFactor has learned is its own nearest neighbour.
-    own = getattr(detector, "negative_outlier_factor_", None)
-    scores = -(detector.score_samples(inputs) if own is None else own)
-    unusual = _called(detector, scores)
-    ranking = _ranking(state, model.name, scores, unusual)
-    if _classes(state):
-        noun = "row" if state.test is None else "training row"
-        result = _against_target(state, state.train, noun, model.name, scores, unusual)
-        result = replace(result, findings=[ranking.answer, *result.findings])
+        detector.fit(X)
+    # To `score_samples`, a training row of LocalOutlierFactor is its own nearest neighbour.
+    factors = getattr(detector, "negative_outlier_factor_", None)
+    scores = -(detector.score_samples(X) if factors is None else factors)
+
+    fitted = pipeline.with_estimator(detector)
+    state, notes = state.choosing(outliers=scores, detector=fitted), []
+    if "model" in state.given:
+        notes.append(feature_space.EARLIER_MODEL_STAYS)
     else:
-        note = f"{state.target} does not hold two classes, so it does not score the ranking."
-        plots = [_spread({"all rows": scores}, scores, unusual)]
-        result = Result(state, notes=[note] if state.target else [], plots=plots)
-    result = result.merge(ranking, Result(state, plots=[_map(state, space, unusual)]))
-    cautions = [] if hasattr(detector, "estimators_") else _points.unscaled(state, space)
-    fitted = prepared.with_estimator(detector)
-    left = _leaving(state.choosing(outliers=scores, detector=fitted), fitted)
-    return left.merge(result, Result(state, cautions=cautions))
+        state = state.replace(model=fitted)
+    is_forest = hasattr(detector, "estimators_")  # which no feature's scale affects
+    cautions = [] if is_forest else feature_space.scaling_cautions(state, space)
+    flagged = _flagged(detector, scores)
+    return Result(state, notes=notes, cautions=cautions).merge(
+        _against_target(state, state.train, fitted_rows(state), scores, flagged),
+        _ranking(state, model.name, scores, flagged),
+        Result(state, plots=[_map(state, space, flagged)]),
+    )
 
 
 def check_test_rows(state: State) -> None:
     """Raise unless `evaluate` can score a detector."""
     if state.test is None:
         raise Mistake(
-            f"There are no test rows, and `outliers` scores the others itself. Add `split` before "
-            f"it, or remove {state.step}."
+            f"There is no test set. Add `split` before `outliers`, or remove {state.step}."
         )
-    if not (classes := _classes(state)):
+    if _anomalous_class(state) is None:
         raise Mistake(
             f"A ranking is scored by two classes, and {state.target!r} does not hold two."
         )
-    tested = Groups.of(state.table.loc[state.test, state.target]).names
-    if absent := [name for name in classes if name not in tested]:
-        raise Mistake(f"No test row has {state.target} = {absent[0]}. Raise `split.test`.")
+    if state.table.loc[state.test, state.target].nunique() < 2:
+        raise Mistake(f"The test set lacks a class of {state.target}. Raise `split.test`.")
 
 
 def on_test_rows(state: State, rows: pd.DataFrame) -> Result:
     """What `evaluate` says of a detector."""
     model: Model = state.chosen["detector"]
-    with blaming(f"{model.name} could not score the test rows"):
+    with blaming(f"{model.name} could not score the test set"):
         scores = -model.pipeline.score_samples(model.inputs(state, rows))
-    unusual = _called(model.estimator, scores)
-    values = {"outlier_score": scores, "unusual": unusual, "true": rows[state.target].to_numpy()}
-    table = _points.by_row(state, rows, values).iloc[np.argsort(-scores, kind="stable")]
+    flagged = _flagged(model.estimator, scores)
+    columns = {"outlier_score": scores, "unusual": flagged, "true": rows[state.target].to_numpy()}
+    table = by_row(state, rows, columns).iloc[np.argsort(-scores, kind="stable")]
     return Result(
         state,
         metrics={"scored_on": "test"},
-        tables=[Table("ranking", "The test rows, from the most unusual", table, 10)],
+        tables=[Table("ranking", "The test set, from the most unusual row", table, 10)],
         basis={"rows": fingerprint(rows.index, rows[state.target])},
-    ).merge(_against_target(state, rows, "test row", model.name, scores, unusual))
+    ).merge(_against_target(state, rows, "the test set", scores, flagged))
 
 
-def _called(detector: Any, scores: Array) -> Array:
-    return scores > -np.ravel(detector.offset_)[0]
+def _flagged(detector: Any, scores: Array) -> Array:
+    """Which rows the detector calls unusual."""
+    return scores > -detector.offset_
 
 
-def _leaving(state: State, model: Model) -> Result:
-    if "model" in state.given:
-        return Result(state, notes=[_points.EARLIER_MODEL_STAYS])
-    return Result(state.replace(model=model))
-
-
-def _ranking(state: State, name: str, scores: Array, unusual: Array) -> Result:
-    rows, order = state.train, np.argsort(-scores, kind="stable")
-    top = order[:MOST_EXPLAINED]
-    places = np.full(len(rows), -1)
-    places[top] = range(len(top))
-    profile = describe_clusters.profile(state, rows[state.features], places)
-    values: dict[str, Any] = {"outlier_score": scores[order], "unusual": unusual[order]}
-    if state.target:
-        values.setdefault(state.target, rows[state.target].to_numpy()[order])
-    findings = []
-    if profile.traits:
-        why = profile.in_detail()
-        values["what sets it apart"] = [*why, *[""] * (len(rows) - len(top))]
-        names = _points.row_names(state, rows.iloc[top[:MOST_TOLD]])
-        findings = [
-            f"Number {rank} among the unusual is {row}, which {reason}."
-            for rank, (row, reason) in enumerate(zip(names, why, strict=False), 1)
-        ]
-    called = int(unusual.sum())
-    answer = (
-        f"{name} ranks {count(len(rows), 'row')}, and calls the first {called:,} "
-        f"({percent(called / len(rows))}) unusual."
-    )
-    table = _points.by_row(state, rows.iloc[order], values)
-    plots = []
-    if (images := state.images(rows.iloc[order[:MOST_IMAGES]])) is not None:
-        greys = images / max(images.max(), 1)
-        title = "The most unusual images"
-        plots.append(plot("images", title, preprocessing.gallery, greys, "rank", 1))
+def _ranking(state: State, name: str, scores: Array, flagged: Array) -> Result:
+    order = np.argsort(-scores, kind="stable")
+    rows = state.train.iloc[order]
+    table = by_row(state, rows, {"outlier_score": scores[order], "unusual": flagged[order]})
+    if state.target and state.target not in table:
+        table[state.target] = rows[state.target].to_numpy()
+    findings, plots = [], []
+    if not (features := one_hot_encoded(rows[state.features])).empty:
+        ranks = np.arange(len(rows))  # each of the first rows is profiled as a cluster of its own
+        profile = Profile.of(state, features, np.where(ranks < MOST_EXPLAINED, ranks, -1))
+        reasons = [profile.describe(rank) for rank in ranks[:MOST_EXPLAINED]]
+        table["what sets it apart"] = pd.Series(reasons)
+        (first,) = feature_space.row_names(state, rows.head(1))
+        findings.append(f"The most unusual is {first}, which {reasons[0]}.")
+    if (images := state.images(rows.head(MOST_IMAGES))) is not None:
+        by_rank = {f"rank {n}": image for n, image in enumerate(images / max(images.max(), 1), 1)}
+        plots.append(plot("images", "The most unusual images", gallery, by_rank))
     return Result(
         state,
-        metrics={"unusual": called},
-        answer=answer,
+        metrics={"unusual": flagged.sum()},
+        answer=f"On {fitted_rows(state)}, {name} flags {count(flagged.sum(), 'row')} "
+        f"({percent(flagged.mean())}) as unusual.",
         findings=findings,
-        notes=["How many rows are called unusual is a setting, not a finding: `share` sets it."],
+        notes=["The number of unusual rows is a setting, not a finding: `share` sets it."],
         tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
         plots=plots,
     )
 
 
-def _classes(state: State) -> list[str]:
-    """The usual class and the one to find, if the training rows hold two."""
-    classes = Groups.of(state.train[state.target]) if state.target else None
-    if classes is None or len(classes.names) != 2:
-        return []
-    rare = classes.names[int(classes.codes[classes.codes >= 0].mean() <= 0.5)]
-    wanted = as_word(state.positive) if as_word(state.positive) in classes.names else rare
-    return sorted(classes.names, key=lambda name: name == wanted)
+def _anomalous_class(state: State) -> str | None:
+    """If the target has two classes, the one to find: `positive`, or else the rarer."""
+    if state.target is None or state.train[state.target].nunique() != 2:
+        return None
+    sizes = as_categories(state.train[state.target]).value_counts()
+    return as_word(state.positive) if as_word(state.positive) in sizes else sizes[::-1].idxmin()
 
 
 def _against_target(
-    state: State, rows: pd.DataFrame, noun: str, name: str, scores: Array, unusual: Array
+    state: State, rows: pd.DataFrame, which_rows: str, scores: Array, flagged: Array
 ) -> Result:
-    (usual, rare), classes = _classes(state), Groups.of(rows[state.target])
-    known = classes.codes >= 0
-    truth = classes.codes[known] == classes.names.index(rare)
-    ranked, called = scores[known], unusual[known]
-    found = {
-        "roc_auc": metrics.roc_auc_score(truth, ranked),
-        "average_precision": metrics.average_precision_score(truth, ranked),
-        "precision": metrics.precision_score(truth, called, zero_division=np.nan),
-        "recall": metrics.recall_score(truth, called),
+    """The histogram of the scores; with two classes, also how well they find the anomalous one."""
+    threshold = scores[flagged].min() if flagged.any() else np.nan
+    histogram = "scores", "How unusual the rows are", _draw_scores, threshold
+    positive = _anomalous_class(state)
+    if positive is None:
+        return Result(state, plots=[plot(*histogram, {"all rows": scores})])
+    classes = as_categories(rows[state.target])
+    is_labelled = classes.notna()
+    y_true, y_score, y_pred = (
+        classes[is_labelled] == positive,
+        scores[is_labelled],
+        flagged[is_labelled],
+    )
+    metrics = {
+        "roc_auc": roc_auc_score(y_true, y_score),
+        "average_precision": average_precision_score(y_true, y_score),
+        "precision": precision_score(y_true, y_pred, zero_division=np.nan),
+        "recall": recall_score(y_true, y_pred),
     }
-    labels = [f"{state.target} = {one}" for one in (usual, rare)]
     answer = (
-        f"For finding the {count(int(truth.sum()), noun)} with {labels[1]}, which {name} was not "
-        f"told, its ranking has ROC AUC {found['roc_auc']:.3f} (chance is 0.5) and average "
-        f"precision {found['average_precision']:.3f} (chance is {truth.mean():.3f})."
+        f"On {which_rows}, the ranking finds {state.target} = {positive} with ROC AUC "
+        f"{metrics['roc_auc']:.3f} (chance is 0.5) and average precision "
+        f"{metrics['average_precision']:.3f} (chance is {y_true.mean():.3f})."
     )
-    caught = (
-        f"Of the {count(int(called.sum()), f'labelled {noun}')} that it calls unusual, "
-        f"{(truth & called).sum():,} have {labels[1]}: {percent(found['recall'])} of all that do."
+    finding = (
+        f"On {which_rows}, {count(flagged.sum(), 'row is', 'rows are')} flagged as unusual. They "
+        f"include {percent(metrics['recall'])} of those with {state.target} = {positive} (recall)."
     )
-    groups = {labels[0]: ranked[~truth], labels[1]: ranked[truth]}
+    by_class = {f"{state.target} = {one}": scores[classes == one] for one in classes.categories}
     return Result(
         state,
-        metrics=found | {"positive": rare},
+        metrics=metrics | {"positive": positive},
         answer=answer,
         score="roc_auc",
-        findings=[caught],
-        plots=[_spread(groups, scores, unusual)],
+        findings=[finding],
+        plots=[plot(*histogram, by_class)],
     )
 
 
-def _spread(groups: dict[str, Array], scores: Array, unusual: Array) -> Plot:
-    edges = np.histogram_bin_edges(scores, 40)
-    shares = {name: np.histogram(own, edges)[0] / len(own) for name, own in groups.items()}
-    cut = scores[unusual].min() if unusual.any() else None
-    return plot("scores", "How unusual the rows are", draw.outlier_scores, edges, shares, cut)
+def _draw_scores(figure: Figure, threshold: float, scores: dict[str, Array]) -> None:
+    axes = one_axes(figure, 3.6, xlabel="outlier score (higher is more unusual)", ylabel="density")
+    names = [shorten(name, 32) for name in scores]
+    axes.hist(list(scores.values()), 40, density=True, histtype="step", lw=1.8, label=names)
+    axes.axvline(threshold, color=INK, ls="--", label="unusual from here")
+    figure.legend(loc="outside lower center", ncols=3)
 
 
-def _map(state: State, space: pd.DataFrame, unusual: Array) -> Plot:
+def _map(state: State, space: pd.DataFrame, flagged: Array) -> Plot:
     shown = sample_of(len(space), MOST_DOTS, state.seed)
-    view = _figures.flat_view(state, space)
-    points, moved = within_view(view.of(space.to_numpy()[shown]))
-    title = f"The rows that are called unusual{of_all(len(shown), len(space))}{moved}"
-    codes, classes = unusual[shown].astype(int), ["ordinary", "unusual"]
-    return plot("map", title, preprocessing.rows, points, view.names, codes, "called", classes)
+    view = plane(state, space)
+    points, far_rows = within_view(view.of(space.to_numpy()[shown]))
+    title = f"The rows that are flagged as unusual{of_all(len(shown), len(space))}{far_rows}"
+    codes = flagged[shown].astype(int)
+    return plot("map", title, scatter, points, view.names, codes, ["ordinary", "unusual"])

@@ -1,8 +1,9 @@
-"""Projecting the rows onto fewer columns, and what the projection keeps."""
+"""Dimensionality reduction: projecting the rows onto fewer columns, and what that keeps."""
 
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,19 +20,22 @@ from assay.models import preprocessing, traits
 from assay.models.options import EstimatorSpec, Transformer, as_written
 from assay.models.preprocessing import Stage
 from assay.models.transformers import for_pipeline, is_layout
-from assay.plots.theme import MOST_DOTS
+from assay.plots.heat_map import heat_map
+from assay.plots.points import IMAGES_ACROSS, gallery, scatter
+from assay.plots.theme import BLUE, DIVERGING, GREY, MOST_DOTS, ORANGE, one_axes
 from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
-from assay.steps.clustering import _points
-from assay.steps.exploration._plot_data import Groups
-from assay.steps.preparing import add_stage
-from assay.steps.preprocessing import plots as draw
-from assay.text import count, listing, percent
+from assay.steps import feature_space
+from assay.steps.preparing import add_stage, number_of_inputs
+from assay.text import count, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TWO_COMPONENTS = as_written({"PCA": {"n_components": 2}})
-MOST_MEASURED_VALUES = 20_000_000  # of rows × columns, when rows are rebuilt
-MOST_SAVED_VALUES = 500_000
-MOST_WEIGHTS_DRAWN = (20, 8)  # columns, components
+FISHER = "LinearDiscriminantAnalysis"
+MOST_REBUILT_VALUES, MOST_SAVED_VALUES = 20_000_000, 500_000  # rows × columns
+MOST_FEATURES_DRAWN, MOST_COMPONENTS_DRAWN = 20, 8
 
 
 @step("recipe")
@@ -42,259 +46,235 @@ def reduce(
     columns: NumberFeatures | None = None,
     feed: bool = True,
 ) -> Result:
-    """Project the rows onto a few components, to look at them or to feed a later model.
+    """Reduce the dimensionality: project the rows onto a few components, by default with PCA.
 
     Args:
-        model: Any projection, such as PCA, FastICA, LinearDiscriminantAnalysis, MDS or TSNE. The
-            last two cannot be applied to new rows, so they can feed only a clustering.
-        columns: By default, every number column.
-        feed: Whether later steps get the components in place of the columns. If not, the
-            projection is only shown, on a sample where there are too many rows for it.
+        model: Any projection, such as PCA (principal component analysis), FastICA,
+            LinearDiscriminantAnalysis, MDS or TSNE (t-SNE). The last two cannot transform new
+            rows, so only a clustering can use their components.
+        columns: By default, every numeric column.
+        feed: Whether later steps get the components in place of the columns. If false, the
+            projection is only shown, on a sample if there are too many rows for it.
     """
-    projection = model.estimator
-    _check_input(state, model, columns)
-    if preprocessing.needs_target(projection):
-        _check_target(state, model)
-    parts = ((for_pipeline(projection), columns or "numbers"),)
-    stage = Stage(state.step, parts, makes_numbers=True)  # type: ignore[arg-type]
-    rows = state.train
+    projection, rows = model.estimator, state.train
+    _check(state, model, columns)
+    parts: Any = ((for_pipeline(projection), columns or "numbers"),)
+    stage = Stage(state.step, parts, makes_numbers=True)
     if feed:
-        traits.refuse_too_many(
-            projection, len(rows), "set `feed: false` to look at a sample", "model"
-        )
-        return add_stage(state, stage, partial(describe, state))
+        advice = "set `feed: false` to look at a sample"
+        traits.refuse_too_many(projection, len(rows), advice, "model")
+        return add_stage(state, stage, partial(_report, state))
     most = traits.of(projection).most_rows or len(rows)
-    seen = state.replace(table=rows.iloc[sample_of(len(rows), most, state.seed)])
-    result = add_stage(seen, stage, partial(describe, seen))
-    sampled = f"{model.name} was given a sample of {most:,} of the {len(rows):,} rows."
-    return Result(state).merge(
-        result, Result(state, findings=[sampled] if most < len(rows) else [])
-    )
+    sample = state.replace(table=rows.iloc[sample_of(len(rows), most, state.seed)])
+    finding = f"{model.name} was fitted on a sample of {most:,} of the {len(rows):,} rows."
+    unchanged = Result(state, findings=[finding] if most < len(rows) else [])
+    return unchanged.merge(add_stage(sample, stage, partial(_report, sample)))
 
 
-def _check_input(state: State, model: EstimatorSpec, columns: list[str] | None) -> None:
-    is_table = state.data.images is None
-    widened = any(stage.makes_numbers for stage in state.preprocessing)
-    width = len(columns or state.number_features) if is_table and not widened else None
+def _check(state: State, model: EstimatorSpec, columns: list[str] | None) -> None:
+    width = number_of_inputs(state, columns)
     if width == 0:
         raise Mistake(f"{model.name} needs numbers, and no feature is one. Add `encode` before it.")
-    wanted = model.estimator.get_params().get("n_components")
-    if not model.name.endswith(("PCA", "ICA", "SVD")) or not isinstance(wanted, int):
-        return
-    sizes = {"row": len(state.train), "column": None if model.name == "KernelPCA" else width}
-    for noun, size in sizes.items():
-        if size is not None and wanted > size:
-            message = f"{model.name} cannot make {wanted:,} components from {count(size, noun)}."
-            raise Mistake(f"{message} Lower n_components.", at=("model",))
-
-
-def _check_target(state: State, model: EstimatorSpec) -> None:
-    if state.target is None:
+    if preprocessing.needs_target(model.estimator) and state.target is None:
         raise Mistake(f"{model.name} needs a target: add `target: COLUMN` at the top.")
-    if model.name != "LinearDiscriminantAnalysis":
-        return
-    target = state.labelled[state.target]
-    if kind_of(target) == "number" and (target % 1 != 0).any():
-        raise Mistake(
-            f"{model.name} separates classes, and {state.target!r} holds measurements. "
-            "Use PLSSVD, or PCA.",
-            at=("model",),
-        )
-    classes = target.nunique()
-    if (model.estimator.n_components or 1) >= classes:
-        raise Mistake(
-            f"{count(classes, 'class', 'classes')} can be told apart along at most "
-            f"{count(classes - 1, 'direction')}. Lower n_components.",
-            at=("model",),
-        )
+    most = None  # components
+    if model.name == FISHER:
+        target = state.labelled[state.target]
+        if kind_of(target) == "number" and (target % 1 != 0).any():
+            problem = f"{FISHER} separates classes, and {state.target!r} holds measurements."
+            raise Mistake(f"{problem} Use PLSSVD, or PCA.", at=("model",))
+        most = target.nunique() - 1
+    elif model.name.endswith(("PCA", "ICA", "SVD")) and model.name != "KernelPCA":
+        most = min(len(state.train), width or np.inf)
+    wanted = getattr(model.estimator, "n_components", None)
+    if most is not None and isinstance(wanted, int) and wanted > most:
+        problem = f"{model.name} can make at most {count(most, 'component')} from this data."
+        raise Mistake(f"{problem} Lower n_components.", at=("model",))
 
 
-@dataclass(frozen=True)
-class Projected:
+class Projection(NamedTuple):
+    """A fitted projection, and the training set before and after it."""
+
     state: State
-    projection: Any
-    before: pd.DataFrame  # the columns that it took
-    after: Array
-
-    @property
-    def name(self) -> str:
-        return type(self.projection).__name__
-
-    @property
-    def components(self) -> list[str]:
-        return [f"component {n + 1}" for n in range(self.after.shape[1])]
-
-    @property
-    def image_shape(self) -> tuple[int, ...] | None:
-        """The shape of a row, if it is still an image when it gets here."""
-        images = self.state.data.images
-        return images.shape[1:] if images is not None and images[0].size == self.width else None
-
-    @property
-    def width(self) -> int:
-        return self.before.shape[1]
+    estimator: Any
+    X: pd.DataFrame  # (rows, features)
+    components: Array  # (rows, components)
+    name: str  # of the estimator's class
+    component_names: list[str]
+    image_shape: tuple[int, ...] | None  # if the features are still an image's pixels
 
 
-def describe(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
+def _report(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
     if isinstance(fitted, ColumnTransformer):
         _, fitted, taken = fitted.transformers_[0]
         before, after = before[taken], after.iloc[:, : len(fitted.get_feature_names_out())]
-    _points.refuse_unusable(state, before)
-    projection = fitted.estimator_ if is_layout(fitted) else fitted
-    made = Projected(state, projection, before, after.to_numpy(float))
-    parts = (_variance, _map, _weights, _rebuilt, _neighbours)
-    scale_free = made.name in ("LinearDiscriminantAnalysis", "FactorAnalysis", "FastICA")
-    result = Result.merge(Result(state), *(part(made) for part in parts))
-    summary = f"{made.name} turns {count(made.width, 'column')} into {len(made.components):,}."
-    notes = [f"{made.name} cannot be applied to new rows."] if is_layout(fitted) else []
-    cautions = (
-        [] if scale_free or state.data.images is not None else _points.unscaled(state, before)
+    feature_space.refuse_unusable(state, before)
+    estimator = fitted.estimator_ if is_layout(fitted) else fitted
+    name, images = type(estimator).__name__, state.data.images
+    names = [f"component {n + 1}" for n in range(after.shape[1])]
+    shape = images.shape[1:] if images is not None and images[0].size == before.shape[1] else None
+    made = Projection(state, estimator, before, after.to_numpy(float), name, names, shape)
+
+    answer = (
+        f"{name} reduces {count(before.shape[1], 'feature')} to {count(len(names), 'component')}."
     )
-    own = Result(
-        state, metrics={"components": len(made.components)}, cautions=cautions, notes=notes
-    )
-    return replace(own.merge(result), answer=" ".join([summary, *result.findings]), findings=[])
+    if hasattr(estimator, "explained_variance_ratio_"):
+        kept = percent(np.nansum(estimator.explained_variance_ratio_))
+        answer += (
+            f" Explained {_kind_of_variance(name)}, on {feature_space.fitted_rows(state)}: {kept}."
+        )
+    ignores_scale = name in (FISHER, "FactorAnalysis", "FastICA") or images is not None
+    cautions = [] if ignores_scale else feature_space.scaling_cautions(state, before)
+    result = Result(state, metrics={"components": len(names)}, answer=answer, cautions=cautions)
+    parts = _explained_variance, _map, _loadings, _reconstruction, _trustworthiness
+    return result.merge(*(part(made) for part in parts))
 
 
-def _variance(made: Projected) -> Result | None:
-    if not hasattr(made.projection, "explained_variance_ratio_"):
+def _kind_of_variance(name: str) -> str:
+    return "between-class variance" if name == FISHER else "variance"
+
+
+def _explained_variance(made: Projection) -> Result | None:
+    """The scree plot and its table. For PCA these also have the components that are left out."""
+    if not hasattr(made.estimator, "explained_variance_ratio_"):
         return None
-    shares = every = np.nan_to_num(made.projection.explained_variance_ratio_)
-    is_pca = made.name in ("PCA", "IncrementalPCA")
-    eigenvalues = made.projection.explained_variance_ if is_pca else []
+    shares = np.nan_to_num(made.estimator.explained_variance_ratio_)
     metrics = {"variance_explained": shares, "variance_kept": shares.sum()}
-    if is_pca:
-        metrics["eigenvalues"] = eigenvalues
-    if made.name == "PCA" and len(shares) < made.width <= 200 and shares.any():
-        variances = np.linalg.eigvalsh(np.cov(made.before, rowvar=False))[::-1].clip(0)
-        every = np.r_[shares, variances[len(shares) :] / variances.sum()]
-        eigenvalues = np.r_[eigenvalues, variances[len(shares) :]]
-    of = "variance between classes" if made.name == "LinearDiscriminantAnalysis" else "variance"
-    frame = pd.DataFrame({"share": every, "cumulative": every.cumsum()})
-    notes = []
-    if is_pca:
-        frame.insert(0, "eigenvalue", eigenvalues)
-        notes.append("An eigenvalue of the covariance matrix is the variance along its component.")
-    frame = frame.set_axis(pd.RangeIndex(1, len(every) + 1, name="component"))
-    first = f", {percent(shares[0])} in the first alone" if len(shares) > 1 else ""
-    title = f"Share of the {of} in each component"
+    table = pd.DataFrame({"share": shares})
+    if made.name in ("PCA", "IncrementalPCA"):
+        metrics["eigenvalues"] = made.estimator.explained_variance_
+        table.insert(0, "eigenvalue", metrics["eigenvalues"])
+    if made.name == "PCA" and len(shares) < made.X.shape[1] <= 200 and shares.any():
+        eigenvalues = np.linalg.eigvalsh(np.cov(made.X.T))[::-1].clip(0)
+        table = pd.DataFrame({"eigenvalue": eigenvalues, "share": eigenvalues / eigenvalues.sum()})
+    table["cumulative"] = table["share"].cumsum()
+    table.index = pd.RangeIndex(1, len(table) + 1, name="component")
+    title = f"Explained {_kind_of_variance(made.name)} of each component"
     return Result(
         made.state,
         metrics=metrics,
-        notes=notes,
-        findings=[f"That keeps {percent(shares.sum())} of the {of}{first}."],
-        tables=[Table("variance", title, frame, 12)],
-        plots=[plot("variance", title, draw.scree, every, len(shares), of)],
+        tables=[Table("variance", title, table, 12)],
+        plots=[plot("variance", f"{title} (scree plot)", _draw_scree, table["share"], len(shares))],
     )
 
 
-def _map(made: Projected) -> Result:
-    state, rows = made.state, made.state.table.loc[made.before.index]
+def _draw_scree(figure: Figure, shares: pd.Series, n_kept: int) -> None:
+    axes = one_axes(figure, 3.6, xlabel="component (grey: left out)", ylabel="share explained")
+    axes.bar(shares.index, shares, color=np.where(shares.index <= n_kept, BLUE, GREY), label="each")
+    axes.plot(shares.cumsum(), ".-", color=ORANGE, label="cumulative")
+    axes.locator_params(axis="x", integer=True)
+    axes.legend(loc="center right")
+
+
+def _map(made: Projection) -> Result:
+    """The rows on the first two components, coloured by the target, and all their coordinates."""
+    state, rows = made.state, made.state.table.loc[made.X.index]
     shown = sample_of(len(rows), MOST_DOTS, state.seed)
-    names = made.components[:2]
-    colours, legend, classes = None, None, []
+    colours, groups, legend = np.zeros(len(shown), int), ["row"], ""
     if state.target:
         target, legend = rows[state.target].iloc[shown], state.label(state.target)
         if kind_of(target) == "number" and target.nunique() > 10:
-            colours = target.to_numpy(float)
+            colours, groups = target.to_numpy(float), []
         elif target.nunique() <= 100:
-            groups = Groups.of(target)
-            classes = [*groups.names, "(none)"]
-            colours = groups.codes % len(classes)
-    points, moved = within_view(made.after[shown, :2])
-    title = f"The rows as {made.name} places them{of_all(len(shown), len(rows))}{moved}"
-    saved = min(max(MOST_SAVED_VALUES // len(rows), 2), len(made.components))
-    places = _points.by_row(
-        state, rows, dict(zip(made.components[:saved], made.after.T, strict=False))
-    )
-    which = f" on the first {saved:,} components" if saved < len(made.components) else ""
+            classes = feature_space.as_categories(target)
+            colours, groups = classes.codes, [*classes.categories, "(missing)"]
+    # A single component is drawn against the row's position.
+    points, far_rows = within_view(np.column_stack([made.components[shown, :2], shown + 1])[:, :2])
+    axis_names = [*made.component_names, "row, in order"][:2]
+    title = f"The rows, projected by {made.name}{of_all(len(shown), len(rows))}{far_rows}"
+    coordinates = pd.DataFrame(made.components, columns=made.component_names)
+    saved = coordinates.iloc[:, : max(MOST_SAVED_VALUES // len(rows), 2)]
+    table = feature_space.by_row(state, rows, saved)
     return Result(
         state,
-        tables=[Table("coordinates", f"Each row's place{which}", places, shown=0)],
-        plots=[plot("map", title, draw.rows, points, names, colours, legend, classes)],
+        tables=[
+            Table("coordinates", f"Each row's first {count(saved.shape[1], 'component')}", table, 0)
+        ],
+        plots=[plot("map", title, scatter, points, axis_names, colours, groups, legend)],
     )
 
 
-def _weights(made: Projected) -> Result | None:
-    projection, size = made.projection, len(made.components)
-    weights = getattr(projection, "components_", None)
-    if hasattr(projection, "scalings_"):
-        weights = projection.scalings_[:, :size].T
-    if not isinstance(weights, np.ndarray) or weights.shape != (size, made.width):
+def _loadings(made: Projection) -> Result | None:
+    """The weight of each feature in each component of a linear projection."""
+    n_components = len(made.component_names)
+    weights = getattr(made.estimator, "components_", None)
+    if made.name == FISHER:
+        weights = made.estimator.scalings_.T[:n_components]
+    if not isinstance(weights, np.ndarray) or weights.shape != (n_components, made.X.shape[1]):
         return None
-    if shape := made.image_shape:
-        pictures = weights[:12].reshape(-1, *shape)
-        title = "The first components, as images"
-        return Result(made.state, plots=[plot("components", title, draw.components, pictures)])
+    if made.image_shape:
+        images = {
+            name: 0.5 + 0.5 * pixels.reshape(made.image_shape) / (np.abs(pixels).max() or 1)
+            for name, pixels in zip(made.component_names[:12], weights, strict=False)
+        }
+        title = "The first components, as images (light: positive weight, dark: negative)"
+        return Result(made.state, plots=[plot("components", title, gallery, images)])
     if made.state.data.images is not None:
         return None
-    frame = pd.DataFrame(weights.T, made.before.columns, made.components).rename_axis("column")
-    columns, components = MOST_WEIGHTS_DRAWN
-    drawn = frame.iloc[:, :components]
-    drawn = drawn[drawn.index.isin(drawn.abs().max(axis=1).nlargest(columns).index)]
-    pull = (frame.iloc[:, 0] * made.before.std()).abs()
-    leading = pull[pull >= 0.6 * pull.max()].sort_values(ascending=False).index
-    title = "Loadings: the weight of each column in each component"
-    part = " (the heaviest columns of the first components)" if drawn.shape != frame.shape else ""
+    table = pd.DataFrame(weights.T, made.X.columns, made.component_names).rename_axis("column")
+    drawn = table.iloc[:, :MOST_COMPONENTS_DRAWN]
+    drawn = drawn[
+        drawn.abs().max(axis=1).rank(method="first", ascending=False) <= MOST_FEATURES_DRAWN
+    ]
+    title = "Loadings: the weight of each feature in each component"
+    part = " (the largest, in the first components)" if drawn.size < table.size else ""
     return Result(
         made.state,
-        findings=[f"Its first component leans most on {listing(leading[:3])}."]
-        if pull.max() > 0
-        else [],
-        tables=[Table("loadings", title, frame, 30 if size <= components else 0)],
-        plots=[plot("loadings", title + part, draw.loadings, drawn.to_numpy(), list(drawn.index))],
+        tables=[
+            Table("loadings", title, table, 30 if n_components <= MOST_COMPONENTS_DRAWN else 0)
+        ],
+        plots=[plot("loadings", title + part, heat_map, drawn, "weight", cmap=DIVERGING, center=0)],
     )
 
 
-def _rebuilt(made: Projected) -> Result | None:
-    projection, state = made.projection, made.state
-    can = getattr(projection, "fit_inverse_transform", hasattr(projection, "inverse_transform"))
-    if not can:
+def _reconstruction(made: Projection) -> Result | None:
+    """The reconstruction error: what is lost when the rows are rebuilt from their components."""
+    state, estimator = made.state, made.estimator
+    if not getattr(estimator, "fit_inverse_transform", hasattr(estimator, "inverse_transform")):
         return None
-    rows = sample_of(len(made.after), max(MOST_MEASURED_VALUES // made.width, 100), state.seed)
-    original = made.before.iloc[rows].to_numpy(float)
-    rebuilt = np.asarray(projection.inverse_transform(made.after[rows]))
-    errors, spread = np.square(rebuilt - original).mean(axis=0), original.var(axis=0)
-    metrics = {"reconstruction_mse": errors.mean()}
-    sample = of_all(len(rows), len(made.after))
+    rows = sample_of(len(made.X), max(MOST_REBUILT_VALUES // made.X.shape[1], 100), state.seed)
+    X = made.X.iloc[rows].astype(float)
+    errors = np.asarray(estimator.inverse_transform(made.components[rows])) - X.to_numpy()
+    mse = np.square(errors).mean(axis=0)
+    variances = X.var(ddof=0).replace(0, np.nan).to_numpy()
+    sample = of_all(len(X), len(made.X))
+    tables, plots = [], []
+    images = state.images(X)
+    if images is None:
+        kept = pd.DataFrame({"column": X.columns, "share of variance kept": 1 - mse / variances})
+        tables.append(Table("rebuilt", "Each feature, reconstructed from the components", kept))
+    elif made.image_shape:
+        # Undo any scaling, so that the reconstructions are in the images' own greys.
+        stretch = np.nan_to_num(np.sqrt(images.var(axis=0).ravel() / variances))
+        picked = np.linspace(0, len(X) - 1, IMAGES_ACROSS).astype(int)
+        rebuilt = images[picked] + (errors[picked] * stretch).reshape(-1, *made.image_shape)
+        pictures = {
+            f"{kind} {n}": image / max(images[picked].max(), 1)
+            for kind, strip in {"original": images[picked], "rebuilt": rebuilt}.items()
+            for n, image in enumerate(strip, 1)
+        }
+        plots.append(plot("rebuilt", "Images, and their reconstructions", gallery, pictures))
     notes = [f"The reconstruction error comes from a sample{sample}."] if sample else []
-    if shape := made.image_shape:
-        images: Any = state.images(made.before.iloc[rows])
-        pixels = images.reshape(len(rows), -1)
-        picked = np.linspace(0, len(rows) - 1, min(8, len(rows))).astype(int)
-        # Undo any scaling, so that both rows of the figure are in the images' own greys.
-        stretch = np.sqrt(pixels.var(axis=0) / np.where(spread > 0, spread, 1))
-        again = pixels[picked] + (rebuilt[picked] - original[picked]) * stretch
-        title = f"Images, and the same rebuilt from {count(len(made.components), 'component')}"
-        figure = plot("rebuilt", title, draw.rebuilt, images[picked], again.reshape(-1, *shape))
-        return Result(state, metrics=metrics, notes=notes, plots=[figure])
-    if state.data.images is not None:
-        return Result(state, metrics=metrics, notes=notes)
-    kept = 1 - errors / np.where(spread > 0, spread, np.nan)
-    frame = pd.DataFrame({"column": made.before.columns, "share of variance kept": kept})
-    table = Table("rebuilt", f"Each column, rebuilt from the components{sample}", frame)
-    return Result(state, metrics=metrics, notes=notes, tables=[table])
+    metrics = {"reconstruction_mse": mse.mean()}
+    return Result(state, metrics=metrics, notes=notes, tables=tables, plots=plots)
 
 
-def _neighbours(made: Projected) -> Result | None:
-    """For maps that have no variance to show: whether rows that look close are close."""
-    if not hasattr(made.projection, "embedding_") or len(made.after) < 12:
+def _trustworthiness(made: Projection) -> Result | None:
+    """For an embedding, such as t-SNE's: whether rows that look close are close in the data."""
+    if not hasattr(made.estimator, "embedding_") or len(made.X) < 12:
         return None
     from sklearn.manifold import trustworthiness
 
-    rows = sample_of(len(made.after), 2000, made.state.seed)
-    trust = trustworthiness(made.before.iloc[rows], made.after[rows], n_neighbors=5)
-    own = {name: getattr(made.projection, f"{name}_", None) for name in ("stress", "kl_divergence")}
-    sentence = (
-        f"Its trustworthiness is {trust:.2f}{of_all(len(rows), len(made.after))}, where 1 means "
-        "that every row's five nearest neighbours on the map are its nearest in the data."
+    rows = sample_of(len(made.X), 2000, made.state.seed)
+    metrics = {"trustworthiness": trustworthiness(made.X.iloc[rows], made.components[rows])}
+    for loss in ("stress", "kl_divergence"):
+        if hasattr(made.estimator, f"{loss}_"):
+            metrics[loss] = getattr(made.estimator, f"{loss}_")
+    finding = (
+        f"Trustworthiness of {made.name}, on {len(rows):,} of the rows that it was fitted on: "
+        f"{metrics['trustworthiness']:.2f}. At 1, every row's five nearest neighbours in the "
+        "projection are also its nearest in the data."
     )
-    return Result(
-        made.state,
-        metrics={"trustworthiness": trust}
-        | {name: one for name, one in own.items() if one is not None},
-        findings=[sentence],
-        notes=["On a t-SNE map, the sizes of groups and the gaps between them mean little."]
-        if made.name == "TSNE"
-        else [],
-    )
+    note = "In a t-SNE plot, the sizes of groups and the distances between them mean little."
+    notes = [note] if made.name == "TSNE" else []
+    return Result(made.state, metrics=metrics, findings=[finding], notes=notes)

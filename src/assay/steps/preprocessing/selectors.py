@@ -7,8 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn import feature_selection
 from sklearn.base import BaseEstimator
+from sklearn.feature_selection import (
+    SelectorMixin,
+    f_classif,
+    f_regression,
+    mutual_info_classif,
+    mutual_info_regression,
+)
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -19,7 +25,7 @@ Subset = tuple[int, ...]
 FEW_VALUES, BINS, RELIEF_ROWS, RELIEF_NEIGHBOURS = 10, 5, 300, 10
 
 
-class _Selector(feature_selection.SelectorMixin, BaseEstimator):
+class _Selector(SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
@@ -29,7 +35,7 @@ class _Selector(feature_selection.SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.support_
 
-    def _examples(self, X: Any, y: Any) -> tuple[Array, Array]:
+    def _validated(self, X: Any, y: Any) -> tuple[Array, Array]:
         self._validate_params()
         return validate_data(self, X, y, dtype=float, ensure_min_samples=2)
 
@@ -66,7 +72,7 @@ class FilterSelector(_Selector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = self._examples(X, y)
+        X, y = self._validated(X, y)
         groups = pd.factorize(y)[0] if self.classes else _binned(y)
         if self.measure == "consistency":
             gains = dict(_most_consistent(X, groups, self.k))
@@ -77,7 +83,7 @@ class FilterSelector(_Selector):
         elif self.measure == "information":
             self.scores_ = self._information(X, groups if self.classes else y)
         else:
-            test = feature_selection.f_classif if self.classes else feature_selection.f_regression
+            test = f_classif if self.classes else f_regression
             self.scores_ = test(X, y)[0]
         scores = np.where(np.isnan(self.scores_), 0, self.scores_)
         k = self.k or max(1, int((scores >= scores.mean()).sum()))
@@ -86,9 +92,7 @@ class FilterSelector(_Selector):
     def _information(self, X: Array, y: Array) -> Array:
         codes = np.column_stack([pd.factorize(column)[0] for column in X.T])
         discrete = codes.max(axis=0) < min(FEW_VALUES, len(X) / 2)
-        measure = getattr(
-            feature_selection, "mutual_info_classif" if self.classes else "mutual_info_regression"
-        )
+        measure = mutual_info_classif if self.classes else mutual_info_regression
         values = np.where(discrete, codes, X)
         nats = measure(values, y, discrete_features=discrete, random_state=self.random_state)
         return nats / np.log(2)
@@ -103,7 +107,11 @@ def _binned(values: Array) -> Array:
 
 
 def _relief(X: Array, classes: Array, seed: int | None) -> Array:
-    """How much more a column differs between near rows of other classes than of the same."""
+    """ReliefF's weight of each column.
+
+    It is how much more the column differs between near rows of different classes than between
+    near rows of the same class.
+    """
     X = (X - X.min(axis=0)) / np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     members = [np.flatnonzero(classes == one) for one in np.unique(classes)]
     probes = np.random.default_rng(seed).permutation(len(X))[:RELIEF_ROWS]
@@ -122,13 +130,14 @@ def _relief(X: Array, classes: Array, seed: int | None) -> Array:
 def _most_consistent(X: Array, classes: Array, k: int | None) -> Iterator[tuple[int, float]]:
     """Add the column that most lowers the inconsistency, until all would do no better."""
     columns = {index: _binned(column) for index, column in enumerate(X.T)}
-    kinds = classes.max() + 1
+    n_classes = classes.max() + 1
 
     def inconsistency(cells: Array) -> float:
-        counts = np.bincount(cells * kinds + classes, minlength=(cells.max() + 1) * kinds)
-        return 1 - counts.reshape(-1, kinds).max(axis=1).sum() / len(cells)
+        counts = np.bincount(cells * n_classes + classes, minlength=(cells.max() + 1) * n_classes)
+        return 1 - counts.reshape(-1, n_classes).max(axis=1).sum() / len(cells)
 
     def divided(cells: Array, index: int) -> Array:
+        """A cell is a set of rows that agree in every column so far."""
         return pd.factorize(cells * FEW_VALUES + columns[index])[0]
 
     cells = finest = np.zeros(len(X), int)
@@ -177,7 +186,7 @@ class SubsetSearch(_Selector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = self._examples(X, y)
+        X, y = self._validated(X, y)
         width = X.shape[1]
         sizes = [min(self.k, width)] if self.k else list(range(1, width + 1))
 

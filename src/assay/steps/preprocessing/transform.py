@@ -1,10 +1,11 @@
-"""Steps that learn from data. They only add to the recipe; whoever fits a model fits them too."""
+"""Preprocessing steps. They add transformers to the pipeline, which is fitted with the model."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator
+from pydantic import ValidationError, WrapValidator
 from sklearn import preprocessing
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
@@ -23,48 +24,41 @@ from assay.models.preprocessing import Stage, Trace
 from assay.models.sizes import is_too_large
 from assay.models.traits import refuse_too_many
 from assay.models.transformers import MeanDeviationScaler, TextColumn
+from assay.steps.feature_space import fitted_rows
 from assay.steps.preparing import add_stage
-from assay.text import count
+from assay.text import count, listing
 
 MOST_DENSE_CATEGORIES = 500
+# What to write for the names that other tools give to a method.
+_EQUIVALENTS = {
+    "scale: {method: zscore}": "standard standardize standardise standardization std z zscore",
+    "scale: {method: range}": "minmax normalize normalise normalization",
+    "scale: {method: robust}": "robust iqr",
+    "encode: {method: onehot}": "onehot ohe",
+    "encode: {method: dummies}": "dummy getdummies",
+    "encode: {method: ordinal}": "label ordinal integer codes",
+    "transform: {model: TargetEncoder}": "target",
+    "transform: {model: MaxAbsScaler}": "maxabs",
+    "transform: {model: QuantileTransformer}": "quantile",
+    "transform: {model: PowerTransformer}": "power",
+}
 
 
-def _known_elsewhere_as(**equivalents: str) -> BeforeValidator:
-    """Names the method that other tools call by one of these words."""
-
-    def validate(written: Any) -> Any:
-        word = "".join(filter(str.isalpha, str(written).lower()))
-        word = word.removesuffix("scaler").removesuffix("encoder").removesuffix("encoding")
-        for ours, theirs in equivalents.items():
-            if written != ours and word in theirs.split():
-                raise Mistake(f"There is no method {written!r}. Its equivalent is {ours!r}.")
-        if word in ("target", "maxabs", "quantile", "power"):
-            name = {"target": "TargetEncoder", "maxabs": "MaxAbsScaler"}.get(word)
-            step = f"transform: {{model: {name or f'{word.title()}Transformer'}}}"
-            raise Mistake(f"There is no method {written!r}. Its equivalent is the step `{step}`.")
-        return written
-
-    return BeforeValidator(validate)
+def _suggest_equivalent(written: Any, validate: Any) -> Any:
+    try:
+        return validate(written)
+    except ValidationError:
+        word = re.sub("[^a-z]|scaler|encoder|encoding", "", str(written).lower())
+        for ours, theirs in _EQUIVALENTS.items():
+            if word in theirs.split():
+                raise Mistake(f"There is no method {written!r}. Write `{ours}`.") from None
+        raise
 
 
 Scaling = Annotated[
-    Literal["zscore", "range", "robust", "mean_deviation"],
-    _known_elsewhere_as(
-        zscore="standard standardize standardise standardization std z zscore",
-        range="minmax normalize normalise normalization",
-        robust="robust iqr",
-    ),
+    Literal["zscore", "range", "robust", "mean_deviation"], WrapValidator(_suggest_equivalent)
 ]
-Encoding = Annotated[
-    Literal["onehot", "dummies", "ordinal"],
-    _known_elsewhere_as(
-        onehot="onehot ohe", dummies="dummy getdummies", ordinal="label ordinal integer codes"
-    ),
-]
-
-
-def _of_which_rows(state: State) -> str:
-    return "" if state.test is None else " of the training rows"
+Encoding = Annotated[Literal["onehot", "dummies", "ordinal"], WrapValidator(_suggest_equivalent)]
 
 
 @step("recipe", needs=["table"])
@@ -75,51 +69,48 @@ def impute(
     value: float = 0,
     columns: Features | None = None,
 ) -> Result:
-    """Fill the gaps, with values learned from the training rows.
+    """Impute missing values: fill them in with values learned from the training set.
 
     Args:
-        method: For numbers; `auto` is the median. Categories get their most frequent value, or
-            with `constant` the category "missing".
+        method: For numeric columns; `auto` is the median. Categorical columns get their most
+            frequent value, or with `constant` the category "missing".
         value: The number that `constant` fills in.
-        columns: By default, every number and category column.
+        columns: By default, every numeric and categorical column.
     """
-    constant = method == "constant"
     strategy = "median" if method == "auto" else method
     of_numbers = SimpleImputer(strategy=strategy, keep_empty_features=True)
-    of_words = SimpleImputer(strategy="most_frequent", keep_empty_features=True)
-    if constant:
-        # On whole numbers, SimpleImputer would refuse to fill in any other.
+    of_categories = SimpleImputer(strategy="most_frequent", keep_empty_features=True)
+    if method == "constant":
+        # In a column of integers, SimpleImputer would refuse to fill in a fraction.
         as_floats = preprocessing.FunctionTransformer(
             check_array,
             kw_args={"dtype": "float64", "ensure_all_finite": "allow-nan"},
             feature_names_out="one-to-one",
         )
         of_numbers = make_pipeline(as_floats, of_numbers.set_params(fill_value=value))
-        of_words.set_params(strategy="constant", fill_value="missing")
-    numbers = columns_of(state.table[columns or []], "number")
-    words = [name for name in columns or [] if name not in numbers]
-    parts = (
-        (of_numbers, numbers if columns else "numbers"),
-        (of_words, words if columns else "categories"),
-    )
+        of_categories.set_params(strategy="constant", fill_value="missing")
+    parts: Any = (of_numbers, "numbers"), (of_categories, "categories")
+    if columns:
+        numbers = columns_of(state.table[columns], "number")
+        others = [name for name in columns if name not in numbers]
+        parts = (of_numbers, numbers), (of_categories, others)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        gaps = before.isna()
-        filled = [name for name in before if gaps[name].any() and after[name].notna().all()]
-        rows = [(name, gaps[name].sum(), after[name][gaps[name]].iloc[0]) for name in filled]
-        frame = pd.DataFrame(rows, columns=["column", "gaps", "filled with"])
-        mostly = [name for name in filled if gaps[name].mean() > 0.5]
-        total = count(int(frame["gaps"].sum()), "gap")
+        missing = before.isna()
+        filled = [name for name in before if missing[name].any() and after[name].notna().all()]
+        rows = [(name, missing[name].sum(), after[name][missing[name]].iloc[0]) for name in filled]
+        table = pd.DataFrame(rows, columns=["column", "gaps", "filled with"])
+        total = count(int(table["gaps"].sum()), "missing value")
+        mostly_missing = listing(name for name in filled if missing[name].mean() > 0.5)
+        caution = f"More than half of the values of {mostly_missing} are imputed, not measured."
         return Result(
             state,
-            notes=[f"Filled {total} in {count(len(frame), 'column')}{_of_which_rows(state)}."],
-            cautions=[
-                f"More than half of {name} is filled in, not measured." for name in mostly[:3]
-            ],
-            tables=[Table("filled", "What the gaps were filled with", frame)] if filled else [],
+            notes=[f"Imputed {total} in {fitted_rows(state)}."],
+            cautions=[caution] if mostly_missing else [],
+            tables=[Table("filled", "The imputed values", table)] if filled else [],
         )
 
-    return add_stage(state, Stage(state.step, parts, fills_gaps=True), show)  # type: ignore[arg-type]
+    return add_stage(state, Stage(state.step, parts, fills_gaps=True), show)
 
 
 @step("recipe")
@@ -129,13 +120,13 @@ def scale(
     method: Scaling = "zscore",
     columns: NumberFeatures | None = None,
 ) -> Result:
-    """Put number columns on a common scale.
+    """Scale the numeric features: standardise or normalise them.
 
     Args:
-        method: `zscore` gives mean 0 and standard deviation 1, `range` maps to 0…1, `robust`
-            centres on the median and divides by the interquartile range, and `mean_deviation`
-            divides by the mean absolute deviation.
-        columns: By default, every number column.
+        method: `zscore` standardises to mean 0 and standard deviation 1. `range` is min-max
+            normalisation to 0…1. `robust` subtracts the median and divides by the interquartile
+            range. `mean_deviation` divides by the mean absolute deviation.
+        columns: By default, every numeric column.
     """
     scaler = {
         "zscore": preprocessing.StandardScaler,
@@ -154,7 +145,7 @@ def scale(
             for statistic in ("mean", "min", "max")
         }
         frame = pd.DataFrame(spans).round({"mean after": 10}).rename_axis("column")
-        title = f"Each column{_of_which_rows(state)}, before and after"
+        title = f"Each column before and after scaling, on {fitted_rows(state)}"
         return Result(state, tables=[Table("scales", title, frame)])
 
     return add_stage(state, Stage(state.step, ((scaler, columns or "numbers"),)), show)
@@ -167,14 +158,14 @@ def encode(
     method: Encoding = "onehot",
     columns: Features | None = None,
 ) -> Result:
-    """Turn categories into numbers.
+    """Encode categorical features as numbers: one-hot encoding, dummy variables or ordinal codes.
 
     Args:
-        method: `onehot` makes a 0/1 column for each category; `dummies` leaves out the first,
-            so that a linear model's coefficients compare with it; `ordinal` numbers the
-            categories in alphabetical order, which suits trees.
-        columns: By default, every category column that is not yet encoded. With over 500
-            categories in one, or too many cells in all, the 0/1 columns are sparse.
+        method: `onehot` makes a 0/1 column for each category. `dummies` leaves out the first
+            category, which becomes the reference for a linear model's coefficients. `ordinal`
+            numbers the categories in alphabetical order, which suits trees.
+        columns: By default, every categorical column that is not yet encoded. With over 500
+            categories in one column, or too many cells in all, the result is sparse.
     """
     encoder = {
         "onehot": preprocessing.OneHotEncoder(handle_unknown="ignore"),
@@ -201,10 +192,11 @@ def encode(
         return Result(state, notes=[note], tables=[Table("codes", "Each category", frame, 15)])
 
     def first_of_each(before: pd.DataFrame) -> Any:
+        """The first row of each category, from which the encoder learns all that it can."""
         taken = before[columns] if columns else before.select_dtypes(exclude="number")
         return np.logical_or.reduce([~taken[name].duplicated().to_numpy() for name in taken])
 
-    return add_stage(state, _encoding(state, encoder, columns), show, telling=first_of_each)
+    return add_stage(state, _encoding(state, encoder, columns), show, sufficient_rows=first_of_each)
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
@@ -225,8 +217,8 @@ def transform(state: State, *, model: Transformer, columns: Features | None = No
 
     Args:
         model: The transformer.
-        columns: By default, an encoder takes every category column, a vectoriser every text
-            column, and any other transformer every number column.
+        columns: By default, an encoder takes every categorical column, a vectoriser every
+            text column, and any other transformer every numeric column.
     """
     transformer = model.estimator
     refuse_too_many(transformer, len(state.train), "choose another transformer", "model")

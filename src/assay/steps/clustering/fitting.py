@@ -1,0 +1,157 @@
+"""Fitting any clusterer, for `choose_k` and `cluster` alike."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.neighbors import NearestNeighbors
+
+from assay.arrays import Array
+from assay.engine import departures, parallel
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.models import estimators, traits
+from assay.models.options import EstimatorSpec, as_written
+from assay.models.sizes import refuse_too_wide
+from assay.stats.sampling import sample_of
+from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering.silhouette import silhouettes
+from assay.steps.feature_space import refuse_target_leakage
+
+K_MEANS = as_written({"KMeans": {"n_init": 12}})
+PROCESSES_FROM_ROWS = 50_000
+THREADS_FROM_VALUES = 10_000  # a smaller fit is mostly the interpreter's work
+MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """A fitted clusterer, and its result on the rows that it was fitted on."""
+
+    estimator: Any
+    raw_labels: Array  # as the estimator numbers the clusters
+    labels: Array  # numbered by size
+    inertia: float
+    silhouettes: Array  # of each row
+
+    @property
+    def silhouette(self) -> float | None:
+        return None if np.isnan(self.silhouettes).all() else float(np.nanmean(self.silhouettes))
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels[self.labels >= 0])
+
+    @property
+    def numbers(self) -> Array:
+        """Our number for each of the estimator's clusters, even one that has no training row."""
+        centres = getattr(self.estimator, "cluster_centers_", getattr(self.estimator, "means_", []))
+        highest_label = np.max(getattr(self.estimator, "subcluster_labels_", -1))  # Birch's
+        n_clusters = max(len(centres), highest_label + 1)
+        return cluster_metrics.numbers_by_size(self.raw_labels, n_clusters)
+
+
+def check_clusterer(state: State, model: EstimatorSpec) -> None:
+    if not hasattr(model.estimator, "fit_predict"):
+        raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at=("model",))
+    if len(state.train) < 2:
+        raise Mistake("There is nothing to cluster in fewer than 2 rows.")
+    refuse_target_leakage(state)
+
+
+def k_parameter(model: EstimatorSpec) -> str | None:
+    """The hyperparameter that sets k; None if the model finds its own number of clusters."""
+    parameters = model.estimator.get_params()
+    if parameters.get("distance_threshold") is not None:
+        return None
+    return next((name for name in ("n_clusters", "n_components") if parameters.get(name)), None)
+
+
+def with_k(model: EstimatorSpec, k: int | None) -> Any:
+    """An unfitted copy of the model, set to find k clusters."""
+    estimator, parameter = clone(model.estimator), k_parameter(model)
+    if model.name == "AgglomerativeClustering":
+        departures.set_params(estimator, "The dendrogram needs them.", compute_distances=True)
+        estimator.set_params(n_clusters=k)
+    if model.name == "HDBSCAN":
+        departures.set_params(estimator, "It could otherwise overwrite the data.", copy=True)
+    return estimator.set_params(**{parameter: k}) if parameter else estimator
+
+
+def has_starts(estimator: Any) -> bool:
+    """Whether its initial centres are given."""
+    return isinstance(getattr(estimator, "init", None), list | np.ndarray)
+
+
+def reuse_key(estimator: Any, data_fingerprint: str) -> str:
+    """The key under which `choose_k` leaves a fit for `cluster`."""
+    return repr((estimators.parameters_of(estimator), data_fingerprint))
+
+
+def distinct_rows(X: Array, up_to: int) -> int:
+    """The number of distinct rows, counted no further than `up_to`."""
+    if len(np.unique(X[: 10 * up_to], axis=0)) >= up_to:
+        return up_to
+    return min(len(np.unique(X, axis=0)), up_to)
+
+
+def cluster_each(X: Array, candidates: list[Any], seed: int) -> list[Clustering]:
+    """Fit each unfitted clusterer on X, and score it."""
+    # The slowest fits go first, so that no core is left with one of them at the end.
+    fits = fit_each(X, candidates[::-1], "clustering")[::-1]
+    labelings = [cluster_metrics.renumbered(labels) for _, labels in fits]
+    by_row = silhouettes(X, labelings, parallel.threads(), seed)
+    return [
+        Clustering(*fit, labels, _inertia(X, *fit), values)
+        for fit, labels, values in zip(fits, labelings, by_row, strict=True)
+    ]
+
+
+def fit_each(X: Array, candidates: list[Any], progress_label: str) -> list[tuple[Any, Array]]:
+    """A fitted copy of each clusterer, with its labels."""
+    needs_much_memory = traits.of(candidates[0]).most_rows is not None
+    return parallel.each(
+        partial(_fit, X),
+        candidates,
+        progress_label,
+        alone=needs_much_memory or X.size < THREADS_FROM_VALUES,
+        processes=len(X) >= PROCESSES_FROM_ROWS,
+    )
+
+
+def _fit(X: Array, unfitted: Any) -> tuple[Any, Array]:
+    refuse_too_wide(unfitted, *X.shape)
+    estimator = clone(unfitted)
+    with blaming(f"{type(estimator).__name__} could not be fitted"):
+        if isinstance(estimator, DBSCAN) and len(X) ** 2 > MOST_NEIGHBOURS:
+            _refuse_too_many_neighbours(X, estimator)
+        return estimator, estimator.fit_predict(X)
+
+
+def _inertia(X: Array, estimator: Any, labels: Array) -> float:
+    """The sum of squared distances from the rows to their clusters' centres."""
+    if type(estimator) is KMeans:  # its own `inertia_` varies with the number of threads
+        return float(np.square(X - estimator.cluster_centers_[labels]).sum())
+    within, _ = cluster_metrics.sums_of_squares(X, labels)
+    return float(within.sum())
+
+
+def neighbour_search(dbscan: Any, X: Array) -> Any:
+    """A search among the rows of X that measures distance as this DBSCAN does."""
+    options = {name: getattr(dbscan, name) for name in ("metric", "metric_params", "p")}
+    return NearestNeighbors(radius=dbscan.eps, algorithm="brute", **options).fit(X)
+
+
+def _refuse_too_many_neighbours(X: Array, dbscan: Any) -> None:
+    search = neighbour_search(dbscan, X)
+    batches = np.split(X[sample_of(len(X), 200, seed=0)], 20)
+    per_row = np.mean([search.radius_neighbors_graph(rows).nnz / len(rows) for rows in batches])
+    if per_row * len(X) > MOST_NEIGHBOURS:
+        raise Mistake(
+            f"With eps {dbscan.eps:g}, each row has about {per_row:,.0f} neighbours, and DBSCAN "
+            f"can keep {MOST_NEIGHBOURS:,} in all. Lower eps, or put `sample` first.",
+            at=("model",),
+        )

@@ -1,0 +1,114 @@
+"""K-means from given starting centres, iteration by iteration."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_argmin
+
+from assay.arrays import Array
+from assay.engine.result import Result, Table, plot
+from assay.plots.theme import INK
+from assay.stats.sampling import of_all, sample_of
+from assay.steps._wording import distinctly
+from assay.steps.clustering import figures
+from assay.steps.clustering.plots import cluster_dots
+from assay.steps.clustering.report import Clustered
+from assay.steps.feature_space import by_row
+from assay.text import count
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ROWS_LISTED, MOST_COLUMNS_LISTED, MOST_ROWS_DRAWN, MOST_PANELS = 200, 50, 2000, 6
+
+
+class Iteration(NamedTuple):
+    centres: Array  # (clusters, features)
+    labels: Array  # each row's nearest centre
+    inertia: float
+
+
+def k_means_path(X: Array, starts: Array, max_iter: int) -> list[Iteration]:
+    """The starting centres, then each move of the centres, until no row changes its cluster."""
+    mean = X.mean(axis=0)  # subtracted as KMeans does, so that both break ties alike
+    labels = pairwise_distances_argmin(X - mean, starts - mean)
+    path = [Iteration(starts, labels, np.square(X - starts[labels]).sum())]
+    for _ in range(max_iter):
+        moved = KMeans(len(starts), init=path[-1].centres, n_init=1, max_iter=1).fit(X)
+        path.append(Iteration(moved.cluster_centers_, moved.labels_, moved.inertia_))
+        if np.array_equal(path[-1].labels, path[-2].labels):
+            break
+    return path
+
+
+def show(found: Clustered) -> Result:
+    state, X, max_iter = found.state, found.X, found.estimator.max_iter
+    starts = np.asarray(found.estimator.init, float)[np.argsort(found.numbers)]
+    path = k_means_path(X, starts, max_iter)
+    centres, labelings, inertias = map(np.array, zip(*path, strict=True))
+    last = len(path) - 1
+    first_inertia, last_inertia = distinctly(inertias[0], inertias[-1])
+    finding = (
+        f"K-means {'converges' if last < max_iter else 'is stopped'} after "
+        f"{count(last, 'iteration')}. Inertia: {first_inertia} at first, {last_inertia} at the end."
+    )
+    view = figures.plane(state, found.space)
+    shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
+    panels = {n: labelings[n, shown] for n in [*range(last)[: MOST_PANELS - 1], last]}
+    title = f"K-means moves its centres{of_all(len(shown), len(X))}"
+    drawn = view.of(X[shown]), panels, view.of(centres), view.names, figures.point_names(state)
+    return Result(
+        state,
+        metrics={"iterations": last, "inertia_by_iteration": inertias},
+        findings=[finding],
+        tables=_tables(found, centres, labelings),
+        plots=[plot("iterations", title, _draw, *drawn)],
+    )
+
+
+def _tables(found: Clustered, centres: Array, labelings: Array) -> list[Table]:
+    state, (n_iterations, k, n_features) = found.state, centres.shape
+    moves = pd.DataFrame(list(np.ndindex(n_iterations, k)), columns=["iteration", "cluster"])
+    moves["rows"] = np.hstack([np.bincount(labels, minlength=k) for labels in labelings])
+    units = figures.own_units(state, found.space)
+    if units and n_features <= MOST_COLUMNS_LISTED:
+        places = pd.DataFrame(units.of(centres.reshape(-1, n_features)), columns=units.names)
+        moves = pd.concat([moves, places], axis=1)
+    title = "Each centre after each iteration, and the number of rows that are nearest to it"
+    tables = [Table("iterations", title, moves)]
+    if len(found.X) <= MOST_ROWS_LISTED:
+        nearest = pd.DataFrame(labelings.T).rename(columns=_when)
+        title = "Each row's nearest centre, by iteration"
+        tables.append(Table("nearest", title, by_row(state, state.train, nearest)))
+    return tables
+
+
+def _when(iteration: int) -> str:
+    return f"after {iteration}" if iteration else "at the start"
+
+
+def _draw(
+    figure: Figure,
+    points: Array,
+    labelings: Mapping[int, Array],
+    centres: Array,
+    axis_names: Sequence[str],
+    row_names: Sequence[str],
+) -> None:
+    """A panel for each iteration in `labelings`; `centres` is (iterations, clusters, 2)."""
+    rows = math.ceil(len(labelings) / 3)
+    figure.set_size_inches(8.4, 0.7 + 2.6 * rows)
+    for place, (iteration, labels) in enumerate(labelings.items(), 1):
+        axes = figure.add_subplot(rows, min(len(labelings), 3), place, title=_when(iteration))
+        axes.set(xlabel=axis_names[0], ylabel=axis_names[1], xmargin=0.1, ymargin=0.1)
+        cluster_dots(axes, points, labels, row_names)
+        tracks = centres[: iteration + 1]
+        axes.plot(tracks[..., 0], tracks[..., 1], ".-", color=INK, lw=1)
+        axes.plot(*centres[iteration].T, "X", color=INK, mec="white", ms=10, label="centre")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")

@@ -1,0 +1,92 @@
+"""What sets a cluster, or a single row, apart from the other rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from assay.arrays import Array
+from assay.data.dataset import kind_of
+from assay.engine.state import State
+from assay.steps._wording import distinctly
+from assay.steps.feature_space import as_categories, fitted_rows
+from assay.text import count, listing
+
+MOST_CATEGORIES, MOST_CODES, MOST_SENTENCES = 60, 10, 30
+NOTABLE = 0.4  # standard deviations from the mean of all rows
+
+
+def is_categorical(column: pd.Series) -> bool:
+    """Whether it has a few categories, or numbers such as 1, 2 and 3 that may be their codes."""
+    if kind_of(column) != "number":
+        return kind_of(column) == "category" and 0 < column.nunique() <= MOST_CATEGORIES
+    values = np.sort(column.dropna().unique().astype(float))
+    are_few = 1 < len(values) <= min(MOST_CODES, len(column) / 5)
+    return are_few and values[0] in (0, 1) and all(np.diff(values) == 1)
+
+
+def one_hot_encoded(table: pd.DataFrame) -> pd.DataFrame:
+    """The numbers and the one-hot encoded categories of a table. Missing values stay missing.
+
+    Each column of the result is named (column, category); a number's category is "".
+    """
+    features = {}
+    for name, column in table.items():
+        if is_categorical(column):
+            values = as_categories(column)
+            for category in values.categories:
+                features[name, category] = np.where(values.isna(), np.nan, values == category)
+        elif kind_of(column) == "number":
+            features[name, ""] = column.astype(float).where(np.isfinite)
+    return pd.DataFrame(features, table.index)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each cluster's means of one-hot encoded features. The mean of a category is its share."""
+
+    state: State
+    sizes: Array
+    means: pd.DataFrame  # (clusters, features)
+    overall: pd.Series  # the means of all rows
+    z_scores: pd.DataFrame  # of `means`, in standard deviations of all rows
+
+    @classmethod
+    def of(cls, state: State, features: pd.DataFrame, labels: Array) -> Self:
+        means = features.groupby(labels).mean().loc[0:]
+        overall, spread = features.mean(), features.std(ddof=0)
+        z_scores = (means - overall) / spread.where(spread > 1e-12 * overall.abs())
+        return cls(state, np.bincount(labels[labels >= 0]), means, overall, z_scores)
+
+    def sentences(self, opening: str = "Cluster") -> list[str]:
+        """A sentence for each of the largest clusters."""
+        return [
+            f"{opening} {cluster} ({count(size, 'row')}) {self.describe(cluster)}."
+            for cluster, size in enumerate(self.sizes[:MOST_SENTENCES])
+        ]
+
+    def describe(self, cluster: int) -> str:
+        """The three columns in which the cluster differs most, in the data's own units."""
+        z_scores = self.z_scores.loc[cluster].sort_values(key=abs, ascending=False, kind="stable")
+        phrases: dict[str, str] = {}
+        for (column, category), z_score in z_scores.items():
+            # A category describes a cluster only if it is more frequent there.
+            is_notable = (z_score if category else abs(z_score)) >= NOTABLE
+            if is_notable and len(phrases) < 3:
+                phrases.setdefault(column, self._phrase(cluster, column, category))
+        if not phrases:
+            return "does not differ clearly from the other rows in any one column"
+        return f"has {listing(phrases.values())}"
+
+    def _phrase(self, cluster: int, column: str, category: str) -> str:
+        mean = self.means.at[cluster, (column, category)]
+        overall, all_rows = self.overall[column, category], fitted_rows(self.state)
+        if category:
+            share, overall_share = distinctly(100 * mean, 100 * overall, digits=2)
+            return f"{column} = {category} ({share}% against {overall_share}% for {all_rows})"
+        value, overall_value = distinctly(mean, overall, digits=3)
+        with_unit = f"{value} {self.state.data.units.get(column, '')}".strip()
+        level = "high" if mean > overall else "low"
+        statistic = "mean " if self.sizes[cluster] > 1 else ""
+        return f"{level} {column} ({statistic}{with_unit} against {overall_value} for {all_rows})"

@@ -51,7 +51,13 @@ def scatter(
     dots(axes, points, colours, groups)
     columns = math.ceil(len(axes.lines) / 20)
     title = shorten(legend, 20)
-    figure.legend(handles=list(axes.lines), loc="outside right center", title=title, ncols=columns)
+    figure.legend(
+        handles=list(axes.lines),
+        loc="outside right center",
+        title=title,
+        ncols=columns,
+        markerscale=1.5,
+    )
 
 
 def gallery(figure: Figure, images: Mapping[str, Array]) -> None:

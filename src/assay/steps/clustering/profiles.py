@@ -68,16 +68,18 @@ class Profile:
 
     def describe(self, cluster: int) -> str:
         """The three columns in which the cluster differs most, in the data's own units."""
-        z_scores = self.z_scores.loc[cluster].sort_values(key=abs, ascending=False, kind="stable")
-        phrases: dict[str, str] = {}
-        for (column, category), z_score in z_scores.items():
-            # A category describes a cluster only if it is more frequent there.
-            is_notable = (z_score if category else abs(z_score)) >= NOTABLE
-            if is_notable and len(phrases) < 3:
-                phrases.setdefault(column, self._phrase(cluster, column, category))
+        z_scores = self.z_scores.loc[cluster]
+        # A category describes a cluster only if it is more frequent there.
+        is_category = z_scores.index.get_level_values(1) != ""
+        strengths = z_scores.where(is_category, z_scores.abs())
+        strengths = strengths[strengths > 1e-9].sort_values(ascending=False, kind="stable")
+        strongest = strengths.groupby(level=0).head(1).head(3)
+        phrases = [self._phrase(cluster, *feature) for feature in strongest.index]
         if not phrases:
-            return "does not differ clearly from the other rows in any one column"
-        return f"has {listing(phrases.values())}"
+            return "does not differ clearly from the other rows"
+        if notable := phrases[: sum(strongest >= NOTABLE)]:
+            return f"has {listing(notable)}"
+        return f"is close to the average; at most it has {phrases[0]}"
 
     def _phrase(self, cluster: int, column: str, category: str) -> str:
         mean = self.means.at[cluster, (column, category)]

@@ -8,7 +8,7 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.course.trees.id3 import ID3Classifier, count_leaves
+from assay.course.trees.id3 import ID3Classifier
 
 
 def test_it_is_an_ordinary_estimator():
@@ -20,7 +20,7 @@ def test_on_numbers_it_is_cart_by_entropy(options):
     X, y = make_classification(300, 5, n_informative=3, n_classes=3, random_state=1)
     ours = ID3Classifier(**options).fit(X, y)
     theirs = DecisionTreeClassifier(criterion="entropy", random_state=0, **options).fit(X, y)
-    assert count_leaves(ours) == theirs.get_n_leaves()
+    assert ours.get_n_leaves() == theirs.get_n_leaves()
     assert ours.predict_proba(X) == approx(theirs.predict_proba(X))
 
 

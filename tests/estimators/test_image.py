@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import check_estimator
 
+from assay.course.faces.matching import equal_error, error_rates, nearest_of_each_person
 from assay.course.faces.transformers import FaceCropper, HOGFeatures, find_faces
-from assay.stats.distances import error_rates, nearest_of_each
 
 skimage = pytest.importorskip("skimage")
 SEEDS = st.integers(0, 10_000)
@@ -38,12 +38,12 @@ def test_the_box_holds_the_face_that_the_cascade_finds_when_called_directly():
 def test_each_person_is_as_near_as_their_nearest_image(seed, metric):
     random = np.random.default_rng(seed)
     probes, gallery, owners = random.random((4, 3)), random.random((9, 3)), random.choice(4, 9)
-    distances, where = nearest_of_each(probes, gallery, owners, 5, metric)
+    distances, where = nearest_of_each_person(probes, gallery, owners, metric)
     every = cdist(probes, gallery, metric)
-    for probe, person in np.ndindex(4, 5):
-        expected = min(every[probe, owners == person], default=np.inf)
-        assert distances[probe, person] == pytest.approx(expected, abs=1e-7)
-        assert person not in owners or every[probe, where[probe, person]] == expected
+    for person in owners:
+        expected = every[:, owners == person].min(axis=1)
+        assert distances[person].tolist() == pytest.approx(expected, abs=1e-7)
+        assert (every[range(4), where[person]] == expected).all()
 
 
 @pytest.mark.parametrize(
@@ -51,11 +51,11 @@ def test_each_person_is_as_near_as_their_nearest_image(seed, metric):
     [([1, 2], [3, 4], 0), ([3, 4], [1, 2], 1), ([1, 1], [1, 1, 1], 0.5), ([1, 3], [2, 4], 0.5)],
 )
 def test_equal_error_rates_worked_by_hand(genuine, impostor, rate):
-    assert error_rates(np.array(genuine), np.array(impostor)).equal_error()[0] == rate
+    assert equal_error(*error_rates(np.array(genuine), np.array(impostor)))[0] == rate
 
 
 @given(*[st.lists(st.integers(0, 9), min_size=1, max_size=12).map(np.array)] * 2)
 def test_the_equal_error_rate_lies_between_the_two_errors_at_its_threshold(genuine, impostor):
-    rate, threshold = error_rates(genuine, impostor).equal_error()
+    rate, threshold = equal_error(*error_rates(genuine, impostor))
     errors = sorted([np.mean(impostor <= threshold), np.mean(genuine > threshold)])
     assert errors[0] - 1e-12 <= rate <= errors[1] + 1e-12

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.course.neurons.linear import BayesianLines, Winnow
+from assay.course.neurons.classifiers import BayesianLines, Winnow
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,12 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.course.neurons.linear import DivergenceError, GradientDescentRegressor, PerceptronRule
-from assay.course.neurons.sigmoid_network import SigmoidNetwork
+from assay.course.neurons.estimators import (
+    DivergenceError,
+    GradientDescentRegressor,
+    PerceptronRule,
+    SigmoidNetwork,
+)
 
 SEEDS = st.integers(0, 10_000)
 
@@ -38,15 +42,15 @@ def test_rounding_does_not_cost_the_perceptron_an_epoch():
 def test_backpropagation_follows_the_slope_of_the_squared_error(seed, bias, hidden):
     random = np.random.default_rng(seed)
     points, wanted = random.normal(size=(6, 3)), np.arange(6) % 2
-    network = SigmoidNetwork(hidden, bias=bias)
-    weights = random.normal(size=len(network.starting_weights(3)))
+    network = SigmoidNetwork(hidden, 1, 3, bias, random_state=seed).fit(points, wanted)
+    weights, updated = network.history_[-2:]
 
     def error(weights):
         return ((wanted - network.outputs(points, weights)) ** 2).sum() / 2
 
     nudges = 1e-6 * np.eye(len(weights))
     downhill = [(error(weights - nudge) - error(weights + nudge)) / 2e-6 for nudge in nudges]
-    assert network.propagate(points, wanted, weights).moves == pytest.approx(downhill, abs=1e-7)
+    assert updated - weights == pytest.approx(downhill, abs=1e-7)
 
 
 @given(SEEDS)

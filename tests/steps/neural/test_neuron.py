@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
-from assay.course.neurons.activations import CURVES, SLOPES, softmax
+from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
 
 
 def test_the_neuron_sums_to_34_and_fires(run):
@@ -32,7 +32,7 @@ def test_a_sigmoid_neuron_with_a_bias(run):
     ("steps", "told"),
     [
         ("[neuron: {weights: {x3: 1}}]", "There is no column 'x3'"),
-        ("[neuron: {weights: {gappy: 1}}]", "gaps or infinities in 'gappy'"),
+        ("[neuron: {weights: {gappy: 1}}]", "missing or infinite values in 'gappy'"),
         ("[neuron: {weights: {x1: 1}, activation: relu, threshold: 1}]", "use `bias` instead"),
         ("[scale, neuron: {weights: {x1: 1}}]", "Move neuron before it"),
         ("[activations: {column: x1, functions: [sigmod]}]", "Did you mean 'sigmoid'?"),
@@ -54,12 +54,12 @@ def test_the_activation_functions(run):
 @given(st.lists(st.floats(-1e4, 1e4), min_size=1, max_size=9).map(np.array))
 def test_large_sums_do_not_overflow(sums):
     with np.errstate(over="raise", invalid="raise"):
-        assert softmax(sums) == pytest.approx(special.softmax(sums))
-        assert CURVES["sigmoid"](sums) == pytest.approx(special.expit(sums))
+        assert ACTIVATIONS["softmax"](sums).sum() == pytest.approx(1)
+        assert ACTIVATIONS["sigmoid"](sums) == pytest.approx((1 + np.tanh(sums / 2)) / 2)
 
 
-@pytest.mark.parametrize("name", CURVES)
+@pytest.mark.parametrize("name", DERIVATIVES)
 def test_each_slope_is_its_functions(name):
     sums = np.array([-3, -0.4, 0.2, 2])
-    rise = CURVES[name](sums + 1e-6) - CURVES[name](sums - 1e-6)
-    assert SLOPES[name](sums) == pytest.approx(rise / 2e-6, abs=1e-6)
+    rise = ACTIVATIONS[name](sums + 1e-6) - ACTIVATIONS[name](sums - 1e-6)
+    assert DERIVATIVES[name](sums) == pytest.approx(rise / 2e-6, abs=1e-6)

@@ -19,12 +19,12 @@ def test_the_perceptron_fails_on_xor_and_says_why(run):
     done = run("perceptron_xor")
     metrics = done.metrics["trace_learning"]
     assert (metrics["converged"], metrics["separable"]) == (False, False)
-    assert "No line separates the classes" in done.findings[0]
+    assert "not linearly separable" in done.findings[0]
 
 
 def test_too_few_epochs_are_not_taken_for_inseparable_classes(run):
     done = run("perceptron_and", "trace_learning.model.epochs=2")
-    assert "A line does separate the classes: raise epochs" in done.findings[0]
+    assert "are linearly separable: raise `epochs`" in done.findings[0]
 
 
 def test_backpropagation_by_hand_and_then_to_the_end(run):
@@ -35,8 +35,8 @@ def test_backpropagation_by_hand_and_then_to_the_end(run):
     assert first["mean_error"]["0"] == pytest.approx(0.4988, abs=5e-5)
     updated = [first["weights"][f"hidden {n} → output"] for n in (1, 2, 3)]
     assert updated == pytest.approx([-0.007119, -0.886424, 0.154326], abs=1e-6)
-    chances = done.model.probabilities(INPUTS)[1]
-    assert chances.tolist() == pytest.approx([0, 1, 1, 0], abs=0.03)
+    probabilities = done.model.probabilities(INPUTS)[1]
+    assert probabilities.tolist() == pytest.approx([0, 1, 1, 0], abs=0.03)
 
 
 def test_the_slow_rate_solves_xor_too(run):
@@ -54,7 +54,7 @@ def test_gradient_descent_on_a_line(run):
     assert metrics["least_squares"] == pytest.approx({"slope of x": 2, "intercept": 3})
     assert metrics["rate_limit"] == pytest.approx(1 / (6 + 34**0.5))
     assert metrics["by_rate"]["0.09"] is None
-    assert "above the minimum" in done.findings[0]
+    assert "still falling" in done.findings[0]
     assert "At 0.09 it diverges" in done.findings[1]
     assert done.model.predict(pd.DataFrame({"x": [10]})) == pytest.approx([23], abs=0.02)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import assay
-from assay.course.sequences.hmm import Problem
+from assay.course.sequences.hmm import build_hmm
 
 hmm = pytest.importorskip("hmmlearn.hmm")
 
@@ -55,9 +55,9 @@ def test_numbers_are_scored_in_their_own_units(seed, unit):
     paths = np.array(list(itertools.product([0, 1], repeat=4)))
     densities = norm.pdf(seen[:, 0], means[paths, 0], deviations[paths, 0]).prod(1)
     chances = start[paths[:, 0]] * moves[paths[:, :-1], paths[:, 1:]].prod(1) * densities
-    decoded = Problem(seen, np.array([4]), 2, 0, known, ()).decode(known)
-    assert decoded.log_likelihoods == pytest.approx([np.log(chances.sum())])
-    assert decoded.path_log_probability == pytest.approx(np.log(chances.max()))
+    model = build_hmm(known)
+    assert model.score(seen) == pytest.approx(np.log(chances.sum()))
+    assert model.decode(seen)[0] == pytest.approx(np.log(chances.max()))
 
 
 def test_the_loaded_die_is_found(run):
@@ -159,7 +159,7 @@ import sys
 sys.path.insert(0, {str(Path(assay.__file__).parents[1])!r})
 sys.modules.update(hmmlearn=None, skimage=None)
 from assay.cli import main
-from assay.engine import estimators
+from assay.models import estimators
 sys.prefix = "."  # not the checkout's own, which would be given the extra
 assert main(["steps"]) == 0 and "HOGFeatures" in estimators.every()
 sys.exit(main(["check", "hmm_umbrella"]))

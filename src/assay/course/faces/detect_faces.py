@@ -1,5 +1,6 @@
 """Steps on the images themselves: finding faces, cropping to them, and HOG."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from assay.course.faces import plots as draw
 from assay.course.faces.transformers import WINDOW, FaceCropper, HOGFeatures, find_faces
 from assay.engine.options import Count, Fraction
 from assay.engine.registry import step
-from assay.engine.result import Result, Table, plot
+from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.extras import require
@@ -19,7 +20,7 @@ from assay.models.preprocessing import Stage
 from assay.progress import track
 from assay.stats.sampling import sample_of
 from assay.steps.preparing import add_stage
-from assay.text import count, listing
+from assay.text import count, listing, shorten
 
 MAX_SEARCHED_PIXELS = 50_000_000
 MAX_HOG_VALUES = 100_000_000
@@ -67,7 +68,7 @@ def detect_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -
 
     Args:
         smallest: The smallest face to look for, as a share of the image's shorter side.
-        votes: How many overlapping windows must see a face. More means fewer false alarms.
+        votes: How many overlapping windows must see it. More gives fewer false positives.
     """
     rows = state.train
     images: Any = state.images(rows)
@@ -76,24 +77,20 @@ def detect_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -
     faces = np.array([len(boxes) for boxes in found])
     boxes = pd.DataFrame(np.concatenate(found), columns=["top", "left", "bottom", "right"])
     boxes.insert(0, "image", np.repeat(names, faces))
-    answer = f"The cascade finds {count(len(boxes), 'face')} in "
-    if faces.all():
-        answer += f"{count(len(rows), 'image')}."
-    else:
-        answer += f"{np.count_nonzero(faces):,} of {count(len(rows), 'image')}, "
-        answer += f"and none in {listing(names[faces == 0], 3)}."
-    shown = sample_of(len(rows), MOST_DRAWN, state.seed)
-    title = f"{len(shown)} of {count(len(rows), 'image')}, with a box on each face that was found"
-    drawn: tuple[Any, ...] = (images[shown], [found[position] for position in shown], names[shown])
+    shown = [
+        draw.Picture(images[at], f"{shorten(names[at], 22)}\n{count(faces[at], 'face')}", found[at])
+        for at in sample_of(len(rows), MOST_DRAWN, state.seed)
+    ]
     return Result(
         state,
         metrics={"images": len(rows), "faces": len(boxes), "images_without": (faces == 0).sum()},
-        answer=answer,
+        answer=f"The cascade finds {count(len(boxes), 'face')}, in {np.count_nonzero(faces):,} of "
+        f"{count(len(rows), 'image')}.",
         tables=[
             Table("faces", "Each face, in pixels from the top left of its image", boxes, 10),
             Table("counts", "Faces by image", pd.DataFrame({"image": names, "faces": faces}), 0),
         ],
-        plots=[plot("faces", title, draw.boxes, *drawn)],
+        plots=[plot("faces", "Some images, with a box on each face", draw.pictures, shown, 4)],
     )
 
 
@@ -103,25 +100,23 @@ def crop_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -> 
 
     Args:
         smallest: The smallest face to look for, as a share of the image's shorter side.
-        votes: How many overlapping windows must see a face. More means fewer false alarms.
+        votes: How many overlapping windows must see it. More gives fewer false positives.
     """
     shape = _shape(state)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        whole, cropped = (rows.to_numpy().reshape(-1, *shape) for rows in (before, after))
-        missed = np.array([not len(find_faces(image, smallest, votes)) for image in whole])
+        images = before.to_numpy().reshape(-1, *shape)
+        missed = np.array([not len(find_faces(image, smallest, votes)) for image in images])
         names = image_names(state, state.table.loc[before.index])
-        shown = sample_of(len(whole), 6, state.seed)
-        strips = {"image": whole[shown], "cropped": cropped[shown]}
         caution = (
-            f"No face was found in {missed.sum():,} of {count(len(whole), 'image')}, left whole: "
+            f"No face was found in {missed.sum():,} of {count(len(images), 'image')}, left whole: "
             f"{listing(names[missed], 3)}. Lower `votes` or `smallest` in {state.step}."
         )
         return Result(
             state,
             metrics={"images_without": missed.sum()},
             cautions=[caution] if missed.any() else [],
-            plots=[plot("cropped", "Some images, and their faces", draw.strips, strips)],
+            plots=[_before_and_after(state, "cropped", images, cropper.of_image)],
         )
 
     cropper = FaceCropper(shape, smallest, votes)
@@ -141,7 +136,7 @@ def hog(
     Args:
         orientations: The number of angles in a histogram.
         cell: The side of a cell, in pixels.
-        block: The side, in cells, of the overlapping blocks whose contrast is evened out.
+        block: The side, in cells, of the overlapping blocks whose contrast is normalised.
     """
     shape = _shape(state)
     if cell * block > min(shape[:2]):
@@ -158,17 +153,21 @@ def hog(
             f"{MAX_HOG_VALUES:,} values. Raise `cell`, or give the data a smaller `size`."
         )
 
-    def show(fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        images = before.iloc[sample_of(len(before), 6, state.seed)].to_numpy().reshape(-1, *shape)
-        edges = np.array([fitted.picture(image) for image in images])[..., None]
-        strips = {"image": images, "HOG": np.sqrt(edges)}  # the root shows faint edges too
-        note = (
-            f"Each image becomes {after.shape[1]:,} numbers: {down} × {across} blocks of "
-            f"{block} × {block} cells, with {orientations} angles in each."
-        )
-        title = "Some images, and the edges that HOG counts"
-        plots = [plot("edges", title, draw.strips, strips)]
-        return Result(state, metrics={"features": after.shape[1]}, notes=[note], plots=plots)
+    def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
+        images = before.to_numpy().reshape(-1, *shape)
+        plots = [_before_and_after(state, "edges", images, features_of.picture)]
+        return Result(state, metrics={"features": features}, plots=plots)
 
     features_of = HOGFeatures(shape, orientations, cell, block)
     return add_stage(state, Stage(state.step, ((features_of, "numbers"),)), show)
+
+
+def _before_and_after(
+    state: State, name: str, images: Array, change: Callable[[Array], Array]
+) -> Plot:
+    some = images[sample_of(len(images), 6, state.seed)].astype(np.uint8)
+    pictures = [draw.Picture(image, "image") for image in some]
+    pictures += [draw.Picture(change(image), name) for image in some]
+    return plot(
+        name, f"Some images, before and after {state.step}", draw.pictures, pictures, len(some)
+    )

@@ -1,8 +1,7 @@
-"""Who is this, and is this who they claim to be? Both are answered within the training rows."""
+"""Who is this, and is this who they claim to be? Both are answered within the training set."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from assay.arrays import Array
 from assay.course.faces import plots as draw
 from assay.course.faces.detect_faces import image_names
+from assay.course.faces.matching import equal_error, error_rates, nearest_of_each_person
 from assay.data.dataset import fingerprint
 from assay.engine import parallel
 from assay.engine.registry import step
@@ -22,45 +22,36 @@ from assay.errors import Mistake, blaming
 from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.validation.folds import FIVE, Folds, Splitter, basis
-from assay.stats import distances as matching
-from assay.text import count, number, percent
+from assay.text import number, percent, shorten
 
 Distance = Literal["cosine", "euclidean", "manhattan"]
 MAX_IMAGES = 10_000
 MAX_CLAIMS = 5_000_000
 MOST_POINTS = 500
+MOST_MATCHES_DRAWN = 5
 
 
-@dataclass(frozen=True)
-class Matches:
-    """A row for each probe, and a column for each person. Images are positions in `labelled`."""
+class Matches(NamedTuple):
+    """The arrays are (probes, people). Images are positions among the training rows."""
 
     people: Array
     probes: Array
-    owners: Array
-    distances: Array
-    nearest: Array
+    is_own: Array  # whether this is the probe's own person
+    distances: Array  # NaN for a person who is not in the probe's gallery
+    nearest: Array  # the person's nearest image
     about: Result  # how they were made, and any reason to doubt them
-
-    @property
-    def genuine(self) -> Array:
-        return self.distances[np.arange(len(self.probes)), self.owners]
 
 
 def _check(state: State, *, folds: Splitter, distance: str, **_: Any) -> list[Model]:
-    rows = state.labelled
-    people = rows[state.target].nunique()
+    people = state.labelled[state.target].nunique()
     if state.task != "classification" or people < 2:
         raise Mistake(f"{state.step} needs the images of two people or more, a folder for each.")
-    if len(rows) > MAX_IMAGES:
+    images = len(state.y_train)
+    if images > MAX_IMAGES or sum(len(fold.test) for fold in folds.of(state)) * people > MAX_CLAIMS:
         raise Mistake(
-            f"{state.step} compares every image with every other, so it takes at most "
-            f"{MAX_IMAGES:,}, and there are {len(rows):,}. Put `sample` first."
-        )
-    if (probes := sum(len(fold.test) for fold in folds.of(state))) * people > MAX_CLAIMS:
-        raise Mistake(
-            f"{probes:,} probes × {people:,} people is over the limit of {MAX_CLAIMS:,} "
-            "comparisons. Put `sample` first, or repeat the folds less often."
+            f"{state.step} takes at most {MAX_IMAGES:,} images and {MAX_CLAIMS:,} probes × people, "
+            f"and there are {images:,} images of {people:,} people. Put `sample` first, or repeat "
+            "the folds less often."
         )
     return [_matcher(state, distance)]
 
@@ -70,50 +61,52 @@ def _matcher(state: State, distance: str) -> Model:
 
 
 def _match(state: State, splitter: Splitter, distance: str) -> Matches:
-    model, folds = _matcher(state, distance), splitter.of(state)
-    people, owners = np.unique(state.y(state.labelled), return_inverse=True)
-    pixels = model.inputs(state, state.labelled)
-    points, stages = pixels, [stage for _, stage in model.pipeline.steps[:-1]]
+    """Match the probes of each fold against that fold's gallery."""
+    model = _matcher(state, distance)
+    folds = splitter.of(state)
+    y = state.y_train
+    people = np.unique(y)
+    X = pixels = model.inputs(state, state.labelled)
+    stages = [stage for _, stage in model.pipeline.steps[:-1]]
     while stages and getattr(stages[0], "learns_nothing", False):  # the same in every fold
-        points = stages.pop(0).fit_transform(points)
-    found = parallel.each(partial(_match_fold, stages, distance, points, owners), folds, "folds")
-    distances, nearest = map(np.concatenate, zip(*found, strict=True))
+        X = stages.pop(0).fit_transform(X)
+    found = parallel.each(partial(_match_fold, stages, distance, X, y), folds, "folds")
+    distances, nearest = (
+        pd.concat(parts).reindex(columns=people).to_numpy() for parts in zip(*found, strict=True)
+    )
     probes = np.concatenate([fold.test for fold in folds])
-    known = np.isfinite(distances[np.arange(len(probes)), owners[probes]])
+    is_own = y[probes, None] == people
+    known = np.isfinite(distances[is_own])
     if not known.any():
         raise Mistake("No probe's person is in its gallery: each person needs two images or more.")
-    notes = [
+    note = (
         f"In each of {splitter.describe(state)}, the fold's images are the probes, and the other "
-        "training images fit the recipe and form the gallery. A probe is as far from a person as "
-        f"from their nearest image there, by {distance} distance."
-    ]
-    if unknown := int((~known).sum()):
-        notes.append(f"Left out {count(unknown, 'probe')} whose person has no other image.")
-    contents = np.unique([fingerprint(image) for image in pixels], return_inverse=True)[1]
-    copies = sum(int(np.isin(contents[one.test], contents[one.train]).sum()) for one in folds)
+        "training images fit the preprocessing and form the gallery."
+    )
+    if not known.all():
+        note += f" Probes whose person has no other image are left out: {sum(~known):,}."
+    contents, _ = pd.Series(map(fingerprint, pixels)).factorize()
+    duplicates = sum(np.isin(contents[fold.test], contents[fold.train]).sum() for fold in folds)
     caution = (
-        f"For {copies:,} of {count(len(probes), 'probe')}, the gallery holds an exact copy, which "
-        f"makes {state.step} look better than it is. Remove the copies."
+        f"For {duplicates:,} of {len(probes):,} probes, the gallery holds an exact duplicate, so "
+        f"the scores of {state.step} are optimistically biased. Remove the duplicates."
     )
-    about = Result(
-        state, notes=notes, cautions=[caution] if copies > 0 else [], basis=basis(state, folds)
-    )
-    probes = probes[known]
-    return Matches(people, probes, owners[probes], distances[known], nearest[known], about)
+    cautions = [caution] if duplicates else []
+    about = Result(state, notes=[note], cautions=cautions, basis=basis(state, folds))
+    return Matches(people, probes[known], is_own[known], distances[known], nearest[known], about)
 
 
 def _match_fold(
-    stages: list[Any], distance: str, points: Array, owners: Array, fold: Fold
-) -> tuple[Array, Array]:
-    gallery, probes = points[fold.train], points[fold.test]
-    with blaming("The images of a fold could not be prepared"):
+    stages: list[Any], distance: str, X: Array, y: Array, fold: Fold
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    gallery = X[fold.train]
+    probes = X[fold.test]
+    with blaming("The images of a fold could not be preprocessed"):
         for stage in clone(stages):
-            gallery = stage.fit_transform(gallery, owners[fold.train])
+            gallery = stage.fit_transform(gallery, y[fold.train])
             probes = stage.transform(probes)
-    distances, where = matching.nearest_of_each(
-        probes, gallery, owners[fold.train], owners.max() + 1, distance
-    )
-    return distances, fold.train[where]
+    distances, nearest = nearest_of_each_person(probes, gallery, y[fold.train], distance)
+    return distances, pd.DataFrame(fold.train[nearest], columns=nearest.columns)
 
 
 @step("fit", needs=["images", "target"], gives=["model"], check=_check)
@@ -124,119 +117,117 @@ def identify_faces(
     distance: Distance = "cosine",
     ranks: Annotated[int, Field(ge=1, le=100)] = 5,
 ) -> Result:
-    """Rank the known people by their likeness to each image, and count how often that is right.
+    """Rank the known people by their distance to each image, and cross-validate the ranking.
 
     The nearest match among all training images becomes the model, for `evaluate` and `predict`.
 
     Args:
         folds: How the training images are divided into probes and a gallery.
-        distance: Between two images, after the recipe.
+        distance: Between two images, after preprocessing.
         ranks: How many matches to list for each probe.
     """
     found = _match(state, folds, distance)
-    ranks = min(ranks, len(found.people))
+    n_probes, n_people = found.distances.shape
+    genuine = found.distances[found.is_own]
     # A tie counts against the probe, or blank images would all be right.
-    rank = (found.distances <= found.genuine[:, None]).sum(axis=1)
-    within = np.bincount(rank, minlength=len(found.people) + 1)[1:].cumsum() / len(rank)
-    best = found.distances.argsort(axis=1, kind="stable")[:, :ranks]
-    table = pd.DataFrame(
-        {"image": image_names(state, state.labelled)[found.probes]}
-        | {"person": found.people[found.owners], "rank of person": rank}
-    )
-    columns = {}
+    rank = (found.distances <= genuine[:, None]).sum(axis=1)
+    within = pd.Series({k: np.mean(rank <= k) for k in range(1, n_people + 1)}, name="share")
+    best = found.distances.argsort(kind="stable")[:, :ranks]
+    columns = {
+        "image": image_names(state, state.labelled)[found.probes],
+        "person": state.y_train[found.probes],
+        "rank of person": rank,
+    }
     for place, persons in enumerate(best.T, 1):
-        distances = found.distances[np.arange(len(rank)), persons]
-        columns[f"match {place}"] = pd.Series(found.people[persons]).where(np.isfinite(distances))
-        columns[f"distance {place}"] = np.where(np.isfinite(distances), distances, np.nan)
-    table = pd.concat([table, pd.DataFrame(columns)], axis=1)
-    hardest = np.lexsort((-found.genuine, -rank))
-    curve = pd.DataFrame({"share": within}, pd.RangeIndex(1, len(within) + 1, name="rank"))
-    finding = (
-        f"Among {len(found.people):,} people, the right one is the first match for "
-        f"{percent(within[0])} of {count(len(rank), 'probe')}"
-    )
-    if 1 < ranks < len(found.people):
-        finding += f", and in the first {ranks} for {percent(within[ranks - 1])}"
+        distances = found.distances[range(n_probes), persons]
+        columns[f"match {place}"] = pd.Series(found.people[persons]).mask(np.isnan(distances))
+        columns[f"distance {place}"] = distances
+    hardest = np.lexsort((-genuine, -rank))
+    table = pd.DataFrame(columns).iloc[hardest]
     title = "How often the right person is among the first matches"
     return Result(
         state.replace(model=_matcher(state, distance).fitted(state)),
-        metrics={"probes": len(rank), "people": len(found.people), "accuracy": within[0]}
-        | {"within_rank": dict(enumerate(within[:ranks], 1))},
-        answer=f"{finding}. Guessing would put them first for {percent(1 / len(found.people))}.",
+        metrics={
+            "probes": n_probes,
+            "people": n_people,
+            "accuracy": within[1],
+            "within_rank": within.head(ranks).to_dict(),
+        },
+        answer=f"In cross-validation on the training set, the first match among {n_people:,} "
+        f"people is right for {percent(within[1])} of {n_probes:,} probes. The baseline, random "
+        f"guessing, gets {percent(1 / n_people)}.",
         score="accuracy",
         tables=[
-            Table("matches", "Each probe's matches, the hardest first", table.iloc[hardest], 8),
-            Table("by_rank", title, curve, 0, curve=True),
+            Table("matches", "Each probe's matches, the hardest first", table, 8),
+            Table("by_rank", title, within.rename_axis("rank").to_frame(), 0, curve=True),
         ],
         plots=[
             plot("by_rank", title, draw.by_rank, within),
-            _line_up(state, found, hardest[[0, 1 % len(rank), len(rank) // 2, -1]], best[:, :5]),
+            _line_up(state, found, hardest[[0, n_probes // 2, -1]], best[:, :MOST_MATCHES_DRAWN]),
         ],
     ).merge(found.about)
 
 
 def _line_up(state: State, found: Matches, shown: Array, best: Array) -> Plot:
-    images: list[Any] = []
-    captions, right = [], []
-    for probe in dict.fromkeys(shown):
-        owner, distances = found.owners[probe], found.distances[probe]
-        persons = best[probe][np.isfinite(distances[best[probe]])]
-        positions = [found.probes[probe], *found.nearest[probe, persons]]
-        images.append(state.images(state.labelled.iloc[positions]))
-        labels = [(str(found.people[one]), number(distances[one], 3)) for one in persons]
-        captions.append([(str(found.people[owner]), "probe"), *labels])
-        right.append(persons == owner)
-    title = "Probes from hardest to easiest, and their matches by distance"
-    return plot("matches", title, draw.line_up, images, captions, right)
+    """A row of pictures for each probe in `shown`: the probe, and then its `best` matches."""
+    images: Any = state.images(state.labelled)
+    height, width = images.shape[1:3]
+    pictures = []
+    for probe in shown:
+        position = found.probes[probe]
+        pictures.append(
+            draw.Picture(images[position], f"{shorten(state.y_train[position], 15)}\nprobe")
+        )
+        for person in best[probe]:
+            nearest = found.nearest[probe, person]
+            image = images[int(nearest)] if np.isfinite(nearest) else np.zeros((1, 1))
+            caption = (
+                f"{shorten(found.people[person], 15)}\n{number(found.distances[probe, person], 3)}"
+            )
+            frames = [(0, 0, height, width)] if found.is_own[probe, person] else []
+            pictures.append(draw.Picture(image, caption, frames))
+    title = "The hardest, a middling and the easiest probe; a frame marks the right match"
+    return plot("matches", title, draw.pictures, pictures, 1 + best.shape[1])
 
 
 @step("fit", needs=["images", "target"], check=_check)
 def verify_faces(state: State, *, folds: Folds = FIVE, distance: Distance = "cosine") -> Result:
-    """Let each image claim to be each known person, and weigh false accepts against false rejects.
+    """Let each image claim to be each known person, and find the ROC and the equal error rate.
 
     Args:
         folds: How the training images are divided into probes and a gallery.
-        distance: Between two images, after the recipe.
+        distance: Between two images, after preprocessing.
     """
     found = _match(state, folds, distance)
-    others = np.arange(len(found.people)) != found.owners[:, None]
-    genuine, impostor = found.genuine, found.distances[others & np.isfinite(found.distances)]
+    genuine = found.distances[found.is_own]
+    impostor = found.distances[~found.is_own & np.isfinite(found.distances)]
     if not len(impostor):
         raise Mistake("No probe has another person in its gallery, so there is no impostor.")
-    rates = matching.error_rates(genuine, impostor)
-    equal, threshold = rates.equal_error()
-    strict = rates.false_rejects[rates.false_accepts <= 0.01].min()
+    thresholds, accepts, rejects = error_rates(genuine, impostor)
+    rate, threshold = equal_error(thresholds, accepts, rejects)
     # Both rates only ever move one way, so this spaces the points evenly along the curve.
-    travelled = rates.false_accepts - rates.false_rejects
-    kept = np.unique(np.searchsorted(travelled, np.linspace(-1, 1, MOST_POINTS)).clip(1))
-    thresholds, accepts, rejects = (values[kept] for values in rates)
-    curve = pd.DataFrame({"false accept rate": accepts, "false reject rate": rejects})
-    edges = np.histogram_bin_edges(np.concatenate([genuine, impostor]), 40)
-    shares = [np.histogram(claims, edges)[0] / len(claims) for claims in (genuine, impostor)]
-    finding = (
-        f"The equal error rate is {percent(equal)}, where claims are accepted up to a {distance} "
-        f"distance of {number(threshold, 3)}."
-    )
-    if len(impostor) >= 100:
-        finding += (
-            f" To let in at most 1% of impostors, {percent(strict)} of true claims are refused."
-        )
-    claims = f"That makes {count(len(genuine), 'true claim')} and {len(impostor):,} false ones."
-    roc, spread = "ROC of verification", "Distance to the person claimed"
+    kept = np.unique(np.searchsorted(accepts - rejects, np.linspace(-1, 1, MOST_POINTS)).clip(1))
+    curve = pd.DataFrame({"false accept rate": accepts[kept], "false reject rate": rejects[kept]})
+    by_threshold = curve.assign(threshold=thresholds[kept])
+    title = "Distance to the person claimed"
     return Result(
         state,
-        metrics={"equal_error_rate": equal, "threshold": threshold}
-        | {"roc_auc": np.trapezoid(1 - rates.false_rejects, rates.false_accepts)}
-        | {"genuine": len(genuine), "impostor": len(impostor)},
-        answer=finding,
+        metrics={
+            "equal_error_rate": rate,
+            "threshold": threshold,
+            "roc_auc": np.trapezoid(1 - rejects, accepts),
+            "genuine": len(genuine),
+            "impostor": len(impostor),
+        },
+        answer=f"In cross-validation on the training set, the equal error rate is {percent(rate)}, "
+        f"when claims are accepted up to a {distance} distance of {number(threshold, 3)}.",
         score="equal_error_rate",
-        notes=[claims],
         tables=[
             Table("roc", "False rejects by false accepts", curve, 0, curve=True),
-            Table("thresholds", "Both errors by threshold", curve.assign(threshold=thresholds), 0),
+            Table("thresholds", "Both error rates by threshold", by_threshold, 0),
         ],
         plots=[
-            plot("roc", roc, draw.roc, accepts, 1 - rejects, equal),
-            plot("distances", spread, draw.claims, edges, shares, threshold, distance),
+            plot("roc", "ROC curve of verification", draw.roc, accepts[kept], rejects[kept], rate),
+            plot("distances", title, draw.claims, genuine, impostor, threshold, distance),
         ],
     ).merge(found.about)

@@ -5,3 +5,4 @@ STEPS = {
     "identify_faces": ["identify_faces", "verify_faces"],
 }
 ESTIMATORS = {"transformers": ["FaceCropper", "HOGFeatures"]}
+NEEDS = {"skimage": ["detect_faces", "crop_faces", "hog", "FaceCropper", "HOGFeatures"]}

@@ -15,7 +15,6 @@ from assay.arrays import Array
 from assay.extras import require
 
 WINDOW = 24  # the side, in pixels, of the faces that the cascade was trained on
-MOST_REMEMBERED = 50_000
 _COUNT = Interval(Integral, 1, None, closed="left")
 _found: dict[tuple[Any, ...], Array] = {}  # every fold would search the same images again
 
@@ -34,28 +33,29 @@ def _grey(image: Array) -> Array:
 
 
 def find_faces(image: Array, smallest: float, votes: int) -> Array:
-    """The top, left, bottom and right of each face in an image, the largest first."""
+    """`search_faces`, remembered."""
     key = (hashlib.sha256(image.tobytes()).digest(), image.shape, smallest, votes)
-    if (boxes := _found.get(key)) is None:
-        if len(_found) >= MOST_REMEMBERED:
-            _found.clear()
-        boxes = _found[key] = _search(image, smallest, votes)
-    return boxes
+    if key not in _found:
+        _found[key] = search_faces(image, smallest, votes)
+    return _found[key]
 
 
-def _search(image: Array, smallest: float, votes: int) -> Array:
+def search_faces(image: Array, smallest: float, votes: int) -> Array:
+    """The top, left, bottom and right of each face, the largest first: (faces, 4)."""
     side = min(image.shape[:2])
     if side < WINDOW:
         return np.empty((0, 4), int)
     # The window must hold the whole head, so a face that fills the image needs a margin.
-    margin, least = side // 4, max(WINDOW, round(smallest * side))
+    margin = side // 4
+    least = max(WINDOW, round(smallest * side))
     padded = np.pad(_grey(image), margin, mode="edge")
     found = _cascade().detect_multi_scale(
         padded, 1.2, 1, (least, least), (min(padded.shape),) * 2, votes
     )
     boxes: list[Array] = []
     for face in sorted(found, key=lambda face: -face["height"]):
-        corner, size = np.array([face["r"], face["c"]]), np.array([face["height"], face["width"]])
+        corner = np.array([face["r"], face["c"]])
+        size = face["height"]  # the window is square
         middle = corner + size / 2  # the cascade may find one face again, inside its first box
         if not any((box[:2] < middle).all() and (middle < box[2:]).all() for box in boxes):
             boxes.append(np.concatenate([corner, corner + size]))
@@ -76,7 +76,7 @@ class _EachImage(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
-        if len(self.shape) != 3 or not all(isinstance(side, Integral) for side in self.shape):
+        if len(self.shape) != 3:
             raise ValueError(f"shape should be [height, width, channels], but it is {self.shape}.")
         validate_data(self, X)[0].reshape(self.shape)
         return self
@@ -107,7 +107,9 @@ class FaceCropper(_EachImage):
     }
 
     def __init__(self, shape: Any, smallest: float = 0.15, votes: int = 4) -> None:
-        self.shape, self.smallest, self.votes = shape, smallest, votes
+        self.shape = shape
+        self.smallest = smallest
+        self.votes = votes
 
     def of_image(self, image: Array) -> Array:
         from skimage.transform import resize
@@ -127,7 +129,7 @@ class HOGFeatures(_EachImage):
         shape: The height, width and channels of an image.
         orientations: The number of angles.
         cell: The side of a cell, in pixels.
-        block: The side, in cells, of the overlapping blocks whose contrast is evened out.
+        block: The side, in cells, of the overlapping blocks whose contrast is normalised.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -138,14 +140,17 @@ class HOGFeatures(_EachImage):
     }
 
     def __init__(self, shape: Any, orientations: int = 9, cell: int = 8, block: int = 2) -> None:
-        self.shape, self.orientations, self.cell, self.block = shape, orientations, cell, block
+        self.shape = shape
+        self.orientations = orientations
+        self.cell = cell
+        self.block = block
 
     def of_image(self, image: Array) -> Array:
         return self._hog(image, visualize=False).astype(np.float32)
 
     def picture(self, image: Array) -> Array:
         """The edges that each cell counted, drawn as short strokes."""
-        return self._hog(image, visualize=True)[1]
+        return np.sqrt(self._hog(image, visualize=True)[1])  # the root shows faint edges too
 
     def _hog(self, image: Array, *, visualize: bool) -> Any:
         from skimage.feature import hog

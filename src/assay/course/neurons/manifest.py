@@ -2,6 +2,6 @@
 
 STEPS = {"neuron": ["neuron", "activations"], "trace_learning": ["trace_learning"]}
 ESTIMATORS = {
-    "linear": ["PerceptronRule", "GradientDescentRegressor", "Winnow", "BayesianLines"],
-    "sigmoid_network": ["SigmoidNetwork"],
+    "estimators": ["PerceptronRule", "GradientDescentRegressor", "SigmoidNetwork"],
+    "classifiers": ["Winnow", "BayesianLines"],
 }

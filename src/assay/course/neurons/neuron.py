@@ -7,19 +7,26 @@ import pandas as pd
 from pydantic import Field
 
 from assay.course.neurons import plots as draw
-from assay.course.neurons.activations import CURVES, SLOPES, fires, softmax
+from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
+from assay.course.neurons.learning_rules import add_bias_input, fires
 from assay.engine.options import NumberColumn
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models.options import as_written
-from assay.text import count, listing, number, percent, quoted
+from assay.steps._wording import distinctly
+from assay.text import count, listing, number, quoted
 
-Curve = Literal["step", "sigmoid", "tanh", "relu"]
-ALL_FUNCTIONS = as_written([*CURVES, "softmax"])
+Activation = Literal["step", "sigmoid", "tanh", "relu"]
+ALL_FUNCTIONS = as_written([*ACTIVATIONS])
 MAX_ROWS = 10_000
 MOST_ROWS_IN_METRICS = 30
+
+
+def numbered_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows as floats, under their numbers from 1."""
+    return rows.astype(float).set_axis(rows.index + 1).rename_axis("row")
 
 
 def refuse_many_rows(state: State, rows: pd.DataFrame) -> None:
@@ -30,23 +37,25 @@ def refuse_many_rows(state: State, rows: pd.DataFrame) -> None:
         )
 
 
-def _values(state: State, columns: list[str]) -> pd.DataFrame:
+def _check_columns(state: State, columns: list[str]) -> None:
     if state.preprocessing:
         raise Mistake(
-            f"{state.step} takes the columns as they are, and would not see what "
-            f"{state.preprocessing[0].name} does. Move {state.step} before it."
+            f"{state.step} takes the columns as they are, without "
+            f"{state.preprocessing[0].name}. Move {state.step} before it."
         )
-    values = state.train[columns].astype(float)
-    refuse_many_rows(state, values)
-    if unusable := [name for name in columns if not np.isfinite(values[name]).all()]:
-        raise Mistake(f"There are gaps or infinities in {quoted(unusable)}. Add `filter` before.")
-    return values.set_axis(pd.Index(values.index + 1, name="row"))
+    refuse_many_rows(state, state.train)
+    is_finite = np.isfinite(state.train[columns].astype(float)).all()
+    if not is_finite.all():
+        names = quoted(is_finite.index[~is_finite])
+        raise Mistake(f"There are missing or infinite values in {names}. Add `filter` before.")
 
 
-def _check_neuron(state: State, *, weights: dict[str, float], **options: Any) -> None:
-    _values(state, list(weights))
-    if options["activation"] != "step" and options["threshold"] != 0:
-        message = f"Only `step` has a threshold. For {options['activation']}, use `bias` instead."
+def _check_neuron(
+    state: State, *, weights: dict[str, float], activation: str, threshold: float, bias: float
+) -> None:
+    _check_columns(state, list(weights))
+    if activation != "step" and threshold:
+        message = f"Only `step` has a threshold. For {activation}, use `bias` instead."
         raise Mistake(message, at=("threshold",))
 
 
@@ -56,61 +65,49 @@ def neuron(
     *,
     weights: Annotated[dict[NumberColumn, float], Field(min_length=1)],
     bias: float = 0,
-    activation: Curve = "step",
+    activation: Activation = "step",
     threshold: float = 0,
 ) -> Result:
-    """Pass each row through one neuron with given weights, and show the arithmetic.
+    """Pass each row through one neuron with given weights, and show the weighted sum and output.
 
     Args:
         weights: The weight of each input column, as in `{x1: 0.7, x2: 0.1}`.
         bias: Added to the weighted sum.
-        activation: What turns the sum into the output.
-        threshold: With `step`, the neuron fires when the sum reaches this.
+        activation: The activation function, which turns the weighted sum into the output.
+        threshold: With `step`, the neuron fires when the weighted sum reaches this.
     """
-    inputs, by_input = _values(state, list(weights)), np.array(list(weights.values()))
-    sums = inputs.to_numpy() @ by_input + bias
-    first = [
-        f"{number(x, 6)} × {number(w, 6)}" for x, w in zip(inputs.iloc[0], by_input, strict=True)
-    ]
-    terms = " + ".join([*first, number(bias, 6)] if bias else first)
-    # A sum just below the threshold must not be rounded onto it.
-    digits = 12 if number(sums[0], 6) == number(threshold, 6) and threshold else 6
-    finding = f"In row {inputs.index[0]}, the sum is {terms} = {number(sums[0], digits)}"
+    inputs = numbered_rows(state.train[list(weights)])
+    X = add_bias_input(inputs.to_numpy())
+    all_weights = np.array([*weights.values(), bias])
+    sums = X @ all_weights
+    function = ACTIVATIONS[activation]
+    outputs = fires(X, all_weights, threshold) if activation == "step" else function(sums)
+
+    terms = [f"{inputs[name].iloc[0]:g} × {weight:g}" for name, weight in weights.items()]
+    if bias:
+        terms.append(f"{bias:g}")
+    first_sum, limit = distinctly(sums[0], threshold, digits=6)
+    answer = (
+        f"In row {inputs.index[0]}, the weighted sum is {' + '.join(terms)} = {first_sum}, "
+        f"and the output is {number(outputs[0], 6)}."
+    )
     if activation == "step":
-        outputs = fires(inputs.to_numpy(), by_input, bias, threshold).astype(int)
-        reaches, does = ("reaches", "fires") if outputs[0] else ("is below", "does not fire")
-        finding += f". That {reaches} the threshold of {number(threshold, digits)}, "
-        finding += f"so the neuron {does}."
-        if len(sums) > 1:
-            finding += f" It fires for {outputs.sum():,} of {len(sums):,} rows."
-    else:
-        outputs = CURVES[activation](sums)
-        finding += f", which {activation} turns into {number(outputs[0], 6)}."
-    products = (inputs * by_input).rename(columns=lambda name: f"{name} × {weights[name]:g}")
+        answer += f" The neuron fires (output 1) when the sum reaches the threshold of {limit}."
+    products = (inputs * weights).rename(columns=lambda name: f"{name} × {weights[name]:g}")
     ends = pd.DataFrame({"sum": sums, "output": outputs}, inputs.index)
     working = pd.concat([inputs, products, ends], axis=1)
-    span = np.append(sums, threshold)
-    grid = _grid(span.min(), span.max())
+    title = f"The {activation} function, and each row's output"
     return Result(
         state,
         metrics={"sums": sums[:MOST_ROWS_IN_METRICS], "outputs": outputs[:MOST_ROWS_IN_METRICS]},
-        answer=finding,
+        answer=answer,
         tables=[Table("working", "Each row, from its inputs to its output", working)],
-        plots=[
-            plot(
-                "activation",
-                "The neuron's output for each row's sum",
-                draw.activation,
-                np.array([grid, CURVES[activation](grid - threshold)]),
-                np.array([sums, outputs]),
-                f"step at {number(threshold)}" if activation == "step" else activation,
-            )
-        ],
+        plots=[plot("activation", title, draw.activations, sums, {activation: outputs}, threshold)],
     )
 
 
-def _check_activations(state: State, *, column: str, functions: list[str]) -> None:
-    _values(state, [column])
+def _check_activations(state: State, *, column: str, **_: Any) -> None:
+    _check_columns(state, [column])
 
 
 @step(needs=["table"], check=_check_activations)
@@ -118,46 +115,33 @@ def activations(
     state: State,
     *,
     column: NumberColumn,
-    functions: Annotated[list[Literal[Curve, "softmax"]], Field(min_length=1)] = ALL_FUNCTIONS,
+    functions: Annotated[list[Literal[Activation, "softmax"]], Field(min_length=1)] = ALL_FUNCTIONS,
 ) -> Result:
     """Apply activation functions to a column of weighted sums, and draw them with their slopes.
 
     Args:
-        column: The sums. Softmax takes them together, as the sums of one layer.
+        column: The weighted sums. Softmax takes them together, as the sums of one layer.
         functions: Some of step, sigmoid, tanh, relu and softmax.
     """
-    values = _values(state, [column])
-    sums, name = values[column].to_numpy(), state.label(column)
-    outputs = {str(one): (CURVES | {"softmax": softmax})[one](sums) for one in functions}
-    curves = [one for one in outputs if one in CURVES]
-    slopes = {f"slope of {one}": SLOPES[one](sums) for one in curves if one != "step"}
-    table = pd.concat([values, pd.DataFrame(outputs | slopes, values.index)], axis=1)
-    grid, plots, findings = _grid(sums.min(), sums.max()), [], []
-    if curves:
-        lines = {one: (CURVES[one](grid), SLOPES[one](grid), outputs[one]) for one in curves}
-        title = "Each function, and the slope that backpropagation multiplies by"
-        plots.append(plot("functions", title, draw.functions, grid, sums, lines, name))
-    if slopes:
-        flat = [f"{(slope < 0.01).sum():,} for {one.split()[-1]}" for one, slope in slopes.items()]
-        findings.append(
-            f"A neuron hardly learns where its slope is below 0.01. Of {count(len(sums), 'sum')}, "
-            f"that is {listing(flat)}."
-        )
+    inputs = numbered_rows(state.train[[column]])
+    sums = inputs[column].to_numpy()
+    outputs = {str(name): ACTIVATIONS[name](sums) for name in functions}
+    slopes = {
+        f"slope of {name}": DERIVATIVES[name](sums) for name in outputs if name in DERIVATIVES
+    }
+    table = pd.concat([inputs, pd.DataFrame(outputs | slopes, inputs.index)], axis=1)
+    first = listing(f"{name} gives {number(values[0])}" for name, values in outputs.items())
+    plots = []
+    if curves := {name: values for name, values in outputs.items() if name != "softmax"}:
+        title = "Each activation function, and its slope (derivative)"
+        plots.append(plot("functions", title, draw.activations, sums, curves))
     if "softmax" in outputs:
-        shares = outputs["softmax"]
-        findings.append(
-            f"Softmax gives the largest sum, {number(sums.max())}, a share of "
-            f"{percent(shares.max())}; the shares add up to 1."
-        )
-        plots.append(plot("softmax", "Softmax: each sum's share", draw.shares, sums, shares, name))
-    metrics = {one: output[:MOST_ROWS_IN_METRICS] for one, output in outputs.items()}
-    tables = [Table("values", "Each function of each sum", table)]
-    answer, *others = findings or [""]
+        title = f"Softmax of {count(len(sums), 'sum')}: the outputs add up to 1"
+        plots.append(plot("softmax", title, draw.softmax, sums, outputs["softmax"]))
     return Result(
-        state, metrics=metrics, answer=answer, findings=others, tables=tables, plots=plots
+        state,
+        metrics={name: values[:MOST_ROWS_IN_METRICS] for name, values in outputs.items()},
+        answer=f"For the weighted sum {sums[0]:g} in row {inputs.index[0]}, {first}.",
+        tables=[Table("values", "Each function of each weighted sum", table)],
+        plots=plots,
     )
-
-
-def _grid(low: float, high: float) -> Any:
-    margin = max((high - low) / 10, 1)
-    return np.linspace(min(low - margin, -4), max(high + margin, 4), 801)

@@ -1,139 +1,106 @@
-"""Activation functions, learning epoch by epoch, and what a network sees."""
+"""Activation functions, and learning epoch by epoch."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import (
-    BLUE,
-    GREY,
-    INK,
-    MARKERS,
-    ORANGE,
-    colour,
-    log_scale,
-    one_axes,
-)
+from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
+from assay.plots.theme import BLUE, GREY, INK, ORANGE, log_scale
 from assay.text import shorten
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def activation(figure: Figure, curve: Array, rows: Array, name: str) -> None:
-    axes = one_axes(figure, 3.4, xlabel="weighted sum", ylabel="output")
-    axes.plot(*curve, label=name)
-    axes.plot(*rows, "o", color=ORANGE, ms=7, label="rows")
-    axes.grid()
-    figure.legend(loc="outside right center")
+def _panels(figure: Figure, titles: Mapping[str, Any], most_across: int) -> list[Axes]:
+    """Axes for each title, in rows."""
+    across = min(len(titles), most_across)
+    down = (len(titles) - 1) // across + 1
+    figure.set_size_inches(7.6, 1.4 + 2 * down)
+    numbered = enumerate(titles, 1)
+    return [figure.add_subplot(down, across, place, title=title) for place, title in numbered]
 
 
-def functions(
-    figure: Figure, grid: Array, sums: Array, curves: Mapping[str, Sequence[Array]], name: str
+def _legend(figure: Figure) -> None:
+    figure.legend(*figure.axes[-1].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+
+def activations(
+    figure: Figure, sums: Array, outputs: Mapping[str, Array], threshold: float = 0
 ) -> None:
-    """`curves` holds each function on the grid, its slope there, and its value at the sums."""
-    across = min(len(curves), 2)
-    down = -(-len(curves) // across)
-    figure.set_size_inches(6.8, 1.2 + 2.1 * down)
-    for position, (title, (values, slopes, outputs)) in enumerate(curves.items(), 1):
-        axes = figure.add_subplot(down, across, position, title=title, xlabel=shorten(name))
-        axes.plot(grid, values, label="output")
-        axes.plot(grid, slopes, "--", lw=1.3, label="slope")
-        axes.plot(sums, outputs, "o", color=INK, ms=4, label="rows")
-        axes.set_ylabel("output and slope")
-        axes.grid()
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    """A panel for each function that `outputs` names, with a dot for each row."""
+    grid = np.linspace(min(*sums, threshold - 4), max(*sums, threshold + 4), 801)
+    for axes, name in zip(_panels(figure, outputs, 2), outputs, strict=True):
+        axes.plot(grid, ACTIVATIONS[name](grid - threshold), label="function")
+        axes.plot(grid, DERIVATIVES.get(name, np.zeros_like)(grid), "--", label="slope")
+        axes.plot(sums, outputs[name], "o", color=INK, label="rows")
+        axes.set(xlabel="weighted sum", ylabel="output")
+    _legend(figure)
 
 
-def shares(figure: Figure, sums: Array, outputs: Array, name: str) -> None:
-    axes = one_axes(figure, 3.2, xlabel=name, ylabel="share")
-    axes.vlines(sums, 0, outputs)
-    axes.plot(sums, outputs, "o")
-    axes.grid(axis="y")
+def softmax(figure: Figure, sums: Array, outputs: Array) -> None:
+    figure.add_subplot(xlabel="weighted sum", ylabel="output").stem(sums, outputs, basefmt=GREY)
 
 
 def by_epoch(
-    figure: Figure, curves: Mapping[str, Array], epoch: str, name: str, logarithmic: bool
+    figure: Figure, curves: Mapping[str, Any], xlabel: str, ylabel: str, log: bool = False
 ) -> None:
-    """Each curve is a row of epochs and a row of values."""
-    figure.set_size_inches(6.8, 3.6)
-    axes = figure.add_subplot(xlabel=epoch, ylabel=name)
-    drawn = []
-    for index, (epochs, values) in enumerate(curves.values()):
-        # Smaller markers on later curves keep those that coincide in sight.
-        marker = MARKERS[index % len(MARKERS)] if len(epochs) <= 40 else ""
-        drawn += axes.plot(epochs, values, marker=marker, ms=max(8 - 3 * index, 3), lw=1.5)
-    every = np.concatenate([values for _, values in curves.values()])
-    if logarithmic and every.max() > 100 * every.min() and every.max() > 0:
+    """Each curve is an array with a value for every epoch, or a series indexed by epoch."""
+    axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
+    for values in curves.values():
+        axes.plot(values, marker="o" if len(values) <= 40 else "")
+    if log and axes.dataLim.ymax > 100 * axes.dataLim.ymin:
         log_scale(axes, "y")
-    elif every.min() >= 0:
-        axes.set_ylim(bottom=-0.03 * every.max() or -1)
     axes.locator_params("x", integer=True)
-    if (every % 1 == 0).all() and axes.get_yscale() == "linear":
-        axes.locator_params("y", integer=True)
-    axes.grid(axis="y")
-    figure.legend(drawn, [shorten(label) for label in curves], loc="outside right center")
+    figure.legend(axes.lines, map(shorten, curves), loc="outside right center")
 
 
 def boundaries(
     figure: Figure,
-    xs: Array,
-    ys: Array,
-    panels: Mapping[str, Array],
-    points: Array,
-    wanted: Array,
-    names: Sequence[str],
-    classes: Sequence[str],
+    grid: Sequence[Array],
+    margins: Mapping[str, Array],
+    points: Mapping[str, Array],
+    labels: Sequence[str],
 ) -> None:
-    """Each panel's values on the grid are at least zero where the second class is predicted."""
-    from matplotlib.colors import ListedColormap
-
-    down = 1 if len(panels) <= 4 else 2
-    across = -(-len(panels) // down)
-    figure.set_size_inches(max(1.9 * across + 0.6, 5), 1.3 + 1.9 * down)
-    tints, extent = ListedColormap(["#d6e8f3", "#fbefd6"]), (xs[0], xs[-1], ys[0], ys[-1])
-    for position, (title, lean) in enumerate(panels.items()):
-        axes = figure.add_subplot(down, across, position + 1, title=title)
-        axes.imshow(lean >= 0, tints, vmin=0, vmax=1, aspect="auto", origin="lower", extent=extent)
-        if lean.min() < 0 < lean.max():
-            axes.contour(xs, ys, lean, [0], colors=INK, linewidths=1.2)
-        for side, name in enumerate(classes):
-            size = 8 if len(points) < 30 else 3
-            axes.plot(*points[wanted == side].T, MARKERS[side], ms=size, label=shorten(name, 36))
-        axes.plot([], [], color=INK, lw=1.2, label="boundary")
-        axes.locator_params(nbins=3)
-        axes.set_xlabel(shorten(names[0], 24) if position + across >= len(panels) else "")
-        axes.set_ylabel("" if position % across else shorten(names[1], 24))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    """A panel for each map of `margins`, which is positive where the second class is predicted."""
+    for axes, margin in zip(_panels(figure, margins, 4), margins.values(), strict=True):
+        levels = -np.inf, -1e-30, np.inf
+        axes.contourf(*grid, margin, levels, colors=[BLUE, ORANGE], alpha=0.2)
+        for (name, rows), marker in zip(points.items(), "os", strict=True):
+            axes.plot(*rows.T, marker, ms=7 if len(rows) < 15 else 3, label=shorten(name, 36))
+    figure.supxlabel(labels[0], size="medium")
+    figure.supylabel(labels[1], size="medium")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
 
 
 def lines(
-    figure: Figure, x: Array, y: Array, by_name: Mapping[str, Array], names: Sequence[str]
+    figure: Figure, x: Array, y: Array, by_name: Mapping[str, Array], labels: Sequence[str]
 ) -> None:
-    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1])
+    """The rows, and a line for each slope and intercept in `by_name`."""
+    axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1])
+    axes.plot(x, y, "o", color=GREY, label="training rows")
     ends = np.array([x.min(), x.max()])
-    shade, size = (INK, 6) if len(x) < 50 else (GREY, 2.5)
-    axes.plot(x, y, "o", color=shade, ms=size, label="training rows")
-    for index, (label, (slope, intercept)) in enumerate(by_name.items()):
-        style = "-" if index == len(by_name) - 1 else "--"
-        axes.plot(ends, slope * ends + intercept, style, color=colour(index), lw=1.4, label=label)
-    figure.legend(loc="outside right center")
+    for name, (slope, intercept) in by_name.items():
+        axes.plot(ends, slope * ends + intercept, label=name)
+    _legend(figure)
 
 
-def cost_surface(
-    figure: Figure, slopes: Array, intercepts: Array, costs: Array, path: Array, best: Array
-) -> None:
-    axes = one_axes(figure, 4.6, xlabel="slope", ylabel="intercept")
-    rise = np.ptp(costs) or 1
-    levels = costs.min() + rise * np.append(0, np.geomspace(1e-3, 1, 9))
-    greys = [str(shade) for shade in np.linspace(0.99, 0.66, len(levels) - 1)]
-    filled = axes.contourf(slopes, intercepts, costs, levels, colors=greys)
-    figure.colorbar(filled, label="cost (mean squared error)", format="{x:.3g}")
-    axes.plot(*path.T, "o-", color=BLUE, lw=0.8, ms=2.5, label="iterations")
-    axes.plot(*path[0], "s", color=INK, ms=7, label="start")
-    axes.plot(*best, "X", color=ORANGE, mec="white", ms=11, label="least squares")
+def cost_surface(figure: Figure, X: Array, y: Array, path: Array, best: Array) -> None:
+    """X is a column and its bias input; `path` and `best` hold slopes and intercepts."""
+    axes = figure.add_subplot(xlabel="slope", ylabel="intercept")
+    axes.plot(*path.T, ".-", lw=0.8, label="iterations")
+    axes.plot(*path[0], "s", color=INK, label="start")
+    axes.plot(*best, "X", ms=11, label="least squares")
+    axes.margins(0.25)
+    grid = np.meshgrid(np.linspace(*axes.get_xlim()), np.linspace(*axes.get_ylim()))
+    # The cost is a quadratic bowl around the least-squares line.
+    offsets = np.dstack(grid) - best
+    costs = np.vecdot(offsets @ (X.T @ X / len(X)), offsets) + np.mean((y - X @ best) ** 2)
+    filled = axes.contourf(*grid, costs, 20, cmap="Greys", alpha=0.6)
+    figure.colorbar(filled, label="cost (mean squared error)")
     figure.legend(loc="outside lower center", ncols=3)

@@ -1,17 +1,17 @@
 """Fitting one of the textbook learners while keeping its working."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
+from assay.arrays import Array
 from assay.course.neurons import plots as draw
-from assay.course.neurons.linear import DivergenceError
-from assay.course.neurons.neuron import refuse_many_rows
-from assay.course.neurons.trace_report import RULES, Trace
+from assay.course.neurons.estimators import DivergenceError
+from assay.course.neurons.neuron import numbered_rows, refuse_many_rows
+from assay.course.neurons.trace_report import RULES, Rule, Trace
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -19,11 +19,11 @@ from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
 from assay.progress import track
-from assay.text import count, listing, number
+from assay.text import listing, number
 
 MOST_EPOCHS_KEPT = 2000
-MOST_WEIGHTS_SHOWN = 10
-LARGEST_TARGET = 1e140  # leaves room for a sum of squares, and for the slopes around the path
+MOST_WEIGHTS_DRAWN = 10
+LARGEST_TARGET = 1e140  # leaves room for a sum of squares
 Rates = Annotated[list[Annotated[float, Field(gt=0)]], Field(max_length=8)]
 Epochs = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=30)]
 
@@ -34,27 +34,30 @@ def _check(
     if model.name not in RULES:
         message = f"{model.name} keeps no working. Use `fit`, or one of: {', '.join(RULES)}."
         raise Mistake(message, at=("model",))
-    rows, epochs = state.labelled, model.estimator.epochs
-    refuse_many_rows(state, rows)
-    if state.task == "classification" and (classes := rows[state.target].nunique()) != 2:
+    y = state.labelled[state.target]
+    epochs = model.estimator.epochs
+    refuse_many_rows(state, y)
+    if state.task == "classification" and y.nunique() != 2:
         raise Mistake(
-            f"{model.name} has one output, which tells two classes apart, and {state.target!r} "
-            f"has {classes:,}. Keep two with `filter`, or `fit` a KerasClassifier."
+            f"{model.name} is for two classes, and {state.target!r} has {y.nunique():,}. "
+            "Keep two with `filter`, or `fit` a KerasClassifier."
         )
-    if state.task == "regression":
-        largest = np.abs(state.y(rows)).max(initial=0)
-        if largest and not 1 / LARGEST_TARGET < largest < LARGEST_TARGET:
-            raise Mistake(
-                f"The cost is a mean of squares, and {state.target!r} reaches {number(largest)}, "
-                "whose square is beyond a computer's numbers. Change its unit with `derive`."
-            )
-    if max(at or [0]) > epochs:
-        raise Mistake(f"There is no epoch {max(at or [])}: the model has {epochs:,}.", at=("at",))
-    runs, limit = 1 + len(rates or []), RULES[model.name].most_visits
-    if len(rows) * epochs * runs > limit:
+    if (
+        state.task == "regression"
+        and not 1 / LARGEST_TARGET < (y.abs().max() or 1) < LARGEST_TARGET
+    ):
         raise Mistake(
-            f"{len(rows):,} rows × {epochs:,} epochs × {count(runs, 'rate')} is over the limit of "
-            f"{limit:,} for {model.name}. Lower epochs, or put `sample` before it."
+            f"The squares of {state.target!r} are too large or too small for a computer's "
+            "numbers. Change its unit with `derive`."
+        )
+    if at and max(at) > epochs:
+        raise Mistake(f"There is no epoch {max(at)}: the model has {epochs:,}.", at=("at",))
+    visits = len(y) * epochs * (1 + len(rates or []))
+    limit = RULES[model.name].most_visits
+    if visits > limit:
+        raise Mistake(
+            f"Rows × epochs × rates is {visits:,}, which is over the limit of {limit:,} for "
+            f"{model.name}. Lower epochs, or put `sample` before it."
         )
     return [Model.of(state, model.estimator)]
 
@@ -63,100 +66,92 @@ def _check(
 def trace_learning(
     state: State, *, model: Predictor, rates: Rates | None = None, at: Epochs | None = None
 ) -> Result:
-    """Fit a textbook learner and show its working: the weights, error and boundary by epoch.
+    """Train by the perceptron rule, backpropagation or gradient descent, and show each epoch.
 
     Args:
         model: PerceptronRule, SigmoidNetwork or GradientDescentRegressor.
         rates: Other learning rates to compare with the model's own, from the same start.
         at: Epochs to report, counted from 0, which is the start. By default a few are spread out.
     """
+    rule = RULES[model.name]
     fitted = Model.of(state, model.estimator).fitted(state)
-    learner, rows, rule = fitted.estimator, state.labelled, RULES[model.name]
-    inputs = pd.DataFrame(fitted.prepared(fitted.inputs(state, rows)), rows.index).astype(float)
+    learner = fitted.estimator
+    rows = state.labelled
+    inputs = numbered_rows(pd.DataFrame(fitted.prepared(fitted.inputs(state, rows)), rows.index))
+    y = state.y_train
+    if is_classifier(learner):
+        y = np.searchsorted(learner.classes_, y)
     last = len(learner.errors_) - 1
-    asked = {min(epoch, last) for epoch in at} if at else _spread(last)
-    state = state.replace(model=fitted)
-    trace = Trace(state, learner, inputs, state.y(rows), sorted({0, *asked, last}))
-    own, names = rule.describe(trace), rule.weight_names(trace)
-    every = np.unique([*np.linspace(0, last, MOST_EPOCHS_KEPT + 1).astype(int), *trace.epochs])
-    index, errors, weights = pd.Index(every, name=rule.epoch), learner.errors_, learner.history_
-    curve = pd.DataFrame({rule.error: errors[every]}, index)
-    history = pd.concat([curve, pd.DataFrame(weights[every], index, names)], axis=1)
-    metrics = {
-        f"{rule.epoch}s": last,
-        "weights": dict(zip(names, weights[-1], strict=True)),
-        rule.error.replace(" ", "_"): {epoch: errors[epoch] for epoch in trace.epochs},
-    }
-    tables = [
-        Table("weights", f"The weights by {rule.epoch}", history.loc[trace.epochs], 32),
-        *own.tables,
-        Table("history", f"The weights through all {rule.epoch}s", history, 0),
-        Table("errors", f"The {rule.error} by {rule.epoch}", curve, 0, curve=True),
-    ]
-    rate = getattr(learner, "rate_", learner.rate)
-    curves, findings = {f"rate {rate:.4g}": errors}, list(own.findings)
-    if rates:
-        outcomes, curves = _by_rate(trace, sorted({rate, *rates}))
-        metrics["by_rate"] = {f"{one:g}": end for one, end in outcomes["end"].items()}
-        findings.append(_about_rates(outcomes, rule.error))
-        shown = outcomes.rename(columns={"end": f"last {rule.error}"})
-        tables.insert(1, Table("rates", "Each rate, from the same start", shown))
-    lines = {name: _thinned(values) for name, values in curves.items()}
-    paths = {name: _thinned(path) for name, path in zip(names, weights.T, strict=True)}
-    title = f"{rule.error.capitalize()} by {rule.epoch}"
-    plots = [plot("errors", title, draw.by_epoch, lines, rule.epoch, rule.error, rule.logarithmic)]
-    if len(names) <= MOST_WEIGHTS_SHOWN:
+    epochs = np.unique(np.minimum([0, *(at or _spread_out(last)), last], last)).tolist()
+    names = rule.weight_names(learner, list(inputs))
+    trace = Trace(state.replace(model=fitted), learner, inputs, inputs.to_numpy(), y, epochs, names)
+
+    kept = np.union1d(np.linspace(0, last, MOST_EPOCHS_KEPT + 1).astype(int), epochs)
+    errors = pd.DataFrame({rule.error: learner.errors_[kept]}, pd.Index(kept, name=rule.epoch))
+    weights = pd.DataFrame(learner.history_[kept], errors.index, names)
+    history = pd.concat([errors, weights], axis=1)
+    plots = []
+    if len(names) <= MOST_WEIGHTS_DRAWN:
         title = f"The weights by {rule.epoch}"
-        plots.append(plot("weights", title, draw.by_epoch, paths, rule.epoch, "weight", False))
-    notes = list(own.notes)
-    if stages := [stage.name for stage in state.preprocessing]:
-        notes.append(f"The weights apply to the columns after {listing(stages)}.")
-    return replace(
-        own,
-        metrics=metrics | dict(own.metrics),
-        findings=findings,
-        notes=notes,
-        tables=tables,
-        plots=[*own.plots, *plots] if last > 1 else own.plots,
+        plots.append(plot("weights", title, draw.by_epoch, dict(weights), rule.epoch, "weight"))
+    stages = listing(stage.name for stage in state.preprocessing)
+    by_epoch = Result(
+        state,
+        metrics={
+            f"{rule.epoch}s": last,
+            "weights": weights.iloc[-1].to_dict(),
+            rule.error.replace(" ", "_"): errors[rule.error][epochs].to_dict(),
+        },
+        notes=[f"The weights apply to the columns after {stages}."] if stages else [],
+        tables=[
+            Table("weights", f"The weights by {rule.epoch}", history.loc[epochs], 32),
+            Table("history", f"The weights through all {rule.epoch}s", history, 0),
+            Table("errors", f"The {rule.error} by {rule.epoch}", errors, 0, curve=True),
+        ],
+        plots=plots,
     )
+    return rule.report(trace).merge(_compare_rates(trace, rule, rates or []), by_epoch)
 
 
-def _spread(last: int) -> set[int]:
-    """Every epoch of a short run; of a long one, some that thin out as learning slows."""
-    if last <= 12:
-        return set(range(last))
-    return {1, *(last // part for part in (100, 10, 3))}
+def _spread_out(last: int) -> Any:
+    """Every epoch of a short run; of a long one, a few that thin out as learning slows."""
+    return range(last) if last <= 12 else [1, last // 100, last // 10, last // 3]
 
 
-def _thinned(values: Any) -> Any:
-    early = np.arange(min(len(values), 100))
-    epochs = np.union1d(early, np.linspace(0, len(values) - 1, MOST_EPOCHS_KEPT).astype(int))
-    return np.array([epochs, values[epochs]])
-
-
-def _by_rate(trace: Trace, rates: list[float]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    ends, curves = {}, {}
+def _compare_rates(trace: Trace, rule: Rule, rates: list[float]) -> Result:
+    """The training error by epoch, at the model's own learning rate and at the others."""
+    own_rate = getattr(trace.learner, "rate_", trace.learner.rate)
+    curves: dict[float, Array] = {own_rate: trace.learner.errors_}
+    diverging = []
     for rate in track(rates, "rates", len(rates)):
         try:
-            other = clone(trace.learner).set_params(rate=rate).fit(trace.inputs, trace.y)
+            curves[rate] = clone(trace.learner).set_params(rate=rate).fit(trace.X, trace.y).errors_
         except DivergenceError as diverged:
-            ends[rate], curves[f"rate {rate:.4g}: diverges"] = np.nan, diverged.errors
-        else:
-            ends[rate], curves[f"rate {rate:.4g}"] = other.errors_[-1], other.errors_
-    outcomes = pd.DataFrame({"end": ends}).rename_axis("rate")
-    outcomes["epochs"] = [len(errors) - 1 for errors in curves.values()]
-    outcomes["diverges"] = np.where(outcomes["end"].isna(), "yes", "no")
-    return outcomes, curves
+            curves[rate] = diverged.errors
+            diverging.append(rate)
+    lines = {f"rate {rate:.4g}": curves[rate] for rate in sorted(curves)}
+    title = f"{rule.error.capitalize()} on the training set, by {rule.epoch}"
+    plots = [plot("errors", title, draw.by_epoch, lines, rule.epoch, rule.error, rule.log_scale)]
+    if not rates:
+        return Result(trace.state, plots=plots)
 
-
-def _about_rates(outcomes: pd.DataFrame, error: str) -> str:
-    best = outcomes.sort_values(["end", "epochs"], kind="stable").iloc[0]
-    alike = outcomes[(outcomes["end"] == best["end"]) & (outcomes["epochs"] == best["epochs"])]
-    does = "does best, and takes" if len(alike) == 1 else "do equally well, and take"
-    sentence = (
-        f"Of {count(len(outcomes), 'rate')}, {listing([f'{rate:.4g}' for rate in alike.index], 9)} "
-        f"{does} the {error} to {number(best['end'])}."
+    last_error = f"last {rule.error}"
+    outcomes = [
+        (rate, np.nan, len(errors) - 1, "yes")
+        if rate in diverging
+        else (rate, errors[-1], len(errors) - 1, "no")
+        for rate, errors in sorted(curves.items())
+    ]
+    table = pd.DataFrame(outcomes, columns=["rate", last_error, "epochs", "diverges"])
+    ends = table.set_index("rate")[last_error]
+    best = listing(f"{rate:.4g}" for rate in ends.index[ends == ends.min()])
+    finding = f"The lowest training {rule.error}, {number(ends.min())}, is at learning rate {best}."
+    if diverging:
+        finding += f" At {listing(diverging)} it diverges: the cost grows without bound."
+    return Result(
+        trace.state,
+        metrics={"by_rate": ends.rename("{:g}".format).to_dict()},
+        findings=[finding],
+        tables=[Table("rates", "Each learning rate, from the same start", table)],
+        plots=plots,
     )
-    if diverging := [f"{rate:g}" for rate in outcomes.index[outcomes["end"].isna()]]:
-        sentence += f" At {listing(diverging, 8)} it diverges: the {error} grows without bound."
-    return sentence

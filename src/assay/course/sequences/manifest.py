@@ -1,3 +1,4 @@
 """What this package adds to assay; see `assay.index`."""
 
 STEPS = {"hidden_markov": ["hidden_markov"]}
+NEEDS = {"hmmlearn": ["hidden_markov"]}

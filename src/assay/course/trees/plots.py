@@ -2,52 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from assay.plots.theme import GREY, INK, colour
+import numpy as np
+import pandas as pd
+
+from assay.plots.theme import GREY
 from assay.text import shorten
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_CLASSES_COUNTED = 5
+
+def _axes(figure: Figure, across: int, depth: int) -> Axes:
+    figure.set_size_inches(max(6.4, 1.6 * across), 2 + 1.3 * depth)
+    return figure.add_subplot()
 
 
-class Box(NamedTuple):
-    text: str
-    shade: int | None  # the number of the class that it answers
-    strength: float  # from 0 to 1
-    branches: Sequence[tuple[str, Box]]
+def cart_tree(
+    figure: Figure, tree: Any, across: int, depth: int, names: list[str], classes: list[Any]
+) -> None:
+    from sklearn.tree import plot_tree
+
+    thresholds = abs(tree.tree_.threshold)
+    smallest = thresholds.min(initial=1, where=thresholds > 1e-9)
+    plot_tree(
+        tree,
+        max_depth=int(depth),
+        feature_names=list(map(shorten, names)),
+        class_names=list(map(shorten, classes)) or None,
+        filled=True,
+        precision=3 - int(np.log10(smallest)),  # a small threshold must not be rounded to 0
+        ax=_axes(figure, across, depth),
+    )
 
 
-def tree(figure: Figure, root: Box, classes: Mapping[int, str]) -> None:
-    from matplotlib.colors import to_rgb
-    from matplotlib.patches import Patch
-
-    axes = figure.add_subplot()
+def id3_tree(figure: Figure, nodes: pd.DataFrame) -> None:
+    """`plot_tree` cannot draw more than two branches. The nodes come in depth-first order."""
+    is_leaf = ~nodes.index.isin(nodes["parent"])
+    axes = _axes(figure, is_leaf.sum(), nodes["depth"].max())
+    x = pd.Series(is_leaf.cumsum(), nodes.index, float)
+    for parent in reversed(nodes.index[~is_leaf]):
+        x[parent] = x[nodes["parent"] == parent].mean()
+    for position, parent, depth, text in nodes[["parent", "depth", "text"]].itertuples():
+        if depth:
+            axes.plot(x[[parent, position]], [1 - depth, -depth], color=GREY)
+        box = {"facecolor": "white", "edgecolor": GREY}
+        axes.text(x[position], -depth, text, ha="center", va="center", size=8, bbox=box)
     axes.set_axis_off()
-    depths: list[int] = []  # of the leaves so far, which stand one unit apart
-
-    def place(box: Box, depth: int) -> float:
-        below = [place(child, depth + 1) for _, child in box.branches]
-        x = (below[0] + below[-1]) / 2 if below else len(depths)
-        depths.extend([] if below else [depth])
-        for (test, _), child in zip(box.branches, below, strict=True):
-            axes.plot([x, x, child, child], [depth, *[depth + 0.36] * 2, depth + 1], c=GREY, lw=1)
-            gap = {"fc": "white", "ec": "none", "pad": 1}
-            axes.text(child, depth + 0.52, test, ha="center", va="center", size=8, bbox=gap)
-        tint = [1 - (1 - part) * 0.55 * box.strength for part in to_rgb(colour(box.shade or 0))]
-        frame = {"boxstyle": "round,pad=0.35", "fc": tint, "ec": GREY if below else INK, "lw": 0.8}
-        axes.text(x, depth, box.text, ha="center", va="center", size=8, bbox=frame)
-        return x
-
-    place(root, 0)
-    axes.set(xlim=(-0.6, len(depths) - 0.4), ylim=(max(depths) + 0.4, -0.4))
-    figure.set_size_inches(max(6.4, 1.15 * len(depths)), 1.9 + 1.35 * max(depths))
-    if 0 < len(classes) <= 10:
-        counted = "the class that a leaf answers"
-        if len(classes) <= MOST_CLASSES_COUNTED:
-            counted += "; [counts] are in this order"
-        keys = [Patch(fc=colour(i), alpha=0.55, label=shorten(n)) for i, n in classes.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=5, title=counted)

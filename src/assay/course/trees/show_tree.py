@@ -1,5 +1,6 @@
-"""A fitted tree as a drawing and as rules, and what a tree or a forest relies on."""
+"""A fitted tree as a drawing and as rules, and the feature importances of a tree or a forest."""
 
+from copy import deepcopy
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,130 +11,157 @@ from sklearn.ensemble import AdaBoostClassifier, BaseEnsemble
 
 from assay.arrays import Array
 from assay.course.trees import plots as draw
-from assay.course.trees.id3 import ID3Classifier, is_tree, nodes_of
-from assay.course.trees.tree_reader import TreeReader
+from assay.course.trees.id3 import ID3Classifier
+from assay.course.trees.nodes import Tree, nodes_of, paths
 from assay.engine.registry import step
-from assay.engine.result import Result, Table, plot
+from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models import preprocessing
 from assay.models.model import Model
 from assay.models.validation.folds import groups_of
 from assay.plots import generic
-from assay.text import count, listing, number, percent
+from assay.text import count, listing, percent, shorten
 
 MOST_BARS = 20
+MOST_BOXES_ACROSS = 16
+IMPURITIES = {
+    "log_loss": "entropy",
+    "friedman_mse": "variance",
+    "squared_error": "variance",
+    "absolute_error": "deviation",
+    "poisson": "deviance",
+}
 
 
 def _check_model(model: Model) -> None:
-    member = estimator = model.estimator
-    if isinstance(estimator, BaseEnsemble) and hasattr(estimator, "estimator"):
-        member = estimator.estimator
-    if member is not None and not is_tree(member):  # by default, an ensemble's are trees
+    member = model.estimator
+    if isinstance(member, BaseEnsemble):
+        member = getattr(member, "estimator", member)
+    if not isinstance(member, Tree | None):  # by default, an ensemble's members are trees
         raise Mistake(
-            f"show_tree needs a tree, a forest or bagged trees, but the model is "
-            f"{type(estimator).__name__}. `explain` works for any model."
+            f"show_tree needs a tree, a forest or bagged trees, but the model is {model.name}. "
+            "`explain` works for any model."
         )
+
+
+def feature_importances(model: Any) -> Array:
+    """Each column's share of the impurity that a tree, a forest or bagged trees remove."""
+    if hasattr(model, "feature_importances_"):
+        return model.feature_importances_
+    total = np.zeros(model.n_features_in_)
+    for tree, columns in zip(model.estimators_, model.estimators_features_, strict=True):
+        np.add.at(total, columns, tree.feature_importances_)
+    return total / (total.sum() or 1)
 
 
 @step(needs=["model"], check_model=_check_model)
 def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> Result:
-    """Draw the current tree, and list its rules and importances; of a forest, draw its first tree.
+    """Draw the decision tree, or a forest's first tree, with its rules and feature importances.
 
     Args:
-        depth: How many levels of tests to draw. The rules hold all of them.
+        depth: How many levels below the root to draw. The rules hold all of them.
     """
     assert state.model is not None
     model = state.model.estimator
-    members = _members(model)
     inputs = state.model.inputs(state, state.labelled)
-    prepared, names = (
-        state.model.prepared(inputs),
-        preprocessing.feature_names(state.model.pipeline),
-    )
-    prepared = prepared.tocsc() if issparse(prepared) else pd.DataFrame(prepared)
-    if state.data.images is not None:
-        names = [f"input {index}" for index in range(prepared.shape[1])]
-    importances = _importances(model, members).set_axis(names).rename_axis("column")
-    importances = importances.sort_values(ascending=False, kind="stable")
-    first, columns = members[0]
-    prepared = prepared[:, columns] if issparse(prepared) else prepared.iloc[:, columns]
-    nodes = nodes_of(first)
-    classes = list(getattr(model, "classes_", []))
-    counts = np.array([np.multiply(node["value"], node["rows"]) for node in nodes]).round()
-    if getattr(model, "class_weight", None) or isinstance(model, AdaBoostClassifier):
-        counts = _counted(first, prepared, state.y_train[:, None] == classes)  # not weights
-    for node, rows in zip(nodes, counts.sum(axis=1), strict=True) if classes else ():
-        node["rows"] = rows
-    reader = TreeReader.of(
-        first,
-        nodes,
-        prepared,
-        inputs,
-        names=[names[at] for at in columns],
-        classes=classes,
-        counts=counts,
-    )
-    rules, top = pd.DataFrame(reader.rules()), importances[importances > 0].head(MOST_BARS)
-    metrics = {"leaves": len(rules), "depth": rules.pop("tests").max()} if model is first else {}
-    if model is first:
-        subject = f"The tree has {count(len(rules), 'leaf', 'leaves')}"
+    X = state.model.prepared(inputs)
+    X = pd.DataFrame.sparse.from_spmatrix(X).fillna(0) if issparse(X) else pd.DataFrame(X)
+    if state.data.images is None:
+        X.columns = preprocessing.feature_names(state.model.pipeline)
     else:
-        subject, metrics["trees"] = f"The model has {count(len(members), 'tree')}", len(members)
-    # With groups, time or copies, a bag would hold a left-out row's like.
+        X, inputs = X.set_axis(range(X.shape[1]), axis=1).add_prefix("input "), pd.DataFrame()
+    importances = pd.Series(
+        feature_importances(model), X.columns.rename("column"), name="importance"
+    )
+    importances = importances.sort_values(ascending=False, kind="stable")
+    top = importances[importances > 0].head(MOST_BARS)
+
+    tree = getattr(model, "estimators_", [model])[0]
+    if hasattr(model, "estimators_features_"):
+        X = X.iloc[:, model.estimators_features_[0]]
+    classes = list(getattr(model, "classes_", []))
+    nodes = nodes_of(tree)
+    values = np.stack(nodes["value"])
+    counts = values * nodes[["rows"]].to_numpy()
+    if getattr(model, "class_weight", None) or isinstance(model, AdaBoostClassifier):
+        # The tree holds sums of weights, so the rows are counted anew.
+        reached = tree.tree_.decision_path(X.to_numpy(np.float32, copy=True))
+        counts = reached.T @ (state.y_train[:, None] == classes).astype(int)
+    if classes:
+        nodes["rows"] = counts.sum(axis=1)
+        nodes["then"] = np.take(classes, values.argmax(axis=1))
+        details = pd.DataFrame(counts.round().astype(int), columns=classes).add_prefix("rows of ")
+    else:
+        nodes["then"] = values[:, 0]
+        details = pd.DataFrame({"prediction": values[:, 0]})
+    nodes["rows"] = nodes["rows"].round().astype(int)
+    nodes["share of that class"] = values.max(axis=1)
+    nodes = paths(tree, nodes, X, inputs).join(nodes)
+    is_split = nodes["branches"].map(bool)
+
+    criterion = getattr(tree, "criterion", "entropy")
+    impurity = IMPURITIES.get(criterion, criterion)
+    table = nodes[["at", "depth", "rows", "impurity"]].rename(columns={"impurity": impurity})
+    rules = nodes.loc[~is_split, ["at", "then", "rows", *["share of that class"] * bool(classes)]]
+    tables = [
+        Table("rules", "A rule for each leaf", rules.rename(columns={"at": "if"})),
+        Table("nodes", f"Each node's training rows and {impurity}", table.join(details), 15),
+        Table("importances", "Feature importances", importances.to_frame(), shown=0),
+    ]
+    metrics = {impurity: nodes["impurity"][0], "importances": importances.head(100).to_dict()}
+    if model is tree:
+        metrics |= {"leaves": len(rules), "depth": nodes["depth"].max()}
+        answer = f"The tree has {count(len(rules), 'leaf', 'leaves')}."
+    else:
+        metrics["trees"] = len(model.estimators_)
+        answer = f"The model has {count(len(model.estimators_), 'tree')}; the first is shown."
+    # With groups, time or duplicates, a row that is out of the bag has a near copy inside it.
     if hasattr(model, "oob_score_") and groups_of(state).kind == "rows":
         metrics["out_of_bag"] = model.oob_score_
-    leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
-    answer, findings = f"{subject}, and relies most on {leaders}." if leaders else f"{subject}.", []
-    metrics[reader.impurity] = nodes[0]["impurity"]
-    which = "tree" if model is first else "first tree"
-    impurity = reader.impurity.replace("gini", "Gini impurity")
-    tables = [
-        Table("rules", f"A rule for each leaf of the {which}", rules),
-        Table("nodes", f"Each node's rows and {impurity}", reader.table(), 15),
-        Table("importances", "Importances", importances.to_frame("importance"), shown=0),
-    ]
-    if isinstance(model, ID3Classifier) and model.nodes_[0]["branches"]:
-        gains = reader.gains()
-        metrics |= {"gains": gains.iloc[0].to_dict()}
+    if "gains" in nodes and is_split.any():
+        gains = pd.DataFrame(list(nodes["gains"][is_split]), nodes["at"][is_split])
+        gains.columns = X.columns[gains.columns]
+        metrics["gains"] = gains.iloc[0].to_dict()
         tables.append(Table("gains", "Information gain in bits, at each split", gains))
-        findings.append(
-            f"Of {number(metrics['entropy'], 3)} bits of entropy, the first split, on "
-            f"{gains.iloc[0].idxmax()}, gains {number(gains.iloc[0].max(), 3)}."
-        )
-    root, is_cut = reader.drawing(depth)
-    title = "The tree" if model is first else f"The first of {len(members)} trees"
-    if is_cut:
-        title += " (… marks where it goes on)"
-    plots = [plot("tree", title, draw.tree, root, dict(enumerate(map(str, classes))))]
-    if leaders:
-        measure = "share of the impurity removed, on training rows"
-        plots.append(plot("importances", "Importances", generic.bars, top.to_dict(), measure))
-    metrics["importances"] = importances.head(100).to_dict()
-    return Result(
-        state, metrics=metrics, answer=answer, findings=findings, tables=tables, plots=plots
-    )
+    plots = [_drawing(tree, nodes, details, list(X), classes, depth)]
+    if len(top):
+        leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
+        answer += f" Feature importance on the training set is highest for {leaders}."
+        measure = "share of the impurity removed on the training set"
+        plots.append(plot("importances", "Feature importances", generic.bars, dict(top), measure))
+    return Result(state, metrics=metrics, answer=answer, tables=tables, plots=plots)
 
 
-def _members(model: Any) -> list[tuple[Any, Any]]:
-    """The trees that answer for the target, each with the positions of the columns it is given."""
-    is_ensemble = hasattr(model, "estimators_") and hasattr(model, "estimator_")
-    trees = list(model.estimators_) if is_ensemble else [model]
-    every = [np.arange(model.n_features_in_)] * len(trees)
-    return list(zip(trees, getattr(model, "estimators_features_", every), strict=True))
-
-
-def _counted(tree: Any, prepared: Any, is_of_class: Array) -> Array:
-    """For each node, how many rows of each class reach it."""
-    as_it_is = issparse(prepared) or hasattr(tree, "feature_names_in_")
-    rows = prepared if as_it_is else prepared.to_numpy()
-    return tree.decision_path(rows).T @ is_of_class.astype(float)
-
-
-def _importances(model: Any, members: list[tuple[Any, Any]]) -> pd.Series:
-    if hasattr(model, "feature_importances_"):
-        return pd.Series(model.feature_importances_)
-    total = np.zeros(model.n_features_in_)
-    for tree, columns in members:
-        np.add.at(total, columns, tree.feature_importances_)
-    return pd.Series(total / (total.sum() or 1))
+def _drawing(
+    tree: Any,
+    nodes: pd.DataFrame,
+    counts: pd.DataFrame,
+    names: list[str],
+    classes: list[Any],
+    depth: int,
+) -> Plot:
+    """As many levels, up to `depth`, as fit across the page."""
+    for level in range(depth, -1, -1):
+        top = nodes[nodes["depth"] <= level]
+        across = len(top) - top["parent"].nunique() + 1
+        if across <= MOST_BOXES_ACROSS:
+            break
+    title = "The tree" if len(top) == len(nodes) else f"The tree, down to depth {level}"
+    if isinstance(tree, ID3Classifier):
+        title += f". Rows are counted in the order {listing(classes)}"
+        text = [
+            f"{shorten(node.test)}\nentropy = {node.impurity:.3f}\n"
+            f"rows = {shorten(counts.loc[node.Index].tolist())}\nclass = {shorten(node.then, 16)}"
+            for node in top.itertuples()
+        ]
+        return plot("tree", title, draw.id3_tree, top.assign(text=list(map(str.strip, text))))
+    # A copy is drawn, which has its thresholds in the data's own units, and unweighted rows.
+    tree = deepcopy(tree)
+    children = nodes.iloc[1:]
+    tree.tree_.threshold[children["parent"]] = children["threshold"]
+    rows = nodes["rows"].sort_index()
+    tree.tree_.n_node_samples[:] = tree.tree_.weighted_n_node_samples[:] = rows
+    if classes:
+        tree.tree_.value[:, 0] = counts.div(rows, axis=0)
+    return plot("tree", title, draw.cart_tree, tree, across, top["depth"].max(), names, classes)

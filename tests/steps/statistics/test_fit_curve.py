@@ -25,10 +25,11 @@ def test_china_gdp_free_and_in_the_classroom_form(run, shared):
     assert classroom["parameters"] == approx(expected, rel=2e-5)
     assert classroom["r2"] == approx(0.9728, abs=5e-5)
     assert classroom["standard_errors"]["ceiling"] is None
-    assert done.findings[0].startswith("The logistic curve fits Value with R² 0.9938")
-    assert "do not pin the ceiling down: it is 50 ± 22 trillion" in done.cautions[1]
-    assert "beyond the last Year, 2014" in done.cautions[1]
-    assert "correlated" in done.cautions[2]
+    assert "R² = 0.9938" in done.findings[0]
+    cautions = " ".join(done.cautions)
+    assert "do not pin the ceiling down: it is 50 ± 22 trillion" in cautions
+    assert "beyond the data, which end at 2014" in cautions
+    assert "correlated" in cautions
 
 
 def test_the_shipped_china_gdp_gives_scipys_curve(run):
@@ -80,7 +81,7 @@ def test_the_curve_is_the_current_model_in_the_datas_own_units(run):
     assert done.model.predict(pd.DataFrame({"t": [100]})) == approx([30_000])
 
 
-def test_rows_with_a_gap_are_left_out_and_counted(run):
+def test_rows_with_a_missing_value_are_left_out_and_counted(run):
     done = run(points([1, 2, None, 4, 5], [2, 4, 99, 8, None], "fit_curve"))
     assert done.metrics["fit_curve"]["parameters"]["slope"] == approx(2)
     assert "Left out 2 rows" in " ".join(done.sections[0]["notes"])
@@ -108,3 +109,27 @@ def test_mistakes_are_told(mistakes, options, told):
 def test_values_are_rounded_to_their_errors():
     assert give_or_take(0.175243, 0.01162) == "0.175 ± 0.012"
     assert give_or_take(3, np.nan) == "3"
+
+
+YEARS = np.arange(1960.0, 2015)
+
+
+@pytest.mark.parametrize("divide_by_max", [False, True])
+@pytest.mark.parametrize(
+    ("options", "y"),
+    [
+        ({"curve": "linear"}, 4000 - 2 * YEARS),
+        ({"curve": "polynomial", "degree": 3}, np.sin(YEARS / 9)),
+        ({"curve": "polynomial", "degree": 9}, np.sin(YEARS / 5)),
+        ({"curve": "logistic"}, 3e12 * expit((1990 - YEARS) / 7)),
+        ({"curve": "logistic", "fixed": {"ceiling": 1}}, expit((YEARS - 1990) / 7)),
+        ({"curve": "exponential"}, -5 * np.exp((1960 - YEARS) / 20)),
+        ({"curve": "a - b*(t + c)**2"}, 3 + (YEARS - 1980) ** 2),
+    ],
+)
+def test_the_equation_as_printed_gives_the_curve(run, options, y, divide_by_max):
+    done = run(points(YEARS, y, {"fit_curve": options | {"divide_by_max": divide_by_max}}))
+    written = done.findings[0].removeprefix("y = ").split(". On ")[0]
+    by_hand = pd.DataFrame({"t": YEARS}).eval(written.replace("×", "*").replace("^", "**"))
+    fitted = done.model.predict(pd.DataFrame({"t": YEARS}))
+    assert by_hand.tolist() == approx(fitted, abs=np.ptp(y) / 500)

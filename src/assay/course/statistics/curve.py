@@ -15,7 +15,7 @@ from assay.arrays import Array
 from assay.course.statistics import variable_projection
 from assay.errors import Mistake, suggest
 from assay.formulas import Formula
-from assay.text import count, listing, number
+from assay.text import listing
 
 NAMED = {
     "linear": "intercept + slope*x",
@@ -43,8 +43,10 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **{name: [str] for name in ("curve", "variable")},
-        **{name: [Mapping, None] for name in ("fixed", "starts")},
+        "curve": [str],
+        "variable": [str],
+        "fixed": [Mapping, None],
+        "starts": [Mapping, None],
         "degree": [Integral],
         "divide_by_max": ["boolean"],
     }
@@ -87,11 +89,11 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
 
     def parameter_names(self) -> list[str]:
         formula = self._formula()
-        variable = self._variable(formula)
+        variable = self.formula_variable
         names = [name for name in formula.names if name != variable]
         if variable not in formula.names or "x" in names:
-            once = f"x or {self.variable}, but not both" if self.variable != "x" else "x"
-            raise Mistake(f"A curve's formula must call its variable {once}, as in a*x + b.")
+            choices = " or ".join(dict.fromkeys(["x", self.variable]))
+            raise Mistake(f"A curve's formula must call its variable {choices} throughout.")
         if not 1 <= len(set(names) - set(self.fixed or {})) <= MOST_PARAMETERS:
             raise Mistake(f"A curve needs 1 to {MOST_PARAMETERS} free parameters, as in a*x + b.")
         return names
@@ -105,18 +107,17 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         self.free_ = [name for name in self.parameter_names() if name not in (self.fixed or {})]
         if (distinct := len(np.unique(x))) < len(self.free_):
             raise Mistake(
-                f"The curve has {count(len(self.free_), 'parameter')} to fit, but the "
-                f"{count(len(x), 'sample')} lie at only {count(distinct, 'value')} of "
-                f"{self.variable}. Use a simpler curve."
+                f"The curve has {len(self.free_)} parameters to fit, but the {len(x):,} samples "
+                f"lie at only {distinct} values of {self.variable}. Use a simpler curve."
             )
         self._choose_units(x, y)
         starts = self.starts or {}
         given = {index: starts[name] for index, name in enumerate(self.free_) if name in starts}
         self.values_ = variable_projection.solve(self._function(), x, y, len(self.free_), given)
         if not np.isfinite(self.values_).all():
-            span = f"{self.variable} from {number(x.min())} to {number(x.max())}"
-            raise Mistake(f"The curve is undefined, or overflows, somewhere for {span}.")
-        self.mean_, self.spare_rows_ = float(y.mean()), len(x) - len(self.free_)
+            raise Mistake(f"The curve is undefined, or overflows, for some {self.variable}.")
+        self.mean_ = float(y.mean())
+        self.spare_rows_ = len(x) - len(self.free_)  # the residual degrees of freedom
         self._measure_uncertainty(x, y)
         self._report_parameters()
         return self
@@ -130,6 +131,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         return predicted
 
     def at(self, x: Array) -> Array:
+        """The fitted curve at these values of the variable."""
         return self._function()(x, self.values_)
 
     def margins(self, x: Array) -> tuple[Array, Array]:
@@ -146,34 +148,39 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
                 raise Mistake(f"The degree should be 1 to {MOST_DEGREE}, but it is {self.degree}.")
             higher = [f"c{power}*x^{power}" for power in range(2, self.degree + 1)]
             return Formula(" + ".join(["c0 + c1*x", *higher]))
-        if self.curve not in NAMED and re.fullmatch(r"\w*", str(self.curve)):
+        if self.curve not in NAMED and re.fullmatch(r"\w*", self.curve):
             choices = f"Choose from polynomial, {listing(NAMED)}, or write a formula: a*x^2 + b."
             hint = suggest(self.curve, ["polynomial", *NAMED], otherwise=choices)
             raise Mistake(f"There is no curve called {self.curve!r}. {hint}")
-        return Formula(NAMED.get(str(self.curve), str(self.curve)))
+        return Formula(NAMED.get(self.curve, self.curve))
 
-    def _variable(self, formula: Formula) -> str:
+    @property
+    def formula_variable(self) -> str:
+        """What the formula calls the variable."""
         is_written = self.curve not in ("polynomial", *NAMED)
-        return self.variable if is_written and self.variable in formula.names else "x"
+        return self.variable if is_written and self.variable in self._formula().names else "x"
 
     def _choose_units(self, x: Array, y: Array) -> None:
         """The formula sees (x / x_unit_ - origin_) / stretch_, and gives y / y_unit_."""
-        largest = [float(np.abs(axis).max() or 1) if self.divide_by_max else 1.0 for axis in (x, y)]
-        self.x_unit_, self.y_unit_ = largest
-        x, self.origin_, self.stretch_ = x / self.x_unit_, 0.0, 1.0
-        if self._is_centred:
+        self.x_unit_ = self.y_unit_ = self.stretch_ = 1.0
+        self.origin_ = 0.0
+        if self.divide_by_max:
+            self.x_unit_ = float(abs(x).max() or 1)
+            self.y_unit_ = float(abs(y).max() or 1)
+        x = x / self.x_unit_
+        if self.is_centred:
             self.origin_, self.stretch_ = float(x.mean()), float(x.std())
         elif self.curve == "exponential" and np.abs(x).min() > np.ptp(x):
             self.origin_ = float(x.min())  # the amplitude in the year 0 would underflow
 
     @property
-    def _is_centred(self) -> bool:
+    def is_centred(self) -> bool:
         """Powers of years are all but the same column, so polynomials are fitted around 0."""
         return self.curve in ("linear", "polynomial") and not self.fixed
 
     def _function(self) -> variable_projection.Function:
         formula = self._formula()
-        variable = self._variable(formula)
+        variable = self.formula_variable
 
         def function(x: Array, values: Array) -> Array:
             seen = (x / self.x_unit_ - self.origin_) / self.stretch_
@@ -207,8 +214,9 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         return Mistake(f"The curve could not be fitted: {reason}. {fix}.")
 
     def _report_parameters(self) -> None:
+        """Leaves the parameters and their standard errors for the plain x, not the centred."""
         convert = np.eye(len(self.free_))
-        if self._is_centred:
+        if self.is_centred:
             centred = Polynomial([-self.origin_, 1]) / self.stretch_
             for power in range(len(convert)):
                 convert[: power + 1, power] = (centred**power).coef
@@ -217,6 +225,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         found |= self.fixed or {}
         self.parameters_ = {name: float(found[name]) for name in self.parameter_names()}
         self.standard_errors_ = dict(zip(self.free_, errors.tolist(), strict=True))
-        shift = 0 if self._is_centred else self.origin_
-        counted = f"(x {'-' if shift > 0 else '+'} {abs(shift):.15g})" if shift else "x"
-        self.formula_ = re.sub(r"\bx\b", counted, self._formula().text)
+        self.formula_ = self._formula().text
+        if self.origin_ and not self.is_centred:
+            shifted = f"(x - {self.origin_:.15g})".replace("- -", "+ ")
+            self.formula_ = self.formula_.replace("*x", f"*{shifted}")

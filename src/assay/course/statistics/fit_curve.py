@@ -11,29 +11,29 @@ from sklearn.metrics import r2_score
 from assay.arrays import Array
 from assay.course.statistics import plots as draw
 from assay.course.statistics.curve import MOST_DEGREE, NAMED, CurveRegressor
+from assay.course.statistics.equation import equation
 from assay.data.dataset import fingerprint, kind_of
 from assay.engine.options import NumberColumn
 from assay.engine.registry import step
-from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.engine.withheld import why_withheld, withheld_columns
 from assay.errors import Mistake, raise_any
 from assay.models.model import Model
 from assay.models.validation import diagnostics
+from assay.plots.theme import MOST_DOTS
 from assay.stats import criteria
-from assay.stats.sampling import sample_of
+from assay.stats.sampling import of_all, sample_of
 from assay.steps._wording import distinctly
 from assay.text import count, listing, number, quoted
-
-MOST_DRAWN = 5000
 
 
 def unfitted_curve(
     state: State, *, x: str | None, curve: str, degree: int | None, at: Any = (), **options: Any
 ) -> CurveRegressor:
-    if (kind := kind_of(state.table[state.target])) != "number" or state.task != "regression":
-        found = f"a {kind} column" if kind != "number" else "taken as classes here"
-        raise Mistake(f"A curve predicts numbers, but {state.target!r} is {found}.")
+    """The estimator that the step's options describe."""
+    if kind_of(state.table[state.target]) != "number" or state.task != "regression":
+        raise Mistake(f"A curve predicts numbers, but {state.target!r} is not taken as a number.")
     if x is None and len(state.number_features) != 1:
         choices = quoted(state.number_features) or "but no feature is a number column"
         message = f"{state.step} needs the option 'x', one column: {choices}."
@@ -76,7 +76,7 @@ def fit_curve(
     divide_by_max: bool = False,
     at: list[float] | float | None = None,
 ) -> Result:
-    """Fit a curve of one column to the target, with standard errors and an uncertainty band.
+    """Fit a line or a curve of one column by least squares, with standard errors and 95% bands.
 
     Args:
         x: The column; it can be left out where only one holds numbers.
@@ -91,62 +91,99 @@ def fit_curve(
     """
     options = {"fixed": fixed, "starts": starts, "divide_by_max": divide_by_max}
     unfitted = unfitted_curve(state, x=x, curve=curve, degree=degree, **options)
-    x = unfitted.variable
-    alone = _with_only(state, x)
+    column, target = unfitted.variable, str(state.target)
+    alone = _with_only(state, column)
     model = Model.of(alone, unfitted).fitted(alone)
-    fit, rows = model.estimator, alone.labelled.dropna()
-    points = np.array([rows[x], rows[state.target]], float)
-    residuals = points[1] - fit.at(points[0])
-    asked = _along(fit, np.array([] if at is None else at, float).ravel())
-    fit_quality = criteria.information(
-        criteria.normal_log_likelihood(residuals), len(fit.free_), len(rows)
+    fit = model.estimator
+    rows = alone.labelled.dropna()
+    x_train, y_train = rows.to_numpy(float).T
+    y_pred = fit.at(x_train)
+    residuals = y_train - y_pred
+
+    parameters = pd.DataFrame(
+        {"value": fit.parameters_, "standard error": fit.standard_errors_},
+        pd.Index(fit.parameters_, name="parameter"),
     )
-    parameters = _parameter_table(fit)
+    t_values = parameters["value"] / parameters["standard error"]
+    parameters["p"] = 2 * stdtr(fit.spare_rows_, -t_values.abs())
+    log_likelihood = criteria.normal_log_likelihood(residuals)
+    information = criteria.information(log_likelihood, len(fit.free_), len(rows))
+    r2 = r2_score(y_train, y_pred) if np.ptp(y_train) else np.nan
     metrics = {
         "parameters": fit.parameters_,
         "standard_errors": parameters["standard error"].to_dict(),
-        "r2": r2_score(points[1], points[1] - residuals) if np.ptp(points[1]) else np.nan,
-        **{name: fit_quality[name] for name in ("aic", "bic")},
+        "r2": r2,
+        "aic": information["aic"],
+        "bic": information["bic"],
     }
-    if curve == "linear" and not fixed and np.ptp(points[1]):
-        metrics |= {"r": np.corrcoef(points)[0, 1], "p": parameters["p"]["slope"]}
-    tables = [Table("parameters", f"{state.target} = {fit.formula_}", parameters)]
-    if asked.size:
-        metrics["predictions"] = {f"{where:.15g}": value for where, value in asked[:2].T}
-        tables.append(_prediction_table(asked, x))
-    answer, *details = _summary(state, fit, metrics, len(rows))
+    estimates = listing(
+        f"{name} = {give_or_take(fit.parameters_[name], error)}"
+        for name, error in fit.standard_errors_.items()
+    )
+    scaled = ", with both axes divided by their maxima" if divide_by_max else ""
+    findings = [f"Estimates from the training set (± one standard error){scaled}: {estimates}."]
+    if curve == "linear" and not fixed and np.ptp(y_train):
+        metrics["r"] = np.corrcoef(x_train, y_train)[0, 1]
+        metrics["p"] = parameters["p"]["slope"]
+        findings[0] += f" Pearson's r = {number(metrics['r'], 3)}, p = {number(metrics['p'], 2)}."
+    tables = [Table("parameters", f"The parameters of {fit.formula_}{scaled}", parameters)]
+
+    asked = np.array([] if at is None else at, float).ravel()
+    predictions = _with_intervals(fit, asked)[["prediction", "95% from", "95% to"]]
+    if len(asked):
+        metrics["predictions"] = predictions["prediction"].rename("{:.15g}".format).to_dict()
+        tables.append(Table("predictions", "Predictions, with 95% intervals", predictions))
+    for where, *values in predictions.head(3).itertuples():
+        middle, low, high = distinctly(*values)
+        findings.append(
+            f"At {column} = {where:.15g}, the curve predicts {target} = {middle}, with a 95% "
+            f"prediction interval from {low} to {high}."
+        )
+
+    notes = []
+    if left_out := len(state.train) - len(rows):
+        notes.append(
+            f"Left out {count(left_out, 'row')} where {column} or {target} is missing. "
+            f"A row without {column} is predicted to be the mean."
+        )
+    if stages := listing(stage.name for stage in state.preprocessing):
+        notes.append(f"The curve takes {column} in its own units, without {stages}.")
+    reach = np.append(x_train, asked)
+    bands = _with_intervals(fit, np.linspace(reach.min(), reach.max(), 300))
+    shown = sample_of(len(rows), MOST_DOTS, state.seed)
+    labels = state.label(column), state.label(target)
+    some = of_all(len(shown), len(rows))
+    title = f"{target} against {column}, with the fitted curve{some}"
+    dots = x_train[shown]
     return Result(
         state.replace(model=model, given=state.given - {"clusters"}),
         metrics=metrics,
-        answer=answer,
+        answer=f"{labels[1]} = {equation(fit, x_train, labels[0])}. On the "
+        f"{count(len(rows), 'training row')}, R² = {number(r2)}.",
         score="r2",
-        findings=[*details, *(_prediction(state, x, *one) for one in asked[[0, 1, 3], :3].T)],
-        cautions=_cautions(state, fit, points[0], residuals, metrics["r2"]),
-        notes=_notes(state, fit, len(rows)),
+        findings=findings,
+        cautions=_loose_ceiling(fit, x_train) + _cautions(state, fit, x_train, residuals, r2),
+        notes=notes,
         tables=tables,
-        plots=_plots(state, fit, points, residuals, asked),
-        basis={"rows": fingerprint(rows.index, points[1])},
+        plots=[
+            plot("curve", title, draw.curve, dots, y_train[shown], bands, predictions, labels),
+            plot("residuals", f"Residuals{some}", draw.residuals, dots, residuals[shown], labels),
+        ],
+        basis={"rows": fingerprint(rows.index, y_train)},
     )
 
 
-def _along(fit: CurveRegressor, x: Array) -> Array:
-    return np.array([x, fit.at(x), *fit.margins(x)])
-
-
-def _parameter_table(fit: CurveRegressor) -> pd.DataFrame:
-    table = pd.DataFrame({"value": fit.parameters_, "standard error": fit.standard_errors_})
-    table["p"] = 2 * stdtr(fit.spare_rows_, -(table["value"] / table["standard error"]).abs())
-    return table.loc[list(fit.parameters_)].rename_axis("parameter")
-
-
-def _prediction_table(asked: Array, x: str) -> Table:
-    where, value, _, margin = asked
-    columns = {"prediction": value, "95% from": value - margin, "95% to": value + margin}
-    return Table("predictions", "Predictions", pd.DataFrame(columns, pd.Index(where, name=x)))
-
-
-def _is_uncertain(value: float, error: float) -> bool:
-    return bool(abs(value) * 1e-8 < error < np.inf)
+def _with_intervals(fit: CurveRegressor, x: Array) -> pd.DataFrame:
+    """The curve at x, with the margin of its confidence band, and its prediction interval."""
+    y = fit.at(x)
+    of_curve, of_point = fit.margins(x)
+    columns = {
+        "prediction": y,
+        "margin": of_curve,
+        "95% from": y - of_point,
+        "95% to": y + of_point,
+    }
+    return pd.DataFrame(columns, pd.Index(x, name=fit.variable))
 
 
 def give_or_take(value: float, error: float) -> str:
@@ -155,7 +192,7 @@ def give_or_take(value: float, error: float) -> str:
     >>> give_or_take(5.04e13, 2.21e13), give_or_take(2021.37, 3.41), give_or_take(2, 1e-16)
     ('50 ± 22 trillion', '2021.4 ± 3.4', '2')
     """
-    if not _is_uncertain(value, error):
+    if not abs(value) * 1e-8 < error < np.inf:
         return f"{value:.8g}"
     unit, word = draw.large_unit(value)
     decimals = max(0, 1 - int(np.floor(np.log10(error / unit))))
@@ -164,49 +201,12 @@ def give_or_take(value: float, error: float) -> str:
     return f"{value / unit:.{decimals}f} ± {error / unit:.{decimals}f} {word}".strip()
 
 
-def _summary(state: State, fit: CurveRegressor, metrics: dict[str, Any], rows: int) -> list[str]:
-    values = [
-        f"{name} {give_or_take(value, fit.standard_errors_.get(name, 0))}"
-        + (" (fixed)" if name not in fit.free_ else "")
-        for name, value in fit.parameters_.items()
-    ]
-    shape = f"{fit.curve} curve" if fit.curve in NAMED else f"curve {fit.formula_}"
-    shape = {"linear": "line", "polynomial": f"polynomial of degree {fit.degree}"}.get(
-        fit.curve, shape
-    )
-    sentences = [
-        f"{'With both axes divided by their maxima, the' if fit.divide_by_max else 'The'} {shape} "
-        f"fits {state.target} with R² {number(metrics['r2'])} on the {count(rows, 'row')} that it "
-        f"learned from: {listing(values)}."
-    ]
-    if any(_is_uncertain(fit.parameters_[name], one) for name, one in fit.standard_errors_.items()):
-        sentences[0] += " Each ± is one standard error."
-    if "r" in metrics:
-        sentences.append(
-            f"{state.target} and {fit.variable} have r = {number(metrics['r'], 3)}, "
-            f"with p = {number(metrics['p'], 2)} against no slope."
-        )
-    return sentences
-
-
-def _prediction(state: State, x: str, where: float, value: float, margin: float) -> str:
-    if not np.isfinite(value):
-        return f"The curve has no value where {x} is {where:.15g}."
-    gives = f"Where {x} is {where:.15g}, the curve gives {state.target}"
-    if not _is_uncertain(value, margin):
-        return f"{gives} {value:.8g}."
-    unit, word = draw.large_unit(value)
-    ends = distinctly(*np.array([value - margin, value, value + margin]) / unit)
-    low, middle, high = (f"{one} {word}".strip() for one in ends)
-    return f"{gives} {middle}; a new point lies from {low} to {high} with 95% confidence."
-
-
 def _cautions(
     state: State, fit: CurveRegressor, x: Array, residuals: Array, r2: float
 ) -> list[str]:
-    cautions = _loose_ceiling(fit, x)
+    cautions = []
     if r2 < -1e-9:
-        cautions.append(f"In {state.step}, the curve fits worse than a flat line at the mean.")
+        cautions.append(f"In {state.step}, the curve fits worse than the baseline, the mean.")
     if not fit.spare_rows_:
         cautions.append(f"In {state.step}, there are as many parameters as rows: any data fit.")
     if not state.split_by or state.split_by[0] != "time":  # there, neighbours tell
@@ -229,42 +229,12 @@ def _loose_ceiling(fit: CurveRegressor, x: Array) -> list[str]:
         return []
     ceiling, rate, midpoint = fit.parameters_.values()
     error, midpoint = fit.standard_errors_["ceiling"], midpoint * fit.x_unit_
-    end, edge = ("last", x.max()) if rate > 0 else ("first", x.min())
+    edge = x.max() if rate > 0 else x.min()
     is_outside = (midpoint - edge) * rate > 0
-    if not (is_outside and error > abs(ceiling) / 100) and not error > abs(ceiling) / 5:
+    if not error > abs(ceiling) / (100 if is_outside else 5):
         return []
-    outside = f", and the midpoint, {midpoint:.5g}, lies beyond the {end} {fit.variable}, {edge:g}"
+    outside = f", and the midpoint, {midpoint:.5g}, lies beyond the data, which end at {edge:g}"
     return [
         f"The data do not pin the ceiling down: it is {give_or_take(ceiling, error)}"
         f"{outside if is_outside else ''}. Do not read the curve as a forecast."
-    ]
-
-
-def _notes(state: State, fit: CurveRegressor, rows: int) -> list[str]:
-    notes = []
-    if left_out := len(state.train) - rows:
-        notes.append(
-            f"Left out {count(left_out, 'row')} without {fit.variable} or {state.target}. "
-            f"A row without {fit.variable} is predicted to be the mean."
-        )
-    if state.preprocessing:
-        unused = listing(stage.name for stage in state.preprocessing)
-        notes.append(f"The curve takes {fit.variable} in its own units, without {unused}.")
-    return notes + (
-        [f"The plots show {MOST_DRAWN:,} rows drawn at random."] if rows > MOST_DRAWN else []
-    )
-
-
-def _plots(
-    state: State, fit: CurveRegressor, points: Array, residuals: Array, asked: Array
-) -> list[Plot]:
-    reach = np.concatenate([points[0], asked[0]])
-    curve = _along(fit, np.linspace(reach.min(), reach.max(), 300))
-    shown = sample_of(len(residuals), MOST_DRAWN, state.seed)
-    names = state.label(fit.variable), state.label(state.target)
-    title = f"{state.target} against {fit.variable}, with the fitted curve"
-    left_over = np.array([points[0], residuals])[:, shown]
-    return [
-        plot("curve", title, draw.fitted, points[:, shown], curve, asked, names),
-        plot("residuals", "What the curve leaves unexplained", draw.residuals, left_over, names),
     ]

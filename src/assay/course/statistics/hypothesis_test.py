@@ -1,167 +1,141 @@
 """Is a difference between groups more than chance would give, and how large is it?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.stats.contingency import expected_freq
 
 from assay.arrays import Array
+from assay.course.statistics import hypothesis_tests as tests
 from assay.course.statistics import plots as draw
 from assay.data.dataset import as_word, kind_of
 from assay.engine.options import Column, Columns, Fraction
 from assay.engine.registry import step
-from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.steps._wording import distinctly
-from assay.steps.exploration._plot_data import Groups, floats, shares_plot
-from assay.text import cell, count, listing, number
-
-if TYPE_CHECKING:
-    from assay.course.statistics.hypothesis_tests import HypothesisTest
+from assay.steps.categories import Categories, floats, shares_plot
+from assay.text import cell, listing, number
 
 Test = Literal[
     "auto", "t", "welch", "paired", "anova", "f", "mann_whitney", "kruskal", "chi_square"
 ]
-TITLES = {
-    "t": "Student's t-test",
-    "welch": "Welch's t-test",
-    "paired": "the paired t-test",
-    "anova": "the analysis of variance",
-    "f": "the F-test",
-    "mann_whitney": "the Mann–Whitney test",
-    "kruskal": "the Kruskal–Wallis test",
-    "chi_square": "the chi-square test",
-}
-_SOUGHT = {"f": "difference in variance", "chi_square": "association"}
-MOST_GROUPS = 500
-_OF_MANY = ("anova", "kruskal", "chi_square")
 Sides = Literal["two-sided", "less", "greater"]
+MOST_GROUPS = 500
 MOST_DRAWN = 20
-_EFFECTS = {
-    "cohens_d": "Cohen's d",
-    "eta_squared": "η²",
-    "epsilon_squared": "ε²",
-    "rank_biserial": "rank-biserial r",
-    "cramers_v": "Cramér's V",
-    "variance_ratio": "the ratio of variances",
+OF_MANY_GROUPS = ("anova", "kruskal", "chi_square")
+# Each test's name, and the symbol of its statistic.
+TESTS = {
+    "t": ("Student's t-test", "t"),
+    "welch": ("Welch's t-test", "t"),
+    "paired": ("the paired t-test", "t"),
+    "anova": ("the analysis of variance", "F"),
+    "f": ("the F-test of variances", "F"),
+    "mann_whitney": ("the Mann–Whitney test", "U"),
+    "kruskal": ("the Kruskal–Wallis test", "H"),
+    "chi_square": ("the chi-square test of independence", "χ²"),
+}
+# Each effect size's name, and where it starts to be small, medium and large, by Cohen.
+EFFECTS = {
+    "cohens_d": ("Cohen's d", 0.2, 0.5, 0.8),
+    "eta_squared": ("η²", 0.01, 0.06, 0.14),
+    "epsilon_squared": ("ε²", 0.01, 0.06, 0.14),
+    "rank_biserial": ("rank-biserial r", 0.1, 0.3, 0.5),
+    "cramers_v": ("Cramér's V", 0.1, 0.3, 0.5),
 }
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     test: str
-    columns: list[str]
     subject: str  # such as "mpg by origin"
-    samples: dict[str, Array] = field(default_factory=dict)
-    crossed: Sequence[Groups] = ()  # for counts: the groups, and the values within them
+    samples: dict[str, Array]
+    counts: Any = None  # the contingency table of a chi-square test, which has no samples
 
 
-def settle(
+def comparison(
     state: State,
     columns: list[str] | None,
     by: str | None,
     groups: list[Any] | None,
     mean: float | None,
     test: str,
-    alternative: str,
 ) -> Comparison:
+    """What the options ask to be compared, and by which test."""
     names = list(dict.fromkeys(columns or filter(None, [state.target])))
-    _check_form(names, by, groups, mean, test)
-    words = [name for name in names if kind_of(state.train[name]) != "number"]
-    if by and (test == "chi_square" or (test == "auto" and words)):
-        crossed = _groups(state, by, groups, "by"), _groups(state, names[0], None, "columns")
-        asked = Comparison("chi_square", names, f"{names[0]} by {by}", crossed=crossed)
-    elif words:
-        message = f"{words[0]!r} holds no numbers. To compare its counts, use chi_square with `by`."
-        raise Mistake(message, at=("columns",))
-    else:
-        samples = _samples(state, names, by, groups, paired=test == "paired")
-        by_size = {1: "t", 2: "welch"}.get(len(samples), "anova")
-        subject = f"{names[0]} by {by}" if by else " against ".join(names)
-        if groups:
-            subject += f" ({listing(samples)})"
-        subject += "" if mean is None else f" against {cell(mean)}"
-        asked = Comparison(by_size if test == "auto" else test, names, subject, samples)
-        _check_samples(asked)
-    if alternative != "two-sided" and asked.test in _OF_MANY:
-        raise Mistake(f"{asked.test} has no direction; remove `alternative`.", at=("alternative",))
-    return asked
-
-
-def _check_form(
-    names: list[str], by: str | None, groups: list[Any] | None, mean: float | None, test: str
-) -> None:
     if not names:
         raise Mistake("There is no target, so name what to test in `columns`.")
-    if (by is not None) + (mean is not None) + (len(names) > 1) != 1:
+    if bool(by) + (mean is not None) + (len(names) > 1) != 1 or by in names or (groups and not by):
         raise Mistake(
-            "Say what to compare in one way: `by`, for the groups of one column; two or more "
-            "`columns`; or a `mean`."
+            "Say what to compare in one way: one column `by` another, whose values `groups` may "
+            "pick; two or more `columns`; or one column and a `mean`."
         )
-    if by in names:
-        raise Mistake(f"{by!r} cannot be compared by itself; name another column.", at=("by",))
-    if groups and not by:
-        raise Mistake("`groups` picks values of `by`, which is not set.", at=("groups",))
-    if test == "chi_square" and not by:
-        raise Mistake("chi_square counts one column `by` another; set `by`.", at=("test",))
-    if test == "paired" and len(names) != 2:
-        raise Mistake("paired needs two `columns`, with a pair on each row.", at=("test",))
-    if mean is not None and test not in ("auto", "t"):
-        raise Mistake(f"A `mean` is tested by t, not by {test}.", at=("test",))
-
-
-def _groups(state: State, column: str, chosen: list[Any] | None, option: str) -> Groups:
-    groups = Groups.of(state.train[column])
-    if chosen:
-        codes = {name: code for code, name in enumerate(groups.names)}
-        for word in map(as_word, chosen):
-            if word not in codes:
-                message = f"{column!r} has no value {word!r}. {suggest(word, codes)}"
-                raise Mistake(message, at=("groups",))
-        groups = groups.only([codes[word] for word in dict.fromkeys(map(as_word, chosen))])
-    if not 2 <= len(groups.names) <= MOST_GROUPS:
-        found = count(len(groups.names), "different value")
-        raise Mistake(f"{column!r} has {found}; a test takes 2 to {MOST_GROUPS}.", at=(option,))
-    return groups
-
-
-def _samples(
-    state: State, names: list[str], by: str | None, groups: list[Any] | None, *, paired: bool
-) -> dict[str, Array]:
-    columns = {name: floats(state.train[name]) for name in names}
+    unmet = {"chi_square": not by, "paired": len(names) != 2}
+    if unmet.get(test) or (mean is not None and test not in ("auto", "t")):
+        message = "paired needs two `columns`, chi_square needs `by`, and only t takes a `mean`."
+        raise Mistake(f"{test} does not suit these options: {message}", at=("test",))
+    rows = state.train
+    subject = f"{names[0]} by {by}" if by else " against ".join(names)
+    if mean is not None:
+        subject += f" against {cell(mean)}"
+    words = [name for name in names if kind_of(rows[name]) != "number"]
+    if by and (test == "chi_square" or (test == "auto" and words)):
+        counts = _categories(rows[by], groups).crossed_with(_categories(rows[names[0]], None))
+        if min(counts.shape) < 2:
+            raise Mistake(f"{by!r} and {names[0]!r} each need two values on shared rows.")
+        return Comparison("chi_square", subject, {}, counts)
+    if words:
+        message = f"{words[0]!r} holds no numbers. To compare its counts, use chi_square with `by`."
+        raise Mistake(message, at=("columns",))
+    samples = {name: floats(rows[name]) for name in names}
     if by:
-        made = _groups(state, by, groups, "by")
-        spreads = zip(made.names, made.spreads(columns[names[0]]), strict=True)
-        prefix = f"{by} " if kind_of(state.train[by]) == "number" else ""
-        return {prefix + name: spread.values for name, spread in spreads}
-    whole = np.isfinite(list(columns.values())).all(axis=0)
-    return {name: one[whole if paired else np.isfinite(one)] for name, one in columns.items()}
+        found = _categories(rows[by], groups)
+        prefix = f"{by} " if kind_of(rows[by]) == "number" else ""
+        values = samples[names[0]]
+        samples = {prefix + name: values[found.codes == n] for n, name in enumerate(found.names)}
+    is_whole = np.isfinite(sum(samples.values())) if test == "paired" else True
+    samples = {name: values[np.isfinite(values) & is_whole] for name, values in samples.items()}
+    if test == "auto":
+        test = {1: "t", 2: "welch"}.get(len(samples), "anova")
+    return Comparison(test, subject, samples)
 
 
-def _check_samples(asked: Comparison) -> None:
-    samples = list(asked.samples.values())
-    if len(samples) > 2 and asked.test not in _OF_MANY:
+def _categories(column: pd.Series, chosen: list[Any] | None) -> Categories:
+    found = Categories.of(column)
+    if chosen:
+        words = dict.fromkeys(map(as_word, chosen))
+        for word in words:
+            if word not in found.names:
+                message = f"{column.name!r} has no value {word!r}. {suggest(word, found.names)}"
+                raise Mistake(message, at=("groups",))
+        found = found.only(list(map(found.names.index, words)))
+    if not 2 <= len(found.names) <= MOST_GROUPS:
         raise Mistake(
-            f"{asked.test} compares two groups, and there are {len(samples)}. Pick two with "
-            "`groups`, or use anova or kruskal.",
+            f"A test takes 2 to {MOST_GROUPS} groups, and {column.name!r} has {len(found.names):,}."
+        )
+    return found
+
+
+def _check(state: State, *, alternative: str, alpha: float, yates: bool, **options: Any) -> None:
+    test, subject, samples, _ = comparison(state, **options)
+    if alternative != "two-sided" and test in OF_MANY_GROUPS:
+        raise Mistake(f"{test} has no direction; remove `alternative`.", at=("alternative",))
+    if len(samples) > 2 and test not in OF_MANY_GROUPS:
+        raise Mistake(
+            f"{test} compares two groups, and there are {len(samples)}. Pick two with `groups`, "
+            "or use anova or kruskal.",
             at=("test",),
         )
-    if few := [name for name, values in asked.samples.items() if len(values) < 2]:
+    if few := [name for name, values in samples.items() if len(values) < 2]:
         raise Mistake(
             f"A test needs at least two values in each group, which {listing(few)} lacks. Pick "
             "the others with `groups`."
         )
-    varying = [samples[0] - samples[1]] if asked.test == "paired" else samples
-    if not any(np.ptp(values) for values in varying):
-        raise Mistake(f"In {asked.subject}, nothing varies within a group, so no test applies.")
-
-
-def _check(state: State, *, alpha: float, yates: bool, **options: Any) -> None:
-    settle(state, **options)
+    varying = [np.subtract(*samples.values())] if test == "paired" else samples.values()
+    if samples and not any(map(np.ptp, varying)):
+        raise Mistake(f"In {subject}, nothing varies within a group, so no test applies.")
 
 
 @step("look", needs=["table"], check=_check)
@@ -177,7 +151,7 @@ def hypothesis_test(
     alpha: Fraction = 0.05,
     yates: bool = True,
 ) -> Result:
-    """Test whether groups differ by more than chance, and measure by how much.
+    """Test a hypothesis (t-test, ANOVA, F-test, chi-square), with its p-value and effect size.
 
     Args:
         columns: One column, by default the target; or several, to compare with each other.
@@ -188,140 +162,108 @@ def hypothesis_test(
             `mann_whitney` and `kruskal` ranks, and `chi_square` counts. `auto` is `welch` for two
             groups, `anova` for more, and `chi_square` for a category.
         alternative: Whether the first of two may differ either way, or only be less or greater.
-        alpha: The p below which a difference is called significant.
+        alpha: The significance level.
         yates: Correct a chi-square test of a 2 × 2 table for continuity, as SciPy and R do.
     """
-    from assay.course.statistics import hypothesis_tests
+    asked = comparison(state, columns, by, groups, mean, test)
+    scale = 1.0
+    if asked.samples:
+        with np.errstate(divide="ignore"):  # a group that does not vary makes a ratio infinite
+            found = _of_samples(asked.test, [*asked.samples.values()], mean, alternative, alpha)
+        details = _about_samples(state, asked, mean, alpha)
+    else:
+        found = tests.chi_square(asked.counts.to_numpy(), yates)
+        details = _about_counts(state, asked.counts, yates)
+        scale = np.sqrt(min(asked.counts.shape) - 1)  # the same V means more in a larger table
+    name, symbol = TESTS[asked.test]
+    significant = found["p"] < alpha
+    p_value, _ = distinctly(found["p"], alpha, digits=3)
+    rows = "all rows" if state.test is None else "the training set"
+    answer = (
+        f"For {asked.subject}, on {rows}, {name} ({alternative}) is "
+        f"{'significant' if significant else 'not significant'} at the {100 * alpha:g}% level: "
+        f"{symbol} = {number(found['statistic'])}, p = {p_value}."
+    )
+    if found["df"]:
+        answer += f" Degrees of freedom: {cell(found['df'], 4)}."
+    for effect in found.keys() & EFFECTS:
+        measure, *thresholds = EFFECTS[effect]
+        passed = np.digitize(round(abs(found[effect]), 3) * scale, thresholds)
+        size = ("negligible", "small", "medium", "large")[passed]
+        answer += f" The effect is {size}: {measure} = {number(found[effect], 3)}."
+    if "difference" in found:
+        first, second, *_ = *asked.samples, cell(mean)
+        low, high = distinctly(*found["interval"], digits=3)
+        answer += (
+            f" The mean difference, {first} − {second}, is {number(found['difference'], 3)}, with "
+            f"a {100 * (1 - alpha):g}% confidence interval from {low} to {high}."
+        )
+    metrics = {"test": asked.test, **found, "significant": significant}
+    return Result(state, metrics=metrics, answer=answer).merge(details)
 
-    asked = settle(state, columns, by, groups, mean, test, alternative)
-    if asked.test == "chi_square":
-        return _of_counts(state, asked, alpha, yates)
+
+def _of_samples(
+    test: str, samples: list[Array], mean: float | None, alternative: str, alpha: float
+) -> tests.Values:
+    if test in OF_MANY_GROUPS:
+        return getattr(tests, test)(*samples)
+    first, second, *_ = *samples, mean
+    if test == "paired" or mean is not None:
+        return tests.one_sample_t_test(first - second, alternative, alpha)
+    if test == "f":
+        return tests.f_test(first, second, alternative)
+    if test == "mann_whitney":
+        return tests.mann_whitney(first, second, alternative)
+    return tests.two_sample_t_test(first, second, alternative, alpha, equal_var=test == "t")
+
+
+def _about_samples(state: State, asked: Comparison, mean: float | None, alpha: float) -> Result:
     samples = asked.samples
-    values = list(samples.values())
-    with np.errstate(divide="ignore"):  # a group that does not vary makes a ratio infinite
-        if mean is None:
-            outcome = hypothesis_tests.OF_SAMPLES[asked.test](values, alternative, alpha)
-        else:
-            outcome = hypothesis_tests.one_sample(values[0], mean, alternative, alpha)
     summary = pd.DataFrame(
-        [(len(one), one.mean(), one.std(ddof=1), np.median(one)) for one in values],
-        pd.Index(list(samples), name="group"),
+        [(len(one), one.mean(), one.std(ddof=1), np.median(one)) for one in samples.values()],
+        pd.Index(samples, name="group"),
         ["rows", "mean", "std", "median"],
     )
-    findings = []
-    if "difference" in outcome.more:
-        findings.append(_difference(asked.test, [*samples, cell(mean)], outcome, alpha))
-    return Result(
-        state,
-        metrics=_metrics(asked, outcome, alpha),
-        answer=_verdict(asked, outcome, alpha, alternative),
-        findings=findings,
-        cautions=_doubts(state, asked.test, summary, values),
-        tables=[Table("groups", "What was compared", summary)],
-        plots=[_strips(state, asked, alpha, mean)],
-    )
-
-
-def _strips(state: State, asked: Comparison, alpha: float, mean: float | None) -> Plot:
-    samples, label = asked.samples, " and ".join(map(state.label, asked.columns))
-    if asked.test == "paired":
-        samples, mean = {"differences": np.subtract(*samples.values())}, 0
-        label = " − ".join(map(state.label, asked.columns))
-    shown = {name: _strip(samples[name], state.seed, alpha) for name in list(samples)[:MOST_DRAWN]}
-    title = asked.subject
-    if len(shown) < len(samples):
-        title += f" (the first {MOST_DRAWN} groups)"
-    return plot("groups", title, draw.strips, shown, label, 1 - alpha, mean)
-
-
-def _strip(values: Array, seed: int, alpha: float) -> draw.Strip:
-    from scipy.special import stdtrit
-
-    margin = stdtrit(len(values) - 1, 1 - alpha / 2) * values.std(ddof=1) / np.sqrt(len(values))
-    some = np.random.default_rng(seed).permutation(values)[: draw.MOST_DOTS]
-    return draw.Strip(some, len(values), values.mean(), margin)
-
-
-def _of_counts(state: State, asked: Comparison, alpha: float, yates: bool) -> Result:
-    from assay.course.statistics import hypothesis_tests
-
-    by, values = asked.crossed
-    table = by.crossed_with(values)
-    if min(table.shape) < 2:
-        raise Mistake(f"{by.column!r} and {values.column!r} each need two values on shared rows.")
-    outcome, expected = hypothesis_tests.chi_square(table.to_numpy(), yates=yates)
     cautions = []
-    if (expected < 5).mean() > 0.2 or expected.min() < 1:  # Cochran's rule
+    if asked.test in ("t", "anova") and summary["std"].max() > 2 * summary["std"].min():
         cautions.append(
-            f"In {state.step}, {(expected < 5).sum():,} of {expected.size:,} cells expect fewer "
-            "than 5 rows, so p is only rough. Merge rare values with `map`."
+            f"In {state.step}, one group's standard deviation is over twice another's, and this "
+            "test takes them to be equal. Compare with `welch` or `kruskal`."
         )
-    title = "Counts to expect if the two were independent"
+    if asked.test == "f" and any(abs(pd.Series(one).kurt()) > 2 for one in samples.values()):
+        cautions.append(
+            f"In {state.step}, a group's kurtosis is outside ±2. The F-test needs normally "
+            "distributed groups, so its p-value is not reliable."
+        )
+    if asked.test == "paired":
+        samples, mean = {" − ".join(samples): np.subtract(*samples.values())}, 0
+    title = asked.subject
+    if len(samples) > MOST_DRAWN:
+        title += f" (the first {MOST_DRAWN} groups)"
+    drawn = list(samples.items())[:MOST_DRAWN]
     return Result(
         state,
-        metrics=_metrics(asked, outcome, alpha),
-        answer=_verdict(asked, outcome, alpha, "two-sided"),
         cautions=cautions,
-        notes=["Yates's correction is applied."] if yates and table.shape == (2, 2) else [],
+        tables=[Table("groups", "What was compared", summary)],
+        plots=[plot("groups", title, draw.groups, dict(drawn), asked.subject, 1 - alpha, mean)],
+    )
+
+
+def _about_counts(state: State, counts: pd.DataFrame, yates: bool) -> Result:
+    expected = expected_freq(counts)
+    is_small = expected < 5
+    caution = (
+        f"In {state.step}, {is_small.sum():,} of {counts.size:,} cells expect fewer than 5 rows, "
+        "so the p-value is only rough. Merge rare values with `map`."
+    )
+    table = pd.DataFrame(expected, counts.index, counts.columns)
+    return Result(
+        state,
+        cautions=[caution] if is_small.mean() > 0.2 or expected.min() < 1 else [],  # Cochran's rule
+        notes=["Yates's correction is applied."] if yates and counts.size == 4 else [],
         tables=[
-            Table("observed", f"Counts of {asked.subject}", table),
-            Table("expected", title, pd.DataFrame(expected, table.index, table.columns)),
+            Table("observed", "Observed counts", counts),
+            Table("expected", "Expected counts, if the two were independent", table),
         ],
-        plots=[shares_plot(table)],
+        plots=[shares_plot(counts)],
     )
-
-
-def _metrics(asked: Comparison, outcome: "HypothesisTest", alpha: float) -> dict[str, Any]:
-    return {
-        "test": asked.test,
-        "statistic": outcome.statistic,
-        "df": outcome.freedom[0] if len(outcome.freedom) == 1 else list(outcome.freedom) or None,
-        "p": outcome.p,
-        "significant": outcome.p < alpha,
-        outcome.effect: outcome.size,
-        **outcome.more,
-    }
-
-
-def _verdict(asked: Comparison, outcome: "HypothesisTest", alpha: float, alternative: str) -> str:
-    freedom = f"({', '.join(cell(one, 4) for one in outcome.freedom)})" if outcome.freedom else ""
-    p = f"p = {distinctly(outcome.p, alpha, digits=3)[0]}"
-    if outcome.p < 1e-4 <= alpha:
-        p = "p < 0.0001"
-    sides = "" if alternative == "two-sided" else f", one-sided ({alternative}),"
-    what = _SOUGHT.get(asked.test, "difference")
-    found = f"a significant {what}" if outcome.p < alpha else f"no significant {what}"
-    size = f"{_EFFECTS[outcome.effect]} is {number(outcome.size, 3)}"
-    words = f", which is {outcome.size_in_words}" if outcome.size_in_words else ""
-    return (
-        f"For {asked.subject}, {TITLES[asked.test]}{sides} finds {found} at the "
-        f"{100 * alpha:g}% level: {outcome.symbol}{freedom} = {number(outcome.statistic)}, {p}; "
-        f"{size}{words}."
-    )
-
-
-def _difference(test: str, names: list[str], outcome: "HypothesisTest", alpha: float) -> str:
-    low, high = distinctly(*outcome.more["interval"], digits=3)
-    difference = outcome.more["difference"]
-    span = f"{low} to {high}".replace("-inf to", "at most").replace("to inf", "or more")
-    gap = f"{number(abs(difference), 3)} {'above' if difference > 0 else 'below'}"
-    other = f"that for {names[1]}" if len(names) > 2 else names[1]
-    return (
-        f"The mean for {names[0]} is {gap if difference else 'equal to'} {other}; "
-        f"by {TITLES[test]}, with {100 * (1 - alpha):g}% confidence the difference is {span}."
-    )
-
-
-def _doubts(state: State, test: str, summary: pd.DataFrame, samples: list[Array]) -> list[str]:
-    if test in ("t", "anova") and summary["std"].max() > 2 * summary["std"].min():
-        other = "welch" if test == "t" else "kruskal"
-        return [
-            f"In {state.step}, one group's standard deviation is over twice another's, and "
-            f"{TITLES[test]} takes them to be equal. Compare with `test: {other}`."
-        ]
-    if test == "f" and any(abs(pd.Series(one).kurt()) > 2 for one in samples):
-        return [
-            f"In {state.step}, a group's kurtosis is outside ±2. The F-test needs bell-shaped "
-            "groups, so its p is not to be trusted."
-        ]
-    return []

@@ -1,112 +1,76 @@
-"""SciPy's hypothesis tests in one form, each with the size of the effect."""
+"""SciPy's hypothesis tests, each with its effect size. Each returns the values that it names."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from assay.arrays import Array
-from assay.stats.association import cramers_v
 
-Samples = Sequence[Array]
-# Where an effect starts to be small, medium and large, by Cohen's conventions.
-_THRESHOLDS = {
-    "cohens_d": (0.2, 0.5, 0.8),
-    "eta_squared": (0.01, 0.06, 0.14),
-    "epsilon_squared": (0.01, 0.06, 0.14),
-    "rank_biserial": (0.1, 0.3, 0.5),
-    "cramers_v": (0.1, 0.3, 0.5),
-}
+Values = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class HypothesisTest:
-    symbol: str
-    statistic: float
-    p: float
-    freedom: tuple[float, ...]
-    effect: str  # the name of the effect's measure
-    size: float
-    more: dict[str, Any] = field(default_factory=dict)
-    weight: float = 1  # the same Cramér's V means more in a larger table
-
-    @property
-    def size_in_words(self) -> str | None:
-        if self.effect not in _THRESHOLDS:
-            return None
-        size = float(f"{abs(self.size):.3g}")  # as it is shown
-        passed = sum(size * self.weight >= threshold for threshold in _THRESHOLDS[self.effect])
-        return ("negligible", "small", "medium", "large")[passed]
+def one_sample_t_test(differences: Array, alternative: str, alpha: float) -> Values:
+    """Whether the differences, of pairs or from a given mean, have a mean of 0."""
+    test = stats.ttest_1samp(differences, 0, alternative=alternative)
+    return t_values(test, differences.mean(), differences.std(ddof=1), alpha)
 
 
-def one_sample(values: Array, mean: float, sides: str, alpha: float) -> HypothesisTest:
-    found = stats.ttest_1samp(values - mean, 0, alternative=sides)
-    return _of_t(found, values.mean() - mean, values.std(ddof=1), alpha)
+def two_sample_t_test(
+    first: Array, second: Array, alternative: str, alpha: float, equal_var: bool
+) -> Values:
+    """Student's t-test if the variances are taken to be equal, and otherwise Welch's."""
+    test = stats.ttest_ind(first, second, equal_var=equal_var, alternative=alternative)
+    pooled_variance = sum_of_squares(first, second) / (len(first) + len(second) - 2)
+    return t_values(test, first.mean() - second.mean(), np.sqrt(pooled_variance), alpha)
 
 
-def two_samples(samples: Samples, sides: str, alpha: float, *, pooled: bool) -> HypothesisTest:
-    first, second = samples
-    found = stats.ttest_ind(first, second, equal_var=pooled, alternative=sides)
-    variance = _sum_of_squares_within(samples) / (len(first) + len(second) - 2)
-    return _of_t(found, first.mean() - second.mean(), np.sqrt(variance), alpha)
+def t_values(test: Any, difference: float, std: float, alpha: float) -> Values:
+    return {
+        "statistic": test.statistic,
+        "df": test.df,
+        "p": test.pvalue,
+        "cohens_d": difference / std,
+        "difference": difference,
+        "interval": list(test.confidence_interval(1 - alpha)),
+    }
 
 
-def _of_t(found: Any, difference: float, std: float, alpha: float) -> HypothesisTest:
-    more = {"difference": difference, "interval": list(found.confidence_interval(1 - alpha))}
-    return HypothesisTest(
-        "t", found.statistic, found.pvalue, (found.df,), "cohens_d", difference / std, more
-    )
+def sum_of_squares(*samples: Array) -> float:
+    """Of each value's distance from the mean of its own sample."""
+    return sum(sample.var() * len(sample) for sample in samples)
 
 
-def _sum_of_squares_within(samples: Samples) -> float:
-    return sum(one.var() * len(one) for one in samples)
+def anova(*samples: Array) -> Values:
+    statistic, p = stats.f_oneway(*samples)
+    pooled = np.concatenate(samples)
+    df = [len(samples) - 1, len(pooled) - len(samples)]
+    eta_squared = 1 - sum_of_squares(*samples) / sum_of_squares(pooled)
+    return {"statistic": statistic, "df": df, "p": p, "eta_squared": eta_squared}
 
 
-def anova(samples: Samples, sides: str, alpha: float) -> HypothesisTest:
-    found, every = stats.f_oneway(*samples), np.concatenate(samples)
-    freedom = (len(samples) - 1, len(every) - len(samples))
-    share = 1 - _sum_of_squares_within(samples) / _sum_of_squares_within([every])
-    return HypothesisTest("F", found.statistic, found.pvalue, freedom, "eta_squared", share)
+def f_test(first: Array, second: Array, alternative: str) -> Values:
+    ratio = first.var(ddof=1) / second.var(ddof=1)
+    df = [len(first) - 1, len(second) - 1]
+    tails = {"less": stats.f.cdf(ratio, *df), "greater": stats.f.sf(ratio, *df)}
+    p = tails.get(alternative, 2 * min(tails.values()))
+    return {"statistic": ratio, "df": df, "p": p, "variance_ratio": ratio}
 
 
-def variances(samples: Samples, sides: str, alpha: float) -> HypothesisTest:
-    first, second = samples
-    ratio, freedom = first.var(ddof=1) / second.var(ddof=1), (len(first) - 1, len(second) - 1)
-    tails = {"less": stats.f.cdf(ratio, *freedom), "greater": stats.f.sf(ratio, *freedom)}
-    p = tails.get(sides, 2 * min(tails.values()))
-    return HypothesisTest("F", ratio, p, freedom, "variance_ratio", ratio)
+def mann_whitney(first: Array, second: Array, alternative: str) -> Values:
+    statistic, p = stats.mannwhitneyu(first, second, alternative=alternative)
+    rank_biserial = 2 * statistic / (len(first) * len(second)) - 1
+    return {"statistic": statistic, "df": None, "p": p, "rank_biserial": rank_biserial}
 
 
-def mann_whitney(samples: Samples, sides: str, alpha: float) -> HypothesisTest:
-    found = stats.mannwhitneyu(*samples, alternative=sides)
-    size = 2 * found.statistic / (len(samples[0]) * len(samples[1])) - 1
-    return HypothesisTest("U", found.statistic, found.pvalue, (), "rank_biserial", size)
+def kruskal(*samples: Array) -> Values:
+    statistic, p = stats.kruskal(*samples)
+    effect = statistic / (sum(map(len, samples)) - 1)
+    return {"statistic": statistic, "df": len(samples) - 1, "p": p, "epsilon_squared": effect}
 
 
-def kruskal(samples: Samples, sides: str, alpha: float) -> HypothesisTest:
-    found = stats.kruskal(*samples)
-    size = found.statistic / (sum(map(len, samples)) - 1)
-    return HypothesisTest(
-        "H", found.statistic, found.pvalue, (len(samples) - 1,), "epsilon_squared", size
-    )
-
-
-def chi_square(counts: Array, *, yates: bool) -> tuple[HypothesisTest, Array]:
-    """The test of independence, and the counts that independence would give."""
-    found = stats.chi2_contingency(counts, correction=yates)
-    test = ("χ²", found.statistic, found.pvalue, (found.dof,))
-    weight = np.sqrt(min(counts.shape) - 1)
-    return HypothesisTest(*test, "cramers_v", cramers_v(counts), weight=weight), found.expected_freq
-
-
-OF_SAMPLES: dict[str, Callable[[Samples, str, float], HypothesisTest]] = {
-    "t": lambda *given: two_samples(*given, pooled=True),
-    "welch": lambda *given: two_samples(*given, pooled=False),
-    "paired": lambda samples, *rest: one_sample(samples[0] - samples[1], 0, *rest),
-    "anova": anova,
-    "f": variances,
-    "mann_whitney": mann_whitney,
-    "kruskal": kruskal,
-}
+def chi_square(counts: Array, yates: bool) -> Values:
+    """The test of independence for a contingency table."""
+    statistic, p, df, _ = stats.chi2_contingency(counts, correction=yates)
+    cramers_v = stats.contingency.association(counts)
+    return {"statistic": statistic, "df": df, "p": p, "cramers_v": cramers_v}

@@ -2,132 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, INK, ORANGE, RED, colour, one_axes
+from assay.plots.theme import GREY, INK, ORANGE, RED, one_axes
+from assay.stats.descriptive import Spread
 from assay.text import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_DOTS = 300
-_LARGE = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
+MOST_DOTS_A_GROUP = 300
+LARGE_UNITS = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
 
 
-class Strip(NamedTuple):
-    some: Array
-    rows: int
-    mean: float
-    margin: float
-
-
-def strips(
-    figure: Figure, groups: Mapping[str, Strip], name: str, level: float, mark: float | None
+def groups(
+    figure: Figure, samples: Mapping[str, Array], label: str, level: float, mean: float | None
 ) -> None:
-    axes = one_axes(figure, 1.9 + 0.5 * len(groups), xlabel=name, ylim=(len(groups) - 0.5, -0.5))
-    jitter = np.random.default_rng(0)
-    x = np.concatenate([one.some for one in groups.values()])
-    y = np.repeat(range(len(groups)), [len(one.some) for one in groups.values()])
-    sampled = any(one.rows > MOST_DOTS for one in groups.values())
-    dots = f"up to {MOST_DOTS} rows of each" if sampled else "rows"
-    axes.plot(x, y + jitter.uniform(-0.25, 0.25, len(y)), "o", ms=4, mew=0, alpha=0.45, label=dots)
-    means, margins = np.transpose([(one.mean, one.margin) for one in groups.values()])
-    interval = f"mean, with its {100 * level:g}% interval"
-    axes.errorbar(
-        means, range(len(groups)), xerr=margins, fmt="D", c=INK, capsize=4, label=interval
-    )
-    if mark is not None:
-        axes.axvline(mark, color=RED, ls="--", label="tested mean")
-    names = [f"{shorten(group)}\n{one.rows:,} rows" for group, one in groups.items()]
-    axes.set_yticks(range(len(groups)), names)
-    figure.legend(loc="outside lower center", ncols=3)
-
-
-def stacked(
-    figure: Figure, groups: Sequence[str], parts: Mapping[str, Array], by: str, column: str
-) -> None:
-    axes = one_axes(
-        figure,
-        max(3, 1.4 + 0.28 * len(groups)),
-        xlabel="% of the group's rows",
-        ylabel=shorten(by),
-        xlim=(0, 100),
-    )
-    left, bars = np.zeros(len(groups)), list[Any]()
-    for index, shares in enumerate(parts.values()):
-        bars.append(axes.barh(range(len(groups)), shares, left=left, color=colour(index)))
-        left = left + shares
-    axes.set_yticks(range(len(groups)), [shorten(group) for group in groups])
+    """Some values of each group, with the confidence interval of the group's mean."""
+    axes = one_axes(figure, 1.9 + 0.5 * len(samples), xlabel=label)
+    random = np.random.default_rng(0)
+    for row, values in enumerate(samples.values()):
+        some = random.permutation(values)[:MOST_DOTS_A_GROUP]
+        dots = axes.scatter(some, row + random.uniform(-0.25, 0.25, len(some)), 12, GREY)
+        margin = stats.t.isf((1 - level) / 2, len(values) - 1) * stats.sem(values)
+        bar = axes.errorbar(values.mean(), row, xerr=margin, fmt="D", color=INK)
+    if mean is not None:
+        axes.axvline(mean, color=RED, ls="--")
+    axes.set_yticks(range(len(samples)), map(shorten, samples))
     axes.invert_yaxis()
-    figure.legend(bars, map(shorten, parts), title=shorten(column), loc="outside right center")
+    keys = f"up to {MOST_DOTS_A_GROUP} rows", f"mean, with its {100 * level:g}% confidence interval"
+    figure.legend([dots, bar], keys, loc="outside lower center", ncols=2)
 
 
 def densities(
     figure: Figure,
-    x: Array,
-    curves: Mapping[str, Array],
-    name: str,
-    histogram: tuple[Array, Array] | None = None,
-    interval: Sequence[float] | None = None,
+    curves: Mapping[str, tuple[Array, Array]],
+    label: str,
+    rows: Spread | None = None,
 ) -> None:
-    """The last curve is the main one, and `interval` is shaded under it."""
-    axes = figure.add_subplot(xlabel=name, ylabel="density")
-    if histogram:
-        axes.stairs(histogram[1], histogram[0], fill=True, color=GREY, alpha=0.3, label="the rows")
-    *others, (label, main) = curves.items()
-    for index, (other, heights) in enumerate(others, 1):
-        axes.plot(x, heights, color=colour(index), lw=1.4, ls=(":", "--")[index % 2], label=other)
-    axes.plot(x, main, color=BLUE, lw=2.2, label=label)
-    if interval:
-        inside = ((x >= interval[0]) & (x <= interval[1])).tolist()
-        axes.fill_between(
-            x, main, where=inside, color=BLUE, alpha=0.15, lw=0, label="its middle 95%"
-        )
-    axes.set_ylim(bottom=0)
-    figure.legend(loc="outside lower center", ncols=2)
+    """The last curve is the main one."""
+    axes = figure.add_subplot(xlabel=label, ylabel="density")
+    if rows:
+        edges, counts = rows.histogram()
+        heights = counts / len(rows) / np.diff(edges)
+        axes.stairs(heights, edges, fill=True, color=GREY, alpha=0.3, label="the rows")
+    for name, points in curves.items():
+        (line,) = axes.plot(*points, "--", label=name)
+    line.set_linestyle("-")
+    figure.legend(loc="outside lower center", ncols=4)
 
 
 def large_unit(size: float) -> tuple[float, str]:
     """What to divide numbers of this size by, and the word for it."""
-    fitting = [(unit, word) for word, unit in _LARGE.items() if unit <= abs(size) < 1e15]
-    return fitting[0] if fitting else (1, "")
+    for word, unit in LARGE_UNITS.items():
+        if unit <= abs(size) < 1e15:
+            return unit, word
+    return 1, ""
 
 
-def _in_large_units(values: Array, name: str) -> tuple[float, str]:
-    unit, word = large_unit(np.abs(values).max())
-    return unit, shorten(name, 44) + (f", in {word}s" if word else "")
-
-
-def _dots(rows: int) -> dict[str, Any]:
-    size, alpha = (5, 0.85) if rows < 300 else (3, 0.35)
-    return {"ls": "", "marker": "o", "color": BLUE, "ms": size, "alpha": alpha, "mew": 0}
-
-
-def fitted(
-    figure: Figure, points: Array, curve: Array, asked: Array, names: tuple[str, str]
+def curve(
+    figure: Figure,
+    x: Array,
+    y: Array,
+    bands: pd.DataFrame,
+    predictions: pd.DataFrame,
+    labels: tuple[str, str],
 ) -> None:
-    """`curve` and `asked` have four rows: x, y, and the margins of the curve and a new point."""
-    x, y, of_curve, of_point = curve
-    unit, name = _in_large_units(points[1], names[1])
-    axes = figure.add_subplot(xlabel=names[0], ylabel=name)
-    axes.plot(points[0], points[1] / unit, label="data", **_dots(points.shape[1]))
-    axes.plot(x, y / unit, color=ORANGE, label="fitted curve")
-    for margin, alpha, label in ((of_curve, 0.35, "the curve"), (of_point, 0.13, "a new point")):
-        band = (y - margin) / unit, (y + margin) / unit
-        axes.fill_between(x, *band, color=ORANGE, alpha=alpha, lw=0, label=f"95% for {label}")
-    if asked.size:
-        axes.plot(asked[0], asked[1] / unit, "D", color=INK, mec="white", ms=7, label="predicted")
-    axes.grid(axis="y")
+    """The rows, the fitted curve with its two bands, and the predictions that were asked for."""
+    unit, word = large_unit(abs(y).max())
+    axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1] + (word and f", in {word}s"))
+    grid = bands.index
+    fitted, margin, low, high = bands.to_numpy().T / unit
+    axes.plot(x, y / unit, ".", label="data")
+    axes.plot(grid, fitted, color=ORANGE, label="fitted curve")
+    band = {"color": ORANGE, "lw": 0}
+    confidence = fitted - margin, fitted + margin
+    axes.fill_between(grid, *confidence, alpha=0.35, label="95% confidence band", **band)
+    axes.fill_between(grid, low, high, alpha=0.13, label="95% prediction band", **band)
+    if len(predictions):
+        axes.plot(predictions["prediction"] / unit, "D", color=INK, label="predicted")
     axes.legend()
 
 
-def residuals(figure: Figure, points: Array, names: tuple[str, str]) -> None:
-    figure.set_size_inches(6.4, 3.4)
-    unit, name = _in_large_units(points[1], names[1])
-    axes = figure.add_subplot(xlabel=names[0], ylabel=f"true − fitted\n{name}")
+def residuals(figure: Figure, x: Array, residuals: Array, labels: tuple[str, str]) -> None:
+    axes = one_axes(figure, 3.4, xlabel=labels[0], ylabel=f"true − fitted\n{labels[1]}")
     axes.axhline(0, color=GREY, lw=1)
-    axes.plot(points[0], points[1] / unit, **_dots(points.shape[1]))
+    axes.plot(x, residuals, ".")

@@ -80,8 +80,8 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
         state.replace(model=pruned),
         metrics={"leaves_before": before, "leaves": after, "ccp_alpha": alpha},
         answer=f"Pruning takes the tree from {count(before, 'leaf', 'leaves')} to {after:,}. On "
-        f"the {len(fold.test):,} validation rows that chose `ccp_alpha`, {in_words(score)} goes from "
-        f"{shown(scores.iloc[-1])} to {shown(scores.iloc[best])}.",
+        f"the {len(fold.test):,} validation rows that chose `ccp_alpha`, {in_words(score)} goes "
+        f"from {shown(scores.iloc[-1])} to {shown(scores.iloc[best])}.",
         tables=[Table("by_size", title, table, curve=True)],
         plots=[plot("by_size", title, draw.lines, table.index, curves, labels, mark=mark)],
     )

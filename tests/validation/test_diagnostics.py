@@ -50,11 +50,11 @@ LEAKY = table().assign(paid=lambda rows: (rows["y"] == "p") * rows["b"].abs())
     [
         ("no better than the baseline", table(signal=0), SPLIT),
         ("no better than the baseline", table(signal=0), [{"cross_validate": TREE}]),
-        ("is overfitted", table(signal=1), ["split", {"fit": TREE}, "evaluate"]),
-        ("is overfitted", table(signal=1), [{"cross_validate": TREE}]),
-        ("scored on its training rows", table(), [LOGISTIC, "evaluate"]),
+        ("is overfitting", table(signal=1), ["split", {"fit": TREE}, "evaluate"]),
+        ("is overfitting", table(signal=1), [{"cross_validate": TREE}]),
+        ("scored on its training set", table(), [LOGISTIC, "evaluate"]),
         ("classes are imbalanced", table(shift=4), SPLIT),
-        ("'paid' gives the target away", LEAKY, SPLIT),
+        ("from 'paid' alone", LEAKY, SPLIT),
         ("kept on one side of every split", pd.concat([table(200)] * 2), SPLIT),
         (
             "kept on one side of every split",
@@ -80,5 +80,5 @@ def test_risk_mm_is_called_out_at_the_top_of_the_report(run, shared):
         steps: [sample: {rows: 5000}, keep: {kind: number}, split, impute, fit: {model: GaussianNB}]
         """)
     page = (done.folder / "report.html").read_text()
-    assert "'RISK_MM' gives the target away" in " ".join(done.cautions)
-    assert page.index("gives the target away") < page.index("<table")
+    assert "from 'RISK_MM' alone" in " ".join(done.cautions)
+    assert page.index("target leakage") < page.index("<table")

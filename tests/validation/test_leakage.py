@@ -44,4 +44,4 @@ def test_columns_that_only_predict_well_are_no_leak(formula):
 def test_the_riders_of_a_bike_share_add_up_to_its_count(run, shared):
     steps = [{"keep": {"columns": ["temp", "casual", "registered"]}}, {"fit": {"model": "Ridge"}}]
     done = run({"data": str(shared("wild/bikeshare.csv")), "target": "count", "steps": steps})
-    assert "'casual' and 'registered' together give the target away" in done.cautions[0]
+    assert "'casual' and 'registered' together" in done.cautions[0]

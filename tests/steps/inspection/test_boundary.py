@@ -23,12 +23,15 @@ def test_the_nearest_corner_takes_a_quarter_of_the_plane(run):
 
 def test_other_columns_are_held_still_and_it_says_so(run):
     done = run(drawn("encode", {"boundary": {"models": ["DecisionTreeClassifier"]}}))
-    assert "holds word at p" in done.sections[-1]["notes"][0]
+    assert "fixes word at p" in done.sections[-1]["notes"][0]
 
 
 @pytest.mark.parametrize(
     ("options", "told"),
-    [({}, "needs `models`"), ({"models": ["ID3Classifier"], "columns": "u"}, "two number columns")],
+    [
+        ({}, "needs `models`"),
+        ({"models": ["ID3Classifier"], "columns": "u"}, "two numeric columns"),
+    ],
 )
 def test_mistakes_are_told(mistakes, options, told):
     assert told in mistakes(drawn({"boundary": options}))

@@ -1,4 +1,4 @@
-"""Which way each column pushes, and what a tree holds at each node."""
+"""Feature importance and partial dependence, and what a tree holds at each node."""
 
 import numpy as np
 import pandas as pd
@@ -39,13 +39,12 @@ def test_the_curves_are_scikit_learns_partial_dependence():
             done.model.pipeline, rows.drop(columns="y"), [name], custom_values=values
         )
         assert [*found.values()] == pytest.approx(right["average"][0], rel=1e-6)
-    said = " ".join(done.findings)
-    assert "The predicted y rises with size" in said
-    assert "The predicted y falls with age" in said
+    by_age = done.metrics["explain"]["dependence"]["age"]
+    assert f"from {by_age['4']:.3g} at 4 to {by_age['0']:.3g} at 0" in " ".join(done.findings)
 
 
 @pytest.mark.plots
-def test_words_push_too():
+def test_text_gets_a_curve_over_words():
     words = {"transform": {"model": "TfidfVectorizer", "columns": "note"}}
     done = run(
         table().eval("y = y - 3 * size"), "encode", words, {"fit": {"model": "Ridge"}}, "explain"
@@ -68,7 +67,7 @@ def test_a_large_table_is_sampled_with_its_rare_class(monkeypatch):
     rows = table()[["size", "age"]].assign(y=lambda rows: rows["size"].rank() > 144)
     done = run(rows, {"fit": {"model": "GaussianNB"}}, {"explain": {"score": "log_loss"}})
     assert "of the 150 training rows" in " ".join(done.section("explain")["notes"])
-    assert "leans most on size" in " ".join(done.findings)
+    assert "shuffled: size (" in " ".join(done.findings)
 
 
 @pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}, {"criterion": "entropy"}])

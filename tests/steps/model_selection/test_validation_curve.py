@@ -63,7 +63,7 @@ def test_deeper_trees_trade_bias_for_variance(run):
 @pytest.mark.parametrize(
     ("grid", "told"),
     [
-        ({"model.n_neighbors": [1], "model.p": [1]}, "varies one address"),
+        ({"model.n_neighbors": [1], "model.p": [1]}, "varies one hyperparameter"),
         ({"model.n_neighbors": [1, 99]}, "With model.n_neighbors = 99"),
     ],
 )

@@ -70,8 +70,8 @@ def test_the_answer_is_in_the_score_that_chose(score, words):
     compare = {"compare_models": {"models": ["GaussianNB"], "score": score}}
     done = run(frame(load_breast_cancer), "split", compare, "evaluate")
     assert done.answer_section["score"] == score.replace("auto", "accuracy")
-    assert answer(done).startswith(f"On 114 test rows, GaussianNB has {words} of ")
-    assert len(answer(done)) < 170
+    assert answer(done).startswith(f"On the test set (114 rows), GaussianNB has {words} of ")
+    assert len(answer(done)) < 200
 
 
 def test_a_forecast_is_held_against_the_last_value_and_the_last_season():
@@ -86,7 +86,7 @@ def test_a_forecast_is_held_against_the_last_value_and_the_last_season():
             y.diff(back).abs()[-24:].mean()
         )
     assert "one step ahead" in answer(done)
-    assert any("repeating the last season's value gets" in caution for caution in done.cautions)
+    assert any("predicting the last season's value gets" in caution for caution in done.cautions)
     assert pd.to_datetime(done.tables["evaluate/predictions"]["time"]).max() == rows["month"].max()
 
 
@@ -109,7 +109,7 @@ def test_mistakes_that_tie_are_all_named_and_classes_sort_as_numbers():
     true = ["c2", "c2", "c10", "c10", "c1", "c1", "c2", "c10"]
     rows = pd.DataFrame({"y": true, "guess": ["c1"] * 6 + ["c2", "c10"]})
     done = run(rows, {"score_predictions": {"predicted": "guess"}})
-    assert "made 2 times each, are to take 'c2' for 'c1' and 'c10' for 'c1'" in " ".join(
+    assert "2 rows: true 'c2' predicted as 'c1' and true 'c10' predicted as 'c1'" in " ".join(
         done.findings
     )
     assert list(done.tables["score_predictions/confusion"])[-3:] == ["c1", "c2", "c10"]

@@ -62,14 +62,14 @@ def test_a_category_that_settles_the_class_is_told():
     rows = table().assign(c=[*"pqr"] * 100)
     rows["y"] = ((rows["a"] + rows["y"] > 0) | (rows["c"] == "r")).astype(int)
     done = run(rows, {"encode": {"method": "dummies"}}, LOGIT)
-    assert "coefficient of 'c_r' could grow without end" in " ".join(done.cautions)
+    assert "coefficient of 'c_r' could grow without limit" in " ".join(done.cautions)
     assert done.metrics["fit"]["p_values"]["c_r"] is None
     assert done.metrics["fit"]["p_values"]["a"] < 1e-6
 
 
 def test_rows_that_are_merely_certain_are_no_separation():
     rows = table(2000).assign(y=lambda rows: (10 * rows["a"] + rows["y"] > 0).astype(int))
-    assert not any("without end" in caution for caution in run(rows, LOGIT).cautions)
+    assert not any("without limit" in caution for caution in run(rows, LOGIT).cautions)
 
 
 def test_a_constant_column_takes_no_share_of_the_intercept():

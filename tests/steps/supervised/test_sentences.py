@@ -23,11 +23,11 @@ def run(rows, *steps):
     return api.run({"target": "y", "steps": list(steps)}, data=rows, cache=False, jobs=1)
 
 
-def test_a_column_that_matters_by_its_gaps_says_so():
+def test_a_column_that_matters_by_its_missing_values_says_so():
     rows = table().assign(c=lambda rows: rows["c"].where(rows["y"] > 0))
     rows["y"] = 10.5 * (rows["y"] > 0) + 2
     done = run(rows, {"fit": {"model": "DecisionTreeRegressor"}}, "explain")
-    said = "is 12.5 at each value of c that was tried. Where c has a gap, it is 2."
+    said = "Where c is missing, it is 2."
     assert said in " ".join(done.findings)
 
 
@@ -40,20 +40,22 @@ def test_predictions_far_from_zero_keep_the_digits_that_differ():
 def test_a_search_says_which_columns_its_own_model_keeps():
     search = {"tune": {"model": "Ridge", "grid": {"select_features.k": [1, 2]}}}
     done = run(table(), {"select_features": {"k": 1}}, search)
-    assert "tune chose, select_features leaves 2 columns: a and b." in " ".join(done.findings)
+    assert "select_features keeps 2 features of the training set: a and b." in " ".join(
+        done.findings
+    )
 
 
 def test_two_test_rows_show_no_overfitting():
     tree = {"fit": {"model": "DecisionTreeRegressor"}}
     told = " ".join(run(table(20), {"split": {"test": 0.1}}, tree, "evaluate").cautions)
     assert "Too few rows were scored (2)" in told
-    assert "overfitted" not in told
+    assert "overfitting" not in told
 
 
 def test_repeats_are_told_once():
     compare = {"compare_models": {"models": ["Ridge"]}}
     done = run(pd.concat([table(50), table(30)]), "split", compare, "evaluate")
-    assert [one[:5] for one in done.cautions if "repeat another" in one] == ["37.5%"]
+    assert [one[:5] for one in done.cautions if "are duplicates" in one] == ["37.5%"]
 
 
 def test_a_threshold_goes_by_any_score_of_the_predicted_classes():
@@ -77,7 +79,7 @@ def test_a_blend_is_not_called_overfitted():
     done = run(
         table().eval("y = y - 2 * a"), "split", {"fit": {"model": "BlendRegressor"}}, "evaluate"
     )
-    assert "overfitted" not in " ".join(done.cautions)
+    assert "overfitting" not in " ".join(done.cautions)
 
 
 def test_a_curve_through_groups_does_not_trust_its_errors():
@@ -101,7 +103,7 @@ def test_another_name_for_the_group_is_no_leak(is_leak):
     rows = table(300).assign(unit=(np.arange(300) // 10).astype(str), y=np.repeat([*"uv"] * 15, 10))
     rows["c"] = rows["y"] + "!" if is_leak else "c" + rows["unit"]
     done = run(rows, {"split": {"group": "unit"}}, "encode", {"fit": {"model": "GaussianNB"}})
-    assert ("gives the target away" in " ".join(done.cautions)) == is_leak
+    assert ("target leakage" in " ".join(done.cautions)) == is_leak
 
 
 def test_the_luckiest_of_many_settings_is_no_better_on_noise():

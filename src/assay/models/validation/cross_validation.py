@@ -1,9 +1,9 @@
-"""Trying unfitted models on folds of the training rows."""
+"""Cross-validation of unfitted models on the training set."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import joblib
@@ -25,12 +25,12 @@ from assay.scores import METRICS
 from assay.stats.sampling import sample_of
 
 MOST_VALUES_PREPARED = 25_000_000  # held at a time, over all folds
-BYTES_FOR_A_VALUE = 80  # in a fold, with the copies that its recipe and its estimator make
+BYTES_FOR_A_VALUE = 80  # in a fold, with the copies that the pipeline makes
 
 
 @dataclass(frozen=True)
 class CVResults:
-    """What one model predicted in each fold."""
+    """What one model predicted for the validation rows of each fold."""
 
     scorer: Scorer
     y: Array  # of all the rows that the folds divide
@@ -41,21 +41,16 @@ class CVResults:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row per fold and a column per score."""
-        pairs = zip(self.folds, self.outputs, strict=True)
-        frame = pd.DataFrame([self.scorer(self.y[fold.test], one) for fold, one in pairs])
+        y_true = (self.y[fold.test] for fold in self.folds)
+        table = pd.DataFrame(map(self.scorer, y_true, self.outputs))
         if self.row_by_row:
-            frame[[name for name in frame if not METRICS[name].row_mean]] = np.nan
-        return frame
+            table[[name for name in table if not METRICS[name].row_mean]] = np.nan
+        return table
 
     @cached_property
     def means(self) -> dict[str, float]:
         """Over the folds; but one row has no R² or F1, so such folds are scored together."""
         return self.scorer(*self.pooled) if self.row_by_row else self.scores.mean().to_dict()
-
-    def require(self, score: str) -> None:
-        if np.isnan(self.means[score]):
-            message = f"This model has no {score} on these folds. Choose another."
-            raise Mistake(message, at=("score",))
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -63,154 +58,170 @@ class CVResults:
 
     @property
     def table(self) -> pd.DataFrame:
-        sizes = [(n, len(fold.train), len(fold.test)) for n, fold in enumerate(self.folds, 1)]
+        sizes = [(number, *map(len, fold)) for number, fold in enumerate(self.folds, 1)]
         return pd.DataFrame(sizes, columns=["fold", "train_rows", "test_rows"]).join(self.scores)
 
     @property
-    def pooled(self) -> tuple[Array, Outputs]:
-        """The targets and the predictions of every fold's test rows, one fold after another."""
-        tested = np.concatenate([fold.test for fold in self.folds])
-        return self.y[tested], Outputs.joined(self.outputs)
+    def validation_rows(self) -> Array:
+        """The positions of every fold's validation rows, one fold after another."""
+        return np.concatenate([fold.test for fold in self.folds])
 
     @property
+    def pooled(self) -> tuple[Array, Outputs]:
+        """The targets and the out-of-fold predictions of `validation_rows`."""
+        return self.y[self.validation_rows], Outputs.joined(self.outputs)
+
+    @cached_property
     def baseline(self) -> "CVResults":
-        """The same for a model that ignores the features."""
-        # Of equal classes, the one whose row was left out is the rarest, and never guessed.
+        """The results of a model that ignores the features, on the same folds."""
+        # Of equally frequent classes, leave-one-out would never predict that of the row left out.
         from_all = self.row_by_row and self.scorer.classes is not None
-        guesses = [
-            self.scorer.dummy(self.y if from_all else self.y[train], len(test))
+        outputs = [
+            self.scorer.baseline(self.y if from_all else self.y[train], len(test))
             for train, test in self.folds
         ]
-        return CVResults(self.scorer, self.y, self.folds, guesses)
+        return CVResults(self.scorer, self.y, self.folds, outputs)
 
     @cached_property
     def row_by_row(self) -> bool:
-        """Whether each fold tests one row, or rows with one target, such as a row's copies."""
-        return all((self.y[fold.test] == self.y[fold.test[0]]).all() for fold in self.folds)
+        """Whether each fold tests one row, or rows with one target, such as duplicates."""
+        return all((self.y[test] == self.y[test[0]]).all() for _, test in self.folds)
 
 
 def cv_results(
     state: State, model: Model, folds: Sequence[Fold], *, on_train: bool = False
 ) -> CVResults:
-    """Fit the model, recipe and all, in each fold. `on_train` also scores what it learned from."""
-    (outcome,) = cv_results_of_each(state, [model], folds, on_train=on_train)
+    """Fit the whole pipeline in each fold. `on_train` also scores each fold's training rows."""
+    outcome = cv_results_of_each(state, {"": model}, folds, on_train=on_train)[""]
     if isinstance(outcome, Mistake):
         raise outcome
     return outcome
 
 
 def cv_results_of_each(
-    state: State, models: Sequence[Model], folds: Sequence[Fold], *, on_train: bool = False
-) -> list[CVResults | Mistake]:
-    """Each model's results, or why it failed. Models with one recipe share its fit in a fold."""
-    rows, scorer = state.labelled, Scorer.of(state)
-    y, groups = state.y_train, Groups.of(state, rows)
-    alike: dict[str, list[int]] = {}
-    for index, model in enumerate(models):
-        preparation = (model.pipeline.steps[:-1], model.columns, model.flatten)
-        alike.setdefault(joblib.hash(preparation), []).append(index)
-    found: dict[int, CVResults | Mistake] = {}
-    for indices in alike.values():
-        first = models[indices[0]]
-        inputs = first.inputs(state, rows)
-        job = _Job(first.pipeline.steps[:-1], inputs, y, groups, scorer if on_train else None)
-        by_model = _run(job, [models[index].estimator for index in indices], folds)
-        for index, fits in zip(indices, by_model, strict=True):
-            found[index] = _gathered(scorer, y, folds, fits)
-    return [found[index] for index in range(len(models))]
+    state: State, models: Mapping[str, Model], folds: Sequence[Fold], *, on_train: bool = False
+) -> dict[str, CVResults | Mistake]:
+    """Each model's results, or why it failed. Equal preprocessing is fitted once in each fold."""
+    rows, y, scorer = state.labelled, state.y_train, Scorer.of(state)
+    by_preprocessing = defaultdict[str, dict[str, Any]](dict)
+    for name, model in models.items():
+        key = joblib.hash((model.pipeline.steps[:-1], model.columns, model.flatten))
+        by_preprocessing[key][name] = model.estimator
+
+    fits = defaultdict[str, list[_Fit | Mistake]](list)
+    for estimators in by_preprocessing.values():
+        first = models[next(iter(estimators))]
+        data = _Data(
+            first.pipeline.steps[:-1], first.inputs(state, rows), y, Groups.of(state, rows)
+        )
+        try:
+            for name, fit in _fit_each(data, estimators, folds, scorer if on_train else None):
+                fits[name].append(fit)
+        except Mistake as mistake:
+            fits |= dict.fromkeys(estimators, [mistake])  # noqa: RUF024
+    return {name: _results(scorer, y, folds, fits[name]) for name in models}
 
 
-class _Job(NamedTuple):
+class _Data(NamedTuple):
+    """All the rows that the folds divide, and their unfitted preprocessing."""
+
     preprocessing: list[tuple[str, Any]]
-    inputs: Any
+    X: Any
     y: Array
     groups: Groups
-    train_scorer: Scorer | None  # where the rows that were learned from are scored too
 
 
-class _Prepared(NamedTuple):
-    train: Any
-    y: Array
+class _PreparedFold(NamedTuple):
+    X_train: Any
+    y_train: Array
     groups: Groups
-    test: Any
+    X_validation: Any
 
 
-_Fit = tuple[Outputs, dict[str, float]] | Mistake
+class _Fit(NamedTuple):
+    outputs: Outputs
+    train_scores: dict[str, float]
 
 
-def _run(job: _Job, estimators: list[Any], folds: Sequence[Fold]) -> list[list[_Fit]]:
-    """For each estimator, its fit in each fold."""
-    alone = any(map(runs_alone, estimators))
-    memory = BYTES_FOR_A_VALUE * job.inputs.size
-    each = partial(parallel.each, label="fitting folds", alone=alone, memory=memory)
-    threaded = [threads.gains_from_threads(one, len(folds[0].train)) for one in estimators]
-    if len(estimators) == 1:
-        tasks = [(job, fold, estimators[0]) for fold in folds]
-        return [each(_prepare_and_fit, tasks, threaded=threaded[0])]
-    fits: list[list[_Fit]] = [[] for _ in estimators]
-    # Ensembles go first, so that no core is left with one of them at the end.
-    order = sorted(
-        range(len(fits)), key=lambda index: not hasattr(estimators[index], "n_estimators")
+def _fit_each(
+    data: _Data, estimators: dict[str, Any], folds: Sequence[Fold], train_scorer: Scorer | None
+) -> Iterator[tuple[str, _Fit | Mistake]]:
+    """Each estimator's name with its fit, for each fold in order."""
+    in_parallel = partial(
+        parallel.each,
+        label="fitting folds",
+        alone=any(map(runs_alone, estimators.values())),
+        memory=BYTES_FOR_A_VALUE * data.X.size,
     )
-    for ready in _prepared_in_batches(job, folds):
+    uses_threads = {
+        name: threads.gains_from_threads(estimator, len(folds[0].train))
+        for name, estimator in estimators.items()
+    }
+    if len(estimators) == 1:  # nothing is shared, so no prepared fold need be kept
+        ((name, estimator),) = estimators.items()
+        fit_fold = partial(_prepare_and_fit, data, estimator, train_scorer)
+        yield from (
+            (name, fit) for fit in in_parallel(fit_fold, folds, threaded=uses_threads[name])
+        )
+        return
+    # Ensembles go first, so that no core is left with one of them at the end.
+    order = sorted(estimators, key=lambda name: not hasattr(estimators[name], "n_estimators"))
+    for batch in _prepared_in_batches(data, folds):
         # Among quick fits, those that could use many cores would each be left with one.
-        for kind in True, False:
-            some = [index for index in order if threaded[index] == kind]
-            batch = [(rows, estimators[at], job.train_scorer) for at in some for rows in ready]
-            done = iter(each(_fit, batch, threaded=kind))
-            for index in some:
-                fits[index] += islice(done, len(ready))
-    return fits
+        for threaded in True, False:
+            names = [name for name in order if uses_threads[name] == threaded]
+            tasks = [(estimators[name], fold) for name in names for fold in batch]
+            fits = in_parallel(partial(_fit, train_scorer), tasks, threaded=threaded)
+            yield from zip(np.repeat(names, len(batch)), fits, strict=True)
 
 
-def _prepared_in_batches(job: _Job, folds: Sequence[Fold]) -> Iterator[list[_Prepared | Mistake]]:
-    ready = [_prepare(job, folds[0])]
-    values = ready[0].train.size if isinstance(ready[0], _Prepared) else 0
-    size = max(1, MOST_VALUES_PREPARED // max(values, 1))
+def _prepared_in_batches(data: _Data, folds: Sequence[Fold]) -> Iterator[list[_PreparedFold]]:
+    """As many folds at a time as fit in memory, going by the size of the first."""
+    ready = [_prepare(data, folds[0])]
+    size = max(1, MOST_VALUES_PREPARED // max(ready[0].X_train.size, 1))
     for start in range(0, len(folds), size):
         rest = folds[start + len(ready) : start + size]
-        yield ready + parallel.each(partial(_prepare, job), rest, "preparing folds")
+        yield ready + parallel.each(partial(_prepare, data), rest, "preparing folds")
         ready = []
 
 
-def _prepare_and_fit(task: tuple[_Job, Fold, Any]) -> _Fit:
-    job, fold, estimator = task
-    return _fit((_prepare(job, fold), estimator, job.train_scorer))
+def _prepare_and_fit(
+    data: _Data, estimator: Any, train_scorer: Scorer | None, fold: Fold
+) -> _Fit | Mistake:
+    return _fit(train_scorer, (estimator, _prepare(data, fold)))
 
 
-def _prepare(job: _Job, fold: Fold) -> _Prepared | Mistake:
-    train, test = (take(job.inputs, positions) for positions in fold)
-    y, groups = job.y[fold.train], job.groups.take(fold.train)
+def _prepare(data: _Data, fold: Fold) -> _PreparedFold:
+    y_train, groups = data.y[fold.train], data.groups.take(fold.train)
+    X_validation = take(data.X, fold.test)
+    with blaming("The preprocessing steps could not be fitted in a fold"):
+        fitted, X_train = fitted_stages(
+            data.preprocessing, take(data.X, fold.train), y_train, groups
+        )
+        for _, transformer in fitted:
+            X_validation = transformer.transform(X_validation)
+    return _PreparedFold(X_train, y_train, groups, X_validation)
+
+
+def _fit(train_scorer: Scorer | None, task: tuple[Any, _PreparedFold]) -> _Fit | Mistake:
+    estimator, (X_train, y_train, groups, X_validation) = task
     try:
-        with blaming("The steps before the model could not be fitted in a fold"):
-            stages, train = fitted_stages(job.preprocessing, train, y, groups)
-            for _, transformer in stages:
-                test = transformer.transform(test)
-    except Mistake as mistake:
-        return mistake
-    return _Prepared(train, y, groups, test)
-
-
-def _fit(task: tuple[_Prepared | Mistake, Any, Scorer | None]) -> _Fit:
-    rows, estimator, scorer = task
-    if isinstance(rows, Mistake):
-        return rows
-    try:
-        fitted = fitted_copy(estimator, rows.train, rows.y, rows.groups)
-        on_train = {}
-        if scorer:
-            some = sample_of(len(rows.y), TRAINING_ROWS_SCORED, 0)
-            on_train = scorer(rows.y[some], Outputs.of(fitted, take(rows.train, some)))
-        return Outputs.of(fitted, rows.test), on_train
+        fitted = fitted_copy(estimator, X_train, y_train, groups)
+        train_scores = {}
+        if train_scorer:
+            sample = sample_of(len(y_train), TRAINING_ROWS_SCORED, 0)
+            train_scores = train_scorer(y_train[sample], Outputs.of(fitted, take(X_train, sample)))
+        return _Fit(Outputs.of(fitted, X_validation), train_scores)
     except Exception as error:  # reported by the caller, beside the models that worked
-        cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        cause = error if isinstance(error, ValueError) else repr(error)
         return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
 
 
-def _gathered(
-    scorer: Scorer, y: Array, folds: Sequence[Fold], fits: list[_Fit]
+def _results(
+    scorer: Scorer, y: Array, folds: Sequence[Fold], fits: list[Any]
 ) -> CVResults | Mistake:
-    if failures := [fit for fit in fits if isinstance(fit, Mistake)]:
-        return failures[0]
-    outputs, on_train = zip(*(fit for fit in fits if isinstance(fit, tuple)), strict=True)
-    return CVResults(scorer, y, folds, outputs, pd.DataFrame(on_train))
+    for fit in fits:
+        if isinstance(fit, Mistake):
+            return fit
+    outputs, train_scores = zip(*fits, strict=True)
+    return CVResults(scorer, y, folds, outputs, pd.DataFrame(train_scores))

@@ -1,4 +1,4 @@
-"""How far the scores might move on other rows of the same kind."""
+"""Confidence intervals for the scores on a test set."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,90 +14,97 @@ from assay.models.model import Outputs
 from assay.models.validation.metrics import Scorer
 from assay.scores import direction
 
-FEWEST_UNITS = 5
-MOST_ROWS_BOOTSTRAPPED, JACKKNIFE_PARTS = 20_000, 30
+FEWEST_BLOCKS = 5
+MOST_ROWS_BOOTSTRAPPED = 20_000
+JACKKNIFE_PARTS = 30
 _WEIGHTS_AT_A_TIME = 500_000
 _MOST_CLASSES_RANKED = 20
 
 
 @dataclass(frozen=True)
-class Uncertainty:
+class Intervals:
     bounds: pd.DataFrame  # the `low` and `high` of each score's 95% interval
-    how: str  # a sentence
+    method: str  # a sentence that says how they were found, or why they were not
     beats: Mapping[str, set[str]]  # for each baseline, the scores by which the model clearly wins
-    has_too_few: bool = False  # rows, groups or moments, to measure it by
+    has_too_few: bool  # rows, groups or stretches of time, to resample
 
 
-def intervals(
+def confidence_intervals(
     state: State, rows: pd.DataFrame, outputs: Outputs, baselines: Mapping[str, Outputs]
-) -> Uncertainty:
-    scorer, true, groups = Scorer.of(state), state.y(rows), Groups.of(state, rows)
-    if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
+) -> Intervals:
+    """Resample independent blocks of the rows: single rows, groups or stretches of time."""
+    scorer, y_true, groups = Scorer.of(state), state.y(rows), Groups.of(state, rows)
+    if np.size(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
-    blocks, drawn = groups.blocks(), groups.blocks_in_words
-    has_too_few = blocks.max() + 1 < FEWEST_UNITS
-    is_jackknife = len(rows) > MOST_ROWS_BOOTSTRAPPED and not has_too_few
+    blocks, unit = groups.blocks(), groups.blocks_in_words
+    has_too_few = blocks.max() + 1 < FEWEST_BLOCKS
+    quantile = pd.DataFrame.quantile
     if has_too_few:
-        samples = iter([np.ones((1, len(rows)))])
-        how = (
-            f"Too few {drawn} were scored ({blocks.max() + 1}) to tell how far off the scores may "
-            f"be. Intervals take {FEWEST_UNITS}."
+        batches = iter([np.ones((1, len(rows)))])
+        method = (
+            f"Too few {unit} were scored ({blocks.max() + 1}) for confidence intervals, which "
+            f"need {FEWEST_BLOCKS}. The scores may be far off."
         )
-    elif is_jackknife:
-        samples = _without_each_part(blocks, state.seed)
-        how = f"The 95% intervals come from a jackknife, which leaves out {drawn} in turn."
+    elif len(rows) > MOST_ROWS_BOOTSTRAPPED:
+        batches = _jackknife_weights(blocks, state.seed)
+        quantile = _jackknife_quantile
+        method = f"The 95% confidence intervals come from a jackknife over the {unit}."
     else:
         repeats = 200 if scorer.extra else int(np.clip(1_000_000 // len(rows), 200, 1000))
-        samples = _bootstrap(blocks, repeats, state.seed)
-        how = f"The 95% intervals come from {repeats:,} bootstrap samples of the {drawn}."
-    sides = outputs, *baselines.values()
-    each = [[pd.DataFrame(scorer.weighted(true, one, w)) for one in sides] for w in samples]
-    own, *others = (pd.concat(side, ignore_index=True) for side in zip(*each, strict=True))
-    quantile = _jackknifed if is_jackknife else pd.DataFrame.quantile
+        batches = _bootstrap_weights(blocks, repeats, state.seed)
+        method = (
+            f"The 95% confidence intervals come from {repeats:,} bootstrap samples of the {unit}."
+        )
+
+    # A row for each sample, and a column for each score.
+    predictions = outputs, *baselines.values()
+    by_batch = [
+        [pd.DataFrame(scorer.weighted(y_true, one, weights)) for one in predictions]
+        for weights in batches
+    ]
+    samples, *baseline_samples = map(pd.concat, zip(*by_batch, strict=True))
     beats = {}
-    for name, other in zip(baselines, others, strict=True):
-        lead = (own - other) * [direction(score) for score in own] - 1e-12 * other.abs()
-        beats[name] = set(own.columns[quantile(lead, 0.05) > 0])
-    bounds = pd.DataFrame({"low": quantile(own, 0.025), "high": quantile(own, 0.975)})
-    # With no mistake among the rows there is none in any sample, and the bootstrap is certain.
-    bounds[own.nunique() < 2] = np.nan
-    bounds[bounds["low"] == bounds["high"]] = np.nan
-    if scorer.classes is None or groups.kind != "rows" or has_too_few:
-        return Uncertainty(bounds, how, beats, has_too_few)
-    right = true == outputs.predicted
-    shares = {"accuracy": right}
-    if scorer.positive is not None:
-        shares["precision"] = right[outputs.predicted == scorer.positive]
-        shares["recall"] = right[true == scorer.positive]
-    for name, hits in shares.items():
-        bounds.loc[name] = wilson(int(hits.sum()), len(hits))
-    how += " Those of plain shares, such as accuracy, are Wilson's."
-    return Uncertainty(bounds, how, beats)
+    for name, baseline in zip(baselines, baseline_samples, strict=True):
+        lead = (samples - baseline) * samples.columns.map(direction) - 1e-12 * baseline.abs()
+        beats[name] = set(samples.columns[quantile(lead, 0.05) > 0])
+    bounds = pd.DataFrame({"low": quantile(samples, 0.025), "high": quantile(samples, 0.975)})
+    # With no error among the rows there is none in any sample, which would look like certainty.
+    bounds[(samples.nunique() < 2) | (bounds["low"] == bounds["high"])] = np.nan
+
+    if scorer.classes is not None and groups.kind == "rows" and not has_too_few:
+        is_right = y_true == outputs.predicted
+        bounds.loc["accuracy"] = _wilson(is_right)
+        if scorer.positive is not None:
+            bounds.loc["precision"] = _wilson(is_right[outputs.predicted == scorer.positive])
+            bounds.loc["recall"] = _wilson(is_right[y_true == scorer.positive])
+        method += " Accuracy, precision and recall use the Wilson score interval instead."
+    return Intervals(bounds, method, beats, has_too_few)
 
 
-def _bootstrap(blocks: Array, repeats: int, seed: int) -> Iterator[Array]:
-    """How often each row is drawn in each sample, some samples at a time."""
-    random, size = np.random.default_rng(seed), blocks.max() + 1
+def _bootstrap_weights(blocks: Array, repeats: int, seed: int) -> Iterator[Array]:
+    """How often each row is drawn in each sample, in batches of shape (samples, rows)."""
+    random, n_blocks = np.random.default_rng(seed), blocks.max() + 1
     batch = max(8, _WEIGHTS_AT_A_TIME // len(blocks))  # the rows are sorted once for each batch
     for done in range(0, repeats, batch):
-        draws = random.integers(size, size=(min(batch, repeats - done), size))
-        yield np.array([np.bincount(draw, minlength=size) for draw in draws], float)[:, blocks]
+        draws = random.integers(n_blocks, size=(min(batch, repeats - done), n_blocks))
+        yield np.array([np.bincount(draw, minlength=n_blocks) for draw in draws], float)[:, blocks]
 
 
-def _without_each_part(blocks: Array, seed: int) -> Iterator[Array]:
-    """With many rows, scores vary as a normal does, and a few samples tell how widely."""
+def _jackknife_weights(blocks: Array, seed: int) -> Iterator[Array]:
+    """Weights that leave out each random part of the blocks in turn, in three batches."""
     part = (np.random.default_rng(seed).permutation(blocks.max() + 1) % JACKKNIFE_PARTS)[blocks]
-    for some in np.array_split(np.arange(part.max() + 1), 3):
-        yield (part != some[:, None]).astype(float)
+    for left_out in np.array_split(np.arange(part.max() + 1), 3):
+        yield (part != left_out[:, None]).astype(float)
 
 
-def _jackknifed(scores: pd.DataFrame, level: float) -> pd.Series:
-    parts = len(scores)
-    error = scores.std(ddof=0) * np.sqrt(parts - 1)
-    return scores.mean() + stats.t.ppf(level, parts - 1) * error
+def _jackknife_quantile(samples: pd.DataFrame, level: float) -> pd.Series:
+    """With many rows a score is normally distributed, so its standard error is enough."""
+    degrees_of_freedom = len(samples) - 1
+    standard_error = samples.std(ddof=0) * np.sqrt(degrees_of_freedom)
+    return samples.mean() + stats.t.ppf(level, degrees_of_freedom) * standard_error
 
 
-def wilson(hits: int, tries: int) -> tuple[float, float]:
-    if not tries:
+def _wilson(is_right: Array) -> tuple[float, float]:
+    if not len(is_right):
         return np.nan, np.nan
-    return tuple(stats.binomtest(hits, tries).proportion_ci(method="wilson"))
+    return tuple(stats.binomtest(is_right.sum(), len(is_right)).proportion_ci(method="wilson"))

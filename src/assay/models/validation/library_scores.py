@@ -1,5 +1,7 @@
 """Any of scikit-learn's scorers, applied to predictions that have already been made."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,51 +15,53 @@ from assay.models.model import Outputs
 
 
 def weighted(
-    name: str, true: Array, outputs: Outputs, classes: Array | None, weights: Array
+    name: str, y_true: Array, outputs: Outputs, classes: Array | None, weights: Array
 ) -> Array:
-    """The score under each row of whole `weights`; NaN where it is undefined.
+    """The score under each row of `weights`, which are whole numbers; NaN where it is undefined.
 
-    Of two `classes`, the positive one comes last.
+    Of two `classes`, the positive one must come last.
     """
-    model: _Numbers | _Classes = _Numbers(outputs.predicted)
+    model: BaseEstimator = _StoredRegressor(outputs.predicted)
     if classes is not None:
-        true, called = (pd.Index(classes).get_indexer(one) for one in (true, outputs.predicted))
+        codes = pd.Index(classes).get_indexer
         tables = (
-            None if one is None else one.reindex(columns=classes, fill_value=0).to_numpy(float)
-            for one in (outputs.probabilities, outputs.confidence)
+            None if table is None else table.reindex(columns=classes, fill_value=0).to_numpy(float)
+            for table in (outputs.probabilities, outputs.confidence)
         )
-        model = _Classes(called, np.arange(len(classes)), *tables)
-    scorer, found = get_scorer(name), np.full(len(weights), np.nan)
-    for index, times in enumerate(weights):
-        rows = np.repeat(np.arange(len(true)), times.astype(int))
-        try:
-            found[index] = scorer(model, rows, true[rows])
-        except (ValueError, AttributeError):  # such as a log of less than 0, or no probabilities
-            continue
-    return found if name.startswith("neg_") else found.round(14)  # a dummy gets 0, not 1e-16
+        model = _StoredClassifier(codes(outputs.predicted), codes(classes), *tables)
+        y_true = codes(y_true)
+    scorer = get_scorer(name)
+    values = np.full(len(weights), np.nan)
+    for index, counts in enumerate(weights):
+        rows = np.repeat(np.arange(len(y_true)), counts.astype(int))
+        with suppress(ValueError, AttributeError):  # such as the log of -1, or no probabilities
+            values[index] = scorer(model, rows, y_true[rows])
+    return values if name.startswith("neg_") else values.round(14)  # the baseline gets 0, not 1e-16
 
 
-class _Numbers(RegressorMixin, BaseEstimator):
-    """Stands in for the model: given the positions of rows, it repeats what it said of them."""
+@dataclass
+class _Stored:
+    """Stands in for the model: given the positions of rows, it returns their predictions."""
 
-    def __init__(self, predicted: Array) -> None:
-        self.predicted = predicted
-
-    def predict(self, rows: Array) -> Array:
-        return self.predicted[rows]
-
-
-class _Classes(ClassifierMixin, BaseEstimator):
-    def __init__(self, predicted: Array, classes: Array, chances: Any, margins: Any) -> None:
-        self.predicted, self.classes_ = predicted, classes
-        self.chances, self.margins = chances, margins
+    y_pred: Array
 
     def predict(self, rows: Array) -> Array:
-        return self.predicted[rows]
+        return self.y_pred[rows]
 
-    @available_if(lambda self: self.chances is not None)  # type: ignore[untyped-decorator]
+
+class _StoredRegressor(_Stored, RegressorMixin, BaseEstimator):
+    pass
+
+
+@dataclass
+class _StoredClassifier(_Stored, ClassifierMixin, BaseEstimator):
+    classes_: Array
+    probabilities: Any
+    margins: Any
+
+    @available_if(lambda self: self.probabilities is not None)  # type: ignore[untyped-decorator]
     def predict_proba(self, rows: Array) -> Array:
-        return self.chances[rows]
+        return self.probabilities[rows]
 
     @available_if(lambda self: self.margins is not None)  # type: ignore[untyped-decorator]
     def decision_function(self, rows: Array) -> Array:

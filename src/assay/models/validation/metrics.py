@@ -1,7 +1,8 @@
-"""The scores of predictions, and the dummy that they must beat.
+"""The scores of predictions, and the baseline that they must beat.
 
-`weights` has a row per weighting and a column per row of data, which makes a bootstrap one matrix
-product. With one row of ones, each score is scikit-learn's; a score that is undefined is NaN.
+Every score is computed under many weightings of the rows at once, which makes a bootstrap a few
+matrix products. `weights` has the shape (weightings, rows), and each score the shape
+(weightings,). With weights of 1, each score equals scikit-learn's. An undefined score is NaN.
 """
 
 from dataclasses import dataclass
@@ -23,79 +24,77 @@ from assay.text import number
 TRAINING_ROWS_SCORED = 2000  # enough to see overfitting, where a pass over all is costly
 
 
-def of_numbers(true: Array, predicted: Array, weights: Array) -> dict[str, Array]:
+def regression_scores(y_true: Array, y_pred: Array, weights: Array) -> dict[str, Array]:
+    """R², MAE, MSE and RMSE."""
     shares = weights / weights.sum(axis=1, keepdims=True)
-    errors, centred = true - predicted, true - true.mean()
-    mse, square = shares @ errors**2, shares @ centred**2
-    variance = square - (shares @ centred) ** 2
-    varies = (variance > 1e-12 * square) & (true.min() < true.max())
+    residuals = y_true - y_pred
+    mse = shares @ residuals**2
+    centred = y_true - y_true.mean()
+    mean_square = shares @ centred**2
+    variance = mean_square - (shares @ centred) ** 2
+    varies = (variance > 1e-12 * mean_square) & (np.ptp(y_true) > 0)  # by more than rounding
     return {
         "r2": 1 - _ratio(mse, variance * varies),
-        "mae": shares @ np.abs(errors),
+        "mae": shares @ np.abs(residuals),
         "mse": mse,
         "rmse": np.sqrt(mse),
     }
 
 
-def by_class(true: Array, predicted: Array, classes: int, weights: Array) -> dict[str, Array]:
-    """A column per class, which are numbered from 0."""
-    right = _totals(true, weights * (true == predicted), classes)
-    rows, called = _totals(true, weights, classes), _totals(predicted, weights, classes)
-    return {
-        "precision": np.nan_to_num(_ratio(right, called)),
-        "recall": _ratio(right, rows),
-        "f1": _ratio(2 * right, rows + called),
-        "rows": rows,
-    }
-
-
-def of_classes(
-    true: Array, predicted: Array, classes: int, positive: int | None, weights: Array
+def per_class_scores(
+    y_true: Array, y_pred: Array, n_classes: int, weights: Array
 ) -> dict[str, Array]:
-    each = by_class(true, predicted, classes, weights)
-    scores = {
-        "accuracy": weights @ (true == predicted) / weights.sum(axis=1),
-        "balanced_accuracy": defined_mean(each["recall"]),
-        "f1_macro": defined_mean(each["f1"]),
-    }
-    if positive is not None:
-        scores |= {name: each[name][:, positive] for name in ("precision", "recall", "f1")}
-    return scores
-
-
-def of_ranking(is_positive: Array, confidence: Array, weights: Array) -> dict[str, Array]:
-    # Only at a positive row's confidence does a score change. Each such level has three slots:
-    # for the negative rows above it, for those at it, and for the positive ones at it.
-    levels = np.unique(np.append(-confidence[is_positive], np.inf))
-    level = np.searchsorted(levels[:-1], -confidence)
-    slots = 3 * level + (levels[level] == -confidence) + is_positive
-    totals = _totals(slots, weights, 3 * len(levels))
-    above, tied, hits = totals[:, ::3], totals[:, 1::3], totals[:, 2::3]
-    found, raised = hits.cumsum(axis=1), (above + tied).cumsum(axis=1)
-    positives, negatives = found[:, -1], raised[:, -1]
-    precision = np.nan_to_num(_ratio(found, found + raised))
-    outranked = negatives[:, None] - raised + tied / 2
+    """Precision, recall, F1 and support, of shape (weightings, classes). Classes count from 0."""
+    true_positives = _totals(y_true, weights * (y_true == y_pred), n_classes)
+    support = _totals(y_true, weights, n_classes)
+    predicted = _totals(y_pred, weights, n_classes)
     return {
-        "roc_auc": _ratio((hits * outranked).sum(axis=1), positives * negatives),
-        "average_precision": _ratio((hits * precision).sum(axis=1), positives),
+        "precision": np.nan_to_num(_ratio(true_positives, predicted)),
+        "recall": _ratio(true_positives, support),
+        "f1": _ratio(2 * true_positives, support + predicted),
+        "rows": support,
     }
 
 
-def log_loss(true: Array, probabilities: Array, weights: Array) -> Array:
-    given = probabilities[np.arange(len(true)), true].clip(np.finfo(float).eps, 1)
-    return weights @ -np.log(given) / weights.sum(axis=1)
+def ranking_scores(is_positive: Array, y_score: Array, weights: Array) -> tuple[Array, Array]:
+    """The ROC AUC and the average precision of `y_score`, which is higher for positive rows.
+
+    Recall only changes at the score of a positive row, so those are the thresholds. The rows are
+    sorted once, and each weighting then only adds up weights.
+    """
+    # Negated, the thresholds run from the strictest to a last one that every row passes.
+    thresholds = np.unique(np.append(-y_score[is_positive], np.inf))
+    first_passed = np.searchsorted(thresholds[:-1], -y_score)
+    is_tied = thresholds[first_passed] == -y_score
+
+    # At each threshold, the weight that enters: negatives above it, negatives on it, positives.
+    row_kind = np.where(is_positive, 2, is_tied)
+    cells = row_kind * len(thresholds) + first_passed
+    totals = _totals(cells, weights, 3 * len(thresholds))
+    negatives_above, negatives_tied, new_positives = np.hsplit(totals, 3)
+
+    true_positives = new_positives.cumsum(axis=1)
+    false_positives = (negatives_above + negatives_tied).cumsum(axis=1)
+    positives, negatives = true_positives[:, -1], false_positives[:, -1]
+    negatives_below = negatives[:, None] - false_positives + negatives_tied / 2
+    precision = np.nan_to_num(_ratio(true_positives, true_positives + false_positives))
+    roc_auc = _ratio((new_positives * negatives_below).sum(axis=1), positives * negatives)
+    average_precision = _ratio((new_positives * precision).sum(axis=1), positives)
+    return roc_auc, average_precision
 
 
-def defined_mean(columns: Array) -> Array:
-    return _ratio(np.nansum(columns, axis=1), (~np.isnan(columns)).sum(axis=1))
+def _macro_mean(per_class: Array) -> Array:
+    """The mean over the classes for which the score is defined."""
+    return _ratio(np.nansum(per_class, axis=1), (~np.isnan(per_class)).sum(axis=1))
 
 
 def _totals(codes: Array, weights: Array, size: int) -> Array:
-    return np.array([np.bincount(codes, row, size) for row in weights])
+    """The total weight of the rows with each code, of shape (weightings, size)."""
+    return np.array([np.bincount(codes, weighting, size) for weighting in weights])
 
 
-def _ratio(above: Array, below: Array) -> Array:
-    return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
+def _ratio(numerator: Array, denominator: Array) -> Array:
+    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 @dataclass(frozen=True)
@@ -109,9 +108,8 @@ class Scorer:
     @classmethod
     def of(cls, state: State) -> Self:
         extra = tuple({state.chosen.get("score", "")} & {*scores.ON_REQUEST})
-        if state.task != "classification":
-            return cls(extra=extra)
-        return cls(np.unique(state.y_train), state.positive_class, extra)
+        classes = np.unique(state.y_train) if state.task == "classification" else None
+        return cls(classes, state.positive_class, extra)
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -119,57 +117,66 @@ class Scorer:
             return ("numbers",)
         return ("classes",) if self.positive is None else ("classes", "two classes")
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Its scores; the first is the one to rank by, unless another is asked for."""
-        return scores.of_task(*self.tasks) + self.extra
+    def __call__(self, y_true: Array, outputs: Outputs) -> dict[str, float]:
+        """Each score, with every row counted once."""
+        weighted = self.weighted(y_true, outputs, np.ones((1, len(y_true))))
+        return {name: values.item() for name, values in weighted.items()}
 
-    def __call__(self, true: Array, outputs: Outputs) -> dict[str, float]:
-        weighted = self.weighted(true, outputs, np.ones((1, len(true))))
-        return {name: float(values[0]) for name, values in weighted.items()}
-
-    def weighted(self, true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
-        """Each score under each row of `weights`."""
+    def weighted(self, y_true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
+        """Each score under each weighting of the rows."""
         if self.classes is None:
-            found, classes = of_numbers(true, outputs.predicted, weights), None
+            classes = None
+            found = regression_scores(y_true, outputs.predicted, weights)
         else:
-            classes = np.union1d(self.classes, np.unique(true))
-            found = self._of_classes(true, outputs, classes, weights)
+            classes = np.union1d(self.classes, np.unique(y_true))
+            found = self._classification_scores(y_true, outputs, classes, weights)
             classes = classes[np.argsort(classes == self.positive, kind="stable")]
         for name in self.extra:
-            found[name] = library_scores.weighted(name, true, outputs, classes, weights)
-        return {name: found.get(name, np.full(len(weights), np.nan)) for name in self.names}
+            found[name] = library_scores.weighted(name, y_true, outputs, classes, weights)
+        undefined = np.full(len(weights), np.nan)
+        names = scores.of_task(*self.tasks) + self.extra
+        return {name: found.get(name, undefined) for name in names}
 
-    def _of_classes(
-        self, true: Array, outputs: Outputs, classes: Array, weights: Array
+    def _classification_scores(
+        self, y_true: Array, outputs: Outputs, classes: Array, weights: Array
     ) -> dict[str, Array]:
-        codes, called = (np.searchsorted(classes, one) for one in (true, outputs.predicted))
-        positive = None if self.positive is None else classes.tolist().index(self.positive)
-        found = of_classes(codes, called, len(classes), positive, weights)
-        if (confidence := outputs.confidence) is not None:
-            ranked = [self.positive] if positive is not None else confidence.columns
-            each = [
-                of_ranking(true == name, confidence[name].to_numpy(), weights)
-                for name in ranked
-                if name in confidence
+        true_codes = np.searchsorted(classes, y_true)
+        predicted_codes = np.searchsorted(classes, outputs.predicted)
+        per_class = per_class_scores(true_codes, predicted_codes, len(classes), weights)
+        total_weight = weights.sum(axis=1)
+        found = {
+            "accuracy": weights @ (true_codes == predicted_codes) / total_weight,
+            "balanced_accuracy": _macro_mean(per_class["recall"]),
+            "f1_macro": _macro_mean(per_class["f1"]),
+        }
+        if self.positive is not None:
+            column = classes.tolist().index(self.positive)
+            found |= {name: values[:, column] for name, values in per_class.items()}
+        if outputs.confidence is not None:
+            one_against_rest = [
+                ranking_scores(y_true == label, y_score.to_numpy(), weights)
+                for label, y_score in outputs.confidence.items()
+                if self.positive in (None, label)
             ]
-            for name in ("roc_auc", "average_precision") if each else ():
-                found[name] = defined_mean(np.array([one[name] for one in each]).T)
+            for name, each in zip(_RANKING_SCORES, zip(*one_against_rest)):  # noqa: B905
+                found[name] = _macro_mean(np.transpose(each))
         if outputs.probabilities is not None:
-            chances = outputs.probabilities.reindex(columns=classes, fill_value=0).to_numpy(float)
-            found["log_loss"] = log_loss(codes, chances, weights)
+            probabilities = outputs.probabilities.reindex(columns=classes, fill_value=0)
+            of_true_class = probabilities.to_numpy(float)[np.arange(len(y_true)), true_codes]
+            losses = -np.log(of_true_class.clip(np.finfo(float).eps, 1))
+            found["log_loss"] = weights @ losses / total_weight
         return found
 
-    def dummy(self, learned_from: Array, rows: int) -> Outputs:
-        """What a model that ignores the features predicts: the mean, or the commonest class."""
+    def baseline(self, y_train: Array, n_rows: int) -> Outputs:
+        """Predictions that ignore the features: the mean, or the most frequent class."""
         if self.classes is None:
-            return Outputs(np.full(rows, learned_from.mean()))
-        classes, sizes = np.unique(learned_from, return_counts=True)
-        shares = pd.DataFrame(np.tile(sizes / sizes.sum(), (rows, 1)), columns=classes)
-        return Outputs(np.full(rows, classes[sizes.argmax()]), shares, shares)
+            return Outputs(np.full(n_rows, y_train.mean()))
+        classes, counts = np.unique(y_train, return_counts=True)
+        priors = pd.DataFrame(np.tile(counts / counts.sum(), (n_rows, 1)), columns=classes)
+        return Outputs(np.full(n_rows, classes[counts.argmax()]), priors, priors)
 
 
-def _score(name: str, info: ValidationInfo) -> str:
+def _valid_score(name: str, info: ValidationInfo) -> str:
     state = info.context.state if info.context and info.context.sure else None
     tasks = Scorer.of(state).tasks if state and state.target else ()
     usual = scores.of_task(*tasks) or scores.OF_PREDICTIONS
@@ -182,14 +189,15 @@ def _score(name: str, info: ValidationInfo) -> str:
     raise Mistake(f"There is no score {name!r}. {suggest(name, suited, otherwise=choices)}")
 
 
+_RANKING_SCORES = ("roc_auc", "average_precision")
 _NAMES = ["auto", *scores.OF_PREDICTIONS, *scores.ON_REQUEST]
-Score = Annotated[str, AfterValidator(_score), WithJsonSchema({"enum": _NAMES})]
+Score = Annotated[str, AfterValidator(_valid_score), WithJsonSchema({"enum": _NAMES})]
 
 
-def score_name(state: State, score: str) -> str:
-    """The option `score` with `auto` settled: accuracy for classes, and r2 for numbers."""
-    usual = scores.of_task("classes" if state.task == "classification" else "numbers")[0]
-    return usual if score == "auto" else score
+def score_name(state: State, score: str = "auto") -> str:
+    """The score that the option names; `auto` is accuracy for classes, and r2 for numbers."""
+    default = "accuracy" if state.task == "classification" else "r2"
+    return default if score == "auto" else score
 
 
 def choosing_by(state: State, score: str) -> tuple[State, str]:
@@ -208,13 +216,13 @@ def best_of(means: pd.Series, score: str) -> int:
 
 
 def shown(value: float) -> str:
-    """A score in three digits, or in as many more as keep it from passing for a perfect one."""
+    """A score in three digits, or in as many more as keep it from looking perfect."""
     digits = next((n for n in range(3, 9) if number(value, n) != "1"), 3)
     return number(value, digits)
 
 
 def as_percent(share: float) -> str:
-    """The same for a share."""
+    """A share as a percentage, with enough decimals that it is not rounded to 0% or 100%."""
     if np.isnan(share):
         return "undefined"
     places = next((n for n in range(1, 6) if 0 < round(100 * share, n) < 100), 1)

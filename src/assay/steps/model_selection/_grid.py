@@ -1,4 +1,4 @@
-"""The settings that `tune` tries, and the model that each of them makes."""
+"""The settings of hyperparameters that a search tries, and the model that each of them makes."""
 
 import itertools
 import math
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
+from sklearn.model_selection import ParameterSampler
 
 from assay.config.inner_addresses import assign_within
 from assay.engine import registry
@@ -22,7 +23,7 @@ from assay.text import count, listing
 from assay.yaml_files import inline, located, plain
 
 MOST_SETTINGS = 1000
-Setting = dict[str, Any]  # a value for each address
+Setting = dict[str, Any]  # a value for each address, such as `model.C`
 
 
 class Span(BaseModel):
@@ -35,12 +36,13 @@ class Span(BaseModel):
     steps: Annotated[int, Field(ge=2, le=MOST_SETTINGS)] = 5
 
     def at(self, share: float) -> float:
+        """The number that lies this share of the way along."""
         if self.log:
             value = self.start * (self.to / self.start) ** share
         else:
             value = self.start + (self.to - self.start) * share
-        whole = isinstance(self.start, int) and isinstance(self.to, int)
-        return round(value) if whole else float(f"{value:.4g}")
+        is_whole = isinstance(self.start + self.to, int)
+        return round(value) if is_whole else float(f"{value:.4g}")
 
     def rvs(self, random_state: np.random.RandomState) -> float:
         """One at random; scikit-learn's sampler knows it by this name."""
@@ -52,30 +54,33 @@ Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)] | Span], Fi
 
 def settings(grid: Mapping[str, list[Any] | Span], tries: int | None, seed: int) -> list[Setting]:
     """Every combination, or `tries` of them at random."""
-    spans = {address: axis for address, axis in grid.items() if isinstance(axis, Span)}
-    for address, span in spans.items():
-        if span.log and min(span.start, span.to) <= 0:
-            raise Mistake("With `log`, both ends must be above 0.", at=("grid", address))
-    axes: dict[str, Any] = dict(grid) | {
-        address: [span.at(share) for share in np.linspace(0, 1, span.steps)]
-        for address, span in spans.items()
-    }
-    size = math.prod(map(len, axes.values()))
-    if tries and (spans or tries < size):
-        from sklearn.model_selection import ParameterSampler
-
+    values: dict[str, Any] = dict(grid)
+    for address, span in grid.items():
+        if isinstance(span, Span):
+            if span.log and min(span.start, span.to) <= 0:
+                raise Mistake("With `log`, both ends must be above 0.", at=("grid", address))
+            values[address] = [span.at(share) for share in np.linspace(0, 1, span.steps)]
+    size = math.prod(map(len, values.values()))
+    combinations: Iterable[Iterable[Any]] = itertools.product(*values.values())
+    if tries and (values != grid or tries < size):  # a span has no end of values to draw
         drawn = ParameterSampler(grid, tries, random_state=seed)
-        made = [{address: one[address] for address in grid} for one in drawn]
+        combinations = (map(setting.get, grid) for setting in drawn)
     elif size > MOST_SETTINGS:
-        message = f"The grid has {size:,} settings, and the limit is {MOST_SETTINGS:,}."
-        raise Mistake(f"{message} Add `tries: 50` to draw some at random.", at=("grid",))
-    else:
-        made = [dict(zip(axes, one, strict=True)) for one in itertools.product(*axes.values())]
+        raise Mistake(
+            f"The grid has {size:,} settings, and the limit is {MOST_SETTINGS:,}. Add `tries: 50` "
+            "for a random search.",
+            at=("grid",),
+        )
+    made = [dict(zip(grid, combination, strict=True)) for combination in combinations]
     return list({named(setting): setting for setting in made}.values())
 
 
 def named(setting: Setting) -> str:
     return ", ".join(f"{address}={inline(value)}" for address, value in setting.items())
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
 
 
 def models(
@@ -87,66 +92,74 @@ def models(
         found: list[Mistake] = []
         with collecting(found):
             made[named(setting)] = unfitted(*_varied(state, model, setting), target_transform)
-        mistakes += [Mistake(one.message, ("grid", *_blamed(one, setting))) for one in found]
+        for mistake in found:
+            blamed = [one for one in setting if {one, one.split(".")[-1]} & {*mistake.at}]
+            mistakes.append(Mistake(mistake.message, ("grid", *blamed[:1])))
     raise_any(mistakes)
     return made
 
 
 def selected(fitted: State, addresses: Iterable[str]) -> list[str]:
-    """What the chosen model's selection keeps, which need not be what its step has told of."""
+    """The features that a tuned selection keeps, which need not be those that its step listed."""
     assert fitted.model is not None
-    varied, said = {address.partition(".")[0] for address in addresses}, []
-    for name, stage in fitted.model.pipeline.steps[:-1]:
-        if name in varied and preprocessing.needs_target(stage) and fitted.data.images is None:
-            kept = stage.get_feature_names_out()
-            said.append(
-                f"With the setting that {fitted.step} chose, {name} leaves "
-                f"{count(len(kept), 'column')}: {listing(kept)}."
+    varied = {address.partition(".")[0] for address in addresses}
+    findings = []
+    for name, transformer in fitted.model.pipeline.steps[:-1]:
+        if (
+            name in varied
+            and preprocessing.needs_target(transformer)
+            and fitted.data.images is None
+        ):
+            kept = transformer.get_feature_names_out()
+            findings.append(
+                f"With the best setting, {name} keeps {count(len(kept), 'feature')} of the "
+                f"training set: {listing(kept)}."
             )
-    return said
-
-
-def _blamed(mistake: Mistake, setting: Setting) -> list[str]:
-    return [address for address in setting if {address, address.split(".")[-1]} & {*mistake.at}][:1]
+    return findings
 
 
 def _own_options(*, model: Predictor) -> None:
-    """What a grid can vary in `tune` itself."""
+    """What a grid can vary in the searching step itself."""
 
 
 def _varied(state: State, model: EstimatorSpec, setting: Setting) -> tuple[State, EstimatorSpec]:
-    place, changed = Place(), {state.step: located({"model": model.written}, Place())}
-    stages = [stage.name for stage in state.preprocessing]
-    # A whole model is set before any of its options.
+    """The state's preprocessing and the model, with the setting written into their options."""
+    place = Place()
+    options = {state.step: located({"model": model.written}, place)}  # by the step's address
+    earlier_steps = [stage.name for stage in state.preprocessing]
+    # A whole model is set before any of its hyperparameters.
     for address in sorted(setting, key=lambda address: address.count(".")):
-        head, *keys = address.split(".")
-        if head == "model":
-            head, keys = state.step, [head, *keys]
-        if head not in (state.step, *stages) or not keys:
-            steps = "".join(f" or {name}.OPTION" for name in stages)
-            hint = suggest(head, ["model", *stages], otherwise=" ")
-            message = f"A grid cannot vary {address!r}; it takes model.OPTION{steps}. {hint}"
-            raise Mistake(message.strip(), at=(address,))
-        if head not in changed:
-            kind, written = state.preprocessing_steps[head]
-            changed[head] = located(with_defaults(registry.get(kind).function, written), place)
-        assign_within(changed[head], keys, located(setting[address], place), place)
-    own = plain(changed.pop(state.step))
-    name, state = state.step, _with_recipe(state, plain(changed))
-    return state, validate(_own_options, own, name, Scope(state))["model"]
+        name, *keys = address.split(".")
+        if name == "model":
+            name, keys = state.step, [name, *keys]
+        if name not in (state.step, *earlier_steps) or not keys:
+            heads = ["model", *earlier_steps]
+            message = (
+                f"A grid cannot vary {address!r}; it takes {'.OPTION or '.join(heads)}.OPTION."
+            )
+            raise Mistake(f"{message} {suggest(name, heads, otherwise=' ')}".strip(), at=(address,))
+        if name not in options:
+            kind, written = state.preprocessing_steps[name]
+            options[name] = located(with_defaults(registry.get(kind).function, written), place)
+        assign_within(options[name], keys, located(setting[address], place), place)
+    own_options = plain(options.pop(state.step))
+    varied = _with_preprocessing(state, plain(options))
+    return varied, validate(_own_options, own_options, state.step, Scope(varied))["model"]
 
 
-def _with_recipe(state: State, changed: dict[str, dict[str, Any]]) -> State:
+def _with_preprocessing(state: State, options: dict[str, dict[str, Any]]) -> State:
+    """The state after running the preprocessing steps in `options` again, with those options."""
     stages, state = state.preprocessing, state.replace(preprocessing=(), rehearsal=True)
     for stage in stages:
-        if (name := stage.name) not in changed:
+        name = stage.name
+        if name not in options:
             state = state.replace(preprocessing=(*state.preprocessing, stage))
             continue
-        kind = state.preprocessing_steps[name][0]
-        enabled, function = changed[name].pop("enabled", True), registry.get(kind).function
+        enabled = options[name].pop("enabled", True)
         if not isinstance(enabled, bool):
             raise Mistake(f"{name}.enabled should be true or false.", at=("enabled",))
         if enabled:
-            options = validate(function, changed[name], name, Scope(state))
-            state = function(state.replace(step=name), **options).state
+            function = registry.get(state.preprocessing_steps[name][0]).function
+            checked = validate(function, options[name], name, Scope(state))
+            state = function(state.replace(step=name), **checked).state
     return state

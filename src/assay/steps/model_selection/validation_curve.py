@@ -1,14 +1,13 @@
-"""How a model's error changes with its settings and with the amount of data."""
+"""How a model's error changes with one hyperparameter, and with the amount of data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 
+from assay.arrays import Array
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
@@ -16,95 +15,107 @@ from assay.errors import Mistake
 from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
-from assay.models.validation.cross_validation import CVResults, cv_results, cv_results_of_each
+from assay.models.validation.cross_validation import CVResults
 from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter
-from assay.models.validation.metrics import Score, best_of, choosing_by, rounded, shown
-from assay.plots import generic as draw
+from assay.models.validation.metrics import Score, best_of, choosing_by, score_name, shown
+from assay.plots.generic import lines
 from assay.progress import track
 from assay.scores import in_words
 from assay.steps.model_selection import _grid
 from assay.steps.model_selection._grid import Grid
-from assay.steps.model_selection._ranking import beats, in_a_sentence
-from assay.text import count, listing, number
+from assay.steps.model_selection.ranking import Ranking, beats, rank_models, score_in_words
+from assay.text import count, number
 from assay.yaml_files import inline
 
 
-@dataclass(frozen=True)
-class Axis:
-    """One address, its values, and the unfitted model that each makes."""
+def candidates(state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> pd.Series:
+    """The unfitted model for each value of the grid's one hyperparameter.
 
-    address: str
-    values: list[Any]  # numbers, or else all of them as text
-    models: list[Model]
-
-    @classmethod
-    def of(cls, state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> Self:
-        if len(grid) != 1:
-            message = f"{state.step} varies one address, and this grid has {len(grid)}."
-            raise Mistake(f"{message} `tune` takes several.", at=("grid",))
-        (address,), settings = grid, _grid.settings(grid, None, state.seed)
-        if are_numbers := all(type(one[address]) in (int, float) for one in settings):
-            settings.sort(key=lambda one: one[address])
-        values = [one[address] if are_numbers else inline(one[address]) for one in settings]
-        return cls(address, values, list(_grid.models(state, model, settings, None).values()))
-
-    def name(self, position: int) -> str:
-        return f"{self.address} = {self.values[position]}"
-
-    def table(self, rows: Sequence[Any]) -> pd.DataFrame:
-        return pd.DataFrame(rows, pd.Index(self.values, name=self.address))
-
-    def cv_results_of_each(
-        self, state: State, folds: list[Fold], *, on_train: bool = False
-    ) -> list[CVResults]:
-        outcomes = cv_results_of_each(state, self.models, folds, on_train=on_train)
-        for at, one in enumerate(outcomes):
-            if isinstance(one, Mistake):
-                raise Mistake(f"With {self.name(at)}, {one.message}", at=("grid", self.address))
-        return [one for one in outcomes if isinstance(one, CVResults)]
+    The index is named after the hyperparameter. It holds sorted numbers, or else text.
+    """
+    if len(grid) != 1:
+        raise Mistake(
+            f"{state.step} varies one hyperparameter, and this grid has {len(grid)}. `tune` takes "
+            "several.",
+            at=("grid",),
+        )
+    (address,) = grid
+    values = [setting[address] for setting in _grid.settings(grid, None, state.seed)]
+    if are_numbers := all(map(_grid.is_number, values)):
+        values.sort()
+    models = _grid.models(state, model, [{address: value} for value in values], None)
+    index = pd.Index(values if are_numbers else map(inline, values), name=address)
+    return pd.Series(models.values(), index)
 
 
-def check_axis(state: State, **options: Any) -> None:
-    Axis.of(state, **options)
+def curve_plot(
+    name: str,
+    title: str,
+    table: pd.DataFrame,
+    curves: Mapping[str, str],
+    label: str,
+    best: int | None = None,
+    **options: Any,
+) -> Plot:
+    """Columns of the table against its index, with a line at the position `best`.
+
+    `curves` has the words for each column in the legend, and `label` names the vertical axis.
+    """
+    return plot(
+        name,
+        title,
+        lines,
+        table.index.tolist(),
+        {words: table[column].tolist() for column, words in curves.items()},
+        (table.index.name, label),
+        mark=None if best is None else (best, f"best: {table.index[best]}"),
+        **options,
+    )
 
 
-@step("fit", needs=["target"], check=check_axis)
+def error_in_words(state: State) -> str:
+    return "error rate" if state.task == "classification" else "mean squared error"
+
+
+def _check_grid(state: State, **options: Any) -> None:
+    candidates(state, **options)
+
+
+def _cross_validate_each(
+    state: State, models: pd.Series, folds: list[Fold], score: str, *, on_train: bool
+) -> tuple[Ranking, list[CVResults]]:
+    """The ranking of the candidates, and their results in the order of their values."""
+    named = {f"{models.index.name} = {value}": model for value, model in models.items()}
+    ranking = rank_models(state, named, folds, score, on_train=on_train)
+    if ranking.failures:
+        raise Mistake(ranking.failures[0], at=("grid", models.index.name))
+    return ranking, [ranking.results[name] for name in named]
+
+
+@step("fit", needs=["target"], check=_check_grid)
 def validation_curve(
     state: State, *, model: Predictor, grid: Grid, folds: Folds = FIVE, score: Score = "auto"
 ) -> Result:
-    """Score each value of one setting on training rows and on folds, to see where it overfits.
+    """Plot training and validation scores against one hyperparameter, to see where it overfits.
 
     Args:
         model: A classifier or a regressor.
-        grid: One address and its values, as in `tune`.
+        grid: One hyperparameter and its values, as in `tune`.
         folds: As in `cross_validate`.
         score: The score; `auto` is accuracy or r2.
     """
-    axis, (scoring, score) = Axis.of(state, model=model, grid=grid), choosing_by(state, score)
-    tried = axis.cv_results_of_each(scoring, folds.of(state), on_train=True)
-    table = axis.table([_both_sides(one, score) for one in tried])
-    best, closest = (best_of(table[side], score) for side in ("validation", "train"))
-    said = (
-        f"{model.name} does best over {folds.describe(state)} with {axis.name(best)}: "
-        f"{in_a_sentence(tried[best], score)}."
-    )
-    means = table["validation"].map(rounded)
-    if tied := [axis.values[at] for at in np.flatnonzero(means == means.iloc[best])[1:]]:
-        said += f" It does as well with {listing(tied, 4)}."
-    if beats(tried[best], tried[closest], score, 0.05):
-        seen, unseen = (shown(table[side].iloc[closest]) for side in ("train", "validation"))
-        said += (
-            f" With {axis.name(closest)} it overfits: {seen} on the rows that it learned from, "
-            f"and {unseen} on others."
-        )
-    title = f"{model.name} by {axis.address}"
-    return Result(
+    models = candidates(state, model=model, grid=grid)
+    scoring, score = choosing_by(state, score)
+    ranking, results = _cross_validate_each(scoring, models, folds.of(state), score, on_train=True)
+    table = _train_and_validation(results, models.index, score)
+    best = best_of(table["validation"], score)
+    answer = Result(
         state,
-        metrics={"best": axis.values[best], **table[["train", "validation"]].to_dict()},
-        answer=said,
-        tables=[Table("by_value", f"Mean {in_words(score)} for each value", table, curve=True)],
-        plots=[_two_curves(title, table, score, (best, f"best: {axis.values[best]}"))],
+        metrics={"best": table.index[best]},
+        answer=ranking.summary(state, folds, f"{model.name} with {ranking.best}"),
     )
+    title = f"Validation curve of {model.name}"
+    return answer.merge(_score_curves(state, "by_value", title, table, score, best))
 
 
 @step("fit", needs=["target"])
@@ -116,7 +127,7 @@ def learning_curve(
     folds: Folds = FIVE,
     score: Score = "auto",
 ) -> Result:
-    """Score a model that learns from more and more rows, to see whether more data would help.
+    """Plot training and validation scores against the number of rows, to see if more would help.
 
     Args:
         model: A classifier or a regressor.
@@ -124,40 +135,36 @@ def learning_curve(
         folds: As in `cross_validate`.
         score: The score; `auto` is accuracy or r2.
     """
-    unfitted, (scoring, score) = Model.of(state, model.estimator), choosing_by(state, score)
-    whole = folds.of(state)
-    mixed = [Fold(_mixed(state, fold.train), fold.test) for fold in whole]
-    most = min(len(fold.train) for fold in whole)
-    wanted = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()
-    tried, notes = {}, []
-    for size in track(wanted, "sizes", len(wanted)):
-        shortened = [Fold(np.sort(fold.train[:size]), fold.test) for fold in mixed]
+    models = {model.name: Model.of(state, model.estimator)}
+    scoring, score = choosing_by(state, score)
+    shuffled = [(_shuffled(state, train), test) for train, test in folds.of(state)]
+    most = min(len(train) for train, _ in shuffled)
+    train_sizes = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()
+    results, notes = {}, []
+    for size in track(train_sizes, "sizes", len(train_sizes)):
+        shortened = [Fold(np.sort(train[:size]), test) for train, test in shuffled]
         try:
-            tried[size] = cv_results(scoring, unfitted, shortened, on_train=True)
+            results[size] = rank_models(scoring, models, shortened, score, on_train=True).winner
         except Mistake as mistake:
             if size == most:
                 raise
             notes.append(f"The curve leaves out {count(size, 'row')}. {mistake.message}")
-    rows = [_both_sides(one, score) for one in tried.values()]
-    table = pd.DataFrame(rows, pd.Index(tried, name="training rows"))
-    half = min(tried, key=lambda size: abs(size - most / 2))
-    said = f"From {count(most, 'row')}, {model.name} has {in_a_sentence(tried[most], score)}."
-    if half != most:
-        is_rising = beats(tried[most], tried[half], score, 0.05)
-        verdict = "more rows should help" if is_rising else "the folds show no clear gain from more"
-        said += f" From {half:,} it has {shown(tried[half].means[score])}, so {verdict}."
-    return Result(
-        state,
-        metrics=table[["train", "validation"]].to_dict(),
-        answer=said,
-        notes=notes,
-        tables=[Table("by_size", f"Mean {in_words(score)} for each size", table, curve=True)],
-        plots=[_two_curves(f"{model.name} by the number of training rows", table, score)],
+
+    half = min(results, key=lambda size: abs(size - most / 2))
+    is_rising = beats(results[most], results[half], score, 0.05)
+    answer = (
+        f"In cross-validation with {count(most, 'training row')}, {model.name} has "
+        f"{score_in_words(results[most], score)}. With {half:,} it has "
+        f"{shown(results[half].means[score])}, so more data "
+        + ("should help." if is_rising else "shows no significant gain.")
     )
+    table = _train_and_validation(results.values(), pd.Index(results, name="training rows"), score)
+    curves = _score_curves(state, "by_size", f"Learning curve of {model.name}", table, score)
+    return curves.merge(Result(state, answer=answer, notes=notes))
 
 
-def _mixed(state: State, positions: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Shuffled, so that any first part has every class, in about its true share."""
+def _shuffled(state: State, positions: Array) -> Array:
+    """In a random order in which any first part has every class, in about its true share."""
     shuffled = np.random.default_rng(state.seed).permutation(positions)
     if state.task != "classification":
         return shuffled
@@ -165,33 +172,40 @@ def _mixed(state: State, positions: NDArray[np.intp]) -> NDArray[np.intp]:
     return shuffled[np.argsort(classes.cumcount() / classes.transform("size"), kind="stable")]
 
 
-def _both_sides(tried: CVResults, score: str) -> dict[str, float]:
-    tried.require(score)
-    seen = tried.train_scores[score]
-    means = {"train": seen.mean(), "validation": tried.means[score]}
-    spread = np.nan if tried.row_by_row else tried.scores[score].std()
-    return means | {"train_std": seen.std(), "validation_std": spread}
+def _train_and_validation(
+    results: Iterable[CVResults], index: pd.Index, score: str
+) -> pd.DataFrame:
+    rows = [
+        {
+            "train": one.train_scores[score].mean(),
+            "validation": one.means[score],
+            "train_std": one.train_scores[score].std(),
+            "validation_std": np.nan if one.row_by_row else one.scores[score].std(),
+        }
+        for one in results
+    ]
+    return pd.DataFrame(rows, index)
 
 
-def _two_curves(
-    title: str, table: pd.DataFrame, score: str, mark: tuple[int, str] | None = None
-) -> Plot:
-    sides = {"rows it learned from": "train", "held-out folds": "validation"}
-    return plot(
-        "curve",
-        title,
-        draw.lines,
-        table.index.tolist(),
-        {words: table[side].tolist() for words, side in sides.items()},
-        (table.index.name, f"{in_words(score)}, mean ± standard deviation"),
-        spreads={words: table[f"{side}_std"].tolist() for words, side in sides.items()},
-        mark=mark,
-        floor=-0.5 if score == "r2" else None,
+def _score_curves(
+    state: State, name: str, title: str, table: pd.DataFrame, score: str, best: int | None = None
+) -> Result:
+    curves = {"train": "training score", "validation": "validation score"}
+    spreads = {words: table[f"{column}_std"].tolist() for column, words in curves.items()}
+    label = f"{in_words(score)}, mean ± standard deviation"
+    floor = -0.5 if score == "r2" else None
+    return Result(
+        state,
+        metrics=table[list(curves)].to_dict(),
+        tables=[Table(name, f"{title}: {label}", table, curve=True)],
+        plots=[
+            curve_plot("curve", title, table, curves, label, best, spreads=spreads, floor=floor)
+        ],
     )
 
 
 def _check_bias_variance(state: State, **options: Any) -> None:
-    check_axis(state, **options)
+    candidates(state, **options)
     if state.split_by and state.split_by[0] == "time":
         raise Mistake(f"{state.step} resamples the rows, which a split by time does not allow.")
 
@@ -200,47 +214,48 @@ def _check_bias_variance(state: State, **options: Any) -> None:
 def bias_variance(
     state: State, *, model: Predictor, grid: Grid, repeats: Annotated[Repeats, Field(ge=10)] = 30
 ) -> Result:
-    """Divide the error into bias and variance, for each value of one setting.
+    """Decompose the error into bias and variance, for each value of one hyperparameter.
 
     Args:
         model: A classifier or a regressor.
-        grid: One address and its values, as in `tune`.
-        repeats: How many bootstrap samples to learn from; each predicts the rows that it lacks.
+        grid: One hyperparameter and its values, as in `tune`.
+        repeats: How many bootstrap samples to fit on. Each fit predicts its out-of-bag rows.
     """
-    axis = Axis.of(state, model=model, grid=grid)
-    tried = axis.cv_results_of_each(state, Splitter("bootstrap", {"repeats": repeats}).of(state))
-    table = axis.table([_decomposed(one) for one in tried])
-    best, steadiest = (best_of(table[part], "mse") for part in ("error", "variance"))
-    error = "error rate" if state.task == "classification" else "mean squared error"
-    at_best = {part: number(value, 3) for part, value in table.iloc[best].items()}
-    said = (
-        f"The {error} is least with {axis.name(best)}: {at_best['error']}, of which "
-        f"{at_best['bias']} is squared bias and noise, and {at_best['variance']} variance. "
-        f"The variance is least with {axis.name(steadiest)}."
-    )
-    curves = table.rename(columns={"bias": "bias² and noise"}).to_dict("list")
-    drawn = axis.values, curves, (axis.address, f"{error} in {state.target}")
-    mark = best, f"least: {axis.values[best]}"
+    models = candidates(state, model=model, grid=grid)
+    samples = Splitter("bootstrap", {"repeats": repeats}).of(state)
+    _, results = _cross_validate_each(state, models, samples, score_name(state), on_train=False)
+    table = pd.DataFrame(map(_decomposed, results), models.index)
+    best = best_of(table["error"], "mse")
+    error, bias, variance = (number(value, 3) for value in table.iloc[best])
+    label, title = error_in_words(state), f"Bias and variance of {model.name}"
+    curves = {"error": "error", "bias": "bias² + noise", "variance": "variance"}
     return Result(
         state,
-        metrics={"best": axis.values[best], **table.to_dict()},
-        answer=said,
-        notes=["Data alone cannot tell bias from noise, so `bias` holds both."],
-        tables=[Table("by_value", f"The {error} and its parts", table, curve=True)],
-        plots=[plot("parts", f"Bias and variance of {model.name}", draw.lines, *drawn, mark=mark)],
+        metrics={"best": table.index[best], **table.to_dict()},
+        answer=(
+            f"On the out-of-bag rows of the training set, the {label} is lowest with "
+            f"{table.index.name} = {table.index[best]}: error {error} = squared bias and noise "
+            f"{bias} + variance {variance}."
+        ),
+        notes=["The data cannot separate bias from noise, so `bias` holds both."],
+        tables=[Table("by_value", title, table, curve=True)],
+        plots=[curve_plot("parts", title, table, curves, label, best)],
     )
 
 
-def _decomposed(tried: CVResults) -> dict[str, float]:
-    """Means over the rows that were predicted twice or more, without a small sample's bias."""
-    true, outputs = tried.pooled
-    rows = np.concatenate([fold.test for fold in tried.folds])
-    predicted = pd.Series(outputs.predicted).groupby(rows)
-    times = predicted.size()
-    if tried.scorer.classes is None:
-        errors, variance = (outputs.predicted - true) ** 2, predicted.var()
-    else:  # Kohavi and Wolpert's variance: half the chance that two of the models disagree
-        errors, votes = outputs.predicted != true, predicted.value_counts()
-        variance = (1 - (votes * (votes - 1)).groupby(level=0).sum() / (times * (times - 1))) / 2
-    error, spread = pd.Series(errors).groupby(rows).mean()[times > 1].mean(), variance.mean()
-    return {"error": error, "bias": error - spread, "variance": spread}
+def _decomposed(results: CVResults) -> dict[str, float]:
+    """Unbiased means over the rows that were predicted twice or more."""
+    y_true, outputs = results.pooled
+    rows = results.validation_rows
+    predictions = pd.Series(outputs.predicted).groupby(rows)
+    times = predictions.size()
+    if results.scorer.classes is None:
+        errors = (outputs.predicted - y_true) ** 2
+        variances = predictions.var()
+    else:  # Kohavi and Wolpert's variance: half the probability that two of the models disagree
+        errors = outputs.predicted != y_true
+        votes = predictions.value_counts()
+        agreeing_pairs = (votes * (votes - 1)).groupby(level=0).sum()
+        variances = (1 - agreeing_pairs / (times * (times - 1))) / 2
+    error = pd.Series(errors).groupby(rows).mean()[times > 1].mean()
+    return {"error": error, "bias": error - variances.mean(), "variance": variances.mean()}

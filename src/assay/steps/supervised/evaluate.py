@@ -1,17 +1,19 @@
-"""Scoring the current model on rows that it has not seen."""
+"""Scoring the current model on the test set."""
 
 import numpy as np
 import pandas as pd
 
+from assay import index
 from assay.data.dataset import fingerprint
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models import traits
+from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
-from assay.models.validation.intervals import FEWEST_UNITS, Uncertainty, intervals
+from assay.models.validation.intervals import FEWEST_BLOCKS, Intervals, confidence_intervals
 from assay.models.validation.metrics import (
     TRAINING_ROWS_SCORED,
     Scorer,
@@ -20,69 +22,72 @@ from assay.models.validation.metrics import (
     shown,
 )
 from assay.models.validation.naive import IN_WORDS, Forecast
-from assay.scores import direction, with_article
+from assay.scores import METRICS, direction, with_article
 from assay.stats.sampling import sample_of
-from assay.steps.supervised import _prediction_report
 from assay.steps.supervised import plots as draw
+from assay.steps.supervised import prediction_report
 from assay.text import count, listing, number, quoted
+
+MOST_TIMES_DRAWN = 400
 
 
 def _check_evaluate(state: State) -> None:
     if "model" not in state.given:
-        from assay.steps.clustering import outliers
-
-        outliers.check_test_rows(state)
+        index.load("HOOKS", "check_test_rows")(state)
     elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
 
 
 @step("score", needs=["target", "model"], instead={"model": "outliers"}, check=_check_evaluate)
 def evaluate(state: State) -> Result:
-    """Score the current model on the test rows, beside a dummy that ignores the features."""
-    if "model" not in state.given:
-        from assay.steps.clustering import outliers
-
-        return outliers.on_test_rows(state, _scored_rows(state))
-    model, rows, scorer = state.model, _scored_rows(state), Scorer.of(state)
+    """Score the current model on the test set, beside a baseline that ignores the features."""
+    model, rows = state.model, _scored_rows(state)
+    if "model" not in state.given:  # an outlier detector is scored instead
+        return index.load("HOOKS", "on_test_rows")(state, rows)  # type: ignore[no-any-return]
     assert model is not None
-    true, outputs = state.y(rows), _outputs(state, model, rows)
-    forecast = Forecast.of(state, rows)
-    baselines = {"baseline": scorer.dummy(state.y_train, len(rows))}
-    baselines |= {name: Outputs(one) for name, one in forecast.naive.items()} if forecast else {}
-    uncertainty = intervals(state, rows, outputs, baselines)
-    table = pd.DataFrame({"model": scorer(true, outputs)}).join(uncertainty.bounds)
-    table = table.assign(**{name: scorer(true, one) for name, one in baselines.items()})
-    table, score = table.rename_axis("score"), _answering_score(state, table)
-    metrics = {
-        "scored_on": "train" if state.test is None else "test",
-        **table["model"],
-        **{name: table[name] for name in baselines},
-        "intervals": {name: pair.tolist() for name, pair in uncertainty.bounds.dropna().iterrows()},
-    }
-    doubts = _no_better(state, model, table, score, uncertainty)
-    if uncertainty.has_too_few:
-        doubts.append(uncertainty.how)
-    where = f"On {count(len(rows), 'training row' if state.test is None else 'test row')}"
-    if forecast:
-        where += f", {forecast.in_words}"
-    scored = Result(
+    scorer, y_true = Scorer.of(state), state.y(rows)
+    outputs = model.outputs(model.inputs(state, rows))
+    where = "the training set" if state.test is None else "the test set"
+    scope = count(len(rows), "row")
+    baselines = {"baseline": scorer.baseline(state.y_train, len(rows))}
+    if forecast := Forecast.of(state, rows):
+        baselines |= {name: Outputs(y_pred) for name, y_pred in forecast.naive.items()}
+        scope += f", {forecast.in_words}"
+
+    intervals = confidence_intervals(state, rows, outputs, baselines)
+    baseline_scores = {name: scorer(y_true, one) for name, one in baselines.items()}
+    table = pd.DataFrame({"model": scorer(y_true, outputs)}).join(intervals.bounds)
+    table = table.assign(**baseline_scores).rename_axis("score")
+    score = _main_score(state, table)
+    predictions = prediction_report.prediction_table(state, rows, outputs)
+    own_report = traits.of(model.learner).test_report
+    return Result(
         state,
-        metrics=metrics,
-        answer=f"{where}, {model.name} {_verdict(state, table, score)}",
+        metrics={
+            "scored_on": "train" if state.test is None else "test",
+            **table["model"],
+            **baseline_scores,
+            "intervals": intervals.bounds.dropna().T.to_dict("list"),
+        },
+        answer=f"On {where} ({scope}), {model.name} has {_in_words(state, table.loc[score])}",
         score=score,
-        cautions=doubts,
-        notes=[] if uncertainty.has_too_few else [uncertainty.how],
-        tables=[Table("scores", "Scores, with 95% intervals", table.dropna(subset="model"))],
-        basis={"rows": fingerprint(rows.index, true)},
+        cautions=[
+            *_no_better(state, model, table, score, intervals, where),
+            *([intervals.method] if intervals.has_too_few else []),
+            *_cautions(state, model, rows, table),
+            *diagnostics.imbalance(state),
+        ],
+        notes=[] if intervals.has_too_few else [intervals.method],
+        tables=[
+            Table("scores", "Scores, with 95% confidence intervals", table.dropna(subset="model")),
+            Table("predictions", "Each row's prediction", predictions, 0, role="predictions"),
+        ],
+        basis={"rows": fingerprint(rows.index, y_true)},
         facts={"positive": model.positive},
+    ).merge(
+        own_report(state, model, rows) if own_report else None,
+        *_details(state, model, rows, outputs, where),
     )
-    predictions = _each_row(state, rows, outputs)
-    each_row = Table("predictions", "Each row's prediction", predictions, 0, role="predictions")
-    cautions = _cautions(state, model, rows, table) + diagnostics.imbalance(state)
-    rest = Result(state, cautions=cautions, tables=[each_row])
-    if own_report := traits.of(model.learner).test_report:
-        scored = scored.merge(own_report(state, model, rows))
-    return Result.merge(scored, *_shown(state, model, rows, outputs), rest)
 
 
 def _scored_rows(state: State) -> pd.DataFrame:
@@ -90,138 +95,111 @@ def _scored_rows(state: State) -> pd.DataFrame:
     return state.labelled if held_out is None else held_out.dropna(subset=state.target)
 
 
-def _outputs(state: State, model: Model, rows: pd.DataFrame) -> Outputs:
-    return model.outputs(model.inputs(state, rows))
-
-
-def _answering_score(state: State, table: pd.DataFrame) -> str:
+def _main_score(state: State, table: pd.DataFrame) -> str:
     """The one that the experiment chose by. Of a series, R² mostly shows that it has a trend."""
-    usual = "mae" if "last_value" in table else score_name(state, "auto")
-    wanted = state.chosen.get("score", usual), usual, "accuracy", "mae"
-    return next(name for name in wanted if name in table["model"].dropna().index)
+    usual = "mae" if "last_value" in table else score_name(state)
+    preferred = state.chosen.get("score", usual), usual, "accuracy", "mae"
+    return next(name for name in preferred if name in table["model"].dropna())
 
 
-def _verdict(state: State, table: pd.DataFrame, score: str) -> str:
-    unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
+def _in_words(state: State, scores: pd.Series) -> str:
+    """One row of the table of scores: the model's value, its interval, and the baselines'."""
+    score = scores.name
 
     def show(value: float) -> str:
         if score in ("accuracy", "balanced_accuracy", "precision", "recall"):
             return as_percent(value)
-        return number(value, 3) + unit if score in ("mae", "rmse") else shown(value)
+        unit = state.data.units.get(str(state.target)) if score in ("mae", "rmse") else None
+        return f"{number(value, 3)} {unit}" if unit else shown(value)
 
-    value, low, high = table.loc[score, ["model", "low", "high"]]
-    said = f"has {with_article(score)} of {show(value)}"
-    if score in ("precision", "recall", "f1", "average_precision"):
-        said += f" for '{state.positive_class}'"
-    if not np.isnan(low):
-        said += f" (95% interval {show(low).removesuffix(unit)} to {show(high).removesuffix(unit)})"
-    naive = table.loc[score].filter(IN_WORDS).dropna()
-    if not naive.empty:
-        rivals = listing(f"{show(one)} for {IN_WORDS[name]}" for name, one in naive.items())
-        return f"{said}, against {rivals}."
-    if score in ("precision", "recall", "f1"):  # a dummy that names one class says nothing here
-        others = (name for name in ("precision", "recall") if name != score)
-        both = listing(f"a {name} of {as_percent(table.loc[name, 'model'])}" for name in others)
-        return f"{said}, at {both}."
-    if score == "r2":
-        error, dummy = (number(one, 3) + unit for one in table.loc["mae", ["model", "baseline"]])
-        said += f". It is off by {error} on average"
-        return f"{said}, against {dummy} for always guessing the mean."
-    if np.isnan(dummy := table.loc[score, "baseline"]):
-        return f"{said}."
-    guess = "the mean" if state.task == "regression" else "the commonest class"
-    rival = f"always guessing {guess}"
-    if score not in ("accuracy", "balanced_accuracy", "mae", "rmse", "mse"):
-        rival = "ignoring the features"
-    return f"{said}, against {show(dummy)} for {rival}."
+    text = f"{with_article(score)} of {show(scores['model'])}"
+    if METRICS[score].task == "two classes":
+        text += f" for class '{state.positive_class}'"
+    if not np.isnan(scores["low"]):
+        text += f" (95% confidence interval {show(scores['low'])} to {show(scores['high'])})"
+    baselines = (
+        f"{show(value)} by {diagnostics.baseline_in_words(state, name, score)}"
+        for name, value in scores.filter([*IN_WORDS, "baseline"]).items()
+    )
+    return f"{text}. Baseline: {listing(baselines)}."
 
 
 def _no_better(
-    state: State, model: Model, table: pd.DataFrame, score: str, uncertainty: Uncertainty
+    state: State, model: Model, table: pd.DataFrame, score: str, intervals: Intervals, where: str
 ) -> list[str]:
-    scores = table.loc[score]
-    naive = (direction(score) * scores.filter(IN_WORDS).dropna()).sort_values(ascending=False)
-    for name in naive.index:
-        if score not in uncertainty.beats[name]:
-            rival = scores[name], IN_WORDS[name]
-            return [diagnostics.no_better(model.name, score, scores["model"], *rival)]
+    """A caution unless the model clearly beats each baseline; it names the strongest."""
+    naive = direction(score) * table.loc[score].filter(IN_WORDS).dropna()
+    for name in naive.sort_values(ascending=False).index:
+        if score not in intervals.beats[name]:
+            return diagnostics.no_better(state, model.name, f"on {where}", table.loc[score], name)
     # A threshold may give up accuracy to find a rare class, so either accuracy will do.
-    either = {"accuracy", "balanced_accuracy", "mse"} | (diagnostics.FAIR_TO_A_DUMMY & {score})
-    if uncertainty.beats["baseline"] & either:
-        return []
-    if score not in diagnostics.FAIR_TO_A_DUMMY and state.task == "classification":
+    if score not in diagnostics.FAIR_TO_THE_BASELINE and state.task == "classification":
         score = "balanced_accuracy"
-    return [diagnostics.no_better(model.name, score, *table.loc[score, ["model", "baseline"]])]
+    if intervals.beats["baseline"] & {"accuracy", "balanced_accuracy", "mse", score}:
+        return []
+    return diagnostics.no_better(state, model.name, f"on {where}", table.loc[score])
 
 
 def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:
+    """Of duplicates, overfitting, and classes that are on one side of the split only."""
     if state.test is None:
         return [
-            "The model was scored on its training rows, which flatters it. Add `split` before it "
-            "is fitted, to learn how it does on new rows."
+            "The model was scored on its training set, so the scores are optimistically biased. "
+            "Add `split` before it is fitted, to see how it does on new data."
         ]
-    keys = state.table[list(filter(None, [state.target, state.id]))].dropna(subset=state.target)
+    keys = state.table.filter([state.target, state.id]).dropna(subset=state.target)
     is_test = keys.index.isin(state.test)
-    sides = [(np.flatnonzero(~is_test), np.flatnonzero(is_test))]
-    cautions = diagnostics.repeated_rows(state, keys, sides, "the split")
-    train, score = keys.index[~is_test], score_name(state, "auto")
-    sample = state.table.loc[train[sample_of(len(train), TRAINING_ROWS_SCORED, state.seed)]]
-    on_train = Scorer.of(state)(state.y(sample), _outputs(state, model, sample))[score]
-    unseen, high = table.loc[score, ["model", "high"]]
-    at_most = np.fmax(high, unseen) if len(rows) >= FEWEST_UNITS else np.inf
-    cautions += diagnostics.overfitted(state, model, on_train, unseen, at_most)
+    split = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+    cautions = diagnostics.duplicates(state, keys, [split], "the split")
+
+    score = score_name(state)
+    drawn = split.train[sample_of(len(split.train), TRAINING_ROWS_SCORED, state.seed)]
+    sample = state.table.loc[keys.index[drawn]]
+    train_scores = Scorer.of(state)(state.y(sample), model.outputs(model.inputs(state, sample)))
+    test_score, high = table.loc[score, ["model", "high"]]
+    upper_bound = np.fmax(high, test_score) if len(rows) >= FEWEST_BLOCKS else np.inf
+    cautions += diagnostics.overfitting(state, model, train_scores[score], test_score, upper_bound)
+
     if state.task == "classification":
-        learned, tested = ({*np.unique(y).tolist()} for y in (state.y_train, state.y(rows)))
-        if new := sorted(tested - learned):
-            cautions.append(f"No training row has class {quoted(new)}, so it is never predicted.")
-        if untested := sorted(learned - tested):
-            cautions.append(f"No test row has class {quoted(untested)}, so no score speaks for it.")
+        trained, tested = np.unique(state.y_train), np.unique(state.y(rows))
+        if len(unseen := np.setdiff1d(tested, trained)):
+            cautions.append(
+                f"No training row has class {quoted(unseen)}, so it is never predicted."
+            )
+        if len(untested := np.setdiff1d(trained, tested)):
+            cautions.append(f"No test row has class {quoted(untested)}, so no score covers it.")
     return cautions
 
 
-def _shown(state: State, model: Model, rows: pd.DataFrame, outputs: Outputs) -> list[Result]:
-    true, label = state.y(rows), state.label(state.target)
+def _details(
+    state: State, model: Model, rows: pd.DataFrame, outputs: Outputs, where: str
+) -> list[Result]:
+    """The tables and figures that suit the task."""
+    y_true, y_pred, target = state.y(rows), outputs.predicted, state.label(state.target)
     if state.task == "regression":
-        parts = [_prediction_report.of_numbers(state, true, outputs.predicted, label)]
+        parts = [prediction_report.regression(state, y_true, y_pred, target, where)]
         if state.split_by and state.split_by[0] == "time":
-            parts.append(_over_time(state, rows, outputs, state.split_by[1]))
+            time = state.split_by[1]
+            pairs = pd.DataFrame({"true": y_true, "predicted": y_pred})
+            means = pairs.groupby(rows[time].to_numpy()).mean().tail(MOST_TIMES_DRAWN)
+            title = f"Mean {state.target} for the last {len(means)} values of {time} in {where}"
+            figure = plot("over_time", title, draw.over_time, means, state.label(time), target)
+            parts.append(Result(state, plots=[figure]))
         return parts
-    parts = [_prediction_report.of_classes(state, true, outputs, model.positive, label)]
+    parts = [
+        prediction_report.classification(state, y_true, outputs, model.positive, target, where)
+    ]
     if state.data.images is not None:
-        parts.append(_prediction_report.of_images(state, rows, outputs))
+        parts.append(prediction_report.images(state, rows, outputs))
     if model.threshold is not None and (costs := state.chosen.get("costs")):
-        wanted, flagged = true == model.positive, outputs.predicted == model.positive
-        cost, *blind = (
-            costs.per_row((wanted & ~called).sum(), (~wanted & called).sum(), len(true))
-            for called in (flagged, np.True_, np.False_)
+        is_positive = y_true == model.positive
+        cost, *constant_costs = (
+            costs.per_row((is_positive & ~flagged).sum(), (~is_positive & flagged).sum(), len(rows))
+            for flagged in (y_pred == model.positive, np.True_, np.False_)
         )
-        said = (
-            f"Its mistakes cost {number(cost, 3)} a row, against {number(min(blind), 3)} for the "
-            "cheaper of flagging every row and flagging none."
+        finding = (
+            f"On {where}, the errors cost {number(cost, 3)} per row. Always predicting the "
+            f"cheaper class costs {number(min(constant_costs), 3)}."
         )
-        parts.append(Result(state, metrics={"cost": cost}, findings=[said]))
+        parts.append(Result(state, metrics={"cost": cost}, findings=[finding]))
     return parts
-
-
-def _over_time(state: State, rows: pd.DataFrame, outputs: Outputs, time: str) -> Result:
-    pairs = pd.DataFrame({"true": state.y(rows), "predicted": outputs.predicted})
-    means = pairs.groupby(rows[time].to_numpy()).mean()
-    latest = means.tail(_prediction_report.MOST_CURVE_POINTS)
-    title = f"{state.target} over {'the latest' if len(latest) < len(means) else 'the'} test rows"
-    if len(means) < len(rows):
-        title += f", as the mean for each {time}"
-    drawn = latest.index.to_numpy(), latest["true"].to_numpy(), latest["predicted"].to_numpy()
-    labels = state.label(time), state.label(state.target)
-    return Result(state, plots=[plot("over_time", title, draw.over_time, *drawn, labels)])
-
-
-def _each_row(state: State, rows: pd.DataFrame, outputs: Outputs) -> pd.DataFrame:
-    own = ["true", "predicted", "group", "time"]
-    table = state.identity(rows).rename(columns={name: f"{name} (key)" for name in own})
-    if state.split_by:
-        how, column = state.split_by
-        table[how] = rows[column].array
-    table = table.assign(true=state.y(rows), predicted=outputs.predicted)
-    if outputs.probabilities is None:
-        return table
-    return table.join(outputs.probabilities.add_prefix("probability_"))

@@ -2,8 +2,7 @@
 
 STEPS = {
     "evaluate": ["evaluate"],
-    "fit": ["fit"],
-    "refit": ["refit"],
+    "fit": ["fit", "refit"],
     "score_predictions": ["score_predictions"],
     "threshold": ["threshold"],
 }

@@ -1,182 +1,114 @@
-"""How a model's predictions went."""
+"""A model's predictions against the true values, mostly by scikit-learn's Display classes."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREEN, GREY, INK, ORANGE, RED, SEQUENTIAL
+from assay.plots.theme import INK, RED, SEQUENTIAL, one_axes
 from assay.text import number, shorten
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    import pandas as pd
     from matplotlib.figure import Figure
 
-Point = tuple[float, float]
-IMAGES_IN_A_ROW, IMAGES_ON_A_SHEET = 8, 24
+IMAGES_IN_A_ROW = 8
 MOST_CELLS_NUMBERED = 16
-_GUIDE: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1.2}
-_RING: dict[str, Any] = {"ms": 10, "mfc": "none", "mec": ORANGE, "mew": 2}
-_UNIT = (-0.02, 1.02)
 
 
-def _points(axes: Axes, x: Array, y: Array, label: str | None = None) -> None:
-    size, alpha = (5, 0.65) if len(x) < 500 else (3.5, 0.35)
-    axes.plot(x, y, "o", color=BLUE, ms=size, mew=0, alpha=alpha, label=label)
-
-
-def line_over_points(
-    figure: Figure, points: Sequence[Array], line: Sequence[Array], labels: Sequence[str], name: str
+def fitted_line(
+    figure: Figure, points: Sequence[Array], line: Sequence[Array], x_label: str, y_label: str
 ) -> None:
-    axes = figure.add_subplot(xlabel=shorten(labels[0], 60), ylabel=shorten(labels[1], 44))
-    _points(axes, points[0], points[1], "training rows")
-    axes.plot(*line, color=ORANGE, lw=2.4, label=name)
-    axes.legend(loc="upper left" if line[1][-1] >= line[1][0] else "upper right")
+    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+    axes.plot(*points, "o", ms=4, mew=0, alpha=0.5, label="training set")
+    axes.plot(*line, label="prediction")
+    axes.legend()
 
 
-def predicted_against_true(figure: Figure, true: Array, predicted: Array, label: str) -> None:
-    label = shorten(label, 34)
-    axes = figure.add_subplot(xlabel=f"true {label}", ylabel=f"predicted {label}")
-    _points(axes, true, predicted)
-    axes.axline((true[0], true[0]), slope=1, label="a perfect prediction", **_GUIDE)
-    figure.legend(loc="outside lower center")
+def prediction_error(figure: Figure, y_true: Array, y_pred: Array, kind: str, target: str) -> None:
+    from sklearn.metrics import PredictionErrorDisplay
 
-
-def residuals(figure: Figure, true: Array, predicted: Array, label: str) -> None:
-    axes = figure.add_subplot(xlabel=f"predicted {shorten(label, 50)}", ylabel="true − predicted")
-    errors = true - predicted
-    _points(axes, predicted, errors)
-    axes.axhline(0, **_GUIDE)
-    if len(true) >= 60:
-        bands = np.array_split(predicted.argsort(), min(10, len(true) // 20))
-        middles = np.array([(predicted[band].mean(), errors[band].mean()) for band in bands])
-        axes.plot(*middles.T, color=ORANGE, label="mean of the nearby residuals")
-        figure.legend(loc="outside lower center")
-
-
-def over_time(
-    figure: Figure, moments: Array, true: Array, predicted: Array, labels: Sequence[str]
-) -> None:
-    figure.set_size_inches(9, 3.6)
-    axes = figure.add_subplot(xlabel=shorten(labels[0], 60), ylabel=shorten(labels[1], 36))
-    axes.plot(moments, true, color=BLUE, lw=1.3, label="true")
-    axes.plot(moments, predicted, color=ORANGE, lw=1.3, label="predicted")
-    if moments.dtype.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
-
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
-    elif (moments % 1 == 0).all():
-        axes.locator_params(axis="x", integer=True)
-    figure.legend(loc="outside right center")
-
-
-def confusion(figure: Figure, counts: Array, classes: Sequence[Any], name: str) -> None:
-    size = len(classes)
-    figure.set_size_inches(6.4, 4.2 if size <= 5 else 5.6)
-    name = shorten(name, 30)
-    axes = figure.add_subplot(xlabel=f"predicted {name}", ylabel=f"true {name}")
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    image = axes.imshow(shares, cmap=SEQUENTIAL, vmin=0, vmax=1)
-    ticks = range(0, size, 1 + size // 26)
-    names = [shorten(classes[index], 16) for index in ticks]
-    slanted = sum(map(len, names)) > 36
-    axes.set_xticks(
-        ticks, names, rotation=45 if slanted else 0, ha="right" if slanted else "center"
-    )
-    axes.set_yticks(ticks, names)
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0)
-    figure.colorbar(image, label="share of the true class", shrink=0.7)
-    if size > MOST_CELLS_NUMBERED:
-        return
-    for (row, column), value in np.ndenumerate(counts):
-        share = shares[row, column]
-        text = f"{value:,}\n{share:.1%} of the row" if size == 2 and value else f"{value:,}"
-        ink = "white" if share > 0.55 else INK if value else GREY
-        style = {"color": ink, "size": 9.5 if size <= 6 else 8, "in_layout": False}
-        axes.text(column, row, text, ha="center", va="center", **style)  # type: ignore[arg-type]
-
-
-def roc(figure: Figure, curves: Mapping[Any, Sequence[Any]], here: Point | None = None) -> None:
-    axes = figure.add_subplot(
-        xlabel="false positive rate", ylabel="true positive rate", xlim=_UNIT, ylim=_UNIT
-    )
-    for name, (alarms, found, area) in curves.items():
-        axes.plot(alarms, found, label=f"{shorten(name, 20)}: AUC {area:.3f}")
-    axes.plot([0, 1], [0, 1], label="chance", **_GUIDE)
-    if here:
-        axes.plot(*here, "o", label="the model's threshold", **_RING)
-    axes.legend(loc="lower right", fontsize=9.5 if len(curves) < 6 else 8)
-
-
-def precision_recall(
-    figure: Figure, recall: Array, precision: Array, chance: float, here: Point | None
-) -> None:
-    axes = figure.add_subplot(xlabel="recall", ylabel="precision", xlim=_UNIT, ylim=_UNIT)
-    axes.plot(recall, precision, drawstyle="steps-post", label="at each threshold")
-    axes.axhline(chance, label="chance", **_GUIDE)
-    if here:
-        axes.plot(*here, "o", label="the model's threshold", **_RING)
-    axes.legend(loc="lower left" if chance > 0.22 else "center left")
-
-
-def calibration(figure: Figure, said: Array, seen: Array, bounds: Array, about: str) -> None:
-    axes = figure.add_subplot(xlim=_UNIT, ylim=_UNIT, ylabel="share for which it was so")
-    axes.set_xlabel(f"predicted probability of {shorten(about, 40)}")
-    axes.plot([0, 1], [0, 1], label="perfectly calibrated", **_GUIDE)
-    axes.vlines(said, *bounds.T, color=BLUE, lw=1, alpha=0.6)
-    axes.plot(said, seen, "o-", label="rows of like probability, with 95% intervals")
-    figure.legend(loc="outside lower center", ncols=2)
-
-
-def judged_images(
-    figure: Figure,
-    images: Array,
-    true: Sequence[Any],
-    predicted: Sequence[Any],
-    chances: Array | None,
-) -> None:
-    lines = -(-len(images) // IMAGES_IN_A_ROW)
-    figure.set_size_inches(9, 0.75 + 1.45 * lines)
-    # One axes for all: an axes each would take most of a second.
     axes = figure.add_subplot()
-    for index, image in enumerate(images):
-        line, x = divmod(index, IMAGES_IN_A_ROW)
-        top, side = line * 1.3, 0.88 / max(image.shape[:2])
-        height, width = side * image.shape[0], side * image.shape[1]
-        extent = (x - width / 2, x + width / 2, top + height, top)
-        pixels = image[..., :3] if image.shape[2] >= 3 else image[..., 0]
-        axes.imshow(pixels, cmap="gray", vmin=0, vmax=images.max(), extent=extent)
-        right = true[index] == predicted[index]
-        text = shorten(predicted[index], 10) + (
-            "" if chances is None else f" ({chances[index]:.0%})"
-        )
-        text += "" if right else f"\ntruly {shorten(true[index], 11)}"
-        ink = INK if right else RED
-        axes.text(x, top + height + 0.04, text, ha="center", va="top", size=8.5, color=ink)
-    axes.set(xlim=(-0.5, IMAGES_IN_A_ROW - 0.5), ylim=(lines * 1.3 - 0.05, -0.02))
-    axes.set_axis_off()
-    figure.supxlabel("the predicted class (and its probability); mistakes are in red", size=9.5)
+    PredictionErrorDisplay(y_true=y_true, y_pred=y_pred).plot(
+        axes, kind=kind, scatter_kwargs={"s": 16, "alpha": 0.5, "linewidths": 0}
+    )
+    axes.set_xlabel(f"Predicted {target}")
 
 
-def by_threshold(
-    figure: Figure, thresholds: Array, lines: Mapping[str, Array], chosen: float
-) -> None:
-    figure.set_size_inches(6.4, 5 if "cost" in lines else 4.2)
-    panels = figure.subplots(1 + ("cost" in lines), sharex=True, squeeze=False)[:, 0]
-    flags_some = np.where(lines["recall"] > 0, 1, np.nan)
-    panels[0].plot(thresholds, lines["precision"] * flags_some, color=BLUE, label="precision")
-    panels[0].plot(thresholds, lines["recall"], color=ORANGE, label="recall")
-    panels[0].plot(thresholds, lines["f1"], color=GREEN, label="F1")
-    panels[0].set(ylabel="score", ylim=(-0.02, 1.02))
-    if "cost" in lines:
-        panels[1].plot(thresholds, lines["cost"], color=RED)
-        panels[1].set_ylabel("cost of mistakes per row")
-    for axes in panels:
-        axes.axvline(chosen, color=INK, ls="--", lw=1.2, label=f"chosen: {number(chosen, 3)}")
-        axes.grid(axis="y")
-    panels[-1].set_xlabel("threshold on the probability")
-    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=4)
+def over_time(figure: Figure, table: pd.DataFrame, x_label: str, y_label: str) -> None:
+    figure.set_size_inches(9, 3.6)
+    table.plot(ax=figure.add_subplot(), xlabel=x_label, ylabel=y_label, lw=1.3)
+
+
+def confusion(figure: Figure, matrix: Array, classes: Sequence[Any]) -> None:
+    from sklearn.metrics import ConfusionMatrixDisplay
+
+    axes = one_axes(figure, 5)
+    labels = [shorten(label, 16) for label in classes]
+    ConfusionMatrixDisplay(matrix, display_labels=labels).plot(
+        ax=axes,
+        cmap=SEQUENTIAL,
+        include_values=len(classes) <= MOST_CELLS_NUMBERED,
+        values_format="d",
+        xticks_rotation="vertical" if sum(map(len, labels)) > 30 else "horizontal",
+    )
+    axes.locator_params(nbins=25)
+
+
+def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array]) -> None:
+    """A curve for each class in `y_scores`, against the rest."""
+    from sklearn.metrics import RocCurveDisplay
+
+    axes = one_axes(figure, 5)
+    axes.plot([0, 1], [0, 1], "k--", lw=1, label="Chance level (AUC = 0.5)")
+    for label, y_score in y_scores.items():
+        RocCurveDisplay.from_predictions(y_true == label, y_score, name=shorten(label), ax=axes)
+    axes.set(xlabel="False positive rate", ylabel="True positive rate")
+
+
+def precision_recall(figure: Figure, is_positive: Array, y_score: Array) -> None:
+    from sklearn.metrics import PrecisionRecallDisplay
+
+    axes = one_axes(figure, 5)
+    PrecisionRecallDisplay.from_predictions(
+        is_positive, y_score, pos_label=True, name="Model", plot_chance_level=True, ax=axes
+    )
+    axes.set(xlabel="Recall", ylabel="Precision")
+
+
+def calibration(figure: Figure, is_positive: Array, probabilities: Array) -> None:
+    from sklearn.calibration import CalibrationDisplay
+
+    axes = figure.add_subplot()
+    bins = min(10, len(is_positive) // 15)
+    CalibrationDisplay.from_predictions(
+        is_positive, probabilities, n_bins=bins, strategy="quantile", name="Model", ax=axes
+    )
+    axes.set(xlabel="Mean predicted probability", ylabel="Fraction of positives")
+
+
+def image_sheet(figure: Figure, images: Array, captions: Sequence[str], is_wrong: Array) -> None:
+    """`images` has the shape (images, height, width, channels). Errors have red captions."""
+    rows = math.ceil(len(images) / IMAGES_IN_A_ROW)
+    figure.set_size_inches(9, 0.5 + 1.45 * rows)
+    channels = 3 if images.shape[3] >= 3 else 1
+    for index, image in enumerate(images[..., :channels]):
+        axes = figure.add_subplot(rows, IMAGES_IN_A_ROW, index + 1)
+        axes.imshow(image, "gray", vmin=0, vmax=images.max())
+        axes.set_title(captions[index], size=8, color=RED if is_wrong[index] else INK)
+        axes.set_axis_off()
+
+
+def by_threshold(figure: Figure, scores: pd.DataFrame, chosen: float) -> None:
+    """Precision, recall and F1 against the threshold; below them the cost, if there is one."""
+    panels = {"score": scores[["precision", "recall", "f1"]][scores["recall"] > 0]}
+    if "cost" in scores:
+        panels["cost per row"] = scores[["cost"]]
+    for index, (label, curves) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(len(panels), 1, index, xlim=(0, 1), ylabel=label)
+        axes.plot(curves, label=list(curves))
+        axes.axvline(chosen, color=INK, ls="--", lw=1, label=f"chosen: {number(chosen, 3)}")
+        axes.set_xlabel("threshold")
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,4 +1,4 @@
-"""Choosing the probability from which the positive class is predicted."""
+"""Tuning the decision threshold: the probability from which the positive class is predicted."""
 
 from typing import Annotated, Any
 
@@ -21,18 +21,19 @@ from assay.steps.supervised import plots as draw
 from assay.text import number
 
 Share = Annotated[float, Field(gt=0, le=1)]
+Cost = Annotated[float, Field(gt=0)]
 MOST_TRIED = 300  # thresholds, for a score that takes a pass over the rows for each
 
 
 class Costs(BaseModel):
-    """The price of each kind of mistake."""
+    """The cost of a false negative (`missed`) and of a false positive (`false_alarm`)."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-    missed: Annotated[float, Field(gt=0)] = 1
-    false_alarm: Annotated[float, Field(gt=0)] = 1
+    missed: Cost = 1
+    false_alarm: Cost = 1
 
-    def per_row(self, missed: Any, false_alarms: Any, rows: int) -> Any:
-        return (self.missed * missed + self.false_alarm * false_alarms) / rows
+    def per_row(self, false_negatives: Any, false_positives: Any, n_rows: int) -> Any:
+        return (self.missed * false_negatives + self.false_alarm * false_positives) / n_rows
 
 
 def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
@@ -41,12 +42,11 @@ def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
     if len(given := [name for name, aim in aims.items() if aim is not None]) > 1:
         raise Mistake(f"threshold takes one aim, but has {' and '.join(given)}.", at=(given[1],))
     if (score := aims["score"]) in ("precision", "recall"):
-        raise Mistake(
-            f"Say how much {score} to reach instead, as in `{score}: 0.9`.", at=("score",)
-        )
+        message = f"Say how much {score} to reach instead, as in `{score}: 0.9`."
+        raise Mistake(message, at=("score",))
     if score not in (None, "auto"):
-        scorer, y = Scorer.of(state.choosing(score=score)), np.unique(state.y_train)
-        if np.isnan(scorer(y.repeat(2), Outputs(np.tile(y, 2)))[score]):
+        scorer, classes = Scorer.of(state.choosing(score=score)), np.unique(state.y_train)
+        if np.isnan(scorer(classes.repeat(2), Outputs(np.tile(classes, 2)))[score]):
             message = f"{score} goes by the probabilities, so no threshold changes it. Try f1."
             raise Mistake(message, at=("score",))
 
@@ -76,102 +76,107 @@ def threshold(
     value: Fraction | None = None,
     folds: Folds = FIVE,
 ) -> Result:
-    """Choose the probability from which the current model predicts the positive class.
+    """Tune the decision threshold: the probability from which the positive class is predicted.
 
-    Each training row is predicted by a copy of the model that did not learn from it. Give one aim;
-    without one, it is the best F1.
+    It is chosen on out-of-fold predictions for the training set. Give one aim; without one, it is
+    the best F1.
 
     Args:
-        costs: Make mistakes cheapest, as in `{missed: 5, false_alarm: 1}`.
-        score: Make this score highest: any that goes by the predicted classes.
-        recall: Find at least this share of the positive rows, with the best precision.
-        precision: Be right at least this often about a positive row, with the best recall.
+        costs: Minimise the cost of errors, as in `{missed: 5, false_alarm: 1}`: the costs of a
+            false negative and of a false positive.
+        score: Maximise this score: any that goes by the predicted classes.
+        recall: Reach at least this recall, with the best precision.
+        precision: Reach at least this precision, with the best recall.
         value: Use this threshold.
         folds: As in `cross_validate`.
     """
     model = state.model
     assert model is not None
-    true, outputs = cv_results(state, model.with_tuned_settings(), folds.of(state)).pooled
+    y_true, outputs = cv_results(state, model.with_tuned_settings(), folds.of(state)).pooled
     assert outputs.probabilities is not None
-    is_positive, chances = true == model.positive, outputs.probabilities[model.positive].to_numpy()
-    table = _at(_candidates(chances), is_positive, chances, costs)
-    score = None if score == "auto" else score
-    if score and score not in table:
-        table = table.iloc[:: 1 + len(table) // MOST_TRIED]
-        scorer, classes = Scorer.of(state.choosing(score=score)), outputs.probabilities.columns
-        positive, other = sorted(classes, key=lambda one: one != model.positive)
-        calls = (np.where(chances >= cut, positive, other) for cut in table.index)
-        table = table.assign(**{score: [scorer(true, Outputs(called))[score] for called in calls]})
-    chosen, aim = (value, "as given") if value else _choose(table, score, recall, precision)
-    here, usual = (row for _, row in _at([chosen, 0.5], is_positive, chances, costs).iterrows())
-    said = (
-        f"'{model.positive}' is predicted from a probability of {number(chosen, 3)}, {aim}. Over "
-        f"{folds.describe(state)}, that {_finds(here)}; a threshold of 0.5 {_finds(usual)}."
-    )
-    # With a recall to reach, that is the promise for `evaluate` to check.
-    aims = {"recall": recall, "precision": precision, score or "f1": not (costs or value)}
-    if by := next((name for name, given in aims.items() if given), None):
-        state = state.choosing(score=by)
-    curve = _at(np.linspace(0, 1, 101).round(2), is_positive, chances, costs)
-    lines = {name: curve[name].to_numpy() for name in curve}
-    title = f"What each threshold gives for {state.target} = {model.positive}"
+    is_positive = y_true == model.positive
+    probabilities = outputs.probabilities[model.positive].to_numpy()
+    table = scores_at(_candidates(probabilities), is_positive, probabilities, costs)
+
+    # The aim is also the score that `evaluate` then answers in.
+    if value:
+        merit, aim = pd.Series({value: 0}), "as given"
+    elif costs:
+        merit, aim = -table["cost"], "for the lowest cost"
+    elif recall:
+        merit = table["precision"][table["recall"] >= recall]
+        state, aim = state.choosing(score="recall"), f"for a recall of at least {recall:g}"
+    elif precision:
+        merit = table["recall"][table["precision"] >= precision]
+        state, aim = state.choosing(score="precision"), f"for a precision of at least {precision:g}"
+        if merit.empty:
+            message = f"The highest precision at any threshold is {table['precision'].max():.3g}."
+            raise Mistake(message, at=("precision",))
+    else:
+        score = "f1" if score is None or score == "auto" else score
+        state, aim = state.choosing(score=score), f"for the best {in_words(score)}"
+        merit = (
+            table[score] if score in table else _scored(state, table.index, y_true, probabilities)
+        )
+    best = merit.index[merit == merit.max()]
+    chosen = float(best[np.abs(best - 0.5).argmin()])
+
+    (_, at_chosen), (_, at_half) = scores_at(
+        [chosen, 0.5], is_positive, probabilities, costs
+    ).iterrows()
+    curve = scores_at(np.linspace(0, 1, 101).round(2), is_positive, probabilities, costs)
+    title = f"Scores at each threshold, for {state.target} = {model.positive}"
     return Result(
         state.replace(model=model.with_threshold(chosen)).choosing(costs=costs),
-        metrics={"threshold": chosen, **here.drop(["accuracy", "balanced_accuracy"])},
-        answer=said,
-        tables=[Table("by_threshold", "Scores at each threshold", curve, 0, curve=True)],
-        plots=[
-            plot("by_threshold", title, draw.by_threshold, curve.index.to_numpy(), lines, chosen)
-        ],
+        metrics={"threshold": chosen, **at_chosen.drop(["accuracy", "balanced_accuracy"])},
+        answer=(
+            f"The threshold for class '{model.positive}' is {number(chosen, 3)}, {aim}. In "
+            f"cross-validation on the training set ({folds.describe(state)}), it gives "
+            f"{_in_words(at_chosen)}; the default of 0.5 gives {_in_words(at_half)}."
+        ),
+        tables=[Table("by_threshold", title, curve, 0, curve=True)],
+        plots=[plot("by_threshold", title, draw.by_threshold, curve, chosen)],
     )
 
 
-def _finds(scores: pd.Series) -> str:
-    if not scores["recall"]:
-        return "finds none of them"
-    recall, precision = as_percent(scores["recall"]), as_percent(scores["precision"])
-    return f"finds {recall} of them at a precision of {precision}"
-
-
-def _candidates(chances: Array) -> Array:
-    """One for each way to cut these rows, halfway between two, so that no row lies on it."""
-    levels = np.unique(np.asarray(chances, float))
-    return np.unique([0, *(levels[:-1] + levels[1:]) / 2, (levels[-1] + 1) / 2])
-
-
-def _at(thresholds: Any, is_positive: Array, chances: Array, costs: Costs | None) -> pd.DataFrame:
-    positives, negatives = np.sort(chances[is_positive]), np.sort(chances[~is_positive])
-    missed, cleared = (np.searchsorted(side, thresholds) for side in (positives, negatives))
-    found, alarms = len(positives) - missed, len(negatives) - cleared
-    recall = found / max(len(positives), 1)
+def scores_at(
+    thresholds: Any, is_positive: Array, probabilities: Array, costs: Costs | None
+) -> pd.DataFrame:
+    """A row of scores for each threshold, from one sort of the probabilities."""
+    positives, negatives = np.sort(probabilities[is_positive]), np.sort(probabilities[~is_positive])
+    false_negatives = np.searchsorted(positives, thresholds)
+    true_negatives = np.searchsorted(negatives, thresholds)
+    true_positives = len(positives) - false_negatives
+    false_positives = len(negatives) - true_negatives
+    recall = true_positives / max(len(positives), 1)
     scores = {
-        "precision": found / (found + alarms).clip(1),
+        "precision": true_positives / (true_positives + false_positives).clip(1),
         "recall": recall,
-        "f1": 2 * found / (2 * found + missed + alarms).clip(1),
-        "accuracy": (found + cleared) / len(chances),
-        "balanced_accuracy": (recall + cleared / max(len(negatives), 1)) / 2,
+        "f1": 2 * true_positives / (true_positives + len(positives) + false_positives).clip(1),
+        "accuracy": (true_positives + true_negatives) / len(probabilities),
+        "balanced_accuracy": (recall + true_negatives / max(len(negatives), 1)) / 2,
     }
     if costs:
-        scores["cost"] = costs.per_row(missed, alarms, len(chances))
+        scores["cost"] = costs.per_row(false_negatives, false_positives, len(probabilities))
     return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
 
 
-def _choose(
-    table: pd.DataFrame, score: str | None, recall: float | None, precision: float | None
-) -> tuple[float, str]:
-    if "cost" in table:
-        worth, aim = -table["cost"], "where mistakes cost least"
-    elif recall:
-        worth = table["precision"][table["recall"] >= recall]
-        aim = f"for a recall of at least {recall:g}"
-    elif precision:
-        worth = table["recall"][table["precision"] >= precision]
-        aim = f"for a precision of at least {precision:g}"
-        if worth.empty:
-            most = number(table["precision"].max(), 3)
-            message = f"No threshold gives a precision of {precision:g}; the most is {most}."
-            raise Mistake(message, at=("precision",))
-    else:
-        worth, aim = table[score or "f1"], f"where {in_words(score or 'f1')} is highest"
-    equals = worth.index[worth == worth.max()]
-    return float(equals[np.abs(equals - 0.5).argmin()]), aim
+def _candidates(probabilities: Array) -> Array:
+    """A threshold for each way to cut these rows, halfway between two so that none lies on it."""
+    levels = np.unique(probabilities).astype(float)
+    return np.unique([0, *(levels + np.append(levels[1:], 1)) / 2])
+
+
+def _scored(state: State, thresholds: pd.Index, y_true: Array, probabilities: Array) -> pd.Series:
+    """The chosen score at up to `MOST_TRIED` of the thresholds."""
+    scorer, positive = Scorer.of(state), state.positive_class
+    negative = y_true[np.argmax(y_true != positive)]
+    scores = {}
+    for cut in thresholds[:: 1 + len(thresholds) // MOST_TRIED]:
+        y_pred = np.where(probabilities >= cut, positive, negative)
+        scores[cut] = scorer(y_true, Outputs(y_pred))[state.chosen["score"]]
+    return pd.Series(scores)
+
+
+def _in_words(scores: pd.Series) -> str:
+    return f"recall {as_percent(scores['recall'])} and precision {as_percent(scores['precision'])}"

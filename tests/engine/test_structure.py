@@ -123,7 +123,7 @@ def test_the_answer_comes_first_whichever_step_gave_it(run):
         "data: iris\nsteps: [split, cross_validate: {model: SVC}, fit: {model: SVC}, evaluate]"
     )
     assert (
-        done.findings[0].startswith("On 30 test rows") and "5 stratified folds" in done.findings[1]
+        done.findings[0].startswith("On the test set") and "5 stratified folds" in done.findings[1]
     )
 
 

@@ -1,7 +1,7 @@
 """Formulas such as `GDP / Population`: parsed, held to an allow-list and worked out row by row.
 
 Nothing is passed to `eval`. Every number is a float, so no power can grow without bound. True and
-false are 1 and 0, and whatever depends on a gap is a gap.
+false are 1 and 0, and whatever depends on a missing value is missing.
 """
 
 import ast
@@ -9,6 +9,7 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,97 @@ def _is_text(value: Any) -> bool:
     return value.dtype.kind == "O"
 
 
-def _unless_gap(result: Any, *sources: Any) -> Any:
+def _array(value: Any) -> Any:
+    """Dates as they are, numbers as floats, and anything else as objects."""
+    array = np.asarray(float(value) if isinstance(value, int) else value)
+    kind = array.dtype.kind
+    return array if kind == "M" else array.astype(float if kind in "iufb" else object, copy=False)
+
+
+def _words(value: Any) -> Any:
+    """Text to compare, in which true and false are "1" and "0", and a missing value is ""."""
+    if _is_text(value):
+        codes, distinct = pd.factorize(value.ravel())
+        words = [_TRUTHS.get(word.lower(), word) for word in map(str, distinct)]
+        return np.array([*words, ""], object)[codes].reshape(value.shape)
+    if value.ndim:
+        raise TypeError("it compares a column of numbers with text. Take the quotes away")
+    return np.asarray(f"{value:.15g}", object)  # a category such as 2 is the text '2'
+
+
+def _is_number(value: Any) -> bool:
+    return value.dtype.kind == "f" or (_is_text(value) and {*_words(value).flat} <= {"0", "1", ""})
+
+
+def as_numbers(value: Any) -> Any:
+    """Floats as they are, and the words true and false as 1 and 0."""
+    if not _is_number(value):
+        raise TypeError(f"it has {'text' if _is_text(value) else 'a date'} where it needs a number")
+    return _unless_missing(_words(value) == "1", value) if _is_text(value) else value
+
+
+def _dates(value: Any) -> Any:
+    # NumPy would take any number for a moment of 1970.
+    if value.dtype.kind == "f" or (_is_text(value) and value.ndim):
+        raise TypeError("a date goes with another date, written as '2020-12-31'")
+    return value.astype("datetime64[us]")
+
+
+def _unless_missing(result: Any, *sources: Any) -> Any:
     for source in sources:
         result = np.where(pd.isna(source), np.nan, result)
     return np.asarray(result)
 
 
+def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *values: function(*map(as_numbers, values))
+
+
+def _subtract(left: Any, right: Any) -> Any:
+    """Of two dates, the days between them."""
+    if "M" in (left.dtype.kind, right.dtype.kind):
+        return (_dates(left) - _dates(right)) / np.timedelta64(1, "D")
+    return as_numbers(left) - as_numbers(right)
+
+
+def _compare(compare: Callable[..., Any], left: Any, right: Any) -> Any:
+    has_two_kinds = _is_text(left) != _is_text(right)
+    if "M" in (left.dtype.kind, right.dtype.kind):
+        convert = _dates
+    elif not (_is_text(left) and _is_text(right)) and _is_number(left) and _is_number(right):
+        convert = as_numbers
+    elif has_two_kinds and compare not in (operator.eq, operator.ne):
+        raise TypeError("text cannot be put in order with a number")
+    else:
+        convert = _words
+    return _unless_missing(compare(convert(left), convert(right)), left, right)
+
+
+def _not(condition: Any) -> Any:
+    return _unless_missing(as_numbers(condition) == 0, condition)
+
+
+def _all(*conditions: Any) -> Any:
+    """False if any is false, even beside a missing value; otherwise missing if any is."""
+    result = np.asarray(1.0)
+    for condition in map(as_numbers, conditions):
+        result = np.where((result == 0) | (condition == 0), 0, _unless_missing(result, condition))
+    return result
+
+
+def _not_in(value: Any, *choices: Any) -> Any:
+    rows: Any = ...
+    if value.ndim and choices and not any(choice.ndim for choice in choices):
+        rows, value = pd.factorize(value, use_na_sentinel=False)  # each distinct value once
+    return _all(*(_compare(operator.ne, value, choice) for choice in choices))[rows]
+
+
 def _where(condition: Any, yes: Any, no: Any) -> Any:
-    return _unless_gap(np.where(as_numbers(condition) != 0, yes, no), condition)
+    return _unless_missing(np.where(as_numbers(condition) != 0, yes, no), condition)
 
 
 def _contains(text: Any, part: Any) -> Any:
-    return _unless_gap(np.vectorize(lambda a, b: str(b) in str(a), [float])(text, part), text)
+    return _unless_missing(np.vectorize(lambda a, b: str(b) in str(a), [float])(text, part), text)
 
 
 def _round(value: Any, digits: Any = 0) -> Any:
@@ -67,12 +147,13 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], tuple[int, ...]]] = {
 _OF_ANY_KIND = {"where", "missing", "contains"}
 _ARITHMETIC: dict[type, Any] = {
     ast.Add: np.add,
-    ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
     ast.FloorDiv: np.floor_divide,
     ast.Mod: np.mod,
     ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
 }
 _COMPARISONS: dict[type, Any] = {
     ast.Eq: operator.eq,
@@ -106,7 +187,7 @@ class Formula:
                 "cannot be read. Check its brackets, compare with ==, write 2*x for 2x, and put "
                 "names with spaces or signs in backticks, as in `model year`"
             ) from None
-        self._check(self.tree, 0)
+        self._evaluate = self._compile(self.tree, 0)
         # Anywhere but in e^x, e is a name like a, b, c and d.
         bases = set(re.findall(r"(_\d+) +\*\*", source))
         variable = {name for key, name in self.stand_ins.items() if name != "e" or key not in bases}
@@ -135,159 +216,61 @@ class Formula:
     def _refusal(self, reason: str) -> Mistake:
         return Mistake(f"The formula {shorten(self.text, 60)!r} {reason}.")
 
-    def _check(self, node: ast.expr, depth: int) -> None:
+    def _compile(self, node: ast.expr, depth: int) -> Callable[[Mapping[str, Any]], Any]:
+        """A function that works out this part of the formula from the values of its names."""
         if depth > MAX_DEPTH:
             raise self._refusal(f"is over the limit of {MAX_DEPTH} operations deep")
-        parts: list[ast.expr]
+        if isinstance(node, ast.Name) and node.id in self.stand_ins:
+            return operator.itemgetter(self.stand_ins[node.id])
+        function, operands = self._operation(node)
+        parts = [self._compile(operand, depth + 1) for operand in operands]
+        return lambda values: np.asarray(function(*(part(values) for part in parts)))
+
+    def _operation(self, node: ast.expr) -> tuple[Callable[..., Any], list[ast.expr]]:
+        """The function that a node stands for, and its operands. This is the allow-list."""
         match node:
-            case ast.Constant(value=str() | int() | float()):
-                parts = []
-            case ast.Name(id=key) if key in self.stand_ins:
-                parts = []
-            case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Not()):
-                parts = [node.operand]
-            case ast.BinOp() if type(node.op) in _ARITHMETIC:
-                parts = [node.left, node.right]
-            case ast.BoolOp():
-                parts = node.values
-            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.List() | ast.Tuple()]):
-                parts = [node.left, *node.comparators[0].elts]  # type: ignore[attr-defined]
-            case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
-                parts = [node.left, *node.comparators]
-            case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS:
-                parts, takes = node.args, FUNCTIONS[name][1]
-                if len(parts) not in takes:
-                    given = count(len(parts), "value")
+            case ast.Constant(str() | int() | float() as value):
+                return partial(_array, value), []
+            case ast.UnaryOp(ast.Not(), operand):
+                return _not, [operand]
+            case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC:
+                return _of_numbers(_ARITHMETIC[type(op)]), [operand]
+            case ast.BinOp(left, ast.Sub(), right):
+                return _subtract, [left, right]
+            case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+                return _of_numbers(_ARITHMETIC[type(sign)]), [left, right]
+            case ast.BoolOp(ast.And(), conditions):
+                return _all, conditions
+            case ast.BoolOp(_, conditions):
+                return lambda *values: _not(_all(*map(_not, values))), conditions
+            case ast.Compare(left, [ast.NotIn()], [ast.List(choices) | ast.Tuple(choices)]):
+                return _not_in, [left, *choices]
+            case ast.Compare(left, [ast.In()], [ast.List(choices) | ast.Tuple(choices)]):
+                return lambda *values: _not(_not_in(*values)), [left, *choices]
+            case ast.Compare(left, signs, rest) if all(type(one) in _COMPARISONS for one in signs):
+                compares = [_COMPARISONS[type(one)] for one in signs]
+                return lambda *sides: _all(*map(_compare, compares, sides, sides[1:])), [
+                    left,
+                    *rest,
+                ]
+            case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
+                function, takes = FUNCTIONS[name]
+                if len(arguments) not in takes:
+                    given = count(len(arguments), "value")
                     raise self._refusal(f"gives {name} {given}, where it takes {takes[-1]}")
-            case _:
-                raise self._refusal(
-                    "may hold only names, numbers, quoted text, + - * / // % ^, comparisons, "
-                    "and, or, not, `in [a, b]` and functions such as log(x)"
-                )
-        for part in parts:
-            self._check(part, depth + 1)
+                return function if name in _OF_ANY_KIND else _of_numbers(function), arguments
+        raise self._refusal(
+            "may hold only names, numbers, quoted text, + - * / // % ^, comparisons, "
+            "and, or, not, `in [a, b]` and functions such as log(x)"
+        )
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
         """An array of floats, or of text or dates; without dimensions if no name is a column."""
-        found = {}
-        for name in dict.fromkeys(self.stand_ins.values()):
-            if name in self.names and name not in values:
-                raise self._refusal(
-                    f"has no value for {name!r}. {suggest(name, values)}".rstrip(".")
-                )
-            found[name] = _array(values[name] if name in values else CONSTANTS[name])
+        if absent := [name for name in self.names if name not in values]:
+            raise self._refusal(f"has no value for {absent[0]!r}")
+        known, used = {**CONSTANTS, **values}, self.names + self.constants
         try:
             with np.errstate(all="ignore"):
-                by_key = {key: found[name] for key, name in self.stand_ins.items()}
-                return np.asarray(_work_out(self.tree, by_key))
+                return self._evaluate({name: _array(known[name]) for name in used})
         except (TypeError, ValueError, OverflowError) as error:
             raise self._refusal(f"cannot be worked out: {str(error).rstrip('.')}") from error
-
-
-def _array(value: Any) -> Any:
-    array = np.asarray(float(value) if isinstance(value, int) else value)
-    kind = array.dtype.kind
-    return array if kind == "M" else array.astype(float if kind in "iufb" else object, copy=False)
-
-
-def as_numbers(value: Any) -> Any:
-    """Floats as they are, and the words true and false as 1 and 0."""
-    if _is_text(value) and _is_boolean(value):
-        return _each_word(value, lambda word: float(_TRUTHS[word.lower()]), np.nan)
-    if value.dtype.kind != "f":
-        raise TypeError(f"it has {'text' if _is_text(value) else 'a date'} where it needs a number")
-    return value
-
-
-def _is_boolean(text: Any) -> bool:
-    return all(pd.isna(word) or str(word).lower() in _TRUTHS for word in pd.unique(text.ravel()))
-
-
-def _each_word(text: Any, change: Callable[[str], Any], gap: Any) -> Any:
-    codes, words = pd.factorize(text.ravel())
-    changed = np.array([*(change(str(word)) for word in words), gap], object)
-    return np.asarray(changed[codes].reshape(text.shape), None if gap == "" else float)
-
-
-def _work_out(node: Any, values: Mapping[str, Any]) -> Any:
-    def of(part: ast.expr) -> Any:
-        return np.asarray(_work_out(part, values))
-
-    match node:
-        case ast.Constant():
-            return _array(node.value)
-        case ast.Name():
-            return values[node.id]
-        case ast.UnaryOp(op=ast.Not()):
-            return _not(of(node.operand))
-        case ast.UnaryOp():
-            return as_numbers(of(node.operand)) * (-1 if isinstance(node.op, ast.USub) else 1)
-        case ast.BinOp():
-            return _calculate(node.op, of(node.left), of(node.right))
-        case ast.BoolOp(op=ast.And()):
-            return _all(map(of, node.values))
-        case ast.BoolOp():
-            return _not(_all(_not(of(part)) for part in node.values))
-        case ast.Compare(ops=[ast.In() | ast.NotIn() as op]):
-            choices = node.comparators[0].elts  # type: ignore[attr-defined]
-            absent = _is_absent(of(node.left), list(map(of, choices)))
-            return absent if isinstance(op, ast.NotIn) else _not(absent)
-        case ast.Compare():
-            sides = zip(node.ops, [node.left, *node.comparators], node.comparators, strict=False)
-            return _all(_compare(op, of(left), of(right)) for op, left, right in sides)
-    arguments = map(of, node.args)
-    name = node.func.id
-    return FUNCTIONS[name][0](*(arguments if name in _OF_ANY_KIND else map(as_numbers, arguments)))
-
-
-def _not(condition: Any) -> Any:
-    return _unless_gap(as_numbers(condition) == 0, condition)
-
-
-def _all(conditions: Any) -> Any:
-    """False if any is false, even beside a gap; otherwise a gap if any is one."""
-    result = np.asarray(1.0)
-    for condition in map(as_numbers, conditions):
-        result = np.where((result == 0) | (condition == 0), 0, _unless_gap(result, condition))
-    return result
-
-
-def _is_absent(value: Any, choices: list[Any]) -> Any:
-    rows: Any = ...
-    if value.ndim == 1 and not any(choice.ndim for choice in choices):
-        rows, value = pd.factorize(value, use_na_sentinel=False)  # each distinct value once
-    absent = _all(_compare(ast.NotEq(), value, choice) for choice in choices)
-    return absent[rows] if choices else absent
-
-
-def _calculate(op: ast.operator, left: Any, right: Any) -> Any:
-    if isinstance(op, ast.Sub) and "M" in (left.dtype.kind, right.dtype.kind):
-        return (_dates(left) - _dates(right)) / np.timedelta64(1, "D")
-    return _ARITHMETIC[type(op)](as_numbers(left), as_numbers(right))
-
-
-def _dates(value: Any) -> Any:
-    # NumPy would take any number for a moment of 1970.
-    if value.dtype.kind == "f" or (_is_text(value) and value.ndim):
-        raise TypeError("a date goes with another date, written as '2020-12-31'")
-    return value.astype("datetime64[us]")
-
-
-def _compare(op: ast.cmpop, left: Any, right: Any) -> Any:
-    compare = _COMPARISONS[type(op)]
-    if "M" in (left.dtype.kind, right.dtype.kind):
-        return _unless_gap(compare(_dates(left), _dates(right)), left, right)
-    texts = list(filter(_is_text, (left, right)))
-    if not texts or (len(texts) == 1 and _is_boolean(texts[0])):
-        return _unless_gap(compare(as_numbers(left), as_numbers(right)), left, right)
-    if _is_text(left) != _is_text(right) and not isinstance(op, ast.Eq | ast.NotEq):
-        raise TypeError("text cannot be put in order with a number")
-    return _unless_gap(compare(_words(left), _words(right)), left, right)
-
-
-def _words(value: Any) -> Any:
-    if _is_text(value):
-        return _each_word(value, lambda word: _TRUTHS.get(word.lower(), word), "")
-    if value.ndim:
-        raise TypeError("it compares a column of numbers with text. Take the quotes away")
-    return np.asarray(f"{value:.15g}", object)  # a category such as 2 is the text '2'

@@ -54,10 +54,10 @@ def test_options_of_reading_are_taken(run, parcels, write, assay):
     ("change", "told"),
     [
         ({"far": np.nan}, "No row has a value of 'far'"),
-        ({"far": [1, None, None]}, r"gaps in far \(2\)"),
-        ({"far": [1, 2, 900]}, r"'far' lies far outside .* in 1 row \(900\)"),
-        ({"kg": [0.05, 0.05, 50]}, "'kg' lies far outside .* in 2 rows"),
-        ({"zone": ["020", "040", "040"]}, "never saw, '040', in 2 rows"),
+        ({"far": [1, None, None]}, r"missing values in 'far' \(2 rows\)"),
+        ({"far": [1, 2, 900]}, r"extrapolates.* of 'far' \(1 row, such as 900\)"),
+        ({"kg": [0.05, 0.05, 50]}, r"extrapolates.* of 'kg' \(2 rows"),
+        ({"zone": ["020", "040", "040"]}, r"did not have in 'zone' \(2 rows, such as 040\)"),
     ],
 )
 def test_what_differs_from_the_training_rows_is_told(run, parcels, change, told):
@@ -67,7 +67,9 @@ def test_what_differs_from_the_training_rows_is_told(run, parcels, change, told)
 
 def test_a_gap_that_the_model_cannot_take_costs_only_its_row(run, parcels):
     done = run(LINE.replace("impute, ", ""))
-    with pytest.warns(UserWarning, match="gaps in 'far', so there is no prediction for row 2"):
+    with pytest.warns(
+        UserWarning, match="missing values in 'far', so there is no prediction for row 2"
+    ):
         said = api.predict(done, parcels[:3].assign(far=[1, None, 1]))
     assert said["prediction"].isna().tolist() == [False, True, False]
     with pytest.raises(Mistake, match="cannot take the missing values in 'far'"):

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 from pydantic import ConfigDict
 
-from assay import index
 from assay.arrays import Array
-from assay.data.dataset import as_word
 
 if TYPE_CHECKING:
     from assay.engine.state import State
@@ -145,14 +143,3 @@ def since_reshape(edits: Sequence[Edit]) -> Sequence[Edit]:
     """Those that were made to the rows as they now are."""
     last = max((at for at, edit in enumerate(edits) if isinstance(edit, Reshape)), default=-1)
     return edits[last + 1 :]
-
-
-def as_text(value: object) -> str:
-    """A date or a key, as a message shows it."""
-    return as_word(value).removesuffix(" 00:00:00")
-
-
-def __getattr__(name: str) -> Any:
-    if name not in index.modules("EDITS"):
-        raise AttributeError(name)
-    return index.load("EDITS", name)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data import dates
-from assay.data.dataset import kind_of
-from assay.engine.edits import Edit, as_text, with_columns
+from assay.data.dataset import as_text, kind_of
+from assay.engine.edits import Edit, with_columns
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.forecasting import lag_leaks

@@ -81,7 +81,7 @@ def features_of_series(
     is_future = times.moments > last_known.transform("max").to_numpy()
     unknown = _unknown_inputs(recursion, expected, is_future, is_added)
     done = recursion.forecast(
-        lambda rows: checks.predicted(model, checks.features_of(rows, expected))[0]["prediction"],
+        lambda rows: checks.predicted(model, checks.features_of(rows, expected), [])["prediction"],
         unknown,
     )
     if (left := empty & ~table.index.isin(done)).any():

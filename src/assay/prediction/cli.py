@@ -30,11 +30,14 @@ def _predict(given: Namespace) -> None:
     if not (folder / "run.json").exists():
         raise Mistake(f"{folder} is a sweep. Name the run folder of one of its variants.")
     _compat.skip_scipys_docstrings()
-    _check_suffix(output)
     run, data = Run(folder), Path(given.data).expanduser()
     # Of a folder, only the images are read, so the predictions may be kept among them.
     check_output(output, [folder] if data.is_dir() else [folder, data], [run])
+    from assay.data.writing import SUFFIXES
     from assay.prediction.predict import predictions
+
+    if output.suffix.lower() not in SUFFIXES:
+        raise Mistake("Give the output a name that ends in .csv, .xlsx or .parquet.")
 
     overrides = [(key, plain(value)) for key, value in map(parse_override, given.settings)]
     with warnings.catch_warnings(record=True) as raised:
@@ -43,15 +46,7 @@ def _predict(given: Namespace) -> None:
     files.write(output, made.to_bytes(output.suffix.lower()))
     cautions = list(dict.fromkeys([*(str(warning.message) for warning in raised), *made.cautions]))
     screen.bullets(cautions, "!", "yellow", stderr=True)
-    done, rows = int(made.said["prediction"].count()), count(len(made.said), "row")
-    rows = rows if done == len(made.said) else f"{done:,} of {rows}"
+    y_pred = made.predictions["prediction"]
+    rows = f"{y_pred.count():,} of {count(len(y_pred), 'row')}"
     screen.show(f"Predicted {rows} with the model in {folder}.", stderr=True)
     print(output)
-
-
-def _check_suffix(output: Path) -> None:
-    from assay.data.writing import SUFFIXES
-
-    if output.suffix.lower() not in SUFFIXES:
-        stem = output.name.partition(".")[0]
-        raise Mistake(f"Call the file {stem}.csv, {stem}.xlsx or {stem}.parquet.")

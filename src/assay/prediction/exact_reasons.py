@@ -14,7 +14,7 @@ from assay.arrays import Array
 from assay.errors import blaming
 from assay.models.model import Model
 from assay.models.saving.expected import Expected, Input
-from assay.models.saving.replay import VALUES_AT_A_TIME
+from assay.models.saving.replay import batches
 from assay.models.transformers import PlainNames
 
 
@@ -51,84 +51,75 @@ def of_linear(
     model: Model, features: pd.DataFrame, labels: Array, expected: Expected
 ) -> Effects | None:
     """For the classes in `labels`; None unless the whole pipeline is linear."""
-    inputs, base = expected.inputs, expected.typical_rows()
-    classifies = model.task == "classification" and hasattr(model.estimator, "decision_function")
-    known = all(was.mean is not None or was.shares for was in inputs.values())
-    if not (
-        hasattr(model.estimator, "coef_") and known and (classifies or model.task == "regression")
+    estimator, inputs = model.estimator, expected.inputs
+    classifies = model.task == "classification" and hasattr(estimator, "decision_function")
+    if (
+        not (hasattr(estimator, "coef_") and (classifies or model.task == "regression"))
+        or getattr(estimator, "decision_function_shape", "") == "ovo"
+        or any(training.mean is None and not training.shares for training in inputs.values())
     ):
         return None
-    if getattr(model.estimator, "decision_function_shape", "") == "ovo":
-        return None
-    tried = {name: _tried(was, features[name]) for name, was in inputs.items()}
-    of_base = _linear_part(model, base)
-    ends = np.cumsum([len(values) for values in tried.values()])
-    changes = np.split(_linear_part(model, _varied(base[:1], tried)) - of_base[0], ends[:-1])
     # The typical rows show whether it is linear, however few the user's rows are.
-    rows = pd.concat([features, base], ignore_index=True)
-    given, scale = slice(len(features)), np.zeros(len(rows), int)
+    typical, given = expected.typical_rows(), slice(len(features))
+    rows = pd.concat([features, typical], ignore_index=True)
+    classes = np.zeros(len(rows), int)
     if classifies:
-        scale[given] = pd.Index(model.estimator.classes_).get_indexer(labels)
-    average, effects = of_base[0].copy(), np.empty(rows.shape)
-    for at, (name, was) in enumerate(inputs.items()):
-        terms, mean = _terms(was, tried[name], changes[at], rows[name])
-        effects[:, at], average = (terms - mean)[np.arange(len(rows)), scale], average + mean
-    values = np.vstack([_linear_part(model, features), of_base])[np.arange(len(rows)), scale]
-    if not np.allclose(average[scale] + effects.sum(axis=1), values, 1e-9, 1e-6 * values.std()):
+        classes[given] = pd.Index(estimator.classes_).get_indexer(labels)
+    own_class = np.arange(len(rows)), classes
+    of_typical = _margins(model, typical)
+    average, effects = of_typical[0], np.empty(rows.shape)
+    for position, (name, training) in enumerate(inputs.items()):
+        terms, mean = _margins_by_column(model, typical[:1], rows[name], training)
+        effects[:, position] = (terms - mean)[own_class]
+        average = average + mean - of_typical[0]
+    values = np.vstack([_margins(model, features), of_typical])[own_class]
+    if not np.allclose(average[classes] + effects.sum(axis=1), values, 1e-9, 1e-6 * values.std()):
         return None
-    return Effects(_names(model, base, of_base, labels), average[scale][given], effects[given])
+    scale = _names(model, typical, of_typical, labels)
+    return Effects(scale, average[classes][given], effects[given])
 
 
-def _linear_part(model: Model, rows: pd.DataFrame) -> Array:
-    """The predictions, or a margin for each class."""
-    method = "predict" if model.task == "regression" else "decision_function"
-    size = max(1, VALUES_AT_A_TIME // rows.shape[1])
+def _margins(model: Model, rows: pd.DataFrame) -> Array:
+    """The predictions (rows, 1), or a margin for each class (rows, classes)."""
+    is_regression = model.task == "regression"
+    method = model.estimator.predict if is_regression else model.estimator.decision_function
     with blaming(f"{model.name} could not predict"):
-        batches = (model.prepared(rows[at : at + size]) for at in range(0, len(rows), size))
-        values = np.concatenate(list(map(getattr(model.estimator, method), batches)))
-    if values.ndim == 1 and model.task != "regression":
+        values = np.concatenate([method(model.prepared(batch)) for batch in batches(rows)])
+    if values.ndim == 1 and not is_regression:
         return np.column_stack([-values, values])
     return values.reshape(len(rows), -1)
 
 
-def _tried(was: Input, column: pd.Series) -> pd.Series:
-    """Two numbers, or every category; and last a gap, if there is any."""
-    gap = [None] if was.gaps or column.hasnans else []
-    if was.categories is not None:
-        new = sorted(set(column.dropna().unique()) - set(was.categories))
-        return pd.Series([*was.categories, *new, *gap], dtype="str").astype("category")
-    assert was.mean is not None and was.high is not None
-    return pd.Series(
-        [was.mean, was.high if was.high != was.low else was.mean + 1, *gap], dtype=float
-    )
+def _margins_by_column(
+    model: Model, row: pd.DataFrame, column: pd.Series, training: Input
+) -> tuple[Array, Array]:
+    """The margins of one row with each of the column's values in it, and their training mean.
 
-
-def _varied(row: pd.DataFrame, tried: dict[str, pd.Series]) -> pd.DataFrame:
-    """Copies of the row, each with one column changed to one of its values."""
-    total, start, columns = sum(map(len, tried.values())), 0, {}
-    for name, values in tried.items():
-        column = row[name].astype(values.dtype).repeat(total).reset_index(drop=True)
-        column.iloc[start : start + len(values)] = values.array
-        columns[name], start = column, start + len(values)
-    return pd.DataFrame(columns)
-
-
-def _terms(was: Input, tried: pd.Series, changes: Array, column: pd.Series) -> tuple[Array, Array]:
-    """What the column adds for each row and class, and on average for each class."""
-    if was.shares:
-        terms = changes[pd.Index(tried.astype("str")).get_indexer(column.astype("str"))]
-        mean = np.array(was.shares) @ changes[: len(was.shares)]
+    They are measured at each category, or on a straight line through two numbers.
+    """
+    missing = [None] if training.gaps or column.hasnans else []
+    if training.categories and training.shares:
+        categories = dict.fromkeys([*training.categories, *column.dropna().unique()])
+        tried = pd.Series([*categories, *missing], dtype="str").astype("category")
     else:
-        slope = (changes[1] - changes[0]) / (tried[1] - tried[0] or 1)
-        terms = changes[0] + np.outer(column - tried[0], slope)
-        mean = (1 - was.gaps) * changes[0]
-    terms[column.isna()] = changes[-1]
-    return terms, mean + was.gaps * changes[-1]
+        tried = pd.Series([training.mean, training.high, *missing], dtype=float)
+        tried[1] += training.high == training.low
+    varied = row.iloc[[0] * len(tried)].reset_index(drop=True).assign(**{str(column.name): tried})
+    margins = _margins(model, varied)
+    if training.shares:
+        terms = margins[pd.Index(tried.astype("str")).get_indexer(column.astype("str"))]
+        mean = np.array(training.shares) @ margins[: len(training.shares)]
+    else:
+        slope = (margins[1] - margins[0]) / (tried[1] - tried[0])
+        terms = margins[0] + np.outer(column - tried[0], slope)
+        mean = (1 - training.gaps) * margins[0]
+    terms[column.isna()] = margins[-1]
+    return terms, mean + training.gaps * margins[-1]
 
 
 def _names(model: Model, rows: pd.DataFrame, margins: Array, labels: Array) -> Array:
     if model.task == "regression":
         return np.repeat("prediction", len(labels))
-    chances = model.probabilities(rows)
-    are_odds = chances is not None and np.allclose(chances, expit(margins))
+    probabilities = model.probabilities(rows)
+    are_odds = probabilities is not None and np.allclose(probabilities, expit(margins))
     return np.array([f"{'log_odds' if are_odds else 'margin'}_{label}" for label in labels])

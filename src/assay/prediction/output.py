@@ -27,7 +27,7 @@ class Added:
 @dataclass(frozen=True)
 class Output:
     rows: NewRows | pd.DataFrame
-    said: pd.DataFrame
+    predictions: pd.DataFrame  # our columns, with missing values where a row has no prediction
     cautions: list[str]
     added: Added | None = None
 
@@ -39,12 +39,12 @@ class Output:
             names = [name for name in self.rows.data.table if name not in self.rows.data.hidden]
         if self.added:
             rows = _with_periods(rows, names, self.added)
-        rows = rows.rename(columns={name: f"{name} (input)" for name in self.said})
-        return pd.concat([rows, self.said.set_axis(rows.index)], axis=1)
+        rows = rows.rename(columns={name: f"{name} (input)" for name in self.predictions})
+        return pd.concat([rows, self.predictions.set_axis(rows.index)], axis=1)
 
     def to_bytes(self, suffix: str) -> bytes:
         if isinstance(self.rows, NewRows) and self.added is None:
-            return writing.to_bytes(self.said, suffix, beside=self.rows)
+            return writing.to_bytes(self.predictions, suffix, beside=self.rows)
         return writing.to_bytes(self.frame(as_typed=suffix in (".csv", ".txt", "")), suffix)
 
 

@@ -1,5 +1,6 @@
 """Applying a run's model to new rows or images."""
 
+import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -44,8 +45,8 @@ def predictions(
     options = _reading_options(overrides)
     model, manifest = loading.load(run.file("model"))
     if run.status != "done":
-        told = f"The run's status is {run.status}, so its model may lack what later steps add."
-        warnings.warn(told, stacklevel=2)
+        message = f"The run's status is {run.status}, so its model may lack what later steps add."
+        warnings.warn(message, stacklevel=2)
     with parallel.using(None), parallel.one_thread():
         if not manifest["image_shape"]:
             return _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
@@ -94,13 +95,12 @@ def _of_table(
         target=expected.target,
     )
     migration.refuse_ungrouped(rows.data.table, steps)
-    made = of_rows.predict(
-        model, expected, rows.data.table, ahead=ahead, why=why, in_scale=rows.with_units
-    )
-    output = Output(rows, made.said, [*rows.cautions, *made.cautions], made.added)
-    if made.reshaped is not None:
-        return replace(output, rows=made.reshaped)
-    return output if isinstance(data, Path) or ahead else replace(output, rows=data)
+    table = rows.data.table
+    output = of_rows.predict(model, expected, table, ahead=ahead, why=why, in_scale=rows.with_units)
+    output = replace(output, cautions=[*rows.cautions, *output.cautions])
+    if output.rows is not table:
+        return output
+    return replace(output, rows=rows if isinstance(data, Path) or ahead else data)
 
 
 def _of_images(
@@ -121,10 +121,10 @@ def _of_images(
     )
     if not names or not names[0].lower().endswith(IMAGE_SUFFIXES):
         raise Mistake(f"The model learned from images, and {data} holds none.")
-    size = max(1, PIXELS_AT_A_TIME // (shape[0] * shape[1] * shape[2]))
-    starts, said = range(0, len(names), size), []
+    files = [folder / name for name in names]
+    size = max(1, PIXELS_AT_A_TIME // math.prod(shape))
+    starts, parts = range(0, len(files), size), []
     for start in track(starts, "pictures", len(starts)):
-        files = [folder / name for name in names[start:][:size]]
-        pixels = pictures.read_images(files, shape, levels)
-        said.append(replay.predicted(model, model.of_images(pixels)))
-    return pd.DataFrame({"file": names}), pd.concat(said, ignore_index=True)
+        pixels = pictures.read_images(files[start : start + size], shape, levels)
+        parts.append(replay.predicted(model, model.of_images(pixels)))
+    return pd.DataFrame({"file": names}), pd.concat(parts, ignore_index=True)

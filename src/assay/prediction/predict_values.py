@@ -1,7 +1,7 @@
 """Predictions for rows that are typed in the experiment."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from pydantic import BeforeValidator, Field
@@ -12,7 +12,7 @@ from assay.engine.edits import needed, since_reshape
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.errors import Mistake, collecting, placed_at, raise_any
+from assay.errors import Mistake, placed_at
 from assay.models.saving.expected import Expected, Input
 from assay.prediction import repeating
 from assay.prediction.rows import predict
@@ -33,13 +33,12 @@ MOST_SENTENCES = 3
 def _read(state: State, rows: list[Row], expected: Expected) -> pd.DataFrame:
     """The rows as a file of them would be read."""
     as_read = {name: kind_of(column) for name, column in state.data.table.items()}
-    known, named, mistakes = state.data.reading.get("kinds", as_read), [], list[Mistake]()
-    for index, row in enumerate(rows):
-        with collecting(mistakes, "rows", index):
-            named.append({column_named(name, known): row[name] for name in row})
+    known, named = state.data.reading.get("kinds", as_read), []
+    for position, row in enumerate(rows):
+        with placed_at("rows", position):
+            named.append({column_named(name, known): value for name, value in row.items()})
             if named[-1].keys() != named[0].keys():
-                raise Mistake("Every row needs the same columns. Write `null` for a gap.")
-    raise_any(mistakes)
+                raise Mistake("Every row needs the same columns. Write `null` for a missing value.")
     with placed_at("rows"):
         cells = pd.DataFrame(named, dtype=object)
         table = read_like(cells, state.data.reading, categories=expected.spellings).data.table
@@ -66,24 +65,20 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     expected = Expected.of(state, model)
     expected = replace(expected, edits=list(since_reshape(expected.edits)))
     typed = _read(state, rows, expected)
-    predicted = predict(model, expected, typed, slack=0, in_scale=typed.columns)
-    said = predicted.said
-    unit = f" {state.data.units.get(str(state.target), '')}".rstrip()
-    findings = []
-    for index in said["prediction"].dropna().index[:MOST_SENTENCES]:
-        given = listing((f"{name} {cell(typed[name].iloc[index])}" for name in typed), 4)
-        value: Any = said["prediction"].iloc[index]
-        answer = f"{number(value, 5)}{unit}" if model.task == "regression" else f"'{value}'"
-        if (chance := f"probability_{value}") in said:
-            answer += f", with a probability of {percent(said[chance].iloc[index])}"
-        findings.append(f"For {given}, the predicted {state.target} is {answer}.")
-    values = [None if pd.isna(one) else one for one in said["prediction"].tolist()]
+    output = predict(model, expected, typed, slack=0, in_scale=typed.columns)
+    predictions, findings = output.predictions, []
+    y_pred = predictions["prediction"]
+    for row, value in y_pred.dropna()[:MOST_SENTENCES].items():
+        given = listing((f"{name} {cell(typed[name][row])}" for name in typed), 4)
+        answer = number(value, 5) if model.task == "regression" else f"'{value}'"
+        if (probability := predictions.get(f"probability_{value}")) is not None:
+            answer += f", with a probability of {percent(probability[row])}"
+        findings.append(f"For {given}, the predicted {state.label(state.target)} is {answer}.")
+    table = pd.concat([typed, predictions], axis=1)
     return Result(
         state,
-        metrics={"predictions": values},
+        metrics={"predictions": [None if pd.isna(one) else one for one in y_pred.tolist()]},
         findings=findings,
-        cautions=predicted.cautions,
-        tables=[
-            Table("predicted", "The rows and their predictions", pd.concat([typed, said], axis=1))
-        ],
+        cautions=output.cautions,
+        tables=[Table("predicted", "The rows and their predictions", table)],
     )

@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import as_text, columns_of
 from assay.engine import parallel
-from assay.engine.edits import as_text
 from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.saving import replay
@@ -29,13 +28,13 @@ MOST_CELLS = 5_000_000_000  # in all the rows along all the paths
 
 
 def reasons(
-    model: Model, features: pd.DataFrame, said: pd.Series, expected: Expected
+    model: Model, features: pd.DataFrame, y_pred: pd.Series, expected: Expected
 ) -> pd.DataFrame:
     """`explained` names the scale; `average` and the effects add up to the row's value on it."""
     if not expected.averages:
         raise Mistake("This model was saved without what --why needs. Run its experiment again.")
     # Of two classes the positive one is explained, and otherwise the one that was predicted.
-    labels = np.asarray(said if model.positive is None else [model.positive] * len(said))
+    labels = np.asarray(y_pred if model.positive is None else [model.positive] * len(y_pred))
     scales, average, effects = (
         exact_reasons.of_linear(model, features, labels, expected)
         or exact_reasons.of_lightgbm(model, features, labels)
@@ -55,7 +54,7 @@ def reasons(
 
 def _reason(name: str, value: object) -> str:
     if pd.isna(value):
-        return f"{name} is a gap"
+        return f"{name} is missing"
     return f"{name} = {cell(value, 6) if isinstance(value, float) else shorten(as_text(value), 60)}"
 
 
@@ -67,64 +66,40 @@ def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expe
     if each_row * len(features) > MOST_CELLS:
         most = count(MOST_CELLS // each_row, "row")
         raise Mistake(f"With this model, --why takes up to {most}. Give it those that matter.")
-    scales = _scales(model, labels, list(expected.averages))
-    size = max(1, replay.VALUES_AT_A_TIME // each_row)
-    batches = [
-        (features[at : at + size], scales[at : at + size]) for at in range(0, len(labels), size)
-    ]
-    walk = partial(_along_paths, model, typical, replay.measured(model, typical))
+    scale = next(iter(expected.averages))
+    scales = np.repeat(scale, len(labels))
+    if model.task not in ("regression", "outliers"):
+        scales = np.array([f"{scale.partition('_')[0]}_{label}" for label in labels])
+    rows, size = features.set_axis(scales), max(1, replay.VALUES_AT_A_TIME // each_row)
+    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+    walk = partial(_along_paths, model, typical)
     parts = parallel.each(walk, batches, "reasons", alone=runs_alone(model.estimator))
     effects, values = (np.concatenate(part) for part in zip(*parts, strict=True))
     average = np.array([expected.averages.get(scale, 0) for scale in scales])
-    # The typical rows' average is not quite the training rows', so each effect takes its share.
+    # The typical rows' average is not quite the training set's, so each effect takes its share.
     sizes = np.abs(effects)
     sizes[~sizes.any(axis=1)] = 1
     rest = values - average - effects.sum(axis=1)
     return Effects(scales, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None])
 
 
-def _scales(model: Model, labels: Array, measures: list[str]) -> Array:
-    if model.task in ("regression", "outliers"):
-        return np.repeat(measures[0], len(labels))
-    return np.array([f"{measures[0].partition('_')[0]}_{label}" for label in labels])
-
-
-def _along_paths(
-    model: Model, typical: pd.DataFrame, starts: pd.DataFrame, batch: tuple[pd.DataFrame, Array]
-) -> tuple[Array, Array]:
-    rows, scales = batch
+def _along_paths(model: Model, typical: pd.DataFrame, rows: pd.DataFrame) -> tuple[Array, Array]:
+    """The mean effects (rows, columns) and the values (rows,), on the scales in the rows' index."""
     paths, width = typical.shape
-    # Each order is also walked backwards, which cancels most of its luck.
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(width), (paths, 1)), axis=1)
-    orders[1::2] = orders[: paths - 1 : 2, ::-1]
-    turns = np.argsort(orders, axis=1)
-    pools = {name: _pooled(column, typical[name]) for name, column in rows.items()}
-    codes = np.column_stack([pd.factorize(pool)[0] for pool in pools.values()])
-    differs = codes[: len(rows), None] != codes[None, len(rows) :]
-    changes = np.take_along_axis(differs, orders[None], axis=2)
-    # From its last change on, a path is at the row itself.
-    arrived = np.cumsum(changes, axis=2) == changes.sum(axis=2, keepdims=True)
-    row, path, turn = np.nonzero(changes & ~arrived)
-    own = np.arange(len(rows))
+    orders[1::2] = orders[: paths - 1 : 2, ::-1]  # walking backwards too cancels most of the luck
+    turns = np.argsort(orders, axis=1)  # the step of each path at which each column changes
+    row, path, step = np.indices((len(rows), paths, width + 1)).reshape(3, -1)
+    pool = pd.concat([rows, typical]).astype(
+        dict.fromkeys(columns_of(rows, "category"), "category")
+    )
     mixed = {
-        name: pool.array.take(
-            np.append(own, np.where(turns[path, at] <= turn, row, len(rows) + path))
-        )
-        for at, (name, pool) in enumerate(pools.items())
+        name: pool[name].array.take(np.where(turns[path, column] < step, row, len(rows) + path))
+        for column, name in enumerate(rows)
     }
-    names, scale = np.unique(scales, return_inverse=True)
-    measured = replay.measured(model, pd.DataFrame(mixed)).reindex(columns=names, fill_value=0)
-    found = measured.to_numpy(float)[np.arange(len(measured)), scale[np.append(own, row)]]
-    values = np.full((len(rows), paths, width + 1), np.nan)
-    values[:, :, 0] = starts.reindex(columns=names, fill_value=0).to_numpy().T[scale]
-    values[:, :, 1:] = np.where(arrived, found[own, None, None], np.nan)
-    values[row, path, turn + 1] = found[len(rows) :]
-    filled = pd.DataFrame(values.reshape(-1, width + 1)).ffill(axis=1).to_numpy()
-    steps = np.diff(filled.reshape(values.shape), axis=2)
-    return np.take_along_axis(steps, turns[None], axis=2).mean(axis=1), found[own]
-
-
-def _pooled(column: pd.Series, typical: pd.Series) -> pd.Series:
-    if kind_of(column) != "category":
-        return pd.concat([column, typical], ignore_index=True)
-    return pd.concat([column.astype("str"), typical.astype("str")]).astype("category")
+    measured = replay.measured(model, pd.DataFrame(mixed))
+    scale, names = pd.factorize(rows.index)
+    values = measured.reindex(columns=names, fill_value=0).to_numpy(float)
+    values = values[np.arange(len(row)), scale[row]].reshape(len(rows), paths, -1)
+    effects = np.take_along_axis(np.diff(values), turns[None], axis=2)
+    return effects.mean(axis=1), values[:, 0, -1]

@@ -16,7 +16,7 @@ from assay.errors import Mistake, closest
 from assay.models.saving.expected import Expected
 from assay.steps.table.join import Join
 from assay.steps.table.reshape import Aggregate, Melt
-from assay.text import count, listing, quoted
+from assay.text import listing, quoted
 
 
 def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> list[Edit]:
@@ -46,13 +46,13 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
             columns = {*(edit.by if isinstance(edit, Aggregate) else columns), *edit.writes}
         ready -= set(edit.writes)
     if missing := _roots([name for name in expected.inputs if name not in columns], absent):
-        told = _lacking(missing, table, [*expected.columns, *(expected.used or ())])
+        message = _lacking(missing, table, [*expected.columns, *(expected.used or ())])
         if expected.target in missing and any(one.shifts for one in expected.edits):
-            told += (
+            message += (
                 f" It forecasts from earlier values of {expected.target}: give those rows too, "
                 "with it empty in the new ones, or give them alone with --ahead N."
             )
-        raise Mistake(told)
+        raise Mistake(message)
     chosen, _ = needed(chosen, expected.inputs)
     if any(edit.thinned for edit in chosen):
         raise Mistake(
@@ -95,37 +95,27 @@ def _lacking(names: list[str], table: pd.DataFrame, used: Collection[str]) -> st
 
 def repeated(
     table: pd.DataFrame, edits: Sequence[Edit], cautions: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The edited table; and after an aggregate, the groups of which no row counted."""
-    counted, emptied = np.ones(len(table), bool), None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The edited table; and after an `aggregate`, the groups of which no row counted."""
+    counted, emptied = np.ones(len(table), bool), pd.DataFrame()
     for edit in edits:
         cautions += edit.cautions(table)
         if isinstance(edit, RowSelection):
             counted[counted] = edit.holds(table[counted])
         elif isinstance(edit, Aggregate):
-            cautions += _about_groups(table, edit, counted)
-            whole, table = table, edit.apply(table[counted])
-            groups = pd.concat([table[edit.by], whole.loc[~counted, edit.by]], ignore_index=True)
-            emptied = groups[len(table) :][~groups.duplicated()[len(table) :]]
+            if not counted.any():
+                raise Mistake("The experiment's steps leave none of these rows to `aggregate`.")
+            if {*edit.writes} <= {*table} and 1 < len(table.drop_duplicates(edit.by)) == len(table):
+                cautions.append(
+                    "Each group has one row, which was summed up by itself. If these rows are "
+                    f"summaries already, leave out {quoted(edit.by)}."
+                )
+            uncounted, table = table.loc[~counted, edit.by], edit.apply(table[counted])
+            emptied = pd.concat([table[edit.by], uncounted]).drop_duplicates()[len(table) :]
             counted = np.ones(len(table), bool)
+        elif isinstance(edit, Melt):
+            counted, emptied = np.repeat(counted, len(edit.melted(table))), pd.DataFrame()
+            table = edit.apply(table)
         else:
-            if isinstance(edit, Melt):
-                counted = np.repeat(counted, len(edit.melted(table)))
             table = edit.apply_among(table, counted)
     return table, emptied
-
-
-def _about_groups(table: pd.DataFrame, edit: Aggregate, counted: np.ndarray) -> list[str]:
-    keys, cautions = listing(edit.by), []
-    if not counted.any():
-        raise Mistake(f"The experiment's steps leave none of these rows to sum up by {keys}.")
-    if left_out := int((~counted).sum()):
-        rows = count(left_out, "row")
-        cautions.append(f"As in the experiment, {rows} did not count towards any {keys}.")
-    alike = all(name in table for name in edit.writes)
-    if alike and len(table) > 1 and not table.duplicated(edit.by).any():
-        cautions.append(
-            f"Each {keys} has one row, which was summed up by itself. If these rows are summaries "
-            f"already, leave out {quoted(edit.by)}."
-        )
-    return cautions

@@ -40,7 +40,7 @@ def test_filter_keeps_row_numbers_and_counts_gaps():
     result = shape("""filter: {where: "Price > 1 and shop == 'a'"}""")
     assert list(result.state.table.index) == [0, 4]
     assert list(result.state.table["shop"].cat.categories) == ["a"]
-    assert "In 1 of the others, a gap" in result.notes[0]
+    assert "missing value in it: 1 row" in result.notes[-1]
 
 
 def test_sample_is_seeded_and_keeps_the_order():

@@ -11,7 +11,7 @@ from assay import index
 from assay.data.dataset import kind_of
 from assay.engine.edits import Edit
 
-_DTYPES = {"number": "float64", "category": "category", "date": "datetime64[us]", "text": "str"}
+DTYPES = {"number": "float64", "category": "category", "date": "datetime64[us]", "text": "str"}
 
 
 def to_plain(edit: Edit) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def to_plain(edit: Edit) -> dict[str, Any]:
 def from_plain(plain: Mapping[str, Any]) -> Edit:
     kind, values = index.load("EDITS", plain["edit"]), dict(plain)
     if "other" in plain:
-        values["other"] = pd.DataFrame({k: typed_column(one) for k, one in plain["other"].items()})
+        values["other"] = pd.DataFrame(
+            {k: typed_column(**one) for k, one in plain["other"].items()}
+        )
     return TypeAdapter(kind).validate_python(values)
 
 
@@ -37,6 +39,7 @@ def plain_column(column: pd.Series) -> dict[str, Any]:
     return {"kind": kind, "values": values.where(column.notna(), None).tolist()}
 
 
-def typed_column(plain: Mapping[str, Any]) -> pd.Series:
-    dtype = _DTYPES[plain["kind"]]
-    return pd.Series(plain["values"], dtype="str" if dtype == "category" else dtype).astype(dtype)
+def typed_column(kind: Any, values: list[Any]) -> pd.Series:
+    return pd.Series(values, dtype="str" if kind == "category" else DTYPES[kind]).astype(
+        DTYPES[kind]
+    )

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.data.dataset import Kind, columns_of, kind_of
 from assay.data.magnitudes import Magnitude, magnitudes
 from assay.engine.edits import Edit, needed, origins
@@ -23,10 +24,10 @@ _FEW_VALUES = 20  # so few numbers may be codes, which have no values between th
 
 @dataclass(frozen=True)
 class Input:
-    """One of the model's columns, in the rows that it learned from."""
+    """One of the model's columns, in the training set."""
 
     kind: Kind | None = None
-    gaps: float = 0  # the share of the rows
+    gaps: float = 0  # the share of missing values
     low: float | None = None
     high: float | None = None
     mean: float | None = None
@@ -54,31 +55,45 @@ class Expected:
             return cls([], state.target, [], {}, {})
         edits, raw = needed(state.edits, model.columns)
         rows = state.train if state.target is None else state.labelled
-        sample = _spread_evenly(rows, state.target)
         timeline = series = None
         if state.split_by or any(edit.shifts for edit in edits):
             for describe in hooks("timeline"):
                 timeline, series = describe(state, edits, model.columns, rows)
+
+        sample = rows
+        if len(rows) > ROWS_AVERAGED:  # spread over the target, to keep close to its average
+            order = rows[state.target].sort_values(kind="stable") if state.target else rows
+            sample = rows.loc[order.index[_middles(len(rows), ROWS_AVERAGED)]]
         slices, random = int(np.clip(640 // len(model.columns), 8, 32)), np.random.default_rng(0)
         inputs = {}
         for name in model.columns:
-            typical = _slices(sample[name], slices)
-            shuffled = [typical[at] for at in random.permutation(slices)]
-            inputs[name] = _described(rows[name], series, shuffled)
+            typical = _typical(sample[name], slices)
+            random.shuffle(typical)
+            inputs[name] = _described(rows[name], series, typical)
         averages = {}
         with suppress(Mistake):  # it only labels the rows that it was fitted on
             averages = replay.measured(model, sample[model.columns]).mean().to_dict()
-        read = _as_read(state, raw)
+
+        as_read = state.data.table.filter(sorted(raw))
+        test = state.data.test if state.keys else state.test  # a reshape numbers the rows afresh
+        as_read = as_read if test is None else as_read.drop(test, errors="ignore")
+        # The columns whose values go into the model's, as those of a key do not.
+        amounts = {*model.columns, *(name for edit in edits for name in edit.shifts)}
+        amounts.update(*(made for name, made in origins(edits).items() if name in amounts))
+        formulas = [edit.written_formula for edit in state.edits if state.target in edit.writes]
+        replaced = formulas if state.target in state.data.table else []
         return cls(
             columns=list(state.data.table),
             target=state.target,
             edits=edits,
-            spellings={name: _categories(read[name]) for name in columns_of(read, "category")},
+            spellings={
+                name: _categories(as_read[name]) for name in columns_of(as_read, "category")
+            },
             inputs=inputs,
             timeline=timeline and edit_store.to_plain(timeline),
             averages=averages,
-            magnitudes=magnitudes(read.filter(sorted(_amounts(edits, model.columns)))),
-            target_formula=_target_formula(state),
+            magnitudes=magnitudes(as_read.filter(sorted(amounts))),
+            target_formula=", then ".join(filter(None, replaced)),
         )
 
     @property
@@ -93,10 +108,12 @@ class Expected:
 
     def typical_rows(self) -> pd.DataFrame:
         """Made up column by column, so that none is a row of the user's."""
-        columns = {
-            name: {"kind": one.kind, "values": one.typical} for name, one in self.inputs.items()
-        }
-        return pd.DataFrame({name: edit_store.typed_column(one) for name, one in columns.items()})
+        return pd.DataFrame(
+            {
+                name: edit_store.typed_column(one.kind, one.typical)
+                for name, one in self.inputs.items()
+            }
+        )
 
     def to_plain(self) -> dict[str, Any]:
         return vars(self) | {
@@ -114,70 +131,40 @@ class Expected:
         return cls(**{**plain, **typed})
 
 
-def _spread_evenly(rows: pd.DataFrame, target: str | None) -> pd.DataFrame:
-    """Over the target's values, so that the sample's average is close to that of all."""
-    if len(rows) <= ROWS_AVERAGED:
-        return rows
-    order = np.arange(len(rows)) if target is None else rows[target].argsort(kind="stable")
-    return rows.iloc[np.asarray(order)[_middles(len(rows), ROWS_AVERAGED)]]
-
-
-def _middles(length: int, slices: int) -> Any:
+def _middles(length: int, slices: int) -> Array:
+    """The position in the middle of each of so many equal slices."""
     return ((np.arange(slices) + 0.5) * length / slices).astype(int)
-
-
-def _described(column: pd.Series, series: Any, typical: list[Any]) -> Input:
-    kind, known = kind_of(column), ~pd.isna(column.array)
-    grouped = series is not None and series.any()
-    constant = bool(grouped and column.groupby(series).nunique().max() == 1)
-    about = Input(kind, gaps=float(1 - known.mean()), constant=constant, typical=typical)
-    if kind == "category":
-        names, counts = _categories(column), column.value_counts().rename(str)
-        return replace(about, categories=names, shares=(counts[names] / len(column)).tolist())
-    if kind == "number" and known.any():
-        numbers = column.to_numpy(float)[known]
-        return replace(about, low=numbers.min(), high=numbers.max(), mean=numbers.mean())
-    return about
 
 
 def _categories(column: pd.Series) -> list[str]:
     return sorted(map(str, column.dropna().unique()))
 
 
-def _slices(column: pd.Series, slices: int) -> list[Any]:
+def _described(column: pd.Series, series: Array | None, typical: list[Any]) -> Input:
+    kind = kind_of(column)
+    constant = bool(np.any(series) and column.groupby(series).nunique().max() == 1)
+    about = Input(kind, gaps=column.isna().mean(), constant=constant, typical=typical)
+    if kind == "category":
+        names, counts = _categories(column), column.value_counts().rename(str)
+        return replace(about, categories=names, shares=(counts[names] / len(column)).tolist())
+    if kind == "number" and about.gaps < 1:
+        numbers = column.astype(float)
+        return replace(about, low=numbers.min(), high=numbers.max(), mean=numbers.mean())
+    return about
+
+
+def _typical(column: pd.Series, slices: int) -> list[Any]:
     """The mean of each slice of the sorted numbers, and otherwise the value in its middle."""
-    kind, middles = kind_of(column), _middles(len(column), slices)
-    if kind == "text":
+    if kind_of(column) == "text":
         return [""] * slices
-    if kind != "number":
-        return edit_store.plain_column(column.sort_values().iloc[middles])["values"]
-    ordered = np.sort(column.to_numpy(float))
-    numbers = ordered[~np.isnan(ordered)]
-    typical = ordered[middles[middles < len(numbers)]]
-    if len(typical) and len(np.unique(numbers)) > _FEW_VALUES:
-        edges, sums = np.linspace(0, len(numbers), len(typical) + 1), np.append(0, numbers.cumsum())
-        typical = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / edges[1]
-    return typical.tolist() + [None] * (slices - len(typical))
-
-
-def _as_read(state: State, used: set[str]) -> pd.DataFrame:
-    """These columns of the training rows, before any edit."""
-    read = state.data.table[[name for name in state.data.table if name in used]]
-    unseen = state.data.test if state.keys else state.test  # new rows have numbers of their own
-    return read if unseen is None else read[~read.index.isin(unseen)]
-
-
-def _amounts(edits: list[Edit], columns: list[str]) -> set[str]:
-    """The columns whose values go into the model's, as those of a key do not."""
-    names = {*columns, *(name for edit in edits for name in edit.shifts)}
-    made = origins(edits)
-    return names.union(*(made.get(name, ()) for name in names))
-
-
-def _target_formula(state: State) -> str:
-    made = [one for one in state.edits if one.written_formula and state.target in one.writes]
-    return (
-        ", then ".join(one.written_formula for one in made)
-        if state.target in state.data.table
-        else ""
-    )
+    ordered = column.sort_values()
+    middles = ordered.iloc[_middles(len(column), slices)]
+    typical: list[Any] = edit_store.plain_column(middles)["values"]
+    if (
+        kind_of(column) == "number"
+        and column.nunique() > _FEW_VALUES
+        and (known := middles.count())
+    ):
+        numbers = ordered.dropna().to_numpy(float)
+        typical[:known] = np.repeat(numbers, known).reshape(known, -1).mean(axis=1)
+    return typical

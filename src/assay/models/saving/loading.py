@@ -3,6 +3,7 @@
 import json
 import warnings
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +44,12 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
             raise Mistake(f"The run's model could not be saved: {manifest['not_saved']}")
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
             saved = renames.with_current_names((folder / PIPELINE).read_bytes())
-            if manifest.get("format", 1) == 1:
-                pipeline = _pipeline(saved, folder)
-                model = _of_format_1(pipeline, manifest["model"])
-            else:
-                model = Model(_pipeline(saved, folder), **manifest["model"])
-                manifest["expected"] = Expected.from_plain(
-                    json.loads((folder / INPUTS).read_bytes())
-                )
+            model = _model(_pipeline(saved, folder), **manifest["model"])
+        if manifest.get("format", 1) > 1:
+            manifest["expected"] = Expected.from_plain(json.loads((folder / INPUTS).read_bytes()))
         networks = _RUN_NETWORKS if traits.runs_alone(model.estimator) else ()
-        held = sorted({module.partition(".")[0] for _, module in types_in(saved)})
-        changes = _changes(saved_with, tuple(dict.fromkeys([*_MAKE_PREDICTIONS, *networks, *held])))
+        held = {module.partition(".")[0] for _, module in types_in(saved)}
+        changes = _changes(saved_with, {*_MAKE_PREDICTIONS, *networks, *held})
         probe = changes and manifest["probe"]
         holds = not probe or probes.holds(model, probe, manifest.get("expected"))
     except Mistake:
@@ -89,6 +85,16 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
     return model, manifest
 
 
+def _model(
+    pipeline: Any, threshold: Any = None, cluster_numbers: Any = None, **about: Any
+) -> Model:
+    """In format 1, a threshold and the clusters' numbers stood beside the pipeline."""
+    model = Model(pipeline, **about)
+    if threshold is not None:
+        return model.with_threshold(threshold)
+    return model if cluster_numbers is None else model.with_cluster_numbers(cluster_numbers)
+
+
 def _pipeline(saved: bytes, folder: Path) -> Any:
     file = str(folder / PIPELINE)
     types = trusted_types(saved, file)
@@ -106,19 +112,10 @@ def _refuse_misused(names: set[str], file: str) -> None:
         )
 
 
-def _changes(saved_with: dict[str, str], libraries: tuple[str, ...]) -> str:
+def _changes(saved_with: dict[str, str], libraries: Iterable[str]) -> str:
     here = environment.versions()
     return listing(
         f"{name} {saved_with[name]} (here {here.get(name, 'absent')})"
-        for name in libraries
+        for name in sorted(libraries)
         if saved_with.get(name) not in (None, here.get(name))
     )
-
-
-def _of_format_1(pipeline: Any, about: dict[str, Any]) -> Model:
-    """Its threshold and its cluster numbers stood beside the pipeline."""
-    threshold, numbers = about.pop("threshold"), about.pop("cluster_numbers")
-    model = Model(pipeline, **about)
-    if threshold is not None:
-        return model.with_threshold(threshold)
-    return model if numbers is None else model.with_cluster_numbers(numbers)

@@ -4,11 +4,13 @@ They are none of the user's rows, since a run folder may be sent to someone else
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.saving import replay
@@ -20,28 +22,29 @@ ROWS = 8
 def make(model: Model, expected: Expected, image_shape: Any) -> dict[str, Any] | None:
     """None for a model that cannot predict such rows."""
     probe = {"image_shape": image_shape} if image_shape else {}
-    try:
-        said = _said(model, probe, expected)
-    except Mistake:
-        return None
-    return probe | {"said": said.astype(str).to_numpy().tolist()}
+    with suppress(Mistake):
+        return probe | {"said": _predicted(model, probe, expected).tolist()}
+    return None
 
 
 def holds(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> bool:
-    now, then = _said(model, probe, expected), np.array(probe["said"])
-    if now.shape != then.shape:
+    """Whether the model gives the saved labels, and to five digits the saved numbers."""
+    now, then = _predicted(model, probe, expected), np.array(probe["said"])
+    labels = int(model.task != "regression")  # the first column is then a class or a cluster
+    if now.shape != then.shape or (now[:, :labels] != then[:, :labels]).any():
         return False
-    exact = int(model.task != "regression")  # the first column is then a class or a cluster
-    same_labels = (now.iloc[:, :exact].astype(str).to_numpy() == then[:, :exact]).all()
-    numbers, saved = now.iloc[:, exact:].to_numpy(float), then[:, exact:].astype(float)
-    slack = 1e-5 * np.abs(np.nan_to_num(saved)).max(initial=0)
-    return bool(same_labels and np.allclose(numbers, saved, 0, slack, equal_nan=True))
+    numbers, saved = now[:, labels:].astype(float), then[:, labels:].astype(float)
+    tolerance = 1e-5 * np.nanmax(np.abs(saved), initial=0)
+    return np.allclose(numbers, saved, 0, tolerance, equal_nan=True)
 
 
-def _said(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> pd.DataFrame:
-    if "image_shape" not in probe:
+def _predicted(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> Array:
+    """The predictions for the made-up rows or images, as text."""
+    if "image_shape" in probe:
+        shape = (2, *probe["image_shape"])
+        rows = model.of_images(
+            (np.arange(np.prod(shape)) * 37 % 251).astype(np.uint8).reshape(shape)
+        )
+    else:
         rows = expected.typical_rows()[:ROWS] if expected else pd.DataFrame(probe["rows"])
-        return replay.predicted(model, rows)
-    shape = (2, *probe["image_shape"])
-    stripes = (np.arange(np.prod(shape)) * 37 % 251).astype(np.uint8).reshape(shape)
-    return replay.predicted(model, model.of_images(stripes))
+    return replay.predicted(model, rows).astype(str).to_numpy(str)

@@ -1,4 +1,4 @@
-"""What a model says of rows that already have its columns."""
+"""A model's predictions for rows that already have its columns."""
 
 from typing import Any
 
@@ -40,13 +40,17 @@ def measured(model: Model, inputs: Any) -> pd.DataFrame:
     return pd.get_dummies(pd.Series(outputs.predicted), prefix="share", dtype=float)
 
 
+def batches(inputs: Any) -> list[Any]:
+    """The rows, in parts that a pipeline can encode without running out of memory."""
+    size = max(1, VALUES_AT_A_TIME * len(inputs) // max(np.size(inputs), 1))
+    return [inputs[start : start + size] for start in range(0, len(inputs), size)]
+
+
 def _outputs(model: Model, inputs: Any) -> Outputs:
     if not hasattr(model.estimator, "predict"):
         raise Mistake(f"{model.name} only labels the rows it was fitted on, not new ones.")
-    size = max(1, VALUES_AT_A_TIME * len(inputs) // max(np.size(inputs), 1))
-    batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
     with blaming(f"{model.name} could not predict"):
-        if len(batches) == 1:
+        if len(parts := batches(inputs)) == 1:
             return model.outputs(inputs)
         alone = runs_alone(model.estimator)
-        return Outputs.joined(parallel.each(model.outputs, batches, "predicting", alone=alone))
+        return Outputs.joined(parallel.each(model.outputs, parts, "predicting", alone=alone))

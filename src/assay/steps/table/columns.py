@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Kind, as_categories, as_word, columns_of, kind_of, without_unused
+from assay.data.dataset import Kind, as_categories, as_word, columns_of, kind_of
 from assay.engine.edits import Edit, OfColumn, with_columns
 from assay.engine.options import Column, Columns
 from assay.engine.registry import step
@@ -15,7 +14,7 @@ from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.engine.withheld import ingredients
 from assay.errors import Mistake
-from assay.text import count, listing, quoted
+from assay.text import listing, quoted
 
 Value = str | int | float | None
 
@@ -44,41 +43,43 @@ class Map(OfColumn):
 
     def gives_numbers(self, column: pd.Series) -> bool:
         given = [value for value in self.values.values() if value is not None]
-        if not given:
-            return kind_of(column) == "number"
-        return not any(isinstance(value, str) for value in given)
+        return str not in {type(one) for one in given} if given else kind_of(column) == "number"
 
     def left_over(self, column: pd.Series) -> list[str]:
         """The words that have no place among numbers."""
         if kind_of(column) == "number" or not self.gives_numbers(column):
             return []
-        return sorted({as_word(one) for one in column.dropna().unique()} - self.values.keys())
+        return sorted(_words_in(column) - self.values.keys())
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         old = table[self.column]
-        codes, distinct = pd.factorize(old)
         values = self.values | dict.fromkeys(self.left_over(old))
-        new = pd.Series(
-            [*(values.get(w, w) for w in (as_word(one) for one in distinct)), None], dtype=object
-        )
+        words = {one: as_word(one) for one in old.dropna().unique()}
+        new = old.astype(object).map({one: values.get(word, word) for one, word in words.items()})
         if not self.gives_numbers(old):
-            words = pd.Series(as_categories(new).array.take(codes), old.index)
-            return with_columns(table, {self.column: without_unused(words)})
-        numbers = new.to_numpy(float)[codes]
-        whole = (numbers % 1 == 0).all() and (np.abs(numbers) < 2**53).all()
-        return with_columns(table, {self.column: numbers.astype(np.int64) if whole else numbers})
+            return with_columns(table, {self.column: as_categories(new)})
+        new = new.astype(float)
+        is_whole = ((new % 1 == 0) & (new.abs() < 2**53)).all()
+        return with_columns(table, {self.column: new.astype(int) if is_whole else new})
 
     def cautions(self, table: pd.DataFrame) -> list[str]:
-        if not (left := self.left_over(table[self.column])):
-            return []
-        return [f"`map` has no number for {quoted(left)} in {self.column!r}, which makes a gap."]
+        left = self.left_over(table[self.column])
+        caution = f"`map` has no number for {quoted(left)} in {self.column!r}, so it is missing."
+        return [caution] if left else []
+
+
+def _words_in(column: pd.Series) -> set[str]:
+    return {as_word(value) for value in column.dropna().unique()}
+
+
+def _unfit_for_models(state: State) -> set[str]:
+    """Dates and the split's key, which are hidden only because no model should take them."""
+    return {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
 
 
 def tells_target(state: State, names: Collection[str]) -> bool:
     """Whether any of these columns is the target or was made from it."""
-    # Dates and the split's key are hidden only because a model should not take them as they are.
-    made = state.hidden - {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
-    return any(name == state.target or name in made for name in names)
+    return not {state.target, *(state.hidden - _unfit_for_models(state))}.isdisjoint(names)
 
 
 def refuse_taken(state: State, names: list[str]) -> None:
@@ -120,9 +121,8 @@ def keep(state: State, *, columns: Columns | None = None, kind: Kind | None = No
         raise Mistake("keep needs `columns` or `kind`, as in {kind: number}.")
     wanted = {*(columns or []), *(columns_of(state.table, kind) if kind else [])}
     state = state.replace(kept=frozenset(columns or []))
-    if released := ingredients(state) & state.kept:
-        unusable = {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
-        state = state.replace(hidden=state.hidden - (released - unusable))
+    released = (ingredients(state) & state.kept) - _unfit_for_models(state)
+    state = state.replace(hidden=state.hidden - released)
     return _without(state, [name for name in state.features if name not in wanted])
 
 
@@ -135,10 +135,8 @@ def _without(state: State, columns: list[str]) -> Result:
         id=None if state.id in gone else state.id,
         hidden=(state.hidden - gone) | split_key,
     )
-    removed = f"Removed {listing(columns, 12)}." if columns else "Removed nothing."
-    left = f"{count(len(state.features), 'feature')} left"
-    left += f": {listing(state.features, 20)}." if state.features else "."
-    return Result(state, notes=[f"{removed} {left}"])
+    note = f"Removed {listing(columns, 12) or 'nothing'}."
+    return Result(state, notes=[f"{note} Features: {listing(state.features, 20) or 'none'}."])
 
 
 @step("columns", needs=["table"])
@@ -152,27 +150,26 @@ def map(
 
     Args:
         column: The column to change.
-        values: The new value for each old one, as in `{Yes: 1, No: 0}`. Gaps stay gaps, and `null`
-            makes one.
+        values: The new value for each old one, as in `{Yes: 1, No: 0}`. A missing value stays
+            missing, and `null` makes one.
     """
     old = state.table[column]
-    words = {as_word(value) for value in old.dropna().unique()}
+    words = _words_in(old)
     edit = Map.of(column, words, values)
     if left := edit.left_over(old):
         message = f"{column!r} also holds {quoted(left)}. Give each a number, or null."
         raise Mistake(message, at=("values",))
     rows = state.train[column].value_counts().rename(as_word)
     shown = [(one, edit.values[one], rows.get(one, 0)) for one in sorted(words & {*edit.values})]
+    frame = pd.DataFrame(shown, columns=["from", "to", "rows"], dtype=object).astype({"rows": int})
     folded = {word.casefold() for word in words}
     unused = [key for key in values if as_word(key).casefold() not in folded]
     state = after_edit(state, edit)
     if column == state.target and (word := as_word(state.positive)) in edit.values:
         new = edit.values[word]
         state = state.replace(positive=new if edit.gives_numbers(old) else as_word(new))
-    title = f"New values of {column}{'' if state.test is None else ', with their training rows'}"
-    frame = pd.DataFrame(shown, columns=["from", "to", "rows"], dtype=object)
     return Result(
         state,
-        tables=[Table("mapping", title, frame.astype({"rows": int}))],
+        tables=[Table("mapping", f"New values of {column}, counted without any test rows", frame)],
         notes=[f"{column} never holds {quoted(unused)}."] if unused else [],
     )

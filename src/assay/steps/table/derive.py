@@ -93,9 +93,8 @@ class DateParts(OfColumn):
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         moments = dates.as_dates(table[self.column], self.unit)
-        return with_columns(
-            table, {f"{self.column}_{part}": _part(moments, part) for part in self.parts}
-        )
+        made = {name: _part(moments, part) for name, part in self.time_parts.items()}
+        return with_columns(table, made)
 
 
 def _part(moments: pd.Series, part: Part) -> pd.Series:
@@ -119,7 +118,7 @@ def columns_in(formula: str, state: State) -> dict[str, str]:
 def derive(
     state: State, *, columns: Annotated[dict[str | int, str | int | float], Field(min_length=1)]
 ) -> Result:
-    """Work out columns by formula.
+    """Compute new columns by formula (feature engineering).
 
     Args:
         columns: A formula for each new name, such as `{GDP per head: GDP / Population}`, or for a
@@ -133,11 +132,13 @@ def derive(
             edit = Derive(str(text), columns_in(str(text), state), name)
             state = after_edit(state, edit)
         if lost := (state.table[name].isna() & before.table[edit.reads].notna().all(axis=1)).sum():
-            why = "as after a division by zero or the logarithm of zero"
-            cautions.append(f"{name} has no value in {count(lost, 'row')}, {why}.")
+            cautions.append(
+                f"{name} has no value in {count(lost, 'row')}, as after a division by zero or the "
+                "logarithm of zero."
+            )
         notes.append(f"{name} = {text}.")
         if name in state.hidden:
-            notes[-1] += f" {why_withheld(state, name)}"
+            notes.append(why_withheld(state, name))
     return Result(state, notes=notes, cautions=cautions)
 
 
@@ -148,25 +149,24 @@ def date_parts(
     column: Column,
     parts: Annotated[list[Part], Field(min_length=1)] = _USUAL_PARTS,
 ) -> Result:
-    """Make numbers of a date, which is then no feature itself.
+    """Split a date into number features, such as its month. The date is then not a feature.
 
     Args:
         column: The column of dates. The new ones are named like `Date_month`.
         parts: Any of year, quarter, month, week, day, weekday (1 is Monday), day_of_year, hour,
             minute, and trend (the days since 1970). Of a time of day, by default the hour.
     """
-    unit = state.data.units.get(column)
-    if unit == HOURS and kind_of(state.table[column]) == "number":
+    kind = kind_of(state.table[column])
+    is_time_of_day = state.data.units.get(column) == HOURS and kind == "number"
+    if is_time_of_day:
         parts = ["hour"] if parts == _USUAL_PARTS else parts
-        if dated := [part for part in parts if part not in ("hour", "minute")]:
-            message = f"{column!r} holds times of day, which have no {listing(dated)}."
+        if not set(parts) <= {"hour", "minute"}:
+            message = f"{column!r} holds times of day, which have only an hour and a minute."
             raise Mistake(message, at=("parts",))
-    else:
-        unit = None
-    edit = DateParts(column, list(dict.fromkeys(parts)), unit)
+    edit = DateParts(column, list(dict.fromkeys(parts)), HOURS if is_time_of_day else None)
     refuse_taken(state, edit.writes)
-    is_date = column != state.target and unit is None
-    if is_date and kind_of(state.table[column]) != "date":
+    is_date = column != state.target and not is_time_of_day
+    if is_date and kind != "date":
         state = after_edit(state, AsDates(column))
     state = after_edit(state, edit)
     if is_date:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -40,14 +40,13 @@ class DropRepeats(RowSelection):
         return ~table.duplicated(self.columns, keep=self.keep).to_numpy()
 
 
-def choosing(state: State, choice: RowSelection, *notes: str) -> Result:
-    chosen = choice.holds(state.table)
+def choosing(state: State, choice: RowSelection) -> Result:
+    """The rows that the edit chooses, with a caution if that biases the scores."""
     after = state.replace(edits=(*state.edits, choice))
-    result = _keeping(after, chosen, *notes)
     cautions = selection_bias(after, len(state.edits))
-    if cautions and not chosen.all() and _depends_on_target(state, choice):
-        return replace(result, cautions=cautions)
-    return result
+    is_biased = cautions and _depends_on_target(state, choice)
+    result = _keeping(after, choice.holds(state.table))
+    return replace(result, cautions=cautions if is_biased and result.metrics["removed"] else [])
 
 
 def _depends_on_target(state: State, choice: RowSelection) -> bool:
@@ -63,16 +62,18 @@ def _depends_on_target(state: State, choice: RowSelection) -> bool:
     return bool((choice.holds(rows) != choice.holds(shuffled)).any())
 
 
-def _keeping(state: State, chosen: Any, *notes: str) -> Result:
+def _keeping(state: State, chosen: Array) -> Result:
     """The rows where `chosen` is true, with their numbers and in their order."""
     table = state.table[chosen]
     for name in columns_of(table, "category"):
         table[name] = without_unused(table[name])
-    if state.test is not None and not 0 < table.index.isin(state.test).sum() < len(table):
-        raise Mistake("That leaves no rows on one side of the data's own train and test split.")
-    kept = f"Kept {len(table):,} of {count(len(state.table), 'row')}."
-    metrics = {"rows": len(table), "removed": len(state.table) - len(table)}
-    return Result(state.replace(table=table), metrics=metrics, notes=[" ".join([kept, *notes])])
+    if state.test is not None and table.index.isin(state.test).mean() in (0, 1):
+        raise Mistake("That leaves the data's own training set or test set empty.")
+    return Result(
+        state.replace(table=table),
+        metrics={"rows": len(table), "removed": len(state.table) - len(table)},
+        notes=[f"Kept {len(table):,} of {count(len(state.table), 'row')}."],
+    )
 
 
 @step("rows")
@@ -81,24 +82,24 @@ def filter(state: State, *, where: str) -> Result:
 
     Args:
         where: The condition, such as `Year >= 2000 and Country != 'World'`. A row whose answer
-            depends on a gap is left out; `missing(x)` tests for one. Put names with spaces or signs
-            in backticks.
+            depends on a missing value is left out; `missing(x)` tests for one. Put names with
+            spaces or signs in backticks.
     """
     with placed_at("where"):
         choice = Filter(where, columns_in(where, state))
         holds = choice.values(state.table)
-    with suppress(TypeError):  # it is text or dates, which is told next
-        holds = as_numbers(holds)
-    if holds.dtype.kind != "f" or not np.isin(holds[~np.isnan(holds)], [0, 1]).all():
-        message = f"{shorten(where, 60)!r} is not true or false. Compare it, as in `x > 0`."
-        raise Mistake(message, at=("where",))
-    if not (holds == 1).any():
-        message = f"No row has {shorten(where, 60)}. Text must match exactly, in quotes."
-        raise Mistake(message, at=("where",))
-    notes = [f"They have {shorten(where, 100)}."]
-    if unknown := int(np.isnan(holds).sum()):
-        notes.append(f"In {unknown:,} of the others, a gap left the answer open.")
-    return choosing(state, choice, *notes)
+        with suppress(TypeError):  # text or dates are refused next
+            holds = as_numbers(holds)
+        if not pd.Series(holds).dropna().isin([0, 1]).all():
+            raise Mistake(
+                f"{shorten(where, 60)!r} is not true or false. Compare it, as in `x > 0`."
+            )
+        if not (holds == 1).any():
+            raise Mistake(f"No row has {shorten(where, 60)}. Text must match exactly, in quotes.")
+    notes = [f"The condition is {shorten(where, 100)}."]
+    if undecided := np.isnan(holds).sum():
+        notes.append(f"Left out for a missing value in it: {count(undecided, 'row')}.")
+    return choosing(state, choice).merge(Result(state, notes=notes))
 
 
 @step("rows")
@@ -121,14 +122,14 @@ def sample(
         ranks = np.random.default_rng(state.seed).permutation(total)
     if wanted < total and state.sampled != "random":
         state = state.replace(sampled=method)
-    return _keeping(state, ranks < min(wanted, total))
+    return _keeping(state, ranks < wanted)
 
 
 @step("rows", needs=["table"])
 def drop_repeats(
     state: State, *, columns: Columns | None = None, keep: Literal["first", "last"] = "first"
 ) -> Result:
-    """Keep one of each set of rows that repeat, so that none is on both sides of a split.
+    """Remove duplicate rows, so that no row is in both the training set and the test set.
 
     Args:
         columns: The columns in which they must agree. By default, all but the id.

@@ -14,9 +14,9 @@ from assay.engine.options import Columns, find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
-from assay.errors import Mistake, collecting, raise_any
+from assay.errors import Mistake, placed_at
 from assay.steps.table.columns import tells_target
-from assay.text import count, listing
+from assay.text import listing, quoted
 
 _OF_ANY_KIND = ("count", "distinct", "first", "last")
 
@@ -54,7 +54,9 @@ class Aggregate(Reshape):
         groups = table.groupby(self.by, dropna=False, observed=True)
         made = {}
         for new, (name, summary) in self.made.items():
-            options = {"min_count": 1} if summary == "sum" else {}  # or gaps would add up to 0
+            options = (
+                {"min_count": 1} if summary == "sum" else {}
+            )  # or missing values would add up to 0
             made[new] = groups[name].agg(summary.replace("distinct", "nunique"), **options).array
         return pd.DataFrame(made, groups.size().index).reset_index()
 
@@ -93,24 +95,21 @@ class Melt(Reshape):
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         """A row for each cell, in the rows' order."""
         columns = self.melted(table)
-        numbers = columns_of(table[columns], "number")
-        words = [name for name in columns if name not in numbers]
-        if words and (mixed := [name for name in numbers if table[name].notna().any()]):
-            message = f"{mixed[0]!r} holds numbers and {words[0]!r} does not, so they cannot melt."
-            raise Mistake(message)
+        filled = table[columns].dropna(axis=1, how="all")
+        if 0 < len(numbers := columns_of(filled, "number")) < filled.shape[1]:
+            raise Mistake(
+                f"Only {quoted(numbers)} of the columns hold numbers, so they cannot melt."
+            )
         kept = table.drop(columns=columns)
         refuse_too_many(len(table) * len(columns), kept.shape[1] + 2)
-        long = kept.iloc[np.repeat(np.arange(len(table)), len(columns))].reset_index(drop=True)
-        long[self.names] = _labels(columns).array.take(np.tile(np.arange(len(columns)), len(table)))
+        rows, positions = np.divmod(np.arange(len(table) * len(columns)), len(columns))
+        long = kept.iloc[rows].reset_index(drop=True)
+        names = pd.Series(columns)
+        are_years = names.str.fullmatch(r"\d{1,15}").all()
+        long[self.names] = (names.map(int) if are_years else as_categories(names)).array[positions]
         cells = pd.Series(table[columns].to_numpy().ravel())
         long[self.values] = as_categories(cells) if kind_of(cells) == "text" else cells
         return long
-
-
-def _labels(names: list[str]) -> pd.Series:
-    if all(name.isdecimal() and len(name) < 16 for name in names):
-        return pd.Series(list(map(int, names)))
-    return as_categories(pd.Series(names))
 
 
 def expecting(state: State, units: dict[str, str]) -> State:
@@ -122,29 +121,26 @@ def expecting(state: State, units: dict[str, str]) -> State:
 
 
 def _reshaped(state: State, edit: Reshape, keys: list[str], note: str) -> Result:
-    telling = [name for name in edit.writes if tells_target(state, edit.made_from(name))]
-    hidden = {*state.hidden, *telling} - {state.target}
-    test = None if state.test is None else _sides(state, edit)
+    from_target = [name for name in edit.writes if tells_target(state, edit.made_from(name))]
+    hidden = frozenset({*state.hidden, *from_target} - {state.target})
+    is_test = None if state.test is None else _in_test_set(state, edit)
     state = state.edited(edit)
     table = state.table
-    notes = [f"{note} The table now has {count(len(table), 'row')}."]
     if state.target and state.target not in table:
-        notes.append(f"The target {state.target} is no longer in it.")
+        note += f" The target {state.target} is no longer in the table."
         state = state.replace(target=None, task=None, positive=None, given=state.given - {"target"})
     state = state.replace(
         id=state.id if state.id in table else None,
-        hidden=frozenset(name for name in hidden if name in table),
+        hidden=hidden.intersection(table),
         dropped=pd.DataFrame(),
         keys=tuple(keys),
-        test=None if test is None else table.index[test],
+        test=None if is_test is None else table.index[is_test],
     )
-    shown = Table("table", "The new table", table[:1000], shown=8)
-    if len(table) > 1000:
-        shown = replace(shown, title="The first 1,000 rows of the new table")
-    return Result(expecting(state, {}), metrics={"rows": len(table)}, notes=notes, tables=[shown])
+    shown = Table("table", "The new table (up to 1,000 rows)", table[:1000], shown=8)
+    return Result(expecting(state, {}), metrics={"rows": len(table)}, notes=[note], tables=[shown])
 
 
-def _sides(state: State, edit: Reshape) -> np.ndarray:
+def _in_test_set(state: State, edit: Reshape) -> np.ndarray:
     """Which of the new rows are made of the data's own test rows."""
     tested = pd.Series(state.table.index.isin(state.test), state.table.index)
     if isinstance(edit, Melt):
@@ -205,7 +201,7 @@ def aggregate(
     method: Summary = "mean",
     columns: dict[str | int, Summary | list[Summary]] | None = None,
 ) -> Result:
-    """Make one row of each group of rows. Gaps play no part in a summary.
+    """Make one row of each group of rows. Summaries ignore missing values.
 
     Args:
         by: The columns whose values make the groups.
@@ -217,24 +213,21 @@ def aggregate(
         raise Mistake("aggregate needs at least one column to group by.", at=("by",))
     numbers = [name for name in columns_of(state.table, "number") if name not in (*by, state.id)]
     made: dict[str, tuple[str, Summary]] = {}
-    mistakes: list[Mistake] = []
     for written, summaries in (columns or dict.fromkeys(numbers, method)).items():
-        with collecting(mistakes, "columns", written):
+        with placed_at("columns", written):
             name = find_column(written, state)
             for summary in summaries if isinstance(summaries, list) else [summaries]:
                 _check_summary(state.table[name], summary)
-                suffixed = isinstance(summaries, list) or name in by
-                made[f"{name}_{summary}" if suffixed else name] = name, summary
-    raise_any(mistakes)
-    told = listing(f"the {summary} of {name}" for name, summary in made.values()) or "one row"
+                is_suffixed = isinstance(summaries, list) or name in by
+                made[f"{name}_{summary}" if is_suffixed else name] = name, summary
+    taken = listing(f"the {summary} of {name}" for name, summary in made.values()) or "one row"
     edit = Aggregate(by, made, thinned=_cuts_groups(state, by))
-    result = _reshaped(
-        state.replace(sampled=None), edit, by, f"Took {told} for each {listing(by)}."
-    )
+    note = f"Took {taken} for each {listing(by)}."
     caution = (
-        f"`sample` left only some of the rows of each {listing(by)}, so the summaries are not "
-        f"those of the whole data. Move it after {state.step}."
+        "`sample` left only some of the rows of each group, so the summaries are not those of the "
+        f"whole data. Move it after {state.step}."
     )
+    result = _reshaped(state.replace(sampled=None), edit, by, note)
     return replace(result, cautions=[caution] if edit.thinned else [])
 
 
@@ -249,5 +242,4 @@ def _check_summary(column: pd.Series, summary: Summary) -> None:
     kind = kind_of(column)
     of_dates = kind == "date" and summary in ("min", "max")
     if kind != "number" and summary not in _OF_ANY_KIND and not of_dates:
-        choices = ", ".join(_OF_ANY_KIND)
-        raise Mistake(f"{column.name!r} is a {kind} column and has no {summary}. Try {choices}.")
+        raise Mistake(f"This {kind} column has no {summary}. Try count, distinct, first or last.")

@@ -106,7 +106,7 @@ def test_case_means_at_predicting_what_it_meant_at_training(run, write):
 def test_a_new_category_is_reported(trained, write, assay):
     write("new.csv", "months,paid,plan\n3,20,gold\n")
     finished = assay("predict", trained.folder, "new.csv", "-o", "said.csv")
-    assert finished.status == 0 and "never saw, 'gold'" in finished.err
+    assert finished.status == 0 and "such as gold" in finished.err
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,8 @@ def test_options_of_reading_are_taken(run, parcels, write, assay):
     [
         ({"far": np.nan}, "No row has a value of 'far'"),
         ({"far": [1, None, None]}, r"missing values in 'far' \(2 rows\)"),
-        ({"far": [1, 2, 900]}, r"extrapolates.* of 'far' \(1 row, such as 900\)"),
-        ({"kg": [0.05, 0.05, 50]}, r"extrapolates.* of 'kg' \(2 rows"),
+        ({"far": [1, 2, 900]}, r"extrapolates.* 'far' outside .* \(1 row, such as 900\)"),
+        ({"kg": [0.05, 0.05, 50]}, r"extrapolates.* 'kg' outside .* \(2 rows"),
         ({"zone": ["020", "040", "040"]}, r"did not have in 'zone' \(2 rows, such as 040\)"),
     ],
 )

@@ -85,12 +85,12 @@ def differences(features: pd.DataFrame, inputs: Mapping[str, Input], slack: floa
             # Tonnes given for kilograms lie near the range, but in another order of magnitude.
             is_tiny = (column > 0) & (column < low / 10)
             far = column[is_tiny | (column < low - margin) | (column > high + margin)]
-            outside += _with_example(f"the {cell(low)} to {cell(high)} of {name!r}", far)
+            outside += _with_example(f"{name!r} outside {cell(low)} to {cell(high)}", far)
     cautions = [
         (empty, "No row has a value of {}, so the predictions may be far off."),
         (incomplete, "The model filled in the missing values in {}."),
         (unseen, "There are categories that the training set did not have in {}."),
-        (outside, "The model extrapolates: values lie outside the training range, {}."),
+        (outside, "The model extrapolates beyond the training range, with {}."),
     ]
     return [sentence.format(listing(columns)) for columns, sentence in cautions if columns]
 

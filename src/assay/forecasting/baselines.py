@@ -10,24 +10,16 @@ from assay.forecasting.lag import Lag
 from assay.models.validation.naive import Forecast
 
 
-def _lags_of_target(state: State) -> list[Lag]:
-    """Those taken among the rows as they now are; by rows, if the time has changed since."""
-    edits = since_reshape(state.edits)
-    last_written = {name: at for at, edit in enumerate(edits) for name in edit.writes}
-    return [
-        lag if last_written.get(str(lag.time), 0) <= at else replace(lag, period=None)
-        for at, lag in enumerate(edits)
-        if isinstance(lag, Lag) and state.target in lag.columns
-    ]
-
-
 def naive_forecasts(state: State, rows: pd.DataFrame) -> Forecast | None:
     """Where an earlier value is missing, the last value or the training mean stands in."""
-    lags = _lags_of_target(state)
+    edits = since_reshape(state.edits)
+    lags = [edit for edit in edits if isinstance(edit, Lag) and state.target in edit.columns]
     table = state.with_dropped(state.table)
     if not lags or not {*lags[0].keys} <= {*table.columns}:
         return None
     lag, ahead = lags[0], min(back for one in lags for back in one.lags)
+    if any(lag.time in edit.writes for edit in edits[edits.index(lag) :]):
+        lag = replace(lag, period=None)  # the time has changed since, so its period is another
     backs = {"last_value": ahead}
     period = lag.with_period(table).period
     if period and period.season and ahead % period.season:

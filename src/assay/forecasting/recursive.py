@@ -61,10 +61,11 @@ class Recursion:
         self._earlier: dict[int, dict[int, Array]] = {}  # by the position of each lag
         self._edit()
 
-    def forecast(self, predict: Callable[[pd.DataFrame], pd.Series], unknown: Marks) -> pd.Index:
-        """Fill in `y` for the empty rows whose features need no `unknown` cell, and name them.
+    def forecast(self, predict: Callable[[pd.DataFrame], pd.Series], unknown: Marks) -> Array:
+        """Fill in `y` for the empty rows whose features need no `unknown` cell.
 
         `predict` may leave out rows. Those that depend on them then get no forecast.
+        Returns whether each row is left waiting.
         """
         pending = self.empty.copy()
         while True:
@@ -72,7 +73,7 @@ class Recursion:
             blocked = self.depends_on({**unknown, **waiting}, before_start=True).any(axis=1)
             ready = pending & ~blocked.to_numpy()
             if not ready.any():
-                return self.table.index[self.empty & ~pending]
+                return pending
             y_pred = predict(self.edited[ready])
             self.y.loc[y_pred.index] = y_pred.astype(self.y.dtype)
             pending[ready] = False

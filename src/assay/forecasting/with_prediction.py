@@ -1,8 +1,8 @@
 """What `predict` does for a series: the periods that `--ahead` adds, and their forecasts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ from assay.data.limits import refuse_too_many
 from assay.engine.edits import Edit, needed
 from assay.errors import Mistake
 from assay.forecasting.lag import Lag
-from assay.forecasting.periods import Period
+from assay.forecasting.periods import Period, Times
 from assay.forecasting.recursive import Recursion, overwriting
 from assay.models.model import Model
 from assay.models.saving import edit_store
-from assay.models.saving.expected import Expected
+from assay.models.saving.expected import Expected, Input
 from assay.prediction import checks
 from assay.prediction.output import Added
 from assay.prediction.repeating import repeated
@@ -35,41 +35,23 @@ def features_of_series(
     cautions: list[str],
 ) -> tuple[pd.DataFrame, Added | None]:
     """The features of the rows that can be predicted, and the periods that `ahead` adds."""
-    lags = [edit for edit in edits if isinstance(edit, Lag)]
-    timeline = edit_store.from_plain(expected.timeline) if expected.timeline else None
-    if not isinstance(timeline, Lag) and ahead:
-        raise Mistake(
-            "--ahead needs a model of one row a period, with `lag`, or with a `split` by the time "
-            "that it learns from. If the run is from an earlier release, run it again."
-        )
-    timeline = timeline if isinstance(timeline, Lag) and ahead else lags[0]
     given, _ = repeated(table, edits, cautions)
     before = list(takewhile(lambda edit: not edit.shifts, edits))
     after, added = edits[len(before) :], None
+    timeline = cast(Lag, _saved_timeline(expected) if ahead else after[0])
     if ahead:
-        added = _periods_ahead(repeated(table, before, [])[0], timeline, ahead)
-        constant = [name for name, training in expected.inputs.items() if training.constant]
-        carried = needed(before, timeline.group)[1] | needed(edits, constant)[1]
-        carried -= {expected.target, *needed(before, added.times)[1]}
-        added = replace(added, carried=[name for name in table if name in carried])
+        added = _periods_ahead(table, before, edits, expected, timeline, ahead)
         table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
         for name, values in added.times.items():
             table[f"({name} ahead)"] = values
             before = overwriting(before, name, f"({name} ahead)")
     times = timeline.times(repeated(table, before, [])[0])
-
     is_added = table.index >= len(given)
-    y = given.reindex(index=table.index, columns=[expected.target]).iloc[:, 0]
+    y = given.get(expected.target, pd.Series(name=expected.target)).reindex(table.index)
     empty = y.isna().to_numpy() if expected.target in given else is_added
-    y = y if expected.target in given or model.task == "regression" else y.astype(object)
     recursion = Recursion(table, [*before, *after], list(expected.inputs), y, empty)
 
-    # A row whose lags the file does not reach is predicted only if the model learned from such.
-    too_early = recursion.depends_on({}, before_start=True)
-    if timeline.start is None or np.nanmin(times.moments) <= timeline.start:
-        never_missing = pd.Series({name: not one.gaps for name, one in expected.inputs.items()})
-        too_early &= recursion.edited[recursion.columns].isna() & never_missing
-    history = ~empty & too_early.any(axis=1)
+    history = ~empty & _lacks_history(recursion, expected, times, timeline.start)
     if history.any():
         cautions.append(
             f"No prediction for {count(history.sum(), 'row')} whose lags lie before the start of "
@@ -77,41 +59,102 @@ def features_of_series(
         )
     known = checks.features_of(given, expected)[~(empty | history)[: len(given)]]
 
-    last_known = pd.Series(np.where(empty, -np.inf, times.moments)).groupby(times.series)
-    is_future = times.moments > last_known.transform("max").to_numpy()
-    unknown = _unknown_inputs(recursion, expected, is_future, is_added)
-    done = recursion.forecast(
-        lambda rows: checks.predicted(model, checks.features_of(rows, expected), [])["prediction"],
-        unknown,
-    )
-    if (left := empty & ~table.index.isin(done)).any():
-        needs = [name for name, cells in unknown.items() if _blocks(recursion, {name: cells}, left)]
-        message = f"No forecast for {count(left.sum(), 'row')}: {_why_not(needs, lags)}"
-        if left[is_added].any() and (needs or left[is_added].all()):
-            raise Mistake(message)
-        cautions.append(message)
-    forecast = checks.features_of(recursion.edited.loc[done], expected)
+    def predict(rows: pd.DataFrame) -> pd.Series:
+        return checks.predicted(model, checks.features_of(rows, expected), [])["prediction"]
+
+    unknown = _unknown_inputs(recursion, expected, times, is_added)
+    left = recursion.forecast(predict, unknown)
+    if left.any():
+        cautions.append(_why_not(recursion, unknown, left, is_added))
+    forecast = recursion.edited.loc[empty & ~left, recursion.columns]
     return checks.features_of(pd.concat([known, forecast]).sort_index(), expected), added
 
 
-def _periods_ahead(table: pd.DataFrame, timeline: Lag, ahead: int) -> Added:
-    """The `ahead` periods after the last row of each series."""
+def _lacks_history(
+    recursion: Recursion, expected: Expected, times: Times, start: float | None
+) -> Array:
+    """The rows whose lags the file does not reach, unless the model learned from them so."""
+    too_early = recursion.depends_on({}, before_start=True)
+    if start is None or np.nanmin(times.moments) <= start:
+        never_missing = [not training.gaps for training in expected.inputs.values()]
+        too_early &= recursion.edited[recursion.columns].isna() & never_missing
+    return too_early.any(axis=1).to_numpy()
+
+
+def _unknown_inputs(
+    recursion: Recursion, expected: Expected, times: Times, is_added: Array
+) -> dict[str, Array]:
+    """The missing cells of future rows, but for those that the training set often lacked too."""
+    known_times = pd.Series(times.moments).mask(recursion.empty, -np.inf)
+    is_future = times.moments > known_times.groupby(times.series).transform("max").to_numpy()
+    unknown = {}
+    for name in sorted(needed(recursion.edits, expected.inputs)[1] & set(recursion.table)):
+        missing = recursion.table[name].isna().to_numpy()
+        is_usual = expected.inputs.get(name, Input()).gaps and not missing[is_future].all()
+        unknown[name] = missing & (is_added if is_usual else is_future)
+    return unknown
+
+
+def _why_not(recursion: Recursion, unknown: dict[str, Array], left: Array, is_added: Array) -> str:
+    """A caution about the rows `left` without a forecast; a mistake if --ahead cannot be met."""
+    needs = [
+        name for name in unknown if recursion.depends_on({name: unknown[name]})[left].any(axis=None)
+    ]
+    message = f"No forecast for {count(left.sum(), 'row')}: "
+    if needs:
+        message += (
+            f"the model needs {quoted(needs)}, which cannot be known ahead. Give the values in "
+            "the file's future rows, or run the experiment without."
+        )
+    else:
+        reach = max(max(edit.lags) for edit in recursion.edits if isinstance(edit, Lag))
+        message += (
+            f"the lags reach back {count(reach, 'period')}, and the file has too few earlier rows "
+            "of that series, or one of them could not be predicted."
+        )
+    if left[is_added].any() and (needs or left[is_added].all()):
+        raise Mistake(message)
+    return message
+
+
+def _saved_timeline(expected: Expected) -> Edit:
+    if not expected.timeline:
+        raise Mistake(
+            "--ahead needs a model of one row a period, with `lag`, or with a `split` by the time "
+            "that it learns from. If the run is from an earlier release, run it again."
+        )
+    return edit_store.from_plain(expected.timeline)
+
+
+def _periods_ahead(
+    table: pd.DataFrame,
+    before: Sequence[Edit],
+    edits: Sequence[Edit],
+    expected: Expected,
+    timeline: Lag,
+    ahead: int,
+) -> Added:
+    """The periods after the last row of each series. `before` are the edits before any lag."""
     period, time = timeline.period, timeline.time
     if time and (period is None or period.unit == "month_any_day"):
         raise _next_time_unknown(time)
     if not 0 < ahead <= MOST_PERIODS:
         raise Mistake(f"--ahead takes 1 to {MOST_PERIODS:,} periods.")
-    if absent := [name for name in timeline.keys if name not in table]:
+    timed, _ = repeated(table, before, [])
+    if absent := [name for name in timeline.keys if name not in timed]:
         raise Mistake(f"--ahead needs {quoted(absent)}, which these rows do not give.")
-    times = timeline.times(table)
+    times = timeline.times(timed)
     ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax().to_numpy()
     refuse_too_many(len(table) + len(ends) * ahead, table.shape[1])
     extended = {}
     if time and period:
         for name, clock in {time: times.written, dates.in_utc(time): times.instants}.items():
-            if name in table:
+            if name in timed:
                 extended[name] = _continued(clock, ends, period, ahead)
-    return Added(np.tile(ends, ahead), [], extended)
+    constant = [name for name, training in expected.inputs.items() if training.constant]
+    carried = needed(before, timeline.group)[1] | needed(edits, constant)[1]
+    carried -= {expected.target, *needed(before, extended)[1]}
+    return Added(np.tile(ends, ahead), [name for name in table if name in carried], extended)
 
 
 def _continued(clock: pd.Series, ends: Array, period: Period, ahead: int) -> pd.Series:
@@ -131,34 +174,4 @@ def _next_time_unknown(time: str) -> Mistake:
     return Mistake(
         f"The next {time} is not known, since the lags count rows or the times keep no simple "
         f"calendar. Add the future rows to the file, with their {time} and an empty target."
-    )
-
-
-def _unknown_inputs(
-    recursion: Recursion, expected: Expected, is_future: Array, is_added: Array
-) -> dict[str, Array]:
-    """The missing cells of future rows, but for those that the training set often lacked too."""
-    unknown = {}
-    for name in sorted(needed(recursion.edits, expected.inputs)[1] & set(recursion.table)):
-        missing = recursion.table[name].isna().to_numpy()
-        training = expected.inputs.get(name)
-        is_usual = training and training.gaps and not missing[is_future].all()
-        unknown[name] = missing & (is_added if is_usual else is_future)
-    return unknown
-
-
-def _blocks(recursion: Recursion, cells: dict[str, Array], rows: Array) -> bool:
-    return bool(recursion.depends_on(cells)[rows].any(axis=None))
-
-
-def _why_not(unknown: list[str], lags: list[Lag]) -> str:
-    if unknown:
-        return (
-            f"the model needs {quoted(unknown)}, which cannot be known ahead. Give the values in "
-            "the file's future rows, or run the experiment without."
-        )
-    reach = max(back for lag in lags for back in lag.lags)
-    return (
-        f"the lags reach back {count(reach, 'period')}, and the file has too few earlier rows of "
-        "that series, or one of them could not be predicted."
     )

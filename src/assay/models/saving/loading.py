@@ -2,7 +2,6 @@
 
 import json
 import warnings
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -54,16 +53,7 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
         holds = not probe or probes.holds(model, probe, manifest.get("expected"))
     except Mistake:
         raise
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ImportError,
-        RuntimeError,
-        zipfile.BadZipFile,
-    ) as error:
+    except Exception as error:  # a damaged or outdated file can fail in any way
         changes = _changes(saved_with, _MAKE_PREDICTIONS)
         cause = f"was saved with {changes}" if changes else "is damaged"
         message = f"The model in {folder} {cause}, and cannot be loaded"

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from assay.starter.blend import BlendClassifier, BlendRegressor, _weights
+from assay.starter.blend import BlendClassifier, BlendRegressor, best_weights
 
 QUICK = ["boosting", "linear"]
 
@@ -38,7 +38,7 @@ def test_it_learns_from_numbers_categories_and_words_at_once(rows):
     assert sum(weight for weight, _ in blend.chosen_.values()) == pytest.approx(1)
 
 
-def test_a_row_is_predicted_alike_alone_and_with_gaps_or_new_values(rows):
+def test_a_row_is_predicted_alike_alone_and_with_missing_or_new_values(rows):
     table, y = rows
     blend = BlendClassifier(cv=2, random_state=0).fit(table, np.digitize(y, [1, 3]).astype(str))
     odd = table[:9].assign(shop="unseen", note=None, x=[np.nan, np.inf, 1e300, *range(6)])
@@ -56,15 +56,15 @@ def test_its_linear_member_is_ridge_regression(rows):
     assert blend.predict(table) == pytest.approx(ridge.predict(table))
 
 
-def test_a_settled_copy_gives_the_same_without_folds(rows):
+def test_a_copy_with_tuned_settings_gives_the_same_without_folds(rows):
     blend = BlendRegressor(QUICK, cv=2, random_state=0).fit(*rows)
-    again = blend.settled().set_params(cv=[]).fit(*rows)
+    again = blend.with_tuned_settings().set_params(cv=[]).fit(*rows)
     assert (again.predict(rows[0]) == blend.predict(rows[0])).all()
 
 
 def test_weights_find_the_mix_that_made_the_target():
     a, b, c = np.random.default_rng(0).normal(1e9, 1, size=(3, 20_000))
-    found = _weights({"a": a, "b": b, "c": c}, 0.7 * a + 0.3 * b)
+    found = best_weights(0.7 * a + 0.3 * b, {"a": a, "b": b, "c": c})
     assert found == pytest.approx({"a": 0.7, "b": 0.3, "c": 0}, abs=0.01)
 
 

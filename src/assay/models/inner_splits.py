@@ -201,7 +201,7 @@ def folds_for(part: Any, y: Array, groups: Groups) -> list[tuple[Array, Array]]:
 
 def _goes_forward(part: Any, groups: Groups) -> bool:
     """Folds that do more than choose must predict every row, which the earliest could not have."""
-    only_chooses = any(hasattr(part, name) for name in ("scoring", "settled", "fit_intercept"))
+    only_chooses = any(hasattr(part, name) for name in ("scoring", "fit_intercept"))
     return groups.kind == "time" and only_chooses
 
 

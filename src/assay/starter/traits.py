@@ -11,6 +11,6 @@ _BLEND = Traits(
     takes_text=True,
     report=blend_report.members,
     test_report=blend_report.beside_linear,
-    with_tuned_settings=lambda blend: blend.settled(),
+    with_tuned_settings=lambda blend: blend.with_tuned_settings(),
 )
 TRAITS = {"BlendClassifier": replace(_BLEND, predicts_likeliest=True), "BlendRegressor": _BLEND}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from assay import extras
+from assay import extras, index
 from assay.errors import Mistake
 from assay.networks import backend
 from assay.runs import files
@@ -32,7 +32,7 @@ def checkout(write, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path / "site")
     monkeypatch.setattr(extras, "ROOT", tmp_path)
     monkeypatch.setitem(extras._EXTRA_AND_PACKAGE, "made_up", ("patterns", "made_up"))
-    monkeypatch.setitem(extras._MODULE_NEEDED_BY, "Ridge", "made_up")
+    monkeypatch.setitem(index.modules("NEEDS"), "Ridge", "assay.models.made_up")
     return tmp_path
 
 

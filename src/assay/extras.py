@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from importlib import invalidate_caches
 from importlib.util import find_spec
 
+from assay import index
 from assay.errors import Mistake
 from assay.locations import ROOT
 from assay.progress import listener
@@ -14,13 +15,6 @@ _EXTRA_AND_PACKAGE = {
     "distributed": ("cluster", "distributed"),
     "hmmlearn": ("patterns", "hmmlearn"),
     "skimage": ("patterns", "scikit-image"),
-}
-# By the name of a step, an estimator, a data set or an option of `run`.
-_MODULE_NEEDED_BY = {
-    **dict.fromkeys(["KerasClassifier", "KerasRegressor", "cifar10"], "keras"),
-    **dict.fromkeys(["detect_faces", "crop_faces", "hog", "FaceCropper", "HOGFeatures"], "skimage"),
-    "hidden_markov": "hmmlearn",
-    "--scheduler": "distributed",
 }
 
 
@@ -37,9 +31,9 @@ def require(module: str, user: str) -> None:
 
 
 def install_for(names: Iterable[str]) -> None:
-    """Install what these steps, estimators and data sets need, and say so."""
+    """Install what these steps, estimators and data sets need by their manifests, and say so."""
     for name in names:
-        module = _MODULE_NEEDED_BY.get(name)
+        module = index.modules("NEEDS").get(name, "").rpartition(".")[2]
         if not module or find_spec(module) or not _is_the_checkouts_own():
             continue
         extra, package = _EXTRA_AND_PACKAGE[module]

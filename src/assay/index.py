@@ -24,6 +24,8 @@ Kind = Literal[
     "FUNCTIONS",  # functions of the Python interface, such as `assay.predict`
     "HOOKS",  # functions that another package calls by name; see `plugins.hooks`
     "SCRIPTS",  # functions that write a step or an estimator as code, named after it
+    "DATA_SETS",  # functions that load an entry of the catalogue, named after it
+    "NEEDS",  # by library, not by module: the steps, estimators and data sets that need it
 ]
 
 

@@ -1,6 +1,7 @@
+import os
 import pickle
-import random
 import re
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,14 +10,14 @@ from pytest import approx
 from sklearn.base import clone, is_classifier
 
 from assay import progress
-from assay.engine import checkpoints
+from assay.engine import checkpoints, parallel
 from assay.errors import Mistake
-from assay.networks import backend, batches, optimizers, passes, training
+from assay.networks import backend, batches, optimizers
 from assay.networks.estimators import KerasClassifier, KerasRegressor
 from assay.networks.layers import Stack
-from assay.networks.training import Fitting
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
+training = pytest.importorskip("assay.networks.training")
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(120, 4))
 Y = np.where(X[:, 0] + X[:, 1] > 0, "up", "down")
@@ -40,7 +41,9 @@ def test_the_same_numbers_again_after_another_network_and_after_pickling():
 
 def test_the_best_epoch_is_kept_though_patience_never_runs_out(monkeypatch):
     after_one = network(epochs=1).fit(X, Y)
-    monkeypatch.setattr(Fitting, "_validate", lambda _, epoch: {"validation_loss": epoch})
+    monkeypatch.setattr(
+        training.Training, "_validate", lambda one: {"validation_loss": one.batches.epoch}
+    )
     after_three = network(epochs=3, patience=5).fit(X, Y)
     assert (after_three.best_epoch_, len(after_three.history_["loss"])) == (1, 3)
     saved = pickle.loads(pickle.dumps(after_three))
@@ -48,41 +51,61 @@ def test_the_best_epoch_is_kept_though_patience_never_runs_out(monkeypatch):
     assert len(network(epochs=9, patience=2).fit(X, Y).history_["loss"]) == 3
 
 
-def test_training_goes_on_from_its_last_finished_epoch(monkeypatch, tmp_path):
-    whole, trained, train = network().fit(X, Y), [], Fitting._train
+class Watcher(progress.Listener):
+    """Keeps what the progress bar says, and presses Ctrl-C at the start of some text."""
 
-    def stop_once(fitting, epoch):
-        trained.append(epoch)
-        if trained == [1, 2, 3]:
+    def __init__(self, stop_at="never"):
+        self.stop_at, self.details, self.cores = stop_at, [], set()
+
+    def advance(self, label, done, total, detail=""):
+        if detail.startswith(self.stop_at):
             raise KeyboardInterrupt
-        return train(fitting, epoch)
+        self.details.append(detail)
+        if hasattr(os, "sched_getaffinity"):
+            self.cores.add(len(os.sched_getaffinity(0)))
 
-    monkeypatch.setattr(Fitting, "_train", stop_once)
+
+@pytest.mark.parametrize("use_ema", [False, True])
+def test_training_goes_on_from_its_last_finished_epoch(monkeypatch, tmp_path, use_ema):
+    settings = network(
+        layers=["Normalization", {"ConvBlock": 2}, "Flatten", *DENSE],
+        optimizer={"Adam": {"learning_rate": 0.03, "use_ema": use_ema}},
+        batch_size=8,
+        flip=True,
+        shift=1,
+    )
+    y, folder = np.arange(24) % 2, tmp_path / "kept"
+    whole = clone(settings).fit(IMAGES, y)
     monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    with pytest.raises(KeyboardInterrupt), checkpoints.kept_in(tmp_path / "kept"):
-        network().fit(X, Y)
-    with checkpoints.kept_in(tmp_path / "kept"):
-        resumed = network().fit(X, Y)
-    assert (trained, resumed.history_) == ([1, 2, 3, 3, 4], whole.history_)
-    assert np.array_equal(resumed.predict_proba(X), whole.predict_proba(X))
+    stopping = progress.listening(Watcher(stop_at="epoch 3"))
+    with pytest.raises(KeyboardInterrupt), checkpoints.kept_in(folder), stopping:
+        clone(settings).fit(IMAGES, y)
+    with checkpoints.kept_in(folder), progress.listening(watcher := Watcher()):
+        resumed = clone(settings).fit(IMAGES, y)
+    assert watcher.details[0].startswith("epoch 3") and resumed.history_ == whole.history_
+    assert np.array_equal(resumed.predict_proba(IMAGES), whole.predict_proba(IMAGES))
 
 
-def test_a_step_is_the_one_that_keras_takes():
-    keras = backend.load_keras()
-    layers = [{"ConvBlock": {"filters": 4}}, "Flatten"]
-    settings = network(layers=layers, optimizer="sgd", validation=0)
-    settings.classes_, codes = np.arange(2), np.arange(24) % 2
-    fitting = Fitting(settings, IMAGES, codes)
-    fitting.network.set_weights(fitting.learning.get_weights())
-    fitting.network.compile(keras.optimizers.SGD(), "categorical_crossentropy")
-    answers = np.eye(2, dtype=np.float32)[codes]
-    expected = fitting.network.train_on_batch(IMAGES.astype(np.float32), answers)
-    assert "BatchNormalization" in passes.quicker_layers()
-    assert fitting._train(1)["loss"] == approx(expected, rel=1e-4)
-    for ours, theirs in zip(
-        *(one.get_weights() for one in (fitting.learning, fitting.network)), strict=True
-    ):
-        assert ours == approx(theirs, rel=1e-3, abs=1e-5)
+def test_fused_batch_normalization_learns_what_keras_s_own_does():
+    from assay.networks.fused import FusedBatchNormalization
+
+    keras, images, learned = backend.load_keras(), IMAGES[:2, :2, :2] / 255, []
+    for layer in FusedBatchNormalization, keras.layers.BatchNormalization:
+        model = keras.Sequential([keras.Input((2, 2, 3)), layer(momentum=0.5)])
+        model.compile(keras.optimizers.SGD(0.5), "mse")
+        model.train_on_batch(images, images**2)
+        learned.append(np.array(model.get_weights()))
+    assert learned[0] == approx(learned[1], abs=1e-5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can keep a process to some cores")
+def test_a_network_keeps_to_its_jobs_and_gives_the_same_numbers():
+    cores, histories = os.sched_getaffinity(0), []
+    for jobs in None, 1:
+        with parallel.using(jobs), progress.listening(watcher := Watcher()):
+            histories.append(network(epochs=1).fit(X, Y).history_)
+    assert watcher.cores == {1} and os.sched_getaffinity(0) == cores
+    assert histories[0] == histories[1]
 
 
 def test_a_target_in_the_millions_needs_no_scaling():
@@ -99,31 +122,28 @@ def test_a_loss_that_is_no_number_stops_with_its_likely_cause():
 
 def test_every_class_is_among_the_validation_rows_of_sorted_data():
     classes = np.repeat([0, 1, 2], [50, 30, 3])
-    learn, held = batches.hold_out(classes, 0.1, seed=0)
-    assert np.bincount(classes[held]).tolist() == [5, 3, 1]
-    assert sorted([*learn, *held]) == list(range(83))
+    is_validation = batches.validation_mask(classes, 0.1, seed=0)
+    assert np.bincount(classes[is_validation]).tolist() == [5, 3, 1]
 
 
-def test_augmented_images_are_mirrored_and_shifted_with_reflected_edges():
-    (first,), (second,) = (batches.orders(np.arange(24), 24, 24, 2, 0, epoch) for epoch in (1, 2))
-    assert (first[1, np.argsort(first[0])] != second[1, np.argsort(second[0])]).all()
-    assert set(first[2:].flat) == {-2, -1, 0, 1, 2}
-    images = IMAGES[:, :6].astype(np.float32)
-    seen = np.asarray(batches.augmented(images, first, flip=True))
-    for image, found, (_, mirrored, down, across) in zip(images, seen, first.T, strict=True):
-        padded = np.pad(image[:, ::-1] if mirrored else image, [(2, 2), (2, 2), (0, 0)], "reflect")
-        assert np.array_equal(found, padded[2 + down :, 2 + across :][:6, :8])
+def test_images_are_shifted_every_way_with_reflected_edges():
+    image = IMAGES[0, :6]
+    padded = np.pad(image, [(1, 1), (1, 1), (0, 0)], "reflect")
+    expected = {padded[top:, left:][:6, :8].tobytes() for top, left in np.ndindex(3, 3)}
+    shifted = batches.shifted(np.array([image] * 100), 1, np.random.default_rng(0))
+    assert {one.tobytes() for one in shifted} == expected
 
 
-def test_rows_kept_on_the_device_train_as_those_sent_batch_by_batch(monkeypatch):
-    settings = network(layers=["Normalization", "Flatten"], flip=True, shift=1, batch_size=8)
-    codes, python_state = np.arange(24) % 2, random.getstate()
-    sent = clone(settings).fit(IMAGES, codes)
-    monkeypatch.setattr(backend, "device", lambda: "GPU")  # with its repeatable kernels, too
-    assert clone(settings).fit(IMAGES, codes).history_["loss"] == approx(
-        sent.history_["loss"], 1e-4
-    )
-    assert random.getstate() == python_state
+def test_each_image_is_mirrored_in_every_other_epoch():
+    positions = np.arange(24)
+    rows = batches.Rows(IMAGES, positions, np.ones(24), np.ones(24))
+    source, seen = training.Batches(rows, positions, network(flip=True)), []
+    for epoch in 1, 2:
+        source.start(epoch)
+        images, y, _ = source[0]
+        seen.append(images[np.argsort(y)])
+    assert np.array_equal(seen[0], seen[1][:, :, ::-1])
+    assert 0 < (seen[0] == IMAGES).all(axis=(1, 2, 3)).sum() < 24
 
 
 def test_given_validation_rows_are_the_ones_that_are_scored():
@@ -139,6 +159,24 @@ def test_with_nothing_to_learn_from_class_weights_set_the_probabilities(weights,
     options = {"layers": [], "optimizer": {"SGD": 1}, "batch_size": 100, "epochs": 30}
     fitted = network(**options, class_weight=weights).fit(nothing, y)
     assert fitted.predict_proba(nothing)[0, 1] == approx(share, abs=1e-3)
+
+
+def test_with_nothing_to_learn_from_a_network_predicts_the_weighted_mean():
+    y, nothing = np.repeat([0, 1], [80, 20]), np.zeros((100, 1))
+    weights = 1000 + 11_000 * y  # the ones have three quarters of the weight
+    options = {"layers": [], "batch_size": 100, "epochs": 30, "validation": 0.5}
+    classifier = network(**options, optimizer={"SGD": 1}).fit(nothing, y, weights)
+    assert classifier.predict_proba(nothing)[0, 1] == approx(0.75, abs=1e-3)
+    assert classifier.history_["validation_accuracy"][-1] == approx(0.75)
+    regressor = KerasRegressor(**options, optimizer={"SGD": 0.5})
+    regressor.fit(nothing, y, weights, X_val=nothing, y_val=y, sample_weight_val=weights)
+    assert regressor.predict(nothing)[0] == approx(0.75, abs=1e-3)
+
+
+def test_a_loss_for_another_task_is_a_mistake():
+    for estimator in KerasClassifier(loss="binary_crossentropy"), KerasRegressor(loss="hinge"):
+        with pytest.raises(Mistake, match="does not suit"):
+            estimator.fit(X, X[:, 0] > 0)
 
 
 def test_a_weight_for_no_class_is_a_mistake():
@@ -163,20 +201,17 @@ def test_the_time_left_goes_by_the_pace_since_the_first_look(monkeypatch):
 
 def test_batches_that_go_together_teach_what_they_would_one_by_one(monkeypatch):
     together = network(epochs=2, batch_size=3).fit(X, Y)
-    monkeypatch.setattr(training, "VALUES_AT_A_TIME", 1)
+    monkeypatch.setattr(training, "VALUES_PER_EXECUTION", 1)
     apart = network(epochs=2, batch_size=3).fit(X, Y)
     assert together.history_ == apart.history_
     assert np.array_equal(together.predict_proba(X), apart.predict_proba(X))
 
 
 def test_the_time_left_is_shown_within_an_epoch(monkeypatch):
-    monkeypatch.setattr(training, "VALUES_AT_A_TIME", 1)
-    monkeypatch.setattr(training, "SECONDS_BETWEEN_LOOKS", 0)
-    details, heard_by = [], progress.Listener()
-    heard_by.advance = lambda label, done, total, detail="": details.append(detail)
-    with progress.listening(heard_by):
+    monkeypatch.setattr(training, "VALUES_PER_EXECUTION", 1)
+    with progress.listening(watcher := Watcher()):
         network(epochs=1).fit(X, Y)
-    assert re.fullmatch(r"epoch 1 of 1, loss [\d.]+, about \d+ s left", details[1])
+    assert re.fullmatch(r"epoch 1 of 1, loss [\d.]+, about \d+ s left", watcher.details[1])
 
 
 def test_one_cycle_climbs_to_its_peak_and_falls():

@@ -11,7 +11,7 @@ from scipy.signal import correlate2d
 import assay as api
 from assay.comparing.sweeps import running
 from assay.networks.backend import load_keras
-from assay.networks.training import Fitting
+from assay.networks.estimators import KerasClassifier
 
 pytest.importorskip("tensorflow", reason="needs the extra `tensorflow`")
 HEAD = "data: digits\nsteps:\n  - fit:\n      model:\n        KerasClassifier:\n          layers:\n"
@@ -190,8 +190,13 @@ def test_a_sweep_trains_one_network_at_a_time_in_this_process(run, monkeypatch):
     monkeypatch.setattr(running, "MOST_SECONDS_HERE", 0)
     monkeypatch.setattr(running, "MOST_BYTES_HERE", 0)
     monkeypatch.setattr(running.painter, "start", lambda jobs: running.painter.here)
-    trained, train = [], Fitting.run
-    monkeypatch.setattr(Fitting, "run", lambda self: trained.append(self.seed) or train(self))
+    trained, fit = [], KerasClassifier.fit
+
+    def record_seed(network, X, y):
+        trained.append(network.random_state)
+        return fit(network, X, y)
+
+    monkeypatch.setattr(KerasClassifier, "fit", record_seed)
     model = {"KerasClassifier": {"layers": [], "epochs": 1}}
     run(
         {"data": "iris", "steps": [{"fit": {"model": model}}], "sweep": {"seed": [1, 2, 3]}}, jobs=2

@@ -26,13 +26,12 @@ settings = KerasClassifier(
     epochs=4, batch_size=8, flip=True, shift=1, class_weight="balanced", random_state=0,
 )
 fitted = clone(settings).fit(x, y)
-assert backend.on_jax() and fitted.score(x, y) == 1
+assert not backend.on_tensorflow() and fitted.score(x, y) == 1
 assert fitted.history_["loss"][-1] < fitted.history_["loss"][0] / 2
 plain = np.asarray(fitted.network()(x.astype("float32")))
 assert np.allclose(pickle.loads(pickle.dumps(fitted)).predict_proba(x), plain, atol=1e-6)
 
-backend.device = lambda: "GPU"  # so the rows stay on the device
-assert np.allclose(clone(settings).fit(x, y).history_["loss"], fitted.history_["loss"], 1e-3)
+assert clone(settings).fit(x, y).history_ == fitted.history_
 assert process() == before, "the caller's process has changed"
 backend.load_keras().visualization.plot_image_gallery(x[:1], show=False, path="gallery.png")
 """

@@ -5,3 +5,4 @@ COMMANDS = {
     "listings": ["list", "steps", "cache"],
     "completion": ["schema", "completion"],
 }
+NEEDS = {"distributed": ["--scheduler"]}

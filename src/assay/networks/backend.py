@@ -1,19 +1,23 @@
-"""Loading Keras quietly, and what it will run on."""
+"""Loading Keras quietly, and the device that it runs on."""
 
+import ctypes
+import logging
 import os
+import platform
 import random
 import re
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
 from assay import _compat
@@ -27,31 +31,63 @@ _NOISE = re.compile(
     r"|failed call to cuInit.*(\(303\)|NO_DEVICE)"
     r"|^=== Source Location Trace|^external/\S+:\d+$|^$"
 )
-_MOST_ISA = "ONEDNN_MAX_CPU_ISA"  # keeps oneDNN to older instructions
+_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
 _SEEDING = threading.RLock()
 
 
 @cache
 def load_keras() -> Any:
+    """Import Keras and start its backend, without their banners."""
     require("keras", "A neural network")
     try:
         with _process_kept(), _without_noise(), _compat.without_pyplot(), seeded(0):
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
+            os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
             import keras
 
-            # The search for devices is noisy too, and reads the variables that were just set.
-            if keras.backend.backend() == "tensorflow":
-                _tensorflow_gpus()
-            elif keras.backend.backend() == "jax":
-                import_module("jax").devices()
-                if find_spec("tensorflow"):  # Keras would load it later, aloud, to save a network
-                    import_module("tensorflow")
+            keras.ops.zeros(1)  # the backend reads those variables when it first computes
+            if find_spec("tensorflow"):  # on JAX, Keras would load it later, aloud
+                import_module("tensorflow")
     except ModuleNotFoundError as error:
-        package = str(error.name).partition(".")[0]
         raise Mistake(
-            f"Keras needs {package}, which is not installed. Install it with: pip install {package}"
+            f"Keras needs {error.name}, which is not installed. Try: pip install {error.name}"
         ) from error
+    # TensorFlow takes a series of networks, as in cross-validation, for one that it recompiles.
+    logging.getLogger("tensorflow").addFilter(lambda line: "retracing" not in line.getMessage())
+    if _compat.own_process and platform.libc_ver()[0] == "glibc":
+        # Otherwise malloc gives a batch's memory back to the system and fetches it again for the
+        # next one, which takes a third of a convolutional network's time.
+        ctypes.CDLL(None).mallopt(_M_TOP_PAD, 64 * 2**20)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
     return keras
+
+
+@contextmanager
+def _process_kept() -> Iterator[None]:
+    """As they load, the backends set variables, and JAX draws from NumPy's global generator."""
+    variables, generator = dict(os.environ), np.random.get_state()
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - variables.keys():
+            del os.environ[name]
+        os.environ.update(variables)
+        np.random.set_state(generator)
+
+
+@contextmanager
+def _without_noise() -> Iterator[None]:
+    """Hold back what is written to standard error, C++ included, and pass on all but the noise."""
+    stderr = os.dup(2)
+    with tempfile.TemporaryFile("w+", errors="replace") as held_back:
+        os.dup2(held_back.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+            held_back.seek(0)
+            sys.stderr.writelines(line for line in held_back if not _NOISE.search(line))
 
 
 @contextmanager
@@ -67,99 +103,61 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def repeatable() -> AbstractContextManager[None]:
-    """TensorFlow's quickest GPU kernels add in any order. JAX is told in `compiled`."""
-    if on_tensorflow() and device() != "CPU":
-        return _compat.tensorflow_determinism()
-    return nullcontext()
-
-
-def compiled(function: Callable[..., Any], **for_jax: Any) -> Callable[..., Any]:
-    if on_tensorflow():
-        function = import_module("tensorflow").function(function, autograph=False)
-    elif on_jax():
-        options = {"xla_gpu_deterministic_ops": True}
-        function = import_module("jax").jit(function, compiler_options=options, **for_jax)
-    return function
+    """Use TensorFlow's deterministic GPU kernels. JAX is told to as it loads."""
+    return _compat.tensorflow_determinism() if on_tensorflow() and gpu() else nullcontext()
 
 
 @contextmanager
-def _process_kept() -> Iterator[None]:
-    """As they load, the backends set variables, and JAX draws from NumPy's global generator."""
-    before, generator = dict(os.environ), np.random.get_state()
+def keeping_to_jobs() -> Iterator[None]:
+    """Run on only as many cores as `--jobs` allows, where the system can say so (Linux).
+
+    The backend keeps all its threads, since their number changes the last digits of its sums.
+    """
+    jobs = joblib.parallel.get_active_backend()[1] or 0
+    if sys.platform != "linux" or not 0 < jobs < joblib.cpu_count():
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    # Around the core that the system chose for this process, so that two runs take different ones.
+    current = int(Path("/proc/self/stat").read_text().split()[-14])
+    _run_on(sorted(cores, key=lambda core: abs(core - current))[:jobs])
     try:
         yield
     finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
-        np.random.set_state(generator)
+        _run_on(cores)
 
 
-@contextmanager
-def _without_noise() -> Iterator[None]:
-    """Hold back what is written to standard error, C++ included, and pass on all but the noise."""
-    sys.stderr.flush()
-    real = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        finally:
-            sys.stderr.flush()
-            os.dup2(real, 2)
-            os.close(real)
-            held.seek(0)
-            lines = held.read().decode(errors="replace").splitlines(keepends=True)
-            sys.stderr.writelines(line for line in lines if not _NOISE.search(line))
+def _run_on(cores: Iterable[int]) -> None:
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(ProcessLookupError):  # it has just ended
+            os.sched_setaffinity(int(thread.name), cores)
 
 
 def on_tensorflow() -> bool:
     return load_keras().backend.backend() == "tensorflow"
 
 
-def on_jax() -> bool:
-    return load_keras().backend.backend() == "jax"
-
-
-def _tensorflow_gpus() -> list[dict[str, Any]]:
-    import tensorflow as tf
-
-    return [*map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))]
-
-
 @cache
-def device() -> str:
-    """ "CPU", or "GPU" with its name. Keras places the work there by itself."""
+def gpu() -> tuple[str, float] | None:
+    """The name and compute capability of the GPU, if there is one. Keras uses it by itself."""
     if on_tensorflow():
-        names = [gpu.get("device_name", "") for gpu in _tensorflow_gpus()]
-    elif on_jax():
-        import jax
+        config = import_module("tensorflow").config
+        for device in config.get_visible_devices("GPU"):
+            details = config.experimental.get_device_details(device)
+            return details.get("device_name", ""), details.get("compute_capability", [0])[0]
+    elif load_keras().backend.backend() == "jax":
+        device = import_module("jax").devices()[0]
+        if device.platform == "gpu":
+            return device.device_kind, float(getattr(device, "compute_capability", 0))
+    return None
 
-        names = [one.device_kind for one in jax.devices() if one.platform == "gpu"]
-    else:
-        return f"chosen by {load_keras().backend.backend()}"
-    return f"GPU {names[0]}".strip() if names else "CPU"
 
-
-def mixed_precision() -> str:
-    """Keras's name for the precision that is quickest here; float32 where nothing is quicker.
-
-    Only bfloat16 is used, since it has the range of float32 and so needs no loss scaling.
-    """
-    if device() == "CPU":
-        # Without both the instructions and oneDNN, bfloat16 is emulated and many times slower.
-        with_onednn = on_tensorflow() and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
-        allowed = re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", os.getenv(_MOST_ISA, "ALL").upper())
-        about = Path("/proc/cpuinfo")
-        helps = (
-            with_onednn and bool(allowed) and about.exists() and "avx512_bf16" in about.read_text()
-        )
-    elif on_tensorflow():
-        helps = _tensorflow_gpus()[0].get("compute_capability", (0, 0)) >= (8, 0)
-    elif device().startswith("GPU"):
-        import jax
-
-        helps = str(getattr(jax.devices()[0], "compute_capability", "")).startswith(("8", "9", "1"))
-    else:
-        helps = False
-    return "mixed_bfloat16" if helps else "float32"
+def has_quick_bfloat16() -> bool:
+    """Whether the device computes in bfloat16. Elsewhere it is emulated, and many times slower."""
+    if found := gpu():
+        return found[1] >= 8
+    uses_onednn = on_tensorflow() and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0"
+    newest_instructions = os.getenv("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+    is_allowed = bool(re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", newest_instructions))
+    cpu = Path("/proc/cpuinfo")
+    return uses_onednn and is_allowed and cpu.exists() and "avx512_bf16" in cpu.read_text()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from assay.errors import Mistake, Mistakes, collecting, raise_any
-from assay.networks import lookup as parts
+from assay.networks import lookup
 from assay.networks.backend import load_keras
 
 MOST_LAYERS = 500
@@ -47,9 +47,9 @@ class Stack:
     def extend(self, layers: Sequence[Any]) -> None:
         for index, written in enumerate(layers):
             try:
-                name, maker, options = parts.find(written, "layer", BLOCKS)
-                values = parts.arguments(name, maker, options)
-                with parts.explaining(f"{name} cannot take {self._arriving()}", name):
+                name, maker, options = lookup.find(written, "layer", BLOCKS)
+                values = lookup.arguments(name, maker, options)
+                with lookup.explaining(f"{name} cannot take {self._arriving()}", name):
                     if maker in BLOCKS.values():
                         maker(**values)(self)
                     else:
@@ -161,7 +161,7 @@ def residual(layers: list[Any]) -> Callable[[Stack], None]:
     return apply
 
 
-BLOCKS: dict[str, parts.Maker] = {"ConvBlock": conv_block, "Residual": residual}
+BLOCKS: dict[str, lookup.Maker] = {"ConvBlock": conv_block, "Residual": residual}
 
 
 def check_written(layers: Any) -> list[str]:
@@ -174,10 +174,10 @@ def check_written(layers: Any) -> list[str]:
         if len(names) >= MOST_LAYERS:
             raise Mistake(f"That is over the limit of {MOST_LAYERS} layers.", at=("layers",))
         with collecting(mistakes, "layers", index):
-            name, maker, options = parts.find(written, "layer", BLOCKS)
-            values = parts.arguments(name, maker, options)
+            name, maker, options = lookup.find(written, "layer", BLOCKS)
+            values = lookup.arguments(name, maker, options)
             names.append(maker.__name__)
-            with parts.explaining(name, name):
+            with lookup.explaining(name, name):
                 names += check_written(values["layers"]) if maker is residual else []
                 maker(**values)
                 is_softmax = names[-1] == "Softmax" or values.get("activation") == "softmax"

@@ -3,3 +3,14 @@
 STEPS = {"inside_network": ["inside_network"]}
 ESTIMATORS = {"estimators": ["KerasClassifier", "KerasRegressor"]}
 TRAITS = {"traits": ["KerasClassifier", "KerasRegressor"]}
+DATA_SETS = {"cifar": ["cifar10"]}
+HOOKS = {"schema": ["schema_definitions"]}
+NEEDS = {"keras": ["KerasClassifier", "KerasRegressor", "cifar10"]}
+SCRIPTS = {
+    "with_exporting": [
+        "make_keras_classifier",
+        "make_keras_regressor",
+        "fitted_keras_classifier",
+        "fitted_keras_regressor",
+    ]
+}

@@ -4,16 +4,16 @@ import math
 from functools import partial
 from typing import Any
 
-from assay.networks import lookup as parts
+from assay.networks import lookup
 from assay.networks.backend import load_keras
 
 
 def build(written: Any, steps: int) -> Any:
     """The optimizer for a training of `steps` batches."""
-    return parts.build(written, "optimizer", ours(steps))
+    return lookup.build(written, "optimizer", ours(steps))
 
 
-def ours(steps: int) -> dict[str, parts.Makers]:
+def ours(steps: int) -> dict[str, lookup.Makers]:
     """What an experiment can name besides Keras's own, by kind."""
     return {
         "optimizer": {"ConvMuon": conv_muon},

@@ -1,299 +1,208 @@
-"""One training of a network, epoch by epoch, with its validation rows and checkpoints."""
+"""Training with Keras's `fit`: its batches, and a callback. Importing this module loads Keras."""
 
-import hashlib
-import json
 import math
-import tempfile
 import time
-import warnings
-import zipfile
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
 from assay.arrays import Array
 from assay.engine import checkpoints
+from assay.engine.cache import Cache
 from assay.errors import Mistake
-from assay.networks import backend, batches, optimizers, passes
-from assay.networks import lookup as parts
-from assay.networks.layers import Stack
+from assay.networks import backend, optimizers
+from assay.networks.batches import Rows, shifted
+from assay.networks.lookup import explaining
 from assay.networks.settings import Settings
 from assay.progress import Clock, listener
 from assay.text import number
 
+keras = backend.load_keras()
 SECONDS_BETWEEN_CHECKPOINTS = 1.0  # quicker epochs cost less to repeat than to save
-# Below this many values in a batch, casting takes longer than mixed precision saves.
-_MIXED_FROM = 100_000
-VALUES_AT_A_TIME = 400_000  # small batches go together, since a call takes longer than they do
-SECONDS_BETWEEN_LOOKS = 0.5  # at the loss, for which the device has to finish its work
-MOST_VALUES_ON_A_GPU = 400_000_000  # beyond this, the rows are sent batch by batch
+VALUES_PER_EXECUTION = 400_000  # small batches go together, since a call takes longer than they do
+
+
+class Batches(keras.utils.PyDataset):  # type: ignore[name-defined]
+    """The shuffled and augmented batches of one epoch.
+
+    They depend only on the seed and the epoch's number, so training can be resumed.
+
+    Args:
+        positions: Which of the rows to train on. Images are too large to copy.
+    """
+
+    def __init__(self, rows: Rows, positions: Array, settings: Settings) -> None:
+        super().__init__()
+        self.rows, self.positions, self.settings = rows, positions, settings
+        self.size = min(settings.batch_size, len(positions))
+        self.seed = settings.random_state or 0
+        self.sides = np.random.default_rng([self.seed, 0, 2]).integers(2, size=len(rows.X))
+        self.start(epoch=1)
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.positions) / self.size)
+
+    def start(self, epoch: int) -> None:
+        """Shuffle the rows. The last batch is filled up from the first, so all have one size."""
+        shuffled = np.random.default_rng([self.seed, epoch, 1]).permutation(self.positions)
+        self.epoch, self.order = epoch, np.resize(shuffled, (len(self), self.size))
+
+    def __getitem__(self, index: int) -> tuple[Array, Array, Array]:
+        chosen = self.order[index]
+        X, y, loss_weight, _ = (array[chosen] for array in self.rows)
+        if self.settings.flip:
+            # Each image in every other epoch, which shows more than tossing a coin would.
+            is_mirrored = self.sides[chosen] != self.epoch % 2
+            X[is_mirrored] = X[is_mirrored, :, ::-1]
+        if self.settings.shift:
+            random = np.random.default_rng([self.seed, self.epoch, 3, index])
+            X = shifted(X, self.settings.shift, random)
+        return X, y, loss_weight
 
 
 @dataclass
 class Progress:
-    """All that a training needs to go on after its last finished epoch."""
+    """The scores of the finished epochs, and the best of them (counted from 1)."""
 
     history: dict[str, list[float]] = field(default_factory=dict)
+    epochs: int = 0
     best_epoch: int = 0
     best_weights: list[Array] = field(default_factory=list)
 
-    @property
-    def epochs(self) -> int:
-        return len(self.history.get("loss", []))
-
     def record(self, scores: dict[str, float], monitor: str, weights: list[Array]) -> None:
-        for name, value in scores.items():
-            self.history.setdefault(name, []).append(value)
+        """Add an epoch. Without validation scores, the latest is the best."""
+        self.epochs += 1
+        for name, score in scores.items():
+            self.history.setdefault(name, []).append(score)
         watched = self.history.get(f"validation_{monitor}")
-        best = np.argmax if monitor == "accuracy" else np.argmin
-        if not watched or best(watched) == self.epochs - 1:
+        best_of = np.argmax if monitor == "accuracy" else np.argmin
+        if not watched or best_of(watched) == self.epochs - 1:
             self.best_epoch, self.best_weights = self.epochs, weights
 
 
-class Checkpoint:
-    """A file with the progress and every variable of a network and its optimizer."""
+class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
+    """Fits a network, and as a callback validates it, stops it early and saves checkpoints.
 
-    def __init__(self, folder: Path | None, key: Callable[[], str], variables: list[Any]) -> None:
-        self._path = folder / f"{key()}.npz" if folder else None
-        self._variables, self._saved = variables, time.monotonic()
+    Keras's EarlyStopping and BackupAndRestore forget the best epoch when training is resumed.
 
-    def resume(self) -> Progress:
-        """Put the variables back as they were saved. A missing or damaged file is a fresh start."""
-        if self._path is None:
-            return Progress()
-        try:
-            with self._path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                history, best_epoch = json.loads(saved["progress"].item())
-                arrays = [saved[f"arr_{index}"] for index in range(len(saved.files) - 1)]
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            return Progress()
-        for variable, value in zip(self._variables, arrays, strict=False):
-            variable.assign(value)
-        return Progress(history, best_epoch, arrays[len(self._variables) :])
-
-    def save(self, progress: Progress) -> None:
-        if self._path is None or time.monotonic() - self._saved < SECONDS_BETWEEN_CHECKPOINTS:
-            return
-        arrays = [*(variable.numpy() for variable in self._variables), *progress.best_weights]
-        about = json.dumps([progress.history, progress.best_epoch])
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
-                np.savez(file, *arrays, progress=about)
-            Path(file.name).replace(self._path)
-        except OSError as error:
-            warnings.warn(f"Training could not save a checkpoint: {error}", stacklevel=2)
-        self._saved = time.monotonic()
-
-    def remove(self) -> None:
-        if self._path:
-            self._path.unlink(missing_ok=True)
-
-
-class Fitting:
-    """Two networks of one design: `learning` is built for speed, `network` is plain float32.
-
-    The plain one takes the other's weights after each epoch. It is the one that is validated,
-    kept and saved, so its scores hold after loading, and any Keras on any machine can run it.
+    Args:
+        network: Plain float32 Keras. It is the one that is validated, kept and saved, so that its
+            scores hold after loading, on any machine.
+        twin: The same layers, built for speed. It trains, and hands its weights to `network`.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        inputs: Array,
-        targets: Array,
-        held: tuple[Array, Array] | None = None,
-    ) -> None:
-        """`held` are the inputs and targets to validate on; without them, some rows are drawn."""
-        self.settings, self.inputs, self.targets = settings, inputs, targets
-        self.seed = settings.random_state or 0
-        self.rows = np.arange(len(inputs))
-        if held is None:
-            strata = settings._strata(targets)
-            self.rows, drawn = batches.hold_out(strata, settings.validation, self.seed)
-            held = inputs[drawn], targets[drawn]
-        self.held_inputs, self.held_targets = held
-        self.size = min(settings.batch_size, len(self.rows))
-        self.steps = math.ceil(len(self.rows) / self.size)
-        self.at_a_time = int(np.clip(VALUES_AT_A_TIME // (self.size * inputs[0].size), 1, 32))
-        self.precision = self._precision()
-        self.loss = parts.build(settings.loss, "loss")
-        self.loss_weight = settings._loss_weight(self.loss, targets[self.rows])
-        self.class_weights = settings._class_weights(targets[self.rows])
-        with backend.seeded(self.seed):
-            self.learning = self._build(self.precision, passes.quicker_layers())
-            self.network = self._build("float32", {})
-        optimizer = optimizers.build(settings.optimizer, self.steps * settings.epochs)
-        self.learning.compile(
-            optimizer, self.loss, loss_weights=[self.loss_weight], metrics=[settings.score_name]
-        )
-        self.learn = passes.learner(self.learning, self._batch)
-        self.predict = passes.predictor(self.network)
-        self._clock = Clock()
+    def __init__(self, network: Any, twin: Any, batches: Batches, validation: Rows) -> None:
+        super().__init__()
+        self.network, self.twin, self.batches, self.validation = network, twin, batches, validation
+        self.settings, self.progress, self.clock = batches.settings, Progress(), Clock()
+        self.values_per_batch = batches.size * batches.rows.X[0].size
+        folder = checkpoints.folder() if self.settings.epochs > 1 else None
+        self.cache, self.saved_at = Cache(enabled=bool(folder)), time.monotonic()
+        self.key = ""
+        if folder:
+            self.cache.folder = folder
+            self.key = joblib.hash([self.settings.get_params(), batches.rows, validation])
 
-    def _precision(self) -> str:
-        worth_it = self.inputs.ndim == 4 and self.size * self.inputs[0].size >= _MIXED_FROM
-        wanted = self.settings.precision
-        if wanted == "mixed" or (wanted == "auto" and worth_it):
-            return backend.mixed_precision()
-        return "float32"
-
-    def _build(self, precision: str, stand_ins: dict[str, Any]) -> Any:
-        stack = Stack(self.inputs.shape[1:], precision, stand_ins, lambda: self._moments)
-        stack.extend(self.settings.hidden_layers())
-        self.settings._add_output(stack, self.targets[self.rows])
-        return stack.model()
-
-    @cached_property
-    def _moments(self) -> dict[str, Any]:
-        """By column or channel. An even sample of five million values is plenty."""
-        every = math.ceil(len(self.rows) * self.inputs[0].size / 5e6)
-        values = self.inputs[self.rows[::every]].reshape(-1, self.inputs.shape[-1])
-        variance = values.var(axis=0, dtype=float)
-        variance[variance == 0] = 1
-        return {"mean": values.mean(axis=0, dtype=float).tolist(), "variance": variance.tolist()}
-
-    def _key(self) -> str:
-        about = (self.settings.get_params(), self.precision, self.inputs.shape)
-        digest = hashlib.sha256(repr(about).encode())
-        for array in self.inputs, self.targets, self.held_inputs, self.held_targets:
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:32]
-
-    def run(self) -> Progress:
+    def run(self, loss: Any) -> Progress:
         """Train to the end, and leave the best epoch's weights in `network`."""
-        settings, heard_by = self.settings, listener()
-        folder = checkpoints.folder() if settings.epochs > 1 else None
-        variables = [*self.learning.variables, *self.learning.optimizer.variables]
-        checkpoint = Checkpoint(folder, self._key, variables)
-        progress = checkpoint.resume()
-        if progress.epochs:
-            heard_by.say(
-                f"    going on after epoch {progress.epochs}, where an earlier run stopped"
-            )
-        patience = math.inf if settings.patience is None else settings.patience
-        try:
-            while progress.epochs < settings.epochs:
-                scores = self._train(progress.epochs + 1)
-                self.network.set_weights(weights := self._weights())
-                progress.record(
-                    scores | self._validate(progress.epochs + 1), settings.monitor, weights
-                )
-                if progress.epochs - progress.best_epoch >= patience:
-                    break
-                checkpoint.save(progress)
-                self._announce(progress)
-        finally:
-            heard_by.advance("training", 1, 1)
-        checkpoint.remove()
-        self.network.set_weights(progress.best_weights)
-        return progress
+        settings = self.settings
+        with backend.repeatable(), backend.keeping_to_jobs():
+            self._compile(loss)
+            self._resume()
+            try:
+                with explaining("The network could not be trained"):
+                    self.twin.fit(
+                        self.batches,
+                        epochs=settings.epochs,
+                        initial_epoch=self.progress.epochs,
+                        shuffle=False,
+                        callbacks=[self],
+                        verbose=0,
+                    )
+            finally:
+                listener().advance("training", 1, 1)
+        self.cache.put(self.key, None)
+        self.network.set_weights(self.progress.best_weights)
+        return self.progress
+
+    def _compile(self, loss: Any) -> None:
+        optimizer = optimizers.build(
+            self.settings.optimizer, len(self.batches) * self.settings.epochs
+        )
+        optimizer.build(self.twin.trainable_weights)
+        steps = int(np.clip(VALUES_PER_EXECUTION // self.values_per_batch, 1, 32))
+        if backend.gpu():
+            steps = 32
+        elif not backend.on_tensorflow():
+            steps = 1  # on a CPU, JAX's convolutions are slow inside a compiled loop
+        metrics = [self.settings.score_name]
+        self.twin.compile(optimizer, loss, metrics=metrics, steps_per_execution=steps)
+        # Metrics make their variables on first use, for which TensorFlow would trace a step twice.
+        outputs = np.ones((1, *self.twin.output_shape[1:]), np.float32)
+        self.twin.compute_metrics(None, self.batches.rows.y[:1], outputs)
+        self.variables = [*self.twin.variables, *optimizer.variables]
+
+    def _resume(self) -> None:
+        if checkpoint := self.cache.get(self.key):
+            self.progress, values = checkpoint
+            for variable, value in zip(self.variables, values, strict=True):
+                variable.assign(value)
+            listener().say(f"    resuming an earlier run after epoch {self.progress.epochs}")
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.batches.start(epoch + 1)
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        """Show the loss and the time left."""
+        self._check_finite(logs["loss"])
+        epochs, epoch = self.settings.epochs, self.batches.epoch
+        done = epoch - 1 + min((batch + 1) / len(self.batches), 1)
+        detail = f"epoch {epoch} of {epochs}, loss {number(logs['loss'], 3)}"
+        if left := self.clock.left(done, epochs):
+            detail += f", {'up to' if self.settings.patience else 'about'} {left} left"
+        listener().advance("training", done, epochs, detail)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        progress, settings = self.progress, self.settings
+        weights = self._weights()
+        self.network.set_weights(weights)
+        scores = {name: logs[name] for name in ("loss", settings.score_name)} | self._validate()
+        self._check_finite(sum(scores.values()) + sum(map(np.sum, weights)))
+        progress.record(scores, settings.monitor, weights)
+        if progress.epochs - progress.best_epoch == settings.patience:
+            self.twin.stop_training = True
+        elif self.cache.enabled and time.monotonic() >= self.saved_at + SECONDS_BETWEEN_CHECKPOINTS:
+            self.cache.put(self.key, (progress, [variable.numpy() for variable in self.variables]))
+            self.saved_at = time.monotonic()
+        if len(self.batches) * self.values_per_batch >= 10_000_000:  # else the bar is enough
+            line = ", ".join(f"{name} {number(score)}" for name, score in scores.items())
+            listener().say(f"    epoch {progress.epochs}: {line.replace('_', ' ')}")
 
     def _weights(self) -> list[Array]:
-        optimizer, weights = self.learning.optimizer, self.learning.get_weights()
-        if not optimizer.use_ema:
-            return weights
-        optimizer.finalize_variable_values(self.learning.trainable_weights)
-        averaged = self.learning.get_weights()
-        self.learning.set_weights(weights)
+        """The weights to keep: with an optimizer's `use_ema`, their moving averages."""
+        latest = self.twin.get_weights()
+        self.twin.optimizer.finalize_variable_values(self.twin.trainable_weights)
+        averaged = self.twin.get_weights()
+        self.twin.set_weights(latest)
         return averaged
 
-    @cached_property
-    def _on_device(self) -> list[Any]:
-        """The inputs and targets, sent once. A CPU has them already, and needs no copy."""
-        if backend.device() == "CPU" or self.inputs.size > MOST_VALUES_ON_A_GPU:
-            return []
-        # On a GPU TensorFlow cannot gather bytes, and half floats hold them exactly. It leaves an
-        # array on the host until an operation, such as this copy, has taken it.
-        ops, dtype = backend.load_keras().ops, "float16" if self.inputs.itemsize == 1 else "float32"
-        sent = self.inputs.astype(dtype, copy=False), self.targets.astype(np.float32)
-        return [ops.copy(ops.convert_to_tensor(array)) for array in sent]
-
-    def _feeds(self, epoch: int) -> Iterator[passes.Feed]:
-        shift, total = self.settings.shift, len(self.inputs)
-        orders = np.array([*batches.orders(self.rows, total, self.size, shift, self.seed, epoch)])
-        for start in range(0, self.steps, self.at_a_time):
-            some = orders[start : start + self.at_a_time]
-            count, some = (
-                np.array(len(some), np.int32),
-                np.resize(some, (self.at_a_time, 4, self.size)),
-            )
-            if self._on_device:
-                yield (some,), count
-            else:
-                rows = some[:, 0]
-                yield (self.inputs[rows], self.targets[rows].astype(np.float32), some), count
-
-    def _batch(self, inputs: Any, targets: Any, order: Any) -> tuple[Any, Any, Any]:
-        """What Keras learns from. This is part of the compiled step."""
-        settings, ops = self.settings, backend.load_keras().ops
-        if self._on_device:
-            inputs, targets = (ops.take(one, order[0], axis=0) for one in (inputs, targets))
-        inputs = ops.cast(inputs, "float32")
-        if settings.flip or settings.shift:
-            inputs = batches.augmented(inputs, order, settings.flip)
-        return inputs, settings._encode(targets, self.loss), self._weights_of(targets)
-
-    def _weights_of(self, targets: Any) -> Any:
-        if self.class_weights is None:
-            return None
-        ops = backend.load_keras().ops
-        return ops.take(self.class_weights, ops.cast(targets, "int32"))
-
-    def _train(self, epoch: int) -> dict[str, float]:
-        looked = -math.inf
-        self.learning.reset_metrics()
-        with parts.explaining("The network could not be trained"), backend.repeatable():
-            for calls, scores in enumerate(self.learn(self._on_device, self._feeds(epoch)), 1):
-                if time.monotonic() - looked >= SECONDS_BETWEEN_LOOKS:
-                    done = min(calls * self.at_a_time, self.steps)
-                    self._show(epoch, done, self._finite(float(scores["loss"]), epoch))
-                    looked = time.monotonic()
-        name = self.settings.score_name
-        return {"loss": self._finite(float(scores["loss"]), epoch), name: float(scores[name])}
-
-    def _show(self, epoch: int, batches_done: int, loss: float) -> None:
-        settings, done = self.settings, epoch - 1 + batches_done / self.steps
-        detail = f"epoch {epoch} of {settings.epochs}, loss {number(loss, 3)}"
-        if left := self._clock.left(done, settings.epochs):
-            detail += f", {'up to' if settings.patience else 'about'} {left} left"
-        listener().advance("training", done, settings.epochs, detail)
-
-    def _validate(self, epoch: int) -> dict[str, float]:
-        settings, y = self.settings, self.held_targets
-        if not len(y):
-            self._finite(float(self.predict(self.inputs[self.rows[:1]]).sum()), epoch)
+    def _validate(self) -> dict[str, float]:
+        X, y, loss_weight, sample_weight = self.validation
+        if not len(X):
             return {}
-        outputs = settings._outputs(self.predict, self.held_inputs)
-        loss = self.loss(settings._encode(y, self.loss), outputs, self._weights_of(y))
+        outputs = self.settings.outputs(self.network, X)
+        score = np.average(self.settings.row_scores(y, outputs), weights=sample_weight)
         return {
-            "validation_loss": self._finite(float(loss) * self.loss_weight, epoch),
-            f"validation_{settings.score_name}": settings._score(y, outputs),
+            "validation_loss": float(self.twin.loss(y, outputs, loss_weight)),
+            f"validation_{self.settings.score_name}": float(score),
         }
 
-    def _finite(self, loss: float, epoch: int) -> float:
-        if math.isfinite(loss):
-            return loss
-        largest = max(abs(float(self.inputs.min())), abs(float(self.inputs.max())))
-        scaled = any(
-            "Rescaling" in layer.name or "Normalization" in layer.name
-            for layer in self.network.layers[:4]
-        )
-        cause = "The learning rate is probably too high: try a tenth of it, or set `clipnorm: 1`."
-        if largest > 20 and not scaled:
-            fix = "start with a Rescaling layer" if self.inputs.ndim == 4 else "add `scale`"
-            cause = (
-                f"The likely cause is inputs as large as {number(largest)}: {fix}. "
-                "Failing that, lower the optimizer's learning_rate."
+    def _check_finite(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise Mistake(
+                f"The loss stopped being a number in epoch {self.batches.epoch}. The inputs go up "
+                f"to {number(self.batches.rows.X.max())}: if that is large, add `scale`, or for "
+                "images a Rescaling layer. Otherwise try a tenth of the learning rate."
             )
-        raise Mistake(f"The loss stopped being a number in epoch {epoch}. {cause}")
-
-    def _announce(self, progress: Progress) -> None:
-        """A line for each epoch of a long training; the bar is enough for a short one."""
-        if self.steps * self.size * self.inputs[0].size >= 10_000_000:
-            last = [f"{name} {number(values[-1])}" for name, values in progress.history.items()]
-            listener().say(f"    epoch {progress.epochs}: {', '.join(last).replace('_', ' ')}")

@@ -1,15 +1,17 @@
-"""What `fit` says and shows about a neural network."""
+"""What `fit` reports of a neural network."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.models.model import Model
-from assay.networks import plots as draw
-from assay.text import count, number, percent
+from assay.plots.theme import INK, one_axes
+from assay.text import count, number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def describe(state: State, model: Model) -> Result:
@@ -17,88 +19,85 @@ def describe(state: State, model: Model) -> Result:
     network = getattr(model.estimator, "regressor_", model.estimator)
     layers = pd.DataFrame(network.summary_, columns=["layer", "output shape", "parameters"])
     history = pd.DataFrame(network.history_)
-    history.insert(0, "epoch", history.index + 1)
-    best = history.iloc[network.best_epoch_ - 1]
+    history.index = pd.RangeIndex(1, len(history) + 1, name="epoch")
+    best = history.loc[network.best_epoch_]
     metrics = {
         "parameters": int(layers["parameters"].sum()),
         "epochs": len(history),
         "best_epoch": network.best_epoch_,
-        **{name: best[name] for name in history if name.startswith("validation_")},
+        **best.filter(like="validation_"),
     }
-    unit = state.label(state.target) if network is model.estimator else "the transformed target"
-    names = {"loss": "loss", "accuracy": "accuracy"}
+    labels = {"loss": "loss", "accuracy": "accuracy"}
     if network.score_name == "mae":
-        names = {"loss": "loss (1 is predicting the mean)", "mae": f"mean absolute error in {unit}"}
+        unit = state.label(state.target) if network is model.estimator else "the transformed target"
+        labels = {"loss": "loss (1 is predicting the mean)", "mae": f"MAE in {unit}"}
+    answer = (
+        f"A network of {count(metrics['parameters'], 'parameter')} was trained for {len(history)} "
+        f"of {count(network.epochs, 'epoch')}, and keeps the weights of epoch {best.name}."
+    )
+    if network.validation_rows_:
+        score = best[f"validation_{network.score_name}"]
+        answer += (
+            f" On the validation set ({count(network.validation_rows_, 'row')}), its "
+            f"{labels[network.score_name]} is {number(score, 3)}."
+        )
     return Result(
         state,
         metrics=metrics,
-        answer=_summary(network, metrics, unit),
-        findings=_advice(network, history),
-        cautions=_cautions(state, network, best),
+        answer=answer,
+        findings=_overfitting(history),
+        cautions=[] if getattr(network, "class_weight", None) else _not_learning(state, best),
         tables=[
             Table("layers", "The layers", layers, shown=60),
-            Table("history", "Training, epoch by epoch", history, curve=True),
+            Table("history", "Training, epoch by epoch", history.reset_index(), curve=True),
         ],
-        plots=[_curves(network, *pair) for pair in names.items() if len(history) > 1],
+        plots=[
+            plot(
+                score,
+                f"Learning curve: {label}",
+                _curves,
+                history.filter(like=score),
+                label,
+                best.name,
+            )
+            for score, label in labels.items()
+            if len(history) > 1
+        ],
         facts={"device": network.device_, "precision": network.precision_},
     )
 
 
-def _summary(network: Any, metrics: dict[str, Any], unit: str) -> str:
-    epochs, size = metrics["epochs"], count(metrics["parameters"], "parameter")
-    length = f"trained for {count(epochs, 'epoch')}"
-    if epochs < network.epochs:
-        length = f"stopped early, after {epochs} of {network.epochs} epochs"
-    if not network.validation_rows_:
-        return f"A network of {size} {length}, with no rows set aside for validation."
-    score = metrics[f"validation_{network.score_name}"]
-    reached = f"a mean absolute error of {number(score)} in {unit}"
-    if network.score_name == "accuracy":
-        reached = f"an accuracy of {percent(score)}"
-    kept = f"It keeps the weights of epoch {network.best_epoch_}, with" if epochs > 1 else "It has"
-    rows = count(network.validation_rows_, "validation row")
-    chosen = ", which chose that epoch" if epochs > 1 else ""
-    return f"A network of {size} {length}. {kept} {reached} on {rows}{chosen}."
-
-
-def _advice(network: Any, history: pd.DataFrame) -> list[str]:
-    if "validation_loss" not in history or len(history) < 3:
+def _overfitting(history: pd.DataFrame) -> list[str]:
+    if "validation_loss" not in history:
         return []
-    lowest, last = history.loc[history["validation_loss"].idxmin()], history.iloc[-1]
-    rise = last["validation_loss"] - lowest["validation_loss"]  # a loss can be below zero
-    if rise > 0.1 * abs(lowest["validation_loss"]) and last["loss"] < lowest["loss"]:
-        return [
-            f"After epoch {lowest['epoch']:.0f} it overfits: by the end the training loss is "
-            "lower, and the validation loss higher. Try dropout, weight decay or augmentation."
-        ]
-    earlier = history["validation_loss"].iloc[: -max(1, len(history) // 10)].min()
-    if last["validation_loss"] < earlier - 0.05 * abs(earlier):
-        return ["The validation loss was still falling at the end, so more epochs may help."]
-    return []
-
-
-def _cautions(state: State, network: Any, best: pd.Series) -> list[str]:
-    if getattr(network, "class_weight", None):
-        return []  # it is meant to give up accuracy on the commonest class
-    if network.score_name == "accuracy":
-        _, sizes = np.unique(state.y(state.labelled), return_counts=True)
-        stuck = best["accuracy"] < sizes.max() / sizes.sum() + 0.01
-        guess = "naming the commonest class"
-    else:
-        stuck, guess = best["loss"] > 0.99, "predicting the mean"
-    if not stuck or best.get("validation_loss", np.inf) < 0.8 * best["loss"]:
+    lowest = history.loc[history["validation_loss"].idxmin()]
+    change = (history.iloc[-1] - lowest) / lowest.abs()
+    if not (change["validation_loss"] > 0.1 and change["loss"] < 0):
         return []
     return [
-        f"On the training batches of epoch {network.best_epoch_}, the network does at best a "
-        f"little better than {guess}. Check that its inputs are scaled, then try another learning "
-        "rate or more epochs."
+        f"After epoch {lowest.name} the network overfits: the training loss falls, and the "
+        "validation loss rises. Try dropout, weight decay or augmentation."
     ]
 
 
-def _curves(network: Any, key: str, name: str) -> Plot:
-    sources = {"training batches": key, "validation rows": f"validation_{key}"}
-    lines = {
-        label: network.history_[one] for label, one in sources.items() if one in network.history_
-    }
-    title = f"{'Mean absolute error' if key == 'mae' else key.capitalize()} by epoch"
-    return plot(key, title, draw.curves, lines, name, network.best_epoch_)
+def _not_learning(state: State, best: pd.Series) -> list[str]:
+    """A caution if the kept epoch's training scores are hardly better than the baseline's."""
+    is_stuck = best["loss"] > 0.99
+    if "accuracy" in best:
+        shares = pd.Series(state.y(state.labelled)).value_counts(normalize=True)
+        is_stuck = best["accuracy"] < shares.max() + 0.01
+    if not is_stuck or best.get("validation_loss", best["loss"]) < 0.8 * best["loss"]:
+        return []
+    return [
+        "On the training set, the network is hardly better than the baseline. Check that its "
+        "inputs are scaled, then try another learning rate or more epochs."
+    ]
+
+
+def _curves(figure: "Figure", scores: pd.DataFrame, label: str, best_epoch: int) -> None:
+    """One score by epoch. Its columns are for the training set and, if any, the validation set."""
+    axes = one_axes(figure, 3.6, xlabel="epoch", ylabel=label)
+    axes.plot(scores, marker=".", label=["training set", "validation set"][: scores.shape[1]])
+    axes.axvline(best_epoch, color=INK, ls="--", label=f"kept: epoch {best_epoch}")
+    axes.locator_params(axis="x", integer=True)
+    axes.legend()

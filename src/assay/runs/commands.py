@@ -38,8 +38,7 @@ def _names_used(study: Study, options: Options) -> Iterator[str]:
     for _, experiment in study.variants:
         if experiment.mistakes:
             continue
-        if experiment.data_name() == "cifar10":
-            yield "cifar10"
+        yield from index.modules("DATA_SETS").keys() & {experiment.data_name()}
         for _, step, written in experiment.steps():
             if written.get("enabled") is not False:
                 yield step

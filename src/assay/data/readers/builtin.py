@@ -1,10 +1,10 @@
-"""The named data sets that scikit-learn and Keras supply."""
+"""The named data sets that a library supplies."""
 
 from typing import Any
 
 import pandas as pd
 
-from assay import locations
+from assay import index, locations
 from assay.data import catalogue
 from assay.data.dataset import Dataset, Kind
 from assay.data.readers.cells import with_kinds
@@ -19,9 +19,7 @@ def from_library(name: str, *, kinds: dict[str, Kind] | None = None) -> Dataset:
 
         frame = load_diabetes(as_frame=True, scaled=False).frame
         return with_kinds(frame.rename(columns={"target": entry["target"]}), kinds)
-    from assay.data.readers import builtin_images
-
-    return getattr(builtin_images, name)(entry)
+    return index.load("DATA_SETS", name)(entry)
 
 
 def _read_copy(entry: dict[str, Any]) -> pd.DataFrame:

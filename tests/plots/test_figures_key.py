@@ -4,8 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from assay.plots import theme
-from assay.steps.exploration import plots
+from assay.plots import generic, theme
 
 SMALL = """
     data: iris
@@ -46,7 +45,7 @@ def test_a_file_is_the_same_whenever_it_is_drawn(monkeypatch, form):
     def rendered(seconds):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", seconds)
         bars = {"a": 1, "b": 2}
-        draw = lambda figure: plots.ranked(figure, bars, "size", "{}")  # noqa: E731
+        draw = lambda figure: generic.bars(figure, bars, "size")  # noqa: E731
         return theme.render("Bars", draw, theme.Paper(form))
 
     assert rendered("0") == rendered("99999")

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from scipy.optimize import curve_fit
 from sklearn.cluster import KMeans
@@ -28,10 +26,6 @@ def labelled(axes, label):
 
 def words(figure):
     return [text.get_text() for text in figure.texts]
-
-
-def dots(figure):
-    return [one for one in figure.artists if isinstance(one, Line2D) and one.get_marker() == "o"]
 
 
 def test_kmeans_iris(figures_of):
@@ -59,10 +53,11 @@ def test_kmeans_iris(figures_of):
 
 def test_the_trend_of_mpg_with_weight(figures_of):
     figure = figures_of({"data": "auto_mpg", "target": "mpg", "steps": ["trends"]})["trends/trends"]
-    x, y = dots(figure)[0].get_data()
-    assert words(figure).index("weight (lb)") < words(figure).index("r = −0.83")
+    axes = figure.axes[0]
+    rows, line = axes.lines
+    x, y = rows.get_data()
+    assert (axes.get_xlabel(), axes.get_title()) == ("weight (lb)", "r = -0.83")
     assert (len(x), x.max(), y.max()) == (398, 5140, 46.6)
-    line = next(one for one in figure.artists if isinstance(one, Line2D) and one.zorder == 4)
     assert np.polyfit(*line.get_data(), 1) == pytest.approx(np.polyfit(x, y, 1))
 
 
@@ -88,9 +83,9 @@ def test_the_scree_plot_has_each_components_share(figures_of):
 def test_a_pair_plots_histograms_and_dots_have_the_legends_colours(figures_of):
     figure = figures_of({"data": "iris", "steps": ["pairs"]})["pairs/pairs"]
     key = [to_hex(patch.get_facecolor(), True) for patch in figure.legends[0].legend_handles]
-    areas = [one for one in figure.artists if isinstance(one, Polygon)]
+    areas = figure.axes[0].patches
     assert {to_hex(area.get_facecolor(), True) for area in areas} == set(key)
-    setosa = dots(figure)[0]
+    setosa = figure.axes[1].lines[0]
     assert to_hex(setosa.get_color(), True) == key[0]
     assert setosa.get_xydata() == pytest.approx(IRIS.data[:50, :2])
 

@@ -52,7 +52,7 @@ def test_noise_is_grey(figures_of):
     experiment = iris("scale", {"cluster": {"model": "DBSCAN"}}, **PETALS, hue="cluster")
     figure = figures_of(experiment)["plot/plot"]
     assert (colours(figure.axes[0]) == GREY).sum() == 34  # as scikit-learn's DBSCAN finds
-    assert figure.legends[0].texts[-1].get_text() == "noise"
+    assert figure.axes[0].get_legend().texts[-1].get_text() == "noise"
 
 
 def test_bars_are_means_and_are_saved(figures_of, run):
@@ -114,7 +114,7 @@ def test_odd_columns_are_drawn(figures_of, write, options):
         (PETALS | {"hue": "cluster"}, "'cluster' is a column only after `cluster`"),
         ({"x": "residual"}, "only after a step that fits a model of a number"),
         (PETALS | {"color": "species"}, "Did you mean 'hue'?"),
-        ({"x": "petal_width", "hue": "petal_length"}, "Make bands of it with `derive`"),
+        ({"x": "petal_width", "hue": "petal_length"}, "Make bins of numbers with `derive`"),
         ({"kind": "scater"}, "Did you mean 'scatter'?"),
         ({"kind": "scatter", "x": "petal_width"}, "needs both x and y"),
         ({"kind": "kde", "x": "species"}, "needs numbers"),

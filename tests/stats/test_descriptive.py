@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from assay.stats.descriptive import MOST_BINS, Spread, bin_numbers
+from assay.stats.descriptive import MOST_BINS, Spread
 
 rounded = st.integers(-(10**6), 10**6).map(lambda n: n / 100)
 any_size = st.floats(-1e100, 1e100) | st.sampled_from([np.nan, np.inf, 0.0, 1.0])
@@ -32,7 +32,6 @@ def test_bins_are_bounded_and_hold_the_bulk(values):
     assert 1 <= len(counts) <= MOST_BINS
     assert (np.diff(edges) > 0).all()
     assert counts.sum() >= len(spread.between(*spread.bulk)) >= 0.7 * len(spread)
-    assert (bin_numbers(np.array(values, float), edges) >= 0).sum() == counts.sum()
 
 
 def test_one_far_value_does_not_squash_the_rest():

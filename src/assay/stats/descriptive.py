@@ -85,28 +85,23 @@ class Spread:
         kept = self.between(low - reach, high + reach) if reach > 0 else self.values
         return float(kept[0]), float(kept[-1])
 
-    def edges(self, most: int = MOST_BINS) -> Array:
-        """At most `most` equal bins over the bulk. Each spans as many rounded values."""
-        low, high = self.bulk
-        if step := self.resolution:
-            places = math.floor((high - low) / step + 0.501) + 1
-            width = math.ceil(places / most)
-            return low + step * (width * np.arange(math.ceil(places / width) + 1) - 0.5)
-        margin = max(abs(low) * 1e-12, 0.5 if low == high else 0)
-        return np.linspace(low - margin, high + margin, most + 1)
-
     def histogram(self) -> tuple[Array, Array]:
-        """Edges and counts, with as many bins as Rice's rule gives, within bounds."""
-        edges = self.edges(min(MOST_BINS, max(5, round(2 * len(self) ** (1 / 3)))))
-        ends = np.searchsorted(self.values, edges)
-        ends[-1] = np.searchsorted(self.values, edges[-1], side="right")
-        return edges, np.diff(ends)
+        """Edges and counts of equal bins over the bulk: as many as Rice's rule gives, or fewer."""
+        bins = min(MOST_BINS, max(5, round(2 * len(self) ** (1 / 3))))
+        low, high = self.bulk
+        if step := self.resolution:  # each bin spans as many rounded values, or bars would zigzag
+            places = math.floor((high - low) / step + 0.501) + 1
+            width = math.ceil(places / bins)
+            edges = low + step * (width * np.arange(math.ceil(places / width) + 1) - 0.5)
+        else:
+            margin = max(abs(low) * 1e-12, 0.5 if low == high else 0)
+            edges = np.linspace(low - margin, high + margin, bins + 1)
+        return edges, np.histogram(self.values, edges)[0]
 
 
 def view_of(points: Array) -> tuple[Array, Array]:
     """Each column's range to plot: all of it, unless a few far rows would squeeze the others."""
-    spreads = [Spread.of(column) for column in points.T]
-    low, high = np.transpose([_view(one.values) for one in spreads])
+    low, high = np.transpose([_view(Spread.of(column).values) for column in points.T])
     return low, high
 
 
@@ -118,6 +113,7 @@ def within_view(points: Array) -> tuple[Array, str]:
 
 
 def _view(values: Array) -> tuple[float, float]:
+    """The middle 96% of sorted values and a margin, if the whole range is thrice as wide."""
     if len(values) < 20:
         return -np.inf, np.inf
     few = math.ceil(len(values) / 50)
@@ -125,11 +121,3 @@ def _view(values: Array) -> tuple[float, float]:
     if not 0 < 3 * span < values[-1] - values[0]:
         return -np.inf, np.inf
     return values[few] - span / 4, values[-1 - few] + span / 4
-
-
-def bin_numbers(column: Array, edges: Array) -> Array:
-    """Each value's bin among equal ones, or −1 for a value that is missing or outside them."""
-    bins = len(edges) - 1
-    inside = (column >= edges[0]) & (column <= edges[-1])
-    place = (np.where(inside, column, edges[0]) - edges[0]) * (bins / (edges[-1] - edges[0]))
-    return np.where(inside, np.minimum(place.astype(np.int32), bins - 1), -1)

@@ -57,10 +57,14 @@ class Categories:
             are_classes = kind_of(column) == "category" and distinct > 1
         return cls.of(column) if are_classes else None
 
+    @property
+    def sizes(self) -> Array:
+        """How many rows each category has."""
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
     def largest(self, most: int = MOST_GROUPS_DRAWN) -> Self:
         """The rows of the other groups count as missing."""
-        sizes = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-        return self.only(sorted(np.argsort(-sizes, kind="stable")[:most].tolist()))
+        return self.only(sorted(np.argsort(-self.sizes, kind="stable")[:most].tolist()))
 
     def only(self, kept: list[int]) -> Self:
         renumbered = np.full(len(self.names) + 1, -1)

@@ -129,10 +129,10 @@ def test_the_pace_of_rows_in_time(step, pace):
     assert heuristics.timeline(table.sample(frac=1, random_state=0)) is None
 
 
-def test_exploring_loads_no_heavy_library():
+def test_exploring_loads_no_scikit_learn():
     code = (
         "from assay.cli import main; main(['run', 'auto_mpg_eda', '--jobs', '1', '-q']);"
-        "print('loaded:', *{'sklearn', 'seaborn', 'scipy.stats'} & set(sys.modules))"
+        "print('loaded:', *{'sklearn'} & set(sys.modules))"
     )
     source = str(Path(assay.__file__).parents[1])
     code = f"import sys; sys.path.insert(0, {source!r}); {code}"

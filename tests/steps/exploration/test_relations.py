@@ -22,7 +22,7 @@ def test_auto_mpg_eda_gives_the_classroom_values(run):
     assert profile["kurtosis"]["horsepower"] == approx(0.6969, abs=5e-5)
     assert done.metrics["correlate"]["r"]["mpg"]["weight"] == approx(-0.8317, abs=5e-5)
     assert done.tables["profile/columns"].set_index("column")["missing %"]["horsepower"] == 1.51
-    assert "Values are missing in horsepower (6, or 1.5%)." in done.findings
+    assert "missing values in horsepower (6)" in " ".join(done.findings)
     codes = done.tables["category_codes/codes"].set_index("category")["code"]
     first = done.tables["category_codes/first_rows"]["car name"]
     assert first[0] == codes["chevrolet chevelle malibu"]
@@ -119,3 +119,15 @@ def test_a_far_value_that_hides_a_correlation_is_told(run, step):
     (said,) = run(clean | {"data": {"columns": {"x": x.tolist(), "y": y.tolist()}}}).cautions
     r, without = np.corrcoef(x, y)[0, 1], np.corrcoef(x[1:], y[1:])[0, 1]
     assert f"x with y it is {r:.2f}, and {without:.2f} without 1 row" in said
+
+
+def test_the_best_line_is_written_as_an_equation(run, cars):
+    line = stats.linregress(cars["weight"], cars["mpg"])
+    (answer,) = run({"data": "auto_mpg", "steps": ["trends"]}).findings
+    assert f"= {line.intercept:.4g} − {-line.slope:.4g} × weight" in answer
+
+
+@pytest.mark.parametrize(("data", "coloured"), [("auto_mpg", False), ("iris", True)])
+def test_a_pair_plot_speaks_of_colours_only_if_it_has_them(run, data, coloured):
+    done = run({"data": data, "steps": ["pairs"]})
+    assert ("coloured by" in (done.folder / "report.html").read_text()) == coloured

@@ -2,178 +2,145 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from assay.plots._panels import axes_grid
-from assay.plots.theme import BLUE, GREY, INK, MARKERS, MOST_DOTS, colour, log_scale
+from assay.plots.generic import grid
+from assay.plots.theme import COLOURS, GREY, INK, MOST_DOTS, log_scale
 from assay.text import shorten
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MEASURED = {"hist": "rows", "count": "rows", "kde": "density", "ecdf": "share of rows up to here"}
-_INSIDE_A_VIOLIN = {
+# Where seaborn's defaults would be random, slow or hard to read.
+OPTIONS: dict[str, dict[str, Any]] = {
+    "scatter": {"alpha": 0.7, "linewidth": 0, "s": 20},
+    "line": {"errorbar": None, "marker": ".", "markeredgewidth": 0},
+    "hist": {"multiple": "stack", "edgecolor": "white"},
+    "kde": {"warn_singular": False, "common_norm": False},
+    "bar": {"errorbar": "se"},
+    "strip": {"dodge": True, "size": 4, "alpha": 0.7},
+    "violin": {"inner": None},
+}
+BOX_IN_VIOLIN = {
     "gap": 0.85,
     "showcaps": False,
     "showfliers": False,
     "zorder": 3,
+    "legend": False,
     "boxprops": {"facecolor": "white"},
 }
 
 
-@dataclass(frozen=True)
-class Panel:
-    rows: pd.DataFrame  # its columns are called by their roles: x, y, hue and style
-    labels: Mapping[str, str]  # by role
-    title: str = ""
-    colours: Mapping[str, int] | None = None  # a place in the palette for each value of the hue
-    span: tuple[float, float] | None = None  # of a hue that is a measurement
+class Drawing(NamedTuple):
+    kind: str
+    labels: dict[str, str]  # by role
+    colours: dict[str, dict[str, int]]  # by role and value: a place in the palette
+    log: str  # the letters of the logarithmic axes
+    bins: int | None
 
 
-def panels(
-    figure: Figure, kind: str, each: Sequence[Panel], log: str, options: Mapping[str, Any]
-) -> None:
-    """`log` holds the letters of the logarithmic axes, and `options` go to seaborn."""
-    first = each[0]
-    one_key = all(panel.labels == first.labels for panel in each)
-    height = max(3.4, 0.2 * len(_categories(first.rows.get("y"))))
-    if not one_key:  # room for a legend below each panel
-        height += 0.1 * max(len(panel.colours or ()) for panel in each)
-    if len(each) == 1:
-        width = max(6.4, 1 + 0.22 * len(_categories(first.rows.get("x"))))
-        figure.set_size_inches(width, height + 0.8)
-        grid = [figure.add_subplot()]
+def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
+    """A panel for each value of `col`, or for each hue. The columns are named by their roles."""
+    hues = [role for role in rows if role.startswith("hue")] or [""]
+    if "col" in rows:
+        groups = rows.groupby("col")
+        parts = [(f"{drawing.labels['col']}: {value}", own, hues[0]) for value, own in groups]
     else:
-        grid = axes_grid(figure, len(each), height, sharex=True, sharey=True)
-    drawn = list(zip(grid, each, strict=True))
+        parts = [("", rows, hue) for hue in hues]
+    width = max(4.6 if hues[1:] else 3.4, 0.22 * len(_categories(rows, "x")))
+    height = max(3.5, 0.2 * len(_categories(rows, "y")))
+    cells = grid(figure, len(parts), (width, height), sharex=True, sharey=True)
+    calls = []
+    for axes, (title, own, hue) in zip(cells, parts, strict=True):
+        roles = {"x": "x", "y": "y", "style": "style", "hue": hue}
+        arguments = {
+            option: own[role].rename(drawing.labels[role])
+            for option, role in roles.items()
+            if role in rows
+        }
+        arguments |= _palette(rows, hue, drawing)
+        calls.append(arguments | {"ax": axes, "legend": "col" not in rows or axes is cells[-1]})
+        axes.set_title(shorten(title, 36))
     # On a logarithmic axis seaborn would take the means and quartiles of the logarithms. So these
     # are drawn first, and in every panel, since the panels share their scale.
-    for axes, panel in drawn:
-        if len(panel.rows) and kind in ("bar", "box"):
-            _draw(axes, kind, panel, options)
-        elif len(panel.rows) and kind == "violin":
-            _draw(axes, "box", panel, _INSIDE_A_VIOLIN)
-    for axes, panel in drawn:
-        for which in log:
-            log_scale(axes, which)
-        if len(panel.rows) and kind not in ("bar", "box"):
-            _draw(axes, kind, panel, options)
-        _name(axes, kind, panel, log)
-        if panel.span and (not one_key or axes is grid[-1]):
-            _colour_bar(figure, grid if one_key else [axes], panel)
-        if not one_key:
-            across = 3 if max(map(len, panel.colours or [""])) <= 10 else 2
-            _legend(axes, panel, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=across)
-    if one_key:
-        _legend(figure, first, loc="outside right center", ncols=1 + len(first.colours or ()) // 21)
+    for arguments in calls:
+        if drawing.kind in ("bar", "box"):
+            _draw(drawing.kind, arguments)
+        elif drawing.kind == "violin":
+            _draw("box", arguments | BOX_IN_VIOLIN)
+    for arguments in calls:
+        for letter in drawing.log:
+            log_scale(arguments["ax"], letter)
+        if drawing.kind == "reg":
+            _regression(arguments)
+        elif drawing.kind == "hist":
+            _draw("hist", arguments | {"bins": drawing.bins or 30})
+        elif drawing.kind not in ("bar", "box"):
+            _draw(drawing.kind, arguments)
+        _label(arguments["ax"], rows, drawing)
 
 
-def _draw(axes: Axes, kind: str, panel: Panel, options: Mapping[str, Any]) -> None:
+def _categories(rows: pd.DataFrame, role: str) -> list[str]:
+    is_categorical = role in rows and rows[role].dtype == "category"
+    return list(rows[role].cat.categories) if is_categorical else []
+
+
+def _palette(rows: pd.DataFrame, hue: str, drawing: Drawing) -> dict[str, Any]:
     import seaborn as sns
 
-    rows, palette = panel.rows, _palette(panel)
-    how: dict[str, Any] = {role: role for role in rows} | {"ax": axes, "legend": False}
-    if panel.span:
-        how |= {"palette": "viridis", "hue_norm": panel.span}
-    else:
-        how |= {"palette": palette} if palette else {"color": BLUE}
-    if "style" in rows:
-        how["markers"] = _markers(panel)
-    dots = {"alpha": 0.8 if len(rows) < 1000 else 0.4, "linewidth": 0}
-    if kind in ("scatter", "reg"):
-        sns.scatterplot(rows[:MOST_DOTS], s=25 if len(rows) < 1000 else 8, **how, **dots)
-    elif kind == "strip":
-        sns.stripplot(rows, size=4, jitter=False, **how, **dots, **options)
-        _jitter(axes, rows, 0.25 / max(len(palette), 1))
-    else:
-        getattr(sns, f"{kind}plot")(rows, **how, **options)
-    if kind == "reg":
-        for name, own in rows.groupby("hue") if palette else [(None, rows)]:
-            line = {"color": palette.get(name, INK), "ci": None, "scatter": False}
-            sns.regplot(own, x="x", y="y", ax=axes, **line)
-        if axes.get_xscale() == "log":
-            _follow_log_axis(axes)
+    if not hue:
+        return {}
+    if hue not in drawing.colours:
+        return {"palette": "viridis", "hue_norm": (rows[hue].min(), rows[hue].max())}
+    places = drawing.colours[hue]
+    needed = max(places.values()) + 1
+    colours = [*(COLOURS if needed <= len(COLOURS) else sns.color_palette("husl", needed)), GREY]
+    return {"palette": {value: colours[place] for value, place in places.items()}}
 
 
-def _follow_log_axis(axes: Axes) -> None:
-    """Straight lines bend on a logarithmic axis, so they need points in every decade."""
-    for line in axes.lines:
-        x, y = np.transpose(line.get_xydata())
-        grid = np.geomspace(x[0], x[-1], 200)
-        line.set_data(grid, np.interp(grid, x, y))
-
-
-def _jitter(axes: Axes, rows: pd.DataFrame, reach: float) -> None:
-    """Seaborn's own would draw on NumPy's global generator, and so differ from run to run."""
-    random, across = np.random.default_rng(0), int("y" not in rows or bool(_categories(rows["y"])))
-    for dots in axes.collections:
-        places = np.array(dots.get_offsets())
-        places[:, across] += random.uniform(-reach, reach, len(places))
-        dots.set_offsets(places)
-
-
-def _name(axes: Axes, kind: str, panel: Panel, log: str) -> None:
-    for role, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        name = panel.labels.get(role) or _MEASURED.get(kind, "all rows")
-        if kind == "kde" and role not in panel.labels and log.replace(role, ""):
-            name = "density of the base-10 logarithm"
-        axis.set_label_text(fill(shorten(name, 70), 36) if panel.title else name, visible=True)
-        if names := [shorten(one, 18) for one in _categories(panel.rows.get(role))]:
-            room = 30 if panel.title else 60
-            crowded = role == "x" and len(names) * max(map(len, names)) > room
-            slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            axis.set_ticks(range(len(names)), names, **slant if crowded else {})
-    if "x" in panel.rows and panel.rows["x"].dtype.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
-
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
-    axes.set_title(shorten(panel.title, 36))
-
-
-def _categories(column: pd.Series | None) -> list[str]:
-    return list(column.cat.categories) if column is not None and column.dtype == "category" else []
-
-
-def _palette(panel: Panel) -> dict[Any, Any]:
+def _draw(kind: str, arguments: dict[str, Any]) -> None:
     import seaborn as sns
 
-    places = panel.colours or {}
-    if (needed := max(places.values(), default=0) + 1) > 10:
-        wheel = sns.color_palette("husl", needed)
-        return {name: wheel[place] if place >= 0 else GREY for name, place in places.items()}
-    return {name: colour(place) if place >= 0 else GREY for name, place in places.items()}
+    # A strip plot's jitter comes from NumPy's global generator, and must repeat.
+    before = np.random.get_state()
+    np.random.seed(0)
+    getattr(sns, f"{kind}plot")(**OPTIONS.get(kind, {}), **arguments)
+    np.random.set_state(before)
 
 
-def _markers(panel: Panel) -> dict[str, str]:
-    return dict(zip(_categories(panel.rows.get("style")), MARKERS, strict=False))
+def _regression(arguments: dict[str, Any]) -> None:
+    """Dots for the first rows, and for each categorical hue a least-squares line through all."""
+    axes, palette = arguments["ax"], arguments.get("palette")
+    rows = pd.DataFrame({k: v for k, v in arguments.items() if isinstance(v, pd.Series)})
+    _draw("scatter", arguments | {role: arguments[role].head(MOST_DOTS) for role in rows})
+    inks = palette if isinstance(palette, dict) else {}
+    spaced = np.geomspace if axes.get_xscale() == "log" else np.linspace
+    for value, own in rows.groupby("hue") if inks else [(None, rows)]:
+        if own["x"].nunique() > 1:
+            line = np.polynomial.Polynomial.fit(own["x"], own["y"], 1)
+            x = spaced(own["x"].min(), own["x"].max(), 200)
+            axes.plot(x, line(x), color=inks.get(value, INK))
 
 
-def _legend(holder: Any, panel: Panel, **place: Any) -> None:
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Patch
+def _label(axes: Axes, rows: pd.DataFrame, drawing: Drawing) -> None:
+    """Name both axes, keep long names short, and put the legend beside the panel."""
+    import seaborn as sns
 
-    keys: list[Any] = [(Patch(color=ink), name) for name, ink in _palette(panel).items()]
-    roles = ["hue"] if keys else []
-    if markers := _markers(panel):
-        keys += [(Line2D([], [], color=INK, ls="", marker=m), name) for name, m in markers.items()]
-        roles.append("style")
-    if keys:
-        title = "\nand ".join(shorten(panel.labels[role], 24) for role in roles)
-        names = [shorten(name, 18) for _, name in keys]
-        tight = {"handlelength": 1, "columnspacing": 1, "handletextpad": 0.4}
-        holder.legend([handle for handle, _ in keys], names, title=title, **tight, **place)
-
-
-def _colour_bar(figure: Figure, beside: Sequence[Axes], panel: Panel) -> None:
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import Normalize
-
-    scale = ScalarMappable(Normalize(*panel.span or ()), "viridis")
-    figure.colorbar(scale, ax=beside, label=panel.labels["hue"])
+    for role, axis in ("x", axes.xaxis), ("y", axes.yaxis):
+        label = drawing.labels.get(role) or axis.get_label_text() or "all rows"
+        if drawing.kind == "kde" and role not in rows and drawing.log.replace(role, ""):
+            label = "density of the base-10 logarithm"
+        axis.set_label_text(label, visible=True)
+        if names := _categories(rows, role):
+            axis.set_ticks(range(len(names)), [shorten(name, 18) for name in names])
+    if "x" in rows and (rows["x"].dtype.kind == "M" or len("".join(_categories(rows, "x"))) > 25):
+        axes.tick_params("x", labelrotation=90)
+    if legend := axes.get_legend():
+        for text in [*legend.texts, legend.get_title()]:
+            text.set_text(shorten(text.get_text(), 20))
+        ncols = 1 + len(legend.texts) // 15
+        sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1), ncols=ncols)

@@ -1,9 +1,9 @@
 """What this package adds to assay; see `assay.index`."""
 
 STEPS = {
-    "associations": ["associations", "distributions"],
+    "associations": ["associations"],
     "correlate": ["correlate", "pairs"],
     "plot": ["plot"],
-    "profile": ["profile", "category_codes"],
+    "profile": ["profile", "distributions", "category_codes"],
     "trends": ["trends"],
 }

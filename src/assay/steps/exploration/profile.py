@@ -1,6 +1,5 @@
 """A first look at a table, one column at a time."""
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,152 +8,237 @@ import pandas as pd
 
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
-from assay.engine.options import Columns
+from assay.engine.options import Column, Columns, NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
+from assay.plots import generic
 from assay.stats.descriptive import Spread
-from assay.steps._wording import distinctly
+from assay.steps.categories import Categories, floats
 from assay.steps.exploration import plots as draw
-from assay.steps.exploration._plot_data import Groups, floats
+from assay.steps.exploration.columns import TOO_FEW, measures, rows_seen, top
+from assay.steps.exploration.trends import by_group
 from assay.text import cell, count, listing, percent
 
 MOST_DRAWN = 32
 MOST_VALUES_DRAWN = 6
 MOST_CODES = 1000
+MOST_GROUPS_LISTED = 100
 QUANTILES = {"min": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1}
-STATISTICS = ["mean", "std", "variance", *QUANTILES, "skew", "kurtosis", "outliers", "infinite"]
+CENTRE_AND_SPREAD = ["mean", "std", "variance", *QUANTILES]
 NEAR_NORMAL = 2  # the usual classroom bound on skew and excess kurtosis
-MOST_NAMED = 4
 
 
 @step("look", needs=["table"])
 def profile(state: State) -> Result:
-    """Describe each column, and point out gaps, outliers, ids, repeats and codes for gaps."""
+    """Give summary statistics and histograms, and find missing values, outliers and duplicates."""
     rows = state.train
     spreads = {name: Spread.of(floats(rows[name])) for name in columns_of(rows, "number")}
-    tallies = {name: _tally(rows[name]) for name in rows if name not in spreads}
-    overview = _overview(rows, spreads, tallies)
-    present = len(rows) - overview["missing"]
-    numbers = pd.DataFrame(
-        [_statistics(spread, present[name]) for name, spread in spreads.items()],
-        index=pd.Index(list(spreads), name="column"),
-        columns=STATISTICS,
+    missing = rows.isna().sum()
+    overview = pd.DataFrame(
+        {
+            "kind": {name: kind_of(rows[name]) for name in rows},
+            "missing": missing,
+            "missing %": (100 * missing / len(rows)).round(2),
+            "distinct": [spreads[n].distinct if n in spreads else rows[n].nunique() for n in rows],
+        },
+        rows.columns.rename("column"),
     )
-    repeats, codes = heuristics.repeated_rows(rows), heuristics.sentinels(spreads)
-    metrics = {
-        "rows": len(rows),
-        "columns": rows.shape[1],
-        "repeated_rows": repeats,
-        "kinds": overview["kind"],
-        "missing": overview["missing"],
-        "distinct": overview["distinct"],
-        **dict(numbers.items()),
-    }
-    findings, cautions = describe(state, overview, numbers, repeats, codes)
+    numbers = pd.DataFrame(
+        [_statistics(spreads[name], len(rows) - missing[name]) for name in spreads],
+        pd.Index(list(spreads), name="column"),
+        [*CENTRE_AND_SPREAD, "skew", "kurtosis", "outliers", "infinite"],
+    )
+    duplicates = heuristics.repeated_rows(rows)
+    kinds = [count(n, f"{kind} column") for kind, n in overview["kind"].value_counts().items()]
+    answer = f"The table has {count(len(state.table), 'row')}, with {listing(kinds)}."
+    if state.test is not None:
+        answer += f" The profile describes the {count(len(rows), 'training row')}."
+    findings = _findings(state, overview, numbers, duplicates)
     return Result(
         state,
-        metrics=metrics,
-        answer=findings[0],
-        findings=findings[1:],
-        cautions=cautions,
-        tables=_tables(rows, overview, numbers),
-        plots=_plots(state, overview, spreads, tallies),
+        metrics={
+            "rows": len(rows),
+            "columns": rows.shape[1],
+            "repeated_rows": duplicates,
+            "kinds": overview["kind"],
+            "missing": overview["missing"],
+            "distinct": overview["distinct"],
+            **numbers,
+        },
+        answer=answer,
+        findings=[f"In {rows_seen(state)}, {finding}" for finding in findings],
+        cautions=list(_cautions(spreads, numbers["infinite"])),
+        tables=list(_tables(rows, overview, numbers)),
+        plots=list(_plots(state, overview, spreads)),
     )
 
 
-def _tally(column: pd.Series) -> pd.Series:
-    counts = column.value_counts()
-    return counts[counts > 0]
-
-
-def _overview(
-    rows: pd.DataFrame, spreads: Mapping[str, Spread], tallies: Mapping[str, pd.Series]
-) -> pd.DataFrame:
-    missing = rows.isna().sum()
-    columns = {
-        "kind": [kind_of(column) for _, column in rows.items()],
-        "missing": missing,
-        "missing %": (100 * missing / len(rows)).round(2),
-        "distinct": [spreads[n].distinct if n in spreads else len(tallies[n]) for n in rows],
-    }
-    return pd.DataFrame(columns, index=rows.columns).rename_axis("column")
+def _quantiles(spread: Spread) -> dict[str, float]:
+    return {name: spread.quantile(share) for name, share in QUANTILES.items()}
 
 
 def _statistics(spread: Spread, present: int) -> dict[str, Any]:
-    quantiles = {name: spread.quantile(share) for name, share in QUANTILES.items()}
     # Where the quartiles coincide, as in a column of mostly zeros, the fences say nothing.
-    has_fences = quantiles["lower_quartile"] < quantiles["upper_quartile"]
+    has_fences = spread.quantile(0.25) < spread.quantile(0.75)
     outliers = len(spread) - len(spread.within_fences(3)) if has_fences else 0
-    return spread.moments() | quantiles | {"outliers": outliers, "infinite": present - len(spread)}
+    counts = {"outliers": outliers, "infinite": present - len(spread)}
+    return spread.moments() | _quantiles(spread) | counts
+
+
+def _not_normal(numbers: pd.DataFrame) -> pd.DataFrame:
+    return numbers[["skew", "kurtosis"]].astype(float).abs() > NEAR_NORMAL
+
+
+def _largest_first(counts: pd.Series) -> str:
+    """The columns with a count above 0, as in "a (12) and b (3)"."""
+    found = counts[counts > 0].sort_values(ascending=False, kind="stable")
+    return listing((f"{name} ({amount:,})" for name, amount in found.items()), 4)
+
+
+def _findings(
+    state: State, overview: pd.DataFrame, numbers: pd.DataFrame, duplicates: int
+) -> Iterator[str]:
+    """Sentences that go on from "In the training set, "."""
+    rows, distinct = state.train, overview["distinct"]
+    if series := heuristics.timeline(rows):
+        pace = f", one every {series.pace}" if series.pace else ""
+        yield (
+            f"the rows are a time series{pace}, from {series.first:%Y-%m-%d} to "
+            f"{series.last:%Y-%m-%d}. Test on later rows: `split: {{time: {series.column}}}`."
+        )
+    yield f"there are missing values in {_largest_first(overview['missing']) or 'no column'}."
+    if state.target and kind_of(rows[state.target]) == "category":
+        shares = rows[state.target].value_counts(normalize=True)
+        each = [f"{value} ({percent(share)})" for value, share in shares.items() if share > 0]
+        yield f"the classes of {state.target} are {listing(each, 4) or 'all missing'}."
+    unique = distinct.index[distinct == len(rows)].difference([state.id, state.target], sort=False)
+    if ids := [name for name in unique if heuristics.names_rows(rows[name])]:
+        yield (
+            f"every row has its own value of {listing(ids, 4)}, as with an id. Keep such a "
+            "column out of the features with `id` or `drop`."
+        )
+    if constant := listing(distinct.index[distinct == 1], 4):
+        yield f"there is only one value in {constant}."
+    varied = numbers[distinct[numbers.index] > 2]
+    if skewed := listing(varied.index[_not_normal(varied).any(axis=1)], 4):
+        yield f"skew or kurtosis is outside ±2, far from a normal distribution, in {skewed}."
+    if outliers := _largest_first(varied["outliers"]):
+        yield f"there are outliers, over 3 interquartile ranges beyond a quartile, in {outliers}."
+    if duplicates:
+        yield f"duplicates make up {count(duplicates, 'row')}. `drop_repeats` removes them."
+
+
+def _cautions(spreads: Mapping[str, Spread], infinite: pd.Series) -> Iterator[str]:
+    for code, counts in heuristics.sentinels(spreads).items():
+        written = cell(code, 15)
+        yield (
+            f"{written} looks like a code for a missing value in "
+            f"{_largest_first(pd.Series(counts))}. It counts as a real value until you add "
+            f"`missing: [{written}]` to data."
+        )
+    if columns := _largest_first(infinite):
+        yield (
+            f"There are infinite values in {columns}. They are left out of the statistics and "
+            "plots here, but no model accepts them."
+        )
 
 
 def _head(title: str, rows: pd.DataFrame) -> Table:
     return Table("first_rows", title, rows.head(), 5 if rows.shape[1] <= 100 else 0)
 
 
-def _tables(rows: pd.DataFrame, overview: pd.DataFrame, numbers: pd.DataFrame) -> list[Table]:
-    tables = [_head("The first rows", rows), Table("columns", "Kinds and gaps", overview, 40)]
+def _tables(rows: pd.DataFrame, overview: pd.DataFrame, numbers: pd.DataFrame) -> Iterator[Table]:
+    yield _head("The first rows", rows)
+    yield Table("columns", "Column types and missing values", overview, 40)
     if len(numbers):
-        beyond = far_from_normal(numbers)
-        flags = [listing(beyond.columns[row]) for row in beyond.to_numpy()]
-        shape = numbers[["skew", "kurtosis"]].assign(**{"outside ±2": flags})
-        shape["outliers"] = numbers["outliers"]
-        spread = numbers[["mean", "std", "variance", *QUANTILES]]
-        tables.append(Table("numbers", "Centre and spread", spread, 40))
-        tables.append(Table("shape", "Skew, excess kurtosis and far outliers", shape, 40))
-    return tables
+        yield Table("numbers", "Summary statistics", numbers[CENTRE_AND_SPREAD], 40)
+        beyond = _not_normal(numbers)
+        shape = numbers[["skew", "kurtosis", "outliers"]]
+        shape.insert(2, "outside ±2", [listing(beyond.columns[row]) for row in beyond.to_numpy()])
+        yield Table("shape", "Skew, excess kurtosis and outliers", shape, 40)
 
 
-def _plots(
-    state: State,
-    overview: pd.DataFrame,
-    spreads: Mapping[str, Spread],
-    tallies: Mapping[str, pd.Series],
-) -> list[Plot]:
-    filled = [name for name in overview.index[overview["distinct"] > 0] if name != state.id]
-    names = sorted(filled, key=lambda name: name != state.target)[:MOST_DRAWN]
-    panels = [
-        panel_of(state, name, spreads[name] if name in spreads else tallies[name]) for name in names
-    ]
-    title = "How each column's values are spread"
-    if len(names) < len(filled):
-        title += f" (the first {len(names)} of {len(filled):,})"
-    plots = [plot("distributions", title, draw.distributions, panels)] if panels else []
-    gaps = 100 * overview.loc[overview["missing"] > 0, "missing"] / len(state.train)
-    if len(gaps) > 1:
-        title = "Gaps by column" + (f" (the worst {MOST_DRAWN})" if len(gaps) > MOST_DRAWN else "")
-        worst = gaps.nlargest(MOST_DRAWN).to_dict()
-        plots.append(plot("gaps", title, draw.ranked, worst, "% of rows missing", "{:.1f}%"))
-    return plots
+def _plots(state: State, overview: pd.DataFrame, spreads: Mapping[str, Spread]) -> Iterator[Plot]:
+    names = [name for name in overview.index[overview["distinct"] > 0] if name != state.id]
+    names.sort(key=lambda name: name != state.target)
+    panels = {
+        state.label(n): _histogram(spreads[n]) if n in spreads else _frequencies(state.train[n])
+        for n in names[:MOST_DRAWN]
+    }
+    title = "The distribution of each column"
+    if len(names) > MOST_DRAWN:
+        title += f" (the first {MOST_DRAWN} of {len(names):,})"
+    if panels:
+        yield plot("distributions", title, draw.distributions, panels)
+    missing = overview.loc[overview["missing"] > 0, "missing %"]
+    if len(missing) > 1:
+        title = "Missing values by column" + top(MOST_DRAWN, len(missing))
+        worst = missing.nlargest(MOST_DRAWN).to_dict()
+        yield plot("gaps", title, generic.bars, worst, "% of rows missing")
 
 
-def panel_of(
-    state: State, name: str, values: Spread | pd.Series
-) -> draw.Histogram | draw.Commonest:
-    """The picture of a number column's spread, or of another column's tally."""
-    if isinstance(values, Spread):
-        edges, counts = values.histogram()
-        few = values.resolution == 1 and values.distinct <= 3 and len(counts) <= 3
-        ticks = {float(x): f"{x:.0f}" for x in edges[:-1] + 0.5} if few else None
-        return draw.Histogram(state.label(name), edges, counts, len(values) - counts.sum(), ticks)
-    if isinstance(values.index, pd.DatetimeIndex) and len(values) > MOST_VALUES_DRAWN:
-        first, last = values.index.min(), values.index.max()
-        counts, edges = np.histogram((values.index - first) / (last - first), 30, weights=values)
-        form = "%Y-%m-%d" if (last - first).days else "%H:%M:%S"
-        ticks = {at: (first + at * (last - first)).strftime(form) for at in (0.2, 0.8)}
-        return draw.Histogram(name, edges, counts, ticks=ticks)
-    kept = len(values) if len(values) <= MOST_VALUES_DRAWN else MOST_VALUES_DRAWN - 1
-    shares = values / values.sum()
-    bars = [(str(value), float(share)) for value, share in shares.iloc[:kept].items()]
-    if kept < len(values):
-        bars.append((f"({len(values) - kept:,} others)", float(shares.iloc[kept:].sum())))
-    return draw.Commonest(name, bars)
+def _histogram(spread: Spread) -> draw.Histogram:
+    edges, counts = spread.histogram()
+    return draw.Histogram(counts, edges, not_drawn=len(spread) - counts.sum())
+
+
+def _frequencies(column: pd.Series) -> draw.Histogram | pd.Series:
+    """A histogram of many dates, or the counts of a column's most frequent values."""
+    counts = column.value_counts()
+    counts = counts[counts > 0]
+    if len(counts) <= MOST_VALUES_DRAWN:
+        return counts
+    if kind_of(column) == "date":
+        seconds = counts.index.tz_localize(None).as_unit("s").asi8
+        heights, edges = np.histogram(seconds, 30, weights=counts)
+        return draw.Histogram(heights, edges.astype("datetime64[s]"))
+    others = counts.iloc[MOST_VALUES_DRAWN - 1 :]
+    rest = pd.Series({f"({len(others):,} others)": others.sum()})
+    return pd.concat([counts.head(MOST_VALUES_DRAWN - 1), rest])
+
+
+@step("look", needs=["table"])
+def distributions(
+    state: State, *, columns: NumberColumns | None = None, by: Column | None = None
+) -> Result:
+    """Draw histograms of the number columns, or box plots and quartiles by group.
+
+    Args:
+        columns: By default, every number column that varies and is not an id.
+        by: A column whose values make the groups.
+    """
+    values = {name: column for name, column in measures(state, columns).items() if name != by}
+    if not values:
+        return Result(state, notes=[TOO_FEW])
+    if by is None:
+        panels = [(state.label(name), _histogram(Spread.of(values[name]))) for name in values]
+        pages = [dict(panels[at : at + MOST_DRAWN]) for at in range(0, len(panels), MOST_DRAWN)]
+        plots = [
+            plot(f"histograms_{n}", f"Histograms, {n} of {len(pages)}", draw.distributions, page)
+            for n, page in enumerate(pages, 1)
+        ]
+        return Result(state, plots=plots)
+    groups = Categories.of(state.train[by])
+    listed = groups.largest(MOST_GROUPS_LISTED)
+    quartiles = pd.DataFrame(
+        {"column": name, "group": group, "rows": len(spread)}
+        | _quantiles(spread)
+        | spread.moments()
+        for name, column in values.items()
+        for group, spread in zip(listed.names, listed.spreads(column), strict=True)
+    )
+    quartiles = quartiles.drop(columns=["std", "skew", "kurtosis"], errors="ignore")
+    title = f"Quartiles by {by}"
+    if len(groups.names) > MOST_GROUPS_LISTED:
+        title += f" (the largest {MOST_GROUPS_LISTED} of {len(groups.names):,} groups)"
+    table = Table("quartiles", title, quartiles)
+    return by_group(state, values, groups, 24).merge(Result(state, tables=[table]))
 
 
 @step("look", needs=["table"])
 def category_codes(state: State, *, columns: Columns | None = None) -> Result:
-    """Show the categories as numbers, with the mapping. To give a model such numbers, use `encode`.
+    """Show a label encoding: each category as a number. To give one to a model, use `encode`.
 
     Args:
         columns: By default, every category or text column with up to 1,000 different values.
@@ -167,144 +251,18 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         notes.append(f"Left out for having no values or too many: {listing(left)}.")
     if not names:
         return Result(state, notes=notes or ["There are no categories to number."])
-    coded = {name: Groups.sorted(rows[name]) for name in names}
-    mapping = [
-        (name, value, code, size)
-        for name, groups in coded.items()
-        for code, (value, size) in enumerate(
-            zip(groups.names, np.bincount(groups.codes + 1)[1:], strict=True)
-        )
-    ]
-    first = rows.head().copy()
-    for name, groups in coded.items():
-        first[name] = pd.Series(groups.codes[:5], first.index, "Int64").replace(-1, pd.NA)
-    notes.append(
-        f"The values of {count(len(names), 'column')} are numbered from 0 in sorted order. The "
-        "numbers are only names: their order and differences mean nothing."
-    )
-    frame = pd.DataFrame(mapping, columns=["column", "category", "code", "rows"])
+    first, mapping, sizes = rows.head().copy(), [], {}
+    for name in names:
+        categories = Categories.sorted(rows[name])
+        first[name] = pd.Series(categories.codes[:5], first.index, "Int64").replace(-1, pd.NA)
+        sizes[name] = len(categories.names)
+        for code, size in enumerate(categories.sizes):
+            mapping.append((name, categories.names[code], code, size))
+    notes.append("The codes follow the sorted values. Their order and differences mean nothing.")
+    codes = pd.DataFrame(mapping, columns=["column", "category", "code", "rows"])
     return Result(
         state,
-        metrics={"categories": {name: len(groups.names) for name, groups in coded.items()}},
+        metrics={"categories": sizes},
         notes=notes,
-        tables=[
-            _head("The first rows, as numbers", first),
-            Table("codes", "The mapping", frame, 15),
-        ],
+        tables=[_head("The first rows, encoded", first), Table("codes", "The codes", codes, 15)],
     )
-
-
-def describe(
-    state: State,
-    overview: pd.DataFrame,
-    numbers: pd.DataFrame,
-    repeats: int,
-    sentinels: Mapping[float, Mapping[str, int]],
-) -> tuple[list[str], list[str]]:
-    """The findings, and the cautions."""
-    rows = state.train
-    kinds = [count(n, f"{kind} column") for kind, n in overview["kind"].value_counts().items()]
-    size, row = f"The table has {count(len(state.table), 'row')}, with {listing(kinds)}.", "row"
-    if state.test is not None:
-        size += f" What follows is of the {count(len(rows), 'training row')}."
-        row = "training row"
-    findings = [
-        size,
-        *_time(state),
-        _gaps(overview, len(rows)) or f"No {row} has an empty cell.",
-        *_balance(state),
-        *_useless(state, overview, row),
-        *_shape(numbers[overview["distinct"][numbers.index] > 2]),
-    ]
-    if repeats:
-        findings.append(
-            f"{count(repeats, row)} ({percent(repeats / len(rows))}) "
-            f"{'repeats' if repeats == 1 else 'repeat'} an earlier row exactly. If that is not "
-            "chance, `drop_repeats` keeps one of each."
-        )
-    cautions = [_sentinel(code, counts) for code, counts in sentinels.items()]
-    if infinite := [f"{name} ({n:,})" for name, n in numbers["infinite"].items() if n]:
-        cautions.append(
-            f"There are infinite values in {listing(infinite, MOST_NAMED)}. They are left out of "
-            "the statistics and plots here, but no model takes them."
-        )
-    return findings, cautions
-
-
-def far_from_normal(numbers: pd.DataFrame) -> pd.DataFrame:
-    return numbers[["skew", "kurtosis"]].astype(float).abs() > NEAR_NORMAL
-
-
-def _sentinel(code: float, counts: Mapping[str, int]) -> str:
-    written = cell(code, 15)
-    return (
-        f"{written} looks like a code for a gap: it occurs {count(sum(counts.values()), 'time')} "
-        f"in {listing(counts, MOST_NAMED)}, apart from the other values. It is counted as a "
-        f"measurement until you add `missing: [{written}]` to data."
-    )
-
-
-def _time(state: State) -> Iterator[str]:
-    if line := heuristics.timeline(state.train):
-        pace = f", one every {line.pace}" if line.pace else ""
-        yield (
-            f"The rows are a series in time{pace}, from {line.first:%Y-%m-%d} to "
-            f"{line.last:%Y-%m-%d}. Neighbours tend to be alike, so test a model on later rows: "
-            f"`split: {{time: {line.column}}}`."
-        )
-
-
-def _gaps(overview: pd.DataFrame, rows: int) -> str:
-    gaps = overview["missing"][overview["missing"] > 0].sort_values(ascending=False, kind="stable")
-    if gaps.empty:
-        return ""
-    each = [f"{name} ({missing:,}, or {percent(missing / rows)})" for name, missing in gaps.items()]
-    if len(gaps) <= MOST_NAMED:
-        return f"Values are missing in {listing(each)}."
-    return f"Values are missing in {len(gaps):,} columns, most of all in {listing(each[:3])}."
-
-
-def _balance(state: State) -> Iterator[str]:
-    if state.target and kind_of(column := state.train[state.target]) == "category":
-        shares = column.value_counts(normalize=True)
-        each = [f"{percent(share)} {value}" for value, share in shares.items() if share > 0]
-        if each:
-            yield f"The target, {state.target}, is {listing(each, MOST_NAMED)}."
-
-
-def _useless(state: State, overview: pd.DataFrame, row: str) -> Iterator[str]:
-    rows = state.train
-    unique = overview.index[overview["distinct"] == len(rows)]
-    ids = [
-        n for n in unique if n not in (state.id, state.target) and heuristics.names_rows(rows[n])
-    ]
-    if ids:
-        yield (
-            f"Every {row} has its own value of {listing(ids, MOST_NAMED)}, as with an id. Keep "
-            "that from a model with `id` or `drop`."
-        )
-    if len(rows) > 1 and (constant := list(overview.index[overview["distinct"] == 1])):
-        yield f"The {row}s have only one value in {listing(constant, MOST_NAMED)}."
-
-
-def _beside_bound(value: float) -> str:
-    return distinctly(value, math.copysign(NEAR_NORMAL, value), digits=3)[0]
-
-
-def _shape(numbers: pd.DataFrame) -> Iterator[str]:
-    judged = numbers.dropna(subset="kurtosis")
-    beyond = judged[far_from_normal(judged).any(axis=1)]
-    each = [
-        f"{name} ({_beside_bound(row['skew'])} and {_beside_bound(row['kurtosis'])})"
-        for name, row in beyond.sort_values("kurtosis", ascending=False, kind="stable").iterrows()
-    ]
-    if each:
-        yield f"Skew or kurtosis is outside ±2, far from a bell curve, in {listing(each, 3)}."
-    elif len(judged):
-        yield "Skew and kurtosis are within ±2 for every measure."
-    outliers = numbers["outliers"].sort_values(ascending=False, kind="stable")
-    if each := [f"{name} ({n:,})" for name, n in outliers.items() if n]:
-        yield (
-            "Far outliers, over three interquartile ranges beyond a quartile, are in "
-            f"{listing(each, 3)}."
-        )

@@ -1,6 +1,6 @@
-"""The target against each measure: a fitted line for a number, boxes for classes."""
+"""The target against each number column: a fitted line for a number, box plots for classes."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -11,148 +11,155 @@ from assay.engine.options import NumberColumns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.stats import association
-from assay.steps.exploration import _plot_data
-from assay.steps.exploration import plots as draw_columns
-from assay.steps.exploration._plot_data import Drawn, Groups
-from assay.text import listing, number, percent
+from assay.stats.association import Pairwise, eta, pairwise
+from assay.stats.descriptive import Spread
+from assay.steps.categories import Categories
+from assay.steps.exploration import plots as draw
+from assay.steps.exploration.columns import (
+    TOO_FEW,
+    check_width,
+    dots,
+    measures,
+    outlier_cautions,
+    ranked,
+    rows_seen,
+    strongest_pairs,
+    top,
+)
+from assay.text import listing, number, shorten
 
 MOST_BOXES = 12  # a year of months
-NOTHING = "No number column varies along with another or with the target, so there is no trend."
 
 
-@step("look", needs=["table"], check=_plot_data.check_width)
+@step("look", needs=["table"], check=check_width)
 def trends(
     state: State,
     *,
     columns: NumberColumns | None = None,
     most: Annotated[int, Field(ge=1, le=48)] = 12,
 ) -> Result:
-    """Plot the target against each number column, with a fitted line and its 95% band.
+    """Plot the target against each number column: regression lines, or box plots for classes.
 
-    A target of classes gets a box for each class instead. With no target, the most correlated
-    pairs of columns are drawn.
+    Each line is fitted to one column by least squares, and has its 95% confidence band. With no
+    target, the most correlated pairs of columns are drawn.
 
     Args:
         columns: By default, every number column that varies and is not an id.
         most: The most panels to draw, strongest first.
     """
-    values = _plot_data.measures(state, columns)
-    if classes := Groups.of_target(state):
+    values = measures(state, columns)
+    if classes := Categories.of_target(state):
         values.pop(classes.column, None)
         return by_group(state, values, classes, most)
     if state.target and state.train[state.target].dtype.kind in "iufb":
-        values |= _plot_data.measures(state, [state.target])
+        values |= measures(state, [state.target])
     if len(values) < 2:
-        return Result(state, notes=[NOTHING])
+        return Result(state, notes=[TOO_FEW])
     return _lines(state, values, most)
 
 
 def _lines(state: State, values: dict[str, Array], most: int) -> Result:
-    names, measured = list(values), association.pairwise(list(values.values()))
+    names, measured = list(values), pairwise(list(values.values()))
     if state.target in names:
-        target = names.index(state.target)
-        couples = [(x, target) for x in range(len(names)) if x != target]
-        title = f"{state.target} against each measure"
+        y = names.index(state.target)
+        pairs = {name: (x, y) for x, name in enumerate(names) if x != y}
+        title = f"{state.target} against each number column"
     else:
-        couples = _plot_data.strongest_pairs(measured.r, min(most, 6))
+        closest = strongest_pairs(measured.r, min(most, 6))
+        pairs = {f"{names[y]} against {names[x]}": (x, y) for x, y in closest}
         title = "The most correlated pairs"
-    couples = [at for at in couples if measured.rows[at] > 2 and np.isfinite(measured.r[at])]
-    if not couples:
-        return Result(state, notes=[NOTHING])
-    couples.sort(key=lambda at: -abs(measured.r[at]))
-    drawn = {name: Drawn(state.label(name), column) for name, column in values.items()}
-    lines = {}
-    panels: list[draw_columns.Trend] = []
-    for x, y in couples:
-        name = names[x] if state.target in names else f"{names[y]} against {names[x]}"
-        lines[name] = line = _line(measured, x, y)
-        if len(panels) < most:
-            panels.append(_panel(drawn[names[x]], drawn[names[y]], line, measured, (x, y)))
-    if len(couples) > most:
-        title += f" (the strongest {most} of {len(couples):,})"
+    order = ranked({name: measured.r[at] for name, at in pairs.items() if measured.rows[at] > 2})
+    if not order:
+        return Result(state, notes=[TOO_FEW])
+    lines = {name: regression_line(measured, *pairs[name]) for name in order}
+    panels, drawn = [], {}
+    for name in list(order)[:most]:
+        across, up = (names[place] for place in pairs[name])
+        drawn |= {across: values[across], up: values[up]}
+        line = _with_band(lines[name], values[across], measured, pairs[name])
+        panels.append(draw.Trend(state.label(across), state.label(up), order[name], line))
+    shown, _, notes = dots(state, drawn)
     table = pd.DataFrame(lines.values(), pd.Index(list(lines), name="column"))
-    (x, y), best = couples[0], next(iter(lines.values()))
-    finding = (
-        f"On the best-fitting line, {state.label(names[y])} "
-        f"{'rises' if best['slope'] > 0 else 'falls'} by {number(abs(best['slope']), 3)} for each "
-        f"unit of {state.label(names[x])}, "
-        f"which accounts for {percent(best['r'] ** 2)} of its variance."
-    )
-    seen = {names[at]: drawn[names[at]] for couple in couples[:most] for at in couple}
+    best = table.iloc[0]
+    slope = f"{'−' if best.slope < 0 else '+'} {number(abs(best.slope))}"
     return Result(
         state,
         metrics=dict(table.drop(columns="rows").items()),
-        answer=finding,
-        cautions=_plot_data.far_value_cautions(values, measured.r),
-        notes=[
-            "Each line is fitted by least squares to one column alone; its band holds the true "
-            "line with 95% confidence, if the rows are independent.",
-            *_plot_data.drawing_notes(seen),
-        ],
+        answer=f"In {rows_seen(state)}, the best-fitting line is {panels[0].y} = "
+        f"{number(best.intercept)} {slope} × {panels[0].x}, with R² = {best.r**2:.2f}.",
+        cautions=outlier_cautions(values, measured.r),
+        notes=["The 95% confidence bands assume that the rows are independent.", *notes],
         tables=[Table("lines", "The fitted lines", table, 15)],
-        plots=[plot("trends", title, draw_columns.trends, panels)],
+        plots=[plot("trends", title + top(most, len(order)), draw.trends, shown, panels)],
     )
 
 
-def _line(measured: association.Pairwise, x: int, y: int) -> dict[str, float]:
+def regression_line(measured: Pairwise, x: int, y: int) -> dict[str, float]:
+    """The least-squares line of column y on column x, as `scipy.stats.linregress` gives it."""
     from scipy.special import betainc
 
     r, rows = measured.r[x, y], measured.rows[x, y]
-    steepest = measured.std[y, x] / measured.std[x, y]
+    std_ratio = measured.std[y, x] / measured.std[x, y]
     return {
         "r": r,
-        "slope": r * steepest,
-        "intercept": measured.mean[y, x] - r * steepest * measured.mean[x, y],
-        "standard_error": steepest * np.sqrt((1 - r * r) / (rows - 2)),
+        "slope": r * std_ratio,
+        "intercept": measured.mean[y, x] - r * std_ratio * measured.mean[x, y],
+        "standard_error": std_ratio * np.sqrt((1 - r * r) / (rows - 2)),
         "p": betainc((rows - 2) / 2, 0.5, 1 - r * r),  # the two-sided t-test of the slope
         "rows": rows,
     }
 
 
-def _panel(
-    x: Drawn, y: Drawn, line: dict[str, float], measured: association.Pairwise, at: tuple[int, int]
-) -> draw_columns.Trend:
+def _with_band(
+    line: dict[str, float], column: Array, measured: Pairwise, pair: tuple[int, int]
+) -> Array:
+    """Points along a line, (3, 30): x, y and the half-width of the 95% confidence band."""
     from scipy.special import stdtrit
 
-    rows, along = line["rows"], np.linspace(*x.spread.bulk, 30)
-    from_centre = np.hypot(along - measured.mean[at], measured.std[at] * np.sqrt(1 - 1 / rows))
+    rows, x = line["rows"], np.linspace(*Spread.of(column).bulk, 30)
+    from_centre = np.hypot(x - measured.mean[pair], measured.std[pair] * np.sqrt(1 - 1 / rows))
     band = stdtrit(rows - 2, 0.975) * line["standard_error"] * from_centre
-    fitted = np.array([along, line["intercept"] + line["slope"] * along, band])
-    return draw_columns.Trend(x.scale, y.scale, y.against(x), fitted, line["r"])
+    return np.array([x, line["intercept"] + line["slope"] * x, band])
 
 
-def by_group(state: State, values: dict[str, Array], groups: Groups, most: int) -> Result:
+def by_group(state: State, values: dict[str, Array], groups: Categories, most: int) -> Result:
     """Box plots of the columns that differ most between the groups."""
-    apart = {name: association.eta(column, groups.codes) for name, column in values.items()}
-    ranked = _plot_data.strongest(apart, len(apart))
-    if not ranked:
-        return Result(state, notes=[NOTHING])
+    etas = ranked({name: eta(column, groups.codes) for name, column in values.items()})
+    if not etas:
+        return Result(state, notes=[TOO_FEW])
     drawn = groups.largest(MOST_BOXES)
-    panels = [
-        Drawn(state.label(name), values[name]).boxes(drawn, f"η = {apart[name]:.2f}")
-        for name in ranked[:most]
-    ]
-    medians = [[one.quantile(0.5) for one in drawn.spreads(values[name])] for name in ranked]
-    table = pd.DataFrame(medians, pd.Index(ranked, name="column"), drawn.names)
+    boxes = {name: list(map(_box, drawn.spreads(values[name]))) for name in etas}
+    medians = [[box["med"] for box in boxes[name]] for name in etas]
+    table = pd.DataFrame(medians, pd.Index(list(etas), name="column"), drawn.names)
     table = table.add_prefix("median for ")
-    table.insert(0, "eta", [apart[name] for name in ranked])
-    title = f"Each measure by {groups.column}"
-    if len(ranked) > most:
-        title += f" (the strongest {most} of {len(ranked):,})"
-    notes = [
-        "A box spans the middle half of a group, around its median; whiskers reach the last value "
-        "within 1.5 box lengths. η² is the share of a column's variance that lies between groups."
-    ]
-    if len(drawn.names) < len(groups.names):
-        title += f", in its largest {len(drawn.names)} groups"
-        notes.append(f"η is of all {len(groups.names):,} groups, and the medians of those drawn.")
-    each = [f"{name} (η = {apart[name]:.2f})" for name in ranked[:3]]
+    table.insert(0, "eta", etas)
+    strongest = list(etas)[:most]
+    panels = [(f"{shorten(state.label(n))} (η = {etas[n]:.2f})", boxes[n]) for n in strongest]
+    title = f"Each number column by {groups.column}"
+    if len(groups.names) > MOST_BOXES:
+        title += f", in the largest {MOST_BOXES} of {len(groups.names):,} groups"
+    each = listing(f"{name} (η = {etas[name]:.2f})" for name in list(etas)[:3])
     return Result(
         state,
         metrics={"eta": table["eta"]},
-        answer=f"The groups of {groups.column} differ most in {listing(each)}.",
-        notes=notes,
-        tables=[Table("by_group", f"Each measure by {groups.column}", table, 15)],
-        plots=[plot("by_group", title, draw_columns.by_group, panels, drawn.names)],
+        answer=f"In {rows_seen(state)}, the groups of {groups.column} differ most in {each}.",
+        notes=[
+            "A box spans the quartiles, with a line at the median. Whiskers reach the last value "
+            "within 1.5 box lengths. η² is the share of a column's variance that lies between "
+            "the groups, all of them."
+        ],
+        tables=[Table("by_group", title, table, 15)],
+        plots=[plot("by_group", title + top(most, len(etas)), draw.boxes, panels, drawn.names)],
     )
+
+
+def _box(spread: Spread) -> dict[str, Any]:
+    """The five numbers of a box plot, by matplotlib's names."""
+    inside = Spread(spread.within_fences())
+    return {
+        "whislo": inside.quantile(0),
+        "q1": spread.quantile(0.25),
+        "med": spread.quantile(0.5),
+        "q3": spread.quantile(0.75),
+        "whishi": inside.quantile(1),
+    }

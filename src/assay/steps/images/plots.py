@@ -10,13 +10,12 @@ import numpy as np
 
 from assay.arrays import Array
 from assay.plots.theme import (
-    BLUE,
     DIVERGING,
-    GREY,
 )
 from assay.text import percent, shorten
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -57,17 +56,15 @@ def kernels(figure: Figure, weights: Array) -> None:
         figure.colorbar(image, label="weight" if weights.shape[-1] == 1 else "mean weight")
 
 
-def chances(figure: Figure, picture: Array, names: Sequence[str], values: Sequence[float]) -> None:
-    """A picture beside the probabilities of its likeliest classes."""
+def probabilities(figure: Figure, picture: Array, top: pd.Series) -> None:
+    """A picture beside the probabilities of its most probable classes."""
     figure.set_size_inches(6.4, 3.2)
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
-    left.imshow(picture.squeeze(-1) if picture.shape[-1] == 1 else picture, "gray", vmin=0, vmax=1)
-    left.set(xticks=[], yticks=[], xlabel="as the network sees it")
-    left.spines[:].set_visible(False)
-    bars = right.barh(range(len(names)), values, color=[BLUE] + [GREY] * (len(names) - 1))
-    right.bar_label(bars, [percent(value) for value in values], padding=3)
-    right.set_yticks(range(len(names)), [shorten(name, 20) for name in names])
-    right.set(xlabel="probability", ylabel="class", xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1])
+    _tile(left, [[picture]], cmap="gray", vmin=0, vmax=1)
+    left.set(xticks=[], yticks=[], xlabel="as the model sees it")
+    bars = right.barh(range(len(top)), top, tick_label=[shorten(name, 20) for name in top.index])
+    right.bar_label(bars, fmt=percent, padding=3)
+    right.set(xlabel="probability", ylabel="class", xlim=(0, 1.2), xticks=[0, 0.5, 1])
     right.invert_yaxis()
 
 

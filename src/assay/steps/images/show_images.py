@@ -16,11 +16,11 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.steps.images import plots as draw
-from assay.text import count, listing, number, percent, shorten
+from assay.text import listing, percent, shorten
 
 MOST_CLASSES_SHOWN = 12
 MOST_PICTURES_DRAWN = 8
-KERNELS: dict[str, Any] = {
+KERNELS: dict[str, list[list[float]]] = {
     "sobel_x": [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]],
     "sobel_y": [[-1, -2, -1], [0, 0, 0], [1, 2, 1]],
     "emboss": [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]],
@@ -45,30 +45,25 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         each: How many to show of each class.
     """
     rows = state.train.sample(frac=1, random_state=state.seed)
-    by_class = state.target is not None and state.task != "regression"
     tables, metrics = [], {"images": len(rows)}
-    if by_class:
-        sizes = rows[state.target].value_counts().loc[lambda n: n > 0]
-        sizes = sizes.loc[in_reading_order(sizes.index)]
+    title = "A sample of the training images"
+    if state.target and state.task != "regression":
+        sizes = rows[state.target].value_counts()
+        sizes = sizes.loc[in_reading_order(sizes.index[sizes > 0])]
         names = list(sizes.index[:MOST_CLASSES_SHOWN])
         groups = [rows[rows[state.target] == name].head(each) for name in names]
         metrics["classes"] = len(sizes)
         tables.append(Table("classes", "Training images by class", sizes.to_frame("images")))
+        title += f", from {len(names)} of {len(sizes):,} classes"
     else:
         groups = [rows.iloc[start : start + each] for start in range(0, len(rows), each)[:4]]
         names = [""] * len(groups)
     samples = [thumbnails(images_of(state, group)) for group in groups]
-    brightest = max(1, *(int(sample.max()) for sample in samples))
-    title = "A sample of the training images"
-    if len(names) < metrics.get("classes", 0):
-        title += f", from the first {len(names)} of {metrics['classes']:,} classes"
-    _, height, width, channels = images_of(state, rows.head(1)).shape
-    note = (
-        f"{count(len(rows), 'training image')}, {height} pixels high and {width} wide, "
-        f"in {'grey' if channels == 1 else 'colour'}."
-    )
-    scaled = [list(sample / np.float32(brightest)) for sample in samples]
-    labels, ylabel = [shorten(name, 18) for name in names], "class" if by_class else ""
+    brightest = max(1, *map(np.max, samples))
+    note = f"Each image has the shape {training_image(state, 1).shape}: height, width, channels."
+    scaled = [list(sample / brightest) for sample in samples]
+    labels = [shorten(name, 18) for name in names]
+    ylabel = "class" if tables else ""
     drawing = plot("samples", title, draw.picture_rows, scaled, labels, ylabel=ylabel)
     return Result(state, metrics=metrics, notes=[note], tables=tables, plots=[drawing])
 
@@ -90,6 +85,15 @@ def training_image(state: State, image: int) -> NDArray[np.uint8]:
         message = f"There is no image {image:,}: there are {len(state.train):,} training images."
         raise Mistake(message, at=("image",))
     return images_of(state, state.train.iloc[[image - 1]])[0]
+
+
+def convolution_stages(image: Array, kernel: Array, pool: int) -> tuple[Array, Array, Array]:
+    """A grey image, (height, width), after a kernel, then after ReLU, then after max pooling."""
+    # As in a network, the kernel slides over the image without being flipped.
+    response = np.einsum("yxij,ij->yx", sliding_window_view(image, kernel.shape), kernel)
+    positive = np.maximum(response, 0)
+    pooled = sliding_window_view(positive, (pool, pool))[::pool, ::pool].max(axis=(2, 3))
+    return response, positive, pooled
 
 
 def _check_convolve(state: State, *, kernels: list[Any], image: int, pool: int) -> None:
@@ -122,38 +126,33 @@ def convolve(
         pool: The side of the squares of which pooling keeps the largest value.
     """
     grey = training_image(state, image)[..., :3].mean(axis=-1)
-    names, rows, tables, active = [], [], [], {}
+    rows, tables, active = {}, {}, {}
     for place, kernel in enumerate(kernels, 1):
         name = kernel if isinstance(kernel, str) else f"kernel_{place}"
         weights = np.array(KERNELS[kernel] if isinstance(kernel, str) else kernel, float)
-        # As in a network, the kernel slides over the image without being flipped.
-        response = np.einsum("yxij,ij->yx", sliding_window_view(grey, weights.shape), weights)
-        positive = np.maximum(response, 0)
-        pooled = sliding_window_view(positive, (pool, pool))[::pool, ::pool].max(axis=(2, 3))
-        largest = np.abs(response).max()
-        signed = [_share(weights) / 2 + 0.5, _share(response) / 2 + 0.5]
-        rows.append([_share(grey), *signed, _share(positive, largest), _share(pooled, largest)])
-        if name not in names:
-            title = f"{name}, after ReLU and pooling"
-            cells = pd.DataFrame(pooled).rename(columns=lambda column: column + 1)
-            tables.append(Table(name, title, cells, 12 if pooled.shape[1] <= 12 else 0))
-        names.append(name)
-        active[name] = float((response > 0).mean())
+        response, positive, pooled = convolution_stages(grey, weights, pool)
+        signed = [_scaled(weights) / 2 + 0.5, _scaled(response) / 2 + 0.5]
+        rows[name] = [_scaled(grey), *signed, _scaled(positive), _scaled(pooled)]
+        cells = pd.DataFrame(pooled, columns=range(1, pooled.shape[1] + 1))
+        shown = 12 if pooled.shape[1] <= 12 else 0
+        tables[name] = Table(name, f"{name}, after ReLU and pooling", cells, shown)
+        active[name] = (response > 0).mean()
     heads = ["image", "kernel", "convolved", "ReLU", f"{pool} × {pool} pool"]
     key = "kernel, convolved: grey is 0 and dark is negative. ReLU, pool: black is 0"
     title = "One image through a kernel, ReLU and max pooling"
+    figure = plot("stages", title, draw.picture_rows, list(rows.values()), list(rows), heads, key)
     shares = listing(f"{share:.0%} for {name}" for name, share in active.items())
     return Result(
         state,
         metrics={"active": active},
         answer=f"ReLU keeps only the positive responses: {shares}.",
-        tables=tables,
-        plots=[plot("stages", title, draw.picture_rows, rows, names, heads, key, ylabel="kernel")],
+        tables=list(tables.values()),
+        plots=[figure],
     )
 
 
-def _share(values: Array, largest: float | None = None) -> Array:
-    return values / ((np.abs(values).max() if largest is None else largest) or 1)
+def _scaled(values: Array) -> Array:
+    return values / (np.abs(values).max() or 1)
 
 
 def _check_picture(state: State, *, data: Data, invert: bool) -> None:
@@ -176,45 +175,37 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     model = state.model
     assert model is not None and data.images is not None
     sample = images_of(state, state.train.iloc[:: 1 + len(state.train) // 1000])
-    pictures = np.stack([_fitted_to(one, sample.shape[1:]) for one in data.images])
+    pictures = np.stack([_resized(one, sample.shape[1:]) for one in data.images])
     pictures, notes = 255 - pictures if invert else pictures, []
     if (brightest := int(sample.max())) * 2 < data.images.max() or (invert and brightest < 128):
         pictures = np.round(pictures * (brightest / 255)).astype(np.uint8)
         notes.append(f"The pictures were dimmed to the training images' range, 0 to {brightest}.")
-    chances = model.probabilities(model.of_images(pictures))
-    if chances is None:
+    probabilities = model.probabilities(model.of_images(pictures))
+    if probabilities is None:
         raise Mistake(f"{type(model.estimator).__name__} gives no probabilities for the classes.")
-    files = data.table["file"] if "file" in data.table else data.table.index + 1
-    chances.index = pd.Index(list(map(str, files)), name="picture")
+    files = data.table.get("file", data.table.index + 1)
+    probabilities.index = pd.Index(files, dtype=str, name="picture")
+    scaled = thumbnails(pictures) / max(brightest, pictures.max(), 1)
     findings, plots = [], []
-    for place, (name, row) in enumerate(chances.head(MOST_PICTURES_DRAWN).iterrows()):
-        top = row.nlargest(5)
-        findings.append(
-            f"{name} is most likely {top.index[0]} ({percent(top.iloc[0])}), "
-            f"then {top.index[1]} ({percent(top.iloc[1])})."
-        )
-        shown = thumbnails(pictures[[place]])[0] / max(brightest, pictures.max(), 1)
-        title = f"The likeliest classes for {name}"
-        arguments = shown, list(map(str, top.index)), top.tolist()
-        plots.append(plot(f"picture_{place + 1}", title, draw.chances, *arguments))
-    notes.append(
-        f"The model knows only its {number(chances.shape[1])} classes, and gives one of them to "
-        "any picture at all."
-    )
-    metrics = {"likeliest": chances.head(100).idxmax(axis=1).to_dict()}
-    table = Table("probabilities", "Each class's probability", chances.round(6))
+    for place, name in enumerate(probabilities.index[:MOST_PICTURES_DRAWN]):
+        top = probabilities.iloc[place].nlargest(5)
+        each = [f"{label} ({percent(probability)})" for label, probability in top.items()]
+        findings.append(f"{name} is most likely {each[0]}, then {each[1]}.")
+        title = f"The most probable classes for {name}"
+        plots.append(plot(f"picture_{place + 1}", title, draw.probabilities, scaled[place], top))
+    notes.append("The model knows only its own classes, and gives one of them to any picture.")
     return Result(
         state,
-        metrics=metrics,
+        metrics={"likeliest": probabilities.head(100).idxmax(axis=1).to_dict()},
         answer=findings[0],
         findings=findings[1:],
         notes=notes,
-        tables=[table],
+        tables=[Table("probabilities", "Each class's probability", probabilities.round(6))],
         plots=plots,
     )
 
 
-def _fitted_to(picture: Array, shape: tuple[int, ...]) -> Array:
+def _resized(picture: Array, shape: tuple[int, ...]) -> Array:
     from PIL import Image
 
     height, width, channels = shape

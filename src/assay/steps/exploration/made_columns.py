@@ -16,19 +16,15 @@ _MADE_BY = {
 }
 
 
-def _made(state: State) -> list[str]:
-    there = {
+def find(state: State, written: str | int) -> pd.Series:
+    """A column of the training rows: one that a step made, the table's own, or a dropped one."""
+    available = {
         "cluster": "clusters" in {*state.given, *state.chosen},
         "prediction": "model" in state.given,
         "residual": "model" in state.given and state.task == "regression",
         "outlier_score": "outliers" in state.given,
     }
-    return [name for name, is_there in there.items() if is_there]
-
-
-def find(state: State, written: str | int) -> pd.Series:
-    """A column of the training rows: one that a step made, the table's own, or a dropped one."""
-    made = _made(state)
+    made = [name for name in available if available[name]]
     table = state.with_dropped(state.train).rename(columns={n: f"{n} (input)" for n in made})
     try:
         name = column_named(written, [*table, *made])

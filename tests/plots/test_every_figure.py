@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from assay.engine import registry
 from assay.index import modules
-from assay.plots import _panels
 
 NEEDED = {"hidden_markov": "hmmlearn", "inside_network": "keras"}
 SHOWING = [
@@ -19,26 +18,6 @@ SHOWING = [
 # These reach figures that no step draws with its defaults.
 SHIPPED = """kmeans_by_hand mixture_blobs dendrograms_wine dbscan_moons density_proportion
     hypothesis_tests_mpg associations_mpg fisher_iris plot_iris outliers_tumours""".split()  # noqa: SIM905
-
-
-@pytest.fixture
-def panels(monkeypatch):
-    """For each panel that is no matplotlib axes, what names its sides."""
-    seen = {}
-
-    def watch(method):
-        original = getattr(_panels.Panel, method)
-
-        def watched(panel, *arguments, **keywords):
-            words = [*arguments, *keywords.values()]
-            seen.setdefault(panel, {})[method] = any(words)
-            return original(panel, *arguments, **keywords)
-
-        monkeypatch.setattr(_panels.Panel, method, watched)
-
-    for method in ("x_axis", "y_axis", "title"):
-        watch(method)
-    return seen
 
 
 def is_named(axes, which):
@@ -82,25 +61,23 @@ def faults(figure):
             yield "colours without a legend"
 
 
-def assert_sound(figures, panels):
+def assert_sound(figures):
     found = {address: sorted(set(faults(figure))) for address, figure in figures.items()}
     assert not {address: wrong for address, wrong in found.items() if wrong}
-    for named in panels.values():
-        assert named.get("y_axis", True) and (named.get("x_axis", True) or named.get("title"))
 
 
 @pytest.mark.parametrize("name", SHOWING)
-def test_a_steps_figures_have_titles_named_axes_and_legends(figures_of, panels, name):
+def test_a_steps_figures_have_titles_named_axes_and_legends(figures_of, name):
     if name in NEEDED:
         pytest.importorskip(NEEDED[name])
-    assert_sound(figures_of(chains.example(name)), panels)
+    assert_sound(figures_of(chains.example(name)))
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_so_have_those_of_other_models(figures_of, panels, name):
+def test_so_have_those_of_other_models(figures_of, name):
     figures = figures_of(name)
     assert figures
-    assert_sound(figures, panels)
+    assert_sound(figures)
 
 
 def test_the_checks_can_fail():

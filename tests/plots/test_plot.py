@@ -126,6 +126,14 @@ def test_what_cannot_be_drawn_is_told(mistakes, options, said):
     assert said in mistakes(iris(**options))
 
 
+@pytest.mark.parametrize("kind", ["scatter", "line", "box"])
+def test_the_legend_lists_every_value_as_written(figures_of, kind):
+    data = {"columns": {"x": [1, 2, 1, 2], "y": [1, 2, 3, 4], "hue": ["_a", "_a", "b", "b"]}}
+    steps = [{"plot": {"kind": kind, "x": "x", "y": "y", "hue": "hue"}}]
+    (axes,) = figures_of({"data": data, "steps": steps})["plot/plot"].axes
+    assert sorted(text.get_text() for text in axes.get_legend().texts) == ["_a", "b"]
+
+
 def test_no_class_takes_the_grey_of_noise(figures_of):
     experiment = iris("scale", {"cluster": {"model": "DBSCAN"}}, **PETALS)
     experiment["steps"][-1]["plot"]["hue"] = ["cluster", "species"]

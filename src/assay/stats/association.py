@@ -24,7 +24,10 @@ class Pairwise:
 
 
 def pairwise(columns: Sequence[Array]) -> Pairwise:
-    """What pandas' `corr` and `cov` give, from matrix products instead of a loop over pairs."""
+    """What pandas' `corr` and `cov` give, as (columns, columns) arrays.
+
+    Matrix products over blocks of rows take the place of pandas' far slower loop over pairs.
+    """
     centres, units = np.array([_centre_and_unit(column) for column in columns]).T
     rows, sums, squares, products = np.zeros((4, len(columns), len(columns)))
     at_once = max(CELLS_AT_ONCE // len(columns), 2000)
@@ -34,14 +37,9 @@ def pairwise(columns: Sequence[Array]) -> Pairwise:
         known = np.isfinite(block)
         block, present = np.where(known, block, 0), known.astype(float)
         products += block @ block.T
-        if known.all():
-            rows += block.shape[1]
-            sums += block.sum(axis=1, keepdims=True)
-            squares += (block * block).sum(axis=1, keepdims=True)
-        else:
-            rows += present @ present.T
-            sums += block @ present.T
-            squares += (block * block) @ present.T
+        rows += present @ present.T
+        sums += block @ present.T
+        squares += (block * block) @ present.T
     with np.errstate(all="ignore"):
         scatter = squares - sums * sums / rows
         scatter[scatter <= 1e-13 * squares] = 0  # constant on these rows, but for rounding

@@ -9,6 +9,7 @@ import pandas as pd
 
 from assay.plots.generic import grid
 from assay.plots.theme import COLOURS, GREY, INK, MOST_DOTS, log_scale
+from assay.stats.descriptive import Spread
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
             for option, role in roles.items()
             if role in rows
         }
+        if hue in drawing.colours:
+            # Matplotlib leaves a label out of the legend if it starts with an underscore.
+            arguments["hue"] = arguments["hue"].cat.rename_categories(_listed)
         arguments |= _palette(rows, hue, drawing)
         calls.append(arguments | {"ax": axes, "legend": "col" not in rows or axes is cells[-1]})
         axes.set_title(shorten(title, 36))
@@ -78,15 +82,29 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
         if drawing.kind == "reg":
             _regression(arguments)
         elif drawing.kind == "hist":
-            _draw("hist", arguments | {"bins": drawing.bins or 30})
+            _draw("hist", arguments | {"bins": drawing.bins or _bins(rows, drawing.log)})
         elif drawing.kind not in ("bar", "box"):
             _draw(drawing.kind, arguments)
         _label(arguments["ax"], rows, drawing)
 
 
+def _listed(value: str) -> str:
+    return f" {value}" if value.startswith("_") else value
+
+
 def _categories(rows: pd.DataFrame, role: str) -> list[str]:
     is_categorical = role in rows and rows[role].dtype == "category"
     return list(rows[role].cat.categories) if is_categorical else []
+
+
+def _bins(rows: pd.DataFrame, log: str) -> Any:
+    """Edges that suit rounded numbers, unless they would leave out extreme values."""
+    role = "x" if "x" in rows else "y"
+    if rows[role].dtype.kind == "f" and role not in log:
+        edges, counts = Spread.of(rows[role].to_numpy()).histogram()
+        if counts.sum() == len(rows):
+            return edges.tolist()
+    return 30
 
 
 def _palette(rows: pd.DataFrame, hue: str, drawing: Drawing) -> dict[str, Any]:
@@ -99,7 +117,7 @@ def _palette(rows: pd.DataFrame, hue: str, drawing: Drawing) -> dict[str, Any]:
     places = drawing.colours[hue]
     needed = max(places.values()) + 1
     colours = [*(COLOURS if needed <= len(COLOURS) else sns.color_palette("husl", needed)), GREY]
-    return {"palette": {value: colours[place] for value, place in places.items()}}
+    return {"palette": {_listed(value): colours[place] for value, place in places.items()}}
 
 
 def _draw(kind: str, arguments: dict[str, Any]) -> None:

@@ -51,15 +51,15 @@ def _small_axes(figure: Figure, axes: Sequence[Axes], left: float, between: floa
 
 def distributions(figure: Figure, columns: Mapping[str, Histogram | pd.Series]) -> None:
     """A histogram for each column, or bars for the counts of its categories."""
-    panels = grid(figure, len(columns), (2.7, 1.8), 3 if len(columns) < 10 else 4)
-    _small_axes(figure, panels, left=0.85, between=0.5)
+    panels = grid(figure, len(columns), (2.8, 1.9), 3 if len(columns) < 10 else 4)
+    _small_axes(figure, panels, left=0.85, between=0.55)
     for axes, (name, column) in zip(panels, columns.items(), strict=True):
         if isinstance(column, Histogram):
             axes.stairs(column.counts, column.edges, fill=True)
             omitted = f" ({column.not_drawn:,} not drawn)" if column.not_drawn else ""
             axes.set(xlabel=shorten(name, 32 - len(omitted)) + omitted, ylabel="rows")
             if column.edges.dtype.kind == "M":
-                ends = column.edges[[3, -4]]
+                ends = column.edges[[2, -3]]
                 axes.set_xticks(ends, ends.astype("datetime64[D]").astype(str))
         else:
             axes.barh(range(len(column)), column, color="#b3e2d5")
@@ -105,7 +105,9 @@ def heat_map(figure: Figure, matrix: pd.DataFrame, meaning: str, low: int) -> No
     figure.set_size_inches(side + 1, side)
     axes = figure.add_subplot(frame_on=False)
     cells = np.where(np.tri(size), matrix.iloc[1:, :-1], np.nan)
-    image = axes.imshow(cells, DIVERGING if low < 0 else SEQUENTIAL, vmin=low, vmax=1)
+    image = axes.imshow(
+        cells, DIVERGING if low < 0 else SEQUENTIAL, vmin=low, vmax=1, aspect="auto"
+    )
     figure.colorbar(image, label=meaning, shrink=0.6)
     names = list(map(shorten, matrix))
     axes.set_xticks(range(size), names[:-1], rotation=40, ha="right", rotation_mode="anchor")
@@ -135,7 +137,7 @@ def trends(figure: Figure, values: Mapping[str, Array], fitted: Sequence[Trend])
 def pairs(figure: Figure, rows: pd.DataFrame, classes: pd.Series | None) -> None:
     """Scatter plots below the diagonal, and on it histograms in which the classes are stacked."""
     size = rows.shape[1]
-    side = max(6.4, 1 + 1.25 * size)
+    side = max(6.4, 1 + 1.3 * size)
     figure.set_size_inches(side, side)
     cells = figure.add_gridspec(size, size)
     groups = [("", rows)] if classes is None else list(rows.groupby(classes))

@@ -1,6 +1,6 @@
 import numpy as np
 import pandas as pd
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -26,6 +26,7 @@ def test_shape_does_not_depend_on_the_unit():
 
 
 @given(st.lists(any_size) | st.lists(rounded))
+@example([0.0, 0.01, -0.11, 0.12])
 def test_bins_are_bounded_and_hold_the_bulk(values):
     spread = Spread.of(np.array(values, float))
     edges, counts = spread.histogram()

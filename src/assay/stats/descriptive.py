@@ -79,7 +79,8 @@ class Spread:
         """The range to draw: all of it, less values so far out that they would hide the rest."""
         if not len(self):
             return 0.0, 1.0
-        tenth = math.ceil((len(self) - 1) / 10)
+        # Among a handful of values, none can be called extreme.
+        tenth = math.ceil((len(self) - 1) / 10) if len(self) > 6 else 0
         low, high = self.values[tenth], self.values[-1 - tenth]
         reach = 10 * (high - low)
         kept = self.between(low - reach, high + reach) if reach > 0 else self.values

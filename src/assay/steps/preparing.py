@@ -12,7 +12,7 @@ from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import blaming
 from assay.models import preprocessing
-from assay.models.fitting import fitted_stages, prepare
+from assay.models.fitting import prepare
 from assay.models.groups import Groups
 from assay.models.preprocessing import Stage
 from assay.models.sizes import refuse_too_wide
@@ -22,14 +22,8 @@ from assay.text import count
 Show = Callable[[Any, pd.DataFrame, pd.DataFrame], Result]
 
 
-def add_stage(
-    state: State, stage: Stage, show: Show, *, sufficient_rows: Callable[[Any], Any] | None = None
-) -> Result:
-    """Add a stage to the pipeline, and `show` what a fitted copy of it does to the training set.
-
-    `sufficient_rows` saves time: it marks the rows of the stage's input from which the copy
-    learns as much as from all rows.
-    """
+def add_stage(state: State, stage: Stage, show: Show) -> Result:
+    """Add a stage to the pipeline, and `show` what a fitted copy of it does to the training set."""
     for transformer, _ in stage.parts:
         _set_output(transformer, sparse=stage.sparse)
     state = state.replace(preprocessing=(*state.preprocessing, stage))
@@ -47,14 +41,9 @@ def add_stage(
         if isinstance(before := prepared.made, pd.DataFrame):
             preprocessing.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
-        if sufficient_rows:
-            marked = sufficient_rows(before)
-            before, rows = before[marked], rows[marked]
-            ((_, fitted),), after = fitted_stages(stages[-1:], before, None, None)
-        else:
-            prepared = prepared.then(stages[-1:], y, groups)
-            fitted, after = prepared.stages[-1][1], prepared.made
-    state = state.replace(prepared=prepared)
+        prepared = prepared.then(stages[-1:], y, groups)
+    state, after = state.replace(prepared=prepared), prepared.made
+    _, fitted = prepared.stages[-1]
     if issparse(before) or issparse(after):
         kind = "sparse column" if issparse(after) else "column"
         return Result(state, notes=[f"Made {count(after.shape[1], kind)}."])

@@ -64,8 +64,9 @@ def test_the_label_only_scores(run, payments):
 def test_the_most_unusual_row_is_explained_in_its_own_units(run, payments):
     done = run(experiment(model="EllipticEnvelope"))
     row = payments["amount"].idxmax()
-    said = f"row {row + 1}, which has high amount ({payments['amount'][row]:.3g} EUR against"
-    assert any(said in sentence for sentence in done.findings)
+    first = done.tables["outliers/ranking"].iloc[0]
+    assert first["row"] == row + 1
+    assert f"high amount ({payments['amount'][row]:.3g} EUR against" in first["what sets it apart"]
 
 
 def test_an_inverted_image_is_the_most_unusual(run):

@@ -1,4 +1,4 @@
-"""What only some clusterers have to show: a dendrogram, memberships or core rows."""
+"""What only some clusterers have to show: a dendrogram, ellipses, memberships or core rows."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from assay.arrays import Array
 from assay.engine.result import Result, Table, plot
 from assay.plots.theme import GREY, INK, ORANGE, colour, one_axes
 from assay.stats.sampling import of_all, sample_of
+from assay.steps.clustering.figures import View
 from assay.steps.clustering.fitting import neighbour_search
 from assay.steps.clustering.plots import LEGEND, MOST_IN_LEGEND
 from assay.steps.clustering.report import Clustered
@@ -81,6 +82,25 @@ def _draw_dendrogram(
         axes.plot([], color=colour(cluster), label=LEGEND[cluster])
     axes.axvline(cut, color=INK, ls="--", label="cut")
     figure.legend(loc="outside right center")
+
+
+def ellipses(found: Clustered, view: View) -> list[Array]:
+    """For each cluster of a Gaussian mixture, (100, 2) points at two standard deviations."""
+    mixture = found.estimator
+    if not hasattr(mixture, "covariances_"):
+        return []
+    angles = np.linspace(0, 2 * np.pi, 100)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    outlines = []
+    for component in np.argsort(found.numbers)[: len(found.sizes)]:
+        covariance = mixture.covariances_[... if mixture.covariance_type == "tied" else component]
+        weighted = (
+            view.matrix.T @ covariance if covariance.ndim == 2 else view.matrix.T * covariance
+        )
+        _, variances, directions = np.linalg.svd(weighted @ view.matrix)
+        centre = view.of(mixture.means_[component])
+        outlines.append(centre + (2 * np.sqrt(variances) * circle) @ directions)
+    return outlines
 
 
 def memberships(found: Clustered) -> Result | None:

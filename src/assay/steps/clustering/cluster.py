@@ -147,16 +147,17 @@ def set_starts(estimator: Any, starts: Starts, state: State, pipeline: Model, X:
 
 def _figures(found: Clustered) -> list[Result | None]:
     """The main figure comes first. Plain k-means loads none of the other models' code."""
-    common = figures.show(found)
+    view = figures.plane(found.state, found.space)
     if type(found.estimator) is not KMeans:
-        from assay.steps.clustering.by_model import density, hierarchy, memberships
+        from assay.steps.clustering.by_model import density, ellipses, hierarchy, memberships
 
+        common = figures.show(found, view, ellipses(found, view))
         return [hierarchy(found), common, memberships(found), density(found)]
     if fitting.has_starts(found.estimator):
         from assay.steps.clustering import iterations
 
-        return [iterations.show(found), common]
-    return [common]
+        return [iterations.show(found, view), figures.show(found, view)]
+    return [figures.show(found, view)]
 
 
 def _leave_model(found: Clustered, pipeline: Model) -> Result:

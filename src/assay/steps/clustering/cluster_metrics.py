@@ -28,6 +28,11 @@ def renumbered(labels: Array) -> Array:
     return np.append(numbers_by_size(labels), -1)[labels]
 
 
+def cluster_means(X: Array | pd.DataFrame, labels: Array) -> pd.DataFrame:
+    """The centroids, as (clusters, features). Noise and missing values are left out."""
+    return pd.DataFrame(X).groupby(labels).mean().loc[0:]
+
+
 def sums_of_squares(X: Array | pd.DataFrame, labels: Array) -> tuple[pd.Series, pd.Series]:
     """Each cluster's sums of squares: within (cohesion) and between (separation).
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -19,6 +18,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
+from assay.plots.generic import grid
 from assay.plots.theme import SEQUENTIAL
 from assay.steps.clustering.cluster_metrics import sums_of_squares
 from assay.steps.clustering.figures import of_largest
@@ -127,10 +127,8 @@ def _draw(figure: Figure, columns: Mapping[str, pd.Series | pd.DataFrame], label
     """Box plots of each number, and the shares of each one-hot encoded column's categories."""
     import seaborn as sns
 
-    rows = math.ceil(len(columns) / 2)
-    figure.set_size_inches(8.4, 0.7 + 2.6 * rows)
-    for place, (name, values) in enumerate(columns.items(), 1):
-        axes = figure.add_subplot(rows, min(len(columns), 2), place)
+    panels = grid(figure, len(columns), (4.2, 2.6), across=2)
+    for axes, (name, values) in zip(panels, columns.items(), strict=True):
         if isinstance(values, pd.Series):
             sns.boxplot(x=labels, y=values.to_numpy(), showfliers=False, ax=axes)
         else:
@@ -138,4 +136,4 @@ def _draw(figure: Figure, columns: Mapping[str, pd.Series | pd.DataFrame], label
             shares = values[frequent].groupby(labels).mean().T.rename(shorten)
             sns.heatmap(shares, annot=True, fmt=".0%", cmap=SEQUENTIAL, cbar=False, ax=axes)
             axes.tick_params(axis="y", rotation=0)
-        axes.set(xlabel="cluster", ylabel=name)
+        axes.set(xlabel="cluster", ylabel=shorten(name))

@@ -19,7 +19,7 @@ from assay.plots.heat_map import heat_map
 from assay.stats.distances import ASYMMETRIC, WITH_SIMILARITY, Measure, distance_matrix
 from assay.stats.sampling import of_all, sample_of
 from assay.steps import feature_space
-from assay.text import count, listing, number, quoted
+from assay.text import count, number, quoted
 
 MOST_LISTED = 12
 _NEEDS_NUMBERS = KMeans()  # never fitted: it makes the pipeline refuse text and missing values
@@ -110,26 +110,15 @@ def distances(
             f"are {_pair_at(np.nanmin(pairs), pairs, names)}, and the farthest are "
             f"{_pair_at(np.nanmax(pairs), pairs, names)}."
         )
-    undefined = listing(table.index[np.isnan(matrix.diagonal())])
+    drawn = table.rename_axis(index="from", columns="to")
     depends_on_scale = measure.endswith(("euclidean", "manhattan"))
     return Result(
         state,
         metrics=metrics,
         answer=answer,
         cautions=feature_space.scaling_cautions(state, X) if depends_on_scale else [],
-        notes=[f"It is undefined for {undefined}, whose values are all equal."]
-        if undefined
-        else [],
         tables=tables,
-        plots=[
-            plot(
-                "distances",
-                title,
-                heat_map,
-                table.rename_axis("from").rename_axis(columns="to"),
-                name,
-            )
-        ],
+        plots=[plot("distances", title, heat_map, drawn, name)],
     )
 
 

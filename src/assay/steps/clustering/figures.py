@@ -1,5 +1,6 @@
 """The figures that every clustering gets."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from assay.plots.theme import MOST_DOTS
 from assay.stats.descriptive import view_of, within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import plots as draw
+from assay.steps.clustering.cluster_metrics import cluster_means
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import row_names
 
@@ -67,14 +69,16 @@ def point_names(state: State) -> list[str]:
     return row_names(state, state.train) if state.id and len(state.train) <= MOST_NAMED else []
 
 
-def show(found: Clustered) -> Result:
-    state, view = found.state, plane(found.state, found.space)
+def show(found: Clustered, view: View, ellipses: Sequence[Array] = ()) -> Result:
+    """The figures, and a table of where each row is drawn, which `compare` uses."""
+    state = found.state
     flat = view.of(found.X)
-    marks = {"ellipses": _ellipses(found, view), "row_names": point_names(state)}
+    marks = {"ellipses": ellipses, "row_names": point_names(state)}
     plots = [_scatter(found, "clusters_2d", "Clusters", flat, view.names, **marks)]
     if len(found.sizes) > 1:
         plots += [*_in_three_dimensions(found), *_mean_images(found), _silhouettes(found)]
-    places = pd.DataFrame(np.column_stack([flat, found.labels]), columns=[*view.names, "cluster"])
+    places = pd.DataFrame(flat, columns=view.names)
+    places.insert(2, "cluster", found.labels, allow_duplicates=True)
     places = places.iloc[sample_of(len(flat), MOST_DOTS, state.seed)]
     table = Table("map", "Where each row is drawn", places, shown=0, role="map")
     return Result(state, tables=[table], plots=plots)
@@ -85,7 +89,7 @@ def _scatter(
 ) -> Plot:
     shown = sample_of(len(points), MOST_DOTS, found.state.seed)
     drawn, far_rows = within_view(points[shown])
-    centres = pd.DataFrame(points).groupby(found.labels).mean().loc[0:].to_numpy()
+    centres = cluster_means(points, found.labels).to_numpy()
     centres = centres.clip(*view_of(points[shown]))
     title += of_all(len(shown), len(points)) + far_rows
     return plot(
@@ -99,30 +103,11 @@ def _in_three_dimensions(found: Clustered) -> list[Plot]:
     numbers = state.train[state.number_features].astype(float)
     if numbers.shape[1] < 3:
         return []
-    z_scores = (numbers.groupby(found.labels).mean().loc[0:] - numbers.mean()) / numbers.std()
+    z_scores = (cluster_means(numbers, found.labels) - numbers.mean()) / numbers.std()
     best = (found.sizes @ z_scores**2).fillna(0).nlargest(3).index
     title = "Clusters, in the three features that separate them best"
     names = [state.label(name) for name in best]
     return [_scatter(found, "clusters_3d", title, numbers[best].to_numpy(), names)]
-
-
-def _ellipses(found: Clustered, view: View) -> list[Array]:
-    """For each cluster of a Gaussian mixture, (100, 2) points at two standard deviations."""
-    mixture = found.estimator
-    if not hasattr(mixture, "covariances_"):
-        return []
-    angles = np.linspace(0, 2 * np.pi, 100)
-    circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    ellipses = []
-    for component in np.argsort(found.numbers)[: len(found.sizes)]:
-        covariance = mixture.covariances_[... if mixture.covariance_type == "tied" else component]
-        weighted = (
-            view.matrix.T @ covariance if covariance.ndim == 2 else view.matrix.T * covariance
-        )
-        _, variances, directions = np.linalg.svd(weighted @ view.matrix)
-        centre = view.of(mixture.means_[component])
-        ellipses.append(centre + (2 * np.sqrt(variances) * circle) @ directions)
-    return ellipses
 
 
 def _mean_images(found: Clustered) -> list[Plot]:

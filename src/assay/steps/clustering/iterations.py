@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,9 +12,9 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from assay.arrays import Array
 from assay.engine.result import Result, Table, plot
+from assay.plots.generic import grid
 from assay.plots.theme import INK
 from assay.stats.sampling import of_all, sample_of
-from assay.steps._wording import distinctly
 from assay.steps.clustering import figures
 from assay.steps.clustering.plots import cluster_dots
 from assay.steps.clustering.report import Clustered
@@ -47,18 +46,13 @@ def k_means_path(X: Array, starts: Array, max_iter: int) -> list[Iteration]:
     return path
 
 
-def show(found: Clustered) -> Result:
+def show(found: Clustered, view: figures.View) -> Result:
     state, X, max_iter = found.state, found.X, found.estimator.max_iter
     starts = np.asarray(found.estimator.init, float)[np.argsort(found.numbers)]
     path = k_means_path(X, starts, max_iter)
     centres, labelings, inertias = map(np.array, zip(*path, strict=True))
     last = len(path) - 1
-    first_inertia, last_inertia = distinctly(inertias[0], inertias[-1])
-    finding = (
-        f"K-means {'converges' if last < max_iter else 'is stopped'} after "
-        f"{count(last, 'iteration')}. Inertia: {first_inertia} at first, {last_inertia} at the end."
-    )
-    view = figures.plane(state, found.space)
+    outcome = "converges" if last < max_iter else "is stopped"
     shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
     panels = {n: labelings[n, shown] for n in [*range(last)[: MOST_PANELS - 1], last]}
     title = f"K-means moves its centres{of_all(len(shown), len(X))}"
@@ -66,7 +60,7 @@ def show(found: Clustered) -> Result:
     return Result(
         state,
         metrics={"iterations": last, "inertia_by_iteration": inertias},
-        findings=[finding],
+        findings=[f"From the given starts, k-means {outcome} after {count(last, 'iteration')}."],
         tables=_tables(found, centres, labelings),
         plots=[plot("iterations", title, _draw, *drawn)],
     )
@@ -102,11 +96,9 @@ def _draw(
     row_names: Sequence[str],
 ) -> None:
     """A panel for each iteration in `labelings`; `centres` is (iterations, clusters, 2)."""
-    rows = math.ceil(len(labelings) / 3)
-    figure.set_size_inches(8.4, 0.7 + 2.6 * rows)
-    for place, (iteration, labels) in enumerate(labelings.items(), 1):
-        axes = figure.add_subplot(rows, min(len(labelings), 3), place, title=_when(iteration))
-        axes.set(xlabel=axis_names[0], ylabel=axis_names[1], xmargin=0.1, ymargin=0.1)
+    panels = grid(figure, len(labelings), (2.8, 2.6), sharex=True, sharey=True)
+    for axes, (iteration, labels) in zip(panels, labelings.items(), strict=True):
+        axes.set(title=_when(iteration), xlabel=axis_names[0], ylabel=axis_names[1])
         cluster_dots(axes, points, labels, row_names)
         tracks = centres[: iteration + 1]
         axes.plot(tracks[..., 0], tracks[..., 1], ".-", color=INK, lw=1)

@@ -142,14 +142,12 @@ def _ranking(state: State, name: str, scores: Array, flagged: Array) -> Result:
     table = by_row(state, rows, {"outlier_score": scores[order], "unusual": flagged[order]})
     if state.target and state.target not in table:
         table[state.target] = rows[state.target].to_numpy()
-    findings, plots = [], []
+    plots = []
     if not (features := one_hot_encoded(rows[state.features])).empty:
         ranks = np.arange(len(rows))  # each of the first rows is profiled as a cluster of its own
         profile = Profile.of(state, features, np.where(ranks < MOST_EXPLAINED, ranks, -1))
         reasons = [profile.describe(rank) for rank in ranks[:MOST_EXPLAINED]]
         table["what sets it apart"] = pd.Series(reasons)
-        (first,) = feature_space.row_names(state, rows.head(1))
-        findings.append(f"The most unusual is {first}, which {reasons[0]}.")
     if (images := state.images(rows.head(MOST_IMAGES))) is not None:
         by_rank = {f"rank {n}": image for n, image in enumerate(images / max(images.max(), 1), 1)}
         plots.append(plot("images", "The most unusual images", gallery, by_rank))
@@ -158,7 +156,6 @@ def _ranking(state: State, name: str, scores: Array, flagged: Array) -> Result:
         metrics={"unusual": flagged.sum()},
         answer=f"On {fitted_rows(state)}, {name} flags {count(flagged.sum(), 'row')} "
         f"({percent(flagged.mean())}) as unusual.",
-        findings=findings,
         notes=["The number of unusual rows is a setting, not a finding: `share` sets it."],
         tables=[Table("ranking", "The rows, from the most unusual", table, 10)],
         plots=plots,
@@ -200,17 +197,12 @@ def _against_target(
         f"{metrics['roc_auc']:.3f} (chance is 0.5) and average precision "
         f"{metrics['average_precision']:.3f} (chance is {y_true.mean():.3f})."
     )
-    finding = (
-        f"On {which_rows}, {count(flagged.sum(), 'row is', 'rows are')} flagged as unusual. They "
-        f"include {percent(metrics['recall'])} of those with {state.target} = {positive} (recall)."
-    )
     by_class = {f"{state.target} = {one}": scores[classes == one] for one in classes.categories}
     return Result(
         state,
         metrics=metrics | {"positive": positive},
         answer=answer,
         score="roc_auc",
-        findings=[finding],
         plots=[plot(*histogram, by_class)],
     )
 

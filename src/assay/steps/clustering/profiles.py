@@ -10,6 +10,7 @@ from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine.state import State
 from assay.steps._wording import distinctly
+from assay.steps.clustering.cluster_metrics import cluster_means
 from assay.steps.feature_space import as_categories, fitted_rows
 from assay.text import count, listing
 
@@ -54,7 +55,7 @@ class Profile:
 
     @classmethod
     def of(cls, state: State, features: pd.DataFrame, labels: Array) -> Self:
-        means = features.groupby(labels).mean().loc[0:]
+        means = cluster_means(features, labels)
         overall, spread = features.mean(), features.std(ddof=0)
         z_scores = (means - overall) / spread.where(spread > 1e-12 * overall.abs())
         return cls(state, np.bincount(labels[labels >= 0]), means, overall, z_scores)

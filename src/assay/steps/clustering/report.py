@@ -139,7 +139,7 @@ def each_cluster(found: Clustered) -> Result:
     scores = pd.DataFrame(
         {
             "rows": found.sizes,
-            "silhouette": pd.Series(found.silhouettes).groupby(labels).mean().loc[0:],
+            "silhouette": cluster_metrics.cluster_means(found.silhouettes, labels)[0],
             "cohesion": cohesion,
             "separation": separation,
         }
@@ -153,7 +153,7 @@ def each_cluster(found: Clustered) -> Result:
     title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
     tables = [Table("clusters", title, scores, 100)]
     if state.number_features:
-        centroids = state.train[state.number_features].groupby(labels).mean().loc[0:]
+        centroids = cluster_metrics.cluster_means(state.train[state.number_features], labels)
         centroids = centroids.rename(columns=state.label).rename_axis("cluster")
         tables.append(Table("centroids", "Centroids in the data's own units", centroids, 100))
     metrics = {"cohesion": cohesion.sum(), "separation": separation.sum()}

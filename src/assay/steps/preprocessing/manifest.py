@@ -1,8 +1,10 @@
 """What this package adds to assay; see `assay.index`."""
 
 STEPS = {
+    "impute": ["impute"],
     "reduce": ["reduce"],
+    "scale": ["scale"],
     "select_features": ["select_features"],
-    "transform": ["impute", "scale", "encode", "transform"],
+    "transform": ["encode", "transform"],
 }
 ESTIMATORS = {"selectors": ["FilterSelector", "SubsetSearch"]}

@@ -1,20 +1,16 @@
-"""Preprocessing steps. They add transformers to the pipeline, which is fitted with the model."""
+"""Encoding categories, and applying any other transformer."""
 
-import re
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pandas as pd
-from pydantic import ValidationError, WrapValidator
 from sklearn import preprocessing
 from sklearn.base import clone
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_array, get_tags
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.utils import get_tags
 
 from assay.data.dataset import columns_of
 from assay.engine import departures
-from assay.engine.options import Features, NumberFeatures
+from assay.engine.options import Features
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
 from assay.engine.state import State
@@ -23,132 +19,13 @@ from assay.models.options import Transformer
 from assay.models.preprocessing import Stage, Trace
 from assay.models.sizes import is_too_large
 from assay.models.traits import refuse_too_many
-from assay.models.transformers import MeanDeviationScaler, TextColumn
-from assay.steps.feature_space import fitted_rows
+from assay.models.transformers import TextColumn
 from assay.steps.preparing import add_stage
-from assay.text import count, listing
+from assay.steps.preprocessing.equivalents import WITH_SUGGESTIONS
+from assay.text import count
 
 MOST_DENSE_CATEGORIES = 500
-# What to write for the names that other tools give to a method.
-_EQUIVALENTS = {
-    "scale: {method: zscore}": "standard standardize standardise standardization std z zscore",
-    "scale: {method: range}": "minmax normalize normalise normalization",
-    "scale: {method: robust}": "robust iqr",
-    "encode: {method: onehot}": "onehot ohe",
-    "encode: {method: dummies}": "dummy getdummies",
-    "encode: {method: ordinal}": "label ordinal integer codes",
-    "transform: {model: TargetEncoder}": "target",
-    "transform: {model: MaxAbsScaler}": "maxabs",
-    "transform: {model: QuantileTransformer}": "quantile",
-    "transform: {model: PowerTransformer}": "power",
-}
-
-
-def _suggest_equivalent(written: Any, validate: Any) -> Any:
-    try:
-        return validate(written)
-    except ValidationError:
-        word = re.sub("[^a-z]|scaler|encoder|encoding", "", str(written).lower())
-        for ours, theirs in _EQUIVALENTS.items():
-            if word in theirs.split():
-                raise Mistake(f"There is no method {written!r}. Write `{ours}`.") from None
-        raise
-
-
-Scaling = Annotated[
-    Literal["zscore", "range", "robust", "mean_deviation"], WrapValidator(_suggest_equivalent)
-]
-Encoding = Annotated[Literal["onehot", "dummies", "ordinal"], WrapValidator(_suggest_equivalent)]
-
-
-@step("recipe", needs=["table"])
-def impute(
-    state: State,
-    *,
-    method: Literal["auto", "median", "mean", "most_frequent", "constant"] = "auto",
-    value: float = 0,
-    columns: Features | None = None,
-) -> Result:
-    """Impute missing values: fill them in with values learned from the training set.
-
-    Args:
-        method: For numeric columns; `auto` is the median. Categorical columns get their most
-            frequent value, or with `constant` the category "missing".
-        value: The number that `constant` fills in.
-        columns: By default, every numeric and categorical column.
-    """
-    strategy = "median" if method == "auto" else method
-    of_numbers = SimpleImputer(strategy=strategy, keep_empty_features=True)
-    of_categories = SimpleImputer(strategy="most_frequent", keep_empty_features=True)
-    if method == "constant":
-        # In a column of integers, SimpleImputer would refuse to fill in a fraction.
-        as_floats = preprocessing.FunctionTransformer(
-            check_array,
-            kw_args={"dtype": "float64", "ensure_all_finite": "allow-nan"},
-            feature_names_out="one-to-one",
-        )
-        of_numbers = make_pipeline(as_floats, of_numbers.set_params(fill_value=value))
-        of_categories.set_params(strategy="constant", fill_value="missing")
-    parts: Any = (of_numbers, "numbers"), (of_categories, "categories")
-    if columns:
-        numbers = columns_of(state.table[columns], "number")
-        others = [name for name in columns if name not in numbers]
-        parts = (of_numbers, numbers), (of_categories, others)
-
-    def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        missing = before.isna()
-        filled = [name for name in before if missing[name].any() and after[name].notna().all()]
-        rows = [(name, missing[name].sum(), after[name][missing[name]].iloc[0]) for name in filled]
-        table = pd.DataFrame(rows, columns=["column", "gaps", "filled with"])
-        total = count(int(table["gaps"].sum()), "missing value")
-        mostly_missing = listing(name for name in filled if missing[name].mean() > 0.5)
-        caution = f"More than half of the values of {mostly_missing} are imputed, not measured."
-        return Result(
-            state,
-            notes=[f"Imputed {total} in {fitted_rows(state)}."],
-            cautions=[caution] if mostly_missing else [],
-            tables=[Table("filled", "The imputed values", table)] if filled else [],
-        )
-
-    return add_stage(state, Stage(state.step, parts, fills_gaps=True), show)
-
-
-@step("recipe")
-def scale(
-    state: State,
-    *,
-    method: Scaling = "zscore",
-    columns: NumberFeatures | None = None,
-) -> Result:
-    """Scale the numeric features: standardise or normalise them.
-
-    Args:
-        method: `zscore` standardises to mean 0 and standard deviation 1. `range` is min-max
-            normalisation to 0…1. `robust` subtracts the median and divides by the interquartile
-            range. `mean_deviation` divides by the mean absolute deviation.
-        columns: By default, every numeric column.
-    """
-    scaler = {
-        "zscore": preprocessing.StandardScaler,
-        "range": preprocessing.MinMaxScaler,
-        "robust": preprocessing.RobustScaler,
-        "mean_deviation": MeanDeviationScaler,
-    }[method]()
-
-    def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        if state.data.images is not None:
-            return Result(state, notes=[f"Scaled each of {count(before.shape[1], 'pixel value')}."])
-        scaled = columns or columns_of(before, "number")
-        spans = {
-            f"{statistic}{suffix}": values[scaled].agg(statistic)
-            for suffix, values in {"": before, " after": after}.items()
-            for statistic in ("mean", "min", "max")
-        }
-        frame = pd.DataFrame(spans).round({"mean after": 10}).rename_axis("column")
-        title = f"Each column before and after scaling, on {fitted_rows(state)}"
-        return Result(state, tables=[Table("scales", title, frame)])
-
-    return add_stage(state, Stage(state.step, ((scaler, columns or "numbers"),)), show)
+Encoding = Annotated[Literal["onehot", "dummies", "ordinal"], WITH_SUGGESTIONS]
 
 
 @step("recipe", needs=["table"])
@@ -191,12 +68,7 @@ def encode(
         note = f"{count(before.shape[1], 'column')} became {after.shape[1]:,}."
         return Result(state, notes=[note], tables=[Table("codes", "Each category", frame, 15)])
 
-    def first_of_each(before: pd.DataFrame) -> Any:
-        """The first row of each category, from which the encoder learns all that it can."""
-        taken = before[columns] if columns else before.select_dtypes(exclude="number")
-        return np.logical_or.reduce([~taken[name].duplicated().to_numpy() for name in taken])
-
-    return add_stage(state, _encoding(state, encoder, columns), show, sufficient_rows=first_of_each)
+    return add_stage(state, _encoding(state, encoder, columns), show)
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
@@ -265,8 +137,6 @@ def _for_task(state: State, encoder: Any) -> Any:
     """TargetEncoder would take whole numbers for classes, and draw its folds without a seed."""
     if not isinstance(encoder, preprocessing.TargetEncoder):
         return encoder
-    from sklearn.model_selection import KFold, StratifiedKFold
-
     if state.target is None:
         raise Mistake("TargetEncoder needs a target: add `target: COLUMN` at the top.")
     if state.task == "regression" and encoder.target_type == "auto":

@@ -64,3 +64,27 @@ def test_bagged_trees_that_see_some_columns_are_credited_rightly(run):
 @pytest.mark.parametrize("model", ["GaussianNB", "GradientBoostingClassifier"])
 def test_other_models_are_refused(mistakes, model):
     assert "needs a tree" in mistakes(shown({"x": [1, 2, 3, 4], "y": list("aabb")}, model))
+
+
+def test_the_drawing_has_the_datas_own_units_and_unweighted_rows(figures_of):
+    columns = {"x": [n / 1e5 for n in range(8)], "y": list("aaaaaabb")}
+    model = {"DecisionTreeClassifier": {"class_weight": "balanced"}}
+    (axes,) = figures_of(shown(columns, model, "scale"))["show_tree/tree"].axes
+    root = axes.texts[0].get_text()
+    assert "x <= 5.5e-05" in root and "value = [6, 2]" in root
+
+
+def test_a_tree_on_sparse_columns_has_its_rules(run):
+    words = [f"w{n}" for n in range(300)] * 2
+    columns = {"word": words, "y": ["a" if word == "w7" else "b" for word in words]}
+    encode = {"transform": {"model": "OneHotEncoder", "columns": "word"}}
+    rules = run(shown(columns, "DecisionTreeClassifier", encode)).tables["show_tree/rules"]
+    assert rules["rows"].tolist() == [598, 2]
+    assert rules["if"][1].endswith("w7 > 0.5")
+
+
+@pytest.mark.plots
+@pytest.mark.parametrize("model", ["DecisionTreeClassifier", "ID3Classifier", "AdaBoostClassifier"])
+def test_a_tree_that_finds_no_split_is_one_leaf(run, model):
+    done = run(shown({"x": [1] * 5, "y": list("aaabb")}, model))
+    assert done.tables["show_tree/rules"][["then", "rows"]].to_numpy().tolist() == [["a", 5]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,8 +53,8 @@ def by_epoch(
 ) -> None:
     """Each curve is an array with a value for every epoch, or a series indexed by epoch."""
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
-    for values in curves.values():
-        axes.plot(values, marker="o" if len(values) <= 40 else "")
+    for values, marker in zip(curves.values(), cycle("ox+"), strict=False):
+        axes.plot(values, marker=marker if len(values) <= 40 else "", ms=7, fillstyle="none")
     if log and axes.dataLim.ymax > 100 * axes.dataLim.ymin:
         log_scale(axes, "y")
     axes.locator_params("x", integer=True)

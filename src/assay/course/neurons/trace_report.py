@@ -141,7 +141,7 @@ def _boundaries(trace: Trace, margin: Callable[[Array, Array], Array]) -> Result
     classes = [f"{trace.state.target} = {name}" for name in trace.learner.classes_]
     plots: list[Plot] = []
     if X.shape[1] == 2:
-        room = np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1) / 2
+        room = np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1) * (1.2 if len(X) < 10 else 0.25)
         grid = np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 100).T)
         cells = np.dstack(grid).reshape(-1, 2)
         panels = {}

@@ -50,6 +50,7 @@ EFFECTS = {
 
 class Comparison(NamedTuple):
     test: str
+    columns: list[str]
     subject: str  # such as "mpg by origin"
     samples: dict[str, Array]
     counts: Any = None  # the contingency table of a chi-square test, which has no samples
@@ -85,7 +86,7 @@ def comparison(
         counts = _categories(rows[by], groups).crossed_with(_categories(rows[names[0]], None))
         if min(counts.shape) < 2:
             raise Mistake(f"{by!r} and {names[0]!r} each need two values on shared rows.")
-        return Comparison("chi_square", subject, {}, counts)
+        return Comparison("chi_square", names, subject, {}, counts)
     if words:
         message = f"{words[0]!r} holds no numbers. To compare its counts, use chi_square with `by`."
         raise Mistake(message, at=("columns",))
@@ -99,7 +100,7 @@ def comparison(
     samples = {name: values[np.isfinite(values) & is_whole] for name, values in samples.items()}
     if test == "auto":
         test = {1: "t", 2: "welch"}.get(len(samples), "anova")
-    return Comparison(test, subject, samples)
+    return Comparison(test, names, subject, samples)
 
 
 def _categories(column: pd.Series, chosen: list[Any] | None) -> Categories:
@@ -119,7 +120,7 @@ def _categories(column: pd.Series, chosen: list[Any] | None) -> Categories:
 
 
 def _check(state: State, *, alternative: str, alpha: float, yates: bool, **options: Any) -> None:
-    test, subject, samples, _ = comparison(state, **options)
+    test, _, subject, samples, _ = comparison(state, **options)
     if alternative != "two-sided" and test in OF_MANY_GROUPS:
         raise Mistake(f"{test} has no direction; remove `alternative`.", at=("alternative",))
     if len(samples) > 2 and test not in OF_MANY_GROUPS:
@@ -240,12 +241,13 @@ def _about_samples(state: State, asked: Comparison, mean: float | None, alpha: f
     title = asked.subject
     if len(samples) > MOST_DRAWN:
         title += f" (the first {MOST_DRAWN} groups)"
+    label = " and ".join(map(state.label, asked.columns))
     drawn = list(samples.items())[:MOST_DRAWN]
     return Result(
         state,
         cautions=cautions,
         tables=[Table("groups", "What was compared", summary)],
-        plots=[plot("groups", title, draw.groups, dict(drawn), asked.subject, 1 - alpha, mean)],
+        plots=[plot("groups", title, draw.groups, dict(drawn), label, 1 - alpha, mean)],
     )
 
 

@@ -27,7 +27,7 @@ def cart_tree(
 
     thresholds = abs(tree.tree_.threshold)
     smallest = thresholds.min(initial=1, where=thresholds > 1e-9)
-    plot_tree(
+    boxes = plot_tree(
         tree,
         max_depth=int(depth),
         feature_names=list(map(shorten, names)),
@@ -36,6 +36,8 @@ def cart_tree(
         precision=3 - int(np.log10(smallest)),  # a small threshold must not be rounded to 0
         ax=_axes(figure, across, depth),
     )
+    for patch in filter(None, (box.get_bbox_patch() for box in boxes)):
+        patch.set_facecolor(0.5 + np.array(patch.get_facecolor()) / 2)  # text needs a pale ground
 
 
 def id3_tree(figure: Figure, nodes: pd.DataFrame) -> None:

@@ -21,7 +21,7 @@ from assay.models import preprocessing
 from assay.models.model import Model
 from assay.models.validation.folds import groups_of
 from assay.plots import generic
-from assay.text import count, listing, percent, shorten
+from assay.text import cell, count, listing, percent, shorten
 
 MOST_BARS = 20
 MOST_BOXES_ACROSS = 16
@@ -149,7 +149,7 @@ def _drawing(
             break
     title = "The tree" if len(top) == len(nodes) else f"The tree, down to depth {level}"
     if isinstance(tree, ID3Classifier):
-        title += f". Rows are counted in the order {listing(classes)}"
+        title += f"; rows = [{shorten(cell(classes), 60)}]"
         text = [
             f"{shorten(node.test)}\nentropy = {node.impurity:.3f}\n"
             f"rows = {shorten(counts.loc[node.Index].tolist())}\nclass = {shorten(node.then, 16)}"

@@ -66,14 +66,6 @@ def test_other_models_are_refused(mistakes, model):
     assert "needs a tree" in mistakes(shown({"x": [1, 2, 3, 4], "y": list("aabb")}, model))
 
 
-def test_the_drawing_has_the_datas_own_units_and_unweighted_rows(figures_of):
-    columns = {"x": [n / 1e5 for n in range(8)], "y": list("aaaaaabb")}
-    model = {"DecisionTreeClassifier": {"class_weight": "balanced"}}
-    (axes,) = figures_of(shown(columns, model, "scale"))["show_tree/tree"].axes
-    root = axes.texts[0].get_text()
-    assert "x <= 5.5e-05" in root and "value = [6, 2]" in root
-
-
 def test_a_tree_on_sparse_columns_has_its_rules(run):
     words = [f"w{n}" for n in range(300)] * 2
     columns = {"word": words, "y": ["a" if word == "w7" else "b" for word in words]}

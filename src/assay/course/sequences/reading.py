@@ -76,7 +76,7 @@ def read(
     if (
         emits == "symbols"
         or written["emissions"]
-        or columns_of(observed, "category", "text", "date")
+        or columns_of(observed, "number") != list(observed)
     ):
         X, symbols = _as_symbols(observed, emits, written)
         parameters = ["start", "transitions", "emissions"]

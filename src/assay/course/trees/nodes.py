@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.tree import BaseDecisionTree
 
 from assay.course.trees.id3 import ID3Classifier
@@ -33,7 +34,7 @@ def nodes_of(tree: Any) -> pd.DataFrame:
     )
 
 
-def scale_of(preprocessed: pd.Series, original: pd.Series | None) -> Any:
+def scale_of(preprocessed: Any, original: pd.Series | None) -> Any:
     """Matching values of a column, (2, values), if preprocessing only changed its scale."""
     if original is None or original.dtype.kind not in "iuf":
         return None
@@ -42,16 +43,21 @@ def scale_of(preprocessed: pd.Series, original: pd.Series | None) -> Any:
     return pairs if pairs.size and (np.diff(pairs[0]) > 0).all() else None
 
 
-def paths(tree: Any, nodes: pd.DataFrame, X: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
+def paths(
+    tree: Any, nodes: pd.DataFrame, X: Any, names: pd.Index, inputs: pd.DataFrame
+) -> pd.DataFrame:
     """How each node is reached, in depth-first order, and indexed like `nodes`.
 
     X holds the columns as the tree saw them, and `inputs` as they were before preprocessing. The
     result has the node's `parent` and `depth`, the `test` that leads to it with its `threshold`,
     and all the conditions on the way, as `at`.
     """
-    columns = set(nodes["column"][nodes["branches"].map(bool)])
-    scales = {at: scale_of(X.iloc[:, at], inputs.get(X.columns[at])) for at in columns}
-    has_missing = X.isna().any().to_numpy()
+    scales = {}
+    has_missing = {}
+    for column in set(nodes["column"][nodes["branches"].map(bool)]):
+        values = X[:, [column]].toarray().ravel() if issparse(X) else X.iloc[:, column]
+        scales[column] = scale_of(values, inputs.get(names[column]))
+        has_missing[column] = pd.isna(values).any()
     found = {}
     waiting: list[Any] = [(0, {}, {"parent": -1, "depth": 0, "test": "", "threshold": np.nan})]
     while waiting:
@@ -67,7 +73,7 @@ def paths(tree: Any, nodes: pd.DataFrame, X: pd.DataFrame, inputs: pd.DataFrame)
                 test = f"{sign} {cell(value, 6)}"
                 if has_missing[column] and tree.tree_.missing_go_to_left[position] == (sign == "≤"):
                     test += " or missing"
-            test = f"{X.columns[column]} {test}"
+            test = f"{names[column]} {test}"
             onward = {
                 "parent": position,
                 "depth": path["depth"] + 1,

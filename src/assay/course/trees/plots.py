@@ -21,7 +21,7 @@ def _axes(figure: Figure, across: int, depth: int) -> Axes:
 
 
 def cart_tree(
-    figure: Figure, tree: Any, across: int, depth: int, names: list[str], classes: list[Any]
+    figure: Figure, tree: Any, across: int, depth: int, names: pd.Index, classes: list[Any]
 ) -> None:
     from sklearn.tree import plot_tree
 

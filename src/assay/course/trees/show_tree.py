@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.sparse import issparse
 from sklearn.ensemble import AdaBoostClassifier, BaseEnsemble
+from sklearn.utils import _safe_indexing
 
 from assay.arrays import Array
 from assay.course.trees import plots as draw
@@ -66,44 +67,45 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     model = state.model.estimator
     inputs = state.model.inputs(state, state.labelled)
     X = state.model.prepared(inputs)
-    X = pd.DataFrame.sparse.from_spmatrix(X).fillna(0) if issparse(X) else pd.DataFrame(X)
-    if state.data.images is None:
-        X.columns = preprocessing.feature_names(state.model.pipeline)
-    else:
-        X, inputs = X.set_axis(range(X.shape[1]), axis=1).add_prefix("input "), pd.DataFrame()
-    importances = pd.Series(
-        feature_importances(model), X.columns.rename("column"), name="importance"
-    )
+    X = X.tocsc() if issparse(X) else pd.DataFrame(X)
+    names = preprocessing.feature_names(state.model.pipeline)
+    if state.data.images is not None:
+        names = [f"input {position}" for position in range(X.shape[1])]
+        inputs = pd.DataFrame()  # pixels have no units to go back to
+    names = pd.Index(names, name="column")
+    importances = pd.Series(feature_importances(model), names, name="importance")
     importances = importances.sort_values(ascending=False, kind="stable")
     top = importances[importances > 0].head(MOST_BARS)
 
     tree = getattr(model, "estimators_", [model])[0]
-    if hasattr(model, "estimators_features_"):
-        X = X.iloc[:, model.estimators_features_[0]]
+    if hasattr(model, "estimators_features_"):  # a bagged tree may see only some columns
+        X = _safe_indexing(X, model.estimators_features_[0], axis=1)
+        names = names[model.estimators_features_[0]]
     classes = list(getattr(model, "classes_", []))
     nodes = nodes_of(tree)
     values = np.stack(nodes["value"])
-    counts = values * nodes[["rows"]].to_numpy()
-    if getattr(model, "class_weight", None) or isinstance(model, AdaBoostClassifier):
-        # The tree holds sums of weights, so the rows are counted anew.
-        reached = tree.tree_.decision_path(X.to_numpy(np.float32, copy=True))
-        counts = reached.T @ (state.y_train[:, None] == classes).astype(int)
     if classes:
-        nodes["rows"] = counts.sum(axis=1)
-        nodes["then"] = np.take(classes, values.argmax(axis=1))
+        counts = values * nodes[["rows"]].to_numpy()
+        if getattr(model, "class_weight", None) or isinstance(model, AdaBoostClassifier):
+            # The tree holds sums of weights, so the rows are counted anew.
+            as_fitted = X if issparse(X) or hasattr(tree, "feature_names_in_") else X.to_numpy()
+            is_of_class = state.y_train[:, None] == classes
+            counts = tree.decision_path(as_fitted).T @ is_of_class.astype(int)
         details = pd.DataFrame(counts.round().astype(int), columns=classes).add_prefix("rows of ")
+        nodes["rows"] = details.sum(axis=1)
+        nodes["then"] = np.take(classes, values.argmax(axis=1))
+        nodes["share of that class"] = values.max(axis=1)
     else:
-        nodes["then"] = values[:, 0]
-        details = pd.DataFrame({"prediction": values[:, 0]})
-    nodes["rows"] = nodes["rows"].round().astype(int)
-    nodes["share of that class"] = values.max(axis=1)
-    nodes = paths(tree, nodes, X, inputs).join(nodes)
+        details = pd.DataFrame(values, columns=["prediction"])
+        nodes["rows"] = nodes["rows"].round().astype(int)
+        nodes["then"] = details
+    nodes = paths(tree, nodes, X, names, inputs).join(nodes)
     is_split = nodes["branches"].map(bool)
 
     criterion = getattr(tree, "criterion", "entropy")
     impurity = IMPURITIES.get(criterion, criterion)
     table = nodes[["at", "depth", "rows", "impurity"]].rename(columns={"impurity": impurity})
-    rules = nodes.loc[~is_split, ["at", "then", "rows", *["share of that class"] * bool(classes)]]
+    rules = nodes[~is_split].filter(["at", "then", "rows", "share of that class"])
     tables = [
         Table("rules", "A rule for each leaf", rules.rename(columns={"at": "if"})),
         Table("nodes", f"Each node's training rows and {impurity}", table.join(details), 15),
@@ -121,10 +123,10 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
         metrics["out_of_bag"] = model.oob_score_
     if "gains" in nodes and is_split.any():
         gains = pd.DataFrame(list(nodes["gains"][is_split]), nodes["at"][is_split])
-        gains.columns = X.columns[gains.columns]
+        gains.columns = names[gains.columns]
         metrics["gains"] = gains.iloc[0].to_dict()
         tables.append(Table("gains", "Information gain in bits, at each split", gains))
-    plots = [_drawing(tree, nodes, details, list(X), classes, depth)]
+    plots = [_drawing(tree, nodes, details, names, classes, depth)]
     if len(top):
         leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
         answer += f" Feature importance on the training set is highest for {leaders}."
@@ -137,7 +139,7 @@ def _drawing(
     tree: Any,
     nodes: pd.DataFrame,
     counts: pd.DataFrame,
-    names: list[str],
+    names: pd.Index,
     classes: list[Any],
     depth: int,
 ) -> Plot:

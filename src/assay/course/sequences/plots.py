@@ -22,8 +22,9 @@ def timeline(
     figure.set_size_inches(8.4, 4.6)
     above, below = figure.subplots(2, sharex=True, height_ratios=[2, 1])
     above.yaxis.update_units(values.sort_values().to_numpy())  # puts symbols in order
+    marker = "o" if len(path) < 200 else "."
     for state in range(probabilities.shape[1]):
-        above.plot(times[path == state], values[path == state].to_numpy(), ".")
+        above.plot(times[path == state], values[path == state].to_numpy(), marker)
     above.set_ylabel(shorten(values.name))
     areas = below.stackplot(times, probabilities.T, step="mid")
     below.set(xlabel=times.name, ylabel="probability", ylim=(0, 1))

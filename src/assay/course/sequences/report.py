@@ -12,6 +12,7 @@ from assay.data.labels import as_labels
 from assay.data.ordering import in_reading_order
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.stats.sampling import of_all
 from assay.text import listing, number
 
 MOST_ROWS_DRAWN = 1500
@@ -74,7 +75,7 @@ def report(
     shown = min(data.lengths[0], MOST_ROWS_DRAWN)
     times = pd.Series(range(1, shown + 1), name="position") if data.times is None else data.times
     drawn = observed.iloc[:shown, 0].rename(state.label(data.columns[0]))
-    title = f"The most probable path, in the first {shown:,} rows"
+    title = "The most probable path, and each state's probability" + of_all(shown, len(path))
     timeline = times.iloc[:shown], drawn, codes[:shown], probabilities[:shown]
     decoded = Result(
         state,

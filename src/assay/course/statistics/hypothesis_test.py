@@ -177,11 +177,13 @@ def hypothesis_test(
         details = _about_counts(state, asked.counts, yates)
         scale = np.sqrt(min(asked.counts.shape) - 1)  # the same V means more in a larger table
     name, symbol = TESTS[asked.test]
+    if alternative != "two-sided":
+        name += f" (one-sided, {alternative})"
     significant = found["p"] < alpha
     p_value, _ = distinctly(found["p"], alpha, digits=3)
     rows = "all rows" if state.test is None else "the training set"
     answer = (
-        f"For {asked.subject}, on {rows}, {name} ({alternative}) is "
+        f"For {asked.subject}, on {rows}, {name} is "
         f"{'significant' if significant else 'not significant'} at the {100 * alpha:g}% level: "
         f"{symbol} = {number(found['statistic'])}, p = {p_value}."
     )

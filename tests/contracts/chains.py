@@ -18,6 +18,7 @@ from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
 from assay.index import modules
+from assay.models import options as model_options
 from assay.signatures import REQUIRED, parameters
 
 ROWS, TEST_ROWS = 60, 15
@@ -35,9 +36,12 @@ _BY_TYPE = [
     (options.NumberColumn, NUMBERS),
     (options.Feature, NUMBERS + WORDS),
     (options.Column, [*NUMBERS, *WORDS, "day"]),
-    (options.Clusterer, ["KMeans", "GaussianMixture", "AgglomerativeClustering", "DBSCAN"]),
-    (options.Transformer, ["PCA", "PolynomialFeatures", "KBinsDiscretizer", "QuantileTransformer"]),
-    (options.Detector, ["IsolationForest", "LocalOutlierFactor", "OneClassSVM"]),
+    (model_options.Clusterer, ["KMeans", "GaussianMixture", "AgglomerativeClustering", "DBSCAN"]),
+    (
+        model_options.Transformer,
+        ["PCA", "PolynomialFeatures", "KBinsDiscretizer", "QuantileTransformer"],
+    ),
+    (model_options.Detector, ["IsolationForest", "LocalOutlierFactor", "OneClassSVM"]),
     (bool, [True, False]),
     (int, [1, 2, 3]),
     (float, [0.25, 0.5]),
@@ -97,7 +101,7 @@ def saved(rows, target):
 def _drawn(annotation, draw, target):
     """A value of this type, or None if the type does not say enough."""
     origin, inner = get_origin(annotation), get_args(annotation)
-    if annotation == options.Predictor:
+    if annotation == model_options.Predictor:
         return draw.choice(_MODELS[target]) if target else _NETWORK
     if annotation == options.Data:
         shops = {"shop": [f"s{number}" for number in range(5)], "size": [3, 1, 4, 1, 5]}

@@ -17,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import assay as api
+from assay import index
 from assay.exporting.layout import literal, wrapped
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -60,7 +61,7 @@ def test_a_notebook_runs_in_a_real_kernel_without_assay(odd, tmp_path):
     notebook = json.loads(api.export(odd, "hand_in/work.ipynb").read_text("utf-8"))
     cells = [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
     text = "\n".join(source for kind, source in cells if kind == "markdown")
-    assert "<script>" not in text and "## Evaluate the model" in text
+    assert "<script>" not in text and "## evaluate" in text
     shutil.move("hand_in", moved := tmp_path / "elsewhere")
     kernel, client = manager.start_new_kernel(cwd=str(moved))
     outputs = []
@@ -73,7 +74,7 @@ def test_a_notebook_runs_in_a_real_kernel_without_assay(odd, tmp_path):
         client.stop_channels()
         kernel.shutdown_kernel(now=True)
     printed = "".join(one["content"].get("text", "") for one in outputs)
-    assert f"r2: {odd.metrics['evaluate']['r2']:.4f}" in printed
+    assert f"{odd.metrics['evaluate']['r2']:.6f}" in printed
     assert sum("image/png" in one["content"].get("data", {}) for one in outputs) == 3
     assert not (moved / "made").exists()
 
@@ -81,7 +82,16 @@ def test_a_notebook_runs_in_a_real_kernel_without_assay(odd, tmp_path):
 def test_a_script_imports_only_what_it_uses(done, assay):
     finished = assay("export", done.folder, "-o", "work.py")
     assert (finished.status, finished.out) == (0, "work.py\n") and "rows.csv" in finished.err
-    checking = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F,E,W", "work.py"]
+    checking = [
+        sys.executable,
+        "-m",
+        "ruff",
+        "check",
+        "--isolated",
+        "--select=F,E,W",
+        "--line-length=100",
+        "work.py",
+    ]
     checked = subprocess.run(checking, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
 
@@ -152,8 +162,11 @@ def _with_a_secret(name, rows):
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".zip", ".sqlite"])
-@pytest.mark.parametrize("more", [[], [{"explain": {}}]], ids=["plain", "calling assay"])
-def test_only_the_tables_that_were_used_are_handed_in(suffix, more, run, exported, assay):
+@pytest.mark.parametrize("more", [[], ["profile"]], ids=["plain", "calling assay"])
+def test_only_the_tables_that_were_used_are_handed_in(
+    suffix, more, run, exported, assay, monkeypatch
+):
+    monkeypatch.delitem(index.modules("SCRIPTS"), "profile")
     colours = pd.DataFrame({"colour": ["red", "green", "blue"], "warmth": [3, 2, 1]})
     steps = [
         {"join": {"data": _with_a_secret(f"colours{suffix}", colours), "on": "colour"}},

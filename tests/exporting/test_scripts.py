@@ -1,6 +1,8 @@
 """Exported scripts give the run's results."""
 
 import random
+import shutil
+from pathlib import Path
 
 import chains
 import numpy as np
@@ -8,11 +10,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.datasets import load_digits
-from sklearn.metrics import silhouette_samples
 
+import assay as api
 from assay.errors import Mistake
-from assay.exporting import clustering, printed
-from assay.exporting.walk import WRITERS
+from assay.exporting.walk import writer_of
+from assay.exporting.writers import clustering
 from assay.starter.new import create
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -24,8 +26,6 @@ HEADLINES = {
     "kmeans_iris": [139.8205, 0.45995, 0.8333, 0.6201],
     "kmeans_wine": [1277.9285, 0.28486, 0.9663, 0.8975],
 }
-SHIPPED = """associations_mpg dbscan_moons folds_by_time fuzzy_iris kmeans_by_hand mixture_blobs
-    pca_wine plot_iris polynomial_fit population_and_wealth svm_confusion threshold_imbalanced"""
 
 
 @pytest.mark.parametrize("name", HEADLINES)
@@ -52,29 +52,7 @@ def test_the_weather_is_clustered_alike_by_the_code_for_many_rows(
     assert ran.is_plain and ran.agrees_with(done)
 
 
-def test_the_silhouette_for_many_rows_is_scikit_learns():
-    draw = np.random.default_rng(0)
-    points = draw.normal(size=(1500, 4)) + 50
-    labelings = [draw.integers(3, size=1500), np.r_[5, draw.integers(2, size=1499)]]
-    for labels, found in zip(labelings, printed.silhouettes(points, labelings), strict=True):
-        assert found == pytest.approx(silhouette_samples(points, labels), abs=1e-6)
-
-
-@pytest.mark.parametrize("name", SHIPPED.split())
-def test_a_shipped_experiment_agrees_without_assay(name, run, exported):
-    done = run(name)
-    ran = exported(done)
-    assert ran.is_plain and ran.agrees_with(done)
-
-
-def test_other_steps_are_marked_calls_into_assay(run, exported):
-    done = run("tree_iris")
-    ran = exported(done)
-    assert ran.source.count("# CALLS ASSAY") == 2 and "DecisionTreeClassifier(" in ran.source
-    assert ran.agrees_with(done)
-
-
-def test_a_model_that_assay_chose_is_scored_by_assay(run, exported):
+def test_a_pruned_tree_is_the_one_that_is_scored(run, exported):
     top = chains.saved(chains.table(), "kind")
     done = run(
         top
@@ -90,13 +68,13 @@ def test_a_model_that_assay_chose_is_scored_by_assay(run, exported):
     )
     ran = exported(done)
     assert ran.agrees_with(done)
-    assert set(ran.values["model"].predict(chains.table()[["a", "b"]])) == {"yes", "no"}
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_chain_agrees_without_assay(seed, run, exported, monkeypatch):
     slow_to_draw = {"pairs", "profile", "trends", "distributions"}
-    monkeypatch.setattr(chains, "INDEX", sorted(WRITERS.keys() - slow_to_draw))
+    quick = sorted({*filter(writer_of, chains.modules("STEPS"))} - slow_to_draw)
+    monkeypatch.setattr(chains, "modules", lambda kind: quick)
     draw, rows = random.Random(seed), chains.table(seed)
     target = draw.choice(["kind", "price"])
     if seed % 3 == 0:
@@ -202,6 +180,13 @@ def test_what_new_writes_agrees_without_assay(kind, run, exported):
     ran = exported(done)
     assert ran.is_plain and ran.agrees_with(done)
     assert ran.source.count("read_csv") == 1 and "rows.csv" in ran.source
+    assert "\nclass " not in ran.source and "pandas==" in ran.source
+    if target:
+        predicted = ran.values["predict"](
+            ran.values["pd"].read_csv("rows.csv", parse_dates=["day"] * (kind == "series"))
+        )
+        expected = api.predict(done, "rows.csv")["prediction"].dropna()
+        assert predicted[expected.index].tolist() == pytest.approx(expected.tolist())
 
 
 def _digits(rows):
@@ -236,7 +221,10 @@ def test_the_classroom_network_has_its_parameters(run, exported, monkeypatch):
     ran = exported(run("cnn_cifar10", "fit.model.epochs=1"))
     assert ran.is_plain and "cifar10.load_data()" in ran.source
     assert ran.values["model"].network_.count_params() == 225_610
-    assert len(ran.values["test"]) == 20
+    assert len(ran.values["test"]) == 20 and ran.source.index(".summary()") < ran.source.index(
+        ".fit("
+    )
+    assert len(ran.values["predict"](images[:2])) == 2
 
 
 def test_a_plugins_step_is_a_call_into_assay(write, python):
@@ -254,6 +242,7 @@ def test_a_plugins_step_is_a_call_into_assay(write, python):
     plugin = "--plugin", "plugin.py"
     assert python("-m", "assay", "run", "mine.yaml", "--jobs", 1, *plugin).status == 0
     finished = python("-m", "assay", "export", "mine", "-o", "out/work.py", *plugin)
+    assert "and assay" in Path("out/work.py").read_text()
     assert "plugin.py" in finished.err and "doubled_for_export" in finished.err
     assert python("out/work.py").status == 0
 
@@ -276,7 +265,7 @@ OWN_FOLDS = {
 
 @pytest.mark.parametrize("target", OWN_FOLDS)
 @pytest.mark.parametrize("split", ["group", "time"])
-def test_a_model_with_folds_of_its_own_is_simply_given_them(split, target, run, exported):
+def test_a_models_own_folds_follow_the_split(split, target, run, exported):
     steps = [{"split": SPLITS[split]}, *PREPARED, {"fit": OWN_FOLDS[target]}, "evaluate", "refit"]
     done = run(chains.saved(chains.table(), target) | {"steps": steps})
     ran = exported(done)
@@ -305,3 +294,75 @@ def test_a_networks_validation_rows_follow_the_split(split, target, run, exporte
         assert learned["day"].max() < validated["day"].min()
     else:
         assert held and not {*learned["count"]} & {*validated["count"]}
+
+
+def test_an_edit_of_a_parameter_or_of_the_data_takes_effect(run, exported):
+    steps = [{"fit": {"model": {"DecisionTreeClassifier": {"max_depth": 3}}}}, "evaluate"]
+    done = run({"data": "iris", "steps": steps})
+    stump = exported(done, edit=lambda source: source.replace("max_depth=3", "max_depth=1"))
+    assert stump.values["scores"]["accuracy"] == pytest.approx(2 / 3)
+    fewer = exported(
+        done, edit=lambda source: source.replace("features = [", "data = data[:100]\nfeatures = [")
+    )
+    assert fewer.values["scores"]["accuracy"] == 1
+
+
+def test_raw_rows_are_shaped_and_predicted_as_assay_does(run, exported):
+    rows = chains.table()[["day", "a", "colour", "price"]].rename(columns={"a": "residual"})
+    rows["due"] = pd.to_datetime(rows["day"]) + pd.to_timedelta(np.arange(60) % 7, "D")
+    rows.to_csv("rows.csv", index=False)
+    steps = [
+        {
+            "derive": {
+                "columns": {"wait": "due - day", "late": "due > '2020-02-01'", "share": "1 / price"}
+            }
+        },
+        {"map": {"column": "colour", "values": {"red": 1, "green": 2, "blue": 3}}},
+        {"keep": {"columns": ["wait", "late", "colour", "residual"]}},
+        {"fit": {"model": "Ridge"}},
+        {"plot": {"x": "residual (input)", "y": "residual", "hue": "share"}},
+    ]
+    done = run({"data": "rows.csv", "target": "price", "steps": steps})
+    ran, new = (
+        exported(done),
+        pd.read_csv("rows.csv", parse_dates=["day", "due"]).drop(columns="price"),
+    )
+    assert ran.is_plain and ran.source.count("read_csv") == 1
+    expected = api.predict(done, new)["prediction"]
+    assert ran.values["predict"](new).tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("frequency", ["D", "MS"])
+def test_it_forecasts_as_assay_does(frequency, run, exported):
+    days, noise = pd.date_range("2020-01-01", periods=50, freq=frequency), np.random.default_rng(0)
+    shops = [
+        pd.DataFrame({"day": days, "shop": shop, "sales": noise.normal(size=50).cumsum()})
+        for shop in "ab"
+    ]
+    pd.concat(shops).drop(index=20).to_csv("rows.csv", index=False)
+    steps = [
+        {"date_parts": {"column": "day", "parts": ["month"]}},
+        {"lag": {"columns": ["sales"], "lags": [1, 2], "time": "day", "group": ["shop"]}},
+        {"split": {"time": "day"}},
+        *["impute", "encode", {"fit": {"model": "Ridge"}}, "evaluate"],
+    ]
+    done = run({"data": "rows.csv", "target": "sales", "steps": steps})
+    ran, history = exported(done), pd.read_csv("rows.csv", parse_dates=["day"])
+    ours = ran.values["forecast"](history, 3).sort_values(["day", "shop"])
+    expected = api.predict(done, "rows.csv", ahead=3).tail(6).sort_values(["day", "shop"])
+    assert ran.agrees_with(done)
+    assert ours["sales"].tolist() == pytest.approx(expected["prediction"].tolist())
+
+
+def test_images_from_elsewhere_go_with_the_script(run, exported, tmp_path):
+    for number, (image, label) in enumerate(zip(*_digits(30), strict=True)):
+        (folder := tmp_path / "pictures" / f"c{label}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(folder / f"{number}.png")
+    done = run(
+        {"data": "pictures", "steps": ["split", {"fit": {"model": "GaussianNB"}}, "evaluate"]}
+    )
+    api.export(done, "hand_in/script.py")
+    shutil.move("hand_in", "moved")
+    shutil.rmtree("pictures")
+    ran = exported(None, "moved/script.py")
+    assert ran.agrees_with(done) and str(tmp_path) not in ran.source

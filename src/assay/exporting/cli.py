@@ -21,17 +21,13 @@ def _export(given: Namespace) -> None:
     run = sweep.load(history.find(given.run, given.out))
     done = export_run(run, given.output, given.data)
     screen.bullets(done.cautions, "!", "yellow", stderr=True)
-    said = f"Exported {run.folder}."
-    if done.needs:
-        here = done.file.parent
-        names = (
-            path.relative_to(here) if path.is_relative_to(here) else path for path in done.needs
-        )
-        said += f" It reads {listing(map(str, names))}, which must go with it."
-    if done.needs and done.columns:
+    message = f"Exported {run.folder}."
+    if names := [path.relative_to(done.file.parent) for path in done.needs]:
+        message += f" It reads {listing(map(str, names))}, which must go with it."
+    if done.columns and any(name.suffix != ".py" for name in names):
         columns = listing(done.columns, most=len(done.columns))
-        said += f" The data has these columns, including any that a step drops: {columns}."
+        message += f" The data has these columns, including any that a step drops: {columns}."
     if done.through_assay:
-        said += f" It calls assay for {listing(done.through_assay)}."
-    screen.show(said, stderr=True)
+        message += f" It calls assay for {listing(done.through_assay)}."
+    screen.show(message, stderr=True)
     print(given.output)

@@ -5,128 +5,115 @@ import builtins
 import inspect
 import re
 import symtable
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
 from functools import cache
 from importlib import import_module
-from itertools import accumulate
+
+from assay.exporting.layout import wrapped
 
 # These lines serve assay's own checks and lazy loading, and a script has neither.
 _LEFT_OUT = ("_parameter_constraints", "self._validate_params()", "keras = load_keras()")
 _STAND_INS = {r"\bMistake\(": "ValueError(", r"load_keras\(\)": "keras", r"  # type: ignore.*": ""}
+_NO_PROGRESS_BAR = "def track(items, *_):\n    return items"
 
 
 class NeedsAssay(Exception):
-    """What is to be printed cannot be had from the libraries alone."""
+    """What is to be written cannot be had from the libraries alone."""
 
 
-@dataclass
 class Definitions:
-    sources: dict[str, str] = field(default_factory=dict)  # each after those that it uses
-    imports: dict[str, str] = field(default_factory=dict)  # the statement that gives each name
+    """The source of each of our names that a script uses, and the import of each other name."""
+
+    def __init__(self) -> None:
+        self.sources = {"track": _NO_PROGRESS_BAR}  # each after those that it uses
+        self.imports = {"keras": "import keras"}
 
     def add(self, module: str, name: str, started: tuple[str, ...] = ()) -> None:
-        if name in self.sources or name in started or name == "keras":
+        """Add what this name means in one of our modules, and all that it uses."""
+        if name in (*started, "keras", "track"):
             return
-        text, nodes = _top_level(module)
-        node = nodes.get(name)
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        nodes = _top_level(module)[name]
+        if nodes and isinstance(node := nodes[0], ast.Import | ast.ImportFrom):
             alias = next(one for one in node.names if (one.asname or one.name) == name)
-            home = getattr(node, "module", None)
-            if home and home.split(".")[0] == "assay":
+            home = getattr(node, "module", "")
+            if home.startswith("assay"):
                 self.add(home, alias.name, started)
             else:
-                self.imports[name] = f"{f'from {home} ' if home else ''}import {ast.unparse(alias)}"
+                self.imports[name] = f"{home and f'from {home} '}import {ast.unparse(alias)}"
             return
-        if node is None:  # a whole module of ours
-            raise NeedsAssay(name)
-        source = _untyped(text, node)
-        for used in sorted(free_names(source)):
-            self.add(module, used, (*started, name))
-        self.sources[name] = source
+        source = "\n".join(_without_types(module, one) for one in nodes)
+        # A whole module of ours, a late import of one, or a second meaning of the name.
+        if not source or "from assay" in source or self.sources.get(name, source) != source:
+            raise NeedsAssay(f"{module}.{name}")
+        if name not in self.sources:
+            for used in sorted(free_names(source)):
+                self.add(module, used, (*started, name))
+            self.sources[name] = source
+
+    def needed_for(self, names: set[str]) -> dict[str, str]:
+        """The sources of these names and of all that they use, in the order that Python needs."""
+        for name in reversed(self.sources):
+            if name in names:
+                names = names | free_names(self.sources[name])
+        return {name: source for name, source in self.sources.items() if name in names}
 
 
 def free_names(source: str) -> set[str]:
-    """Those that the code uses and does not define."""
-
-    def scopes(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
-        yield table
-        for child in table.get_children():
-            yield from scopes(child)
-
-    top = symtable.symtable(source, "script", "exec")
-    symbols = (symbol for scope in scopes(top) for symbol in scope.get_symbols())
+    """The names that the code uses and does not define."""
+    scopes = [symtable.symtable(source, "script", "exec")]
+    for scope in scopes:
+        scopes += scope.get_children()
+    symbols = (symbol for scope in scopes for symbol in scope.get_symbols())
     used = {one.get_name() for one in symbols if one.is_global() and one.is_referenced()}
-    defined = {one.get_name() for one in top.get_symbols() if one.is_assigned()}
+    defined = {one.get_name() for one in scopes[0].get_symbols() if one.is_local()}
     return used - defined - {*vars(builtins), "__file__"}
 
 
 @cache
-def _top_level(module: str) -> tuple[str, dict[str, ast.stmt]]:
-    text, nodes = inspect.getsource(import_module(module)), dict[str, ast.stmt]()
-    for node in ast.parse(text).body:
-        match node:
-            case ast.Import() | ast.ImportFrom():
-                names = [alias.asname or alias.name for alias in node.names]
-            case ast.FunctionDef() | ast.ClassDef():
-                names = [node.name]
-            case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
-                names = [one.id for one in ast.walk(target) if isinstance(one, ast.Name)]
-            case _:
-                names = []
-        nodes |= dict.fromkeys(names, node)
-    return text, nodes
+def _top_level(module: str) -> dict[str, list[ast.stmt]]:
+    """The statements that give each of the module's names."""
+    nodes = defaultdict(list)
+    for node in ast.parse(inspect.getsource(import_module(module))).body:
+        for symbol in symtable.symtable(ast.unparse(node), module, "exec").get_symbols():
+            if symbol.is_local():
+                nodes[symbol.get_name()].append(node)
+    return nodes
 
 
-def _untyped(text: str, top: ast.stmt) -> str:
-    """Cut from the text, and not made from the tree, which has lost the comments."""
-    content = text.encode()  # the tree counts bytes
-    lines = [0, 0, *accumulate(map(len, content.splitlines(keepends=True)))]
+@cache
+def _without_types(module: str, top: ast.stmt) -> str:
+    """A statement's source. It is cut from the text, since the tree has lost the comments."""
+    lines = ["", *inspect.getsourcelines(import_module(module))[0]]  # numbered from 1
+    classes = (node for node in ast.walk(top) if isinstance(node, ast.ClassDef))
+    records = (one for one in classes if one.decorator_list or "NamedTuple" in ast.dump(one))
+    fields = [field for record in records for field in record.body]
 
-    def start(node: ast.expr | ast.arg) -> int:
-        return lines[node.lineno] + node.col_offset
+    def put(first: int, last: int, text: str = "") -> None:
+        lines[first : last + 1] = [text, *[""] * (last - first)]
 
-    def end(node: ast.expr) -> int:
-        return lines[node.end_lineno or 0] + (node.end_col_offset or 0)
-
-    def whole(node: ast.stmt) -> tuple[int, int]:
-        first = min(one.lineno for one in [node, *getattr(node, "decorator_list", [])])
-        return lines[first], lines[(node.end_lineno or 0) + 1]
-
-    def cuts(node: ast.AST, has_fields: bool) -> Iterator[tuple[int, int, bytes]]:
-        if isinstance(node, ast.stmt) and node is not top and _is_left_out(node, has_fields):
-            yield *whole(node), b""
-            return
-        if isinstance(node, ast.arg) and node.annotation:
-            first, last = start(node) + len(node.arg), end(node.annotation)
-            yield (first, last + 3, b"=") if content[last:][:3] == b" = " else (first, last, b"")
-        elif isinstance(node, ast.FunctionDef) and node.returns:
-            yield content.rindex(b" ->", 0, start(node.returns)), end(node.returns), b""
+    for node in reversed(list(ast.walk(top))):  # the innermost first
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.stmt) and node is not top and _is_left_out(node):
+            put(_first_line(node), node.end_lineno or 0)
+        elif isinstance(node, ast.FunctionDef):
+            header = f"{' ' * node.col_offset}def {node.name}({ast.unparse(node.args)}):"
+            put(node.lineno, node.body[0].lineno - 1, "\n".join([*wrapped(header), ""]))
         elif isinstance(node, ast.AnnAssign):
-            yield end(node.target), end(node.annotation), b": object" if has_fields else b""
-        for child in ast.iter_child_nodes(node):
-            yield from cuts(child, _has_fields(node))
-
-    (done, last), pieces = whole(top), []
-    for first, after, instead in sorted(cuts(top, False)):
-        pieces += [content[done:first], instead]
-        done = after
-    source = b"".join([*pieces, content[done:last]]).decode()
+            line, kind = lines[node.lineno], ": object" * (node in fields or not node.value)
+            target, rest = line.partition(":")[0], line[node.annotation.end_col_offset :]
+            lines[node.lineno] = target + kind + rest
+    source = "".join(lines[_first_line(top) : (top.end_lineno or 0) + 1])
     for pattern, stand_in in _STAND_INS.items():
         source = re.sub(pattern, stand_in, source)
-    source = re.sub(r"(def \w+\()\n +(.{0,70})\n *\):", r"\1\2):", source)
     return re.sub(r"\n{3,}", "\n\n", source).strip()
 
 
-def _has_fields(node: ast.AST) -> bool:
-    if not isinstance(node, ast.ClassDef):
-        return False
-    return bool(node.decorator_list) or "NamedTuple" in map(ast.unparse, node.bases)
+def _first_line(node: ast.stmt) -> int:
+    return min(one.lineno for one in [node, *getattr(node, "decorator_list", [])])
 
 
-def _is_left_out(node: ast.stmt, has_fields: bool) -> bool:
+def _is_left_out(node: ast.stmt) -> bool:
     if isinstance(node, ast.FunctionDef):  # a script has no State to call it with
         return any(one.arg == "state" for one in node.args.args)
-    if isinstance(node, ast.AnnAssign) and node.value is None:
-        return not has_fields
     return ast.unparse(node).startswith(_LEFT_OUT)

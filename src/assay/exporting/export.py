@@ -37,18 +37,14 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     cache = Cache()
     job = Job(experiment, Inputs(cache))
     plan = job.plan(cache)
-    from assay.exporting.walk import Walk
+    from assay.exporting.walk import Walk  # it loads scikit-learn, which `--help` can do without
 
     walk = Walk(run, job, plan, file)
-    try:
-        files.write(file, walk.content())
-    except BaseException:
-        for made in walk.script.made:
-            made.unlink()
-        raise
-    needs, cautions = list(dict.fromkeys(walk.script.needs)), []
-    for unused in {*walk.script.made} - {*needs}:
-        unused.unlink()
+    content, needs, cautions = walk.content(), walk.script.hand_in.needs, []
+    for path, new in needs.items():
+        if new is not None:
+            files.write(path, new)
+    files.write(file, content)
     if run.record["format"] != FORMAT or plan.fingerprints != run.record["fingerprints"]:
         cautions.append(
             "Another version of assay made this run, so the code's results may differ from the "
@@ -56,7 +52,7 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
         )
     tables = [data.table for data in walk.data.values() if data.images is None]
     columns = list(dict.fromkeys(name for table in tables for name in table))
-    return Exported(file, needs, columns, walk.through_assay, cautions)
+    return Exported(file, list(needs), columns, walk.through_assay.steps, cautions)
 
 
 def _finished(run: Run | Sweep) -> Run:

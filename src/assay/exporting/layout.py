@@ -1,15 +1,13 @@
 """Python's text: values as literals, and long lines broken as a formatter would break them."""
 
 import keyword
-import math
 import re
-from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
-WIDTH = 88
-_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*\'"""
-_PIECE = re.compile(rf"{_STRING}|#.*| for | [&|+] |.")
-_TARGET = re.compile(rf"[\w, ]+(\[({_STRING})\])?")
+WIDTH = 100
+PLACEHOLDER = re.compile(r"\$([A-Za-z]\w*)")
+_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*|.""")
 
 
 class Code(str):
@@ -17,115 +15,82 @@ class Code(str):
 
 
 def literal(value: Any) -> Code:
-    """On one line, whatever it holds. This is the only way that users' text gets into code.
+    """The value on one line. This is the only way that users' text gets into code.
 
     >>> print(literal({"it's\\n": [1.5, None, float("inf")], "b": (2,)}))
     {"it's\\n": [1.5, None, np.inf], "b": (2,)}
     """
-    if isinstance(value, Code):
-        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if isinstance(value, str):
-        text = repr(str(value))
-        return Code(text if '"' in value else f'"{text[1:-1]}"')
-    if isinstance(value, dict):
-        pairs = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
-        return Code(f"{{{', '.join(pairs)}}}")
-    if isinstance(value, list):
-        return Code(f"[{', '.join(map(literal, value))}]")
-    if isinstance(value, tuple):
-        return Code(f"({', '.join(map(literal, value))}{',' if len(value) == 1 else ''})")
-    if isinstance(value, float) and not math.isfinite(value):
-        return Code(repr(value).replace("inf", "np.inf").replace("nan", "np.nan"))
-    if isinstance(value, int | float | None):
-        return Code(repr(value))
+    match value:
+        case Code():
+            return value
+        case str():
+            text = PLACEHOLDER.sub(r"\\x24\1", repr(value))  # so that no template can fill it in
+            return Code(text if '"' in value else f'"{text[1:-1]}"')
+        case dict():
+            pairs = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
+            return Code(f"{{{', '.join(pairs)}}}")
+        case list():
+            return Code(f"[{', '.join(map(literal, value))}]")
+        case tuple():
+            return Code(f"({literal(list(value))[1:-1]}{',' * (len(value) == 1)})")
+        case int() | float() | None:
+            return Code(re.sub("inf|nan", r"np.\g<0>", repr(value)))
     raise TypeError(f"A {type(value).__name__} has no literal.")
 
 
 def call(function: str, /, *values: Any, **options: Any) -> Code:
-    named = [f"{name}={literal(one)}" for name, one in options.items() if _can_be_named(name)]
-    if odd := {name: one for name, one in options.items() if not _can_be_named(name)}:
-        named.append(f"**{literal(odd)}")
+    """The call of a function, with its arguments as literals."""
+    named = (
+        f"{name}={literal(value)}"
+        if name.isidentifier() and not keyword.iskeyword(name)
+        else f"**{literal({name: value})}"
+        for name, value in options.items()
+    )
     return Code(f"{function}({', '.join([*map(literal, values), *named])})")
 
 
-def _can_be_named(option: str) -> bool:
-    return option.isidentifier() and not keyword.iskeyword(option)
+def given(**options: Any) -> dict[str, Any]:
+    """The options that have a value, for a call that should leave the others out."""
+    return {name: value for name, value in options.items() if value}
 
 
-def column(table: str, name: Any) -> Code:
-    return Code(f"{table}[{literal(name)}]")
+def margin_of(line: str) -> str:
+    return line.removesuffix(line.lstrip())
 
 
 def wrapped(line: str) -> list[str]:
     """A line that is too long, broken inside its widest brackets."""
-    spans = list(_brackets(line))
-    if len(line) <= WIDTH or not spans:
+    if len(line) <= WIDTH or not (brackets := _brackets(line)):
         return [line]
-    target, _, value = line.partition(" = ")
-    margin = " " * (len(line) - len(line.lstrip()))
-    is_compound = any(depth == 0 and piece[0] in ",/" for piece, depth in _depths(value))
-    if (
-        is_compound
-        and _TARGET.fullmatch(target)
-        and "#" not in value
-        and len(margin + value) < WIDTH - 3
-    ):
-        return [f"{target} = (", f"{margin}    {value}", f"{margin})"]
-    start, end = max(spans, key=lambda span: (span[0] < WIDTH, span[1] - span[0]))
-    while line[start] == "(" and list(_brackets(line[start + 1 : end])) == [(0, end - start - 2)]:
-        start, end = start + 1, end - 1  # a list that is the only argument stays in its brackets
-    inner, body = margin + "    ", line[start + 1 : end]
-    items = _split(body)
-    if len(inner + body) <= WIDTH and line[start] == "(":
-        middle = [inner + body]
-    elif len(items) > 4 and line[start] == "[" and not any(list(_brackets(i)) for i in items):
-        middle = _filled(items, inner)
-    else:
-        middle = [part for item in items for part in wrapped(inner + item)]
-    return [line[: start + 1], *middle, *wrapped(margin + line[end:])]
-
-
-def _depths(text: str) -> Iterator[tuple[re.Match[str], int]]:
-    """Each piece, with the number of brackets around it."""
-    depth = 0
-    for piece in _PIECE.finditer(text):
-        if piece[0] in ")]}":
-            depth = max(depth - 1, 0)
-        yield piece, depth
-        if piece[0] in "([{":
-            depth += 1
-
-
-def _brackets(line: str) -> Iterator[tuple[int, int]]:
-    start = None
-    for piece, depth in _depths(line):
-        if depth == 0 and piece[0] in "([{":
-            start = piece.start()
-        elif depth == 0 and piece[0] in ")]}" and start is not None and piece.start() > start + 1:
-            yield start, piece.start()
-
-
-def _split(body: str) -> list[str]:
-    """The parts of a comprehension, or else the items of a list, or else the terms of a sum."""
-    outer = [piece for piece, depth in _depths(body) if depth == 0]
-    for marks in ([" for "], [","], [" | "], [" & "], [" + "]):
-        if cuts := [
-            one.end() if marks == [","] else one.start() for one in outer if one[0] in marks
-        ]:
-            parts = [body[a:b].strip() for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
-            if marks == [","] and parts[-1]:
-                parts[-1] += ","
-            return [part for part in parts if part]
-    return [body]
-
-
-def _filled(items: list[str], margin: str) -> list[str]:
-    lines = [margin + items[0]]
-    for item in items[1:]:
-        if len(lines[-1]) + 1 + len(item) <= WIDTH:
-            lines[-1] += f" {item}"
+    start, end = max(brackets, key=lambda ends: ends[1] - ends[0])
+    while (start + 1, end - 1) in brackets:  # a list that is the only argument stays beside it
+        start, end = start + 1, end - 1
+    inner = margin_of(line) + "    "
+    items = [line[a:b].strip() for a, b in pairwise([start, *brackets[start, end], end])]
+    is_flat = len(inner) + end - start <= WIDTH or not _brackets(line[start:end])
+    rows = [inner + items[0]]
+    for item in filter(None, items[1:]):
+        if is_flat and len(rows[-1] + item) < WIDTH:
+            rows[-1] += f" {item}"
         else:
-            lines.append(margin + item)
-    return lines
+            rows.append(inner + item)
+    parts = [line[:start], *rows, margin_of(line) + line[end:]]
+    return [piece for part in parts for piece in wrapped(part)]
+
+
+def _brackets(line: str) -> dict[tuple[int, int], list[int]]:
+    """For the start and end of what each pair of brackets holds, the ends of its commas."""
+    found = {}
+    opened: list[list[int]] = []
+    for token in _TOKEN.finditer(line):
+        if token[0] in "([{":
+            opened.append([token.end()])
+        elif opened and token[0] == ",":
+            opened[-1].append(token.end())
+        elif opened and token[0] in ")]}":
+            start, *commas = opened.pop()
+            if start < token.start():
+                found[start, token.start()] = commas
+    return found

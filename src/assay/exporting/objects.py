@@ -1,102 +1,86 @@
-"""Any transformer, model or splitter as the call that makes it."""
+"""Any value, such as a pipeline or a splitter, as the code that makes it."""
 
 import inspect
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from assay import _compat
+from assay import _compat, index
 from assay.engine import plugins
-from assay.exporting.definitions import NeedsAssay
+from assay.exporting.definitions import Definitions, NeedsAssay
 from assay.exporting.layout import Code, call, literal
-from assay.exporting.script import Script
 from assay.models.estimators import options_of
 
-_FIRST_UNNAMED = {"Pipeline", "ColumnTransformer", "FeatureUnion"}
+
+def writer_for(prefix: str, value: Any) -> Callable[..., Any] | None:
+    """The writer that a manifest lists for this value's class, such as `edit_date_parts`."""
+    name = prefix + re.sub("(?<=[a-z])(?=[A-Z])", "_", type(value).__name__).lower()
+    return index.load("SCRIPTS", name) if name in index.modules("SCRIPTS") else None
 
 
 class Printer:
-    def __init__(self, script: Script) -> None:
-        self.script = script
+    def __init__(self) -> None:
+        self.definitions = Definitions()
         self.variables: dict[str, str] = {}  # by their source, objects that have a name already
-        self.network: Any = None  # writes a network's class, and gives the call of it
 
-    def to_source(self, value: Any, *, configured: bool = False) -> Code:
-        """From the parameters that differ from the defaults.
+    def source(self, value: Any, *, configured: bool = False) -> Code:
+        """The code for a value. An object shows the parameters that differ from its defaults.
 
-        `configured` says that what holds it sets its output to pandas.
+        Args:
+            configured: Whether what holds the value sets its output to pandas.
         """
-        inner = partial(self.to_source, configured=configured)
-        if isinstance(value, list | tuple):
-            return literal((list if isinstance(value, list) else tuple)(map(inner, value)))
-        if isinstance(value, Mapping):
-            return literal({key: inner(item) for key, item in value.items()})
-        if isinstance(value, np.ndarray):
-            return call("np.array", value)
-        if isinstance(value, str | int | float | np.generic | None):
-            return literal(value)
-        if isinstance(value, np.ufunc):
-            return Code(f"np.{value.__name__}")
-        if inspect.isclass(value) or inspect.isfunction(value):
-            return Code(self.name(value))
-        if isinstance(value, partial):
-            options = {name: inner(one) for name, one in value.keywords.items()}
-            return call(self.name(partial), *map(inner, (value.func, *value.args)), **options)
-        if hasattr(value, "network_bytes"):
-            return self.network(value)
-        source = self._construction(value, configured)
-        return Code(self.variables.get(source, source))
-
-    def _construction(self, value: Any, configured: bool) -> str:
         gives_tables = _compat.gives_tables(value)
-        inner = partial(self.to_source, configured=configured or gives_tables)
-        options = {name: inner(one) for name, one in changed_parameters(value).items()}
-        first = []
-        if type(value).__name__ in _FIRST_UNNAMED:
-            first.append(options.pop(next(iter(options))))
-        source: str = call(self.name(type(value)), *first, **options)
+        inner = partial(self.source, configured=configured or gives_tables)
+        match value:
+            case list() | tuple():
+                return literal(type(value)(map(inner, value)))
+            case Mapping():
+                return literal({key: inner(item) for key, item in value.items()})
+            case np.ndarray():
+                return call("np.array", value)
+            case str() | int() | float() | np.generic() | None:
+                return literal(value)
+            case np.ufunc():
+                return Code(f"np.{value.__name__}")
+            case partial():
+                options = {name: inner(one) for name, one in value.keywords.items()}
+                return call(self._name(partial), *map(inner, (value.func, *value.args)), **options)
+        if inspect.isclass(value) or inspect.isfunction(value):
+            return self._name(value)
+        if writer := writer_for("make_", value):
+            return Code(writer(self, value))
+        options = {name: inner(one) for name, one in _changed_parameters(value).items()}
+        parts = [options.pop(name) for name in ("steps", "transformers") if name in options]
+        source: str = call(self._name(type(value)), *parts, **options)
         if gives_tables and not configured:
             source += '.set_output(transform="pandas")'
-        return source
+        return Code(self.variables.get(source, source))
 
-    def name(self, thing: Any) -> str:
+    def _name(self, thing: Any) -> Code:
         """Of a class or function, which the script then imports or defines."""
-        name, path = thing.__name__, thing.__module__.split(".")
+        name, path = Code(thing.__name__), thing.__module__.split(".")
         if path[0] == "assay":
-            return self.script.define(thing)
+            self.definitions.add(thing.__module__, name)
+            return name
         if path[0] == "keras":
-            return f"keras.{path[2]}.{'schedules.' if 'schedules' in path else ''}{name}"
-        if name == "IterativeImputer":
-            switch = "enable_iterative_imputer"
-            self.script.definitions.imports[switch] = f"from sklearn.experimental import {switch}"
-            self.script.switches.add(switch)
+            return Code(f"keras.{path[2]}.{'schedules.' * ('schedules' in path)}{name}")
         homes = (".".join(path[: depth + 1]) for depth in range(len(path)))
         home = next((one for one in homes if getattr(sys.modules.get(one), name, 0) is thing), None)
         if home is None or sys.modules[home] in plugins.loaded.values():
             raise NeedsAssay(name)
-        self.script.definitions.imports[name] = f"from {home} import {name}"
-        return str(name)
+        self.definitions.imports[name] = f"from {home} import {name}"
+        return name
 
 
-def changed_parameters(value: Any) -> dict[str, Any]:
-    known = options_of(type(value))
+def _changed_parameters(value: Any) -> dict[str, Any]:
+    defaults = {name: repr(one.default) for name, one in options_of(type(value)).items()}
     if hasattr(value, "get_params"):
-        given = value.get_params(deep=False)
+        values = value.get_params(deep=False)
     else:
-        given = value.get_config() if hasattr(value, "get_config") else vars(value)
-        given = {name: given[name] for name in known if name in given}
-    ordered = [name for name in dict.fromkeys([*known, *given]) if name in given]
-    return {
-        name: given[name]
-        for name in ordered
-        if name not in known or not _is_same(given[name], known[name].default)
-    }
-
-
-def _is_same(value: Any, default: Any) -> bool:
-    if isinstance(value, float) and isinstance(default, float) and np.isnan(default):
-        return bool(np.isnan(value))
-    return type(value) is type(default) and bool(value == default)
+        values = value.get_config() if hasattr(value, "get_config") else vars(value)
+        values = {name: values[name] for name in defaults if name in values}
+    return {name: one for name, one in values.items() if repr(one) != defaults.get(name)}

@@ -8,3 +8,4 @@ HOOKS = {
     "timeline": ["timeline"],
     "with_prediction": ["features_of_series"],
 }
+SCRIPTS = {"with_exporting": ["edit_lag"]}

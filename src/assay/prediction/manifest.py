@@ -3,3 +3,4 @@
 STEPS = {"predict_values": ["predict_values"]}
 COMMANDS = {"cli": ["predict"]}
 FUNCTIONS = {"api": ["predict"]}
+SCRIPTS = {"with_exporting": ["predict_values"]}

@@ -1,0 +1,68 @@
+"""The function that ends a script: it shapes raw rows as the data was shaped, and predicts."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from assay.engine.edits import Edit, needed
+from assay.exporting.definitions import NeedsAssay
+from assay.exporting.document import Block
+from assay.exporting.layout import Code
+from assay.exporting.script import Script
+
+
+def edits_for(columns: list[str], edits: Sequence[Edit]) -> list[Edit]:
+    """Those of the edits that it takes to make these columns."""
+    counts = [len(needed(edits[start:], columns)[0]) for start in range(len(edits) + 1)]
+    return [edit for at, edit in enumerate(edits) if counts[at] > counts[at + 1]]
+
+
+def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
+    """Lines that make these edits to a variable. The code of each becomes a function for that."""
+    lines = []
+    for edit in edits:
+        block = next((block for written, block in script.edits if written is edit), None)
+        if block is None:
+            raise NeedsAssay(type(edit).__name__)
+        if block.kind == "code":
+            words = re.sub("(?<=.)(?=[A-Z])", "_", type(edit).__name__).lower()
+            name, body = script.new_name(f"apply_{words}"), textwrap.indent(block.text, "    ")
+            block.kind = "definition"
+            block.text = f"def {name}(data):\n{body}\n    return data\n\n\ndata = {name}(data)"
+        lines.append(f"{rows} = {block.text.rpartition(' ')[2].removesuffix('(data)')}({rows})")
+    return Code("\n".join(lines))
+
+
+def ending(script: Script) -> None:
+    """Write `predict`, if the run left a model."""
+    if not script.predicting:
+        return
+    script.blocks.append(Block("heading", "Predict for new data"))
+    if script.state.data.images is not None:
+        flat = ".reshape(len(images), -1)" * script.current_model().flatten
+        template = f'''
+            def predict(images):
+                """Predict for an array of images that have the size and channels of those above."""
+                return {script.predicting}
+        '''
+        script.code(template, inputs=Code(f"images{flat}"))
+        return
+    model = script.current_model()
+    try:
+        lines = shaping(script, edits_for(model.columns, script.state.edits), "rows")
+    except NeedsAssay:
+        script.say(
+            "A step above has no plain code, so new rows must come with the columns it makes."
+        )
+        lines, script.endings = Code(""), []
+    template = f'''
+        def predict(rows):
+            """Predict for a table that has the columns of the data as it was read."""
+            $copy
+            $lines
+            return pd.Series({script.predicting}, rows.index, name="prediction")
+    '''
+    copy = Code("rows = rows.copy()" * bool(lines))
+    script.code(template, copy=copy, lines=lines, inputs=script.inputs(model, "rows"))
+    for write in dict.fromkeys(script.endings):
+        write(script)

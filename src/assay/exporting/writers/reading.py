@@ -1,0 +1,211 @@
+"""Reading the data: one plain call where that gives the run's table, or else a clean copy."""
+
+import csv
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from assay.data import catalogue, sources
+from assay.data.dataset import Dataset, columns_of, kind_of
+from assay.data.sources import Source
+from assay.exporting.document import Block
+from assay.exporting.layout import Code, call, given
+from assay.exporting.script import Script
+
+_MISSING_TO_PANDAS = r"(?i)n/?a|nan|null|none|#n/?a.*|<na>|-nan|-?1\.#.*"
+_TEXT_FILE = re.compile(r"\.(csv|tsv|txt|data)(\.(gz|bz2|xz))?$", re.IGNORECASE)
+MOST_CELLS_TYPED = 400
+_LIBRARY_TABLE = """
+    measurements, classes = $loader(return_X_y=True)
+    $name = pd.DataFrame(measurements, columns=$columns)
+    $name[$target] = np.array($classes)[classes]
+"""
+_DIABETES = """
+    $name = load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": $target})
+"""
+_GENERATED = """
+    X, y = $made
+    $name = pd.DataFrame(X, columns=[f"x{n + 1}" for n in range(X.shape[1])]).assign(y=$classes)
+"""
+_LIBRARY_IMAGES = {
+    "digits": """
+        digits = load_digits()
+        images = digits.images[..., np.newaxis].astype("uint8")
+        data = pd.DataFrame({"digit": digits.target})
+    """,
+    "cifar10": """
+        training_set, test_set = keras.datasets.cifar10.load_data()
+        images, labels = map(np.concatenate, zip(training_set, test_set))
+        data = pd.DataFrame({"label": np.array($classes)[labels.ravel()]})
+    """,
+}
+_FOLDER = """
+    folder = $path
+    files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob($pattern))
+    pictures = (Image.open(folder / file).convert($mode) for file in files)
+    images = np.stack([np.atleast_3d(one.resize($size, Image.BILINEAR)) for one in pictures])
+    data = pd.DataFrame({"file": files})
+    $labels
+"""
+
+
+def is_same(theirs: Any, ours: pd.DataFrame) -> bool:
+    """Whether pandas' table has our rows, columns and values. Categories may be plain text."""
+    if theirs is None or list(theirs) != list(ours) or not theirs.index.equals(ours.index):
+        return False
+    return all(_is_same_column(theirs[name], ours[name]) for name in ours)
+
+
+def _is_same_column(theirs: pd.Series, ours: pd.Series) -> bool:
+    if kind_of(ours) == "number":  # pandas may read the last of 17 digits otherwise
+        return theirs.dtype.kind in "iuf" and np.allclose(theirs, ours, 1e-15, 0, equal_nan=True)
+    if kind_of(ours) == "date":
+        return theirs.dtype.kind == "M" and theirs.astype(ours.dtype).equals(ours)
+    return theirs.dtype == "str" and theirs.equals(ours.astype("str"))
+
+
+def data(script: Script, source: Source, test: Source | None) -> None:
+    """Set `data`, and for images `images` too. `test` is a second file, of test rows."""
+    read = script.state.data
+    if read.images is None:
+        script.reads["data"] = table(script, "data", read, source, test)
+    else:
+        _images(script, read, {} if test else source)
+
+
+def table(
+    script: Script, name: str, read: Dataset, source: Source, test: Source | None = None
+) -> Block:
+    """Read a table into a variable of this name."""
+    paths = [sources.path_of(one) for one in (source, test) if one]
+    files = [path for path in paths if path and _may_go_whole(script, path)]
+
+    def code(places: list[Code]) -> Code:
+        readers = [_reader(*pair, read) for pair in zip(files, places, strict=True)]
+        value = call("pd.concat", readers, ignore_index=True) if test else readers[0]
+        return Code(f"{name} = {value}")
+
+    if files == paths:
+        lying = code([call("Path", str(path)) for path in files])
+        if is_same(script.result_of(lying, name), read.table):
+            return script.code("$code", code=code(list(map(script.hand_in.include, files))))
+    elif paths == [None]:
+        made = _made(script, Code(name), read.table, source)
+        if made and is_same(script.result_of(made, name), read.table):
+            return script.code("$made", made=Code(made))
+    script.say(f"This is a clean copy of the table that the run read from {sources.title(source)}.")
+    return saved(script, name, read.table, "data" if name == "data" else "joined")
+
+
+def _may_go_whole(script: Script, path: Path) -> bool:
+    """Whether pandas reads the file, and it holds no other table that would be handed in too."""
+    if not (path.suffix.lower().startswith(".xls") and script.hand_in.holds(path)):
+        return bool(_TEXT_FILE.search(path.name))
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return len(book.sheet_names) == 1
+    except CalamineError:  # it is of another format than its name says
+        return False
+
+
+def _reader(path: Path, place: Code, read: Dataset) -> Code:
+    """pandas' call for a file, with the options that assay found it to need."""
+    form, options = read.reading.get("like", {}), _options(read.table)
+    if not _TEXT_FILE.search(path.name):
+        return call("pd.read_excel", place, engine="calamine", **options)
+    usual = {"sep": ",", "decimal": ".", "encoding": "utf_8", "dayfirst": False}
+    markers = read.reading.get("missing") or read.reading.get("text_gaps")
+    if re.search(rb"[,;\t]\?[,;\t\r\n]|\n\?[,;\t]", path.read_bytes()):
+        markers = markers or ["?"]
+    found = {
+        "sep": form.get("separator"),
+        "decimal": form.get("decimal"),
+        "encoding": form.get("encoding"),
+        "dayfirst": "dmy" in form.get("dates", {}).values(),
+        "na_values": markers,
+    }
+    unusual = {name: value for name, value in found.items() if value != usual.get(name)}
+    return call("pd.read_csv", place, **options | given(**unusual))
+
+
+def _options(rows: pd.DataFrame) -> dict[str, Any]:
+    """What keeps pandas from taking these columns for another kind."""
+    words = {name: pd.Series(rows[name].dropna().unique(), dtype="str") for name in _words(rows)}
+    like_numbers = r"(?i)[-+.,\de]+|true|false|inf"
+    coded = [name for name, values in words.items() if values.str.fullmatch(like_numbers).all()]
+    options = given(dtype=dict.fromkeys(coded, Code("str")), parse_dates=columns_of(rows, "date"))
+    if any(values.str.fullmatch(_MISSING_TO_PANDAS).any() for values in words.values()):
+        options |= {"keep_default_na": False, "na_values": [""]}
+    return options
+
+
+def _words(rows: pd.DataFrame) -> list[str]:
+    return columns_of(rows, "category", "text")
+
+
+def saved(script: Script, name: str, rows: pd.DataFrame, what: str) -> Block:
+    """Write a table beside the script, and the call that reads it back."""
+    hand_in, options = script.hand_in, _options(rows)
+    if is_numbered := not rows.index.equals(pd.RangeIndex(len(rows))):
+        options["index_col"] = 0
+    quoting = csv.QUOTE_ALL if len(rows.columns) == 1 else csv.QUOTE_MINIMAL  # no empty line
+    content = rows.to_csv(index=is_numbered, lineterminator="\r\n", quoting=quoting).encode()
+    path = hand_in.add(f"{hand_in.script.stem}_{what}.csv", content)
+    reader = call("pd.read_csv", hand_in.code_for(path), **options)
+    return script.code("$name = $reader", name=Code(name), reader=reader)
+
+
+def _made(script: Script, name: Code, rows: pd.DataFrame, source: Source) -> str:
+    """The code for a table that comes from no file; empty if it would be too long."""
+    entry = catalogue.entries().get(source.get("name", ""), {})
+    if "classes" in entry:
+        return script.fill(
+            _LIBRARY_TABLE, name=name, loader=Code(f"load_{source['name']}"), **entry
+        )
+    if entry:
+        return script.fill(_DIABETES, name=name, **entry)
+    if generator := next(filter(sources.is_generator, source), None):
+        made = call(generator, **{"random_state": script.state.seed} | (source[generator] or {}))
+        classes = Code("y.astype(str)" if "y" in _words(rows) else "y")
+        return script.fill(_GENERATED, name=name, made=made, classes=classes)
+    if rows.size > MOST_CELLS_TYPED or columns_of(rows, "date"):
+        return ""
+    return f"{name} = {call('pd.DataFrame', dict(rows.items()))}"
+
+
+def _images(script: Script, read: Dataset, source: Source) -> None:
+    """Set `images`, and `data` with a row for each."""
+    assert read.images is not None
+    hand_in, path = script.hand_in, Path(source.get("path", "/"))
+    if template := _LIBRARY_IMAGES.get(source.get("name", "")):
+        script.code(template, **catalogue.entries()[source["name"]])
+        return
+    if "file" in read.table and path.is_dir() and hand_in.holds(path):
+        _, height, width, channels = read.images.shape
+        values = {
+            "pattern": f"*{Path(read.table['file'][0]).suffix}",
+            "mode": "L" if channels == 1 else "RGB",
+            "size": (width, height),
+            "labels": Code(
+                'data["label"] = [file.split("/")[-2] for file in files]' * bool(read.target)
+            ),
+        }
+        lying = script.fill(_FOLDER, path=call("Path", str(path)), **values)
+        found = script.result_of(f"{lying}\nboth = images, data", "both")
+        if found and np.array_equal(found[0], read.images) and is_same(found[1], read.table):
+            script.code(_FOLDER, path=hand_in.include(path), **values)
+            return
+    script.say("These are the images as the run read them, with a row of the table for each.")
+    np.savez_compressed(content := BytesIO(), images=read.images)
+    path = hand_in.add(f"{hand_in.script.stem}_images.npz", content.getvalue())
+    script.code('images = np.load($path)["images"]', path=hand_in.code_for(path))
+    if len(read.table.columns):
+        saved(script, "data", read.table, "labels")
+    else:
+        script.code("data = pd.DataFrame(index=range(len(images)))")

@@ -1,0 +1,89 @@
+"""Scores as scikit-learn's own functions and scorers."""
+
+import re
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from assay import _compat, scores
+from assay.exporting.layout import Code, call, literal
+from assay.exporting.script import Script
+from assay.models.model import Model
+
+# Where scikit-learn's scorer has another name than the score.
+_SCORERS = {
+    "log_loss": "neg_log_loss",
+    "mae": "neg_mean_absolute_error",
+    "mse": "neg_mean_squared_error",
+    "rmse": "neg_root_mean_squared_error",
+}
+
+
+def out_of_fold(model: Any, X: Any, y: Any, cv: Any, method: str = "predict") -> Any:
+    """The target of each fold's test rows, and the predictions of a model fitted on the others."""
+    y_true, y_pred = [], []
+    for train, test in cv.split(X, y) if hasattr(cv, "split") else cv:
+        fitted = clone(model).fit(X.take(train, axis=0), y.iloc[train])
+        y_true.append(y.iloc[test])
+        y_pred.append(getattr(fitted, method)(X.take(test, axis=0)))
+    return np.concatenate(y_true), np.concatenate(y_pred)
+
+
+def of_step(script: Script) -> list[str]:
+    """The scores that the step gave in the run."""
+    return [name for name in scores.METRICS if script.metrics.get(name) is not None]
+
+
+def needs_confidence(score: str) -> bool:
+    """Whether it goes by probabilities or margins, and not by the predictions."""
+    return bool(re.search("roc_auc|average_precision|log_loss|brier|top_k", score))
+
+
+def confidence(script: Script, model: Model) -> tuple[str, str]:
+    """The method that says how sure a classifier is, and what to add to its call for `y_score`."""
+    has_probabilities = hasattr(model.estimator, "predict_proba")
+    method = "predict_proba" if has_probabilities else "decision_function"
+    if (positive := script.state.positive_class) is None:
+        return method, ""
+    place = np.unique(script.state.y_train).tolist().index(positive)
+    return method, f"[:, {place}]" if has_probabilities else " * -1" * (place == 0)
+
+
+def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
+    """The call that scores `y_pred`, or `y_score` if the score needs confidence."""
+    function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
+    options = {name: value for name, value in options.items() if value is not None}
+    positive = script.state.positive_class
+    if needs_confidence(score):
+        y_pred = "y_score"
+        if positive is not None:
+            y_true = f"{y_true} == {literal(positive)}"
+        elif score == "roc_auc":
+            y_true = f"pd.get_dummies({y_true})"
+    elif "positive" in scores.METRICS[score].needs_same and "likelihood" not in score:
+        options = {"pos_label": positive}
+    minus = "-" * (sign < 0 and score not in _SCORERS)
+    return call(minus + function, Code(y_true), Code(y_pred), **options)
+
+
+def scorer(script: Script, score: str) -> Any:
+    """What `scoring` takes. Higher is better, so an error has a minus sign."""
+    state, name = script.state, _SCORERS.get(score, score)
+    if score == "log_loss" and state.split_by:  # a group or a time may lack a class
+        options = {"response_method": "predict_proba", "labels": np.unique(state.y_train)}
+        return call("make_scorer", Code("log_loss"), greater_is_better=False, **options)
+    if score == "roc_auc" and state.positive_class is None:
+        return "roc_auc_ovr"
+    is_of_one_class = "positive" in scores.METRICS[score].needs_same and "likelihood" not in score
+    if not is_of_one_class or state.positive_class == 1:
+        return name
+    options = {"pos_label": state.positive_class}
+    if needs_confidence(score):
+        options["response_method"] = ("predict_proba", "decision_function")
+    return call("make_scorer", Code(f"{score}_score"), **options)
+
+
+def sign(score: str) -> Code:
+    """What turns a scorer's value back into the score."""
+    return Code("-" * (scores.direction(score) < 0))

@@ -1,0 +1,254 @@
+"""Fitting, evaluating and applying one model."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from assay.exporting.definitions import NeedsAssay
+from assay.exporting.layout import Code, call
+from assay.exporting.objects import writer_for
+from assay.exporting.script import Script
+from assay.exporting.writers import scoring, splits
+from assay.exporting.writers.grouped import GroupedPipeline
+from assay.models import inner_splits, traits
+from assay.models.groups import Groups
+from assay.models.model import Model
+from assay.models.validation.naive import Forecast
+from assay.steps.supervised.fit import unfitted
+from assay.steps.supervised.threshold import MOST_TRIED
+
+MOST_CLASSES_DRAWN = 30
+_THRESHOLD = """
+    FixedThresholdClassifier(
+        $classifier, threshold=threshold, pos_label=$positive, response_method="predict_proba"
+    )
+"""
+
+
+def unfitted_model(script: Script, model: Model) -> Any:
+    """Set `$X` and `$y`, and give the pipeline to print, or its estimator if that is all."""
+    script.examples(model)
+    pipeline, state = model.pipeline, script.state
+    if inner_splits.splits_inside(pipeline) and Groups.of(state, state.labelled).kind != "rows":
+        groups, numbers = splits.training_groups(script)
+        values = script.fill(
+            "$y.index, $made", made=call(script.source(Groups), groups.kind, numbers, groups.seed)
+        )
+        script.source(GroupedPipeline)
+        script.once("GroupedPipeline.rows, GroupedPipeline.groups", values)
+        return GroupedPipeline(pipeline.steps)
+    return pipeline if len(pipeline) > 1 else pipeline[-1]
+
+
+def fit(script: Script, *, model: Any, target_transform: Any) -> None:
+    made = unfitted(script.state, model, target_transform)
+    printed = unfitted_model(script, made)
+    script.code("model = $printed\nmodel.fit($X, $y)", printed=printed)
+    script.now_holds(made, is_pipeline=isinstance(printed, Pipeline))
+    if show_fitted := writer_for("fitted_", made.learner):
+        show_fitted(script)
+    if (
+        "coefficients" in script.metrics
+        and hasattr(made.learner, "fit_intercept")
+        and not any(stage.sparse for stage in script.state.preprocessing)
+    ):
+        template = """
+            $units
+            coefficients = pd.DataFrame(np.atleast_2d($learner.coef_).T, $learner.feature_names_in_)
+            coefficients.loc["(intercept)"] = $learner.intercept_
+            print(coefficients.to_string(header=False, float_format="{:.8g}".format))
+        """
+        units = "# These are for the features as the preprocessing leaves them."
+        script.code(template, units=Code(units * (len(made.pipeline) > 1)))
+    if made.task == "regression" and made.columns == script.state.number_features[:1]:
+        draw_fit(script, made.columns[0])
+
+
+def draw_fit(script: Script, x: str) -> None:
+    """Draw what a model of one feature predicts, over the points."""
+    template = """
+        line = pd.DataFrame({$x: np.linspace($X[$x].min(), $X[$x].max(), 300)})
+        sns.scatterplot(x=$X[$x], y=$y, alpha=0.6).set_title($title)
+        plt.plot(line[$x], model.predict(line), color="black")
+        plt.show()
+    """
+    script.code(template, x=x, title=f"{script.state.target} against {x}, with the fitted model")
+
+
+def fitted_gaussian_nb(script: Script) -> None:
+    template = """
+        print("priors:", pd.Series($learner.class_prior_, $learner.classes_), sep="\\n")
+        for title, values in [("means:", $learner.theta_), ("variances:", $learner.var_)]:
+            print(title, pd.DataFrame(values, $learner.classes_, $names).T, sep="\\n")
+    """
+    script.code(template, names=script.fill('getattr($learner, "feature_names_in_", None)'))
+
+
+def fitted_categorical_nb(script: Script) -> None:
+    template = """
+        print("priors:", pd.Series(np.exp($learner.class_log_prior_), $learner.classes_), sep="\\n")
+        codes = pd.DataFrame($codes, $X.index)
+        for name, logs in zip(codes, $learner.feature_log_prob_):
+            values = $X.get(name, codes[name]).groupby(codes[name].astype(int)).first()
+            likelihoods = pd.DataFrame(np.exp(logs.T), columns=$learner.classes_).rename(values)
+            print(f"P({name} | class):", likelihoods, sep="\\n")
+    """
+    if script.state.data.images is None:
+        codes = "model[:-1].transform($X)" if script.state.preprocessing else "$X"
+        script.code(template, codes=script.fill(codes))
+
+
+def evaluate(script: Script, **options: Any) -> None:
+    state, model, names = script.state, script.current_model(), scoring.of_step(script)
+    if any(options.values()) or "outliers" in state.given:
+        raise NeedsAssay("evaluate")
+    script.examples(model)
+    rows, X, y = state.labelled, script.fill("$X"), script.fill("$y")
+    if state.held_out is not None:
+        script.examples(model, test=True)
+        rows, X, y = state.held_out.dropna(subset=state.target), Code("X_test"), Code("y_test")
+    y_score = ""
+    if any(map(scoring.needs_confidence, names)) and {*state.y(rows)} == {*state.y_train}:
+        method, column = scoring.confidence(script, model)
+        method = (
+            "predict_proba" if "log_loss" in names else method
+        )  # a stack tells only once fitted
+        y_score = f"y_score = model.{method}({X}){column}"
+    known = (name for name in names if y_score or not scoring.needs_confidence(name))
+    scores = {name: scoring.measure(script, name, y) for name in known}
+    usual, baseline = (
+        ("mae", "DummyRegressor") if model.task == "regression" else ("accuracy", "DummyClassifier")
+    )
+    scores[f"baseline's {usual}"] = scoring.measure(script, usual, y, f"baseline.predict({X})")
+    forecast = Forecast.of(state, rows)
+    if (
+        forecast
+        and (last := f"{state.target}_lag{forecast.ahead}") in rows
+        and not rows[last].hasnans
+    ):
+        naive = script.fill("data.loc[$true.index, $last]", true=y, last=last)
+        scores[f"last value's {usual}"] = scoring.measure(script, usual, y, naive)
+    template = """
+        y_pred = model.predict($inputs)
+        $y_score
+        baseline = $baseline().fit($X, $y)  # it ignores the features
+        scores = $scores
+        print(pd.Series(scores).to_string())
+    """
+    script.code(template, inputs=X, y_score=Code(y_score), baseline=Code(baseline), scores=scores)
+    _draw_errors(script, y, draws_roc="average_precision" in scores)
+
+
+def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
+    state = script.state
+    templates = {
+        """
+        figure, (top, low) = plt.subplots(2, figsize=(6, 8), layout="constrained")
+        PredictionErrorDisplay.from_predictions($y_true, y_pred, kind="actual_vs_predicted", ax=top)
+        PredictionErrorDisplay.from_predictions($y_true, y_pred, ax=low)
+        figure.suptitle("Predictions and residuals")
+        plt.show()
+        """: state.task == "regression",
+        """
+        print(classification_report($y_true, y_pred, digits=4, zero_division=0))
+        """: state.task != "regression",
+        """
+        ConfusionMatrixDisplay.from_predictions($y_true, y_pred, cmap="Blues", xticks_rotation=45)
+        plt.title("Confusion matrix")
+        plt.show()
+        """: state.task != "regression" and len({*state.y_train}) <= MOST_CLASSES_DRAWN,
+        """
+        RocCurveDisplay.from_predictions($y_true == $positive, y_score, plot_chance_level=True)
+        plt.title("ROC curve")
+        plt.show()
+        """: draws_roc,
+    }
+    for template in filter(templates.get, templates):
+        script.code(template, y_true=y_true, positive=state.positive_class)
+
+
+def _copy(script: Script) -> Code:
+    """The code for the model without a threshold, to fit on other rows."""
+    model = script.current_model()
+    unfitted_model(script, model)
+    name = script.learner.partition(".")[0].removesuffix("[-1]")
+    if not traits.of(model.estimator).with_tuned_settings:
+        return Code(f"clone({name})")
+    tuned = f"{script.learner}.with_tuned_settings()"  # it keeps what its inner validation chose
+    return Code(tuned if script.learner == name else f"clone({name}).set_params(model={tuned})")
+
+
+def threshold(
+    script: Script, *, value: Any, folds: Any, costs: Any, score: Any, **least: Any
+) -> None:
+    state, copy = script.state, _copy(script)
+    positive = state.positive_class
+    if value:
+        script.code("threshold = $value")
+    else:
+        splits.set_folds(script, folds)
+        (negative,) = {*state.y_train.tolist()} - {positive}
+        aim = {
+            "costs": "-($missed * missed + $false_alarm * false_alarms)",
+            "recall": "np.where(recall >= $recall, precision, -1)",
+            "precision": "np.where(precision >= $precision, recall, -1)",
+            "f1": "2 * found / (2 * found + missed + false_alarms).clip(1)",
+            "accuracy": "-(missed + false_alarms)",
+            "balanced_accuracy": "recall + (len(negatives) - false_alarms) / len(negatives)",
+        }
+        asked = next((name for name in aim if script.arguments.get(name)), score)
+        asked = "f1" if asked in (None, "auto") else asked
+        if asked in aim:
+            worth = script.fill(aim[asked], **dict(costs or {}))
+        else:
+            y_pred = call("np.where", Code("y_score >= cut"), positive, negative)
+            worth = Code(
+                f"np.array([{scoring.measure(script, asked, 'y_true', y_pred)} for cut in cuts])"
+            )
+        template = """
+            y_true, y_score = $out_of_fold($copy, $X, $y, cv=folds, method="predict_proba")
+            y_score = y_score$column
+            positives = np.sort(y_score[y_true == $positive])
+            negatives = np.sort(y_score[y_true != $positive])
+
+            # Try a threshold halfway between each two probabilities.
+            levels = np.unique(y_score)
+            cuts = np.unique([0, *(levels[:-1] + levels[1:]) / 2, (levels[-1] + 1) / 2])
+            $fewer
+            missed = np.searchsorted(positives, cuts)
+            found = len(positives) - missed
+            false_alarms = len(negatives) - np.searchsorted(negatives, cuts)
+            recall, precision = found / len(positives), found / (found + false_alarms).clip(1)
+            worth = $worth  # $asked
+            best = cuts[worth == np.nanmax(worth)]
+            threshold = best[np.abs(best - 0.5).argmin()]
+
+            by_threshold = pd.DataFrame({"precision": precision, "recall": recall}, cuts)
+            print("threshold:", threshold, by_threshold.loc[threshold].to_dict())
+            by_threshold.plot(title="Scores at each threshold", xlabel="threshold", ylabel="score")
+            plt.axvline(threshold, color="grey", linestyle="--")
+            plt.show()
+        """
+        values = {"out_of_fold": scoring.out_of_fold, "copy": copy, "worth": worth}
+        fewer = Code(f"cuts = cuts[:: 1 + len(cuts) // {MOST_TRIED}]" * (asked not in aim))
+        column = Code(scoring.confidence(script, script.current_model())[1])
+        script.code(
+            template, column=column, positive=positive, fewer=fewer, asked=Code(asked), **values
+        )
+    if script.learner.startswith("model"):
+        script.code("classifier = model")
+        script.learner = Code(script.learner.replace("model", "classifier"))
+    _fit_again(script, "FrozenEstimator(classifier)")
+
+
+def _fit_again(script: Script, model: str) -> None:
+    if script.learner.startswith("classifier"):
+        model = script.fill(
+            _THRESHOLD, classifier=Code(model), positive=script.state.positive_class
+        )
+    script.code("model = $made\nmodel.fit($X, $y)", made=Code(model))
+
+
+def refit(script: Script) -> None:
+    script.state, script.rows = script.after, Code("data")
+    _fit_again(script, _copy(script))

@@ -11,7 +11,7 @@ from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
 from assay.stats.association import cramers_v, eta
 from assay.steps.categories import MOST_GROUPS_DRAWN, Categories
-from assay.steps.exploration._plot_data import measures
+from assay.steps.exploration.columns import measures
 
 MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
 _SEABORN = {

@@ -24,10 +24,6 @@ def labelled(axes, label):
     return line.get_xydata()
 
 
-def words(figure):
-    return [text.get_text() for text in figure.texts]
-
-
 def test_kmeans_iris(figures_of):
     figures, points = figures_of("kmeans_iris"), scale(IRIS.data)
     (elbow,), (silhouette,) = (figures[f"choose_k/{n}"].axes for n in ("elbow", "silhouette"))
@@ -102,7 +98,9 @@ def test_classes_are_listed_by_number_and_months_by_the_calendar(figures_of):
     figures = figures_of({"data": data, "target": "person", "steps": steps})
     people = [text.get_text() for text in figures["reduce/map"].legends[0].texts]
     assert people == [f"s{n}" for n in range(24)]
-    named = [word for word in words(figures["distributions/by_group"]) if word in months]
+    named = [
+        tick.get_text() for tick in figures["distributions/by_group"].axes[0].get_yticklabels()
+    ]
     assert named[:12] == list(months[:12])
 
 

@@ -86,7 +86,7 @@ def stacked_bars(figure: Figure, percentages: pd.DataFrame) -> None:
     axes = one_axes(figure, height, xlabel="% of the group's rows", xlim=(0, 100))
     places = range(len(percentages))
     starts = percentages.cumsum(axis=1) - percentages
-    parts = [axes.barh(places, percentages[name], left=starts[name]) for name in percentages]
+    parts: Any = [axes.barh(places, percentages[name], left=starts[name]) for name in percentages]
     axes.set_yticks(places, map(shorten, percentages.index))
     axes.set_ylabel(shorten(str(percentages.index.name)))
     axes.invert_yaxis()

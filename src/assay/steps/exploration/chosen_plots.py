@@ -55,7 +55,7 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
     width = max(4.6 if hues[1:] else 3.4, 0.22 * len(_categories(rows, "x")))
     height = max(3.5, 0.2 * len(_categories(rows, "y")))
     cells = grid(figure, len(parts), (width, height), sharex=True, sharey=True)
-    calls = []
+    calls: list[dict[str, Any]] = []
     for axes, (title, own, hue) in zip(cells, parts, strict=True):
         roles = {"x": "x", "y": "y", "style": "style", "hue": hue}
         arguments = {

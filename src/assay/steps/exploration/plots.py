@@ -68,10 +68,10 @@ def distributions(figure: Figure, columns: Mapping[str, Histogram | pd.Series]) 
             axes.invert_yaxis()
 
 
-def boxes(figure: Figure, columns: Sequence[tuple[str, Any]], groups: list[str]) -> None:
+def boxes(figure: Figure, columns: Sequence[tuple[str, Any]], groups: list[str], by: str) -> None:
     """For each column, box plots from each group's statistics, as `Axes.bxp` takes them."""
     panels = grid(figure, len(columns), (3.1, 1 + 0.22 * len(groups)), sharey=True)
-    _small_axes(figure, panels, left=1.3, between=0.25)
+    _small_axes(figure, panels, left=1.5, between=0.25)
     figure.subplots_adjust(hspace=0.8 / (0.2 + 0.22 * len(groups)))
     for axes, (name, statistics) in zip(panels, columns, strict=True):
         axes.bxp(
@@ -84,6 +84,7 @@ def boxes(figure: Figure, columns: Sequence[tuple[str, Any]], groups: list[str])
         )
         axes.set_xlabel(name)
     panels[0].set_yticks(range(1, len(groups) + 1), [shorten(group, 16) for group in groups])
+    panels[0].set_ylabel(shorten(by, 18))
     panels[0].invert_yaxis()
 
 
@@ -93,7 +94,7 @@ def means(figure: Figure, columns: Mapping[str, pd.Series], meaning: str) -> Non
     for axes, (name, column) in zip(panels, columns.items(), strict=True):
         axes.plot(column.to_numpy(), range(len(column)), "o")
         axes.set_yticks(range(len(column)), [shorten(value, 19) for value in column.index])
-        axes.set(title=name, xlabel=meaning, ylim=(len(column) - 0.5, -0.5))
+        axes.set(ylabel=name, xlabel=meaning, ylim=(len(column) - 0.5, -0.5))
         axes.tick_params(labelbottom=True)
         axes.grid(axis="y")
 
@@ -141,7 +142,7 @@ def pairs(figure: Figure, rows: pd.DataFrame, classes: pd.Series | None) -> None
     figure.set_size_inches(side, side)
     cells = figure.add_gridspec(size, size)
     groups = [("", rows)] if classes is None else list(rows.groupby(classes))
-    for row, column in zip(*np.tril_indices(size), strict=True):
+    for row, column in np.argwhere(np.tri(size)).tolist():
         x, y = rows.columns[[column, row]]
         axes = figure.add_subplot(cells[row, column])
         edges, _ = Spread.of(rows[x].to_numpy()).histogram()

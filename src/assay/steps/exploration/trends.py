@@ -72,7 +72,8 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
     if not order:
         return Result(state, notes=[TOO_FEW])
     lines = {name: regression_line(measured, *pairs[name]) for name in order}
-    panels, drawn = [], {}
+    panels = []
+    drawn: dict[str, Array] = {}
     for name in list(order)[:most]:
         across, up = (names[place] for place in pairs[name])
         drawn |= {across: values[across], up: values[up]}
@@ -149,7 +150,16 @@ def by_group(state: State, values: dict[str, Array], groups: Categories, most: i
             "the groups, all of them."
         ],
         tables=[Table("by_group", title, table, 15)],
-        plots=[plot("by_group", title + top(most, len(etas)), draw.boxes, panels, drawn.names)],
+        plots=[
+            plot(
+                "by_group",
+                title + top(most, len(etas)),
+                draw.boxes,
+                panels,
+                drawn.names,
+                groups.column,
+            )
+        ],
     )
 
 

@@ -1,4 +1,4 @@
-"""The one table of scores: which way is better, what they are called, and what they need."""
+"""The one table of scores: what each means, which way is better, and when two can be compared."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 class Metric:
     direction: Literal[1, -1]  # 1 where higher is better
     task: Literal["numbers", "classes", "two classes", "clusters", "other"]
+    meaning: str = "The scikit-learn scorer of this name"
     label: str = ""  # where the name with spaces will not do
     row_mean: bool = False  # a mean over rows, so that a single row has one too
     # Two values can be compared only if they share the feature space, k or the positive class.
@@ -15,29 +16,111 @@ class Metric:
     on_request: bool = False  # scikit-learn's scorer of this name gives it, when a step asks
 
 
+# A step that names no score of its own is ranked by the first of these that it has.
 METRICS = {
-    "accuracy": Metric(1, "classes", row_mean=True),
-    "balanced_accuracy": Metric(1, "classes"),
-    "f1_macro": Metric(1, "classes", "macro F1"),
-    "roc_auc": Metric(1, "classes", "ROC AUC"),
-    "log_loss": Metric(-1, "classes", row_mean=True),
-    "precision": Metric(1, "two classes", needs_same=("positive",)),
-    "recall": Metric(1, "two classes", needs_same=("positive",)),
-    "f1": Metric(1, "two classes", "F1", needs_same=("positive",)),
-    "average_precision": Metric(1, "two classes", needs_same=("positive",)),
-    "r2": Metric(1, "numbers", "R²"),
-    "mae": Metric(-1, "numbers", "MAE", row_mean=True),
-    "mse": Metric(-1, "numbers", "MSE", row_mean=True),
-    "rmse": Metric(-1, "numbers", "RMSE"),
-    "silhouette": Metric(1, "clusters", needs_same=("space",)),
-    "adjusted_rand": Metric(1, "clusters"),
-    "inertia": Metric(-1, "clusters", needs_same=("space", "k")),
-    "purity": Metric(1, "clusters", needs_same=("k",)),
-    "entropy": Metric(-1, "clusters", needs_same=("k",)),
-    "equal_error_rate": Metric(-1, "other"),
-    "aic": Metric(-1, "other", "AIC", needs_same=("space",)),
-    "bic": Metric(-1, "other", "BIC", needs_same=("space",)),
-    "mdl": Metric(-1, "other", "MDL"),
+    "equal_error_rate": Metric(
+        -1, "other", "The error rate at which false accepts and false rejects are equally common"
+    ),
+    "aic": Metric(
+        -1,
+        "other",
+        "Akaike information criterion: the lack of fit, plus a penalty for each parameter",
+        "AIC",
+        needs_same=("space",),
+    ),
+    "bic": Metric(
+        -1,
+        "other",
+        "Bayesian information criterion: like AIC, with a penalty that grows with the rows",
+        "BIC",
+        needs_same=("space",),
+    ),
+    "mdl": Metric(
+        -1, "other", "Minimum description length: the size of the model plus its errors", "MDL"
+    ),
+    "accuracy": Metric(
+        1, "classes", "The share of rows whose class is predicted correctly", row_mean=True
+    ),
+    "balanced_accuracy": Metric(
+        1, "classes", "The mean recall of the classes, so a rare class counts as much as any other"
+    ),
+    "f1_macro": Metric(1, "classes", "The mean of the F1 scores of the classes", "macro F1"),
+    "roc_auc": Metric(
+        1,
+        "classes",
+        "How often a positive row is ranked above a negative one; random guessing gives 0.5",
+        "ROC AUC",
+    ),
+    "log_loss": Metric(
+        -1,
+        "classes",
+        "The error of the predicted probabilities; a confident mistake costs most",
+        row_mean=True,
+    ),
+    "precision": Metric(
+        1,
+        "two classes",
+        "Of the rows predicted positive, the share that are positive",
+        needs_same=("positive",),
+    ),
+    "recall": Metric(
+        1,
+        "two classes",
+        "Of the positive rows, the share that are predicted positive",
+        needs_same=("positive",),
+    ),
+    "f1": Metric(
+        1,
+        "two classes",
+        "The harmonic mean of precision and recall",
+        "F1",
+        needs_same=("positive",),
+    ),
+    "average_precision": Metric(
+        1, "two classes", "The area under the precision-recall curve", needs_same=("positive",)
+    ),
+    "r2": Metric(
+        1,
+        "numbers",
+        "The share of the target's variance that is explained; predicting the mean gives 0",
+        "R²",
+    ),
+    "mae": Metric(
+        -1, "numbers", "Mean absolute error, in the units of the target", "MAE", row_mean=True
+    ),
+    "mse": Metric(
+        -1, "numbers", "Mean squared error, in the target's units squared", "MSE", row_mean=True
+    ),
+    "rmse": Metric(
+        -1,
+        "numbers",
+        "Root mean squared error, in the units of the target; large errors count most",
+        "RMSE",
+    ),
+    "silhouette": Metric(
+        1,
+        "clusters",
+        "How much closer rows are to their own cluster than to the next one, from -1 to 1",
+        needs_same=("space",),
+    ),
+    "adjusted_rand": Metric(
+        1, "clusters", "How well the clusters match the true classes; random clusters give 0"
+    ),
+    "inertia": Metric(
+        -1,
+        "clusters",
+        "The sum of squared distances from the rows to their centroids",
+        needs_same=("space", "k"),
+    ),
+    "purity": Metric(
+        1,
+        "clusters",
+        "The share of rows that belong to the most frequent class of their cluster",
+        needs_same=("k",),
+    ),
+    "entropy": Metric(
+        -1, "clusters", "How mixed the true classes are within the clusters", needs_same=("k",)
+    ),
 }
 _SCORERS = {
     Metric(1, "classes", on_request=True): """adjusted_mutual_info_score adjusted_rand_score
@@ -71,6 +154,17 @@ ON_REQUEST = of_task("classes", "two classes", "numbers", on_request=True)
 def direction(score: str) -> int:
     """1 where higher is better, -1 where lower is, and 0 for a metric that ranks nothing."""
     return METRICS[score].direction if score in METRICS else 0
+
+
+def explanation(score: str) -> str:
+    """One line for a reader who does not know the score; "" for a metric that is no score.
+
+    >>> explanation("mae")
+    'Mean absolute error, in the units of the target. Lower is better.'
+    """
+    if score not in METRICS:
+        return ""
+    return f"{METRICS[score].meaning}. {'Higher' if direction(score) > 0 else 'Lower'} is better."
 
 
 def in_words(score: str) -> str:

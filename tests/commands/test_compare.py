@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import assay as api
-from assay.comparing import comparison_figures, evidence, verdicts
+from assay.comparing import evidence, figures, verdicts
 from assay.comparing.comparison import Comparison
 
 CANCER = (
@@ -97,7 +97,7 @@ def test_fold_scores_give_a_verdict(compared):
         ),
     ],
 )
-def test_runs_on_another_footing_are_not_comparable(compared, experiment, change, reason):
+def test_runs_scored_differently_are_not_comparable(compared, experiment, change, reason):
     told = compared(experiment, [], [change])
     (verdict,) = told["verdicts"]
     assert "not comparable" in verdict["text"] and reason in verdict["text"]
@@ -149,9 +149,12 @@ def test_one_more_seed_does_not_take_the_best_out_of_the_verdict(compared):
     assert left_out["runs"] == [1] and "seed" in left_out["text"]
 
 
-def test_runs_that_share_no_seed_are_told_to(compared):
-    (verdict,) = compared(CANCER, [], ["seed=1", "fit.model=DummyClassifier"])["verdicts"]
-    assert verdict["text"].endswith("Give them the same seed.")
+def test_every_cause_is_named_and_the_comparable_runs_are_still_ranked(compared):
+    told = compared(CANCER, [], ["fit.model=DummyClassifier"], ["seed=1", "split.test=0.3"])
+    assert kinds(told) == ["better", "not_comparable"]
+    assert "They differ in seed and split.test" in told["verdicts"][1]["text"]
+    assert "seed=0" in told["labels"][0] and "seed=1" in told["labels"][2]
+    assert told["best"]["evaluate.accuracy"] == [0]
 
 
 def test_a_name_means_the_last_two_that_finished(run, assay):
@@ -178,7 +181,7 @@ def test_the_best_of_many_equal_models_is_rarely_called_better(run, monkeypatch)
     comparison, generator, wrongly = Comparison(runs), np.random.default_rng(0), 0
     right = {}
     monkeypatch.setattr(
-        evidence, "_table", lambda run, *_: {"true": np.ones(300), "predicted": right[run]}
+        evidence, "read_columns", lambda run, *_: {"true": np.ones(300), "predicted": right[run]}
     )
     for _ in range(600):
         for one in runs:
@@ -251,6 +254,21 @@ def test_a_short_test_period_gives_no_winner_and_the_reason(run, compared, score
     assert "too few independent observations" in told["verdicts"][0]["text"]
 
 
+@pytest.mark.parametrize(("memory", "kind"), [(0, "better"), (1, "tie")])
+def test_folds_in_time_give_no_winner_where_the_errors_persist(compared, memory, kind):
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame({"day": np.arange(90), "a": generator.normal(size=90)})
+    drift = np.linspace(0, 3, 90) ** 2 if memory else generator.normal(size=90)
+    table.assign(b=table["a"] + drift, y=table["a"] + drift * 0.4 * memory).to_csv(
+        "a.csv", index=False
+    )
+    steps = "[{split: {time: day}}, {keep: {columns: [a]}}, {cross_validate: {model: Ridge}}]"
+    experiment = f"data: a.csv\ntarget: y\nrank_by: mae\nsteps: {steps}\n"
+    told = compared(experiment, [], ["keep.columns=[b]"])
+    assert kinds(told) == [kind]
+    assert ("too few independent observations" in told["verdicts"][0]["text"]) == bool(memory)
+
+
 def test_a_leak_is_told_with_the_win_that_it_brought(run, assay):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["x", "y"])
     table.assign(copy=table["y"]).to_csv("a.csv", index=False)
@@ -288,7 +306,7 @@ def test_a_change_in_a_joined_file_is_named(run, write):
         runs.append(run(f"data: a.csv\ntarget: y\nsteps: {steps}\n"))
     comparison = Comparison(runs)
     assert len(comparison.groups) == 2 and list(comparison.changes) == ["files.join.data"]
-    assert "the content of b.csv differs" in repr(comparison)
+    assert "the content of the file at join.data differs" in repr(comparison)
 
 
 @pytest.mark.parametrize(
@@ -319,7 +337,7 @@ def test_many_settings_still_give_names_and_the_most_varied_gets_a_plot(run):
     comparison = Comparison(runs)
     labels = [group.label for group in comparison.groups]
     assert len(set(labels)) == 3 and all(1 <= label.count("=") <= 3 for label in labels)
-    first, *_ = comparison_figures.scores_by_setting(comparison)
+    first, *_ = figures.scores_by_setting(comparison)
     assert first.title.endswith("max_depth")
 
 
@@ -339,4 +357,4 @@ def test_clusters_that_share_their_rows_share_a_colour(run, write):
     )
     two, three = (run(f"data: a.csv\nsteps: [{{cluster: {{k: {k}}}}}]\n") for k in (2, 3))
     # Numbered by size, the nine rows at 0 are cluster 1 of two, and cluster 0 of three.
-    assert evidence.counterparts(two, three, "cluster") == {0: 1, 1: 0, 2: 2}
+    assert figures.counterparts(two, three, "cluster") == {0: 1, 1: 0, 2: 2}

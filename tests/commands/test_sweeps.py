@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import assay as api
-from assay.comparing.sweeps.sweep_worker import Work
+from assay.comparing.sweeps.running import Variant
+from assay.engine import painter
 
 SWEEP = """
 data: wine
@@ -44,7 +45,7 @@ def test_a_winner_picked_on_test_rows_comes_with_a_caution(run):
     sweep = run(
         "data: wine\nsteps: [split, {fit: {model: SVC}}, evaluate]\nsweep: {fit.model.C: [1, 99]}"
     )
-    assert "picked on the test rows" in sweep.record["cautions"][0]
+    assert "picked on the test set" in sweep.record["cautions"][0]
 
 
 def test_failed_variants_lose_no_other_and_set_the_exit_status(assay):
@@ -65,7 +66,7 @@ def test_failed_variants_lose_no_other_and_set_the_exit_status(assay):
 
 @pytest.mark.parametrize("by_folder", [False, True])
 def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch, by_folder):
-    performed, perform = [], Work.perform
+    performed, perform = [], Variant.perform
 
     def stop_the_first_time(work, *arguments):
         performed.append(work.number)
@@ -73,7 +74,7 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch
             raise KeyboardInterrupt
         return perform(work, *arguments)
 
-    monkeypatch.setattr(Work, "perform", stop_the_first_time)
+    monkeypatch.setattr(Variant, "perform", stop_the_first_time)
     file, options = write("a.yaml", SWEEP), ("--jobs", 1, "--no-cache")
     stopped = assay("run", file, *options)
     assert (stopped.status, api.load(stopped.folder).status) == (1, "interrupted")
@@ -86,7 +87,7 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(assay, write, monkeypatch
 def test_processes_give_the_same_bytes_and_the_cache_serves_a_second_sweep(
     run, monkeypatch, seconds
 ):
-    monkeypatch.setattr("assay.comparing.sweeps.running.MOST_SECONDS_HERE", seconds)
+    monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_WORTH_WORKERS", seconds)
     alone, side_by_side, again = run(SWEEP), run(SWEEP, jobs=2, cache=True), run(SWEEP, cache=True)
     metrics = [
         [one.file("metrics.json").read_bytes() for one in s.runs]
@@ -129,7 +130,7 @@ def test_leaving_rows_out_cannot_win(run):
     scored = [one.metrics["cluster"] for one in sweep.runs]
     assert scored[0]["silhouette"] > scored[2]["silhouette"] and scored[0]["noise"] > 300
     assert sweep.winner.folder == sweep.runs[2].folder
-    assert "left different rows out" in repr(sweep.comparison)
+    assert "different rows left out as noise" in repr(sweep.comparison)
     assert "cluster.silhouette" not in sweep.comparison.to_json()["best"]
 
 
@@ -139,13 +140,13 @@ def test_a_level_score_is_not_broken_in_silence(run):
 
 
 def test_a_sweep_has_a_page_while_it_runs(run, monkeypatch):
-    pages, perform = [], Work.perform
+    pages, perform = [], Variant.perform
 
     def look(work, *arguments):
         pages.extend(file.read_text() for file in Path("outputs").glob("*/*/report.html"))
         return perform(work, *arguments)
 
-    monkeypatch.setattr(Work, "perform", look)
+    monkeypatch.setattr(Variant, "perform", look)
     run(SWEEP)
     assert "No verdict yet" in pages[0] and "2_model=GaussianNB" in pages[0]
 
@@ -155,7 +156,9 @@ def test_a_figure_that_fails_before_the_workers_take_over_spoils_only_its_varian
         (drawing := Future()).set_exception(ValueError("no ink"))
         return drawing
 
-    monkeypatch.setattr("assay.engine.painter.start", lambda jobs: fail)
-    monkeypatch.setattr("assay.comparing.sweeps.running.MOST_SECONDS_HERE", 0)
+    monkeypatch.setattr("assay.engine.painter.start", lambda jobs: next(painters))
+    monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_WORTH_WORKERS", 0)
+    monkeypatch.setattr("assay.comparing.sweeps.running.BYTES_A_SECOND", float("inf"))
+    painters = iter([fail, painter.here])
     sweep = run("kmeans_iris", "choose_k.max_k=3", "sweep.cluster.k=[2,3,4]", jobs=2)
     assert [one.status for one in sweep.runs] == ["failed", "done", "done"]

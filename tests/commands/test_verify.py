@@ -67,7 +67,7 @@ def test_whatever_a_marker_reads_is_checked(hand_in, verified):
     edited = copies(hand_in, "report", "table", "figure", "swapped", "sentence", "lost", "metrics")
     page, table, figure, swapped, sentence, lost, metrics = edited
     Image.new("L", (2, 2)).save(swapped / "evaluate/predicted.png")
-    replace(page / "report.html", "test rows", "fine rows")
+    replace(page / "report.html", "<h1>", "<h1>Perfect ")
     replace(table / "evaluate/predictions.csv", "\r\n", "\r\n9")
     shutil.copy(FORMAT_1, next(figure.glob("evaluate/*.png")))
     edit(sentence / "run.json", lambda record: record["steps"][-1].update(answer="Perfect."))
@@ -84,7 +84,7 @@ def test_whatever_a_marker_reads_is_checked(hand_in, verified):
     assert rows["config"]["why"].startswith("evaluate.r2")
     assert rows["swapped"]["why"].startswith("evaluate/predicted.png")
     assert "predictions.csv, line 2" in rows["table"]["why"]
-    assert "test rows" in Path(rows["report"]["report made anew"]).read_text("utf-8")
+    assert "Perfect" not in Path(rows["report"]["report made anew"]).read_text("utf-8")
 
 
 def test_with_data_only_that_data_counts(hand_in, verified, run, write):
@@ -182,7 +182,7 @@ def test_another_machine_is_not_called_wrong_but_is_no_licence(hand_in, verified
 def test_a_sweep_is_one_hand_in_and_its_page_is_checked(run, verified):
     sweep = run("data: iris\nsteps: [{cluster: {k: 2}}]\nsweep: {cluster.k: [2, 3]}\n")
     (edited,) = copies(Path(shutil.copytree(sweep.folder, "hand-ins/ann")), "bob")
-    replace(edited / "report.html", "is cluster.k=2", "is cluster.k=3")
+    replace(edited / "report.html", ">cluster.k=2<", ">cluster.k=3<")
     assert outcomes(verified()[0]) == {"ann": "holds", "bob": "edited"}
 
 

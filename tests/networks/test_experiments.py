@@ -187,8 +187,7 @@ def test_a_pair_in_round_brackets_is_told_its_form(mistakes):
 
 
 def test_a_sweep_trains_one_network_at_a_time_in_this_process(run, monkeypatch):
-    monkeypatch.setattr(running, "MOST_SECONDS_HERE", 0)
-    monkeypatch.setattr(running, "MOST_BYTES_HERE", 0)
+    monkeypatch.setattr(running, "SECONDS_WORTH_WORKERS", 0)
     monkeypatch.setattr(running.painter, "start", lambda jobs: running.painter.here)
     trained, fit = [], KerasClassifier.fit
 

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import assay as api
+from assay import scores
 from assay.cli import main
 
 CHROMIUM = next(
@@ -97,7 +98,7 @@ def test_every_page_is_reached_every_link_leads_somewhere_and_text_stays_text(vi
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert "comparisons" in file.parts or ODD in page.inner_text("body")
         assert not page.locator("[onerror], a[href^=javascript]").count()
-        hrefs = page.locator("a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
+        hrefs = page.locator("a[href]").evaluate_all("all => all.map(a => a.getAttribute('href'))")
         links = [urljoin(page.url, href) for href in hrefs]
         targets = {path_of(link) for link in links if link.startswith("file:")}
         assert all(target.is_file() for target in targets), file
@@ -108,9 +109,10 @@ def test_every_page_is_reached_every_link_leads_somewhere_and_text_stays_text(vi
 
 def test_with_scripts_off_a_variant_leads_to_its_sweep_and_the_index(visit, out):
     page = visit(out / "index.html", scripts=False)
-    assert page.locator("tr.top").is_visible() and page.locator("svg circle").count() == 3
+    assert page.locator("tr.top").first.is_visible()
+    assert page.locator("th.result:visible", has_text="log_loss").count()
     assert not page.locator("input:visible").count()
-    variant = follow(page, page.locator("tr:has(small) a"))
+    variant = follow(page, page.locator("tr:has(td small) a"))
     assert follow(page, page.get_by_role("link", name="its sweep")) == variant.parent
     assert follow(page, page.locator(f"a[href*='{variant.name[:2]}']:visible")) == variant
     assert follow(page, page.get_by_role("link", name=NAME)) == out
@@ -122,12 +124,81 @@ def test_a_report_sent_alone_opens_on_one_screen_and_its_figures_enlarge(visit, 
     answer, overrides = (page.locator(one).bounding_box() for one in ("#answer", "#overrides"))
     assert answer["y"] < overrides["y"] < page.viewport_size["height"] - overrides["height"]
     assert page.locator("math msup").is_visible()
-    image = page.locator("figure img").first
-    small = image.bounding_box()["width"]
-    image.click()
-    assert image.bounding_box()["width"] > 1.2 * small
-    page.mouse.click(100, 300)
-    assert image.bounding_box()["width"] == small
+    image, screen = page.locator("figure img").first, page.viewport_size
+    small = image.bounding_box()
+    assert small["y"] < screen["height"] or screen == SCREENS["phone"]
+    for close in lambda: page.mouse.click(100, 300), lambda: page.keyboard.press("Escape"):
+        image.click()
+        assert image.bounding_box() == {"x": 0, "y": 0} | screen
+        close()
+        assert image.bounding_box()["height"] == small["height"]
+
+
+def test_a_sweep_opens_with_a_link_to_its_winner(visit, out):
+    sweep = api.load(next(out.glob("*/*/sweep.json")).parent)
+    page = visit(sweep.folder / "report.html")
+    assert follow(page, page.locator("#answer a")) == sweep.winner.folder
+
+
+def shown_runs(page):
+    return page.locator("tr:has(td.result):visible input").evaluate_all(
+        "all => all.map(box => decodeURIComponent(box.value))"
+    )
+
+
+@pytest.mark.parametrize(("score", "sign"), [("recall", -1), ("log_loss", 1)])
+def test_the_index_shows_sorts_and_filters_by_any_score(visit, out, score, sign):
+    page = visit(out / "index.html")
+    values = {
+        path: api.load(out / path).metrics["cross_validate"][score] for path in shown_runs(page)
+    }
+    assert len(set(values.values())) > 1
+    page.get_by_label(score, exact=True).check()
+    page.locator(f"th[data-name='cross_validate.{score}']").click()
+    best_first = sorted(values.values(), key=lambda value: sign * value)
+    assert [values[path] for path in shown_runs(page)] == best_first
+    assert scores.explanation(score) in page.inner_text(".order")
+    assert scores.in_words(score) in page.inner_text(".charts figcaption")
+    middle = (best_first[0] + best_first[-1]) / 2
+    page.fill("#filter", f"{score}>{middle}")
+    assert set(shown_runs(page)) == {path for path in values if values[path] > middle}
+    page.fill("#filter", f"{score}={best_first[0]:.4g}")
+    assert {values[path] for path in shown_runs(page)} == {best_first[0]}
+
+
+def test_whatever_the_index_shows_can_be_found(visit, out):
+    page = visit(out / "index.html")
+    label = page.locator("td.remarks").first.inner_text().split(" with ")[1].split()[0]
+    page.fill("#filter", label)
+    assert page.locator("td.remarks:visible", has_text="2 variants").count() == 1
+    assert len(shown_runs(page)) == 1
+    page.fill("#filter", "onerror")  # a word of the description
+    assert len(shown_runs(page)) == 3
+    page.fill("#filter", "latest")
+    assert page.locator("td.remarks:visible").inner_text().startswith("2 variants")
+
+
+def test_going_back_restores_the_order_the_filter_and_the_ticks(visit, out):
+    page = visit(out / "index.html")
+    for _ in range(2):
+        page.get_by_role("button", name="n_neighbors").click()
+    page.fill("#filter", "n_neighbors>0")
+    rows = page.locator("tr:has(td.result)")
+    for row in rows.all()[:2]:
+        row.get_by_role("checkbox").check()
+    before = shown_runs(page), page.inner_text("#command")
+    follow(page, rows.locator("a"))
+    page.go_back()
+    assert (shown_runs(page), page.inner_text("#command")) == before
+    assert [row.get_by_role("checkbox").is_checked() for row in rows.all()] == [True, True, False]
+    assert page.input_value("#filter") == "n_neighbors>0"
+
+
+def test_a_chart_spaces_powers_of_ten_evenly(visit, out):
+    page = visit(out / "index.html")
+    assert page.locator("svg circle").count() == 3
+    places = page.evaluate("[0.1, 1, 10].map(numericAxis([10, 1, 0.1], 0, 100, true).place)")
+    assert places == pytest.approx([0, 50, 100])
 
 
 def test_the_index_sorts_and_filters(visit, out):

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 
-from assay.comparing.index_page import entries as index_entries
-from assay.comparing.index_page import page as index
-from assay.comparing.index_page.chart import chart
+from assay.comparing import entries as index_entries
+from assay.comparing import index_page as index
+from assay.comparing import page as comparison_page
 from assay.runs import pages
 
 OUT = Path("outputs")
@@ -23,11 +23,15 @@ steps: [split, {fit: {model: {DecisionTreeClassifier: {max_depth: 1}}}}, evaluat
 
 def listed(name="trial"):
     entries = index_entries.entries(OUT, index_entries.stamps(OUT))
-    return index.Experiment(name, [one for one in entries[::-1] if one.experiment == name])
+    return index.Experiment(name, [one for one in entries if one.experiment == name])
 
 
 def folders(table):
-    return [OUT / row.run.path for row in table.rows]
+    return [OUT / run.path for run in table.runs]
+
+
+def marked(table):
+    return [run in next(iter(table.best.values())) for run in table.runs]
 
 
 def edit(file, **changes):
@@ -41,28 +45,29 @@ def test_comparable_runs_are_ranked_and_the_others_set_apart_with_the_reason(run
     assert flattered.metrics["evaluate"]["accuracy"] == 1
     ranked, apart, unranked = listed().tables
     assert folders(ranked) == [deeper.folder, stump.folder]
-    assert [row.is_best for row in ranked.rows] == [True, False]
-    assert [row.shown["fit.model.max_depth"] for row in ranked.rows] == ["3", "1"]
+    assert marked(ranked) == [True, False]
+    assert list(listed().varied["fit.model.max_depth"].values()) == ["1", "3", "3", "9"]
     assert folders(apart) == [other.folder] and "different data" in apart.heading
     assert folders(unranked) == [flattered.folder]
-    assert "training rows" in unranked.rows[0].run.unranked
-    assert (OUT / "index.html").read_text().count("the best of this table") == 1
+    assert "training set" in unranked.runs[0].main_score.why_unranked
+    assert (OUT / "index.html").read_text().count('<tr class="top">') == 1
 
 
 def test_the_lowest_error_is_best_and_level_runs_have_no_best(run):
     ridge = "data: diabetes\nrank_by: mae\nsteps: [{cross_validate: {model: Ridge}}]\n"
     run(ridge, "cross_validate.model.alpha=1000"), run(ridge, "cross_validate.model.alpha=1000")
-    assert not any(row.is_best for row in listed().tables[0].rows)
+    assert not any(marked(listed().tables[0]))
     good = run(ridge, "cross_validate.model.alpha=0.01")
     (table,) = listed().tables
-    assert (folders(table)[0], table.heading) == (good.folder, "Ranked by MAE; lower is better")
+    assert folders(table)[0] == good.folder and marked(table) == [True, False, False]
+    assert "Ranked by <b>MAE</b>" in (OUT / "index.html").read_text()
 
 
 def test_a_file_that_changed_under_its_name_is_a_change(run, write):
     for last in 6, 7:
         write("a.csv", f"x,y\n1,2\n2,4\n3,{last}\n")
         run("data: a.csv\nsteps: [scale]\n")
-    first, second = (row.shown["data"] for row in listed().rows)
+    first, second = listed().varied["data"].values()
     assert first != second and first.startswith("a.csv (")
 
 
@@ -80,10 +85,10 @@ def test_a_record_that_says_running_is_killed_once_nobody_holds_its_lock(run):
     edit(folder / "run.json", status="running")
     (folder / "report.html").unlink()
     with FileLock(folder / ".lock"):
-        assert listed().rows[0].run.status == "running"
-    (row,) = listed().rows
-    assert (row.run.status, row.run.metric) == ("killed", "")
-    assert "was killed" in row.run.error and (OUT / row.run.page).is_file()
+        assert listed().runs[0].status == "running"
+    (entry,) = listed().runs
+    assert (entry.status, entry.scores) == ("killed", {})
+    assert "was killed" in entry.error and (OUT / entry.page).is_file()
 
 
 def test_a_killed_sweep_says_so_and_its_finished_variants_are_ranked(run):
@@ -92,7 +97,7 @@ def test_a_killed_sweep_says_so_and_its_finished_variants_are_ranked(run):
     (folder / "report.html").unlink()
     (sweep,) = listed().sweeps
     assert sweep.status == "killed" and (OUT / sweep.page).is_file()
-    assert [row.is_best for row in listed().tables[0].rows] == [True, False]
+    assert marked(listed().tables[0]) == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +114,7 @@ def test_a_killed_sweep_says_so_and_its_finished_variants_are_ranked(run):
 )
 def test_a_damaged_run_is_listed_with_its_damage(run, damage, told):
     damage(run("data: iris\nsteps: [scale]\n").folder)
-    index.update(OUT)
+    index.after_run(OUT)
     page = (OUT / "index.html").read_text()
     assert "unreadable" in page and told in page
 
@@ -117,29 +122,21 @@ def test_a_damaged_run_is_listed_with_its_damage(run, damage, told):
 def test_runs_of_format_1_are_listed_and_ranked():
     shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format_1.zip", OUT / "old")
     old = listed("old")
-    assert [row.run.status for row in old.rows] == ["done"] * 5 and len(old.sweeps) == 1
-    assert all(row.run.metric for row in old.rows)
+    assert [run.status for run in old.runs] == ["done"] * 5 and len(old.sweeps) == 1
+    assert all(run.scores for run in old.runs)
 
 
 def test_only_new_and_changed_folders_are_opened(run, monkeypatch):
     first, second = run(TREE).folder, run(TREE, "seed=1").folder
     page, opened, read = (OUT / "index.html").read_text(), [], index_entries.read
     monkeypatch.setattr(index_entries, "read", lambda *args: opened.append(args[1]) or read(*args))
-    index.update(OUT)
+    index.after_run(OUT)
     assert (opened, (OUT / "index.html").read_text()) == ([], page)
     edit(second / "run.json", description="Edited")
     shutil.rmtree(first)
-    assert (listed().description, opened) == ("Edited", [f"trial/{second.name}"])
+    assert (listed().latest.description, opened) == ("Edited", [f"trial/{second.name}"])
     (OUT / index_entries.KEPT).write_text("spoilt")
     assert folders(listed().tables[0]) == [second]
-
-
-def test_a_chart_spaces_powers_of_ten_evenly_and_puts_higher_scores_higher():
-    drawn = chart("C", [10, 1, 0.1], ["10", "1", "0.1"], [0.9, 0.8, 0.5])
-    high, middle, low = sorted(drawn.dots, key=lambda dot: dot.run)
-    assert high.x - middle.x == middle.x - low.x > 0
-    assert (middle.y - high.y) / (low.y - high.y) == pytest.approx(0.25, abs=0.01)
-    assert (drawn.across[middle.x], drawn.down[high.y]) == ("1", "0.9")
 
 
 def test_links_survive_windows_paths_on_two_drives(monkeypatch):
@@ -147,7 +144,15 @@ def test_links_survive_windows_paths_on_two_drives(monkeypatch):
         def absolute(self):
             return self
 
-    monkeypatch.setattr(pages, "os", SimpleNamespace(path=ntpath, sep="\\", fsencode=str.encode))
+    for module in pages, comparison_page:
+        windows = SimpleNamespace(path=ntpath, sep="\\", fsencode=str.encode)
+        monkeypatch.setattr(module, "os", windows)
     page = OnWindows(r"C:\out\comparisons\1")
-    assert pages.link(OnWindows(r"C:\out\a #1\report.html"), page) == "../../a%20%231/report.html"
-    assert pages.link(OnWindows(r"D:\a #1\report.html"), page) == "file:///D:/a%20%231/report.html"
+    assert (
+        comparison_page.address_of(OnWindows(r"C:\out\a #1\report.html"), page)
+        == "../../a%20%231/report.html"
+    )
+    assert (
+        comparison_page.address_of(OnWindows(r"D:\a #1\report.html"), page)
+        == "file:///D:/a%20%231/report.html"
+    )

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 from PIL import Image
 
+from assay import scores
 from assay.runs import markdown, report
-from assay.runs.opening import Opening
 from assay.runs.run import Run
 
 UNSPLIT = """
@@ -32,7 +32,7 @@ def page_of(run):
 def test_the_answer_comes_first_then_cautions_then_overrides(assay, write):
     finished = assay("run", write("unsplit.yaml", UNSPLIT), "seed=2", "--jobs", 1)
     run = Run(finished.folder)
-    answer, detail = run.section("evaluate")["answer"], Opening.of(run).details[0]
+    answer, detail = run.section("evaluate")["answer"], run.section("evaluate")["findings"][0]
     for told in finished.err, Markup(page_of(run)).striptags():
         told = told.replace("`", "")
         sentences = answer, run.cautions[0], "seed=2", detail
@@ -47,9 +47,33 @@ def test_a_cross_validated_answer_goes_before_a_later_one_on_training_rows(run):
     assert done.findings[0] == done.section("cross_validate")["answer"]
 
 
-def test_the_score_at_the_top_is_the_one_that_the_experiment_ranks_by(run):
+def opening_of(run):
+    """The words above the list of steps."""
+    return Markup(page_of(run).partition("<body>")[2].partition('class="contents"')[0]).striptags()
+
+
+def test_the_answer_stands_beside_its_baseline_and_the_ranking_score_is_named_as_such(run):
     done = run("data: diabetes\nrank_by: mae\nsteps: [split, {fit: {model: Ridge}}, evaluate]")
-    assert Opening.of(done).score == ("MAE", f"{done.metrics['evaluate']['mae']:.4g}")
+    metrics, words = done.metrics["evaluate"], opening_of(done)
+    assert f"{metrics['r2']:.4g} R² {metrics['baseline']['r2']:.4g} baseline" in words
+    assert f"ranked by another score: MAE {metrics['mae']:.4g}" in words
+    assert "No cautions" in words and 'id="main-figure"' in page_of(done)
+    for score in "r2", "mae", "mse", "rmse":
+        assert scores.explanation(score) in Markup(page_of(done)).striptags()
+
+
+def test_every_score_of_ours_has_a_meaning_of_its_own():
+    meanings = [metric.meaning for metric in scores.METRICS.values() if not metric.on_request]
+    assert len(set(meanings)) == len(meanings) and scores.Metric.meaning not in meanings
+
+
+def test_the_answering_steps_cautions_come_first_and_other_findings_stay_with_their_steps(run):
+    done = run("data: iris\nsteps: [profile, split, {fit: {model: GaussianNB}}, evaluate]")
+    done.section("profile").update(cautions=list("ABCD"), findings=["A detail of the data."])
+    done.section("evaluate")["cautions"] = [f"Beware {number}." for number in range(4)]
+    page = report.render(done).partition("<body>")[2]
+    assert done.cautions[0] == "Beware 0." and page.index("Beware 3.") < page.index("<details>")
+    assert page.index('id="step-profile"') < page.index("A detail") < page.index('id="step-split"')
 
 
 def test_a_report_can_be_made_anew_from_a_folder_of_format_1():

@@ -21,7 +21,7 @@ def share_called_different(score, positives, error_rates):
             }
             for rate in error_rates
         )
-        found = evidence.on_predictions(one, other, score, True)
+        found = evidence.on_predictions([one, other], score, True)
         called += found.p_value < 0.05
     return called / TRIALS
 

@@ -2,10 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import signal, stats
-from sklearn.metrics import adjusted_rand_score
 from statsmodels.stats.contingency_tables import mcnemar
 
 from assay.comparing import evidence
@@ -80,7 +77,7 @@ def autocorrelated(generator, days, autocorrelation):
 
 def in_time(first, second, times, score="mae"):
     tables = [{"true": 0 * one, "predicted": one, "time": times} for one in (first, second)]
-    return evidence.on_predictions(*tables, score, None)
+    return evidence.on_predictions(tables, score, None)
 
 
 def share_with_a_winner(compare, trials=200):
@@ -110,6 +107,32 @@ def test_errors_that_persist_under_noise_whatever_the_order_of_the_rows(days, sh
 
     assert share_with_a_winner(compare) <= ALLOWED
     assert share_with_a_winner(lambda generator: compare(generator, 3)) > 0.8
+
+
+def on_folds_in_time(errors):
+    """Five folds that follow one another, after a first stretch that is only trained on."""
+    days = errors.shape[1]
+    sizes = {"train_rows": np.arange(1, 6) * days // 5, "test_rows": np.full(5, days // 5)}
+    folds = [sizes | {"mae": np.abs(own).reshape(5, -1).mean(axis=1)} for own in errors]
+    as_text = [{name: cells.astype(str) for name, cells in table.items()} for table in folds]
+    rows = [{"true": 0 * own, "predicted": own, "time": np.arange(days)} for own in errors]
+    return evidence.on_folds(as_text, rows, "mae")
+
+
+@pytest.mark.parametrize("days", [25, 50, 200])
+@pytest.mark.parametrize("autocorrelation", [0, 0.9, 0.97, 0.995])
+def test_equal_models_on_folds_in_time(days, autocorrelation):
+    share = share_with_a_winner(
+        lambda g: on_folds_in_time(autocorrelated(g, days, autocorrelation))
+    )
+    assert share <= stats.binom.ppf(0.99, 200, 0.05) / 200
+
+
+def test_a_real_difference_on_folds_in_time_is_found():
+    assert (
+        share_with_a_winner(lambda g: on_folds_in_time(autocorrelated(g, 200, 0.5) * [[1], [2]]))
+        > 0.8
+    )
 
 
 def test_a_model_that_follows_a_trend_beats_one_that_does_not():
@@ -195,11 +218,3 @@ def test_a_real_difference_is_found():
         )
 
     assert share_called_different(compare) > 0.9
-
-
-@given(st.lists(st.tuples(st.integers(-1, 3), st.integers(-1, 3)), min_size=2, max_size=30))
-def test_agreement_is_the_adjusted_rand_index(pairs):
-    first, second = np.transpose(pairs)
-    assert model_comparison.agreement(first, second) == pytest.approx(
-        adjusted_rand_score(first, second)
-    )

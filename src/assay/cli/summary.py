@@ -2,12 +2,9 @@
 
 from assay import index, screen, text
 from assay.engine import plugins
-from assay.runs.opening import Opening, overrides
-from assay.runs.report import headline_metrics
+from assay.runs.opening import Opening, headline_metrics, overrides
 from assay.runs.run import Run
 from assay.runs.sweep import Sweep
-
-MOST_DETAILS = 3
 
 
 def show(done: Run | Sweep, earlier: Run | None = None) -> None:
@@ -18,10 +15,9 @@ def show(done: Run | Sweep, earlier: Run | None = None) -> None:
         index.load("HOOKS", "show_comparison")(done.comparison, stderr=True)
     else:
         _show_run(done)
-    if earlier and isinstance(done, Run) and done.status == "done":
-        screen.show(stderr=True)
-        for show_changes in plugins.hooks("show_changes"):
-            show_changes(earlier, done)
+        if earlier and done.status == "done":
+            for show_changes in plugins.hooks("show_changes"):
+                show_changes(earlier, done)
     screen.show(f"\nReport: {done.folder / 'report.html'}", "dim", stderr=True)
 
 
@@ -42,18 +38,13 @@ def _show_opening(done: Run | Sweep, title: str, answer: list[str], cautions: li
 
 
 def _show_run(run: Run) -> None:
-    opening = Opening.of(run)
+    opening = Opening(run)
     _show_opening(run, opening.title, opening.answer, opening.cautions)
-    screen.bullets(opening.details[:MOST_DETAILS], "•", stderr=True)
-    if more := len(opening.details[MOST_DETAILS:]):
-        told = f"The report has {text.count(more, 'more finding')}."
-        screen.bullets([told], "•", "dim", stderr=True)
+    screen.bullets(opening.details, "•", stderr=True)
     # The numbers behind the answer; where there is none, they may be all that the steps left.
-    steps = [run.answer_section["name"]] if run.answer_section else list(run.metrics)
-    shown = {step: headline_metrics(run.metrics.get(step, {})) for step in steps}
     rows = [
-        (screen.plain(step, "cyan"), "   ".join(map(" ".join, metrics.items())))
-        for step, metrics in shown.items()
-        if metrics
+        (screen.plain(step, "cyan"), "   ".join(map(" ".join, headline_metrics(metrics).items())))
+        for step, metrics in run.metrics.items()
+        if step == run.answer_section.get("name", step)
     ]
-    screen.table([("",), *rows] if rows else [], stderr=True)
+    screen.table(rows, stderr=True)

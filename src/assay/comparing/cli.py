@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from assay import screen
 from assay.cli import arguments
 from assay.progress import listening
+from assay.runs import files
 
 
 def compare(command: ArgumentParser) -> None:
@@ -21,6 +22,7 @@ def compare(command: ArgumentParser) -> None:
 
 def _compare(given: Namespace) -> None:
     from assay.comparing import compare as command
+    from assay.comparing import index_page, page
     from assay.comparing.terminal import show_comparison
 
     comparison = command.compare(given.runs, given.out, given.rank_by)
@@ -31,8 +33,11 @@ def _compare(given: Namespace) -> None:
     else:
         show_comparison(comparison)
         screen.bullets(comparison.cautions, "!", "yellow")
+        folder = files.new_folder(given.out / "comparisons")
+        for name, content in page.page_files(comparison, folder).items():
+            files.write(folder / name, content)
         with listening(screen.Lines()):
-            folder = command.save(comparison, given.out)
+            index_page.after_run(given.out)
         print(f"\n{folder / 'report.html'}")
 
 
@@ -48,21 +53,20 @@ def runs(command: ArgumentParser) -> None:
 
 
 def _runs(given: Namespace) -> None:
-    from assay.comparing.past_runs import select
+    from assay.comparing.past_runs import result_of, select
 
     with listening(screen.Lines()):
         entries = select(given.out, given.runs, given.status)[-(given.last or 0) :]
+    fields = ("experiment", "started", "status", "description", "overrides")
+    rows = [
+        {"folder": str(given.out / entry.path), "result": result_of(entry)}
+        | {name: getattr(entry, name) for name in fields}
+        for entry in entries
+    ]
     if given.json:
-        print(json.dumps([entry._asdict() for entry in entries], indent=2, default=str))
-    elif entries:
-        rows = [
-            (
-                one.folder,
-                screen.plain(one.status, "" if one.status == "done" else "red"),
-                "; ".join(filter(None, [one.result, " ".join(one.overrides)])),
-            )
-            for one in entries
-        ]
-        screen.table(rows, ["run", "status", "result, and overrides"])
+        print(json.dumps(rows, indent=2))
+    elif rows:
+        cells = ((r["folder"], r["status"], r["result"], " ".join(r["overrides"])) for r in rows)
+        screen.table(cells, ["run", "status", "result", "overrides"])
     else:
         screen.show(f"No such runs in {given.out}.", stderr=True)

@@ -1,15 +1,16 @@
 """What a run stored to test its scores with: predictions, fold scores and cluster labels."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from assay import scores
+from assay import scores, spreadsheets
 from assay.arrays import Array
-from assay.comparing import damage
-from assay.comparing.replicates import Group, all_rows, footing
+from assay.comparing.groups import Group
+from assay.comparing.ranking import Score, all_rows
 from assay.errors import Mistake
 from assay.runs.run import Run
 from assay.stats import model_comparison
@@ -17,49 +18,40 @@ from assay.stats.model_comparison import Difference
 
 JACKKNIFE_WEIGHTS = 90_000  # rows × blocks
 FEWEST_BLOCKS = 30
-MOST_CLUSTERS_MATCHED = 100  # far more than there are colours
-Columns = dict[str, Array]
+_OF_PROBABILITIES = re.compile("roc_auc|log_loss|brier|average_precision|top_k")
+Columns = dict[str, Array]  # a table's cells as text, by column
+
+
+@lru_cache(maxsize=16)
+def read_columns(run: Run, step: str, name: str) -> Columns:
+    """One of a run's tables, if it is as whole as run.json says."""
+    try:
+        header, *rows = spreadsheets.read_rows(run.file(step, f"{name}.csv"))
+        if len(rows) != run.about_table(step, name)["rows"]:
+            raise ValueError("rows are missing")
+        return dict(zip(header, map(np.array, zip(*rows, strict=True)), strict=True))
+    except (OSError, ValueError) as error:
+        raise Mistake(f"{step}/{name}.csv of {run.folder.name} is damaged") from error
+
+
+def as_numbers(cells: Array) -> Array:
+    return np.where(cells == "", "nan", cells).astype(float)
+
+
+def cluster_labels(first: Run, second: Run, step: str) -> list[Array]:
+    """The labels of two clusterings, if they are of the same rows; otherwise none."""
+    runs = first, second
+    rows = {(run.record["fingerprints"]["data"], all_rows(run.section(step))) for run in runs}
+    if len(rows) > 1:
+        return []
+    return [read_columns(run, step, "assignments")["cluster"].astype(int) for run in runs]
 
 
 def difference(first: Group, second: Group, metric: str) -> Difference | None:
     """The first group's score less the second's, or None if they stored nothing to test it."""
     step, _, score = metric.partition(".")
-    each = [_between(one, other, step, score) for one, other in _pairs(first, second, metric)]
+    each = [_of_runs(one, other, step, score) for one, other in _pairs(first, second, metric)]
     return None if None in each else model_comparison.over_seeds([one for one in each if one])
-
-
-def agreement(first: Run, second: Run, step: str) -> float | None:
-    """Of two clusterings, if they are of the same rows."""
-    labels = _clusters(first, second, step)
-    return None if labels is None else model_comparison.agreement(*labels)
-
-
-def counterparts(first: Run, second: Run, step: str) -> dict[int, int] | None:
-    """For each cluster of the second run, the first run's that shares most of its rows.
-
-    No two get the same one, and those that are left over get numbers of their own.
-    """
-    from scipy.optimize import linear_sum_assignment
-
-    if (labels := _clusters(first, second, step)) is None:
-        return None
-    ours, theirs = labels
-    size, both = max(ours.max(), theirs.max()) + 1, (ours >= 0) & (theirs >= 0)
-    if size > MOST_CLUSTERS_MATCHED:
-        return None
-    shared = np.zeros((size, size))
-    np.add.at(shared, (theirs[both], ours[both]), 1)
-    return dict(enumerate(linear_sum_assignment(-shared - np.eye(size) / 2)[1].tolist()))
-
-
-def _clusters(first: Run, second: Run, step: str) -> tuple[Array, Array] | None:
-    rows = {
-        (run.record["fingerprints"]["data"], all_rows(run.section(step))) for run in (first, second)
-    }
-    if len(rows) > 1:
-        return None
-    ours, theirs = (_table(run, step, "assignments")["cluster"] for run in (first, second))
-    return ours.astype(int), theirs.astype(int)
 
 
 def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
@@ -67,88 +59,133 @@ def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
     sides: dict[str, tuple[list[Run], list[Run]]] = {}
     for side, group in enumerate((first, second)):
         for run in group.replicates:
-            sides.setdefault(repr(footing(run, metric)), ([], []))[side].append(run)
+            sides.setdefault(repr(Score.of(run, metric).conditions), ([], []))[side].append(run)
     return [
         (ones[index % len(ones)], others[index % len(others)])
         for ones, others in sides.values()
-        for index in range(max(len(ones), len(others)) if ones and others else 0)
+        if ones and others
+        for index in range(max(len(ones), len(others)))
     ]
 
 
-def _between(first: Run, second: Run, step: str, score: str) -> Difference | None:
-    if all(run.has_table(step, "folds") for run in (first, second)):
-        one, other = _table(first, step, "folds"), _table(second, step, "folds")
-        if score not in one or score not in other:
-            return None
-        defined = (one[score] != "") & (other[score] != "")
-        columns = one[score], other[score], one["train_rows"], one["test_rows"]
-        ours, theirs, train, test = (column[defined].astype(float) for column in columns)
-        return model_comparison.on_folds(ours, theirs, train, test, score)
-    if not all(run.has_table(step, "predictions") for run in (first, second)):
-        return None
-    one, other = _table(first, step, "predictions"), _table(second, step, "predictions")
-    if "true" not in one or "true" not in other:
-        return None
-    if "time" not in one | other and any(map(_hides_its_times, (first, second))):
+def _of_runs(first: Run, second: Run, step: str, score: str) -> Difference | None:
+    def tables(name: str) -> list[Columns]:
+        both_have_it = first.about_table(step, name) and second.about_table(step, name)
+        return [read_columns(run, step, name) for run in (first, second) if both_have_it]
+
+    folds, predictions = tables("folds"), tables("predictions") or tables("out_of_fold")
+    splits = (section["name"] for section in first.sections if section["step"] == "split")
+    is_in_time = any(first.settings.get(f"{split}.time") for split in splits)
+    if is_in_time and (folds or predictions) and not any("time" in one for one in predictions):
         raise Mistake("an earlier assay did not save each row's time, so run them again")
-    return on_predictions(one, other, score, first.section(step)["facts"].get("positive"))
+    if folds and all(score in table for table in folds):
+        return on_folds(folds, predictions, score)
+    if predictions and all("true" in table for table in predictions):
+        return on_predictions(predictions, score, first.section(step)["facts"].get("positive"))
+    return None
 
 
-def _hides_its_times(run: Run) -> bool:
-    in_time = any(address.endswith(".time") and value for address, value in run.settings.items())
-    return in_time and run.record["format"] == 1
+def on_folds(folds: list[Columns], predictions: list[Columns], score: str) -> Difference:
+    """From two tables of fold scores and, for folds in time, two of out-of-fold predictions."""
+    columns = [table[score] for table in folds] + [folds[0]["train_rows"], folds[0]["test_rows"]]
+    numbers = np.array(list(map(as_numbers, columns)))
+    first, second, train_rows, test_rows = numbers[:, ~np.isnan(numbers).any(axis=0)]
+    found = model_comparison.on_folds(first, second, train_rows, test_rows, score)
+    return _over_time(found, predictions, score) if predictions else found
 
 
-def on_predictions(one: Columns, other: Columns, score: str, positive: Any) -> Difference | None:
+def on_predictions(tables: list[Columns], score: str, positive: Any) -> Difference | None:
     """From two tables of predictions for the same rows."""
-    found = _on_rows_or_blocks(one, other, score, positive)
-    if found is None or (times := (other | one).get("time")) is None:
-        return found
-    are_numbers = _is_of_numbers(score)
-    # Where the score is not one of labels, the labels may be the same for both models.
-    by_probability = not are_numbers and not _is_of_labels(one, score, positive)
-    first, second = (_errors(table, are_numbers, by_probability) for table in (one, other))
-    return model_comparison.allowing_for_autocorrelation(
-        found, first, second, _sortable(times), are_numbers=are_numbers
-    )
-
-
-def _errors(table: Columns, are_numbers: bool, by_probability: bool) -> Array:
-    """Each row's residual, or how far its predicted class or probability is from the truth."""
-    if are_numbers:
-        return table["true"].astype(float) - table["predicted"].astype(float)
-    errors = 1.0 * (table["true"] != table["predicted"])
-    for name in np.unique(table["true"]) if by_probability else []:
-        if (probabilities := table.get(f"probability_{name}")) is not None:
-            errors = np.where(table["true"] == name, 1 - probabilities.astype(float), errors)
-    return errors
-
-
-def _on_rows_or_blocks(
-    one: Columns, other: Columns, score: str, positive: Any
-) -> Difference | None:
+    one, other = tables
     either = other | one
-    blocks, in_time = None, "time" in either
+    in_time, blocks = "time" in either, None
     if in_time:
         blocks = model_comparison.stretches(_sortable(either["time"]))
     elif "group" in either:
         blocks = np.unique(either["group"], return_inverse=True)[1]
     sides = one["true"], one["predicted"], other["predicted"]
-    if by_row := model_comparison.on_predictions(score, *sides, blocks, in_time=in_time):
-        return by_row
-    units = np.arange(len(one["true"])) if blocks is None else blocks
-    if not units.any():
+    found = model_comparison.on_predictions(score, *sides, blocks, in_time=in_time)
+    if found is None:
+        blocks = np.arange(len(one["true"])) if blocks is None else blocks
+        found = _by_jackknife(tables, score, positive, blocks, in_time)
+    return _over_time(found, tables, score) if found and in_time else found
+
+
+def _over_time(found: Difference, tables: list[Columns], score: str) -> Difference:
+    """Limit a test to the independent observations that the predicted period holds."""
+    first, second = (_errors(table, score) for table in tables)
+    times = _sortable((tables[1] | tables[0])["time"])
+    return model_comparison.allowing_for_autocorrelation(
+        found, first, second, times, are_numbers=_is_of_numbers(score)
+    )
+
+
+def _errors(table: Columns, score: str) -> Array:
+    """Each row's residual, or how far its predicted class or probability is from the truth."""
+    y_true, y_pred = table["true"], table["predicted"]
+    if _is_of_numbers(score):
+        return y_true.astype(float) - y_pred.astype(float)
+    errors = 1.0 * (y_true != y_pred)
+    if _OF_PROBABILITIES.search(score):  # the two models may predict the same classes
+        for name, probabilities in _probabilities(table).items():
+            errors = np.where(y_true == name, 1 - probabilities, errors)
+    return errors
+
+
+def _by_jackknife(
+    tables: list[Columns], score: str, positive: Any, blocks: Array, in_time: bool
+) -> Difference | None:
+    """For a score that is no mean over rows. `blocks` numbers from 0 the rows that err together."""
+    if not blocks.any():
         return Difference(0, np.nan, 0)
     is_quick = score in scores.of_task("classes", "two classes")
-    most = max(FEWEST_BLOCKS, JACKKNIFE_WEIGHTS // len(units) if is_quick else 0)
-    if units.max() >= most:
+    most = max(FEWEST_BLOCKS, JACKKNIFE_WEIGHTS // len(blocks) if is_quick else 0)
+    if blocks.max() >= most:
         # At random, since the order of the file may follow the classes, or anything else.
-        units = np.random.default_rng(0).permutation(units.max() + 1)[units] % most
-    first, second = (_jackknifed(table, score, positive, units) for table in (one, other))
+        blocks = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % most
+    weights = model_comparison.jackknife_weights(blocks)
+    first, second = (_weighted_scores(table, score, positive, weights) for table in tables)
     if np.isnan(first - second).any():
         return None
-    found = model_comparison.on_units(first - second, in_time=in_time)
-    return replace(found, known_p=max(found.p_value, _least_p(one, other, score, positive)))
+    found = model_comparison.on_jackknife(first - second, in_time=in_time)
+    if _is_of_numbers(score) or _OF_PROBABILITIES.search(score):
+        return found
+    # With a rare class the jackknife is too sure, so McNemar's test must agree.
+    y_true = tables[0]["true"]
+    ours, theirs = (y_true == table["predicted"] for table in tables)
+    parts = [slice(None), *(y_true == name for name in np.unique(y_true))]
+    least_p = min(model_comparison.mcnemar(ours[rows], theirs[rows]) for rows in parts)
+    return replace(found, known_p=max(found.p_value, least_p))
+
+
+def _weighted_scores(table: Columns, score: str, positive: Any, weights: Array) -> Array:
+    """The score under each row of `weights`, which has the shape (weightings, rows)."""
+    import pandas as pd
+
+    from assay.models.model import Outputs
+    from assay.models.validation.metrics import Scorer
+
+    y_true, y_pred = table["true"], table["predicted"]
+    extra = (score,) if score in scores.ON_REQUEST else ()
+    if _is_of_numbers(score):
+        outputs = Outputs(y_pred.astype(float))
+        return Scorer(extra=extra).weighted(y_true.astype(float), outputs, weights)[score]
+    by_class = _probabilities(table)
+    probabilities = pd.DataFrame(by_class) if by_class else None
+    classes = np.union1d(y_true, y_pred)
+    scorer = Scorer(classes, str(positive) if str(positive) in classes else None, extra)
+    found = scorer.weighted(y_true, Outputs(y_pred, probabilities, probabilities), weights)
+    return found.get(score, np.full(len(weights), np.nan))
+
+
+def _probabilities(table: Columns) -> dict[str, Array]:
+    """By class."""
+    names = [name for name in table if name.startswith("probability_")]
+    return {name.removeprefix("probability_"): table[name].astype(float) for name in names}
+
+
+def _is_of_numbers(score: str) -> bool:
+    return scores.METRICS[score].task == "numbers"
 
 
 def _sortable(times: Array) -> Array:
@@ -156,51 +193,3 @@ def _sortable(times: Array) -> Array:
         return times.astype(float)
     except ValueError:  # dates are saved with the year first
         return times
-
-
-def _least_p(one: Columns, other: Columns, score: str, positive: Any) -> float:
-    """With a rare class the jackknife is too sure, so a score of labels must pass McNemar's too."""
-    if _is_of_numbers(score) or not _is_of_labels(one, score, positive):
-        return 0
-    ours, theirs = (table["true"] == table["predicted"] for table in (one, other))
-    parts = [slice(None), *(one["true"] == name for name in np.unique(one["true"]))]
-    return min(model_comparison.mcnemar(ours[rows], theirs[rows]) for rows in parts)
-
-
-def _is_of_labels(table: Columns, score: str, positive: Any) -> bool:
-    if score == "accuracy":  # known without loading scikit-learn
-        return True
-    labels = {name: table[name] for name in ("true", "predicted")}
-    return not np.isnan(_scores(labels, score, positive, np.ones((1, len(table["true"]))))[0])
-
-
-def _is_of_numbers(score: str) -> bool:
-    return score in scores.METRICS and scores.METRICS[score].task == "numbers"
-
-
-def _jackknifed(table: Columns, score: str, positive: Any, blocks: Array) -> Array:
-    return model_comparison.jackknife(lambda masks: _scores(table, score, positive, masks), blocks)
-
-
-def _scores(table: Columns, score: str, positive: Any, weights: Array) -> Array:
-    import pandas as pd
-
-    from assay.models.model import Outputs
-    from assay.models.validation.metrics import Scorer
-
-    extra = (score,) if score in scores.ON_REQUEST else ()
-    if _is_of_numbers(score):
-        true, predicted = (table[name].astype(float) for name in ("true", "predicted"))
-        return Scorer(extra=extra).weighted(true, Outputs(predicted), weights)[score]
-    prefix = "probability_"
-    named = {k.removeprefix(prefix): v for k, v in table.items() if k.startswith(prefix)}
-    chances = pd.DataFrame(named).astype(float) if named else None
-    classes = np.union1d(table["true"], table["predicted"])
-    scorer = Scorer(classes, str(positive) if str(positive) in classes else None, extra)
-    found = scorer.weighted(table["true"], Outputs(table["predicted"], chances, chances), weights)
-    return found.get(score, np.full(len(weights), np.nan))
-
-
-@lru_cache(maxsize=16)
-def _table(run: Run, step: str, name: str) -> Columns:
-    return {key: np.array(cells) for key, cells in damage.columns(run, step, name).items()}

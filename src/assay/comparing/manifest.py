@@ -2,11 +2,10 @@
 
 COMMANDS = {"cli": ["compare", "runs"]}
 FUNCTIONS = {"api": ["compare"]}
-
-
 HOOKS = {
-    "comparison_page": ["ShownComparison"],
-    "index_page.page": ["after_run"],
+    "index_page": ["after_run"],
+    "page": ["ShownComparison"],
+    "sweeps.conclusion": ["conclude_sweep"],
     "sweeps.running": ["run_sweep"],
     "terminal": ["show_changes", "show_comparison"],
 }

@@ -2,106 +2,76 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from assay import text, yaml_files
-from assay.comparing.index_page import entries as index_entries
-from assay.comparing.replicates import is_number, standing
+from assay.comparing.differences import all_keys
+from assay.comparing.entries import Entry, entries, stamps
 from assay.errors import Mistake, suggest
 from assay.progress import listener
 from assay.runs.run import Run
+from assay.runs.scoring import is_number
 
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    "<=": operator.le,
-    ">": operator.gt,
-    "<": operator.lt,
-}
+_ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _CONDITION = re.compile(r"(.+?)(!=|>=|<=|=|>|<)(.*)")
 
 
-class Listed(NamedTuple):
-    folder: Path
-    experiment: str
-    started: str
-    status: str
-    result: str
-    description: str
-    overrides: list[str]
-
-
-def select(out: Path, filters: Sequence[str], status: str | None = None) -> list[Listed]:
+def select(out: Path, filters: Sequence[str], status: str | None = None) -> list[Entry]:
     """A filter is an experiment's name, with any `*`, or a condition on a setting or a metric.
 
     Conditions look inside sweeps, at their variants.
     """
-    conditions = [
-        (found[1].strip(), found[2], yaml_files.parse(found[3], None, []))
-        for found in map(_CONDITION.fullmatch, filters)
-        if found
-    ]
-    for address, sign, wanted in conditions:
-        if sign not in ("=", "!=") and not is_number(wanted):
-            raise Mistake(f"{address}{sign} needs a number, but found {wanted!r}.")
+    conditions = [found.groups() for found in map(_CONDITION.fullmatch, filters) if found]
     names = [word for word in filters if not _CONDITION.fullmatch(word)] or ["*"]
-    entries = [
+    listed = [
         entry
-        for entry in index_entries.entries(out, index_entries.stamps(out))
+        for entry in entries(out, stamps(out))
         if entry.kind != "comparison"
         and any(fnmatchcase(entry.experiment, name) for name in names)
         and status in (None, entry.status)
     ]
     if not conditions:
-        return [_listed(out, entry) for entry in entries if "/" not in entry.name]
-    readable = [entry for entry in entries if entry.kind == "run" and entry.status != "unreadable"]
-    runs = {entry.path: Run(out / entry.path) for entry in readable}
-    for address, sign, wanted in conditions:
-        values = {path: _named(run, address) for path, run in runs.items()}
+        return [entry for entry in listed if entry.path.count("/") == 1]
+    listed = [entry for entry in listed if entry.kind == "run" and entry.status != "unreadable"]
+    runs = {entry: Run(out / entry.path) for entry in listed}
+    for address, sign, written in conditions:
+        wanted = yaml_files.parse(written, None, [])
+        if sign in _ORDERINGS and not is_number(wanted):
+            raise Mistake(f"{address}{sign} needs a number, but found {wanted!r}.")
+        values = {entry: _values(entry, run, address.strip()) for entry, run in runs.items()}
         if runs and not any(values.values()):
-            known = dict.fromkeys(
-                a for run in runs.values() for a in run.flat_metrics | run.settings
-            )
-            known |= dict.fromkeys(one.rpartition(".")[2] for one in known)
+            known = all_keys([run.flat_metrics | run.settings for run in runs.values()])
+            known += [one.rpartition(".")[2] for one in known]
             listener().say(f"No run has {address!r}. {suggest(address, known)}")
-        readable = [entry for entry in readable if _holds(values[entry.path], sign, wanted)]
-    return [_listed(out, entry) for entry in readable]
+        listed = [entry for entry in listed if _holds(values[entry], sign, wanted)]
+    return listed
 
 
-def _listed(out: Path, entry: index_entries.Entry) -> Listed:
-    result = entry.answer if entry.kind == "sweep" else entry.error.partition("\n")[0]
-    if entry.metric:
-        result = f"{entry.metric.rpartition('.')[2]} {text.cell(entry.value, 4)}"
-    remarks = [result, entry.unranked]
+def result_of(entry: Entry) -> str:
+    """Its main score or its error, and what to beware of."""
+    parts = [entry.answer if entry.kind == "sweep" else entry.error.partition("\n")[0]]
+    if score := entry.main_score:
+        parts = [
+            f"{score.metric.partition('.')[2]} {text.cell(score.value, 4)}",
+            score.why_unranked,
+        ]
     if entry.cautions:
-        remarks.append(text.count(len(entry.cautions), "caution"))
-    return Listed(
-        folder=out / entry.path,
-        experiment=entry.experiment,
-        started=entry.started,
-        status=entry.status,
-        result="; ".join(filter(None, remarks)),
-        description=entry.description,
-        overrides=entry.overrides,
-    )
+        parts.append(text.count(len(entry.cautions), "caution"))
+    return "; ".join(filter(None, parts))
 
 
-def _named(run: Run, address: str) -> list[Any]:
-    """The values at an address; or else the main score, or whatever else, that ends with it."""
-    pairs = [("status", run.status), *run.flat_metrics.items(), *run.settings.items()]
-    main = standing(run) if run.status == "done" else None
-    if main and main.metric.partition(".")[2] == address:
-        return [main.value]
-    own = [(name, value) for name, value in pairs if name in run.settings or name.count(".") == 1]
-    exact = [value for name, value in pairs if name == address]
-    return exact or [value for name, value in own if name.endswith(f".{address}")]
+def _values(entry: Entry, run: Run, address: str) -> list[Any]:
+    """The first score whose address ends so; or else every such setting or metric."""
+    metrics = [(k, v) for k, v in run.flat_metrics.items() if k.count(".") == 1 or k == address]
+    pairs = [("status", run.status), *metrics, *run.settings.items()]
+    scores = [one.value for name, one in entry.scores.items() if name.endswith(f".{address}")]
+    return scores[:1] or [value for name, value in pairs if f".{name}".endswith(f".{address}")]
 
 
 def _holds(values: list[Any], sign: str, wanted: Any) -> bool:
-    if sign == "!=":
-        return wanted not in values
-    return any(_OPERATORS[sign](one, wanted) for one in values if sign == "=" or is_number(one))
+    if sign in _ORDERINGS:
+        return any(_ORDERINGS[sign](value, wanted) for value in filter(is_number, values))
+    return (wanted in values) == (sign == "=")

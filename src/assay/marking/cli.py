@@ -24,16 +24,15 @@ def _verify(given: Namespace) -> int:
     from assay.marking.audit import Outcome
     from assay.runs.running import Options
 
-    passed, width, lines = (Outcome.HOLDS, Outcome.NUMBERS_HOLD), max(map(len, Outcome)), []
+    times = Counter[Outcome]()
     options = Options(given.out, jobs=given.jobs)
     for line in command.verify(given.runs, given.data, options, given.output):
-        lines.append(line)
+        times[line.outcome] += 1
         anew = line.made_anew and f"Made anew: {line.made_anew}"
-        cells = [line.outcome.ljust(width), line.hand_in, line.result, line.data, line.why, anew]
+        cells = [f"{line.outcome:17}", line.hand_in, line.result, line.data, line.why, anew]
         style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
         shown = "  ".join(filter(None, cells)).replace("\n", " ")
-        screen.show(shown, "green" if line.outcome in passed else style)
-    times = Counter(line.outcome for line in lines)
-    counted = ", ".join(f"{outcome} {times[outcome]}" for outcome in Outcome if times[outcome])
-    screen.show(f"\n{text.count(len(lines), 'hand-in')}: {counted}.", stderr=True)
-    return DONE if times.keys() <= set(passed) else FAILED
+        screen.show(shown, "green" if line.outcome in command.PASSED else style)
+    counted = ", ".join(f"{outcome} {number}" for outcome, number in times.most_common())
+    screen.show(f"\n{text.count(times.total(), 'hand-in')}: {counted}.", stderr=True)
+    return DONE if times.keys() <= set(command.PASSED) else FAILED

@@ -1,101 +1,96 @@
 """Where a folder that was handed in differs from the one that running it again gives."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from io import BytesIO
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay import spreadsheets, text
-from assay.comparing.replicates import is_number
 from assay.runs.run import Run
+from assay.runs.scoring import is_number
 
 SAME = 1e-6  # another processor or BLAS changes the last digits
+NEAR_ZERO = 1e-3
 
 
-class Gap(NamedTuple):
+class Mismatch(NamedTuple):
     where: str
     claimed: Any
     found: Any
-    size: float  # relative to the values; infinite for anything but two numbers
+    size: float = math.inf  # relative to the values, if they are two numbers
 
     def __str__(self) -> str:
         claimed, found = (
-            "nothing" if one is None else text.shorten(text.cell(one, 10), 120)
-            for one in (self.claimed, self.found)
+            text.shorten(text.cell(one, 10), 120) for one in (self.claimed, self.found)
         )
-        return f"{self.where}: the folder says {claimed}, running it gives {found}"
+        return f"{self.where}: the folder says {claimed}, running it gives {found}".rstrip(".")
 
 
-def gaps(claimed: Any, found: Any, where: str = "", scale: float = 1e-3) -> Iterator[Gap]:
+def mismatches(
+    claimed: Any, found: Any, where: str = "", scale: float = NEAR_ZERO
+) -> Iterator[Mismatch]:
     """Between two JSON values. Numbers far below `scale` are rounding errors around 0."""
-    if isinstance(claimed, Mapping) and isinstance(found, Mapping):
-        for key in {**claimed, **found}:
-            yield from gaps(claimed.get(key), found.get(key), f"{where}.{key}".lstrip("."))
+    if isinstance(claimed, dict) and isinstance(found, dict):
+        for key in claimed | found:
+            yield from mismatches(claimed.get(key), found.get(key), f"{where}.{key}".lstrip("."))
     elif isinstance(claimed, list) and isinstance(found, list) and len(claimed) == len(found):
         for one, other in zip(claimed, found, strict=True):
-            yield from gaps(one, other, where)
+            yield from mismatches(one, other, where)
+    elif is_number(claimed) and is_number(found) and math.isfinite(claimed - found):
+        if (size := abs(claimed - found) / max(abs(claimed), abs(found), scale)) > SAME:
+            yield Mismatch(where, claimed, found, size)
     elif claimed != found:
-        size = math.inf
-        if is_number(claimed) and is_number(found) and math.isfinite(claimed - found):
-            size = abs(claimed - found) / max(abs(claimed), abs(found), scale)
-        if size > SAME:
-            yield Gap(where, claimed, found, size)
+        yield Mismatch(where, claimed, found)
 
 
-def table_gap(
+def in_table(
     run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool
-) -> Gap | None:
-    """The largest. A table that may be `reworded` is compared in the numbers that it still has."""
+) -> Iterator[Mismatch]:
+    """A table that may be `reworded` is compared in the numbers that it still has."""
     name = f"{step}/{about['file']}"
-    files = [one.file(step, about["file"]) for one in (run, fresh)]
-    if files[0].read_bytes() == files[1].read_bytes():
-        return None
-    try:
-        (header, *claimed), (columns, *found) = map(spreadsheets.read_rows, files)
-        ours = dict(enumerate(zip(*claimed, strict=True))) if claimed else {}
-    except ValueError:
-        return Gap(name, "what is no table", "a table", math.inf)
-    if len(claimed) != len(found):
-        return Gap(f"{name}, rows", len(claimed), len(found), math.inf)
-    if not reworded and (header != columns or len(ours) not in (0, len(header))):
-        return Gap(f"{name}, header", header, columns, math.inf)
-    worst = None
-    for position, cells in enumerate(zip(*found, strict=True)):
-        column = columns[position]
-        is_wording = position not in about["numbers"] and about["shown"]  # unlike a row's label
+    claimed, found = (list(spreadsheets.read_rows(one.file(name))) for one in (run, fresh))
+    if claimed == found:
+        return
+    (header, *rows), (columns, *fresh_rows) = claimed, found
+    is_ragged = any(len(row) != len(header) for row in rows)
+    if is_ragged or len(rows) != len(fresh_rows) or (header != columns and not reworded):
+        yield Mismatch(f"{name}, rows and columns", [len(rows), header], [len(fresh_rows), columns])
+        return
+    for position, column in enumerate(columns):
+        holds_numbers = position in about["numbers"]
+        is_wording = about["shown"] and not holds_numbers  # unlike the label of a row of data
         if reworded and (column not in header or is_wording):
             continue
-        given = ours[header.index(column) if reworded else position]
-        if given == cells:
-            continue
-        read = _number if position in about["numbers"] else str
-        values: list[Any] = [read(cell) for cell in cells]
-        scale = max((abs(v) for v in values if is_number(v) and math.isfinite(v)), default=0)
-        for line, (cell, value) in enumerate(zip(given, values, strict=True), 2):
-            for gap in gaps(
-                read(cell), value, f"{name}, line {line}, {column}", 1e-3 * (min(scale, 1e3) or 1)
-            ):
-                worst = gap if worst is None or gap.size > worst.size else worst
-    return worst
+        read = _number if holds_numbers else str
+        values = [read(row[position]) for row in fresh_rows]
+        largest = max(map(abs, filter(is_number, values)), default=0)  # type: ignore[arg-type]
+        scale = NEAR_ZERO * (min(largest, 1000) or 1)
+        own_position = header.index(column) if reworded else position
+        for line, (row, value) in enumerate(zip(rows, values, strict=True), 2):
+            where = f"{name}, line {line}, {column}"
+            yield from mismatches(read(row[own_position]), value, where, scale)
 
 
-def _number(cell: str) -> Any:
+def _number(cell: str) -> float | str:
     try:
-        return cell if math.isnan(value := float(cell)) else value
+        return float(cell) if math.isfinite(float(cell)) else cell
     except ValueError:
         return cell
 
 
-def same_content(claimed: bytes, found: bytes, name: str) -> bool:
+def holds(file: Path, content: bytes) -> bool:
     """Git may change the ends of lines, and a picture may be compressed otherwise."""
-    if claimed == found or not name.endswith(".png"):
-        return claimed.replace(b"\r\n", b"\n") == found.replace(b"\r\n", b"\n")
     from PIL import Image
 
+    own = file.read_bytes() if file.is_file() else b""
+    if own == content or file.suffix != ".png":
+        return own.replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
     try:
-        first, second = (Image.open(BytesIO(one), formats=["PNG"]) for one in (claimed, found))
-        return first.size == second.size and (
-            first.convert("RGBA").tobytes() == second.convert("RGBA").tobytes()
+        first, second = (Image.open(BytesIO(one), formats=["PNG"]) for one in (own, content))
+        return (
+            first.size == second.size
+            and first.convert("RGBA").tobytes() == second.convert("RGBA").tobytes()
         )
     except (OSError, SyntaxError, Image.DecompressionBombError):
         return False

@@ -1,9 +1,10 @@
 """Finding the hand-ins in what a teacher names: folders, zips, and zips of those."""
 
 import os
+import re
 import tempfile
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,20 +15,10 @@ from assay.runs import history
 KEPT_IN = "verified"  # the folder of outputs that holds the runs which were made anew
 MOST_ZIPS_DEEP = 3
 MOST_FILES, MOST_GIGABYTES = 100_000, 2  # in a zip, with the zips in it
-_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zipx")
-_DOCUMENTS = (
-    ".html",
-    ".htm",
-    ".mhtml",
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".pages",
-    ".pptx",
-    ".ipynb",
+# Other forms in which a student may hand something in.
+_ARCHIVE_OR_DOCUMENT = re.compile(
+    r"\.(rar|7z|tar|t?gz|xz|bz2|zipx|m?html?|pdf|docx?|odt|pages|pptx|ipynb)", re.IGNORECASE
 )
-_OTHER_FORMS = _ARCHIVES + _DOCUMENTS
 _PARTS_OF_A_RUN = ("config.yaml", "metrics.json", "report.html", "log.txt")
 
 
@@ -40,58 +31,38 @@ class HandIn:
     zips_deep: int = 0
 
 
-def locate(reference: str, out: Path) -> Path:
-    return Path(reference) if Path(reference).exists() else history.find(reference, out)
+class Search:
+    """For every run and sweep below a path, and whatever was handed in that holds neither."""
 
+    def __init__(self, scratch: Path, skipped: Collection[Path]) -> None:
+        """Zips are unpacked below `scratch`."""
+        self.scratch, self.seen = scratch, set(map(os.path.realpath, skipped))
+        self.members: list[zipfile.ZipInfo] = []  # of the outermost zip, and of the zips in it
 
-def hand_ins(top: Path, scratch: Path, skipped: Collection[Path]) -> Iterator[HandIn]:
-    """Every run and sweep below `top`, and whatever was handed in that holds neither.
-
-    Zips are unpacked below `scratch`.
-    """
-    return _Search(scratch, set(map(os.path.realpath, skipped))).below(
-        HandIn(str(top), top, (top,))
-    )
-
-
-@dataclass
-class _Search:
-    scratch: Path
-    seen: set[str]
-    files_unpacked: int = 0  # from the outermost zip, and from the zips in it
-    bytes_unpacked: int = 0
-
-    def below(self, given: HandIn, *, of_many: bool = True) -> Iterator[HandIn]:
-        """In a folder `of_many`, each entry is somebody's; further down, the rest is clutter."""
+    def below(self, given: HandIn, depth: int = 0) -> list[HandIn]:
+        """Each entry at depth 1 is somebody's, and gets a line; clutter further down gets none."""
         try:
-            one = self._unpacked(given) if given.path.is_file() else given
-            entries = [] if history.is_result(one.path) else self._entries(one.path)
+            opened = self._unpacked(given) if given.path.is_file() else given
+            if history.is_result(opened.path):
+                return [opened]
+            if sum((opened.path / name).is_file() for name in _PARTS_OF_A_RUN) > 1:
+                raise Mistake("It has no run.json. Ask for the whole run folder.")
+            paths = self._entries(opened.path)
         except (Mistake, OSError) as error:
-            yield replace(given, obstacle=str(error))
-            return
-        if history.is_result(one.path):
-            yield one
-        elif sum((one.path / name).is_file() for name in _PARTS_OF_A_RUN) > 1:
-            yield replace(one, obstacle="It has no run.json. Ask for the whole run folder.")
-        elif found := list(self._within(one, entries, of_many=of_many)):
-            yield from found
-        elif of_many:
-            yield replace(given, obstacle="It holds no run folder.")
-
-    def _within(self, one: HandIn, entries: list[Path], *, of_many: bool) -> Iterator[HandIn]:
-        for path in entries:
-            entry = replace(one, name=str(Path(one.name, path.name)), path=path)
-            is_searched = path.is_dir() or path.suffix.lower() == ".zip"
-            # A zip of one folder, as Windows and macOS make it, is only a wrapping.
-            if is_searched and len(entries) == 1 and one.zips_deep:
-                yield from self.below(entry, of_many=of_many)
-            elif is_searched and of_many:
-                found = list(self.below(entry, of_many=False))
-                yield from found or [replace(entry, obstacle="It holds no run folder.")]
-            elif is_searched:
-                yield from self.below(entry, of_many=False)
-            elif of_many and path.suffix.lower() in _OTHER_FORMS and path.name != "index.html":
-                yield replace(entry, obstacle="It is neither a run folder nor a zip of one.")
+            return [replace(given, obstacle=str(error))]
+        # A zip of one folder, as Windows and macOS make it, is only a wrapping.
+        is_wrapping = len(paths) == 1 and opened.zips_deep
+        found = []
+        for path in paths:
+            is_other_form = (
+                _ARCHIVE_OR_DOCUMENT.fullmatch(path.suffix) and path.name != "index.html"
+            )
+            if path.is_dir() or path.suffix.lower() == ".zip" or (is_other_form and not depth):
+                entry = replace(opened, name=str(Path(opened.name, path.name)), path=path)
+                found += self.below(entry, depth if is_wrapping else depth + 1)
+        if found or depth > 1:
+            return found
+        return [replace(given, obstacle="It holds no run folder.")]
 
     def _entries(self, folder: Path) -> list[Path]:
         entries = [
@@ -104,33 +75,25 @@ class _Search:
         self.seen.update(map(os.path.realpath, entries))
         return entries
 
-    def _unpacked(self, one: HandIn) -> HandIn:
-        if one.path.suffix.lower() != ".zip":
+    def _unpacked(self, given: HandIn) -> HandIn:
+        if given.path.suffix.lower() != ".zip":
             raise Mistake("It is neither a run folder nor a zip of one.")
-        if one.zips_deep == MOST_ZIPS_DEEP:
+        if given.zips_deep == MOST_ZIPS_DEEP:
             raise Mistake(f"It lies more than {MOST_ZIPS_DEEP} zips deep. Unpack it.")
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        with unpacking.unharmed(), zipfile.ZipFile(one.path) as archive:
-            members = archive.infolist()
-            self._count(members, is_outermost=not one.zips_deep)
-            for member in members:
+        with unpacking.unharmed(), zipfile.ZipFile(given.path) as archive:
+            members = archive.infolist() + (self.members if given.zips_deep else [])
+            size = sum(member.file_size for member in members)
+            if len(members) > MOST_FILES or size > MOST_GIGABYTES * 1e9:
+                raise Mistake(
+                    f"A zip, with the zips in it, may hold {MOST_FILES:,} files and "
+                    f"{MOST_GIGABYTES} GB. This one goes past that limit. Unpack it yourself."
+                )
+            self.members = members
+            for member in archive.infolist():
                 member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
                 archive.extract(member, folder)  # it makes no link, and nothing outside the folder
-        came_in = (folder, *one.came_in)
-        return replace(one, path=folder, came_in=came_in, zips_deep=one.zips_deep + 1)
-
-    def _count(self, members: list[zipfile.ZipInfo], *, is_outermost: bool) -> None:
-        """Refuse a zip that would pass the limits, which the zips in one zip share."""
-        if is_outermost:
-            self.files_unpacked = self.bytes_unpacked = 0
-        files = self.files_unpacked + len(members)
-        size = self.bytes_unpacked + sum(member.file_size for member in members)
-        if files > MOST_FILES or size > MOST_GIGABYTES * 1e9:
-            raise Mistake(
-                f"A zip, with the zips in it, may hold {MOST_FILES:,} files and "
-                f"{MOST_GIGABYTES} GB. This one goes past that limit. Unpack it yourself."
-            )
-        self.files_unpacked, self.bytes_unpacked = files, size
+        return HandIn(given.name, folder, (folder, *given.came_in), zips_deep=given.zips_deep + 1)
 
 
 def _is_assays_own(path: Path) -> bool:

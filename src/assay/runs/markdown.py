@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -28,7 +29,7 @@ _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]+:|[/\\]{2}", re.IGNORECASE)  # a URL 
 
 def render(notes: str, folder: Path | None = None, step: str = "") -> Markup:
     """Pictures come from those that `keep_pictures` put in the folder, and from nowhere else."""
-    return Markup(_parser().render(notes, {"folder": folder, "step": step}))
+    return Markup(_parser().render(notes, {"folder": folder, "step": step, "numbers": count()}))
 
 
 def keep_pictures(experiment: Experiment, folder: Path) -> None:
@@ -112,10 +113,11 @@ def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Mapping[st
         return str(missing.format(f"{words} ({source[:80]})" if words else source[:80]))
     # The form of `figure` in parts.html, so that it enlarges in the same way.
     zoom = Markup(
-        '<label class="zoom"><input type="checkbox" aria-label="Enlarge">'
-        '<span><img src="data:{};base64,{}" alt="{}"></span></label>'
+        '<span class="zoom" id="{0}" popover><button popovertarget="{0}">'
+        '<img src="data:{1};base64,{2}" alt="{3}"></button></span>'
     )
-    return str(zoom.format(media_type, base64.b64encode(content).decode(), words))
+    name = f"note-{env['step']}-{next(env['numbers'])}"
+    return str(zoom.format(name, media_type, base64.b64encode(content).decode(), words))
 
 
 def _formula(latex: str, options: Mapping[str, Any]) -> str:

@@ -1,38 +1,30 @@
 """What a reader sees first, in a report and in the terminal."""
 
-from dataclasses import dataclass
-from typing import Self
+from pathlib import PureWindowsPath
+from typing import Any
 
-from assay import scores, text
-from assay.comparing.differences import setting_text
-from assay.comparing.replicates import main_score
+from assay import text
 from assay.runs.run import Recorded, Run
+from assay.runs.scoring import is_number
+from assay.yaml_files import inline
 
+UNSET = "–"
 FINDINGS_FOR_AN_ANSWER = 2  # where no step gives one
+MOST_DETAILS = 3
 
 
-@dataclass(frozen=True)
 class Opening:
-    title: str
-    answer: list[str]
-    score: tuple[str, str] | None  # its name and its value
-    cautions: list[str]
-    overrides: list[str]
-    details: list[str]  # the other steps' answers, and then all else that was found
+    """A run's title, its answer, its cautions, and the few other findings that matter most."""
 
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        section = run.answer_section
-        leading = 1 if section else FINDINGS_FOR_AN_ANSWER
-        answers = {one["answer"] for one in run.sections}
-        return cls(
-            title=_title(run),
-            answer=run.findings[:leading],
-            score=_score(run, section["name"]) if section else None,
-            cautions=[*(run.record["data"] or {}).get("cautions", []), *run.cautions],
-            overrides=overrides(run),
-            details=sorted(run.findings[leading:], key=lambda one: one not in answers),
-        )
+    def __init__(self, run: Run) -> None:
+        section, data = run.answer_section, run.record["data"] or {}
+        untitled = f"{run.name}: {data['title']}" if data else run.name
+        self.title: str = run.record["description"] or untitled
+        self.answer = run.findings[: 1 if section else FINDINGS_FOR_AN_ANSWER]
+        cautions = section.get("cautions", []) + data.get("cautions", []) + run.cautions
+        self.cautions: list[str] = list(dict.fromkeys(cautions))
+        details = [one["answer"] for one in run.sections] + section.get("findings", run.findings)
+        self.details = [one for one in details if one and one not in self.answer][:MOST_DETAILS]
 
 
 def overrides(run: Recorded) -> list[str]:
@@ -43,16 +35,23 @@ def overrides(run: Recorded) -> list[str]:
     ]
 
 
-def _score(run: Run, step: str) -> tuple[str, str] | None:
-    score = main_score([run], step)
-    return (
-        (scores.in_words(score), text.cell(run.flat_metrics[f"{step}.{score}"], 4))
-        if score
-        else None
-    )
+def setting_text(address: str, value: Any) -> str:
+    """A setting's value as tables and labels show it. A file goes by its name."""
+    if value is None:
+        return UNSET
+    if isinstance(value, str) and address.rpartition(".")[2] in ("data", "test"):
+        return PureWindowsPath(value).name  # it splits at either kind of slash
+    return str(value) if isinstance(value, str) or is_number(value) else inline(value)
 
 
-def _title(run: Run) -> str:
-    data = run.record["data"]
-    untitled = f"{run.name}: {data['title']}" if data else run.name
-    return run.record["description"] or untitled
+def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
+    """A step's metrics that fit on a line, each with its spread; the others have tables."""
+    shown = {}
+    for name, value in metrics.items():
+        is_short = isinstance(value, list) and len(value) <= 10 and list not in map(type, value)
+        is_spread = name.endswith("_std") and name.removesuffix("_std") in metrics
+        if is_short or not (is_spread or isinstance(value, dict | list | None)):
+            shown[name] = text.cell(value, 4)
+            if isinstance(spread := metrics.get(f"{name}_std"), float):
+                shown[name] += f" ± {text.cell(spread, 2)}"
+    return shown

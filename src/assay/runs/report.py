@@ -1,77 +1,56 @@
 """report.html, made from nothing but the run folder."""
 
-from itertools import accumulate, islice
+from itertools import islice
 from typing import Any
 
-from assay import scores, spreadsheets, text
+from assay import spreadsheets, text
 from assay.config.addresses import step_name
-from assay.runs import pages
-from assay.runs.opening import Opening
+from assay.runs import opening, pages, scoring
 from assay.runs.run import Run
 
 MOST_COLUMNS = 40
-LONGEST_CELL = 200
-CAUTION_LETTERS = 300  # beyond these, cautions fold away, so that the opening fits a phone
 
 
 def render(run: Run) -> str:
-    notes = {
-        step_name(item): next(iter(item.values())).get("notes") for item in run.config["steps"]
-    }
-    sections = [
-        section
-        | {
-            "prose": notes.get(section["name"]),
-            "metrics": headline_metrics(run.metrics.get(section["name"], {})),
-            "tables": [_table(run, section["name"], about) for about in section["tables"]],
-            "plots": [picture(run, section["name"], about) for about in section["plots"]],
+    options = {step_name(item): next(iter(item.values())) for item in run.config["steps"]}
+    sections = {}
+    for section in run.sections:
+        step = section["name"]
+        sections[step] = section | {
+            "prose": options[step].get("notes"),
+            "metrics": opening.headline_metrics(run.metrics.get(step, {})),
+            "tables": [_table(run, step, about) for about in section["tables"]],
+            "plots": [picture(run, step, about) for about in section["plots"]],
         }
-        for section in run.sections
-    ]
-    config_text = run.file("config.yaml").read_text("utf-8").partition("\n")[2]
-    opening = Opening.of(run)
-    lengths = accumulate(map(len, opening.cautions))
+    answering = sections.get(run.answer_section.get("name"))
+    figures = [plot for one in (answering, *sections.values()) if one for plot in one["plots"]]
     return pages.render(
-        "report.html",
+        "runs/templates/report.html",
         run=run,
-        opening=opening,
-        cautions_unfolded=max(1, sum(length <= CAUTION_LETTERS for length in lengths)),
-        sections=sections,
-        config_text=config_text,
+        opening=opening.Opening(run),
+        overrides=opening.overrides(run),
+        answering=answering,
+        main_metric=scoring.main_metric(run),
+        main_figure=next(iter(figures), None),
+        sections=sections.values(),
+        config_text=run.file("config.yaml").read_text("utf-8").partition("\n")[2],
     )
 
 
-def headline_metrics(metrics: dict[str, Any]) -> dict[str, str]:
-    """The metrics that fit on a line, each with its spread; the others have tables."""
-    shown = {}
-    for name, value in metrics.items():
-        is_short = isinstance(value, list) and len(value) <= 10 and list not in map(type, value)
-        is_spread = name.endswith("_std") and name.removesuffix("_std") in metrics
-        if value is None and not (is_spread or name in scores.OF_PREDICTIONS):
-            shown[name] = "none"
-        elif is_short or not (is_spread or isinstance(value, dict | list | None)):
-            spread = metrics.get(f"{name}_std")
-            shown[name] = text.cell(value)
-            if isinstance(spread, float):
-                shown[name] = f"{text.cell(value, 4)} ± {text.cell(spread, 2)}"
-    return shown
-
-
 def picture(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
+    """A figure's entry in run.json, with the image itself."""
     png = run.file(step, about["file"]).read_bytes()
     return about | pages.picture(png, about["title"], about.get("dpi", pages.SCREEN_DPI))
 
 
 def _table(run: Run, step: str, about: dict[str, Any]) -> dict[str, Any]:
-    header, *rows = islice(
-        spreadsheets.read_rows(run.file(step, about["file"])), about["shown"] + 1
-    )
-    numbers = set(about["numbers"])
+    """A table's entry in run.json, with the cells that the page shows."""
+    lines = spreadsheets.read_rows(run.file(step, about["file"]))
+    header, *rows = islice(lines, about["shown"] + 1)
 
-    def shown(position: int, value: str) -> str:
-        if position in numbers and value and not value.lstrip("-").isdigit():
-            return text.cell(float(value))
-        return value if len(value) <= LONGEST_CELL else f"{value[:LONGEST_CELL]}…"
+    def rounded(position: int, value: str) -> str:
+        is_decimal = position in about["numbers"] and value and not value.lstrip("-").isdigit()
+        return text.cell(float(value)) if is_decimal else value
 
-    cells = [[shown(*cell) for cell in enumerate(row[:MOST_COLUMNS])] for row in rows]
+    cells = [[rounded(*cell) for cell in enumerate(row[:MOST_COLUMNS])] for row in rows]
     return about | {"header": header[:MOST_COLUMNS], "cells": cells, "columns": len(header)}

@@ -1,5 +1,6 @@
 """A run folder, read back. It may have been moved, or have come from someone else."""
 
+import html
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from assay import locations, spreadsheets, yaml_files
 from assay.config import addresses
 from assay.errors import Mistake
-from assay.runs.findings import Finding, Weight, answering, of_sections
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,9 +40,7 @@ class Recorded:
         return f"<{type(self).__name__} {self.folder}: {self.status}>"
 
     def _repr_html_(self) -> str:
-        from assay.runs import pages
-
-        return pages.framed(self.file("report.html").read_text("utf-8"))
+        return framed(self.file("report.html").read_text("utf-8"))
 
     @property
     def name(self) -> str:
@@ -61,6 +59,12 @@ class Recorded:
         if self.status == "killed":
             return "Its process was killed, perhaps for lack of memory, or the machine stopped."
         return self.record["error"]
+
+
+def framed(page: str) -> str:
+    """A page inside a notebook, where its styles must not reach the notebook's own."""
+    style = "width: 100%; height: 80vh; border: 0"
+    return f'<iframe srcdoc="{html.escape(page)}" sandbox style="{style}"></iframe>'
 
 
 @contextmanager
@@ -96,21 +100,25 @@ class Run(Recorded):
 
     @cached_property
     def answer_section(self) -> dict[str, Any]:
-        """The section whose answer is the run's, or an empty one."""
-        return answering(self.sections, self.metrics)
+        """The last section with an answer, or {}. A score on unseen rows goes before any other."""
+        answering = [section for section in reversed(self.sections) if section["answer"]]
+        scoring = [s for s in answering if s["score"] and not self.is_on_training_set(s["name"])]
+        return next(iter(scoring or answering), {})
 
-    @cached_property
-    def weighed_findings(self) -> list[Finding]:
-        return of_sections(self.sections, self.answer_section)
+    def is_on_training_set(self, step: str) -> bool:
+        return self.metrics.get(step, {}).get("scored_on") == "train"
 
     @property
     def findings(self) -> list[str]:
-        """The answer, and then the details."""
-        return [one.sentence for one in self.weighed_findings if one.weight != Weight.CAUTION]
+        """The answer, and then every step's findings."""
+        others = [one for s in self.sections for one in (s["answer"], *s["findings"])]
+        return list(dict.fromkeys(filter(None, [self.answer_section.get("answer"), *others])))
 
     @property
     def cautions(self) -> list[str]:
-        return [one.sentence for one in self.weighed_findings if one.weight == Weight.CAUTION]
+        """Those of the answering step come first."""
+        sections = self.answer_section, *self.sections
+        return list(dict.fromkeys(one for s in sections for one in s.get("cautions", [])))
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, Any]]:
@@ -132,10 +140,15 @@ class Run(Recorded):
     def section(self, step: str) -> dict[str, Any]:
         return next((section for section in self.sections if section["name"] == step), {})
 
+    def about_table(self, step: str, name: str) -> dict[str, Any]:
+        """A table's entry in run.json, or {}."""
+        tables = self.section(step).get("tables", [])
+        return next((one for one in tables if one["file"] == f"{name}.csv"), {})
+
     def has_table(self, step: str, role: str) -> bool:
         """A table with a role is named after it. Format 1 has only the name."""
-        tables = self.section(step).get("tables", [])
-        return any(one["file"] == f"{role}.csv" and one.get("role", role) == role for one in tables)
+        about = self.about_table(step, role)
+        return bool(about) and about.get("role", role) == role
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -145,8 +158,8 @@ class Run(Recorded):
     def tables(self) -> "dict[str, pd.DataFrame]":
         """By `step/name`."""
         return {
-            name: _read_table(self.file(f"{name}.csv"), about)
-            for name, about in self._files("tables")
+            _key(step, about): _read_table(self.file(step, about["file"]), about)
+            for step, about in self.listed("tables")
         }
 
     @cached_property
@@ -155,8 +168,8 @@ class Run(Recorded):
         from PIL import Image
 
         return {
-            name: Image.open(BytesIO(self.file(f"{name}.png").read_bytes()))
-            for name, _ in self._files("plots")
+            _key(step, about): Image.open(BytesIO(self.file(step, about["file"]).read_bytes()))
+            for step, about in self.listed("plots")
         }
 
     @cached_property
@@ -170,14 +183,15 @@ class Run(Recorded):
     @property
     def step_files(self) -> list[str]:
         """The tables and plots that run.json lists."""
-        return [
-            f"{s['name']}/{one['file']}" for s in self.sections for one in s["tables"] + s["plots"]
-        ]
+        return [f"{step}/{about['file']}" for step, about in self.listed("tables", "plots")]
 
-    def _files(self, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        for section in self.sections:
-            for about in section[kind]:
-                yield f"{section['name']}/{Path(about['file']).stem}", about
+    def listed(self, *kinds: str) -> list[tuple[str, dict[str, Any]]]:
+        """The "tables" or "plots" of run.json, each as its step's name and its entry."""
+        return [(s["name"], about) for s in self.sections for kind in kinds for about in s[kind]]
+
+
+def _key(step: str, about: dict[str, Any]) -> str:
+    return f"{step}/{Path(about['file']).stem}"
 
 
 def flatten_metrics(metrics: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -221,13 +235,13 @@ def read_record(file: Path) -> dict[str, Any]:
     if record["format"] == 1:
         try:
             for section in record.get("steps", []):
-                _weigh(section)
+                _upgrade_format_1(section)
         except (AttributeError, LookupError, TypeError) as error:
             raise Mistake(f"{file} is damaged: its steps are not as assay wrote them.") from error
     return record
 
 
-def _weigh(section: dict[str, Any]) -> None:
+def _upgrade_format_1(section: dict[str, Any]) -> None:
     """Format 1 had no answers, but a step that scored something said its score first."""
     answers = section["basis"] and section["findings"]
     section |= {"answer": section["findings"].pop(0) if answers else "", "score": ""}

@@ -2,14 +2,11 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from assay import index
-from assay.errors import Mistake
+from assay.errors import Mistake, collecting
 from assay.runs.run import Recorded, Run
-
-if TYPE_CHECKING:
-    from assay.comparing.comparison import Comparison
 
 
 class Sweep(Recorded):
@@ -17,30 +14,18 @@ class Sweep(Recorded):
 
     record_file = "sweep.json"
 
-    @cached_property
-    def runs(self) -> list[Run]:
-        return [one for one in self._variants if isinstance(one, Run)]
+    def __init__(self, folder: str | Path) -> None:
+        super().__init__(folder)
+        self.runs: list[Run] = []
+        self.unreadable: list[Mistake] = []  # what is wrong with the variants that are not `runs`
+        for variant in sorted(self.folder.glob("[0-9]*/")):
+            with collecting(self.unreadable):
+                self.runs.append(Run(self.file(variant.name)))
 
     @cached_property
-    def unreadable(self) -> list[str]:
-        """What is wrong with each variant that is not among `runs`."""
-        return [one for one in self._variants if isinstance(one, str)]
-
-    @cached_property
-    def _variants(self) -> list[Run | str]:
-        found: list[Run | str] = []
-        for folder in sorted(self.folder.glob("[0-9]*/")):
-            try:
-                found.append(Run(self.file(folder.name)))
-            except Mistake as damage:
-                found.append(damage.message)
-        return found
-
-    @cached_property
-    def comparison(self) -> "Comparison":
-        return index.load("HOOKS", "ShownComparison")(
-            self.runs, self.record["rank_by"], self.unreadable
-        )
+    def comparison(self) -> Any:
+        """What `assay.compare` gives for the variants."""
+        return index.load("HOOKS", "ShownComparison")([self])
 
     @property
     def winner(self) -> Run | None:

@@ -1,6 +1,6 @@
 """Whether two models differ by more than chance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +9,9 @@ from scipy.special import bdtr, fdtr, stdtr, stdtrit
 from assay import scores
 from assay.arrays import Array
 
-# One huge gap inflates a t-test's variance more than its mean, so that a larger win counts for
-# less. Such gaps get a second look, whose price keeps the two looks together at the level.
-WILD = 3  # times the usual gap
+# One huge difference inflates a t-test's variance more than its mean, so that a larger win counts
+# for less. Such outliers get a second test, whose penalty keeps the two together at the level.
+WILD = 3  # times the usual difference
 SECOND_LOOK = 1.25
 COLLAPSE = 4  # times the loss in the next worst fold
 FEWEST_INDEPENDENT = 3  # observations, for a t-test over time
@@ -48,18 +48,18 @@ class Difference:
 
 
 def on_predictions(
-    score: str, true: Array, first: Array, second: Array, blocks: Array | None, *, in_time: bool
+    score: str, y_true: Array, first: Array, second: Array, blocks: Array | None, *, in_time: bool
 ) -> Difference | None:
     """For the scores that are a mean over rows, or a function of one; otherwise None."""
     if score == "accuracy":
-        return on_rows(1.0 * (first == true), 1.0 * (second == true), blocks, in_time=in_time)
+        return on_rows(1.0 * (first == y_true), 1.0 * (second == y_true), blocks, in_time=in_time)
     if score not in ("r2", "mae", "mse", "rmse"):
         return None
-    true, power = true.astype(float), 1 if score == "mae" else 2
-    ours, theirs = (np.abs(true - one.astype(float)) ** power for one in (first, second))
+    y_true, power = y_true.astype(float), 1 if score == "mae" else 2
+    ours, theirs = (np.abs(y_true - one.astype(float)) ** power for one in (first, second))
     found = on_rows(ours, theirs, blocks, in_time=in_time)
     # A difference of roots is the difference of their squares over their sum.
-    scales = {"r2": -true.var(), "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean())}
+    scales = {"r2": -y_true.var(), "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean())}
     scale = scales.get(score) or 1
     return replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
 
@@ -71,7 +71,7 @@ def on_rows(
 
     `blocks` numbers from 0 the rows that err together: groups, or stretches `in_time`.
     """
-    gaps = _gaps(first, second)
+    differences = _differences(first, second)
 
     def tested(values: Array) -> Difference:
         alone = on_units(values)
@@ -79,17 +79,17 @@ def on_rows(
             return alone if blocks is None else Difference(alone.mean, np.nan, 0)
         sizes = np.bincount(blocks)
         without = (values.sum() - np.bincount(blocks, values)) / (len(values) - sizes)
-        together = on_units(_pseudo_values(alone.mean, without), in_time=in_time)
+        together = on_jackknife(np.append(alone.mean, without), in_time=in_time)
         # A few blocks can agree by luck, and are no more evidence than their rows.
         return replace(together, variance=max(together.variance, alone.variance))
 
-    found = tested(gaps)
+    found = tested(differences)
     if np.isin(first, (0, 1)).all() and np.isin(second, (0, 1)).all():
         exact = mcnemar(first, second)
         return replace(found, known_p=exact if blocks is None else max(exact, found.p_value))
-    leads = gaps * np.sign(found.mean)
+    leads = differences * np.sign(found.mean)
     cap = np.quantile(leads, 0.8)
-    if len(gaps) < 10 or not 0 < WILD * cap < leads.max():
+    if len(differences) < 10 or not 0 < WILD * cap < leads.max():
         return found
     return _second_look(found, [tested(np.minimum(leads, cap))])  # capping only costs the leader
 
@@ -100,14 +100,15 @@ def mcnemar(first: Array, second: Array) -> float:
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
-def on_units(gaps: Array, *, in_time: bool = False) -> Difference:
+def on_units(differences: Array, *, in_time: bool = False) -> Difference:
     """The t-test. Units `in_time` may each resemble the one before, which counts against them."""
-    count, centred = len(gaps), gaps - gaps.mean()
-    variance = gaps.var(ddof=1) / count if count > 1 else np.nan
+    count, centred = len(differences), differences - differences.mean()
+    variance = differences.var(ddof=1) / count if count > 1 else np.nan
     if in_time and variance > 0:
-        alike = np.clip(centred[1:] @ centred[:-1] / (centred @ centred) + 1 / count, 0, 0.8)
-        variance *= (1 + alike) / (1 - alike)
-    return Difference(gaps.mean(), variance, count - 1)
+        lag_1 = centred[1:] @ centred[:-1] / (centred @ centred)
+        autocorrelation = np.clip(lag_1 + 1 / count, 0, 0.8)
+        variance *= (1 + autocorrelation) / (1 - autocorrelation)
+    return Difference(differences.mean(), variance, count - 1)
 
 
 def stretches(times: Array) -> Array:
@@ -125,8 +126,8 @@ def allowing_for_autocorrelation(
     `first` and `second` are two models' errors in each row: residuals, if they `are_numbers`.
     """
     moments = np.unique(times, return_inverse=True)[1]
-    gaps = _gaps(np.abs(first), np.abs(second))
-    independent = effective_sample_size(_means_by(moments, gaps))
+    differences = _differences(np.abs(first), np.abs(second))
+    independent = effective_sample_size(_means_by(moments, differences))
     if are_numbers and moments.max() < SHORT_PERIOD:
         # Residuals that stay on one side of 0 may be one run of bad luck, which a longer period
         # would show as a drift.
@@ -192,9 +193,9 @@ def on_folds(
     first: Array, second: Array, train_rows: Array, test_rows: Array, score: str = ""
 ) -> Difference:
     """Nadeau and Bengio's test, which allows for the training rows that folds share."""
-    gaps, metric = _gaps(first, second), scores.METRICS.get(score)
-    if len(gaps) < 2:
-        return Difference(gaps.sum(), np.nan, 0)
+    differences, metric = _differences(first, second), scores.METRICS.get(score)
+    if len(differences) < 2:
+        return Difference(differences.sum(), np.nan, 0)
     counts_rows = metric and metric.row_mean and metric.direction > 0
     distinct_rows = min(test_rows.sum(), (train_rows + test_rows).max())
 
@@ -204,9 +205,9 @@ def on_folds(
             variance = max(variance, np.abs(values).mean() / distinct_rows)
         return Difference(values.mean(), variance, len(values) - 1)
 
-    found = tested(gaps)
-    leads = np.sort(gaps * np.sign(found.mean))
-    if len(gaps) < 4 or leads[0] <= 0 or leads[-1] <= WILD * np.median(leads[:-1]):
+    found = tested(differences)
+    leads = np.sort(differences * np.sign(found.mean))
+    if len(differences) < 4 or leads[0] <= 0 or leads[-1] <= WILD * np.median(leads[:-1]):
         return found
     looks, losses = [leads[:-1]], _losses(np.array([first, second]), score)
     if _is_unbounded(score) and (losses > 0).all():  # such errors differ by factors
@@ -237,7 +238,7 @@ def _losses(values: Array, score: str) -> Array:
     return np.abs(values) if _is_an_error(score) else 1 - values
 
 
-def _gaps(first: Array, second: Array) -> Array:
+def _differences(first: Array, second: Array) -> Array:
     """Rounding is no difference, however regular."""
     return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0, first - second)
 
@@ -262,29 +263,12 @@ def over_seeds(differences: Sequence[Difference]) -> Difference:
     return replace(found, known_p=p_value, is_too_short=is_too_short)
 
 
-def jackknife(score: Callable[[Array], Array], blocks: Array) -> Array:
-    """What each block contributes to a score that is no mean over rows.
-
-    `score` takes rows of weights, and gives the score under each.
-    """
-    whole, *without = score((blocks != np.arange(-1, blocks.max() + 1)[:, None]).astype(float))
-    return _pseudo_values(whole, np.array(without))
+def jackknife_weights(blocks: Array) -> Array:
+    """Weights of shape (1 + blocks, rows): of all rows, and then without each block in turn."""
+    return (blocks != np.arange(-1, blocks.max() + 1)[:, None]).astype(float)
 
 
-def _pseudo_values(whole: float, without: Array) -> Array:
-    return whole + (len(without) - 1) * (without.mean() - without)
-
-
-def agreement(first: Array, second: Array) -> float:
-    """The adjusted Rand index, here so that comparing runs need not load scikit-learn."""
-
-    def pairs(labels: Array) -> int:
-        sizes = np.unique(labels, return_counts=True)[1]
-        return int((sizes * (sizes - 1) // 2).sum())
-
-    together = pairs((first - first.min()) * (np.ptp(second) + 1) + second - second.min())
-    in_first, in_second, every = pairs(first), pairs(second), len(first) * (len(first) - 1) // 2
-    if together == in_first == in_second:
-        return 1.0
-    expected = in_first * in_second / every
-    return (together - expected) / ((in_first + in_second) / 2 - expected)
+def on_jackknife(estimates: Array, *, in_time: bool) -> Difference:
+    """The t-test on the pseudo-values of a difference, from its estimates under those weights."""
+    whole, without = estimates[0], estimates[1:]
+    return on_units(whole + (len(without) - 1) * (without.mean() - without), in_time=in_time)

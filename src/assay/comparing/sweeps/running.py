@@ -1,15 +1,15 @@
-"""Running the variants of a sweep side by side, each into a run folder."""
+"""Running the variants of a sweep, each into a run folder."""
 
 import shutil
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import call
+from typing import TYPE_CHECKING, Self
 
-from assay import _compat
-from assay.comparing.sweeps.sweep_worker import Outcome, Work, warm_up
-from assay.comparing.sweeps.sweep_writer import SweepWriter
+from assay.comparing.sweeps.writer import SweepWriter
+from assay.config.experiment import Experiment
 from assay.config.planning import Job
 from assay.config.variants import Study
 from assay.engine import painter, parallel, plugins
@@ -18,7 +18,6 @@ from assay.engine.figures import Painter
 from assay.engine.inputs import Inputs
 from assay.engine.plan import Plan
 from assay.engine.record import Record
-from assay.engine.result import Plot
 from assay.errors import Mistake, Mistakes
 from assay.models import traits
 from assay.progress import listener, track
@@ -26,121 +25,140 @@ from assay.runs.running import Options, failure_of, is_finished, known_records
 from assay.runs.sweep import Sweep
 from assay.runs.writer import Failure, RunWriter
 
-# Workers take about a second to load their libraries, so a small sweep starts in this process.
-MOST_BYTES_HERE = 500_000  # of a file of data
-MOST_SECONDS_HERE = 3  # for the variants that are left, going by the last one
-MEMORY_FOR_A_BYTE = 20  # of its file, in a run that encodes the table and fits a model
+if TYPE_CHECKING:
+    from assay.data.dataset import Dataset
+
+# Workers must load their libraries, so they start only for this many seconds of work or more.
+SECONDS_WORTH_WORKERS = 3
+BYTES_A_SECOND = 1_000_000  # of a data file: the guess at a variant's time, until one has run
+MEMORY_FOR_A_BYTE = 20  # of a data file, in a run that encodes the table and fits a model
+
+
+@dataclass
+class Variant:
+    """One variant's work. It holds all that it needs, so any process can perform it."""
+
+    number: int
+    experiment: Experiment
+    plugin_sources: list[plugins.Portable]
+    plan: Plan | None = None  # none if it failed its check
+    failure: Failure | None = None
+    data: "dict[str, Dataset]" = field(default_factory=dict)
+    known: dict[str, Record] = field(default_factory=dict)  # steps that need not run again
+    records: list[Record] = field(default_factory=list)
+
+    def perform(self, threads: int, checkpointed: bool, paint: Painter | None) -> Self:
+        """Fill `records`. With `paint`, it does not wait for the figures."""
+        from assay.runs import recording
+
+        assert self.plan
+        try:
+            plugins.install(self.plugin_sources)
+            with parallel.using(threads):
+                for record in recording.perform(
+                    self.plan,
+                    self.data,
+                    self.known,
+                    paint or painter.here,
+                    resumable=True,
+                    checkpointed=checkpointed,
+                ):
+                    self.records.append(record if paint else record.drawn())
+        except Exception as error:
+            self.failure = failure_of(error, self.experiment)
+        self.data = {}  # it need not travel back
+        return self
 
 
 def run_sweep(study: Study, cache: Cache, options: Options) -> Sweep:
     inputs = Inputs(cache)
     jobs = [Job(experiment, inputs) for _, experiment in study.variants]
-    files = {path for job in jobs for path in job.paths() if path.is_file()}
-    memory = MEMORY_FOR_A_BYTE * max((file.stat().st_size for file in files), default=0)
-    with (
-        parallel.workers(options.jobs, options.scheduler, len(jobs), memory) as workers,
-        ExitStack() as stack,
-    ):
-        sweeper = _Sweeper(jobs, cache, workers, options)
-        sweeper.check()
-        writer = SweepWriter(study, Job(study.base, inputs), jobs, options.out, stack)
+    sweeper = _Sweeper(jobs, cache, options)
+    sweeper.check()
+    with ExitStack() as held:
+        writer = SweepWriter(study, Job(study.base, inputs), jobs, options.out, held)
         try:
             sweeper.run(writer)
         except (Exception, KeyboardInterrupt) as error:
             return writer.close(failure_of(error, study.base))
-        return writer.close(None, sweeper.draw)
+        return writer.close(None, options.jobs)
 
 
 class _Sweeper:
-    def __init__(
-        self, jobs: list[Job], cache: Cache, workers: parallel.Workers, options: Options
-    ) -> None:
-        self.jobs, self.cache, self.workers = jobs, cache, workers
-        self.cores, self.is_local = parallel.cores(options.jobs), not options.scheduler
-        # A network takes every core, or a GPU's memory, so others could only get in its way.
-        steps = [job.experiment.tree.get("steps") for job in jobs]
-        self.one_at_a_time = self.is_local and traits.names_one_that_runs_alone(steps)
-        self.plans: dict[int, Plan] = {}
-        self.refused: dict[int, Failure] = {}
+    def __init__(self, jobs: list[Job], cache: Cache, options: Options) -> None:
+        self.jobs, self.cache, self.options = jobs, cache, options
+        self.paint = painter.start(options.jobs)
+        self.waiting: list[Variant] = []
         self.shared: dict[str, Record] = {}  # steps that variants still to come have in common
-        self.uses: Counter[str] = Counter()
-        self.paint: Painter | None = None  # while the variants run in this process
-
-    def work(self, number: int) -> Work:
-        job = self.jobs[number]
-        return Work(number, job.experiment, job.data(), plugins.portable())
-
-    def is_small(self) -> bool:
-        paths = {path for job in self.jobs for path in job.paths()}
-        return all(path.is_file() and path.stat().st_size <= MOST_BYTES_HERE for path in paths)
-
-    def draw(self, plots: Sequence[Plot]) -> list[bytes]:
-        if self.paint:
-            return [drawing.result() for drawing in list(map(self.paint, plots))]
-        return self.workers.map(Plot.rendered, plots)
+        self.uses: Counter[str] = Counter()  # of each step, by those variants
 
     def check(self) -> None:
         """Plan every variant. If none can run, no folder is made."""
-        known = {number: job.known_plan(self.cache) for number, job in enumerate(self.jobs)}
-        self.plans = {number: plan for number, plan in known.items() if plan}
-        unchecked = [number for number in known if number not in self.plans]
-        if self.one_at_a_time or (unchecked and self.is_local and self.is_small()):
-            self.paint = painter.start(self.cores)
-            _compat.skip_scipys_docstrings()
-        elif unchecked:
-            self.workers.start(warm_up)
-        tasks = (partial(self.work(number).check, self.jobs[number].keys) for number in unchecked)
-        outcomes = map(call, tasks) if self.paint else self.workers.run(tasks)
-        for number, outcome in track(outcomes, "checking", len(unchecked)):
-            if isinstance(outcome, Plan):
-                self.plans[number] = outcome
-                self.cache.put(self.jobs[number].key, outcome)
-            else:
-                self.refused[number] = outcome
-        failures = [self.refused[number] for number in sorted(self.refused)]
-        if not self.plans and all(failure.is_mistake for failure in failures):
+        for number, job in enumerate(track(self.jobs, "checking", len(self.jobs))):
+            self.waiting.append(variant := Variant(number, job.experiment, plugins.portable()))
+            try:
+                with parallel.using(self.options.jobs):
+                    variant.plan = job.plan(self.cache)
+                self.uses.update(call.key for call in variant.plan.calls)
+            except Exception as error:
+                variant.failure = failure_of(error, job.experiment)
+        failures = [variant.failure for variant in self.waiting if variant.failure]
+        if sum(failure.is_mistake for failure in failures) == len(self.jobs):
             raise Mistakes(Mistake(failure.message) for failure in failures)
         for message in dict.fromkeys(failure.message for failure in failures):
             listener().say(message)
 
     def run(self, writer: SweepWriter) -> None:
-        to_do = [number for number in range(len(self.jobs)) if not writer.has(number)]
-        self.uses.update(one.key for n in to_do if n in self.plans for one in self.plans[n].calls)
+        finished, folders = writer.finished(), writer.variant_folders
+        self.waiting = [one for one in self.waiting if folders[one.number] not in finished]
         with ExitStack() as unsaved:
-            for outcome in track(self.outcomes(to_do), "variants", len(to_do)):
-                self.share(outcome.records)
+            for variant in track(self.performed(), "variants", len(self.waiting)):
+                self.share(variant.records)
                 unsaved.close()  # the one before, whose figures were drawn meanwhile
-                unsaved.callback(self.save, writer, outcome)
-                if not self.paint:
-                    unsaved.close()
+                unsaved.callback(self.save, writer, variant)
+                if sum(record.seconds for record in variant.records) > SECONDS_WORTH_WORKERS:
+                    unsaved.close()  # too much work to lose if the process is killed
 
-    def outcomes(self, numbers: list[int]) -> Iterator[Outcome]:
-        unknown: deque[int] = deque()
-        for number in numbers:
-            if number in self.refused:
-                yield Outcome(number, [], set(), self.refused[number])
-            elif is_finished(self.plans[number], known := self.known(number)):
-                yield Outcome(number, list(known.values()), set(known))
+    def performed(self) -> Iterator[Variant]:
+        """Each variant as it finishes: here, until the rest are worth the start of workers."""
+        options, cores = self.options, parallel.cores(self.options.jobs)
+        sizes = [path.stat().st_size for job in self.jobs for path in job.paths()]
+        largest_file = max(sizes, default=0)
+        seconds = largest_file / BYTES_A_SECOND
+        # A network takes every core, or a GPU's memory, so others could only get in its way.
+        steps = [job.experiment.tree.get("steps") for job in self.jobs]
+        can_share = cores > 1 and not traits.names_one_that_runs_alone(steps)
+        for_workers: list[Variant] = []
+        while self.waiting:
+            variant = self.waiting.pop(0)
+            is_slow = self.waiting and seconds * (len(self.waiting) + 1) > SECONDS_WORTH_WORKERS
+            known = self.known(variant)
+            if not variant.plan or is_finished(variant.plan, known):
+                yield replace(variant, known=known, records=list(known.values()))
+            elif for_workers or options.scheduler or (can_share and is_slow):
+                for_workers.append(variant)
             else:
-                unknown.append(number)
-        while unknown and self.paint:
-            yield (outcome := self.task(unknown.popleft(), self.cores)())
-            seconds = sum(one.seconds for one in outcome.records if one.key not in outcome.known)
-            can_share = self.cores > 1 and len(unknown) > 1 and not self.one_at_a_time
-            if can_share and seconds * len(unknown) > MOST_SECONDS_HERE:
-                self.paint = None
-                self.shared.clear()  # figures that are still being drawn cannot go to a worker
-        # Each is made only as a worker comes free, so that it gets what others have finished.
-        threads = max(1, self.cores // max(min(len(unknown), self.workers.count), 1))
-        yield from self.workers.run(self.task(number, threads) for number in unknown)
+                done = self.supplied(variant).perform(cores, self.cache.enabled, self.paint)
+                seconds = sum(one.seconds for one in done.records if one.key not in known)
+                yield done
+        if for_workers:
+            self.shared.clear()  # figures that are still being drawn cannot go to a worker
+            limits = len(for_workers), MEMORY_FOR_A_BYTE * largest_file
+            with parallel.workers(options.jobs, options.scheduler, *limits) as workers:
+                arguments = max(1, cores // workers.count), self.cache.enabled, None
+                # Each is supplied only as a worker comes free, so it gets what others have done.
+                tasks = (partial(self.supplied(one).perform, *arguments) for one in for_workers)
+                yield from workers.run(tasks)
 
-    def task(self, number: int, threads: int) -> Callable[[], Outcome]:
-        arguments = self.plans[number], self.known(number), threads, self.cache.enabled, self.paint
-        return partial(self.work(number).perform, *arguments)
+    def supplied(self, variant: Variant) -> Variant:
+        """A copy with its data, and with the steps that are already done."""
+        data = self.jobs[variant.number].data()
+        return replace(variant, data=data, known=self.known(variant), records=[])
 
-    def known(self, number: int) -> dict[str, Record]:
-        plan, shared = self.plans[number], dict(self.shared)
-        return known_records(plan, lambda key: shared.get(key) or self.cache.get(key))
+    def known(self, variant: Variant) -> dict[str, Record]:
+        if not variant.plan:
+            return {}
+        return known_records(variant.plan, lambda key: self.shared.get(key) or self.cache.get(key))
 
     def share(self, records: list[Record]) -> None:
         for record in records:
@@ -149,20 +167,17 @@ class _Sweeper:
             if self.uses[record.key] <= 0:
                 del self.shared[record.key]
 
-    def save(self, sweep: SweepWriter, outcome: Outcome) -> None:
-        number, failure, folder = outcome.number, outcome.failure, sweep.folder_of(outcome.number)
-        if folder.exists():  # what a kill left half written
-            shutil.rmtree(folder)
+    def save(self, sweep: SweepWriter, variant: Variant) -> None:
+        folder = sweep.variant_folders[variant.number]
+        shutil.rmtree(folder, ignore_errors=True)  # what a kill left half written
         folder.mkdir()
-        writer = RunWriter(folder, self.jobs[number], self.plans.get(number))
-        for record in outcome.records:
-            try:
-                record = record.drawn()
-            except Exception as error:
-                failure = failure_of(error, self.jobs[number].experiment)
-                break
-            writer.add(record, cached=record.key in outcome.known)
-            if record.key not in outcome.known and not record.section["failures"]:
-                self.cache.put(record.key, record)
-        listener().say(f"  {folder.name}: {writer.close(failure).status}")
+        writer = RunWriter(folder, self.jobs[variant.number], variant.plan)
+        try:
+            for record in map(Record.drawn, variant.records):
+                writer.add(record, cached=record.key in variant.known)
+                if record.key not in variant.known and not record.section["failures"]:
+                    self.cache.put(record.key, record)
+        except Exception as error:  # of a figure
+            variant.failure = failure_of(error, variant.experiment)
+        listener().say(f"  {folder.name}: {writer.close(variant.failure).status}")
         sweep.show_progress()

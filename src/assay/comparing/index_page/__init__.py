@@ -1,1 +1,0 @@
-"""The page that lists and ranks the runs of an output folder."""

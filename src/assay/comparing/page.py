@@ -1,0 +1,92 @@
+"""The files of a comparison or a sweep: its page, figures, table and record."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from assay.comparing import figures
+from assay.comparing.comparison import Comparison
+from assay.comparing.groups import rivals
+from assay.engine import painter
+from assay.runs import pages
+from assay.runs.run import Run, framed
+
+MOST_SIDE_BY_SIDE = 9
+
+
+class ShownComparison(Comparison):
+    """What Python's users get: a notebook shows it as its page."""
+
+    def _repr_html_(self) -> str:
+        return framed(page_files(self, None)["report.html"].decode())
+
+
+def page_files(
+    comparison: Comparison, folder: Path | None, jobs: int | None = 1, **sweep: Any
+) -> dict[str, bytes]:
+    """By name, for a page in that folder; without one, it has no links.
+
+    `jobs` processes draw the figures, and `sweep` holds what only a sweep's page shows.
+    """
+
+    def link(run: Run, name: str = "report.html") -> str:
+        file = run.folder / name
+        return address_of(file, folder) if folder and file.is_file() else ""
+
+    best_few = rivals(comparison.by_score)[:MOST_SIDE_BY_SIDE]
+    featured = {group.label: group.replicates[0] for group in best_few}
+    maps = figures.matched_clusters(featured)
+    plots = [*figures.scores_by_setting(comparison), *figures.overlaid_curves(featured)]
+    plots += maps.values()
+    paint = painter.start(jobs)
+    drawings = {plot.name: paint(plot) for plot in reversed(plots)}  # the slowest first
+    made = {f"{plot.name}.png": drawings[plot.name].result() for plot in plots}
+    links = {run.folder.name: link(run) for run in comparison.runs}
+    links |= {group.label: link(group.shown_runs[0]) for group in comparison.groups}
+    page = pages.render(
+        "comparing/templates/comparison.html",
+        comparison=comparison,
+        sweep=sweep,
+        folder=folder,
+        link=link,
+        linked=lambda sentence: with_links(sentence, links),
+        plots={
+            file: pages.picture(png, plot.title)
+            for plot, (file, png) in zip(plots, made.items(), strict=True)
+        },
+        featured=featured,
+        side_by_side=figures.side_by_side(featured, redrawn=maps),
+    )
+    return made | {
+        "comparison.csv": comparison.to_csv(folder),
+        "report.html": page.encode(),
+        "comparison.json": json.dumps(comparison.to_json(folder), indent=2).encode(),
+    }
+
+
+def address_of(file: Path, folder: Path) -> str:
+    """The link to a file, for a page in that folder."""
+    try:
+        return pages.quoted(os.path.relpath(file, folder))
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return file.absolute().as_uri()
+
+
+def with_links(sentence: str, links: dict[str, str]) -> Markup:
+    """The sentence, with each name in it leading to its address.
+
+    >>> with_links("k=1 beats k=10 & k=1.5.", {"k=1": "a", "k=10": "b"})
+    Markup('<a href="a">k=1</a> beats <a href="b">k=10</a> &amp; k=1.5.')
+    """
+    present = sorted((name for name in links if links[name] and name in sentence), key=len)
+    names = "|".join(map(re.escape, reversed(present)))
+    parts = re.split(rf"(?<!\S)({names})(?=[.,:;]?(?:\s|$))", sentence) if names else [sentence]
+    anchor = Markup('<a href="{}">{}</a>')
+    return Markup().join(
+        anchor.format(links[part], part) if index % 2 else pages.sentence(part)
+        for index, part in enumerate(parts)
+    )

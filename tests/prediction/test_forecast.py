@@ -201,6 +201,7 @@ CALENDARS = {
     "Sunday to Thursday": open_on("1111001"),
     "three days a week": open_on("1010100"),
     "every four weeks": pd.date_range("2021-01-04", periods=39, freq="28D"),
+    "every 36 hours": pd.date_range("2021-01-04", periods=39, freq="36h"),
     "UTC across summer time": MORNINGS.tz_convert(None),
 }
 

@@ -95,7 +95,7 @@ class Period:
             return pd.offsets.CustomBusinessDay(round(amount), weekmask=self.weekmask)
         if self.unit in _MONTHLY_OFFSETS:
             return _MONTHLY_OFFSETS[self.unit](round(amount))
-        return pd.DateOffset(months=round(amount), day=self.day)  # type: ignore[arg-type]
+        return pd.DateOffset(months=round(amount), day=self.day)
 
     @property
     def season(self) -> int | None:
@@ -142,7 +142,7 @@ def _candidates(times: Times) -> list[Period]:
     weekdays = set(known.dt.day_of_week)
     if days_apart <= 2 and len(weekdays) < 7 and (known.max() - known.min()).days > 10:
         return [Period("weekday", weekmask="".join(str(int(day in weekdays)) for day in range(7)))]
-    return [Period("day")]
+    return [Period("day"), Period("second")] if known.dt.hour.nunique() > 1 else [Period("day")]
 
 
 def _days_of_the_month(dates: pd.Series) -> Iterator[Period]:

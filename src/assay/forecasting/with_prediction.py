@@ -162,7 +162,7 @@ def _continued(clock: pd.Series, ends: Array, period: Period, ahead: int) -> pd.
     codes, lasts = pd.factorize(clock.iloc[ends])  # most series end at the same time
     offsets = map(period.offset, range(1, ahead + 1))
     later = pd.concat(pd.Series([last + one for last in lasts]).take(codes) for one in offsets)
-    if period.unit == "second" and (clock.max() - clock.min()).days > 14:
+    if period.unit == "second" and period.size <= 3600 and (clock.max() - clock.min()).days > 14:
         # Hours that weeks of rows never have are those at which a shop or a market is closed.
         hours, later_hours = (one.dt.day_of_week * 24 + one.dt.hour for one in (clock, later))
         if not later_hours.isin(hours).all():

@@ -20,7 +20,7 @@ class Forecast:
     def of(state: State, rows: pd.DataFrame) -> "Forecast | None":
         """None unless the target is lagged."""
         if any(state.target in edit.shifts for edit in state.edits):
-            return index.load("HOOKS", "naive_forecasts")(state, rows)  # type: ignore[no-any-return]
+            return index.load("HOOKS", "naive_forecasts")(state, rows)
         return None
 
     @property

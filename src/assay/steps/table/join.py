@@ -9,8 +9,14 @@ from pydantic import Field
 
 from assay.arrays import Array
 from assay.data import dates
-from assay.data.dataset import as_categories, as_text, column_named, columns_of, kind_of
-from assay.data.readers.layout import distinct_names
+from assay.data.dataset import (
+    as_categories,
+    as_text,
+    column_named,
+    columns_of,
+    distinct_names,
+    kind_of,
+)
 from assay.engine.edits import Edit, RowSelection, with_columns
 from assay.engine.options import Data, find_column
 from assay.engine.registry import step

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MOST_ANNOTATED = 160  # cells
 
 
-def heat_map(figure: Figure, table: pd.DataFrame, legend: str, **colours: Any) -> None:
+def heat_map(figure: Figure, /, table: pd.DataFrame, legend: str, **colours: Any) -> None:
     """The axes are named after the table's index and columns. `colours` goes to seaborn."""
     import seaborn as sns
 

@@ -1,11 +1,10 @@
-"""Distances between rows, and the error rates of matching by the nearest."""
+"""Distances between rows."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import kl_div
-from sklearn.metrics import pairwise_distances_chunked, roc_curve
 
 from assay.arrays import Array
 
@@ -59,53 +58,3 @@ def _bregman(row: Array, others: Array, measure: str) -> Array:
         return kl_div(row, others).sum(axis=1) / np.log(2)
     ratios = row / others
     return (ratios - np.log(ratios) - 1).sum(axis=1)
-
-
-def nearest_of_each(
-    probes: Array, gallery: Array, owners: Array, people: int, metric: str
-) -> tuple[Array, Array]:
-    """For each probe and person, the distance to their nearest image, and its gallery position.
-
-    `owners` numbers the gallery's people from 0. One who is not in it is infinitely far.
-    """
-    members = {person: np.is_constantnonzero(owners == person) for person in np.unique(owners)}
-
-    def by_person(distances: Array, _: int) -> tuple[Array, Array]:
-        nearest = np.full((len(distances), people), np.inf)
-        where = np.zeros(nearest.shape, np.int32)
-        for person, theirs in members.items():
-            nearest[:, person] = distances[:, theirs].min(axis=1)
-            where[:, person] = theirs[distances[:, theirs].argmin(axis=1)]
-        return nearest, where
-
-    chunks = pairwise_distances_chunked(
-        probes, gallery, reduce_func=by_person, metric=metric, n_jobs=1, working_memory=64
-    )
-    distances, positions = map(np.concatenate, zip(*chunks, strict=True))
-    return distances, positions
-
-
-class ErrorRates(NamedTuple):
-    """At each rising threshold, where a claim is accepted if its distance is no greater."""
-
-    thresholds: Array
-    false_accepts: Array
-    false_rejects: Array
-
-    def equal_error(self) -> tuple[float, float]:
-        """The rate at which the two errors cross, and the threshold that comes nearest to it.
-
-        >>> error_rates(np.array([1, 2, 3, 6]), np.array([4, 7, 8, 9])).equal_error()
-        (0.25, 4.0)
-        """
-        difference = self.false_accepts - self.false_rejects
-        nearest = 1 + np.abs(difference[1:]).argmin()  # the first threshold accepts nobody
-        return float(np.interp(0, difference, self.false_accepts)), float(self.thresholds[nearest])
-
-
-def error_rates(genuine: Array, impostor: Array) -> ErrorRates:
-    """From the distances of genuine claims and of impostors' claims."""
-    is_genuine = np.arange(len(genuine) + len(impostor)) < len(genuine)
-    closeness = -np.concatenate([genuine, impostor])
-    false_accepts, true_accepts, cuts = roc_curve(is_genuine, closeness, drop_intermediate=False)
-    return ErrorRates(-cuts, false_accepts, 1 - true_accepts)

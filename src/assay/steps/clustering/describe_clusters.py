@@ -75,8 +75,8 @@ def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
     strongest = listing(f"{percent(share)} for {name}" for name, share in explained[:3].items())
 
     is_significant = _p_values(profile, features, labels) < SIGNIFICANCE_LEVEL / features.shape[1]
-    significant = replace(profile, z_scores=profile.z_scores.where(is_significant))
-    means = profile.means.T.add_prefix("cluster ")
+    significant = replace(profile, z_scores=profile.z_scores * is_significant)
+    means = pd.DataFrame(profile.means.T).add_prefix("cluster ")
     means[fitted_rows(state)] = profile.overall
     names = [
         f"{name}: {category}" if category else state.label(name) for name, category in features
@@ -113,9 +113,9 @@ def _p_values(profile: Profile, features: pd.DataFrame, labels: Array) -> Array:
     n_cluster = features.groupby(labels).count().loc[0:].to_numpy()
     n_all = features.count().to_numpy()
     standard_errors = np.sqrt((n_all - n_cluster).clip(1) / (n_cluster * (n_all - 1)).clip(1))
-    p_values = 2 * stats.norm.sf(profile.z_scores.abs() / standard_errors)
-    in_cluster = np.rint(profile.means.to_numpy() * n_cluster)
-    in_all = np.rint(profile.overall.to_numpy() * n_all)
+    p_values = 2 * stats.norm.sf(abs(profile.z_scores) / standard_errors)
+    in_cluster = np.rint(profile.means * n_cluster)
+    in_all = np.rint(profile.overall * n_all)
     for n in np.flatnonzero(features.columns.get_level_values(1) != ""):
         p_values[:, n] = stats.hypergeom.sf(
             in_cluster[:, n] - 1, n_all[n], in_all[n], n_cluster[:, n]

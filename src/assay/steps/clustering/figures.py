@@ -1,5 +1,6 @@
 """The figures that every clustering gets."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -100,14 +101,16 @@ def _scatter(
 def _in_three_dimensions(found: Clustered) -> list[Plot]:
     """A plot of the three features that have the most variance between the clusters."""
     state = found.state
-    numbers = state.train[state.number_features].astype(float)
-    if numbers.shape[1] < 3:
+    X = state.train[state.number_features].to_numpy(float)
+    if X.shape[1] < 3:
         return []
-    z_scores = (cluster_means(numbers, found.labels) - numbers.mean()) / numbers.std()
-    best = (found.sizes @ z_scores**2).fillna(0).nlargest(3).index
+    with warnings.catch_warnings(action="ignore"):  # a constant feature has no z-scores
+        z_scores = (X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0)
+    between = found.sizes @ cluster_means(z_scores, found.labels).to_numpy() ** 2
+    best = np.argsort(-between, kind="stable")[:3]
     title = "Clusters, in the three features that separate them best"
-    names = [state.label(name) for name in best]
-    return [_scatter(found, "clusters_3d", title, numbers[best].to_numpy(), names)]
+    names = [state.label(state.number_features[n]) for n in best]
+    return [_scatter(found, "clusters_3d", title, X[:, best], names)]
 
 
 def _mean_images(found: Clustered) -> list[Plot]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -175,10 +176,10 @@ def _against_target(
 ) -> Result:
     """The histogram of the scores; with two classes, also how well they find the anomalous one."""
     threshold = scores[flagged].min() if flagged.any() else np.nan
-    histogram = "scores", "How unusual the rows are", _draw_scores, threshold
+    histogram = partial(plot, "scores", "How unusual the rows are", _draw_scores, threshold)
     positive = _anomalous_class(state)
     if positive is None:
-        return Result(state, plots=[plot(*histogram, {"all rows": scores})])
+        return Result(state, plots=[histogram({"all rows": scores})])
     classes = as_categories(rows[state.target])
     is_labelled = classes.notna()
     y_true, y_score, y_pred = (
@@ -203,7 +204,7 @@ def _against_target(
         metrics=metrics | {"positive": positive},
         answer=answer,
         score="roc_auc",
-        plots=[plot(*histogram, by_class)],
+        plots=[histogram(by_class)],
     )
 
 

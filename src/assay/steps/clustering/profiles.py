@@ -49,16 +49,18 @@ class Profile:
 
     state: State
     sizes: Array
-    means: pd.DataFrame  # (clusters, features)
-    overall: pd.Series  # the means of all rows
-    z_scores: pd.DataFrame  # of `means`, in standard deviations of all rows
+    features: list[tuple[str, str]]  # each one's column and category
+    means: Array  # (clusters, features)
+    overall: Array  # the means of all rows
+    z_scores: Array  # of `means`, in standard deviations of all rows
 
     @classmethod
     def of(cls, state: State, features: pd.DataFrame, labels: Array) -> Self:
-        means = cluster_means(features, labels)
-        overall, spread = features.mean(), features.std(ddof=0)
-        z_scores = (means - overall) / spread.where(spread > 1e-12 * overall.abs())
-        return cls(state, np.bincount(labels[labels >= 0]), means, overall, z_scores)
+        means = cluster_means(features, labels).to_numpy()
+        overall, spread = features.mean().to_numpy(), features.std(ddof=0).to_numpy()
+        z_scores = (means - overall) / np.where(spread > 1e-12 * abs(overall), spread, np.nan)
+        sizes = np.bincount(labels[labels >= 0])
+        return cls(state, sizes, list(features), means, overall, z_scores)
 
     def sentences(self, opening: str = "Cluster") -> list[str]:
         """A sentence for each of the largest clusters."""
@@ -69,22 +71,26 @@ class Profile:
 
     def describe(self, cluster: int) -> str:
         """The three columns in which the cluster differs most, in the data's own units."""
-        z_scores = self.z_scores.loc[cluster]
+        z_scores = self.z_scores[cluster]
         # A category describes a cluster only if it is more frequent there.
-        is_category = z_scores.index.get_level_values(1) != ""
-        strengths = z_scores.where(is_category, z_scores.abs())
-        strengths = strengths[strengths > 1e-9].sort_values(ascending=False, kind="stable")
-        strongest = strengths.groupby(level=0).head(1).head(3)
-        phrases = [self._phrase(cluster, *feature) for feature in strongest.index]
+        is_category = [bool(category) for _, category in self.features]
+        strengths = np.where(is_category, z_scores, abs(z_scores))
+        by_column: dict[str, int] = {}
+        for feature in np.argsort(-strengths, kind="stable")[: sum(strengths > 1e-9)]:
+            column, _ = self.features[feature]
+            by_column.setdefault(column, feature)
+        strongest = list(by_column.values())[:3]
+        phrases = [self._phrase(cluster, feature) for feature in strongest]
         if not phrases:
             return "does not differ clearly from the other rows"
-        if notable := phrases[: sum(strongest >= NOTABLE)]:
+        if notable := phrases[: sum(strengths[strongest] >= NOTABLE)]:
             return f"has {listing(notable)}"
         return f"is close to the average; at most it has {phrases[0]}"
 
-    def _phrase(self, cluster: int, column: str, category: str) -> str:
-        mean = self.means.at[cluster, (column, category)]
-        overall, all_rows = self.overall[column, category], fitted_rows(self.state)
+    def _phrase(self, cluster: int, feature: int) -> str:
+        column, category = self.features[feature]
+        mean, overall = self.means[cluster, feature], self.overall[feature]
+        all_rows = fitted_rows(self.state)
         if category:
             share, overall_share = distinctly(100 * mean, 100 * overall, digits=2)
             return f"{column} = {category} ({share}% against {overall_share}% for {all_rows})"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint, kind_of
@@ -111,8 +112,7 @@ def against_target(found: Clustered) -> Result | None:
         note = f"{state.target} does not hold a few classes, so it does not score the clusters."
         return Result(state, notes=[note])
     classes, labels = as_categories(target), found.labels[is_labelled]
-    table = pd.crosstab(labels, classes, rownames=["cluster"]).rename({-1: "noise"})
-    counts = table.to_numpy()
+    counts = contingency_matrix(labels, classes.codes)  # (clusters, classes)
     scores = {
         "purity": cluster_metrics.purity(counts),
         "entropy": cluster_metrics.entropy(counts),
@@ -121,11 +121,13 @@ def against_target(found: Clustered) -> Result | None:
     finding = (
         f"Against {state.target}, on {count(len(target), 'labelled row')} that were clustered: "
         f"purity {percent(scores['purity'])} (baseline with one cluster: "
-        f"{percent(table.sum().max() / len(target))}) and adjusted Rand index "
+        f"{percent(counts.sum(axis=0).max() / len(target))}) and adjusted Rand index "
         f"{scores['adjusted_rand']:z.2f} (0 is chance, 1 is a perfect match)."
     )
-    table.insert(table.shape[1], "total", table.sum(axis=1), allow_duplicates=True)
-    table.loc["total"] = table.sum().to_numpy()
+    counts = np.column_stack([counts, counts.sum(axis=1)])
+    counts = np.vstack([counts, counts.sum(axis=0)])
+    clusters = pd.Index([*np.unique(labels).tolist(), "total"], name="cluster")
+    table = pd.DataFrame(counts, clusters, [*classes.categories, "total"]).rename({-1: "noise"})
     tables = [Table("against_target", f"Clusters against {state.target}", table)]
     return Result(state, metrics=scores, findings=[finding], tables=tables)
 

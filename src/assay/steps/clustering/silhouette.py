@@ -128,7 +128,8 @@ class _Tiles:
     def _block(self, start: int) -> _Block:
         rows = slice(start, start + self.size)
         columns_of_rows = self.labels[:, rows].T + 1 + self.starts[:-1]
-        runs, run_of_row = np.unique(columns_of_rows, axis=0, return_inverse=True)
+        # Flipped, so that the runs keep the order of the rows, which sort by the last clustering.
+        runs, run_of_row = np.unique(np.fliplr(columns_of_rows), axis=0, return_inverse=True)
         first, last = runs.min(), runs.max()
         run_in_cluster = np.zeros((len(runs), last - first + 1), bool)
         np.put_along_axis(run_in_cluster, runs - first, True, axis=1)

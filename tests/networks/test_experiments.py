@@ -140,7 +140,7 @@ def test_a_kernel_then_relu_then_pooling(run):
 @pytest.mark.parametrize(
     ("layers", "told"),
     [
-        (["Conv2D: {filters: 2, kernel_size: 5}"] * 2, "a.yaml:8: Conv2D has a window of 5 × 5"),
+        (["Conv2D: {filters: 2, kernel_size: 5}"] * 2, "a.yaml:8: Conv2D cannot take an image"),
         (["Flatten", "MaxPooling2D"], "a.yaml:8: MaxPooling2D needs an image"),
         (["Conv2D: {filters: 2, kernel_size: 3}"], "End them with Flatten"),
         (["Dense: {unit: 3}"], "a.yaml:7: Dense has no option 'unit'. Did you mean 'units'?"),
@@ -148,6 +148,7 @@ def test_a_kernel_then_relu_then_pooling(run):
         (["Flatten", "Dense: {units: 99999999}"], "over the limit"),
         (["Rescaling: {scale: 1/0}"], "a.yaml:7: 1/0 divides by zero"),
         (["Rescaling: {scale: half}"], "a.yaml:7: scale should be a number"),
+        (["Flatten", "Dense"], "missing 1 required positional argument: 'units'"),
         (["Flatten", "Dropout: 5"], "a.yaml:8: Dropout"),
         (["Lambda: os.getcwd"], "a.yaml:7: Lambda is not allowed"),
         (["Lambda: {function: os.getcwd}"], "a.yaml:7: Lambda is not allowed"),

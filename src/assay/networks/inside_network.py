@@ -57,50 +57,47 @@ def inside_network(
             f"this {type(learner).__name__} has none."
         )
     probe = load_keras().Model(network.input, {layer.name: layer.output for layer in layers})
-    outputs = probe(picture[None].astype(np.float32), training=False)
-    seen = {layer.name: np.asarray(outputs[layer.name])[0] for layer in layers}
+    outputs = probe.predict_on_batch(picture[None])
+    feature_maps = {layer.name: outputs[layer.name][0] for layer in layers}
     table = pd.DataFrame(
         [
             (name, describe_shape(values.shape[:2]), values.shape[2], (values > 0).mean())
-            for name, values in seen.items()
+            for name, values in feature_maps.items()
         ],
         columns=["layer", "size", "maps", "share above 0"],
     )
     last = table.iloc[-1]
-    finding = (
-        f"The network turns an image of {describe_shape(picture.shape[:2])} pixels into "
-        f"{count(int(last['maps']), 'feature map')} of {last['size']}."
+    answer = (
+        f"The network turns training image {image:,}, of {describe_shape(picture.shape[:2])} "
+        f"pixels, into {count(last['maps'], 'feature map')} of {last['size']}."
     )
+    convolutions = [layer for layer in layers if type(layer).__name__ == "Conv2D"]
     return Result(
         state,
-        metrics={"maps": dict(zip(table["layer"], table["maps"], strict=True))},
-        answer=finding,
+        metrics={"maps": table.set_index("layer")["maps"]},
+        answer=answer,
         tables=[Table("feature_maps", f"What each layer makes of image {image:,}", table)],
-        plots=[*_kernels(layers), _feature_maps(picture, seen, maps)],
+        plots=[*map(_kernels, convolutions[:1]), _feature_maps(picture, feature_maps, maps)],
     )
 
 
-def _kernels(layers: list[Any]) -> list[Plot]:
-    first = next((layer for layer in layers if type(layer).__name__ == "Conv2D"), None)
-    if first is None:
-        return []
-    weights = np.moveaxis(first.get_weights()[0], -1, 0)
-    which = f"The first {MOST_KERNELS_DRAWN}" if len(weights) > MOST_KERNELS_DRAWN else "The"
-    title = f"{which} kernels that {first.name} learned"
-    return [plot("kernels", title, draw.kernels, weights[:MOST_KERNELS_DRAWN])]
+def _kernels(layer: Any) -> Plot:
+    kernels = np.moveaxis(layer.get_weights()[0], -1, 0)[:MOST_KERNELS_DRAWN]
+    title = f"{len(kernels)} of the {layer.filters} kernels that {layer.name} learned"
+    return plot("kernels", title, draw.kernels, kernels)
 
 
-def _feature_maps(picture: Array, seen: dict[str, Array], most: int) -> Plot:
-    places = np.unique(np.linspace(0, len(seen) - 1, MOST_LAYERS_DRAWN).round().astype(int))
+def _feature_maps(picture: Array, feature_maps: dict[str, Array], n_maps: int) -> Plot:
+    """A row for each of some layers, whose maps are of shape (height, width, n_channels)."""
+    evenly = np.linspace(0, len(feature_maps) - 1, MOST_LAYERS_DRAWN).round().astype(int)
     rows = [[thumbnails(picture[None])[0] / max(picture.max(), 1)]]
     names = ["the image"]
-    for name in np.array(list(seen))[places]:
-        values = np.moveaxis(seen[name], -1, 0)
-        strongest = values[np.argsort(-values.mean(axis=(1, 2)), kind="stable")[:most]]
-        rows.append(
-            [(one - one.min()) / (np.ptp(one) or 1) for one in thumbnails(strongest[..., None])]
-        )
-        names.append(f"{name}\n{describe_shape(seen[name].shape)}")
+    for name in np.take(list(feature_maps), np.unique(evenly)):
+        maps = np.moveaxis(feature_maps[name], -1, 0)
+        strongest = np.argsort(-maps.mean(axis=(1, 2)), kind="stable")[:n_maps]
+        small = thumbnails(maps[strongest, ..., None])
+        rows.append([(one - one.min()) / (np.ptp(one) or 1) for one in small])
+        names.append(f"{name}\n{describe_shape(feature_maps[name].shape)}")
     key = "each layer's strongest maps; white is where a map responds most"
     title = "Feature maps, layer by layer"
     return plot("feature_maps", title, draw.picture_rows, rows, names, xlabel=key, ylabel="layer")

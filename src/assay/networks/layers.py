@@ -1,11 +1,12 @@
 """From a list of layers as written to a Keras model, with a reason for each shape that fails."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from assay.errors import Mistake, Mistakes, collecting, raise_any
+from assay.errors import Mistake, collecting, placed_at, raise_any
 from assay.networks import lookup
 from assay.networks.backend import load_keras
 
@@ -45,8 +46,9 @@ class Stack:
         return tuple(self.end.shape[1:])
 
     def extend(self, layers: Sequence[Any]) -> None:
+        """Add layers and blocks as an experiment writes them."""
         for index, written in enumerate(layers):
-            try:
+            with placed_at("layers", index):
                 name, maker, options = lookup.find(written, "layer", BLOCKS)
                 values = lookup.arguments(name, maker, options)
                 with lookup.explaining(f"{name} cannot take {self._arriving()}", name):
@@ -54,8 +56,6 @@ class Stack:
                         maker(**values)(self)
                     else:
                         self.add(maker.__name__, **values)
-            except Mistake as mistake:
-                raise Mistakes(mistake.under("layers", index)) from None
 
     def add(self, kind: str, /, *others: Any, **options: Any) -> None:
         """Apply one of Keras's layers to the end so far, and to `others` if it merges."""
@@ -70,45 +70,42 @@ class Stack:
         self._used[kind] += 1
         ours = {"name": f"{kind}_{self._used[kind]}", "dtype": self.precision}
         layer = self.stand_ins.get(kind, getattr(self.keras.layers, kind))(**ours | options)
-        before = self._arriving()
-        self.end = layer([self.end, *others] if others else self.end)
-        if not 0 < math.prod(self.shape) <= MOST_VALUES or min(self.shape, default=0) < 1:
+        output = layer([self.end, *others] if others else self.end)
+        if min(output.shape[1:]) < 1 or math.prod(output.shape[1:]) > MOST_VALUES:
             raise Mistake(
-                f"{kind} turns {before} into {describe_shape(self.shape)}, and a layer must give "
-                f"from 1 to {MOST_VALUES:,} values."
+                f"{kind} turns {self._arriving()} into {describe_shape(output.shape[1:])}, and a "
+                f"layer must give from 1 to {MOST_VALUES:,} values."
             )
+        self.end = output
 
     def _arriving(self) -> str:
+        """What the next layer gets, in words."""
         kind = {1: "a row of {} values", 3: "an image of {}"}.get(len(self.shape), "a shape of {}")
         return kind.format(describe_shape(self.shape))
 
     def _check_fits(self, kind: str, options: Mapping[str, Any]) -> None:
-        window = options.get("kernel_size", options.get("pool_size", 2 if "Pool" in kind else 1))
-        sides = [window, window] if isinstance(window, int) else window
+        """Refuse a layer before Keras makes its weights, which might not fit in memory."""
         if kind.endswith("2D") and len(self.shape) != 3:
             raise Mistake(
                 f"{kind} needs an image, but gets {self._arriving()}. Tables, images that went "
                 "through a step such as `scale`, and whatever follows Flatten need Dense layers."
             )
-        shrinks = kind.endswith("2D") and options.get("padding", "valid") == "valid"
-        slides = shrinks and not any(word in kind for word in ("Global", "Transpose", "Adaptive"))
-        if slides and any(side > size for side, size in zip(sides, self.shape[:2], strict=True)):
+        n_outputs = options.get("units", options.get("filters", options.get("output_dim", 0)))
+        if not isinstance(n_outputs, int):
+            raise Mistake(f"The size of {kind} should be a whole number, but it is {n_outputs!r}.")
+        n_inputs = options.get("input_dim", self.shape[-1])
+        if re.search("RNN|LSTM|GRU", kind):
+            n_inputs += n_outputs
+        kernel = options.get("kernel_size", 1)
+        kernel_area = kernel**2 if isinstance(kernel, int) else math.prod(kernel)
+        if n_inputs * n_outputs * kernel_area > MOST_VALUES:
             raise Mistake(
-                f"{kind} has a window of {describe_shape(sides)}, but gets {self._arriving()}. "
-                "Use a smaller window, `padding: same`, or fewer layers that shrink the image."
-            )
-        width = options.get("units", options.get("filters", options.get("output_dim", 0)))
-        if not isinstance(width, int):
-            raise Mistake(f"The size of {kind} should be a whole number, but it is {width!r}.")
-        incoming = options.get("input_dim", self.shape[-1])
-        incoming += width if any(word in kind for word in ("RNN", "LSTM", "GRU")) else 0
-        if (weights := incoming * width * math.prod(sides)) > MOST_VALUES:
-            raise Mistake(
-                f"{kind} would have {weights:,} weights, over the limit of {MOST_VALUES:,}. "
+                f"{kind} would be over the limit of {MOST_VALUES:,} weights. "
                 "Make it smaller, or pool before it."
             )
 
     def finish(self, outputs: int, activation: str | None) -> None:
+        """Add the output layer."""
         if len(self.shape) != 1:
             raise Mistake(
                 f"The layers end in {self._arriving()}, and the output needs a row of values. "

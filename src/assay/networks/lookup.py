@@ -92,6 +92,7 @@ def _options_of(maker: Maker) -> dict[str, inspect.Parameter]:
 def arguments(
     name: str, maker: Maker, options: Mapping[str, Any], ours: Mapping[str, Makers] = {}
 ) -> dict[str, Any]:
+    """The options as written, checked and turned into the arguments that `maker` takes."""
     known = _options_of(maker)
     values = {}
     mistakes: list[Mistake] = []
@@ -100,12 +101,6 @@ def arguments(
             if option not in known:
                 raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
             values[option] = _argument(known[option], _divided(value), ours)
-    if not mistakes:
-        mistakes = [
-            Mistake(f"{name} needs the option {option!r}.", at=(name,))
-            for option, parameter in known.items()
-            if parameter.default is parameter.empty and option not in options
-        ]
     raise_any(mistakes)
     return values
 
@@ -150,6 +145,7 @@ def _holds_mapping(value: Any) -> bool:
 
 
 def activation(name: Any) -> str:
+    """The name, if it is that of one of Keras's activation functions."""
     functions = vars(load_keras().activations)
     known = [one for one in functions if one[0] != "_" and callable(functions[one])]
     known = [one for one in known if one not in ("get", "serialize", "deserialize")]

@@ -58,7 +58,7 @@ def _with_periods(rows: pd.DataFrame, names: list[str], added: Added) -> pd.Data
             later[own[name]] = _written_like(rows[own[name]], given, coming, added.last)
         else:  # a step made it
             rows, later[name] = rows.assign(**{name: given.to_numpy()}), coming
-    # A gap would turn whole numbers into floats, and round long ones.
+    # A missing value would turn whole numbers into floats, and round long ones.
     whole = {name: "Int64" for name, column in rows.items() if column.dtype.kind == "i"}
     return pd.concat([rows.astype(whole), later], ignore_index=True)
 

@@ -51,7 +51,7 @@ _BY_MODULE = {
     "xgboost.sklearn": "XGBRegressor XGBRFRegressor",
 }
 _FUNCTIONS_BY_MODULE = {
-    "numpy": "mean",
+    "numpy": "exp expm1 log log1p mean",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
     "scipy._external.array_api_compat.numpy._aliases": "asarray",
     "sklearn.cluster._kmeans": "_kmeans_single_elkan _kmeans_single_lloyd",

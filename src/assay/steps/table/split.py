@@ -60,7 +60,7 @@ def split(
         cautions = [f"In the test set, {one}" for _, one in other_scales(state.held_out, known)]
         note = "The test set is the data's own, or that of the second file."
     elif not isinstance(test, float):
-        return Result(state)  # its file could not be read, which `check` has told
+        return Result(state)  # its file could not be read, which `check` has reported
     else:
         with blaming("The rows could not be split"):
             if time:

@@ -95,7 +95,7 @@ class BayesianLines(ProbabilisticClassifier):
         if self.rule != "optimal":
             drawn = random.choice(self.hypotheses, p=self.posterior_)
             chosen = self.posterior_.argmax() if self.rule == "map" else drawn
-            self.votes_ = np.bincount([chosen], minlength=self.hypotheses)
+            self.votes_ = np.arange(self.hypotheses) == chosen
         return self
 
     def _output(self, X: Array) -> Array:

@@ -145,7 +145,7 @@ def _compare_rates(trace: Trace, rule: Rule, rates: list[float]) -> Result:
     table = pd.DataFrame(outcomes, columns=["rate", last_error, "epochs", "diverges"])
     ends = table.set_index("rate")[last_error]
     best = listing(f"{rate:.4g}" for rate in ends.index[ends == ends.min()])
-    finding = f"The lowest training {rule.error}, {number(ends.min())}, is at learning rate {best}."
+    finding = f"The training error is lowest, {number(ends.min())}, at learning rate {best}."
     if diverging:
         finding += f" At {listing(diverging)} it diverges: the cost grows without bound."
     return Result(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
+from sklearn.metrics import mean_squared_error
 from sklearn.preprocessing import StandardScaler
 
 from assay.arrays import Array
@@ -159,7 +160,7 @@ def _descent(trace: Trace) -> Result:
     X = add_bias_input(trace.X)
     best = np.linalg.lstsq(X, y)[0]
     first, last = descent.errors_[[0, -1]]
-    lowest = np.mean((y - X @ best) ** 2)
+    lowest = mean_squared_error(y, X @ best)
     rounding = 1e-20 * first  # what is left of a perfect fit
     converged = last - lowest <= 1e-9 * lowest + rounding
     answer = (

@@ -42,11 +42,9 @@ def report(
     }
     # The parameters take the form of the options, to be given to another experiment.
     for name, values in parameters.items():
-        if name not in ("means", "deviations"):
-            values = values.round(12)
+        metrics[name] = values if name in ("means", "deviations") else values.round(12)
         if name not in ("start", "transitions"):
-            values = dict(zip(data.symbols or data.columns, values.T, strict=True))
-        metrics[name] = values
+            metrics[name] = dict(zip(data.symbols or data.columns, metrics[name].T, strict=True))
 
     by_row = pd.concat(
         [

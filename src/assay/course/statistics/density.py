@@ -198,7 +198,8 @@ def _curves(distributions: dict[str, Any]) -> dict[str, tuple[Array, Array]]:
     """Each density across its own middle 99.9%, without the ends, where it may be infinite."""
     curves = {}
     for name, distribution in distributions.items():
-        x = np.linspace(*distribution.interval(0.999), POINTS)[1:-1]
+        low, high = distribution.interval(0.999)
+        x = np.linspace(low, high, POINTS)[1:-1]
         curves[name] = x, distribution.pdf(x)
     return curves
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def groups(
         some = random.permutation(values)[:MOST_DOTS_A_GROUP]
         dots = axes.scatter(some, row + random.uniform(-0.25, 0.25, len(some)), 12, GREY)
         margin = stats.t.isf((1 - level) / 2, len(values) - 1) * stats.sem(values)
-        bar = axes.errorbar(values.mean(), row, xerr=margin, fmt="D", color=INK)
+        bar: Any = axes.errorbar(values.mean(), row, xerr=margin, fmt="D", color=INK)
     if mean is not None:
         axes.axvline(mean, color=RED, ls="--")
     axes.set_yticks(range(len(samples)), map(shorten, samples))
@@ -81,7 +81,7 @@ def curve(
     fitted, margin, low, high = bands.to_numpy().T / unit
     axes.plot(x, y / unit, ".", label="data")
     axes.plot(grid, fitted, color=ORANGE, label="fitted curve")
-    band = {"color": ORANGE, "lw": 0}
+    band: dict[str, Any] = {"color": ORANGE, "lw": 0}
     confidence = fitted - margin, fitted + margin
     axes.fill_between(grid, *confidence, alpha=0.35, label="95% confidence band", **band)
     axes.fill_between(grid, low, high, alpha=0.13, label="95% prediction band", **band)

@@ -106,8 +106,9 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     impurity = IMPURITIES.get(criterion, criterion)
     table = nodes[["at", "depth", "rows", "impurity"]].rename(columns={"impurity": impurity})
     rules = nodes[~is_split].filter(["at", "then", "rows", "share of that class"])
+    rules = rules.replace({"at": {"the root": "always"}}).rename(columns={"at": "if"})
     tables = [
-        Table("rules", "A rule for each leaf", rules.rename(columns={"at": "if"})),
+        Table("rules", "A rule for each leaf", rules),
         Table("nodes", f"Each node's training rows and {impurity}", table.join(details), 15),
         Table("importances", "Feature importances", importances.to_frame(), shown=0),
     ]

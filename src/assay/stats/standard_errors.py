@@ -17,8 +17,7 @@ def rank(values: Array, has_intercept: bool) -> int:
     """How many of the columns, with the intercept, are linearly independent."""
     sizes = np.abs(values).max(axis=0, initial=0)
     centred = (values - has_intercept * values.mean(axis=0)) / np.where(sizes > 0, sizes, 1)
-    singular = np.linalg.svd(centred, compute_uv=False)
-    return int((singular > singular.max(initial=0) * _ROUNDING).sum()) + has_intercept
+    return int(np.linalg.matrix_rank(centred, rtol=_ROUNDING)) + has_intercept
 
 
 class Design:

@@ -124,7 +124,7 @@ def test_a_tie_and_a_collapse_are_told():
         "DecisionTreeRegressor",
     ]
     done = run(rows, {"compare_models": {"models": models, "score": "mae"}})
-    assert "It ties with DecisionTreeRegressor, and was listed first." in answer(done)
+    assert "It ties with `DecisionTreeRegressor`, and was listed first." in answer(done)
     assert any(caution.startswith("Ridge collapses in fold") for caution in done.cautions)
 
 
@@ -164,3 +164,19 @@ def test_categorical_naive_bayes_names_each_value():
     assert found.metrics["fit"]["likelihoods"]["sky = sun"] == pytest.approx(
         {"n": 2 / 5, "p": 3 / 4}
     )
+
+
+def test_a_linear_model_answers_with_its_equation():
+    data = {"columns": {"x": [1, 2, 3], "y": [8, 6, 4]}, "units": {"x": "s", "y": "m"}}
+    steps = ["scale", {"fit": {"model": "LinearRegression"}}]
+    done = api.run({"data": data, "target": "y", "steps": steps}, cache=False, jobs=1)
+    assert answer(done).endswith("y (m) = 10 − 2 × x (s).")
+
+
+def test_folds_in_time_keep_each_rows_out_of_fold_prediction():
+    rows = pd.DataFrame({"day": range(50), "x": np.arange(50) % 7}).eval("y = 0.5 * x + day")
+    scored = {"cross_validate": {"model": "DummyRegressor", "folds": 3}}
+    table = run(rows, {"split": {"time": "day"}}, scored).tables["cross_validate/out_of_fold"]
+    assert table["time"].tolist() == list(range(10, 40))
+    earlier_means = [rows["y"][: day // 10 * 10].mean() for day in range(10, 40)]
+    assert table["predicted"].tolist() == pytest.approx(earlier_means)

@@ -1,4 +1,4 @@
-"""The one definition of folds. They divide the training rows, the way that `split` divided all."""
+"""The folds of cross-validation. They divide the training set as `split` divided all rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
-from sklearn import model_selection
+from sklearn.model_selection import (
+    LeaveOneOut,
+    ShuffleSplit,
+    StratifiedShuffleSplit,
+    train_test_split,
+)
+from sklearn.utils import resample
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
@@ -34,7 +40,7 @@ class Splitter:
     def of(self, state: State) -> list[Fold]:
         if state.split_by and state.split_by[0] == "time" and self.name != "k_fold":
             raise Mistake(
-                f"The rows are split by time, and {self.name} would learn from the future. "
+                f"The rows are split by time, and {self.name} would train on the future. "
                 "Give a number of folds instead."
             )
         state.check_split(shuffled=True)
@@ -45,33 +51,30 @@ class Splitter:
 
     def describe(self, state: State) -> str:
         """Such as "5 stratified folds", to stand in a sentence."""
-        how, column = state.split_by or (None, None)
         repeats = self.options.get("repeats", 1)
-        if self.name == "leave_one_out":
-            return f"leave-one-out folds{f' by {column}' if how else ''}"
-        if self.name != "k_fold":
-            noun = "bootstrap sample" if self.name == "bootstrap" else "random split"
-            return count(repeats, noun) + (f" by {column}" if how else "")
-        kind = "stratified " if state.task == "classification" and not how else ""
-        by = {None: "", "time": f" in order of {column}", "group": f" by {column}"}[how]
         rounds = f"{repeats} rounds of " if repeats > 1 else ""
-        return f"{rounds}{self.options['k']} {kind}folds{by}"
+        stratified = "stratified " if state.task == "classification" and not state.split_by else ""
+        words = {
+            "k_fold": f"{rounds}{self.options.get('k')} {stratified}folds",
+            "random_splits": count(repeats, "random split"),
+            "leave_one_out": "leave-one-out folds",
+            "bootstrap": count(repeats, "bootstrap sample"),
+        }[self.name]
+        return f"{words} by {state.split_by[1]}" if state.split_by else words
 
 
 def k_fold(
     state: State, *, k: Annotated[int, Field(ge=2, le=MOST_FOLDS)] = 5, repeats: Repeats = 1
 ) -> list[Fold]:
-    """Each row is tested once in each round."""
+    """Each row is a validation row once in each round."""
     _refuse_many(k * repeats)
     groups, classes = groups_of(state), _classes(state)
+    _refuse_few(groups, k + (groups.kind == "time"))  # the earliest rows are only trained on
     if groups.kind == "time":
         if repeats > 1:
             raise Mistake("Folds in order of time are the same in every round. Remove `repeats`.")
-        _refuse_few(state, groups, k + 1, f"{k} folds")
         return groups.forward(k)
-    _refuse_few(state, groups, k, f"{k} folds")
-    if classes is not None:
-        refuse_rare_classes(classes, k, f"each of {k} folds", "Use fewer folds")
+    _refuse_rare_classes(classes, k, "Use fewer folds")
     random = np.random.RandomState(state.seed)  # as scikit-learn's repeated folds draw theirs
     folds = [fold for _ in range(repeats) for fold in groups.k_fold(k, classes, random)]
     if not all(len(fold.test) for fold in folds):
@@ -80,38 +83,34 @@ def k_fold(
 
 
 def random_splits(state: State, *, repeats: Repeats = 20, test: Fraction = 0.25) -> list[Fold]:
-    """Each split is drawn afresh, so a row may be tested often or never."""
-    groups, kind = groups_of(state), model_selection.ShuffleSplit
-    if (classes := groups.class_of_each(_classes(state))) is not None:
-        refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
-        kind = model_selection.StratifiedShuffleSplit
-    splitter = kind(repeats, test_size=test, random_state=state.seed)
-    splits = splitter.split(np.arange(groups.size), classes)
+    """Each split is drawn afresh, so a row may be a validation row often or never."""
+    groups = groups_of(state)
+    classes = _strata(groups, _classes(state))
+    kind = ShuffleSplit if classes is None else StratifiedShuffleSplit
+    splits = kind(repeats, test_size=test, random_state=state.seed).split(
+        range(groups.size), classes
+    )
     if groups.kind == "rows" and classes is not None:
-        return [Fold(*sides) for sides in splits]
+        return list(map(Fold._make, splits))
     return groups.rows_of(splits)
 
 
 def leave_one_out(state: State) -> list[Fold]:
-    """Each row, or each group, is tested by a model of all the others."""
+    """Each row, or each group, is predicted by a model of all the others."""
     groups = groups_of(state)
-    _refuse_few(state, groups, 2, "leave-one-out")
     _refuse_many(groups.size)
-    return groups.rows_of(model_selection.LeaveOneOut().split(np.arange(groups.size)))
+    return groups.rows_of(LeaveOneOut().split(range(groups.size)))
 
 
 def bootstrap(state: State, *, repeats: Repeats = 50) -> list[Fold]:
-    """Rows, or groups, are drawn with replacement, and those never drawn are tested."""
-    from sklearn.utils import resample
-
+    """Rows, or groups, are drawn with replacement. The out-of-bag rows are the validation rows."""
     groups = groups_of(state)
-    _refuse_few(state, groups, 2, "the bootstrap")
-    if (classes := groups.class_of_each(_classes(state))) is not None:
-        refuse_rare_classes(classes, 2, "both sides of a split", "Use leave_one_out")
-    every, random = np.arange(groups.size), np.random.RandomState(state.seed)
+    _refuse_few(groups, 2)
+    classes = _strata(groups, _classes(state))
+    random = np.random.RandomState(state.seed)
     folds: list[Fold] = []
     while len(folds) < repeats:
-        drawn = resample(every, random_state=random, stratify=classes)
+        drawn = resample(np.arange(groups.size), random_state=random, stratify=classes)
         times = np.bincount(drawn, minlength=groups.size)[groups.codes]
         if not times.all():
             folds.append(Fold(np.repeat(np.arange(len(times)), times), np.flatnonzero(times == 0)))
@@ -121,18 +120,17 @@ def bootstrap(state: State, *, repeats: Repeats = 50) -> list[Fold]:
 def held_out_at_random(
     state: State, rows: pd.DataFrame, test: float, classes: Array | None
 ) -> tuple[pd.Index, list[str]]:
-    """The test rows of a shuffled split, with each row's copies beside it, and notes on that."""
+    """The test set of a shuffled split that keeps duplicate rows together, and notes on that."""
     groups = Groups.of(state, rows)
-    if (classes := groups.class_of_each(classes)) is not None:
-        refuse_rare_classes(classes, 2, "both sides of the split", "Set `stratify: false`")
-    sides = model_selection.train_test_split(
+    classes = _strata(groups, classes, "Set `stratify: false`")
+    sides = train_test_split(
         np.arange(groups.size), test_size=test, random_state=state.seed, stratify=classes
     )
     if groups.kind == "rows":
         return rows.index[sides[1]], []
     _record_duplicates("train_test_split")
     share = percent(1 - groups.size / len(rows))
-    note = f"{share} of the rows repeat another; each is on the same side as its copies."
+    note = f"{share} of the rows are duplicates; equal rows are on the same side of the split."
     return rows.index[groups.rows_of([sides])[0].test], [note]
 
 
@@ -149,14 +147,21 @@ _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
 }
 
 
-def refuse_rare_classes(classes: Array, least: int, where: str, fix: str) -> None:
-    sizes = pd.Series(*np.unique(classes, return_counts=True)[::-1]).sort_values(kind="stable")
+def _strata(groups: Groups, classes: Array | None, fix: str = "Use leave_one_out") -> Array | None:
+    """The class of each group, if a split in two can be stratified by them."""
+    strata = groups.class_of_each(classes)
+    _refuse_rare_classes(strata, 2, fix)
+    return strata
+
+
+def _refuse_rare_classes(classes: Array | None, parts: int, fix: str) -> None:
+    sizes = pd.Series(classes).value_counts(ascending=True)
     if rare := [
-        f"'{name}' has {count(size, 'row')}" for name, size in sizes[sizes < least].items()
+        f"'{name}' has {count(size, 'row')}" for name, size in sizes.items() if size < parts
     ]:
         raise Mistake(
-            f"Class {listing(rare)}, too few to appear in {where}. {fix}, merge rare classes "
-            "with `map`, or leave them out with `filter`."
+            f"Class {listing(rare)}, too few for a stratified split into {parts} parts. {fix}, "
+            "merge rare classes with `map`, or leave them out with `filter`."
         )
 
 
@@ -171,19 +176,17 @@ def _classes(state: State) -> Array | None:
 
 
 def groups_of(state: State) -> Groups:
-    """Those of the rows that folds divide."""
+    """The groups of the training rows that have a target, without a copy of their features."""
     columns = [state.target, *(state.split_by or ())[1:]]
     return Groups.of(state, state.replace(table=state.table[columns]).labelled)
 
 
-def _refuse_few(state: State, groups: Groups, least: int, purpose: str) -> None:
+def _refuse_few(groups: Groups, least: int) -> None:
     if groups.size < least:
-        there = count(groups.size, "distinct row" if groups.kind == "copies" else "training row")
-        if state.split_by:
-            there = (
-                f"{count(groups.size, 'value')} of {state.split_by[1]!r} among the training rows"
-            )
-        raise Mistake(f"With {there}, there are too few for {purpose}: it takes {least}.")
+        raise Mistake(
+            f"These folds need at least {least} {groups.blocks_in_words}, and the training set has "
+            f"{groups.size}."
+        )
 
 
 def _refuse_many(folds: int) -> None:

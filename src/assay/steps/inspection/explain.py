@@ -93,10 +93,11 @@ def explain(
     # With a single fold there is no spread to go by.
     margin = (stdtrit(len(splits) - 1, 0.975) * by_fold.sem()).fillna(0)
     significant = importance[importance > margin[importance.index]]
+    main = importance[importance > max(importance.max() / 50, 0)].head(MOST_DEPENDENCE_CURVES)
     label = f"how much {in_words(score)} worsens when the feature is shuffled"
     answer = f"No feature is clearly important to the {in_words(score)} of {model.name}."
     if not significant.empty:
-        leading = importance[importance > 0].head(3).items()
+        leading = main.head(3).items()
         answer = (
             f"The most important features of {model.name}, by {label}: "
             f"{listing(f'{name} ({number(value, 2)})' for name, value in leading)}."
@@ -104,7 +105,6 @@ def explain(
     top = importance.head(MOST_DRAWN)
     title = f"Permutation importance for {model.name}"
     figure = plot("importance", title, ranking, top.to_dict(), by_fold[top.index].to_numpy(), label)
-    main = importance[importance > max(importance.max() / 50, 0)].head(MOST_DEPENDENCE_CURVES)
     return Result(
         state,
         metrics={"importance": importance},

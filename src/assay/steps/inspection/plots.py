@@ -26,7 +26,7 @@ def regions(
     from matplotlib.colors import to_rgba_array
 
     tints = to_rgba_array(COLOURS, alpha=0.25)
-    panels = grid(figure, len(maps), (3.1, 2.7))
+    panels = grid(figure, len(maps), (3.1, 4.1 if len(maps) == 1 else 2.7))
     for axes, (name, classes) in zip(panels, maps.items(), strict=True):
         axes.imshow(tints[classes], extent=extent, origin="lower", aspect="auto")
         for rows, marker in zip(points.values(), MARKERS * 2, strict=False):

@@ -51,9 +51,9 @@ class Ranking:
         tied, close = [], []
         for other, results in list(self.results.items())[1:]:
             if rounded(results.means[score]) == rounded(winner.means[score]):
-                tied.append(other)
+                tied.append(f"`{other}`")
             elif winner.scores[score].count() > 1 and not beats(winner, results, score, 0.05):
-                close.append(other)
+                close.append(f"`{other}`")
         if tied:
             text += f" It ties with {listing(tied, 2)}, and was listed first."
         if close:

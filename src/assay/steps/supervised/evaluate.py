@@ -72,7 +72,7 @@ def evaluate(state: State) -> Result:
         answer=f"On {where} ({scope}), {model.name} has {_in_words(state, table.loc[score])}",
         score=score,
         cautions=[
-            *_no_better(state, model, table, score, intervals, where),
+            *_no_better(state, model, table, score, intervals, f"on {where}"),
             *([intervals.method] if intervals.has_too_few else []),
             *_cautions(state, model, rows, table),
             *diagnostics.imbalance(state),
@@ -131,13 +131,13 @@ def _no_better(
     naive = direction(score) * table.loc[score].filter(IN_WORDS).dropna()
     for name in naive.sort_values(ascending=False).index:
         if score not in intervals.beats[name]:
-            return diagnostics.no_better(state, model.name, f"on {where}", table.loc[score], name)
+            return diagnostics.no_better(state, model.name, where, table.loc[score], name)
+    if score not in diagnostics.FAIR_TO_THE_BASELINE:
+        score = "balanced_accuracy" if state.task == "classification" else "rmse"
     # A threshold may give up accuracy to find a rare class, so either accuracy will do.
-    if score not in diagnostics.FAIR_TO_THE_BASELINE and state.task == "classification":
-        score = "balanced_accuracy"
     if intervals.beats["baseline"] & {"accuracy", "balanced_accuracy", "mse", score}:
         return []
-    return diagnostics.no_better(state, model.name, f"on {where}", table.loc[score])
+    return diagnostics.no_better(state, model.name, where, table.loc[score])
 
 
 def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:

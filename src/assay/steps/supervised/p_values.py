@@ -48,7 +48,8 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
         is_uncertain = np.abs(residuals) > max(1e-6, 1e-9 * len(X))
         uncertain = design if is_uncertain.all() else Design(columns, is_uncertain, contrasts)
         if uncertain.rank < design.rank:
-            cautions.append(_separated(state, coefficients.index[~uncertain.estimable]))
+            is_unbounded = design.estimable & ~uncertain.estimable
+            cautions.append(_separated(state, coefficients.index[is_unbounded]))
             design.estimable = uncertain.estimable
         errors, freedom = design.errors(), np.inf
     else:

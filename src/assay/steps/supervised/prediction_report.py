@@ -77,7 +77,7 @@ def classification(
         ],
         plots=[
             plot("confusion", title, draw.confusion, matrix, classes.tolist()),
-            *_curves(y_true, outputs, positive, target),
+            *_curves(y_true, outputs, positive, target, where),
         ],
     )
 
@@ -98,7 +98,9 @@ def _errors(confusion: pd.DataFrame, positive: Label | None, where: str) -> list
     return [f"Most frequent error on {where}, with {most:,} rows: {named}."]
 
 
-def _curves(y_true: Array, outputs: Outputs, positive: Label | None, target: str) -> list[Plot]:
+def _curves(
+    y_true: Array, outputs: Outputs, positive: Label | None, target: str, where: str
+) -> list[Plot]:
     """ROC curves; for two classes also the precision-recall curve and the calibration curve."""
     if outputs.confidence is None or outputs.confidence.shape[1] > MOST_CLASSES_DETAILED:
         return []
@@ -110,6 +112,7 @@ def _curves(y_true: Array, outputs: Outputs, positive: Label | None, target: str
     if not y_scores:
         return []
     about = f"each {target} against the rest" if positive is None else f"{target} = {positive}"
+    about += f", on {where}"
     plots = [plot("roc", f"ROC curve for {about}", draw.roc, y_true, y_scores)]
     if positive is not None:
         pair = y_true == positive, y_scores[positive]

@@ -19,7 +19,6 @@ from assay.engine.record import Record, strict_json
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import placed_at
-from assay.models.options import EstimatorSpec
 
 _ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 
@@ -168,7 +167,7 @@ def _parameters(arguments: dict[str, Any], model: Any) -> dict[str, Any]:
     estimators = {"pipeline": model.pipeline} if model else {}
     for option, value in arguments.items():
         for index, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            if isinstance(item, EstimatorSpec):
+            if hasattr(item, "estimator"):  # its class would load scikit-learn for every run
                 estimators[option if index is None else f"{option}.{index}"] = item.estimator
     if not estimators:
         return {}

@@ -124,8 +124,8 @@ def test_the_points_of_k_means_by_hand_are_named(figures_of):
 
 def test_an_image_without_a_box_says_so(figures_of):
     figure = figures_of(chains.images() | {"steps": ["detect_faces"]})["detect_faces/faces"]
-    captions = [tick.get_text() for axes in figure.axes for tick in axes.get_xticklabels()]
-    assert len(captions) == 12 and all("no face found" in caption for caption in captions)
+    captions = [axes.get_title() for axes in figure.axes]
+    assert len(captions) == 12 and all("0 faces" in caption for caption in captions)
 
 
 def test_the_co2_line_lies_over_its_points(figures_of, shared):

@@ -14,7 +14,7 @@ from assay.engine.result import Result, Table, plot
 from assay.plots.theme import GREY, INK, ORANGE, colour, one_axes
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering.figures import View
-from assay.steps.clustering.fitting import neighbour_search
+from assay.steps.clustering.neighbours import neighbour_search
 from assay.steps.clustering.plots import LEGEND, MOST_IN_LEGEND
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import by_row, row_names

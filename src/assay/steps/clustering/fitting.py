@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
-from sklearn.neighbors import NearestNeighbors
 
 from assay.arrays import Array
 from assay.engine import departures, parallel
@@ -16,7 +15,6 @@ from assay.errors import Mistake, blaming
 from assay.models import estimators, traits
 from assay.models.options import EstimatorSpec, as_written
 from assay.models.sizes import refuse_too_wide
-from assay.stats.sampling import sample_of
 from assay.steps.clustering import cluster_metrics
 from assay.steps.clustering.silhouette import silhouettes
 from assay.steps.feature_space import refuse_target_leakage
@@ -24,7 +22,6 @@ from assay.steps.feature_space import refuse_target_leakage
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
 PROCESSES_FROM_ROWS = 50_000
 THREADS_FROM_VALUES = 10_000  # a smaller fit is mostly the interpreter's work
-MOST_NEIGHBOURS = 30_000_000  # DBSCAN keeps a list of them for every row
 
 
 @dataclass(frozen=True)
@@ -126,8 +123,10 @@ def _fit(X: Array, unfitted: Any) -> tuple[Any, Array]:
     refuse_too_wide(unfitted, *X.shape)
     estimator = clone(unfitted)
     with blaming(f"{type(estimator).__name__} could not be fitted"):
-        if isinstance(estimator, DBSCAN) and len(X) ** 2 > MOST_NEIGHBOURS:
-            _refuse_too_many_neighbours(X, estimator)
+        if isinstance(estimator, DBSCAN):
+            from assay.steps.clustering.neighbours import refuse_too_many_neighbours
+
+            refuse_too_many_neighbours(X, estimator)
         return estimator, estimator.fit_predict(X)
 
 
@@ -137,21 +136,3 @@ def _inertia(X: Array, estimator: Any, labels: Array) -> float:
         return float(np.square(X - estimator.cluster_centers_[labels]).sum())
     within, _ = cluster_metrics.sums_of_squares(X, labels)
     return float(within.sum())
-
-
-def neighbour_search(dbscan: Any, X: Array) -> Any:
-    """A search among the rows of X that measures distance as this DBSCAN does."""
-    options = {name: getattr(dbscan, name) for name in ("metric", "metric_params", "p")}
-    return NearestNeighbors(radius=dbscan.eps, algorithm="brute", **options).fit(X)
-
-
-def _refuse_too_many_neighbours(X: Array, dbscan: Any) -> None:
-    search = neighbour_search(dbscan, X)
-    batches = np.split(X[sample_of(len(X), 200, seed=0)], 20)
-    per_row = np.mean([search.radius_neighbors_graph(rows).nnz / len(rows) for rows in batches])
-    if per_row * len(X) > MOST_NEIGHBOURS:
-        raise Mistake(
-            f"With eps {dbscan.eps:g}, each row has about {per_row:,.0f} neighbours, and DBSCAN "
-            f"can keep {MOST_NEIGHBOURS:,} in all. Lower eps, or put `sample` first.",
-            at=("model",),
-        )

@@ -31,7 +31,7 @@ _NOISE = re.compile(
     r"|failed call to cuInit.*(\(303\)|NO_DEVICE)"
     r"|^=== Source Location Trace|^external/\S+:\d+$|^$"
 )
-_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _SEEDING = threading.RLock()
 
 
@@ -54,11 +54,6 @@ def load_keras() -> Any:
         ) from error
     # TensorFlow takes a series of networks, as in cross-validation, for one that it recompiles.
     logging.getLogger("tensorflow").addFilter(lambda line: "retracing" not in line.getMessage())
-    if _compat.own_process and platform.libc_ver()[0] == "glibc":
-        # Otherwise malloc gives a batch's memory back to the system and fetches it again for the
-        # next one, which takes a third of a convolutional network's time.
-        ctypes.CDLL(None).mallopt(_M_TOP_PAD, 64 * 2**20)
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
     return keras
 
 
@@ -131,6 +126,18 @@ def _run_on(cores: Iterable[int]) -> None:
     for thread in Path("/proc/self/task").iterdir():
         with suppress(ProcessLookupError):  # it has just ended
             os.sched_setaffinity(int(thread.name), cores)
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """Give malloc the thresholds that it would reach by itself.
+
+    In a process's first `fit`, TensorFlow makes malloc return every block over 128 kB to the
+    system. Fetching them again for each batch takes a third of a convolutional network's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
 
 
 def on_tensorflow() -> bool:

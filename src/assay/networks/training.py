@@ -156,6 +156,7 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         """Show the loss and the time left."""
+        backend.reuse_freed_memory()
         self._check_finite(logs["loss"])
         epochs, epoch = self.settings.epochs, self.batches.epoch
         done = epoch - 1 + min((batch + 1) / len(self.batches), 1)

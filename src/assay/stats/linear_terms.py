@@ -82,7 +82,8 @@ def _sum(inputs: list[Polynomial], weights: Array, offset: float) -> Polynomial:
 
 def _product(inputs: list[Polynomial], powers: Array) -> Polynomial:
     product: Polynomial = {(): 1.0}
-    for factor in np.repeat(inputs, powers):  # type: ignore[arg-type]
+    for index in np.repeat(range(len(inputs)), powers):
+        factor = inputs[index]
         _refuse_many(len(product) * len(factor))
         pairs = itertools.product(product.items(), factor.items())
         product = defaultdict(float)

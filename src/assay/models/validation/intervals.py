@@ -34,7 +34,7 @@ def confidence_intervals(
 ) -> Intervals:
     """Resample independent blocks of the rows: single rows, groups or stretches of time."""
     scorer, y_true, groups = Scorer.of(state), state.y(rows), Groups.of(state, rows)
-    if np.size(scorer.classes) > _MOST_CLASSES_RANKED:
+    if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
     blocks, unit = groups.blocks(), groups.blocks_in_words
     has_too_few = blocks.max() + 1 < FEWEST_BLOCKS

@@ -3,6 +3,7 @@
 This loads no scikit-learn, since `assay new` uses it.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -28,7 +29,7 @@ def leaking_features(state: State) -> list[str]:
     """Features that alone determine the target: sorted by one, it hardly changes between rows."""
     X, y = _sample(state)
     split_kind, split_column = state.split_by or (None, None)
-    determines = _determines_class
+    determines: Callable[[Array], bool] = _determines_class
     if state.task == "regression":
         determines = _determines_number
         # A measurement that moves smoothly follows the time, and that is no leak.

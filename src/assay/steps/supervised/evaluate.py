@@ -43,7 +43,7 @@ def evaluate(state: State) -> Result:
     """Score the current model on the test set, beside a baseline that ignores the features."""
     model, rows = state.model, _scored_rows(state)
     if "model" not in state.given:  # an outlier detector is scored instead
-        return index.load("HOOKS", "on_test_rows")(state, rows)  # type: ignore[no-any-return]
+        return index.load("HOOKS", "on_test_rows")(state, rows)
     assert model is not None
     scorer, y_true = Scorer.of(state), state.y(rows)
     outputs = model.outputs(model.inputs(state, rows))

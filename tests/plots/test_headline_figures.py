@@ -146,6 +146,6 @@ def test_the_co2_line_lies_over_its_points(figures_of, shared):
 def test_a_predicted_digit_does_not_run_into_its_probability(figures_of):
     steps = ["split", {"fit": {"model": "GaussianNB"}}, "evaluate"]
     figures = figures_of({"data": "digits", "steps": steps}).values()
-    figure = next(one for one in figures if "mistakes" in one.get_suptitle())
-    said = [one.get_text() for one in figure.findobj(Text) if "truly" in one.get_text()]
-    assert said and all(re.fullmatch(r"\d \(\d+%\)\ntruly \d", one) for one in said)
+    figure = next(one for one in figures if "confident errors" in one.get_suptitle())
+    said = [one.get_text() for one in figure.findobj(Text) if "true:" in one.get_text()]
+    assert said and all(re.fullmatch(r"\d \(\d+%\)\ntrue: \d", one) for one in said)

@@ -70,7 +70,7 @@ def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
         silhouettes=_silhouettes(script),
         choice=Code(choice),
     )
-    script.after = script.after.choosing(k=Code("k"))
+    script.after = script.after.replace(chosen={"k": Code("k")})  # `labels` has been set anew
 
 
 def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> None:
@@ -113,11 +113,9 @@ def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> Non
     _figures(script, model)
     has_layout = any(is_layout(stage.parts[0][0]) for stage in state.preprocessing)
     if hasattr(estimator, "predict") and not has_layout and "model" not in state.given:
-        inputs = "preprocessing.transform($inputs)" if len(made.pipeline) > 1 else "$inputs"
-        script.model = made
-        script.predicting = f"sizes.index.get_indexer(clusterer.predict({inputs}))"
-    elif script.model and script.model.task == "clustering":  # its variables are now another's
-        script.predicting = ""
+        steps = "make_pipeline(preprocessing, clusterer)" if len(made.pipeline) > 1 else "clusterer"
+        script.code(f"model, by_size = {steps}, sizes.index")
+        script.model, script.predicting = made, "by_size.get_indexer(model.predict($inputs))"
     script.after = script.after.choosing(clusters=Code("labels"))
 
 

@@ -217,8 +217,10 @@ def plot(
     script: Script, *, kind: str, hue: Any, bins: Any, log: Any, title: Any, **roles: Any
 ) -> None:
     state, made = script.state, _made_columns(script)
-    if "model" in state.given and not script.model:
-        raise NeedsAssay("model")
+    if ("model" in state.given and not script.model) or (
+        "clusters" in state.given and "cluster" not in made
+    ):
+        raise NeedsAssay("plot")
     known = [
         *(f"{name} (input)" if name in made else name for name in [*state.table, *state.dropped]),
         *made,

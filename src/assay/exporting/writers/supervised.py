@@ -15,9 +15,14 @@ from assay.models.groups import Groups
 from assay.models.model import Model
 from assay.models.validation.naive import Forecast
 from assay.steps.supervised.fit import unfitted
-from assay.steps.supervised.threshold import MOST_TRIED
+from assay.steps.supervised.threshold import MOST_TRIED, candidate_thresholds, scores_at
 
 MOST_CLASSES_DRAWN = 30
+_MERITS = {
+    "costs": '-by_threshold["cost"]',
+    "recall": 'by_threshold["precision"][by_threshold["recall"] >= $recall]',
+    "precision": 'by_threshold["recall"][by_threshold["precision"] >= $precision]',
+}
 _THRESHOLD = """
     FixedThresholdClassifier(
         $classifier, threshold=threshold, pos_label=$positive, response_method="predict_proba"
@@ -100,7 +105,7 @@ def fitted_categorical_nb(script: Script) -> None:
 
 def evaluate(script: Script, **options: Any) -> None:
     state, model, names = script.state, script.current_model(), scoring.of_step(script)
-    if any(options.values()) or "outliers" in state.given:
+    if any(options.values()) or "model" not in state.given:
         raise NeedsAssay("evaluate")
     script.examples(model)
     rows, X, y = state.labelled, script.fill("$X"), script.fill("$y")
@@ -178,67 +183,57 @@ def _copy(script: Script) -> Code:
     return Code(tuned if script.learner == name else f"clone({name}).set_params(model={tuned})")
 
 
-def threshold(
-    script: Script, *, value: Any, folds: Any, costs: Any, score: Any, **least: Any
-) -> None:
-    state, copy = script.state, _copy(script)
-    positive = state.positive_class
+def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -> None:
+    copy = _copy(script)
     if value:
         script.code("threshold = $value")
     else:
         splits.set_folds(script, folds)
-        (negative,) = {*state.y_train.tolist()} - {positive}
-        aim = {
-            "costs": "-($missed * missed + $false_alarm * false_alarms)",
-            "recall": "np.where(recall >= $recall, precision, -1)",
-            "precision": "np.where(precision >= $precision, recall, -1)",
-            "f1": "2 * found / (2 * found + missed + false_alarms).clip(1)",
-            "accuracy": "-(missed + false_alarms)",
-            "balanced_accuracy": "recall + (len(negatives) - false_alarms) / len(negatives)",
-        }
-        asked = next((name for name in aim if script.arguments.get(name)), score)
-        asked = "f1" if asked in (None, "auto") else asked
-        if asked in aim:
-            worth = script.fill(aim[asked], **dict(costs or {}))
-        else:
-            y_pred = call("np.where", Code("y_score >= cut"), positive, negative)
-            worth = Code(
-                f"np.array([{scoring.measure(script, asked, 'y_true', y_pred)} for cut in cuts])"
-            )
         template = """
             y_true, y_score = $out_of_fold($copy, $X, $y, cv=folds, method="predict_proba")
             y_score = y_score$column
-            positives = np.sort(y_score[y_true == $positive])
-            negatives = np.sort(y_score[y_true != $positive])
-
-            # Try a threshold halfway between each two probabilities.
-            levels = np.unique(y_score)
-            cuts = np.unique([0, *(levels[:-1] + levels[1:]) / 2, (levels[-1] + 1) / 2])
-            $fewer
-            missed = np.searchsorted(positives, cuts)
-            found = len(positives) - missed
-            false_alarms = len(negatives) - np.searchsorted(negatives, cuts)
-            recall, precision = found / len(positives), found / (found + false_alarms).clip(1)
-            worth = $worth  # $asked
-            best = cuts[worth == np.nanmax(worth)]
+            cuts = $candidates(y_score)
+            by_threshold = $scores_at(cuts, y_true == $positive, y_score, costs=$prices)
+            merit = $merit
+            best = merit.index[merit == merit.max()]
             threshold = best[np.abs(best - 0.5).argmin()]
-
-            by_threshold = pd.DataFrame({"precision": precision, "recall": recall}, cuts)
             print("threshold:", threshold, by_threshold.loc[threshold].to_dict())
             by_threshold.plot(title="Scores at each threshold", xlabel="threshold", ylabel="score")
             plt.axvline(threshold, color="grey", linestyle="--")
             plt.show()
         """
-        values = {"out_of_fold": scoring.out_of_fold, "copy": copy, "worth": worth}
-        fewer = Code(f"cuts = cuts[:: 1 + len(cuts) // {MOST_TRIED}]" * (asked not in aim))
-        column = Code(scoring.confidence(script, script.current_model())[1])
         script.code(
-            template, column=column, positive=positive, fewer=fewer, asked=Code(asked), **values
+            template,
+            out_of_fold=scoring.out_of_fold,
+            copy=copy,
+            column=Code(scoring.confidence(script, script.current_model())[1]),
+            candidates=candidate_thresholds,
+            scores_at=scores_at,
+            positive=script.state.positive_class,
+            prices=costs and dict(costs),
+            merit=_merit(script, **script.arguments),
         )
     if script.learner.startswith("model"):
         script.code("classifier = model")
         script.learner = Code(script.learner.replace("model", "classifier"))
     _fit_again(script, "FrozenEstimator(classifier)")
+
+
+def _merit(script: Script, *, score: str | None, **aims: Any) -> Code:
+    """The code for the Series whose highest value chooses the threshold."""
+    for aim, template in _MERITS.items():
+        if aims[aim]:
+            return script.fill(template)
+    score = "f1" if score is None or score == "auto" else score
+    if score in ("f1", "accuracy", "balanced_accuracy"):
+        return script.fill("by_threshold[$name]", name=score)
+    positive = script.state.positive_class
+    (negative,) = {*script.state.y_train.tolist()} - {positive}
+    y_pred = call("np.where", Code("y_score >= cut"), positive, negative)
+    template = "pd.Series({cut: $measure for cut in cuts[:: 1 + len(cuts) // $most]})"
+    return script.fill(
+        template, measure=scoring.measure(script, score, "y_true", y_pred), most=MOST_TRIED
+    )
 
 
 def _fit_again(script: Script, model: str) -> None:

@@ -96,7 +96,7 @@ def threshold(
     assert outputs.probabilities is not None
     is_positive = y_true == model.positive
     probabilities = outputs.probabilities[model.positive].to_numpy()
-    table = scores_at(_candidates(probabilities), is_positive, probabilities, costs)
+    table = scores_at(candidate_thresholds(probabilities), is_positive, probabilities, costs)
 
     # The aim is also the score that `evaluate` then answers in.
     if value:
@@ -157,11 +157,13 @@ def scores_at(
         "balanced_accuracy": (recall + true_negatives / max(len(negatives), 1)) / 2,
     }
     if costs:
-        scores["cost"] = costs.per_row(false_negatives, false_positives, len(probabilities))
+        price = dict(costs)
+        total = price["missed"] * false_negatives + price["false_alarm"] * false_positives
+        scores["cost"] = total / len(probabilities)
     return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
 
 
-def _candidates(probabilities: Array) -> Array:
+def candidate_thresholds(probabilities: Array) -> Array:
     """A threshold for each way to cut these rows, halfway between two so that none lies on it."""
     levels = np.unique(probabilities).astype(float)
     return np.unique([0, *(levels + np.append(levels[1:], 1)) / 2])

@@ -25,6 +25,7 @@ from assay.models.model import Model
 from assay.runs.run import Run
 from assay.steps.table.columns import Drop
 
+MOST_FEATURES_LISTED = 15
 MOST_LINES_INLINE = 25  # a longer definition of ours goes into the module beside the script
 
 
@@ -149,9 +150,13 @@ class Script(Printer):
         """The code for what the model takes of these rows. It sets `features`."""
         if self.state.data.images is not None:
             return Code(f"images[{rows}.index]" + f".reshape(len({rows}), -1)" * model.flatten)
-        if self.assigned.get("features") != literal(model.columns):
+        features = literal(model.columns)
+        if len(model.columns) > MOST_FEATURES_LISTED:
+            others = self.state.table.columns.drop(model.columns)
+            features = call(f"{self.rows}.columns.drop", others)
+        if self.assigned.get("features") != features:
             self.assigned.clear()
-            self.once("features", model.columns)
+            self.once("features", features)
         return Code(f"{rows}[features]")
 
     def target(self, rows: str) -> Code:

@@ -133,13 +133,14 @@ class Walk:
 
     def _write(self, call: Call) -> None:
         script, step, written = self.script, registry.get(call.step), len(self.script.blocks)
+        variables = dict(script.variables)
         try:
             if self._is_lost or not (writer := writer_of(call.step)):
                 raise NeedsAssay(call.step)
             writer(script, **script.arguments)
         except NeedsAssay:
             del script.blocks[written:]
-            script.assigned.clear()
+            script.variables, script.assigned = variables, {}
             self.through_assay.write(call)
             gives_state = step.gives - {"model", "score"}
             self._is_lost |= step.role in _TABLE_ROLES or bool(gives_state)

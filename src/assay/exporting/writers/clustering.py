@@ -132,11 +132,11 @@ def _figures(script: Script, model: Any) -> None:
     template = """
         plane = PCA(2).fit_transform(points) if points.shape[1] > 2 else points.to_numpy()
         names = ["component 1", "component 2"] if points.shape[1] > 2 else list(points)
-        sns.scatterplot(x=plane[$some, 0], y=plane[$some, -1], hue=labels[$some], palette="tab10")
+        sns.scatterplot(x=plane$some[:, 0], y=plane$some[:, -1], hue=labels$some, palette="tab10")
         plt.gca().set(title="The clusters", xlabel=names[0], ylabel=names[-1])
         plt.show()
     """
-    script.code(template, some=Code(f"::{every}" if every > 1 else ":"))
+    script.code(template, some=Code(f"[::{every}]" * (every > 1)))
     if metrics["silhouette"] is not None and max(metrics["sizes"]) > 1:
         template = """
             silhouette = pd.Series($silhouettes)

@@ -42,7 +42,8 @@ def needs_confidence(score: str) -> bool:
 
 def confidence(script: Script, model: Model) -> tuple[str, str]:
     """The method that says how sure a classifier is, and what to add to its call for `y_score`."""
-    has_probabilities = hasattr(model.estimator, "predict_proba")
+    # A stack has the method only once it is fitted, but then the run has given its log loss.
+    has_probabilities = hasattr(model.estimator, "predict_proba") or "log_loss" in of_step(script)
     method = "predict_proba" if has_probabilities else "decision_function"
     if (positive := script.state.positive_class) is None:
         return method, ""

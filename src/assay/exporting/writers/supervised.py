@@ -115,9 +115,6 @@ def evaluate(script: Script, **options: Any) -> None:
     y_score = ""
     if any(map(scoring.needs_confidence, names)) and {*state.y(rows)} == {*state.y_train}:
         method, column = scoring.confidence(script, model)
-        method = (
-            "predict_proba" if "log_loss" in names else method
-        )  # a stack tells only once fitted
         y_score = f"y_score = model.{method}({X}){column}"
     known = (name for name in names if y_score or not scoring.needs_confidence(name))
     scores = {name: scoring.measure(script, name, y) for name in known}

@@ -104,7 +104,10 @@ METRICS = {
         needs_same=("space",),
     ),
     "adjusted_rand": Metric(
-        1, "clusters", "How well the clusters match the true classes; random clusters give 0"
+        1,
+        "clusters",
+        "How well the clusters match the true classes; random clusters give 0",
+        "adjusted Rand index",
     ),
     "inertia": Metric(
         -1,

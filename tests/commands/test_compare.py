@@ -201,7 +201,7 @@ def test_changes_of_data_and_of_versions_are_shown(run, write):
     runs[0].record["versions"] = runs[0].record["versions"] | {"scikit-learn": "0.1"}
     comparison = Comparison(runs)
     assert list(comparison.changes) == ["fingerprints.data", "versions.scikit-learn"]
-    assert "different data" in repr(comparison) and "versions of scikit-learn" in repr(comparison)
+    assert "different data" in repr(comparison) and "versions.scikit-learn" in repr(comparison)
 
 
 @pytest.mark.plots
@@ -306,7 +306,7 @@ def test_a_change_in_a_joined_file_is_named(run, write):
         runs.append(run(f"data: a.csv\ntarget: y\nsteps: {steps}\n"))
     comparison = Comparison(runs)
     assert len(comparison.groups) == 2 and list(comparison.changes) == ["files.join.data"]
-    assert "the content of the file at join.data differs" in repr(comparison)
+    assert "can change results: files.join.data" in repr(comparison)
 
 
 @pytest.mark.parametrize(

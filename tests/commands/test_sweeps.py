@@ -159,6 +159,7 @@ def test_a_figure_that_fails_before_the_workers_take_over_spoils_only_its_varian
     monkeypatch.setattr("assay.engine.painter.start", lambda jobs: next(painters))
     monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_WORTH_WORKERS", 0)
     monkeypatch.setattr("assay.comparing.sweeps.running.BYTES_A_SECOND", float("inf"))
+    monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_TO_WARM_UP", 0)
     painters = iter([fail, painter.here])
     sweep = run("kmeans_iris", "choose_k.max_k=3", "sweep.cluster.k=[2,3,4]", jobs=2)
     assert [one.status for one in sweep.runs] == ["failed", "done", "done"]

@@ -21,11 +21,10 @@ def compare(command: ArgumentParser) -> None:
 
 
 def _compare(given: Namespace) -> None:
-    from assay.comparing import compare as command
-    from assay.comparing import index_page, page
+    from assay.comparing import api, index_page, page
     from assay.comparing.terminal import show_comparison
 
-    comparison = command.compare(given.runs, given.out, given.rank_by)
+    comparison = api.compare(*given.runs, rank_by=given.rank_by, out=given.out)
     if given.json:
         print(json.dumps(comparison.to_json(), indent=2))
     elif given.csv:

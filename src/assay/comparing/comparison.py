@@ -12,11 +12,13 @@ from assay.comparing.groups import Group, scores_by_group
 from assay.comparing.verdicts import MOST_NAMED, Verdict
 from assay.engine.record import strict_json
 from assay.errors import Mistake
+from assay.runs.opening import UNSET
 from assay.runs.run import Run, flatten_metrics
 from assay.runs.scoring import direction
 from assay.runs.sweep import Sweep
 from assay.yaml_files import inline
 
+MOST_CAUTIONS = 6
 MOST_NOISE = 0.05  # of the rows, in a clustering that may still be named the winner
 
 
@@ -85,19 +87,14 @@ class Comparison:
     def correction(self) -> str:
         """How the verdicts' p-values differ from those of single tests, if they do."""
         pairs = max((test.get("pairs", 1) for v in self.verdicts for test in v.tests), default=1)
-        if pairs == 1:
-            return ""
-        return f"The p-values and intervals allow for {pairs:,} comparisons (Bonferroni's method)."
+        note = f"The p-values and intervals allow for {pairs:,} comparisons (Bonferroni's method)."
+        return note if pairs > 1 else ""
 
     def _remarks(self) -> Iterator[Verdict]:
         """What changed besides the settings, and what was left out."""
-        for kind, _, name in (change.partition(".") for change in self.changes):
-            if kind == "files":
-                message = f"They read different data: the content of the file at {name} differs."
-                yield Verdict("changed", message, runs=self.runs)
-            elif kind == "versions":
-                message = f"They ran with different versions of {name}, which can change results."
-                yield Verdict("changed", message, runs=self.runs)
+        if names := text.listing(one for one in self.changes if "fingerprints" not in one):
+            message = f"These files or library versions differ, which can change results: {names}."
+            yield Verdict("changed", message, runs=self.runs)
         unfinished = [run for run in self.runs if run.status != "done"]
         for kind, reason, runs in (
             ("replicates", "not every rival was run with that seed", self._unmatched),
@@ -119,10 +116,13 @@ class Comparison:
         for group in finished:
             for caution in group.cautions:
                 concerned.setdefault(caution, []).append(group.label)
-        return [
+        lines = [
             f"{'Every run' if len(names) == len(finished) else text.listing(names, 3)}: {caution}"
             for caution, names in concerned.items()
         ]
+        if lines[MOST_CAUTIONS + 1 :]:
+            lines[MOST_CAUTIONS:] = ["More cautions are in the page's list of runs."]
+        return lines
 
     @cached_property
     def by_score(self) -> list[Group]:
@@ -148,9 +148,6 @@ class Comparison:
         }
         return max(merits, key=merits.__getitem__, default=None)
 
-    def best(self, metric: str) -> list[Group]:
-        return ranking.best(scores_by_group(self.groups, metric)) if direction(metric) else []
-
     @cached_property
     def columns(self) -> list[Column]:
         """What a person reads: the differences, the scores, and other metrics that changed."""
@@ -162,11 +159,14 @@ class Comparison:
                 columns.append(Column(address, cells))
         for name in sorted(self.metrics, key=lambda m: (m != self.metric, not direction(m))):
             cells = {group: group.shown(name) for group in self.groups}
-            is_matrix = any(str(value).startswith("[[") for value in self.metrics[name])
+            known = set(cells.values()) - {UNSET}
+            is_matrix = "[[" in str(self.metrics[name])
             is_detail = is_matrix or name.count(".") > 1 or name.endswith("_std")
-            varies = len(set(cells.values()) - {"–"}) > 1 and name not in self.settings
-            if not is_detail and (varies or (direction(name) and set(cells.values()) != {"–"})):
-                columns.append(Column(name, cells, True, self.best(name)))
+            if known and direction(name):
+                best = ranking.best(scores_by_group(self.groups, name))
+                columns.append(Column(name, cells, True, best))
+            elif len(known) > 1 and not is_detail and name not in self.settings:
+                columns.append(Column(name, cells, True))
         return columns
 
     def to_json(self, within: Path | None = None) -> dict[str, Any]:

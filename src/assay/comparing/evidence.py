@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -56,16 +57,13 @@ def difference(first: Group, second: Group, metric: str) -> Difference | None:
 
 def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
     """Replicates scored on the same rows. Where one side has fewer, they are used again."""
-    sides: dict[str, tuple[list[Run], list[Run]]] = {}
-    for side, group in enumerate((first, second)):
-        for run in group.replicates:
-            sides.setdefault(repr(Score.of(run, metric).conditions), ([], []))[side].append(run)
-    return [
-        (ones[index % len(ones)], others[index % len(others)])
-        for ones, others in sides.values()
-        if ones and others
-        for index in range(max(len(ones), len(others)))
-    ]
+
+    def conditions(run: Run) -> str:
+        return repr(Score.of(run, metric).conditions)
+
+    ones, others = (sorted(group.replicates, key=conditions) for group in (first, second))
+    pairs = islice(zip(cycle(ones), cycle(others)), max(len(ones), len(others)))
+    return [(one, other) for one, other in pairs if conditions(one) == conditions(other)]
 
 
 def _of_runs(first: Run, second: Run, step: str, score: str) -> Difference | None:

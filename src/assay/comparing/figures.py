@@ -4,6 +4,7 @@ A damaged table or picture is skipped here, since the verdicts name it.
 """
 
 import math
+import textwrap
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -41,7 +42,7 @@ def scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
         others = [one for one in settings if not f"{one}.".startswith(f"{address}.")]
         xs = {group: values[address][group.runs[0]] for group in groups}
         if is_seed(address) or not all(is_number(x) and math.isfinite(x) for x in xs.values()):
-            xs = cells[address]
+            xs = {group: textwrap.fill(cells[address][group], 30) for group in groups}
         lines: dict[str, list[draw.Point]] = {}
         for group in groups:
             label = " ".join(

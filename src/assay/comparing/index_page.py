@@ -1,7 +1,7 @@
 """index.html: each experiment's runs, ranked where they can be, and the sweeps and comparisons."""
 
 import os
-import statistics
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,9 +44,11 @@ class Experiment:
             }
             for address, each in differences([run.settings for run in planned]).items()
         }
-        self.usual = {key: statistics.mode(texts.values()) for key, texts in self.varied.items()}
-        agreeing = {key: [*self.varied[key].values()].count(self.usual[key]) for key in self.usual}
-        self.columns = sorted(agreeing, key=agreeing.__getitem__)[:MOST_SETTING_COLUMNS]
+        commonest = {
+            key: Counter(own.values()).most_common(1)[0] for key, own in self.varied.items()
+        }
+        self.usual = {key: value for key, (value, _) in commonest.items()}
+        self.columns = sorted(commonest, key=lambda key: commonest[key][1])[:MOST_SETTING_COLUMNS]
         self.tables = list(self._tables())
 
     def _tables(self) -> Iterator[Table]:

@@ -40,11 +40,17 @@ def page_files(
     best_few = rivals(comparison.by_score)[:MOST_SIDE_BY_SIDE]
     featured = {group.label: group.replicates[0] for group in best_few}
     maps = figures.matched_clusters(featured)
-    plots = [*figures.scores_by_setting(comparison), *figures.overlaid_curves(featured)]
-    plots += maps.values()
-    paint = painter.start(jobs)
-    drawings = {plot.name: paint(plot) for plot in reversed(plots)}  # the slowest first
-    made = {f"{plot.name}.png": drawings[plot.name].result() for plot in plots}
+    plots = [
+        *figures.scores_by_setting(comparison),
+        *figures.overlaid_curves(featured),
+        *maps.values(),
+    ]
+    drawings = list(map(painter.start(jobs), plots))
+    made, pictures = {}, {}
+    for plot, drawing in zip(plots, drawings, strict=True):
+        file = f"{plot.name}.png"
+        made[file] = drawing.result()
+        pictures[file] = pages.picture(made[file], plot.title)
     links = {run.folder.name: link(run) for run in comparison.runs}
     links |= {group.label: link(group.shown_runs[0]) for group in comparison.groups}
     page = pages.render(
@@ -54,10 +60,7 @@ def page_files(
         folder=folder,
         link=link,
         linked=lambda sentence: with_links(sentence, links),
-        plots={
-            file: pages.picture(png, plot.title)
-            for plot, (file, png) in zip(plots, made.items(), strict=True)
-        },
+        plots=pictures,
         featured=featured,
         side_by_side=figures.side_by_side(featured, redrawn=maps),
     )
@@ -82,8 +85,7 @@ def with_links(sentence: str, links: dict[str, str]) -> Markup:
     >>> with_links("k=1 beats k=10 & k=1.5.", {"k=1": "a", "k=10": "b"})
     Markup('<a href="a">k=1</a> beats <a href="b">k=10</a> &amp; k=1.5.')
     """
-    present = sorted((name for name in links if links[name] and name in sentence), key=len)
-    names = "|".join(map(re.escape, reversed(present)))
+    names = "|".join(map(re.escape, sorted(filter(links.get, links), key=len, reverse=True)))
     parts = re.split(rf"(?<!\S)({names})(?=[.,:;]?(?:\s|$))", sentence) if names else [sentence]
     anchor = Markup('<a href="{}">{}</a>')
     return Markup().join(

@@ -1,19 +1,18 @@
 """Several runs on one pair of axes."""
 
-import math
-import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from assay.arrays import Array
+from assay.plots.generic import grid
 from assay.plots.theme import COLOURS, GREY, MARKERS, colour, log_scale
-from assay.text import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Point = tuple[Any, float, float]  # the setting, the mean score, and its spread over seeds
-LINE_STYLES = ("-", "--", ":", "-.")
+LINE_STYLES = ("-", "--", ":")
 LOGARITHMIC_FROM = 50  # times the smallest value
 
 
@@ -30,11 +29,10 @@ def score_by_setting(
     axes = figure.add_subplot(xlabel=setting, ylabel=score)
     values = [point[0] for points in lines.values() for point in points]
     is_text = isinstance(values[0], str)
-    for index, (label, points) in enumerate(lines.items()):
+    for (label, points), marker in zip(lines.items(), cycle(MARKERS)):
         xs, means, spreads = zip(*points if is_text else sorted(points), strict=True)
-        style = MARKERS[index % len(MARKERS)] + ("" if is_text else "-")
-        xs = tuple(textwrap.fill(x, 30) if is_text else x for x in xs)
-        axes.errorbar(xs, means, spreads, fmt=style, label=shorten(label, 70))
+        style = marker if is_text else f"{marker}-"
+        axes.errorbar(xs, means, spreads, fmt=style, label=label)
     if is_text:
         figure.autofmt_xdate(rotation=20)
         axes.margins(x=0.2)
@@ -48,19 +46,16 @@ def score_by_setting(
 
 def curves(figure: "Figure", lines: Mapping[str, Sequence[Array]], x: str, y: str) -> None:
     axes = figure.add_subplot(xlabel=x, ylabel=y)
-    for index, (label, (xs, ys)) in enumerate(lines.items()):
-        axes.plot(xs, ys, linestyle=LINE_STYLES[index % 4], label=shorten(label, 70))
+    for (label, points), style in zip(lines.items(), cycle(LINE_STYLES)):
+        axes.plot(*points, style, label=label)
     figure.set_figheight(3.8 + 0.2 * len(lines))
     figure.legend(loc="outside lower center")
 
 
 def clusterings(figure: "Figure", panels: Sequence[Clustering]) -> None:
-    across = min(len(panels), 3)
-    down = math.ceil(len(panels) / across)
-    figure.set_size_inches(10, 10 / across * down * 0.9)
-    for number, panel in enumerate(panels, 1):
+    for axes, panel in zip(grid(figure, len(panels), (3.3, 3)), panels, strict=True):
         (x, xs), (y, ys), (_, clusters) = panel.columns.items()
-        axes = figure.add_subplot(down, across, number, xlabel=x, ylabel=y, title=panel.label)
+        axes.set(xlabel=x, ylabel=y, title=panel.label)
         axes.locator_params(nbins=4)  # ticks are most of the time that a panel takes
         for cluster in sorted(set(clusters.astype(int))):
             rows = clusters == cluster
@@ -68,4 +63,4 @@ def clusterings(figure: "Figure", panels: Sequence[Clustering]) -> None:
             label = "noise" if cluster < 0 else cluster
             axes.plot(xs[rows], ys[rows], ".", color=shade, label=label)
         if len(axes.lines) <= len(COLOURS):
-            axes.legend(title="cluster")
+            axes.legend(title="cluster", frameon=True, fontsize="small")

@@ -1,6 +1,7 @@
 """Which of some runs is better, in words, or why that cannot be said."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,7 +39,6 @@ class Verdict:
     metric: str | None = None
     runs: Sequence[Run] = ()  # the leader's first
     tests: Sequence[Test] = ()
-    cautions: Sequence[str] = ()  # the leader's own
 
 
 def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
@@ -103,7 +103,7 @@ def _leader_against_the_rest(ranked: list[Group], metric: str, pairs: int) -> It
     for kind in _WORDING:
         if tests := {other: test for other, (found, test) in outcomes.items() if found == kind}:
             message, runs = _sentence(kind, leader, tests, metric), _runs([leader, *tests])
-            yield Verdict(kind, message, metric, runs, list(tests.values()), leader.cautions)
+            yield Verdict(kind, message, metric, runs, list(tests.values()))
     if others and all("damaged" in test.get("obstacle", "") for _, test in outcomes.values()):
         yield from _leader_against_the_rest(others, metric, pairs)
 
@@ -173,20 +173,21 @@ def _agreement(clusterings: list[Group], step: str) -> Iterator[Verdict]:
     from sklearn.metrics import adjusted_rand_score
 
     first, *others = rivals(clusterings)
-    agreements = {}
+    agreements, bands = {}, defaultdict(list)
     for other in others:
         try:
             if labels := evidence.cluster_labels(first.replicates[0], other.replicates[0], step):
-                agreements[other] = adjusted_rand_score(*labels)
+                index = agreements[other] = adjusted_rand_score(*labels)
+                band = (
+                    "nearly the same clusters as"
+                    if index >= SAME_CLUSTERS
+                    else "different clusters from"
+                )
+                bands["the same clusters as" if index == 1 else band].append(
+                    f"{other.label} ({index:.2f})"
+                )
         except Mistake as damage:
             yield Verdict("damaged", f"The clusters cannot be compared: {damage}.", step)
-    bands: dict[str, list[str]] = {}
-    for other, index in agreements.items():
-        band = (
-            "nearly the same clusters as" if index >= SAME_CLUSTERS else "different clusters from"
-        )
-        band = "the same clusters as" if index == 1 else band
-        bands.setdefault(band, []).append(f"{other.label} ({index:.2f})")
     if bands:
         parts = (f"{band} {text.listing(names, MOST_NAMED)}" for band, names in bands.items())
         message = f"By the adjusted Rand index, {first.label} finds {'; '.join(parts)}."
@@ -204,12 +205,10 @@ def _replicates(finished: Sequence[Group], metrics: Sequence[str]) -> Iterator[V
             message = " ".join([message, "None of them wins.", *means])
         yield Verdict("replicates", message, runs=runs)
     elif runs[1:] and not finished[1:]:
-        if all(run.metrics == runs[0].metrics for run in runs):
-            message = "These cannot be told apart: they have the same settings and results."
-            yield Verdict("tie", message, runs=runs)
-        else:
-            message = "These have the same settings but other results. Try `assay verify` on them."
-            yield Verdict("changed", message, runs=runs)
+        is_repeated = all(run.metrics == runs[0].metrics for run in runs)
+        message = "These have the same settings, so they cannot be told apart. Their results "
+        message += "are the same." if is_repeated else "differ; try `assay verify` on them."
+        yield Verdict("tie" if is_repeated else "changed", message, runs=runs)
 
 
 def _names(groups: Sequence[Group]) -> str:

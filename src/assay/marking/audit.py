@@ -141,16 +141,12 @@ def _is_by_another_assay(run: Run) -> bool:
 
 def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
     """How its circumstances differ from those in the record `here`, as words that follow "made"."""
-    then, now = run.record["versions"], here["versions"]
-    ways = ["by another revision of assay"] if _is_by_another_assay(run) else []
-    if changed := [
-        f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]
-    ]:
-        ways.append(f"with {text.listing(changed, 3)}")
-    for key in ("machine", "device"):
-        if key in here and run.record.get(key, here[key]) != here[key]:
-            ways.append(f"on {run.record[key]}")
-    return " ".join(ways)
+    then, now = run.record | run.record["versions"], here | here["versions"]
+    ways = ["another revision of assay"] if _is_by_another_assay(run) else []
+    for key in (*here["versions"], "machine", "device"):
+        if key in then and key in now and then[key] != now[key]:
+            ways.append(f"{key} {then[key]}")
+    return f"with {text.listing(ways, 3)}" if ways else ""
 
 
 def _readable_files(run: Run) -> list[str]:

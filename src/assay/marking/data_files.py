@@ -29,28 +29,24 @@ class DataFinder:
     def connect(self, experiment: Experiment, run: Run, came_in: Sequence[Path]) -> None:
         for address, source in experiment.sources().items():
             recorded = run.record["files"].get(address)
-            if not recorded and "path" in source:
-                raise Mistake(f"run.json has no fingerprint for {sources.title(source)}.")
             if not self._official and "path" not in source:
                 continue
-            name = PureWindowsPath(recorded["name"]).name if recorded else sources.title(source)
+            if not recorded:
+                raise OtherData(f"It records no file for its data, {sources.title(source)}.")
+            name = PureWindowsPath(recorded["name"]).name
             if self._official:
                 places = _below([self._official], name)
             else:
                 places = chain([Path(source["path"])], _below([run.folder, *came_in], name))
-            if path := recorded and first_matching(places, recorded["sha256"], self._checksum):
-                if "name" in source:
-                    source = catalogue.entries()[source.pop("name")].get("options", {}) | source
-                named = _named(path, name, self._scratch)
-                experiment.assign(address, source | {"path": str(named)}, Place())
-            elif self._official:
-                unlike = f"{name} matches nothing in {self._official}"
-                raise OtherData(f"It was made on other data: {unlike}.")
-            else:
-                raise Mistake(
-                    f"No file matches the fingerprint of {name}. "
-                    "Give the folder that holds it with --data."
-                )
+            path = first_matching(places, recorded["sha256"], self._checksum)
+            if not path and self._official:
+                raise OtherData(f"It was made on other data: no file of --data matches {name}.")
+            if not path:
+                raise Mistake(f"No file matches the fingerprint of {name}. Give it with --data.")
+            if "name" in source:
+                source = catalogue.entries()[source.pop("name")].get("options", {}) | source
+            named = _named(path, name, self._scratch)
+            experiment.assign(address, source | {"path": str(named)}, Place())
 
 
 def _named(path: Path, name: str, scratch: Path) -> Path:

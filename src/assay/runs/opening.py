@@ -23,8 +23,9 @@ class Opening:
         self.answer = run.findings[: 1 if section else FINDINGS_FOR_AN_ANSWER]
         cautions = section.get("cautions", []) + data.get("cautions", []) + run.cautions
         self.cautions: list[str] = list(dict.fromkeys(cautions))
-        details = [one["answer"] for one in run.sections] + section.get("findings", run.findings)
-        self.details = [one for one in details if one and one not in self.answer][:MOST_DETAILS]
+        answers = (one for one in run.sections if one["answer"] and one is not section)
+        details = section.get("findings", run.findings[FINDINGS_FOR_AN_ANSWER:])
+        self.details = (details + [f"{s['name']}: {s['answer']}" for s in answers])[:MOST_DETAILS]
 
 
 def overrides(run: Recorded) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from assay.comparing.sweeps.writer import SweepWriter
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Workers must load their libraries, so they start only for this many seconds of work or more.
 SECONDS_WORTH_WORKERS = 3
+SECONDS_TO_WARM_UP = 1  # which the first variant spends on loading libraries
 BYTES_A_SECOND = 1_000_000  # of a data file: the guess at a variant's time, until one has run
 MEMORY_FOR_A_BYTE = 20  # of a data file, in a run that encodes the table and fits a model
 
@@ -102,11 +104,9 @@ class _Sweeper:
                 self.uses.update(call.key for call in variant.plan.calls)
             except Exception as error:
                 variant.failure = failure_of(error, job.experiment)
-        failures = [variant.failure for variant in self.waiting if variant.failure]
-        if sum(failure.is_mistake for failure in failures) == len(self.jobs):
-            raise Mistakes(Mistake(failure.message) for failure in failures)
-        for message in dict.fromkeys(failure.message for failure in failures):
-            listener().say(message)
+        mistakes = [one.failure for one in self.waiting if one.failure and one.failure.is_mistake]
+        if len(mistakes) == len(self.jobs):
+            raise Mistakes(Mistake(failure.message) for failure in mistakes)
 
     def run(self, writer: SweepWriter) -> None:
         finished, folders = writer.finished(), writer.variant_folders
@@ -115,14 +115,14 @@ class _Sweeper:
             for variant in track(self.performed(), "variants", len(self.waiting)):
                 self.share(variant.records)
                 unsaved.close()  # the one before, whose figures were drawn meanwhile
-                unsaved.callback(self.save, writer, variant)
+                unsaved.callback(self.save, folders[variant.number], variant)
                 if sum(record.seconds for record in variant.records) > SECONDS_WORTH_WORKERS:
                     unsaved.close()  # too much work to lose if the process is killed
 
     def performed(self) -> Iterator[Variant]:
         """Each variant as it finishes: here, until the rest are worth the start of workers."""
         options, cores = self.options, parallel.cores(self.options.jobs)
-        sizes = [path.stat().st_size for job in self.jobs for path in job.paths()]
+        sizes = (path.stat().st_size for job in self.jobs for path in job.paths())
         largest_file = max(sizes, default=0)
         seconds = largest_file / BYTES_A_SECOND
         # A network takes every core, or a GPU's memory, so others could only get in its way.
@@ -140,6 +140,7 @@ class _Sweeper:
             else:
                 done = self.supplied(variant).perform(cores, self.cache.enabled, self.paint)
                 seconds = sum(one.seconds for one in done.records if one.key not in known)
+                seconds -= 0 if variant.number else SECONDS_TO_WARM_UP
                 yield done
         if for_workers:
             self.shared.clear()  # figures that are still being drawn cannot go to a worker
@@ -167,8 +168,7 @@ class _Sweeper:
             if self.uses[record.key] <= 0:
                 del self.shared[record.key]
 
-    def save(self, sweep: SweepWriter, variant: Variant) -> None:
-        folder = sweep.variant_folders[variant.number]
+    def save(self, folder: Path, variant: Variant) -> None:
         shutil.rmtree(folder, ignore_errors=True)  # what a kill left half written
         folder.mkdir()
         writer = RunWriter(folder, self.jobs[variant.number], variant.plan)
@@ -180,4 +180,3 @@ class _Sweeper:
         except Exception as error:  # of a figure
             variant.failure = failure_of(error, variant.experiment)
         listener().say(f"  {folder.name}: {writer.close(variant.failure).status}")
-        sweep.show_progress()

@@ -1,7 +1,6 @@
 """A sweep's own files. An unfinished sweep of the same variants is taken up where it stopped."""
 
 import re
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,6 @@ from assay.runs.writer import Failure, config_text
 from assay.yaml_files import inline
 
 LONGEST_FOLDER_NAME = 60
-SECONDS_BETWEEN_PAGES = 1
 
 
 class SweepWriter:
@@ -40,7 +38,7 @@ class SweepWriter:
             {"folder": _name(f"{number:0{width}}", values), "settings": strict_json(values)}
             for number, (values, _) in enumerate(study.variants, 1)
         ]
-        self._record: dict[str, Any] = {
+        record: dict[str, Any] = {
             "format": FORMAT,
             "experiment": name,
             "description": description,
@@ -54,7 +52,7 @@ class SweepWriter:
             "summary": text.count(len(jobs), "variant"),
             "variants": variants,
         }
-        folder = self._unfinished(out, held)
+        folder = _take_up(out, record, held)
         if not folder:
             folder = files.new_folder(out / name)
             held.enter_context(locked(folder))
@@ -62,32 +60,14 @@ class SweepWriter:
         self.folder = folder
         self.variant_folders = [folder / str(variant["folder"]) for variant in variants]
         markdown.keep_pictures(study.base, folder)
-        self._next_page_at = 0.0
-        self.show_progress()
-        files.write_json(folder / "sweep.json", self._record)
-
-    def _unfinished(self, out: Path, held: ExitStack) -> Path | None:
-        for folder in reversed(history.folders(out, self._record["experiment"])):
-            with suppress(Mistake, Timeout):  # a run or a damaged folder; a sweep still running
-                past = read_record(folder / "sweep.json")
-                if past.get("key") == self._record["key"] and not past.get("complete"):
-                    held.enter_context(locked(folder, timeout=0))
-                    self._record["started"] = past["started"]
-                    listener().say(f"Going on with {folder}")
-                    return folder
-        return None
+        # It stands until the verdict replaces it, and a kill leaves it behind.
+        page = pages.render("comparing/templates/unfinished_sweep.html", record=record)
+        files.write(folder / "report.html", page)
+        files.write_json(folder / "sweep.json", record)
 
     def finished(self) -> list[Path]:
         """The folders of the variants that have their report, which is written last."""
         return [folder for folder in self.variant_folders if (folder / "report.html").is_file()]
-
-    def show_progress(self) -> None:
-        """The page that stands until the verdict replaces it, and that a kill leaves behind."""
-        if time.monotonic() >= self._next_page_at:
-            template = "comparing/templates/unfinished_sweep.html"
-            page = pages.render(template, record=self._record, finished=self.finished())
-            files.write(self.folder / "report.html", page)
-            self._next_page_at = time.monotonic() + SECONDS_BETWEEN_PAGES
 
     def close(self, stop: Failure | None, jobs: int | None = 1) -> Sweep:
         """`stop` is what ended the sweep early, if anything did."""
@@ -107,6 +87,19 @@ class SweepWriter:
         for name, content in conclude_sweep(sweep, self.folder, jobs).items():
             files.write(self.folder / name, content)
         return sweep
+
+
+def _take_up(out: Path, record: dict[str, Any], held: ExitStack) -> Path | None:
+    """Lock the folder of an unfinished sweep of the same variants, if there is one."""
+    for folder in reversed(history.folders(out, record["experiment"])):
+        with suppress(Mistake, Timeout):  # a run or a damaged folder; a sweep still running
+            past = read_record(folder / "sweep.json")
+            if past.get("key") == record["key"] and not past.get("complete"):
+                held.enter_context(locked(folder, timeout=0))
+                record["started"] = past["started"]
+                listener().say(f"Going on with {folder}")
+                return folder
+    return None
 
 
 def _name(number: str, values: dict[str, Any]) -> str:

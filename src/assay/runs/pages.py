@@ -25,12 +25,6 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
 
 
-def prepare_for_a_run() -> None:
-    """Compile the templates while there is nothing else to do."""
-    for name in ("page", "parts", "report"):
-        _environment().get_template(f"runs/templates/{name}.html")
-
-
 def picture(png: bytes, title: str, dpi: float = SCREEN_DPI) -> dict[str, Any]:
     """What `figure` in parts.html takes. A higher resolution makes it sharper, not larger."""
     pixels = struct.unpack(">II", png[16:24].ljust(8))

@@ -14,7 +14,7 @@ from assay.engine.plan import Plan
 from assay.engine.record import Record
 from assay.errors import Mistake
 from assay.progress import listener
-from assay.runs import files, pages
+from assay.runs import files
 from assay.runs.run import Run
 from assay.runs.writer import Failure, RunWriter
 
@@ -92,7 +92,6 @@ def _write(
         try:
             for record in _announced(iter(records), plan, known):
                 saves.append(saver.submit(save, record))
-            pages.prepare_for_a_run()
             for saved in saves:
                 saved.result()
         except (Exception, KeyboardInterrupt) as error:

@@ -3,6 +3,7 @@
 STEPS = {"lag_step": ["lag"]}
 EDITS = {"lag": ["Lag"]}
 HOOKS = {
+    "backtest": ["Backtest"],
     "baselines": ["naive_forecasts"],
     "periods": ["spacing"],
     "timeline": ["timeline"],

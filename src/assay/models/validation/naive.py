@@ -7,14 +7,21 @@ import pandas as pd
 from assay import index
 from assay.arrays import Array
 from assay.engine.state import State
+from assay.text import count
 
-IN_WORDS = {"last_value": "the last value", "last_season": "the last season's value"}
+IN_WORDS = {
+    "last_value": "the last value",
+    "last_season": "the last season's value",
+    "series_mean": "the series' own mean",
+}
 
 
 @dataclass(frozen=True)
 class Forecast:
-    ahead: int  # the shortest lag
+    ahead: int  # the shortest lag, or the longest horizon of a backtest
     naive: dict[str, Array]  # predictions for the rows, by the names in `IN_WORDS`
+    horizons: Array | None = None  # in a backtest, how many periods ahead each row is
+    origins: int = 0
 
     @staticmethod
     def of(state: State, rows: pd.DataFrame) -> "Forecast | None":
@@ -25,4 +32,6 @@ class Forecast:
 
     @property
     def in_words(self) -> str:
+        if self.origins:
+            return f"1 to {self.ahead} periods ahead, from {count(self.origins, 'origin')}"
         return "one step ahead" if self.ahead == 1 else f"{self.ahead} steps ahead"

@@ -5,6 +5,7 @@ import pandas as pd
 
 from assay import index
 from assay.data.dataset import fingerprint
+from assay.engine.options import Count
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -31,26 +32,38 @@ from assay.text import count, listing, number, quoted
 MOST_TIMES_DRAWN = 400
 
 
-def _check_evaluate(state: State) -> None:
+def _check_evaluate(state: State, *, ahead: int | None) -> None:
     if "model" not in state.given:
         index.load("HOOKS", "check_test_rows")(state)
     elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
+    if ahead:
+        index.load("HOOKS", "Backtest")(state, _scored_rows(state), ahead)
 
 
 @step("score", needs=["target", "model"], instead={"model": "outliers"}, check=_check_evaluate)
-def evaluate(state: State) -> Result:
-    """Score the current model on the test set, beside a baseline that ignores the features."""
+def evaluate(state: State, *, ahead: Count | None = None) -> Result:
+    """Score the current model on the test set, beside a baseline that ignores the features.
+
+    Args:
+        ahead: After `lag`, run a backtest: score forecasts 1 to this many periods ahead, from
+            several origins in the test period.
+    """
     model, rows = state.model, _scored_rows(state)
     if "model" not in state.given:  # an outlier detector is scored instead
         return index.load("HOOKS", "on_test_rows")(state, rows)
     assert model is not None
+    scope, by_horizon = count(len(rows), "row"), None
+    if ahead:  # from here on, a row is repeated for each origin that forecasts it
+        backtest = index.load("HOOKS", "Backtest")(state, rows, ahead)
+        rows, y_pred, forecast, by_horizon = backtest.run(model)
+        outputs, scope = Outputs(y_pred), count(len(rows), "forecast")
+    else:
+        outputs, forecast = model.outputs(model.inputs(state, rows)), Forecast.of(state, rows)
     scorer, y_true = Scorer.of(state), state.y(rows)
-    outputs = model.outputs(model.inputs(state, rows))
     where = "the training set" if state.test is None else "the test set"
-    scope = count(len(rows), "row")
     baselines = {"baseline": scorer.baseline(state.y_train, len(rows))}
-    if forecast := Forecast.of(state, rows):
+    if forecast:
         baselines |= {name: Outputs(y_pred) for name, y_pred in forecast.naive.items()}
         scope += f", {forecast.in_words}"
 
@@ -60,7 +73,9 @@ def evaluate(state: State) -> Result:
     table = table.assign(**baseline_scores).rename_axis("score")
     score = _main_score(state, table)
     predictions = prediction_report.prediction_table(state, rows, outputs)
-    own_report = traits.of(model.learner).test_report
+    if ahead:
+        predictions["horizon"] = forecast.horizons
+    own_report = None if ahead else traits.of(model.learner).test_report  # it scores no forecasts
     return Result(
         state,
         metrics={
@@ -74,7 +89,7 @@ def evaluate(state: State) -> Result:
         cautions=[
             *_no_better(state, model, table, score, intervals, f"on {where}"),
             *([intervals.method] if intervals.has_too_few else []),
-            *_cautions(state, model, rows, table),
+            *_cautions(state, model, rows, table, is_backtest=bool(ahead)),
             *diagnostics.imbalance(state),
         ],
         notes=[] if intervals.has_too_few else [intervals.method],
@@ -83,8 +98,9 @@ def evaluate(state: State) -> Result:
             Table("predictions", "Each row's prediction", predictions, 0, role="predictions"),
         ],
         basis={"rows": fingerprint(rows.index, y_true)},
-        facts={"positive": model.positive},
+        facts={"positive": model.positive, "ahead": forecast and forecast.ahead},
     ).merge(
+        by_horizon,
         own_report(state, model, rows) if own_report else None,
         *_details(state, model, rows, outputs, where),
     )
@@ -140,7 +156,9 @@ def _no_better(
     return diagnostics.no_better(state, model.name, where, table.loc[score])
 
 
-def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:
+def _cautions(
+    state: State, model: Model, rows: pd.DataFrame, table: pd.DataFrame, *, is_backtest: bool
+) -> list[str]:
     """Of duplicates, overfitting, and classes that are on one side of the split only."""
     if state.test is None:
         return [
@@ -151,6 +169,9 @@ def _cautions(state: State, model: Model, rows: pd.DataFrame, table: pd.DataFram
     is_test = keys.index.isin(state.test)
     split = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
     cautions = diagnostics.duplicates(state, keys, [split], "the split")
+
+    if is_backtest:  # its errors add up, and those on the training set do not
+        return cautions
 
     score = score_name(state)
     drawn = split.train[sample_of(len(split.train), TRAINING_ROWS_SCORED, state.seed)]

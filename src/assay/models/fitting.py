@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 from assay.arrays import Array
 from assay.engine import departures, parallel, plugins
 from assay.engine.state import State
-from assay.models import inner_splits, threads, traits
+from assay.models import threads, traits
 from assay.models.groups import Groups
 from assay.models.sizes import refuse_too_wide
 
@@ -82,13 +82,17 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = N
         name, last = estimator.steps[-1]
         return Pipeline([*stages, (name, fitted_copy(last, inputs, y, groups))])
     estimator = clone(estimator)
-    departures.extend(inner_splits.departures_for(estimator, y, groups))
     with _fitting(estimator), threads.threads_for(estimator, len(y)):
-        if type(estimator).__name__ not in ("LabelPropagation", "LabelSpreading"):
-            return inner_splits.fit(estimator, inputs, y, groups)
-        classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
-        estimator.fit(inputs, codes).classes_ = classes
-        return estimator
+        if type(estimator).__name__ in ("LabelPropagation", "LabelSpreading"):
+            classes, codes = np.unique(y, return_inverse=True)  # it takes -1 for "no class"
+            estimator.fit(inputs, codes).classes_ = classes
+            return estimator
+        if groups is None or groups.kind == "rows":
+            return estimator.fit(inputs, y)
+        from assay.models import grouped_fitting
+
+        departures.extend(grouped_fitting.departures_for(estimator, y, groups))
+        return grouped_fitting.fit(estimator, inputs, y, groups)
 
 
 def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) -> tuple[Stages, Any]:
@@ -96,10 +100,15 @@ def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) ->
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
-    departures.extend(inner_splits.departures_for(pipeline, y, groups))
-    with _fitting(pipeline), inner_splits.following(pipeline, y, groups) as metadata:
-        made = pipeline.fit_transform(inputs, y, **metadata)
-    return pipeline.steps, made
+    with _fitting(pipeline), ExitStack() as stack:
+        metadata = {}
+        if groups is not None and groups.kind != "rows":
+            from assay.models import grouped_fitting
+
+            departures.extend(grouped_fitting.departures_for(pipeline, y, groups))
+            metadata = stack.enter_context(grouped_fitting.following(pipeline, y, groups))
+        output = pipeline.fit_transform(inputs, y, **metadata)
+    return pipeline.steps, output
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from assay.models.inner_splits import fit, following
+from assay.models.grouped_fitting import fit, following
 
 
 class GroupedPipeline(Pipeline):

@@ -100,7 +100,10 @@ def _without_types(module: str, top: ast.stmt) -> str:
             header = f"{' ' * node.col_offset}def {node.name}({ast.unparse(node.args)}):"
             put(node.lineno, node.body[0].lineno - 1, "\n".join([*wrapped(header), ""]))
         elif isinstance(node, ast.AnnAssign):
-            line, kind = lines[node.lineno], ": object" * (node in fields or not node.value)
+            line, kind = (
+                lines[node.lineno],
+                (": object" if node in fields or not node.value else ""),
+            )
             target, rest = line.partition(":")[0], line[node.annotation.end_col_offset :]
             lines[node.lineno] = target + kind + rest
     source = "".join(lines[_first_line(top) : (top.end_lineno or 0) + 1])

@@ -8,7 +8,7 @@ import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib import import_module, metadata
-from typing import Literal
+from typing import Any, Literal
 
 from assay import __version__
 from assay.exporting.definitions import Definitions, free_names
@@ -123,7 +123,7 @@ def _install_line(code: str) -> str:
             tops.add((getattr(node, "module", None) or node.names[0].name).partition(".")[0])
     names = sorted(_PACKAGES.get(top, top) for top in tops - {"assay", *sys.stdlib_module_names})
     wanted = (f"{name}=={metadata.version(name)}" if name in _PINNED else name for name in names)
-    ours = f"  # and assay {__version__}, for the steps that call it" * ("assay" in tops)
+    ours = f"  # and assay {__version__}, for the steps that call it" if "assay" in tops else ""
     return f"pip install {' '.join(wanted)}{ours}"
 
 
@@ -154,7 +154,7 @@ def _python(blocks: list[Block]) -> str:
 
 
 def _notebook(blocks: list[Block]) -> str:
-    cells = []
+    cells: list[dict[str, Any]] = []
     for block in blocks:
         text = re.sub(r"[\\`*\[\]<>$~|&]|\b_|_\b|^[#+-]", r"\\\g<0>", block.text)
         source = {
@@ -162,7 +162,7 @@ def _notebook(blocks: list[Block]) -> str:
             "sentences": text.replace("\n", "\n\n"),
             "markdown": re.sub(r"<(?=[A-Za-z/!])", "&lt;", block.text),
         }.get(block.kind, block.text)
-        cell = {"cell_type": "markdown", "id": f"cell-{len(cells)}", "metadata": {}}
+        cell: dict[str, Any] = {"cell_type": "markdown", "id": f"cell-{len(cells)}", "metadata": {}}
         if block.is_code:
             cell |= {"cell_type": "code", "execution_count": None, "outputs": []}
         cells.append(cell | {"source": source.splitlines(keepends=True)})

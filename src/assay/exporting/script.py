@@ -63,8 +63,14 @@ class Script(Printer):
         string: make the whole string a value.
         """
         suffix = "" if self.state.test is None else "_train"
-        usual = {"rows": self.rows, "X": Code(f"X{suffix}"), "y": Code(f"y{suffix}")}
-        usual |= {"target": self.state.target, "seed": self.state.seed, "learner": self.learner}
+        usual = {
+            "rows": self.rows,
+            "X": Code(f"X{suffix}"),
+            "y": Code(f"y{suffix}"),
+            "target": self.state.target,
+            "seed": self.state.seed,
+            "learner": self.learner,
+        }
         values = self.arguments | usual | values
         lines = []
         for line in textwrap.dedent(template).strip("\n").rstrip().split("\n"):
@@ -149,7 +155,9 @@ class Script(Printer):
     def inputs(self, model: Model, rows: str) -> Code:
         """The code for what the model takes of these rows. It sets `features`."""
         if self.state.data.images is not None:
-            return Code(f"images[{rows}.index]" + f".reshape(len({rows}), -1)" * model.flatten)
+            return Code(
+                f"images[{rows}.index]" + (f".reshape(len({rows}), -1)" if model.flatten else "")
+            )
         features = literal(model.columns)
         if len(model.columns) > MOST_FEATURES_LISTED:
             others = self.state.table.columns.drop(model.columns)
@@ -205,8 +213,8 @@ class Script(Printer):
     def now_holds(self, model: Model, *, is_pipeline: bool) -> None:
         """Note that the variable `model` is a fitted copy of this one."""
         self.model, self.predicting = model, "model.predict($inputs)"
-        inside = ".regressor_" * (model.learner is not model.estimator)
-        self.learner = Code("model" + "[-1]" * is_pipeline + inside)
+        inside = ".regressor_" if model.learner is not model.estimator else ""
+        self.learner = Code("model" + ("[-1]" if is_pipeline else "") + inside)
 
     def current_model(self) -> Model:
         """The model of the variable `model`, unfitted."""

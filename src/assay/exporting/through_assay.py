@@ -79,12 +79,13 @@ class ThroughAssay:
             path = Path(source["path"])
             is_far = path.is_dir() and not script.hand_in.holds(path)
             return source if is_far else source | {"path": script.hand_in.include(path)}
+        first_test_row = None if data.test is None else min(data.test)
         if is_test:
-            return Code(f"raw_data[{min(data.test)}:]")
+            return Code(f"raw_data[{first_test_row}:]")
         if address not in script.reads:  # the step that reads it is still to come
             script.reads[address] = reading.table(script, "other", data, source)
         name, table = script.new_name("raw_data"), "data" if address == "data" else "other"
         kinds = dict.fromkeys(columns_of(data.table, "category"), "category")
-        shown = call(".drop", columns=sorted(data.hidden)) * bool(data.hidden)
+        shown = call(".drop", columns=sorted(data.hidden)) if data.hidden else ""
         script.reads[address].text += f"\n{name} = {call(f'{table}{shown}.astype', kinds)}"
-        return name if data.test is None else Code(f"{name}[:{min(data.test)}]")
+        return name if data.test is None else Code(f"{name}[:{first_test_row}]")

@@ -50,7 +50,7 @@ def _values(lag: Lag) -> dict[str, object]:
     elif isinstance(step, pd.DateOffset):
         options = {name: step.kwds.get(name) for name in ("months", "day", "weekmask")}
         step = call(f"pd.offsets.{type(step).__name__}", step.n, **given(**options))
-    by_series = Code(call(".groupby", lag.group, dropna=False) * bool(lag.group))
+    by_series = Code(call(".groupby", lag.group, dropna=False) if lag.group else "")
     return vars(lag) | {"keys": lag.keys, "step": step, "by_series": by_series}
 
 
@@ -104,7 +104,7 @@ def _forecast(script: Script) -> None:
         once=shaping(script, once, "history"),
         each_time=shaping(script, each_time, "rows"),
         in_order=_in_order(lag, "history"),
-        advance=script.fill("future[$time] += $step" * bool(lag.time), **values),
+        advance=script.fill("future[$time] += $step" if lag.time else "", **values),
         carried=[*lag.keys, *sorted(inputs)],
         shown=[*lag.keys, state.target],
         **values,

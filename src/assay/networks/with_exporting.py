@@ -120,9 +120,9 @@ def make_keras_classifier(script: Script, network: Any) -> Code:
     body = script.fill(
         _TRAINING,
         random_state=network.random_state or 0,
-        moments=Code(_MOMENTS.strip() * ("=mean" in layers)),
+        moments=Code(_MOMENTS.strip() if "=mean" in layers else ""),
         network=layers,
-        steps=Code(steps * ("(steps" in compiling["optimizer"])),
+        steps=Code(steps if "(steps" in compiling["optimizer"] else ""),
         weight=Code(weight),
         compiling=call("network.compile", **compiling, metrics=[network.score_name]),
         stopping=Code(stopping),

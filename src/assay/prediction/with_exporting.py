@@ -36,5 +36,5 @@ def predict_values(script: Script, *, rows: list[dict[Any, Any]]) -> None:
         columns=columns,
         lines=shaping(script, edits_for(model.columns, since_reshape(state.edits)), "new"),
         inputs=inputs,
-        probabilities=Code(probabilities * hasattr(model.estimator, "predict_proba")),
+        probabilities=Code(probabilities if hasattr(model.estimator, "predict_proba") else ""),
     )

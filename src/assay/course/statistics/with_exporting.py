@@ -86,7 +86,7 @@ def fit_curve(script: Script, *, at: Any, **options: Any) -> None:
         script.code(
             _CURVE, curve=call("Curve", name, start, **given(divide_by_max=curve.divide_by_max))
         )
-    known = script.fill("[$X[$x].notna()]" * has_missing, x=x)
+    known = script.fill("[$X[$x].notna()]" if has_missing else "", x=x)
     script.code('print("R²:", model.score($X$known, $y$known))', known=known)
     if at is not None:
         template = "print($asked, model.predict(pd.DataFrame({$x: $at})).tolist())"

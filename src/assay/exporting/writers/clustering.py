@@ -66,7 +66,7 @@ def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
         stop=max(map(int, metrics["inertia"])) + 1,
         clusterer=fitting.with_k(model, Code("k")),  # type: ignore[arg-type]
         inertia=_inertia(model),
-        bic=Code('by_k.loc[k, "bic"] = clusterer.bic(points)' * ("bic" in metrics)),
+        bic=Code('by_k.loc[k, "bic"] = clusterer.bic(points)' if "bic" in metrics else ""),
         silhouettes=_silhouettes(script),
         choice=Code(choice),
     )
@@ -136,7 +136,7 @@ def _figures(script: Script, model: Any) -> None:
         plt.gca().set(title="The clusters", xlabel=names[0], ylabel=names[-1])
         plt.show()
     """
-    script.code(template, some=Code(f"[::{every}]" * (every > 1)))
+    script.code(template, some=Code(f"[::{every}]" if every > 1 else ""))
     if metrics["silhouette"] is not None and max(metrics["sizes"]) > 1:
         template = """
             silhouette = pd.Series($silhouettes)
@@ -147,5 +147,5 @@ def _figures(script: Script, model: Any) -> None:
             plt.gca().set(title="Silhouette plot", xlabel="silhouette", ylabel="rows, by cluster")
             plt.show()
         """
-        clustered = Code("[labels >= 0]" * ("noise" in metrics))
+        clustered = Code("[labels >= 0]" if "noise" in metrics else "")
         script.code(template, silhouettes=_silhouettes(script, clustered), clustered=clustered)

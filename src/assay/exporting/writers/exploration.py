@@ -237,8 +237,8 @@ def plot(
     inputs = {name: f"{name} (input)" for name in made if f"{name} (input)" in used}
     rows = (
         script.rows
-        + call(".rename", columns=inputs) * bool(inputs)
-        + call(".assign", **added) * bool(added)
+        + (call(".rename", columns=inputs) if inputs else "")
+        + (call(".assign", **added) if added else "")
     )
     axes = [named[role] for role in ("x", "y") if role in named]
     if kind == "auto":
@@ -254,9 +254,9 @@ def plot(
     scales = {f"{axis}scale": "log" for axis in "xy" if log in (axis, "both")}
     for one in hues:
         function = f"sns.{_SEABORN.get(kind, 'cat')}plot"
-        drawing = call(function, Code(rows), **given(**named | options, hue=one)) + call(
-            ".set", **scales
-        ) * bool(scales)
+        drawing = call(function, Code(rows), **given(**named | options, hue=one)) + (
+            call(".set", **scales) if scales else ""
+        )
         heading = title or " against ".join(reversed(axes))
         script.code(
             "$drawing\nplt.suptitle($title, y=1)\nplt.show()", drawing=Code(drawing), title=heading
@@ -274,4 +274,4 @@ def show_images(script: Script, **_: Any) -> None:
         plt.show()
     """
     label = script.fill("panel.set_title(data.loc[row, $target], fontsize=9)")
-    script.code(template, label=Code(label * bool(script.state.target)))
+    script.code(template, label=Code(label if script.state.target else ""))

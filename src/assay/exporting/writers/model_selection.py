@@ -96,7 +96,7 @@ def cross_validate(
         "by_fold[$errors] *= -1  # scikit-learn gives errors a minus sign", errors=errors
     )
     scorers = {name: scoring.scorer(script, name) for name in names}
-    script.code(template, scorers=scorers, name=score, errors=Code(turned * bool(errors)))
+    script.code(template, scorers=scorers, name=score, errors=Code(turned if errors else ""))
 
 
 def compare_models(

@@ -39,7 +39,7 @@ def ending(script: Script) -> None:
         return
     script.blocks.append(Block("heading", "Predict for new data"))
     if script.state.data.images is not None:
-        flat = ".reshape(len(images), -1)" * script.current_model().flatten
+        flat = ".reshape(len(images), -1)" if script.current_model().flatten else ""
         template = f'''
             def predict(images):
                 """Predict for an array of images that have the size and channels of those above."""
@@ -62,7 +62,7 @@ def ending(script: Script) -> None:
             $lines
             return pd.Series({script.predicting}, rows.index, name="prediction")
     '''
-    copy = Code("rows = rows.copy()" * bool(lines))
+    copy = Code("rows = rows.copy()" if lines else "")
     script.code(template, copy=copy, lines=lines, inputs=script.inputs(model, "rows"))
     for write in dict.fromkeys(script.endings):
         write(script)

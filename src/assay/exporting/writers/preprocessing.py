@@ -58,7 +58,7 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
     if stages[-1][0] != state.step:
         return
     rows = _fit_copy(script, stages, rows)
-    inside = '.named_transformers_["part1"]' * hasattr(stages[-1][1], "transformers")
+    inside = '.named_transformers_["part1"]' if hasattr(stages[-1][1], "transformers") else ""
     own = Code(f"fitted[-1]{inside}")
     if "variance_kept" in script.metrics:
         template = """
@@ -72,7 +72,9 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
         """
         eigenvalues = f'variance["eigenvalue"] = {own}.explained_variance_'
         script.code(
-            template, own=own, eigenvalues=Code(eigenvalues * ("eigenvalues" in script.metrics))
+            template,
+            own=own,
+            eigenvalues=Code(eigenvalues if "eigenvalues" in script.metrics else ""),
         )
     if state.data.images is not None and model.name == "PCA" and len(stages) == 1:
         template = """

@@ -193,7 +193,7 @@ def _images(script: Script, read: Dataset, source: Source) -> None:
             "mode": "L" if channels == 1 else "RGB",
             "size": (width, height),
             "labels": Code(
-                'data["label"] = [file.split("/")[-2] for file in files]' * bool(read.target)
+                'data["label"] = [file.split("/")[-2] for file in files]' if read.target else ""
             ),
         }
         lying = script.fill(_FOLDER, path=call("Path", str(path)), **values)

@@ -48,7 +48,7 @@ def confidence(script: Script, model: Model) -> tuple[str, str]:
     if (positive := script.state.positive_class) is None:
         return method, ""
     place = np.unique(script.state.y_train).tolist().index(positive)
-    return method, f"[:, {place}]" if has_probabilities else " * -1" * (place == 0)
+    return method, f"[:, {place}]" if has_probabilities else (" * -1" if place == 0 else "")
 
 
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
@@ -64,13 +64,14 @@ def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> 
             y_true = f"pd.get_dummies({y_true})"
     elif "positive" in scores.METRICS[score].needs_same and "likelihood" not in score:
         options = {"pos_label": positive}
-    minus = "-" * (sign < 0 and score not in _SCORERS)
+    minus = "-" if sign < 0 and score not in _SCORERS else ""
     return call(minus + function, Code(y_true), Code(y_pred), **options)
 
 
 def scorer(script: Script, score: str) -> Any:
     """What `scoring` takes. Higher is better, so an error has a minus sign."""
     state, name = script.state, _SCORERS.get(score, score)
+    options: dict[str, Any]
     if score == "log_loss" and state.split_by:  # a group or a time may lack a class
         options = {"response_method": "predict_proba", "labels": np.unique(state.y_train)}
         return call("make_scorer", Code("log_loss"), greater_is_better=False, **options)
@@ -87,4 +88,4 @@ def scorer(script: Script, score: str) -> Any:
 
 def sign(score: str) -> Code:
     """What turns a scorer's value back into the score."""
-    return Code("-" * (scores.direction(score) < 0))
+    return Code("-" if scores.direction(score) < 0 else "")

@@ -135,7 +135,11 @@ def folds(script: Script, splitter: Splitter, groups: Groups, numbers: Code, y: 
     seed, options, kind = script.state.seed, splitter.options, groups.kind
     has_classes = script.state.task == "classification"
     classes = [y] if has_classes and kind in ("rows", "copies") else []
-    stratified, repeats, k = "Stratified" * has_classes, options.get("repeats", 1), options.get("k")
+    stratified, repeats, k = (
+        ("Stratified" if has_classes else ""),
+        options.get("repeats", 1),
+        options.get("k"),
+    )
     is_plain = kind != "group" and np.array_equal(groups.codes, range(len(groups.codes)))
     if splitter.name == "bootstrap":
         return call("list", call(script.source(bootstrap), numbers, repeats, seed, *classes))

@@ -18,6 +18,23 @@ from assay.steps.supervised.fit import unfitted
 from assay.steps.supervised.threshold import MOST_TRIED, candidate_thresholds, scores_at
 
 MOST_CLASSES_DRAWN = 30
+_RESIDUALS = """
+    figure, (top, bottom) = plt.subplots(2, figsize=(6, 8), layout="constrained")
+    PredictionErrorDisplay.from_predictions($y_true, y_pred, kind="actual_vs_predicted", ax=top)
+    PredictionErrorDisplay.from_predictions($y_true, y_pred, ax=bottom)
+    figure.suptitle("Predictions and residuals")
+    plt.show()
+"""
+_CONFUSION_MATRIX = """
+    ConfusionMatrixDisplay.from_predictions($y_true, y_pred, cmap="Blues", xticks_rotation=45)
+    plt.title("Confusion matrix")
+    plt.show()
+"""
+_ROC_CURVE = """
+    RocCurveDisplay.from_predictions($y_true == $positive, y_score, plot_chance_level=True)
+    plt.title("ROC curve")
+    plt.show()
+"""
 _MERITS = {
     "costs": '-by_threshold["cost"]',
     "recall": 'by_threshold["precision"][by_threshold["recall"] >= $recall]',
@@ -64,7 +81,7 @@ def fit(script: Script, *, model: Any, target_transform: Any) -> None:
             print(coefficients.to_string(header=False, float_format="{:.8g}".format))
         """
         units = "# These are for the features as the preprocessing leaves them."
-        script.code(template, units=Code(units * (len(made.pipeline) > 1)))
+        script.code(template, units=Code(units if len(made.pipeline) > 1 else ""))
     if made.task == "regression" and made.columns == script.state.number_features[:1]:
         draw_fit(script, made.columns[0])
 
@@ -142,30 +159,14 @@ def evaluate(script: Script, **options: Any) -> None:
 
 
 def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
-    state = script.state
-    templates = {
-        """
-        figure, (top, low) = plt.subplots(2, figsize=(6, 8), layout="constrained")
-        PredictionErrorDisplay.from_predictions($y_true, y_pred, kind="actual_vs_predicted", ax=top)
-        PredictionErrorDisplay.from_predictions($y_true, y_pred, ax=low)
-        figure.suptitle("Predictions and residuals")
-        plt.show()
-        """: state.task == "regression",
-        """
-        print(classification_report($y_true, y_pred, digits=4, zero_division=0))
-        """: state.task != "regression",
-        """
-        ConfusionMatrixDisplay.from_predictions($y_true, y_pred, cmap="Blues", xticks_rotation=45)
-        plt.title("Confusion matrix")
-        plt.show()
-        """: state.task != "regression" and len({*state.y_train}) <= MOST_CLASSES_DRAWN,
-        """
-        RocCurveDisplay.from_predictions($y_true == $positive, y_score, plot_chance_level=True)
-        plt.title("ROC curve")
-        plt.show()
-        """: draws_roc,
-    }
-    for template in filter(templates.get, templates):
+    state, templates = script.state, [_RESIDUALS]
+    if state.task != "regression":
+        templates = ["print(classification_report($y_true, y_pred, digits=4, zero_division=0))"]
+        if len({*state.y_train}) <= MOST_CLASSES_DRAWN:
+            templates.append(_CONFUSION_MATRIX)
+    if draws_roc:
+        templates.append(_ROC_CURVE)
+    for template in templates:
         script.code(template, y_true=y_true, positive=state.positive_class)
 
 

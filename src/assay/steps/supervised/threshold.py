@@ -171,7 +171,8 @@ def candidate_thresholds(probabilities: Array) -> Array:
 
 def _scored(state: State, thresholds: pd.Index, y_true: Array, probabilities: Array) -> pd.Series:
     """The chosen score at up to `MOST_TRIED` of the thresholds."""
-    scorer, positive = Scorer.of(state), state.positive_class
+    scorer = Scorer.of(state)
+    positive: Any = state.positive_class
     negative = y_true[np.argmax(y_true != positive)]
     scores = {}
     for cut in thresholds[:: 1 + len(thresholds) // MOST_TRIED]:

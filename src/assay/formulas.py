@@ -25,7 +25,8 @@ _WORDS = {"true": "True", "false": "False"} | {word: word for word in ("and", "o
 _TRUTHS = {"true": "1", "false": "0"}
 _TOKEN = re.compile(
     r"""(?P<literal>'[^']*'|"[^"]*"|\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?)"""
-    r"|[‘“](?P<curly>[^’”]*)[’”]|`(?P<quoted>[^`]+)`|(?P<word>[^\W\d][\w.]*)(?P<call>\s*\()?|(?P<caret>\^)|\s+"
+    r"|[‘“](?P<curly>[^’”]*)[’”]|`(?P<quoted>(?:[^`]|``)+)`"
+    r"|(?P<word>[^\W\d][\w.]*)(?P<call>\s*\()?|(?P<caret>\^)|\s+"
 )
 
 
@@ -209,7 +210,7 @@ class Formula:
             return token[0].replace("\\", "\\\\")
         if name := word or token["quoted"]:
             key = f"_{len(self.stand_ins)}"
-            self.stand_ins[key] = name
+            self.stand_ins[key] = name.replace("``", "`")
             return f" {key} "
         return "**" if token["caret"] else " "
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -37,6 +38,14 @@ _SPELLINGS = [
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
     )
 ]
+# Spellings that count as dates only where the user, or a step, says that the column holds dates.
+_WHEN_STATED = {
+    r"(\d{4})(?:[-/ Mm年]|(?=\d\d))(\d\d?)月?": r"\1-\2-1",
+    r"(\d{4})年(\d\d?)月(\d\d?)日": r"\1-\2-\3",
+    r"(\d\d?)[-/](\d{4})": r"\2-\1-1",
+    r"(\d{4})[- ]([A-Za-z]{3,9})": r"\2 \1",
+    r"([A-Za-z]{3,9})[-' ]+(\d\d)": r"1-\1-\2",
+}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _ZONED_ISO = re.compile(rf"({_ISO.pattern})(?:Z|([-+]\d\d:\d\d))")
 _CALLED_A_DATE = re.compile(
@@ -196,13 +205,25 @@ def _moments(words: Sequence[str]) -> Any:
 
 
 def spelled_out(word: str) -> str:
-    """A number that is known to be a date, as one: 2024, 20240131, or a spreadsheet's 45322."""
+    """A word that is known to be a date, in a spelling that `parse` reads. A period is its start.
+
+    >>> [spelled_out(word) for word in ("20240131", "45322", "2024Q2", "Jan-24", "2024-W02")]
+    ['2024-01-31', '2024-01-31T00:00:00', '2024-4-1', '1-Jan-24', '2024-01-08']
+    """
     if re.fullmatch(r"\d{5}(\.\d+)?", word):
         return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(word) * 86400), "s"))
     if re.fullmatch(r"\d{12,13}", word):
         return str(np.datetime64(int(word), "ms"))
     if re.fullmatch(r"\d{4}(\d{4})?", word):
         return f"{word[:4]}-{word[4:6] or '01'}-{word[6:] or '01'}"
+    if match := re.fullmatch(r"(\d{4})\W?Q([1-4])|Q([1-4])\W?(\d{4})", word, re.IGNORECASE):
+        return f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2}-1"
+    if re.fullmatch(r"\d{4}-?W\d\d", word):
+        with suppress(ValueError):  # `parse` names a week that does not exist
+            return str(date.fromisoformat(word))
+    for spelling, template in _WHEN_STATED.items():
+        if match := re.fullmatch(spelling, word):
+            return match.expand(template)
     return word
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import columns_of, kind_of
-from assay.data.dataset import holds_categories as holds_categories
 from assay.stats.descriptive import Spread
 from assay.text import count
 
@@ -17,6 +16,9 @@ FEWEST_ROWS_FOR_ID = 20
 CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
 _CALLED_NUMBER = re.compile(r"(?i:(^|[\W_])(no|nr|number|code|ref)\.?)$|[a-z](No|Number|Code)$|ID$")
 _CALLED_CLOCK = re.compile(r"(?i)time|hour|clock|^hr$")
+# Thai, Chinese, Japanese, emoji and others have no spaces, and a word is about two characters.
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u2600-\u27bf\u3040-\u9fff\U0001f300-\U0001faff]"
+_UNSPACED_WORD = re.compile(f"({_UNSPACED}){_UNSPACED}?")
 _SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
 
@@ -41,8 +43,10 @@ def is_prose(column: pd.Series) -> bool:
     if kind_of(column) != "text" or CALLED_ID.search(str(column.name)):
         return False
     texts = column.dropna().iloc[:2000].astype(str)
-    words = pd.Series(" ".join(texts).lower().split(), dtype="str").str.strip(punctuation)
-    words = words[words.str.isalpha()]
+    spaced = _UNSPACED_WORD.sub(r" \1 ", " ".join(texts).lower())
+    words = pd.Series(spaced.split(), dtype="str").str.strip(punctuation)
+    # Unlike `isalpha`, this takes the vowel signs of scripts such as Hindi's for letters.
+    words = words[words.str.fullmatch(r"[^!-`{-~]+")]
     fewest = 3 if "name" in str(column.name).lower() else 1.8  # two words would name a person
     return len(words) >= fewest * len(texts) > 0 and words.duplicated(keep=False).mean() > 0.3
 

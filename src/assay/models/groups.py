@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn import model_selection
 
 from assay.arrays import Array
+from assay.data.heuristics import is_prose
 from assay.engine.state import State
 from assay.stats.sampling import sample_of
 
@@ -159,6 +160,8 @@ def _duplicates(state: State) -> pd.Series | None:
 
 def _rarity_of_a_match(column: pd.Series) -> float:
     """Minus the log of the chance that two rows agree in this column."""
+    if is_prose(column):  # two people seldom write the same words, however often they are copied
+        return np.inf
     times, rows = np.bincount(pd.factorize(column, use_na_sentinel=False)[0]), len(column)
     return float(np.log(max(rows * (rows - 1), 2) / max((times * (times - 1)).sum(), 2)))
 

@@ -47,12 +47,15 @@ def predictions(
     if run.status != "done":
         message = f"The run's status is {run.status}, so its model may lack what later steps add."
         warnings.warn(message, stacklevel=2)
+    facts = (section.get("facts", {}) for section in run.sections)
+    cautions = [caution for one in facts if (caution := one.get("caution_for_predict"))]
     with parallel.using(None), parallel.one_thread():
         if not manifest["image_shape"]:
-            return _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
+            output = _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
+            return replace(output, cautions=[*cautions, *output.cautions])
         if options or ahead or why:
             raise Mistake("--ahead, --why and data's options are for tables, not for images.")
-        return Output(*_of_images(model, data, manifest), cautions=[])
+        return Output(*_of_images(model, data, manifest), cautions=cautions)
 
 
 def _reading_options(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 FEW_CATEGORIES = 10  # where there are more, trees also get the target's mean in each category
+_NOT_LATIN = "[\u0370-\u1dff\u2600-\U0001faff]"  # other scripts, and emoji
 
 
 class Features(NamedTuple):
@@ -32,11 +33,15 @@ class BlendColumns(BaseEstimator):
         known_: The categories that occur more than once, by the position of each other column.
         large_: Which of those columns have over FEW_CATEGORIES.
         words_: The hashes of the words that are kept, and their IDF, by a text column's position.
+        by_characters_: The positions of the texts whose character n-grams count as words too.
         knots_: Quantiles of the numbers, of shape (n_knots, n_numeric).
         gappy_: Whether each numeric column has missing values.
     """
 
+    by_characters_: tuple[str, ...] = ()  # as in models that were saved without it
+
     def fit(self, X: pd.DataFrame) -> Self:
+        self.by_characters_ = ()
         self.numeric_, self.known_, self.words_ = [], {}, {}
         for position, (_, column) in enumerate(X.items()):
             if column.dtype.kind in "iufb":
@@ -44,8 +49,12 @@ class BlendColumns(BaseEstimator):
                 continue
             sizes = _as_text(column).value_counts().sort_index()
             self.known_[str(position)] = sizes.index[sizes > 1].str[:100].unique().to_numpy(str)
-            if len(sizes) > 20 and sizes.index[:1000].str.contains(" ").mean() > 0.5:
-                n_texts = _word_counts(column).getnnz(axis=0)  # that hold each word
+            texts = sizes.index[:: len(sizes) // 1000 + 1].str
+            is_other_script = texts.contains(_NOT_LATIN).mean() > 0.1
+            if len(sizes) > 20 and (is_other_script or texts.contains(" ").mean() > 0.5):
+                if is_other_script:
+                    self.by_characters_ += (str(position),)
+                n_texts = self._word_counts(X, str(position)).getnnz(axis=0)  # that hold each word
                 kept = np.flatnonzero(n_texts > 1)
                 kept = kept[np.argsort(-n_texts[kept], kind="stable")[:100_000]]
                 if len(kept):
@@ -63,6 +72,15 @@ class BlendColumns(BaseEstimator):
         numbers = X.iloc[:, self.numeric_].to_numpy(float, na_value=np.nan)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
+    def _word_counts(self, X: pd.DataFrame, position: str) -> Any:
+        """A sparse row for each text, with a column for each hash of a word or a pair of words."""
+        counter = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
+        inverse, distinct = pd.factorize(_as_text(X.iloc[:, int(position)]))
+        counts = counter.transform(distinct)
+        if position in self.by_characters_:  # the pattern for words loses much of such text
+            counts += counter.set_params(analyzer="char_wb", ngram_range=(1, 3)).transform(distinct)
+        return counts[inverse]
+
     def transform(self, X: pd.DataFrame) -> Features:
         codes = np.zeros((len(X), len(self.known_)), int)
         for index, (position, known) in enumerate(self.known_.items()):
@@ -70,7 +88,7 @@ class BlendColumns(BaseEstimator):
             codes[:, index] = pd.Index(known).get_indexer(_as_text(distinct).str[:100])[inverse] + 1
         words, common = [sparse.csr_matrix((len(X), 0))], [np.empty((len(X), 0))]
         for position, (kept, idf) in self.words_.items():
-            counts = _word_counts(X.iloc[:, int(position)])
+            counts = self._word_counts(X, position)
             words.append(normalize(counts[:, kept].log1p().multiply(idf).tocsr()))
             common += [counts[:, kept[:30]].toarray(), counts.getnnz(axis=1)]
         return Features(
@@ -106,10 +124,3 @@ class BlendColumns(BaseEstimator):
 
 def _as_text(values: Any) -> Any:
     return values.astype("str").fillna("")
-
-
-def _word_counts(texts: pd.Series) -> Any:
-    """A sparse row for each text, with a column for each hash of a word or a pair of words."""
-    counter = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
-    inverse, distinct = pd.factorize(_as_text(texts))
-    return counter.transform(distinct)[inverse]

@@ -7,8 +7,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from assay.data import heuristics
-from assay.data.dataset import columns_of
+from assay.data.dataset import columns_of, holds_categories
 from assay.data.dates import instants
 from assay.engine.plugins import hooks
 
@@ -72,7 +71,7 @@ def _possible_groups(rows: pd.DataFrame) -> list[list[str]]:
     keys = [
         name
         for name, column in rows.items()
-        if column.dtype.kind == "i" or heuristics.holds_categories(column)
+        if column.dtype.kind == "i" or holds_categories(column)
         if column.nunique() <= len(rows) / FEWEST_PERIODS and not column.hasnans
     ]
     pairs = [[one, other] for at, one in enumerate(keys) for other in keys[at + 1 :]]

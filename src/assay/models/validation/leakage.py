@@ -71,7 +71,17 @@ def _sample(state: State) -> tuple[pd.DataFrame, Array]:
     y = state.y_train[drawn]
     can_judge = len(state.features) > 1 and len(y) >= FEWEST_ROWS and len(np.unique(y)) > 1
     X = state.table.loc[index[drawn]][state.features if can_judge else []]
+    X = X.drop(columns=list(_known_ahead(state)), errors="ignore")
     return X, y if state.task == "regression" else pd.factorize(y)[0]
+
+
+def _known_ahead(state: State) -> set[str]:
+    """Lags, the columns that say which series a row is in, and what is made of those alone."""
+    known: set[str] = set()
+    for edit in state.edits:
+        if edit.shifts or known.issuperset(edit.reads):
+            known |= {*edit.writes, *edit.reads} - {*edit.shifts}
+    return known
 
 
 def _order(column: pd.Series, y: Array) -> Array:

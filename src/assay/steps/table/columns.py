@@ -1,7 +1,7 @@
 """Steps that choose columns and replace values. `predict` replays them on new rows."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -98,15 +98,17 @@ def after_edit(state: State, edit: Edit) -> State:
 
 
 @step("columns", needs=["table"])
-def drop(state: State, *, columns: Columns) -> Result:
+def drop(state: State, *, columns: Columns, reason: str | None = None) -> Result:
     """Remove columns.
 
     Args:
         columns: The columns to remove.
+        reason: Why they are removed. The run then names them in a caution.
     """
     if state.target in columns:
         raise Mistake(f"{state.target!r} is the target, so it cannot be dropped.", at=("columns",))
-    return _without(state, columns)
+    cautions = [f"Left out {quoted(columns)}: {reason}."] if reason else []
+    return replace(_without(state, columns), cautions=cautions)
 
 
 @step("columns", needs=["table"])

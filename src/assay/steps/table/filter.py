@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import columns_of, without_unused
+from assay.data.dataset import as_word, columns_of, without_unused
 from assay.engine.edits import RowSelection
 from assay.engine.options import Columns, Count, Fraction
 from assay.engine.registry import step
@@ -18,7 +18,7 @@ from assay.engine.withheld import selection_bias, source_columns
 from assay.errors import Mistake, placed_at
 from assay.formulas import as_numbers
 from assay.steps.table.derive import ByFormula, columns_in
-from assay.text import count, shorten
+from assay.text import count, quoted, shorten
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,25 @@ class DropRepeats(RowSelection):
         return ~table.duplicated(self.columns, keep=self.keep).to_numpy()
 
 
-def choosing(state: State, choice: RowSelection) -> Result:
-    """The rows that the edit chooses, with a caution if that biases the scores."""
+def choosing(state: State, choice: RowSelection, reason: str | None = None) -> Result:
+    """The rows that the edit chooses, with a caution if that biases the scores, or has a reason."""
     after = state.replace(edits=(*state.edits, choice))
     cautions = selection_bias(after, len(state.edits))
     is_biased = cautions and _depends_on_target(state, choice)
     result = _keeping(after, choice.holds(state.table))
-    return replace(result, cautions=cautions if is_biased and result.metrics["removed"] else [])
+    if not (removed := result.metrics["removed"]):
+        return result
+    cautions, facts = cautions if is_biased else [], {}
+    if reason:
+        cautions.append(f"Left out {count(removed, 'row')}: {reason}.")
+    if reason and state.task == "classification":
+        classes = state.table[state.target].dropna()
+        if len(lost := classes[~classes.isin(result.state.table[state.target])].unique()):
+            facts["caution_for_predict"] = (
+                f"The model never predicts the class {quoted(map(as_word, lost))}, whose rows the "
+                "experiment left out."
+            )
+    return replace(result, cautions=[*cautions, *facts.values()], facts=facts)
 
 
 def _depends_on_target(state: State, choice: RowSelection) -> bool:
@@ -77,13 +89,15 @@ def _keeping(state: State, chosen: Array) -> Result:
 
 
 @step("rows")
-def filter(state: State, *, where: str) -> Result:
+def filter(state: State, *, where: str, reason: str | None = None) -> Result:
     """Keep the rows for which a formula holds.
 
     Args:
         where: The condition, such as `Year >= 2000 and Country != 'World'`. A row whose answer
             depends on a missing value is left out; `missing(x)` tests for one. Put names with
             spaces or signs in backticks.
+        reason: Why the other rows are removed. The run then counts them in a caution; it and
+            `predict` also name any class that is left without rows.
     """
     with placed_at("where"):
         choice = Filter(where, columns_in(where, state))
@@ -99,7 +113,7 @@ def filter(state: State, *, where: str) -> Result:
     notes = [f"The condition is {shorten(where, 100)}."]
     if undecided := np.isnan(holds).sum():
         notes.append(f"Left out for a missing value in it: {count(undecided, 'row')}.")
-    return choosing(state, choice).merge(Result(state, notes=notes))
+    return choosing(state, choice, reason).merge(Result(state, notes=notes))
 
 
 @step("rows")
@@ -127,13 +141,18 @@ def sample(
 
 @step("rows", needs=["table"])
 def drop_repeats(
-    state: State, *, columns: Columns | None = None, keep: Literal["first", "last"] = "first"
+    state: State,
+    *,
+    columns: Columns | None = None,
+    keep: Literal["first", "last"] = "first",
+    reason: str | None = None,
 ) -> Result:
     """Remove duplicate rows, so that no row is in both the training set and the test set.
 
     Args:
         columns: The columns in which they must agree. By default, all but the id.
         keep: Which of them stays.
+        reason: Why they are removed. The run then counts them in a caution.
     """
     compared = columns or [name for name in state.table if name != state.id] or [*state.table]
-    return choosing(state, DropRepeats(compared, keep))
+    return choosing(state, DropRepeats(compared, keep), reason)

@@ -124,8 +124,9 @@ def _figures(script: Script, model: Any) -> None:
     if model.name in ("AgglomerativeClustering", "DivisiveClustering"):
         template = """
             merges = $linkage(clusterer.children_, clusterer.distances_)
-            dendrogram(merges, p=40, truncate_mode="lastp")
+            dendrogram(merges, p=24, truncate_mode="lastp")
             plt.gca().set(title="Dendrogram", xlabel="row, or (number of rows)", ylabel="distance")
+            plt.tight_layout()
             plt.show()
         """
         script.code(template, linkage=linkage_matrix)

@@ -93,6 +93,7 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
         plt.gca().set(title=$title, xlabel="component 1", ylabel=$second)
         plt.show()
     """
-    hue = script.fill("$rows[$target].to_numpy()", rows=rows) if state.target else None
+    kind = Code("str" if state.task == "classification" else "")
+    hue = state.target and script.fill("$rows[$target].to_numpy($kind)", rows=rows, kind=kind)
     second = f"component {min(script.metrics['components'], 2)}"
     script.code(template, hue=hue, second=second, title=f"The rows as {model.name} places them")

@@ -196,7 +196,8 @@ def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -
             best = merit.index[merit == merit.max()]
             threshold = best[np.abs(best - 0.5).argmin()]
             print("threshold:", threshold, by_threshold.loc[threshold].to_dict())
-            by_threshold.plot(title="Scores at each threshold", xlabel="threshold", ylabel="score")
+            by_threshold[["precision", "recall", "f1"]].plot(xlabel="threshold", ylabel="score")
+            plt.title("Scores at each threshold")
             plt.axvline(threshold, color="grey", linestyle="--")
             plt.show()
         """

@@ -112,7 +112,7 @@ def _of_comparison(folder: Path) -> dict[str, Any]:
 
 def _of_result(folder: Path) -> dict[str, Any]:
     result = sweep.load(folder)
-    record = result.record | {"status": result.status, "error": result.error}
+    record: dict[str, Any] = result.record | {"status": result.status, "error": result.error}
     content: dict[str, Any] = {"overrides": opening.overrides(result)}
     if isinstance(result, Run):
         record.update(summary=next(iter(result.findings), ""), cautions=result.cautions)

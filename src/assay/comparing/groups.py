@@ -159,7 +159,7 @@ def _telling_settings(cells: Mapping[str, list[str]]) -> dict[str, str]:
     """
 
     def distinct_variants(addresses: list[str]) -> int:
-        return len(set(zip(*map(cells.get, addresses), strict=True)))  # type: ignore[arg-type]
+        return len(set(zip(*map(cells.get, addresses), strict=True)))
 
     chosen = [address for address, values in cells.items() if len(set(values)) > 1]
     for address in sorted(chosen, key=lambda address: -address.count(".")):

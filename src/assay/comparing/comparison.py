@@ -66,15 +66,13 @@ class Comparison:
         self.metric = next(iter(self.judged), "")  # the score that picks a winner
         self._unmatched = groups.keep_shared_seeds(self.groups, self.metric)
         groups.add_labels(self.groups, {key: self.differing[key] for key in self.settings})
-        self.labels = {run: group.label for group in self.groups for run in group.runs}
 
     def _add(self, run: Run) -> None:
         try:
             _ = run.settings, run.metrics
+            self.runs.append(run)
         except (Mistake, OSError) as damage:
             self.left_out.append(f"{run.folder.name}: {damage}")
-        else:
-            self.runs.append(run)
 
     def __repr__(self) -> str:
         return "\n".join([*(verdict.text for verdict in self.verdicts), *self.cautions])
@@ -172,9 +170,10 @@ class Comparison:
     def to_json(self, within: Path | None = None) -> dict[str, Any]:
         """Runs are given by their positions in `runs`."""
         position = self.runs.index
+        labels = {run: group.label for group in self.groups for run in group.runs}
         return {
             "runs": self._folders(within),
-            "labels": [self.labels[run] for run in self.runs],
+            "labels": list(map(labels.get, self.runs)),
             "settings": strict_json(self.settings),
             "metrics": self.metrics,
             "verdicts": strict_json(

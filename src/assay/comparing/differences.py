@@ -50,7 +50,7 @@ def _is_switch(address: str) -> bool:
 def _models(run: Settings, steps: set[str]) -> list[Any]:
     """The names of the models of these steps."""
     names = []
-    for address, value in run.items() if steps else []:
+    for address, value in run.items():
         step, _, option = address.partition(".")
         if step in steps and re.fullmatch(r"models?(\.\d+)?", option):
             names += value if isinstance(value, list) else [value]

@@ -105,7 +105,7 @@ def _of_comparison(folder: Path) -> dict[str, Any]:
     record = read_json(folder / "comparison.json")
     return {
         "description": text.listing(dict.fromkeys(record["labels"]), 3),
-        "answer": str(next((verdict["text"] for verdict in record["verdicts"]), "")),
+        "answer": "".join(verdict["text"] for verdict in record["verdicts"][:1]),
         "cautions": list(map(str, record.get("cautions", []))),
     }
 

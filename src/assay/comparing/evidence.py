@@ -94,17 +94,29 @@ def on_folds(folds: list[Columns], predictions: list[Columns], score: str) -> Di
 
 def on_predictions(tables: list[Columns], score: str, positive: Any) -> Difference | None:
     """From two tables of predictions for the same rows."""
-    one, other = tables
-    either = other | one
+    either = tables[1] | tables[0]
     in_time, blocks = "time" in either, None
     if in_time:
         blocks = model_comparison.stretches(_sortable(either["time"]))
     elif "group" in either:
         blocks = np.unique(either["group"], return_inverse=True)[1]
-    sides = one["true"], one["predicted"], other["predicted"]
-    found = model_comparison.on_predictions(score, *sides, blocks, in_time=in_time)
-    if found is None:
-        blocks = np.arange(len(one["true"])) if blocks is None else blocks
+    y_true = either["true"]
+    found: Difference | None
+    if score == "accuracy":
+        ours, theirs = (1.0 * (table["predicted"] == y_true) for table in tables)
+        found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
+    elif score in ("r2", "mae", "mse", "rmse"):
+        ours, theirs = (np.abs(_errors(t, score)) ** (1 if score == "mae" else 2) for t in tables)
+        found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
+        # A difference of roots is the difference of their squares over their sum.
+        scales = {
+            "r2": -y_true.astype(float).var(),
+            "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean()),
+        }
+        scale = scales.get(score) or 1
+        found = replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
+    else:
+        blocks = np.arange(len(y_true)) if blocks is None else blocks
         found = _by_jackknife(tables, score, positive, blocks, in_time)
     return _over_time(found, tables, score) if found and in_time else found
 

@@ -15,6 +15,7 @@ import numpy as np
 from assay.arrays import Array
 from assay.comparing import plots as draw
 from assay.comparing.comparison import Comparison
+from assay.comparing.differences import all_keys
 from assay.comparing.evidence import as_numbers, cluster_labels, read_columns
 from assay.comparing.groups import cell, is_seed, rivals, scores_by_group, short_name
 from assay.engine.result import Plot, plot
@@ -81,7 +82,7 @@ def overlaid_curves(runs: dict[str, Run]) -> Iterator[Plot]:
 def matched_clusters(runs: dict[str, Run]) -> dict[str, Plot]:
     """By step, the runs' maps of their clusters, in colours that correspond."""
     found: dict[str, Plot] = {}
-    for step in dict.fromkeys(step for run in runs.values() for step in run.metrics):
+    for step in all_keys([run.metrics for run in runs.values()]):
         mapped = {label: run for label, run in runs.items() if run.has_table(step, "map")}
         with suppress(Mistake, ValueError):  # also where the rows differ, or there is no map
             finest = max(mapped.values(), key=lambda run: len(run.metrics[step]["sizes"]))

@@ -45,11 +45,11 @@ def page_files(
         *figures.overlaid_curves(featured),
         *maps.values(),
     ]
-    drawings = list(map(painter.start(jobs), plots))
+    drawings = list(map(painter.start(jobs), reversed(plots)))  # the slowest first
     made, pictures = {}, {}
-    for plot, drawing in zip(plots, drawings, strict=True):
+    for plot in plots:
         file = f"{plot.name}.png"
-        made[file] = drawing.result()
+        made[file] = drawings.pop().result()
         pictures[file] = pages.picture(made[file], plot.title)
     links = {run.folder.name: link(run) for run in comparison.runs}
     links |= {group.label: link(group.shown_runs[0]) for group in comparison.groups}

@@ -35,8 +35,8 @@ def select(out: Path, filters: Sequence[str], status: str | None = None) -> list
     ]
     if not conditions:
         return [entry for entry in listed if entry.path.count("/") == 1]
-    listed = [entry for entry in listed if entry.kind == "run" and entry.status != "unreadable"]
-    runs = {entry: Run(out / entry.path) for entry in listed}
+    runs = {entry: Run(out / entry.path) for entry in listed if entry.settings}
+    listed = list(runs)
     for address, sign, written in conditions:
         wanted = yaml_files.parse(written, None, [])
         if sign in _ORDERINGS and not is_number(wanted):

@@ -8,7 +8,7 @@ from assay.runs.run import Run
 from assay.runs.scoring import direction, needs_same
 
 Owner = TypeVar("Owner")  # whatever has a score: a run, or a group of replicates
-ROWS, FOLDS, NOISE = "rows", "folds", "rows left out as noise"
+NOISE = "rows left out as noise"
 
 
 class Score(NamedTuple):
@@ -32,8 +32,8 @@ class Score(NamedTuple):
             "targets": run.settings["target"],
             "tasks (classification and regression)": "accuracy" in metrics,
             "sets (training and test)": is_on_training_set,
-            ROWS: all_rows(section),
-            FOLDS: basis.get("folds"),
+            "rows": all_rows(section),
+            "folds": basis.get("folds"),
             "feature spaces": "space" in needs and basis.get("space"),
             "positive classes": "positive" in needs and section["facts"].get("positive"),
             "numbers of clusters": "k" in needs and metrics.get("k"),

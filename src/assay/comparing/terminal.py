@@ -20,9 +20,7 @@ def show_comparison(comparison: Comparison, *, stderr: bool = False) -> None:
         columns = [c for c in columns if c.best or c.name == comparison.metric][:MOST_SCORES_ACROSS]
         by_group = zip(labels, *map(_cells, columns), strict=True)
         screen.table(by_group, ["run", *(column.name for column in columns)], stderr=stderr)
-    if any(column.best for column in columns):
-        screen.show("* the best score of the runs that can be compared", "dim", stderr=stderr)
-    screen.show(stderr=stderr)
+    screen.show("* marks the best score among runs that can be compared.\n", "dim", stderr=stderr)
     screen.bullets([verdict.text for verdict in comparison.verdicts], "•", stderr=stderr)
     if comparison.correction:
         screen.show(comparison.correction, "dim", stderr=stderr)
@@ -40,10 +38,8 @@ def show_changes(before: Run, after: Run) -> None:
         )
         if old != new
     ]
-    if not rows:
-        screen.show("\nNo setting or result differs from the earlier run.", "dim", stderr=True)
-        return
-    screen.show("\nChanged since the earlier run", "bold", stderr=True)
+    title = "Changed since" if rows else "No setting or result differs from"
+    screen.show(f"\n{title} the earlier run", "bold", stderr=True)
     screen.table(rows, stderr=True)
     screen.bullets([verdict.text for verdict in comparison.verdicts], "•", stderr=True)
 

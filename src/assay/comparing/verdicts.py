@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from assay import scores, text
+from assay import text
 from assay.comparing import evidence
-from assay.comparing.differences import differences
+from assay.comparing.differences import all_keys, differences
 from assay.comparing.groups import Group, rivals, scores_by_group
 from assay.comparing.ranking import comparable_sets
 from assay.errors import Mistake
 from assay.runs.run import Run
-from assay.runs.scoring import main_metric, main_metric_of_step, scores_of
+from assay.runs.scoring import direction, main_metric, main_metric_of_step, scores_of
 
 LEVEL = 0.05  # the probability that any equal models in one comparison are called different
 SAME_CLUSTERS = 0.8  # the least adjusted Rand index for that verdict
@@ -44,7 +44,7 @@ class Verdict:
 def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
     """One score for each step that tests a model; the first picks the winner."""
     runs = [run for group in groups for run in group.replicates]
-    had = dict.fromkeys(metric for run in runs for metric in scores_of(run))
+    had = all_keys(list(map(scores_of, runs)))
     asked = [metric for metric in had if rank_by in (metric, metric.partition(".")[2])]
     if rank_by and not asked:
         return [rank_by]
@@ -78,7 +78,7 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
         verdicts += _not_comparable(groups, metric)
         step, scored = metric.partition(".")[0], scores_by_group(groups, metric)
         if clusterings := [g for g in scored if g.replicates[0].has_table(step, "assignments")]:
-            verdicts += _not_comparable(groups, f"{step}.{scores.of_task('clusters')[0]}")
+            verdicts += _not_comparable(groups, f"{step}.silhouette")
             verdicts += _agreement(clusterings, step)
         if metric == metrics[0] and (lacking := [g for g in finished if g not in scored]):
             message = f"Not comparable on {metric}, for lack of that score: {_names(lacking)}."
@@ -119,7 +119,7 @@ def _test(leader: Group, rival: Group, metric: str, pairs: int) -> tuple[str, Te
         lead = leader.score(metric).merit - rival.score(metric).merit
         return "highest" if lead > leader.spread(metric) + rival.spread(metric) else "tie", test
     p_value = min(1.0, found.p_value * pairs)
-    is_better = p_value < LEVEL and found.mean * scores.direction(metric.partition(".")[2]) > 0
+    is_better = p_value < LEVEL and found.mean * direction(metric) > 0
     test.update(difference=found.mean, interval=found.interval(LEVEL / pairs), pairs=pairs)
     test |= (
         {"obstacle": TOO_SHORT} if found.is_too_short and not is_better else {"p_value": p_value}

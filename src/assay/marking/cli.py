@@ -30,9 +30,8 @@ def _verify(given: Namespace) -> int:
         times[line.outcome] += 1
         anew = line.made_anew and f"Made anew: {line.made_anew}"
         cells = [f"{line.outcome:17}", line.hand_in, line.result, line.data, line.why, anew]
-        style = "yellow" if line.outcome is Outcome.UNCHECKED else "red"
         shown = "  ".join(filter(None, cells)).replace("\n", " ")
-        screen.show(shown, "green" if line.outcome in command.PASSED else style)
+        screen.show(shown, "green" if line.outcome in command.PASSED else "red")
     counted = ", ".join(f"{outcome} {number}" for outcome, number in times.most_common())
     screen.show(f"\n{text.count(times.total(), 'hand-in')}: {counted}.", stderr=True)
     return DONE if times.keys() <= set(command.PASSED) else FAILED

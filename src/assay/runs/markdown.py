@@ -110,7 +110,7 @@ def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Mapping[st
         content, media_type = _read_picture(file)
     except Mistake:
         missing = Markup('<span class="soft">[{} is not shown: no such picture was found]</span>')
-        return str(missing.format(f"{words} ({source[:80]})" if words else source[:80]))
+        return str(missing.format(f"{words} ({source:.80})"))
     # The form of `figure` in parts.html, so that it enlarges in the same way.
     zoom = Markup(
         '<span class="zoom" id="{0}" popover><button popovertarget="{0}">'

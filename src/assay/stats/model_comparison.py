@@ -47,23 +47,6 @@ class Difference:
         return (float(near), float(far)) if self.mean >= 0 else (float(-far), float(0 - near))
 
 
-def on_predictions(
-    score: str, y_true: Array, first: Array, second: Array, blocks: Array | None, *, in_time: bool
-) -> Difference | None:
-    """For the scores that are a mean over rows, or a function of one; otherwise None."""
-    if score == "accuracy":
-        return on_rows(1.0 * (first == y_true), 1.0 * (second == y_true), blocks, in_time=in_time)
-    if score not in ("r2", "mae", "mse", "rmse"):
-        return None
-    y_true, power = y_true.astype(float), 1 if score == "mae" else 2
-    ours, theirs = (np.abs(y_true - one.astype(float)) ** power for one in (first, second))
-    found = on_rows(ours, theirs, blocks, in_time=in_time)
-    # A difference of roots is the difference of their squares over their sum.
-    scales = {"r2": -y_true.var(), "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean())}
-    scale = scales.get(score) or 1
-    return replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
-
-
 def on_rows(
     first: Array, second: Array, blocks: Array | None = None, *, in_time: bool = False
 ) -> Difference:
@@ -193,15 +176,14 @@ def on_folds(
     first: Array, second: Array, train_rows: Array, test_rows: Array, score: str = ""
 ) -> Difference:
     """Nadeau and Bengio's test, which allows for the training rows that folds share."""
-    differences, metric = _differences(first, second), scores.METRICS.get(score)
+    differences = _differences(first, second)
     if len(differences) < 2:
         return Difference(differences.sum(), np.nan, 0)
-    counts_rows = metric and metric.row_mean and metric.direction > 0
     distinct_rows = min(test_rows.sum(), (train_rows + test_rows).max())
 
     def tested(values: Array) -> Difference:
         variance = values.var(ddof=1) * (1 / len(values) + test_rows.mean() / train_rows.mean())
-        if counts_rows:  # folds can agree by luck; the rows that differ still set a floor
+        if score == "accuracy":  # folds can agree by luck; the rows that differ still set a floor
             variance = max(variance, np.abs(values).mean() / distinct_rows)
         return Difference(values.mean(), variance, len(values) - 1)
 
@@ -210,7 +192,8 @@ def on_folds(
     if len(differences) < 4 or leads[0] <= 0 or leads[-1] <= WILD * np.median(leads[:-1]):
         return found
     looks, losses = [leads[:-1]], _losses(np.array([first, second]), score)
-    if _is_unbounded(score) and (losses > 0).all():  # such errors differ by factors
+    is_unbounded = _is_an_error(score) or score in scores.of_task("numbers")
+    if is_unbounded and (losses > 0).all():  # such errors differ by factors
         ratios = np.sort(np.abs(np.log(losses[0] / losses[1])))
         looks += [ratios, ratios[:-1]]
     return _second_look(found, [tested(look) for look in looks])
@@ -224,10 +207,6 @@ def collapse(fold_scores: Array, score: str) -> int | None:
         return None
     is_large = known[-1] - known[-2] > (1e-9 if _is_an_error(score) else 0.25)
     return int(np.nanargmax(losses)) if is_large else None
-
-
-def _is_unbounded(score: str) -> bool:
-    return _is_an_error(score) or score in scores.of_task("numbers")
 
 
 def _is_an_error(score: str) -> bool:

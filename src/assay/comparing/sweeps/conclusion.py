@@ -16,7 +16,7 @@ def conclude_sweep(sweep: Sweep, folder: Path, jobs: int | None = 1) -> dict[str
     record, comparison = sweep.record, sweep.comparison
     metric, winner = comparison.metric, comparison.winner
     summary = text.count(len(record["variants"]), "variant")
-    findings, cautions = [], list(comparison.cautions)
+    findings, cautions = [], comparison.cautions
     if winner:
         summary += f"; best {metric} {winner.shown(metric)} with {winner.label}"
         findings.append(_winner_in_words(comparison, winner))
@@ -25,7 +25,7 @@ def conclude_sweep(sweep: Sweep, folder: Path, jobs: int | None = 1) -> dict[str
                 f"The winner was picked on the test set, so its {metric} is optimistically biased. "
                 "To pick by cross-validation on the training set, add `cross_validate`."
             )
-            cautions.insert(0, biased)
+            cautions = [biased, *cautions]
     folder_name = winner and winner.replicates[0].folder.name
     record.update(winner=folder_name, summary=summary, findings=findings, cautions=cautions)
     notes = yaml_files.read(sweep.file("config.yaml"), []).get("notes")

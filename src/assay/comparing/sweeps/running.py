@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from assay import _compat
 from assay.comparing.sweeps.writer import SweepWriter
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
@@ -90,6 +91,7 @@ class _Sweeper:
     def __init__(self, jobs: list[Job], cache: Cache, options: Options) -> None:
         self.jobs, self.cache, self.options = jobs, cache, options
         self.paint = painter.start(options.jobs)
+        _compat.skip_scipys_docstrings()
         self.waiting: list[Variant] = []
         self.shared: dict[str, Record] = {}  # steps that variants still to come have in common
         self.uses: Counter[str] = Counter()  # of each step, by those variants

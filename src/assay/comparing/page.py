@@ -51,8 +51,7 @@ def page_files(
         file = f"{plot.name}.png"
         made[file] = drawings.pop().result()
         pictures[file] = pages.picture(made[file], plot.title)
-    links = {run.folder.name: link(run) for run in comparison.runs}
-    links |= {group.label: link(group.shown_runs[0]) for group in comparison.groups}
+    links = {group.label: link(group.shown_runs[0]) for group in comparison.groups}
     page = pages.render(
         "comparing/templates/comparison.html",
         comparison=comparison,

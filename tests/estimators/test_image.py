@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import check_estimator
 
-from assay.course.faces.matching import equal_error, error_rates, nearest_of_each_person
+from assay.course.faces.matching import equal_error, error_rates, match_fold
 from assay.course.faces.transformers import FaceCropper, HOGFeatures, find_faces
 
 skimage = pytest.importorskip("skimage")
@@ -38,7 +38,8 @@ def test_the_box_holds_the_face_that_the_cascade_finds_when_called_directly():
 def test_each_person_is_as_near_as_their_nearest_image(seed, metric):
     random = np.random.default_rng(seed)
     probes, gallery, owners = random.random((4, 3)), random.random((9, 3)), random.choice(4, 9)
-    distances, where = nearest_of_each_person(probes, gallery, owners, metric)
+    X, fold = np.vstack([gallery, probes]), (np.arange(9), np.arange(9, 13))
+    distances, where = match_fold([], metric, X, owners, fold)
     every = cdist(probes, gallery, metric)
     for person in owners:
         expected = every[:, owners == person].min(axis=1)

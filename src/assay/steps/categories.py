@@ -1,7 +1,7 @@
 """A column as arrays: its numbers, or its categories and their codes."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,11 @@ MOST_GROUPS_DRAWN = 10
 
 def floats(column: pd.Series) -> Array:
     return column.to_numpy(float, na_value=np.nan)
+
+
+def values_named(column: pd.Series, names: list[str]) -> list[Any]:
+    """Names of the column's categories as its own values: numbers, if it holds numbers."""
+    return pd.to_numeric(names, "coerce").tolist() if kind_of(column) == "number" else names
 
 
 @dataclass(frozen=True)

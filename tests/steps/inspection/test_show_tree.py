@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
@@ -38,6 +39,19 @@ def test_rules_say_where_gaps_go(run):
     columns = {"x": [1, 2, 8, 9, None], "y": list("aabba")}
     rules = run(shown(columns, "DecisionTreeClassifier")).tables["show_tree/rules"]
     assert rules["if"].tolist() == ["x ≤ 5 or missing", "x > 5"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_row_meets_the_rule_of_its_own_leaf_only(run, seed):
+    random = np.random.default_rng(seed)
+    x = pd.Series(random.integers(0, 12, 60)).mask(random.random(60) < 0.15)
+    columns = {"x": x.replace({np.nan: None}).tolist(), "y": random.normal(size=60).tolist()}
+    rules = run(shown(columns, "DecisionTreeRegressor")).tables["show_tree/rules"]
+    words = {"≤": "<=", "is missing": "!= x", "is known": "== x", "or missing": "or x != x"}
+    for rule, rows in zip(rules["if"], rules["rows"], strict=True):
+        for word, code in words.items():
+            rule = rule.replace(word, code)
+        assert len(x.to_frame("x").query(f"({rule.replace(' and ', ') and (')})")) == rows
 
 
 def test_the_iris_rules_cover_every_training_row(run):

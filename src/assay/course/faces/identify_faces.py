@@ -6,20 +6,18 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 from assay.arrays import Array
 from assay.course.faces import plots as draw
 from assay.course.faces.detect_faces import image_names
-from assay.course.faces.matching import equal_error, error_rates, nearest_of_each_person
+from assay.course.faces.matching import equal_error, error_rates, match_fold
 from assay.data.dataset import fingerprint
 from assay.engine import parallel
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, blaming
-from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.validation.folds import FIVE, Folds, Splitter, basis
 from assay.text import number, percent, shorten
@@ -53,16 +51,16 @@ def _check(state: State, *, folds: Splitter, distance: str, **_: Any) -> list[Mo
             f"and there are {images:,} images of {people:,} people. Put `sample` first, or repeat "
             "the folds less often."
         )
-    return [_matcher(state, distance)]
+    return [matcher(state, distance)]
 
 
-def _matcher(state: State, distance: str) -> Model:
+def matcher(state: State, distance: str) -> Model:
     return Model.of(state, KNeighborsClassifier(1, metric=distance, algorithm="brute"))
 
 
 def _match(state: State, splitter: Splitter, distance: str) -> Matches:
     """Match the probes of each fold against that fold's gallery."""
-    model = _matcher(state, distance)
+    model = matcher(state, distance)
     folds = splitter.of(state)
     y = state.y_train
     people = np.unique(y)
@@ -70,7 +68,8 @@ def _match(state: State, splitter: Splitter, distance: str) -> Matches:
     stages = [stage for _, stage in model.pipeline.steps[:-1]]
     while stages and getattr(stages[0], "learns_nothing", False):  # the same in every fold
         X = stages.pop(0).fit_transform(X)
-    found = parallel.each(partial(_match_fold, stages, distance, X, y), folds, "folds")
+    with blaming("The images of a fold could not be preprocessed"):
+        found = parallel.each(partial(match_fold, stages, distance, X, y), folds, "folds")
     distances, nearest = (
         pd.concat(parts).reindex(columns=people).to_numpy() for parts in zip(*found, strict=True)
     )
@@ -94,19 +93,6 @@ def _match(state: State, splitter: Splitter, distance: str) -> Matches:
     cautions = [caution] if duplicates else []
     about = Result(state, notes=[note], cautions=cautions, basis=basis(state, folds))
     return Matches(people, probes[known], is_own[known], distances[known], nearest[known], about)
-
-
-def _match_fold(
-    stages: list[Any], distance: str, X: Array, y: Array, fold: Fold
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    gallery = X[fold.train]
-    probes = X[fold.test]
-    with blaming("The images of a fold could not be preprocessed"):
-        for stage in clone(stages):
-            gallery = stage.fit_transform(gallery, y[fold.train])
-            probes = stage.transform(probes)
-    distances, nearest = nearest_of_each_person(probes, gallery, y[fold.train], distance)
-    return distances, pd.DataFrame(fold.train[nearest], columns=nearest.columns)
 
 
 @step("fit", needs=["images", "target"], gives=["model"], check=_check)
@@ -146,7 +132,7 @@ def identify_faces(
     table = pd.DataFrame(columns).iloc[hardest]
     title = "How often the right person is among the first matches"
     return Result(
-        state.replace(model=_matcher(state, distance).fitted(state)),
+        state.replace(model=matcher(state, distance).fitted(state)),
         metrics={
             "probes": n_probes,
             "people": n_people,

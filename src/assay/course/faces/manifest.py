@@ -6,3 +6,6 @@ STEPS = {
 }
 ESTIMATORS = {"transformers": ["FaceCropper", "HOGFeatures"]}
 NEEDS = {"skimage": ["detect_faces", "crop_faces", "hog", "FaceCropper", "HOGFeatures"]}
+SCRIPTS = {
+    "with_exporting": ["detect_faces", "crop_faces", "hog", "identify_faces", "verify_faces"]
+}

@@ -4,19 +4,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.metrics import pairwise_distances, roc_curve
 
 from assay.arrays import Array
 
 
-def nearest_of_each_person(
-    probes: Array, gallery: Array, people: Array, metric: str
+def match_fold(
+    transformers: list[Any], metric: str, X: Array, y: Array, fold: tuple[Array, Array]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The distance to each person's nearest image, and that image's position in the gallery.
+    """Each probe's distance to each person's nearest image, and that image's position in X.
 
-    `people` names the person in each image of the gallery. Both results are (probes, people).
+    `fold` holds the positions of the gallery and of the probes. Both results are (probes, people).
     """
-    by_person = pd.DataFrame(pairwise_distances(probes, gallery, metric).T).groupby(people)
+    train, test = fold
+    gallery, probes = X[train], X[test]
+    for transformer in clone(transformers):
+        gallery = transformer.fit_transform(gallery, y[train])
+        probes = transformer.transform(probes)
+    distances = pd.DataFrame(pairwise_distances(probes, gallery, metric).T, train, test)
+    by_person = distances.groupby(y[train])
     return by_person.min().T, by_person.idxmin().T
 
 

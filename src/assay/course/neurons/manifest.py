@@ -5,3 +5,4 @@ ESTIMATORS = {
     "estimators": ["PerceptronRule", "GradientDescentRegressor", "SigmoidNetwork"],
     "classifiers": ["Winnow", "BayesianLines"],
 }
+SCRIPTS = {"with_exporting": ["neuron", "activations", "trace_learning"]}

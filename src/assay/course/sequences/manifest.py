@@ -2,3 +2,4 @@
 
 STEPS = {"hidden_markov": ["hidden_markov"]}
 NEEDS = {"hmmlearn": ["hidden_markov"]}
+SCRIPTS = {"with_exporting": ["hidden_markov"]}

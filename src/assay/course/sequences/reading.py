@@ -119,6 +119,14 @@ def _order(rows: pd.DataFrame, sequence: str | None, time: str | None) -> pd.Dat
     return order.sort_values(list(order), kind="stable")
 
 
+def imputers_for(state: State, columns: list[str]) -> list[tuple[str, Any]]:
+    """The steps of a pipeline that imputes these columns; none if they have no missing value."""
+    if not state.train[columns].isna().any(axis=None):
+        return []
+    others = set(state.features) - set(columns)
+    return preprocessing.stages(state.replace(hidden=state.hidden | others))
+
+
 def _observed(state: State, observed: pd.DataFrame) -> pd.DataFrame:
     """The observed columns, with their missing values imputed."""
     columns = list(observed)
@@ -131,10 +139,8 @@ def _observed(state: State, observed: pd.DataFrame) -> pd.DataFrame:
                 f"{state.step} takes the columns in their own units, and needs no {stage.name}. "
                 f"Move {state.step} before it."
             )
-    if observed.isna().any(axis=None):
-        only_these = state.replace(hidden=state.hidden | (set(state.features) - set(columns)))
-        if imputers := preprocessing.stages(only_these):
-            observed = Pipeline(imputers).fit_transform(observed)[columns]
+    if imputers := imputers_for(state, columns):
+        observed = Pipeline(imputers).fit_transform(observed)[columns]
     if incomplete := list(observed.columns[observed.isna().any()]):
         raise Mistake(f"There are missing values in {quoted(incomplete)}. Add `impute` before.")
     return observed

@@ -54,6 +54,13 @@ def kernel_density(values: Array, grid: Array, bandwidth: float) -> Array:
     return np.array(sums) / (len(values) * bandwidth * np.sqrt(2 * np.pi))
 
 
+def peaks_of(grid: Array, density: Array) -> Array:
+    """Where the density has a local maximum of at least a twentieth of the highest."""
+    inner = density[1:-1]
+    is_peak = (inner > density[:-2]) & (inner >= density[2:]) & (inner > density.max() / 20)
+    return grid[1:-1][is_peak]
+
+
 def _check(state: State, *, column: str | None, method: str, **options: Any) -> None:
     for option, methods in METHODS.items():
         if options[option] is not None and method not in methods:
@@ -69,7 +76,7 @@ def _check(state: State, *, column: str | None, method: str, **options: Any) -> 
         raise Mistake("There is no target, so name a `column`.")
     values = state.train[name]
     if method == "proportion":
-        _successes(values, options["of"])
+        successes_in(values, options["of"])
     elif kind_of(values) != "number":
         raise Mistake(f"{name!r} holds no numbers; try `method: proportion`.", at=("column",))
     elif Spread.of(floats(values)).distinct < 2 - bool(options["std"] or options["bandwidth"]):
@@ -135,7 +142,7 @@ def _gaussian(
     return _estimates(state, what, mean, posterior.mean(), posterior, before).merge(details)
 
 
-def _successes(column: pd.Series, of: Any) -> tuple[str, int]:
+def successes_in(column: pd.Series, of: Any) -> tuple[str, int]:
     """The value whose proportion is estimated, and the number of rows that have it."""
     found = Categories.of(column)
     names = found.names
@@ -152,7 +159,7 @@ def _successes(column: pd.Series, of: Any) -> tuple[str, int]:
 
 
 def _proportion(state: State, name: str, of: Any, prior: dict[str, float]) -> Result:
-    value, successes = _successes(state.train[name], of)
+    value, successes = successes_in(state.train[name], of)
     rows = state.train[name].count()
     a, b, peak = beta_posterior(successes, rows, **prior)
     likelihood = beta(successes + 1, rows - successes + 1)
@@ -214,8 +221,7 @@ def _kernel(state: State, name: str, spread: Spread, bandwidth: float) -> Result
             values = np.rint(values / width * 50) * width / 50
         y = kernel_density(values, x, width)
         curves[f"bandwidth {number(width, 3)}"] = x, y
-    inner = y[1:-1]
-    peaks = x[1:-1][(inner > y[:-2]) & (inner >= y[2:]) & (inner > y.max() / 20)]
+    peaks = peaks_of(x, y)
     title = f"Kernel density of {name}"
     return Result(
         state,

@@ -1,5 +1,6 @@
 """Is a difference between groups more than chance would give, and how large is it?"""
 
+from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -169,8 +170,12 @@ def hypothesis_test(
     asked = comparison(state, columns, by, groups, mean, test)
     scale = 1.0
     if asked.samples:
+        samples = list(asked.samples.values())
+        if of_differences := asked.test == "paired" or mean is not None:
+            samples = [samples[0] - (samples[1] if mean is None else mean)]
+        function = chosen_test(asked.test, alternative, alpha, of_differences=of_differences)
         with np.errstate(divide="ignore"):  # a group that does not vary makes a ratio infinite
-            found = _of_samples(asked.test, [*asked.samples.values()], mean, alternative, alpha)
+            found = function(*samples)
         details = _about_samples(state, asked, mean, alpha)
     else:
         found = tests.chi_square(asked.counts.to_numpy(), yates)
@@ -205,19 +210,18 @@ def hypothesis_test(
     return Result(state, metrics=metrics, answer=answer).merge(details)
 
 
-def _of_samples(
-    test: str, samples: list[Array], mean: float | None, alternative: str, alpha: float
-) -> tests.Values:
+def chosen_test(test: str, alternative: str, alpha: float, *, of_differences: bool) -> partial[Any]:
+    """The function that takes the samples, or their differences, with its options set."""
     if test in OF_MANY_GROUPS:
-        return getattr(tests, test)(*samples)
-    first, second, *_ = *samples, mean
-    if test == "paired" or mean is not None:
-        return tests.one_sample_t_test(first - second, alternative, alpha)
-    if test == "f":
-        return tests.f_test(first, second, alternative)
-    if test == "mann_whitney":
-        return tests.mann_whitney(first, second, alternative)
-    return tests.two_sample_t_test(first, second, alternative, alpha, equal_var=test == "t")
+        return partial(getattr(tests, test))
+    if of_differences:
+        return partial(tests.one_sample_t_test, alternative=alternative, alpha=alpha)
+    if test in ("f", "mann_whitney"):
+        function = tests.f_test if test == "f" else tests.mann_whitney
+        return partial(function, alternative=alternative)
+    return partial(
+        tests.two_sample_t_test, alternative=alternative, alpha=alpha, equal_var=test == "t"
+    )
 
 
 def _about_samples(state: State, asked: Comparison, mean: float | None, alpha: float) -> Result:

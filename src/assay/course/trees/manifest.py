@@ -2,3 +2,4 @@
 
 STEPS = {"prune": ["prune"], "show_tree": ["show_tree"]}
 ESTIMATORS = {"id3": ["ID3Classifier"]}
+SCRIPTS = {"with_exporting": ["show_tree", "prune"]}

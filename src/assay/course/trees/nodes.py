@@ -53,25 +53,30 @@ def paths(
     and all the conditions on the way, as `at`.
     """
     scales = {}
-    has_missing = {}
+    with_missing = set()
     for column in set(nodes["column"][nodes["branches"].map(bool)]):
         values = X[:, [column]].toarray().ravel() if issparse(X) else X.iloc[:, column]
         scales[column] = scale_of(values, inputs.get(names[column]))
-        has_missing[column] = pd.isna(values).any()
+        if pd.isna(values).any():
+            with_missing.add(column)
     found = {}
-    waiting: list[Any] = [(0, {}, {"parent": -1, "depth": 0, "test": "", "threshold": np.nan})]
+    root = {"parent": -1, "depth": 0, "test": "", "threshold": np.nan}
+    waiting: list[Any] = [(0, {}, root, with_missing)]
     while waiting:
-        position, conditions, path = waiting.pop()
+        position, conditions, path, may_be_missing = waiting.pop()
         found[position] = path | {"at": " and ".join(conditions.values()) or "the root"}
         column = nodes["column"][position]
         for (sign, value), child in reversed(nodes["branches"][position]):
+            takes_missing = column in may_be_missing and (
+                tree.tree_.missing_go_to_left[position] == (sign == "≤")
+            )
             if value == np.inf:
                 sign = test = "is missing" if sign == ">" else "is known"
             else:
                 if scales[column] is not None:
                     value = np.interp(value, *scales[column])
                 test = f"{sign} {cell(value, 6)}"
-                if has_missing[column] and tree.tree_.missing_go_to_left[position] == (sign == "≤"):
+                if takes_missing:
                     test += " or missing"
             test = f"{names[column]} {test}"
             onward = {
@@ -80,6 +85,7 @@ def paths(
                 "test": test,
                 "threshold": value,
             }
+            still_missing = may_be_missing if takes_missing else may_be_missing - {column}
             # A later test of the same kind on one column is the stricter, and replaces it.
-            waiting.append((child, conditions | {(column, sign): test}, onward))
+            waiting.append((child, conditions | {(column, sign): test}, onward, still_missing))
     return pd.DataFrame.from_dict(found, orient="index")

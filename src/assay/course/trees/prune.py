@@ -14,7 +14,6 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.validation.folds import Splitter
 from assay.models.validation.metrics import Score, Scorer, best_of, choosing_by, shown
@@ -28,14 +27,15 @@ def candidate_alphas(root_impurity: float, n_rows: int) -> list[float]:
     return [0.0, *(root_impurity * np.geomspace(0.5 / n_rows, 1, 25)).tolist()]
 
 
-def _validation_fold(state: State, validation: float) -> Fold:
+def validation_splitter(state: State, validation: float) -> Splitter:
+    """The splitter whose last fold tests on the validation set."""
     if state.split_by and state.split_by[0] == "time":
-        return Splitter("k_fold", {"k": max(2, round(1 / validation) - 1)}).of(state)[-1]
-    return Splitter("random_splits", {"repeats": 1, "test": validation}).of(state)[0]
+        return Splitter("k_fold", {"k": max(2, round(1 / validation) - 1)})
+    return Splitter("random_splits", {"repeats": 1, "test": validation})
 
 
 def _check(state: State, *, validation: float, **_: Any) -> None:
-    _validation_fold(state, validation)
+    validation_splitter(state, validation).of(state)
 
 
 def _check_model(model: Model) -> None:
@@ -58,7 +58,7 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     grown = state.model
     assert grown is not None
     state, score = choosing_by(state, score)
-    fold = _validation_fold(state, validation)
+    fold = validation_splitter(state, validation).of(state)[-1]
     parts = [state.replace(table=state.labelled.iloc[rows], test=None) for rows in fold]
     alphas = candidate_alphas(nodes_of(grown.estimator)["impurity"][0], len(fold.train))
     measure = partial(_measure, grown, parts, Scorer.of(state), score)

@@ -102,7 +102,7 @@ weather_aus:
   target: RainTomorrow
 
 cifar10:
-  about: 60,000 colour images of 32 × 32 pixels in ten classes, 10,000 of them set aside for testing.
+  about: 60,000 colour images of 32 × 32 pixels in ten classes, of which 10,000 are the test set.
   credit: Published by Krizhevsky, Nair and Hinton; downloaded by Keras.
   address: https://storage.googleapis.com/tensorflow/tf-keras-datasets/cifar-10-python.tar.gz
   by_hand: Fetch it by hand and save it as ~/.keras/datasets/cifar-10-batches-py-target_archive.

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What does each activation function make of a neuron's sum?
+description: What does each activation function output for a neuron's weighted sum?
 data:
   columns: {z: [-5, -2, -0.5, 0, 1, 2.1, 3]}
 steps:

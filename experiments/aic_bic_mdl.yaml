@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which degree of polynomial is worth its parameters, for a car's mpg by its weight?
-notes: The training error falls with every degree. Each criterion adds a price for the parameters.
+description: Which degree of polynomial best predicts a car's mpg from its weight?
+notes: |
+  The training error falls with every degree, so it cannot choose one. Each criterion adds a penalty
+  for the number of parameters.
 data: auto_mpg
 steps:
   - keep: {columns: [weight]}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which of a car's traits, numbers or categories, go with its fuel economy?
+description: Which features of a car, numeric or categorical, are associated with its fuel economy?
 data:
   name: auto_mpg
-  kinds: {origin: category, cylinders: category}    # written as numbers, but they name kinds of car
+  kinds: {origin: category, cylinders: category}    # written as numbers, but treated as categories
 steps:
   - associations

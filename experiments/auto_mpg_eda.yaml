@@ -1,12 +1,12 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What goes with a car's fuel economy?
+description: What is related to a car's fuel economy?
 notes: |
-  No step names a column, so they suit any table: try `data=iris`, or
-  `data=weather_aus target=MaxTemp`.
+  This is exploratory data analysis. No step names a column, so it works on any table: try
+  `data=iris`, or `data=weather_aus target=MaxTemp`.
 data: auto_mpg      # its target is mpg
 steps:
-  - profile         # kinds, gaps, skew and kurtosis, and anything odd
+  - profile         # summary statistics, missing values, outliers and duplicates
   - correlate
-  - trends          # the target against each measure
+  - trends          # a scatter plot of the target against each numeric feature
   - pairs
   - category_codes

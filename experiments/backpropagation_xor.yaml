@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can a 2-3-1 network learn XOR by backpropagation?
 notes: |
-  `one_update` is the sum to check by hand, and `solve` goes on from the same start. It takes a
-  rate of 10 to be quick: at 0.3, the output for (1, 1) stays near 0.5 for about 180,000 epochs.
+  `one_update` shows a single update, which you can check by hand. `solve` trains from the same
+  initial weights, with a learning rate of 10 to be quick. At 0.3, the output for (1, 1) stays near
+  0.5 for about 180,000 epochs.
 data:
   columns:
     x1: [0, 0, 1, 1]

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How does a tree trade bias for variance as it deepens?
+description: How do a decision tree's bias and variance change with its depth?
 data: diabetes
 steps:
   - bias_variance:

@@ -2,8 +2,7 @@
 description: Does China's GDP follow an S-shaped curve, and where would it level off?
 notes: |
   A logistic curve is `ceiling / (1 + exp(-rate * (Year - midpoint)))`. Its first half looks like
-  plain exponential growth, so data from that half say much about the rate and little about the
-  ceiling.
+  exponential growth. So data from that half determine the rate well, but not the ceiling.
 data: china_gdp
 target: Value
 steps:
@@ -16,5 +15,5 @@ steps:
       curve: logistic
       divide_by_max: true
       fixed: {ceiling: 1}
-  # The last curve opens the report, and is the model that is saved.
+  # The last curve is the report's main result, and the model that is saved.
   - fit_curve: {x: Year, curve: logistic, at: [2025]}

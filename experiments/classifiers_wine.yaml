@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which of six classifiers best tells three wines apart?
+description: Which of six classifiers best recognises three kinds of wine?
 data: wine
 steps:
-  - scale   # fitted again inside each fold, so no fold learns from the rows it is tested on
+  - scale   # fitted again in each cross-validation fold, to prevent data leakage
   - compare_models:
       folds: 5
       models:

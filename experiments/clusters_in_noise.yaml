@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What does k-means find where there is nothing to find?
-notes: K-means always returns k clusters, with a silhouette that can look respectable.
+description: What does k-means find in data that has no clusters?
+notes: |
+  K-means always returns k clusters, even from noise, and their silhouette score can look
+  acceptable.
 data:
   make_blobs: {n_samples: 400, centers: 1}     # one round cloud
 target: null

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do clusters of engines differ in economy, age and origin too?
+description: If cars are clustered by engine and weight, do the clusters also differ in mpg, age and origin?
 data: auto_mpg
 target: mpg
 steps:
@@ -7,4 +7,4 @@ steps:
   - impute
   - scale
   - cluster: {k: 3}
-  - describe_clusters         # by the target, and the columns that `keep` left out
+  - describe_clusters         # uses the target, and the columns that `keep` removed

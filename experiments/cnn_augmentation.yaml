@@ -1,11 +1,12 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: With few images to learn from, does shifting them about help?
+description: Does data augmentation help when the training set is small?
 data: digits
 notes: |
-  Keras's `Random…` layers change each training image a little, anew in every epoch, and do
-  nothing when the network predicts. A mirrored digit is no digit, so there is no flip here.
+  Keras's `Random…` layers change each training image a little, differently in every epoch. They do
+  nothing when the network predicts. Here they shift the images. They do not flip them, because a
+  mirrored digit is not a digit.
 steps:
-  - split: {test: 0.9}          # leaves 18 images of each digit
+  - split: {test: 0.9}          # leaves 18 training images of each digit
   - fit:
       model:
         KerasClassifier:
@@ -19,4 +20,4 @@ steps:
           validation: 0
   - evaluate
 sweep:
-  fit.model.layers.RandomTranslation.width_factor: [0, 0.08]    # a share of the width
+  fit.model.layers.RandomTranslation.width_factor: [0, 0.08]    # the largest shift, as a share of the width

@@ -13,7 +13,7 @@ steps:
             - Conv2D: {filters: 32, kernel_size: 4, activation: relu}
             - MaxPooling2D
             - Flatten
-            - Dense: {units: 256, activation: relu}   # input and output layers follow from the data
+            - Dense: {units: 256, activation: relu}   # assay adds the input and output layers
           optimizer: adam
           epochs: 25
           patience: 2

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How far does a small residual network get on CIFAR-10 in a few minutes?
+description: How accurate is a small residual network on CIFAR-10 after a few minutes of training?
 notes: |
-  Flips, shifts, weight decay and label smoothing keep it from learning the images by heart. Each
-  prediction is the mean for the image and its mirror image.
+  Data augmentation (flips and shifts), weight decay and label smoothing reduce overfitting. Each
+  prediction is the mean of the predictions for the image and for its mirror image.
 data: cifar10
 steps:
   - fit:

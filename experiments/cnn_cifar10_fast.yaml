@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: The classroom network's accuracy on CIFAR-10, from a single epoch
 notes: |
-  A strided first convolution leaves a quarter of the pixels to the rest. Batch normalisation allows
-  a high learning rate, and the one cycle of that rate ends at zero, so the only epoch ends settled.
+  The first convolution has a stride of 2, so later layers process only a quarter of the pixels.
+  Batch normalisation allows a high learning rate. The one-cycle schedule lowers that rate to zero
+  by the end of the only epoch.
 data: cifar10
 steps:
   - fit:

@@ -12,7 +12,7 @@ steps:
             - Conv2D: {filters: 32, kernel_size: 3, activation: relu}
             - MaxPooling2D
             - Flatten
-            - Dropout: {rate: 0.25}                   # input and output layers follow from the data
+            - Dropout: {rate: 0.25}                   # assay adds the input and output layers
           optimizer: {Adam: {learning_rate: 0.005}}
           epochs: 15
           patience: 4

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 extends: cnn_digits
-description: What does a CNN see, and what does it make of a picture of mine?
+description: What do a CNN's kernels and feature maps look like, and how does it classify my own picture?
 insert:
   after evaluate:
     - inside_network
-    # Name a picture or a folder of your own. These digits are light on dark, unlike ink on paper.
+    # Name your own picture or folder. `invert` turns dark ink light, as in the training images.
     - classify_picture: {data: pictures, invert: true}

@@ -2,9 +2,9 @@
 description: What do a kernel, ReLU and pooling do to an image?
 data: {path: pictures, size: 32}      # or a folder of your own pictures
 notes: |
-  A kernel slides over the image and sums the pixels under it, each times its weight. ReLU drops
-  the negative sums, and pooling keeps the largest in each square. A CNN does just this, with
-  kernels that it learns: see `cnn_inside`.
+  A kernel slides over the image and computes a weighted sum of the pixels under it. ReLU sets the
+  negative sums to zero. Max pooling keeps the largest value in each square. A CNN does the same,
+  but it learns its kernels: see `cnn_inside`.
 steps:
   - convolve:
       kernels:
@@ -12,5 +12,5 @@ steps:
         - sobel_y                     # edges that turn lighter downwards
         - emboss
         - sharpen
-        - [[2, -1, -1], [-1, 2, -1], [-1, -1, 2]]     # one's own: diagonal lines
+        - [[2, -1, -1], [-1, 2, -1], [-1, -1, 2]]     # a kernel of your own, for diagonal lines
       pool: 2

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: What CO2 would a car of a given weight and engine volume emit?
 notes: |
-  Each coefficient is the change in CO2 for one more unit of its column, *with the other held
-  still*. Heavy cars tend to have large engines, so 36 cars can hardly tell the two effects apart:
-  see the standard errors.
+  Each coefficient is the change in CO2 for one more unit of its feature, *while the other feature
+  stays the same*. Heavy cars tend to have large engines (collinearity), so 36 cars are too few to
+  separate the two effects. That is why the standard errors are large.
 data: cars
 target: CO2
 steps:

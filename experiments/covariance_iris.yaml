@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: How are iris flowers' sizes spread, and how do they vary together?
 notes: |
-  Covariance is in the product of two columns' units, so its size depends on them. Pearson's r
-  divides it by both standard deviations, and always lies between −1 and 1.
+  A covariance depends on the units of its two columns. Pearson's r is the covariance divided by
+  both standard deviations, so it has no unit, and always lies between −1 and 1.
 data: iris
 steps:
   - profile                           # mean, median, quartiles and variance

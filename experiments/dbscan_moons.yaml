@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Can density find the two moons that k-means cuts in half?
-notes: The silhouette rewards round clusters, so here it prefers the wrong answer.
+description: Can density-based clustering find the two moons that k-means cuts in half?
+notes: The silhouette score is highest for round clusters, so here it prefers the wrong clustering.
 data:
   make_moons: {n_samples: 400, noise: 0.08}
 steps:

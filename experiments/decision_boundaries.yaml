@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What shape of boundary does each classifier draw between two moons?
+description: What decision boundary does each classifier draw between two moons?
 data: {make_moons: {n_samples: 200, noise: 0.25}}
 steps:
   - scale

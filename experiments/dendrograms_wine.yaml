@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do joining from the bottom and splitting from the top find the same wines?
+description: Do agglomerative and divisive hierarchical clustering find the same groups of wines?
 data: wine
 target: Wine
 steps:

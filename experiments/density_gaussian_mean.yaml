@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What should five measurements make us believe about a mean?
+description: What do five measurements and a prior tell us about a mean?
 notes: |
-  Maximum likelihood listens to the rows alone. MAP is the peak of the posterior, which weighs the
-  rows against the prior. Add rows, or widen the prior, and the two draw together.
+  The maximum likelihood estimate uses only the data. The MAP estimate is the peak of the posterior,
+  which combines the data with the prior. With more rows or a wider prior, the two estimates come
+  closer together.
 data:
   columns:
     height: [178, 184, 171, 189, 183]
@@ -11,5 +12,5 @@ steps:
   - density:
       column: height
       method: gaussian
-      std: 8                        # how much people vary, taken as known
-      prior: {mean: 170, std: 4}    # what we believed of the mean beforehand
+      std: 8                        # the standard deviation of heights, assumed to be known
+      prior: {mean: 170, std: 4}    # our belief about the mean, before the measurements

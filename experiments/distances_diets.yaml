@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does it matter how much someone eats, or only in what proportions?
-notes: Ben eats what Ann eats, twice over. Euclidean distance parts them; cosine and Pearson do not.
+notes: |
+  Ben eats twice as much of each food as Ann. By Euclidean distance they are far apart. Their cosine
+  and Pearson distances are 0.
 data:
   columns:
     name: [Ann, Ben, Cat, Dan]
@@ -12,4 +14,4 @@ steps:
   - distances: {name: euclidean}
   - distances: {name: cosine, measure: cosine}
   - distances: {name: pearson, measure: pearson}
-  - distances: {name: bregman, measure: kullback_leibler}    # not the same in both directions
+  - distances: {name: bregman, measure: kullback_leibler}    # not symmetric

@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Which two patients are most likely to have the same illness?
 notes: |
-  Two patients who both lack a symptom are not thereby alike, so Jaccard leaves such columns out
-  and simple matching does not. The Jaccard *coefficient* is 1 less the Jaccard *distance*.
+  A symptom that two patients both lack does not make them similar. Jaccard therefore ignores such
+  columns, while simple matching counts them. The Jaccard *coefficient* is 1 minus the Jaccard
+  *distance*.
 data:
   columns:
     name: [Jack, Mary, Jim]

@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which measurements say how diabetes will progress?
+description: Which features are most important for predicting how diabetes will progress?
 notes: |
-  The coefficients are per unit of each column, although the model saw them scaled. Several blood
-  measures move together, which widens their standard errors and blurs their importances.
+  The coefficients are given in each feature's own units, although the model was fitted on scaled
+  features. Several blood measurements are correlated. That makes their standard errors larger, and
+  their feature importances less reliable.
 data: diabetes
 steps:
   - split: {test: 0.25}

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How well do 60 eigenfaces tell 40 people apart?
+description: How well can 40 people be recognised from 60 eigenfaces?
 data: olivetti_faces
 steps:
   - reduce: {model: {PCA: {n_components: 60, whiten: true}}}    # fitted again in every fold

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do edges alone tell faces apart?
+description: Can faces be recognised from their edges alone?
 data: olivetti_faces
 steps:
   - hog: {cell: 8, orientations: 9}

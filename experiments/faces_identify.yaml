@@ -7,4 +7,4 @@ steps:
   - reduce: {model: {PCA: {n_components: 60, whiten: true}}}
   - identify_faces: {folds: 4}      # ranked matches
   - verify_faces: {folds: 4}        # the ROC and the equal error rate
-  - evaluate                        # the first match, for the images that were set aside
+  - evaluate                        # the accuracy of the first match, on the test set

@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Can straight lines tell the iris species apart by their petals?
-notes: Fisher's discriminant looks along the directions that part the classes' means most, for their spread.
+description: Can straight lines separate the iris species by their petals?
+notes: |
+  Fisher's linear discriminant finds the directions in which the class means are furthest apart,
+  compared with the spread within each class.
 data: iris
 steps:
   - keep: {columns: [petal_length, petal_width]}

@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do many trees beat one, and which measurements do they rely on?
-notes: Bagging grows each tree on a bootstrap sample. A forest also offers each split only a few columns.
+description: Is a random forest better than one tree, and which features are most important to it?
+notes: |
+  Bagging trains each tree on a bootstrap sample. A random forest does so too, and also limits each
+  split to a few features, chosen at random.
 data: wine
 steps:
   - compare_models:

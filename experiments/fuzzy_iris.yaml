@@ -4,4 +4,4 @@ data: iris
 target: species
 steps:
   - scale: {method: range}
-  - cluster: {k: 3, model: {FuzzyCMeans: {m: 2}}}    # the higher m, the more rows are shared
+  - cluster: {k: 3, model: {FuzzyCMeans: {m: 2}}}    # a higher m gives fuzzier memberships

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How does gradient descent find a line, and at which rates does it fail?
+description: How does gradient descent fit a line, and at which learning rates does it fail?
 data:
   columns:
     x: [1, 2, 3, 4, 5]
@@ -9,5 +9,5 @@ steps:
   - trace_learning:
       model:
         GradientDescentRegressor: {rate: 0.08, epochs: 200}
-      at: [1, 2, 10, 99, 166]         # counted from 0, where slope and intercept are both zero
-      rates: [0.001, 0.01, 0.09]      # too timid, slow, and too bold
+      at: [1, 2, 10, 99, 166]         # iterations to show; at 0, slope and intercept are zero
+      rates: [0.001, 0.01, 0.09]      # learning rates: much too small, small, and too large

@@ -2,7 +2,7 @@
 description: When did the casino switch to its loaded die?
 notes: |
   These rolls were simulated. Rolls 31 to 54 and 91 to 120 come from a die that shows a six three
-  times in four, and the others from a fair one. The model is told none of that.
+  times in four. The others come from a fair die. The model gets only the rolls.
 data:
   columns:
     roll: [
@@ -13,4 +13,4 @@ data:
 steps:
   - hidden_markov:
       states: 2
-      emits: symbols      # a six is a face of the die, not twice a three
+      emits: symbols      # the rolls are categories, not quantities

@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Do American, European and Japanese cars differ by more than chance?
 notes: |
-  A small p says that chance is a poor explanation, not that the difference matters: the effect
-  size says how large it is. Every further test is another chance of a false alarm.
+  A small p-value says that chance alone would rarely give such a difference. It does not say that
+  the difference is large: the effect size says that. Each extra test raises the risk of a false
+  positive (a type I error).
 data: auto_mpg      # its target is mpg
 steps:
   - map: {column: origin, values: {1: America, 2: Europe, 3: Japan}}

@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which question about the weather best tells whether to play tennis?
-notes: Quinlan's fourteen days. ID3 asks, at each node, the question with the most information gain.
+description: Which weather feature best predicts whether to play tennis?
+notes: |
+  These are Quinlan's fourteen days. At each node, ID3 splits on the feature with the highest
+  information gain.
 data:
   columns:
     outlook: [sunny, sunny, overcast, rain, rain, rain, overcast, sunny, sunny, rain, sunny, overcast, overcast, rain]

@@ -8,5 +8,5 @@ set: {choose_k.enabled: false}
 sweep:
   cluster.k: [2, 3, 4]
   reduce.enabled: [true, false]
-  seed: [0, 1]                    # replicates: shown as mean and spread
-rank_by: cluster.adjusted_rand    # the silhouette cannot be ranked across feature spaces
+  seed: [0, 1]                    # each variant runs with both seeds
+rank_by: cluster.adjusted_rand    # silhouettes with and without PCA are not comparable

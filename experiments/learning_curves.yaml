@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Would k-nearest neighbours gain more from more rows, or from another k?
+description: Would k-nearest neighbours gain more from a larger training set, or from another k?
 data: breast_cancer
 steps:
   - scale

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Can two hidden layers tell malignant tumours from benign ones?
+description: Can a network with two hidden layers classify tumours as malignant or benign?
 data: breast_cancer
 steps:
   - split: {test: 0.2}
@@ -9,8 +9,8 @@ steps:
         KerasClassifier:
           layers:
             - Dense: {units: 32, activation: relu}
-            - Dense: {units: 16, activation: relu}    # the softmax output follows from the data
+            - Dense: {units: 16, activation: relu}    # assay adds the softmax output layer
           epochs: 100
-          validation: 0.2       # of the training rows; they choose the epoch to keep
+          validation: 0.2       # this share of the training set is used for early stopping
           patience: 10
   - evaluate

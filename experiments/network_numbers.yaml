@@ -6,7 +6,7 @@ steps:
   - keep: {kind: number}
   - split: {test: 0.2}
   - impute
-  - scale                       # for the inputs; the target needs none
+  - scale                       # scales the features; the target needs no scaling
   - fit:
       model:
         KerasRegressor:

@@ -1,11 +1,11 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do dropout and weight decay stop a network from learning noise?
+description: Do dropout and weight decay stop a network from overfitting?
 data:
   make_classification: {n_samples: 600, n_features: 30, n_informative: 4, flip_y: 0.2}
 notes: |
-  Most columns are noise, and a fifth of the labels are random. Left alone, the network learns
-  them by heart: its training loss falls to nothing while its validation loss climbs. Compare the
-  variants' loss curves.
+  Most features are noise, and a fifth of the labels are random. Without regularisation, the network
+  overfits: its training loss falls to almost zero while its validation loss rises. Compare the loss
+  curves of the variants.
 steps:
   - split: {test: 0.3}
   - scale

@@ -5,4 +5,4 @@ data:
 steps:
   - neuron:
       weights: {x1: 0.7, x2: 0.1}
-      threshold: 1            # it fires when the sum reaches this
+      threshold: 1            # it fires when the weighted sum reaches this

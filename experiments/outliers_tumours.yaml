@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do malignant tumours stand out, to a model that is never told which they are?
+description: Can anomaly detection find malignant tumours without their labels?
 notes: |
-  The diagnosis only scores the ranking. Try `outliers.model=LocalOutlierFactor`, which compares
-  each row with its neighbours, and so misses unusual rows that have company.
+  The diagnosis is used only to score the ranking. Try `outliers.model=LocalOutlierFactor`. It
+  compares each row with its neighbours, so it misses unusual rows that lie close to each other.
 data: breast_cancer
 steps:
   - scale

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: What is left of a handwritten digit in 12 numbers instead of 64?
+description: How much of a handwritten digit's 64 pixels do 12 principal components keep?
 data: digits
 steps:
   - reduce: {model: {PCA: {n_components: 12}}}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How much of a wine's 13 measurements do two components hold?
+description: How much of the variance of 13 wine measurements do two principal components explain?
 data: wine
-target: Wine                  # only colours the map
+target: Wine                  # only colours the plot
 steps:
-  - scale                     # or the first component would be Proline and nothing else
+  - scale                     # without it, the first component is almost only Proline
   - reduce: {model: {PCA: {n_components: 2}}}

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Can one neuron learn AND?
-notes: After each wrong row, every weight moves by *rate × input × error*.
+notes: After each misclassified row, every weight changes by *learning rate × input × error*.
 data:
   columns:
     x1: [0, 0, 1, 1]

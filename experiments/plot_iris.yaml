@@ -2,7 +2,7 @@
 description: Which flowers does k-means put with the wrong species?
 data: iris
 figures:
-  format: svg                     # beside each PNG; or pdf
+  format: svg                     # or pdf; a PNG is saved too
   titles: {cluster/silhouettes: How well each flower fits its cluster}
 steps:
   - plot: {name: petals, kind: violin, x: species, y: petal_length}

@@ -6,5 +6,5 @@ data:
     speed: [100, 90, 80, 60, 60, 55, 60, 65, 70, 70, 75, 76, 78, 79, 90, 99, 99, 100]
 target: speed
 steps:
-  # Try SET="fit_curve.degree=9": R² rises, and the band flares at both ends.
+  # Try `fit_curve.degree=9` to see overfitting: R² rises, but the band widens at both ends.
   - fit_curve: {x: hour, curve: polynomial, degree: 3, at: [17]}

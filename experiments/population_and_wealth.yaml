@@ -2,7 +2,7 @@
 description: Are the people of larger countries richer or poorer?
 notes: |
   The World Bank lists regions and income groups, such as *World* and *High income*, among its
-  countries. Left in, they would count the same people several times over.
+  countries. The first step removes them, so that nobody is counted twice.
 data: world_economy
 id: Country
 steps:

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Do four ways of resampling agree on a classifier's accuracy?
+description: Do four kinds of cross-validation and resampling agree on a classifier's accuracy?
 notes: |
-  A bootstrap sample holds about 63% of the distinct rows, so it tends to underrate a model.
-  Leave-one-out learns from all rows but one, at the price of a fit for each row.
+  A bootstrap sample holds about 63% of the distinct rows, so its score tends to be too low.
+  Leave-one-out trains on all rows but one, but it needs a fit for every row.
 data: iris
 steps:
   - cross_validate: {name: k_fold, model: GaussianNB, folds: {k_fold: {k: 10, repeats: 3}}}

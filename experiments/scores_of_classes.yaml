@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: What are the precision, recall and F1 of six predictions?
-notes: A macro mean counts each class alike, a weighted one by its rows, and a micro one pools all rows.
+notes: |
+  A macro average gives every class the same weight. A weighted average weights each class by its
+  number of rows. A micro average counts all rows together.
 data:
   columns:
     class: [0, 1, 2, 0, 1, 2]

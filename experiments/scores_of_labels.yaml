@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How are predictions scored when a picture can show several things?
+description: How are multilabel predictions scored, where a picture can show several things?
 data:
   columns:
     cat: [1, 0, 1, 0, 1]

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
 description: Does one sleeping drug work better than another?
 notes: |
-  Hours of extra sleep for ten patients who each took both drugs, measured by Cushny and Peebles
-  and used by Student in 1908. Pairing takes out the differences between patients, which is why the
-  paired test finds what the unpaired one misses.
+  The values are hours of extra sleep for ten patients who each took both drugs. Cushny and Peebles
+  measured them, and Student used them in 1908. Pairing removes the variation between patients, so
+  the paired t-test finds a difference that the unpaired test misses.
 data:
   columns:
     drug 1: [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]

@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Where should the threshold be when a miss costs ten false alarms?
+description: Which decision threshold is best when a false negative costs as much as ten false positives?
 notes: |
-  Only one row in 16 is positive, so a model that never raises an alarm is right 94% of the time.
-  Try `threshold.enabled=false`: accuracy rises, and most positive rows are missed.
+  The classes are imbalanced: only one row in 16 is positive. So a model that always predicts
+  negative has an accuracy of 94%. Try `threshold.enabled=false`: accuracy rises, but recall falls,
+  because most positive rows are missed.
 data:
   make_classification:
     {n_samples: 3000, n_features: 8, n_informative: 4, weights: [0.94], class_sep: 1.2}

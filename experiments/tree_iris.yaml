@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which few rules tell the iris species apart?
+description: Which few rules of a decision tree classify the iris species?
 data: iris
 steps:
   - split: {test: 0.3}

@@ -6,6 +6,6 @@ steps:
   - split: {test: 0.25}
   - fit: {model: DecisionTreeRegressor}
   - evaluate: {name: unpruned}
-  - prune: {validation: 0.3}   # taken from the training rows
+  - prune: {validation: 0.3}   # the validation set is taken from the training set
   - show_tree
   - evaluate

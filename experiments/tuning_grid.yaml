@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which C and gamma suit an SVM on breast masses?
+description: Which hyperparameters, C and gamma, are best for an SVM on breast cancer data?
 notes: |
-  Every setting is tried on the same five folds of the training rows. The test rows play no part
-  until `evaluate`, so its scores are not flattered by the choice.
+  This is a grid search. Every combination is scored by 5-fold cross-validation on the training set,
+  with the same folds. Only `evaluate` uses the test set, so the search does not bias the test
+  scores.
 data: breast_cancer
 steps:
   - split: {test: 0.25}

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: How much does choosing the best of many settings flatter its score?
+description: How optimistic is the best score of a hyperparameter search?
 notes: |
-  These labels are coin tosses, so no model can beat 50%. Yet the best of 20 settings seems to,
-  because it was chosen for its luck on these folds. Nesting repeats the search inside each fold and
-  scores its choice on rows that the search never saw.
+  These labels are random, so no model can really beat 50%. Yet the best of 20 combinations seems
+  to, because it was lucky on these folds. Nested cross-validation repeats the search inside each
+  outer fold, and scores the winner on rows that the search did not use.
 data:
   make_classification: {n_samples: 80, n_features: 10, flip_y: 1.0}
 steps:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Can 15 random settings find a good nearest-neighbour model of fuel use?
+description: Can a random search with 15 tries find a good nearest-neighbour model of fuel use?
 data: auto_mpg
 steps:
   - keep: {kind: number}
@@ -13,5 +13,5 @@ steps:
       grid:
         model.n_neighbors: {from: 1, to: 60, log: true}
         model.weights: [uniform, distance]
-        scale.method: [zscore, range]   # the steps before the model can be tuned too
+        scale.method: [zscore, range]   # preprocessing steps can be tuned too
   - evaluate

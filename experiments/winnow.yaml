@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../configs/experiment.schema.json
-description: Which learner copes better when only 3 of 100 switches matter?
-notes: Winnow multiplies its weights where the perceptron adds, so useless inputs cost it little.
+description: Is Winnow or the perceptron better when only 3 of 100 binary features matter?
+notes: |
+  Winnow updates its weights by multiplying, and the perceptron by adding. Irrelevant features
+  therefore slow Winnow down much less.
 data: {make_classification: {n_samples: 200, n_features: 100}}
 steps:
   - derive: {columns: {y: x1 > 0.8 or x2 > 0.8 or x3 > 0.8}}

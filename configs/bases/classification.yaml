@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../experiment.schema.json
-# Extend this and give `data` and a `target` of classes.
+# Extend this and give `data` and a categorical `target`.
 description: How well can the target's class be predicted?
 steps:
   - split: {test: 0.2}

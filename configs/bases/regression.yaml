@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../experiment.schema.json
-# Extend this and give `data` and a `target` of numbers.
+# Extend this and give `data` and a numeric `target`.
 description: How well can the target be predicted?
 steps:
   - split: {test: 0.2}

@@ -1,0 +1,44 @@
+"""Prediction intervals by split conformal prediction, with errors scaled by their typical size."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import nnls
+
+from assay.arrays import Array
+
+
+def prediction_interval(
+    tested: pd.DataFrame, y_new: pd.Series, level: float, horizon: Array | int = 1
+) -> pd.DataFrame:
+    """The interval around each prediction that holds its true value with probability `level`.
+
+    `tested` has each test `row` with its `true` and `predicted` value, and any `group` or `horizon`.
+    The typical error is a broken line in the prediction, times a power of the horizon. The interval
+    is a quantile of the test errors relative to that.
+    """
+    unit = "group" if "group" in tested else "row"
+    if level + level / (n := tested[unit].nunique()) > 1:
+        raise ValueError(f"the test set has {n} {unit}s, enough for {100 * n // (n + 1) / 100}")
+    y_pred = tested["predicted"].to_numpy()
+    errors = np.abs(tested["true"].to_numpy() - y_pred) + 1e-100  # never 0, to divide by
+    horizons = np.ones(len(errors)) * np.array(tested.get("horizon", 1))
+    knots = np.quantile(y_pred, np.linspace(0, 1, np.clip(n // 50, 1, 6), endpoint=False))
+
+    def basis(y: Array) -> Array:
+        rising = (y[:, None] - knots).clip(0, np.diff(knots, append=np.inf))
+        return np.column_stack([np.ones(len(y)), rising, (y_pred.max() - y).clip(0)])
+
+    least = np.quantile(errors, 0.25) * 10 / n  # a few small errors may be luck
+    size, x = np.full(len(errors), errors.mean()), np.log(horizons) - np.log(horizons).mean()
+    for _ in range(5):  # each part is fitted in turn, to the errors relative to the other
+        # With few errors, the power stays near that of a random walk, 5 / 10.
+        power = np.clip((x @ np.log(errors / size + 0.1) + 5) / (x @ x + 10), 0, 1)
+        relative = errors / horizons**power
+        slopes, _ = nnls(basis(y_pred) / size[:, None], relative / size)
+        size = basis(y_pred) @ slopes + least
+    n = min(n, np.sum(horizons == horizons.min()))  # the forecasts from one origin err together
+    quantile = np.quantile(relative / size, min(level + level / n, 1), method="inverted_cdf")
+    within = np.minimum(horizon, horizons.max())
+    growth = within**power * np.sqrt(horizon / within)
+    margin = quantile * (basis(y_new.to_numpy(float)) @ slopes + least) * growth
+    return pd.DataFrame({"prediction_low": y_new - margin, "prediction_high": y_new + margin})

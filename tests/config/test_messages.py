@@ -27,7 +27,7 @@ IRIS = "data: iris\nsteps:\n"
         (IRIS + "  - scale: {method: rang}\n", "but it is rang. Did you mean 'range'?"),
         (IRIS + "  - cluster: {k: three}\n", "cluster.k should be a whole number or 'auto'"),
         (IRIS + "  - cluster: {k: true}\n", "but it is true"),
-        (IRIS + "  - split: {test: 20}\n", "a.yaml:3: split.test should be less than 1"),
+        (IRIS + "  - split: {test: 20}\n", "a.yaml:3: Write the share of test rows as a number"),
         (IRIS + "  - fit\n", "a.yaml:3: fit needs the option 'model'."),
         (IRIS + "  - fit: {model: {SVC: {C: -1}}}\n", "The 'C' parameter of SVC must be"),
         (IRIS + "  - fit: {model: KMeans}\n", "needs a classifier or regressor"),

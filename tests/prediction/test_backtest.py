@@ -1,12 +1,16 @@
 """`evaluate: {ahead: N}`, held to a plain loop over scikit-learn."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
+import assay as api
 from assay.errors import Mistake
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 MONTHS, TESTED, AHEAD = 65, 13, 4
 
 
@@ -90,3 +94,38 @@ def test_columns_that_may_not_be_known_ahead_are_named(run, shops):
 def test_what_cannot_be_backtested_is_refused(run, shops, steps, ahead, message):
     with pytest.raises(Mistake, match=message):
         run(experiment(*steps, ahead=ahead))
+
+
+@pytest.mark.parametrize(("test", "months"), [(7, 7), ("2023-01", 5), ("2022-12-15", 5)])
+def test_the_test_set_can_be_some_periods_or_start_on_a_date(run, shops, test, months):
+    done = run(f"data: shops.csv\nsteps: [split: {{time: month, test: {test}}}]")
+    assert done.metrics["split"]["test_rows"] == 2 * months
+
+
+@pytest.mark.parametrize(
+    ("test", "message"), [("2031-01-01", "No row has"), (2020, "no earlier"), ("2020-13", "split")]
+)
+def test_a_test_period_outside_the_data_is_refused(run, shops, test, message):
+    with pytest.raises(Mistake, match=message):
+        run(f"data: shops.csv\nsteps: [split: {{time: month, test: {test}}}]")
+
+
+def test_intervals_widen_with_the_horizon_and_predict_says_what_was_not_tested(run, shops):
+    done = run(experiment())
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        api.predict(done, "shops.csv", ahead=AHEAD)
+    assert not any("tested only" in str(one.message) for one in raised)
+    with pytest.warns(UserWarning, match="6 periods ahead, but the run tested only 4"):
+        added = api.predict(done, "shops.csv", ahead=6, interval=0.8)[2 * MONTHS :]
+    widths = added["prediction_high"] - added["prediction_low"]
+    assert (widths.groupby(added["shop"]).diff().dropna() > 0).sum() == 2 * 5
+
+
+@pytest.mark.parametrize(
+    ("pace", "words"), [("h", "1 hour"), ("15min", "15 minutes"), ("W", "1 week"), ("YS", "1 year")]
+)
+def test_a_period_is_said_in_plain_words(run, pace, words):
+    pd.DataFrame({"t": pd.date_range("2000", periods=9, freq=pace), "y": 1}).to_csv("series.csv")
+    done = run("data: series.csv\nsteps: [lag: {columns: y, time: t}]")
+    assert f"a step of {words} in t" in done.section("lag")["notes"][0]

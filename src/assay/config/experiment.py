@@ -86,7 +86,8 @@ class Experiment:
         """Where a second source is named as the test rows, if one is."""
         for name, kind, options in self.steps():
             test = options.get("test")
-            named = isinstance(test, str) and re.search(r"[^\d.,%\s]", test)  # 20% is no file
+            no_file = rf"[\d.,%\s]*|{sources.ISO_DATE}"  # such as 20% or 2024-01-31
+            named = isinstance(test, str) and not re.fullmatch(no_file, test)
             if kind == "split" and (named or isinstance(test, dict)):
                 return f"{name}.test"
         return ""

@@ -11,6 +11,7 @@ from assay.yaml_files import Map, inline, located
 
 Source = dict[str, Any]
 ORIGINS = ("name", "path", "columns")
+ISO_DATE = r"\d{4}-\d\d(-\d\d([ T][\d:]+)?)?"  # which names no file, in a split's `test`
 IMAGE_SUFFIXES = (
     ".jpeg",
     ".jpg",

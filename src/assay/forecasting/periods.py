@@ -30,7 +30,13 @@ _MONTHLY_OFFSETS: dict[Unit, Any] = {
     "month_last_weekday": pd.offsets.BMonthEnd,
     "month_first_weekday": pd.offsets.BMonthBegin,
 }
-_SEASONS = {"1 month": 12, "3 months": 4, "7 days": 52, "1 day": 7}
+_SEASONS = {"1 month": 12, "3 months": 4, "1 week": 52, "1 day": 7}
+_LARGER_UNITS = [
+    ("second", 60, "minute"),
+    ("minute", 60, "hour"),
+    ("day", 7, "week"),
+    ("month", 12, "year"),
+]
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,11 @@ class Period:
     def __str__(self) -> str:
         if self.unit == "number":
             return cell(self.size)
-        return f"{cell(self.size)} {self.unit.partition('_')[0]}{'' if self.size == 1 else 's'}"
+        size, unit = self.size, self.unit.partition("_")[0]
+        for small, times, large in _LARGER_UNITS:
+            if unit == small and size % times == 0:
+                size, unit = size / times, large
+        return f"{cell(size)} {unit}{'' if size == 1 else 's'}"
 
 
 def period_of(times: Times) -> Period | None:

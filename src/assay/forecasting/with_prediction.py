@@ -33,8 +33,8 @@ def features_of_series(
     edits: Sequence[Edit],
     ahead: int,
     cautions: list[str],
-) -> tuple[pd.DataFrame, Added | None]:
-    """The features of the rows that can be predicted, and the periods that `ahead` adds."""
+) -> tuple[pd.DataFrame, Added | None, Array]:
+    """The features of the rows that can be predicted, any added periods, and all horizons."""
     given, _ = repeated(table, edits, cautions)
     before = list(takewhile(lambda edit: not edit.shifts, edits))
     after, added = edits[len(before) :], None
@@ -67,7 +67,15 @@ def features_of_series(
     if left.any():
         cautions.append(_why_not(recursion, unknown, left, is_added))
     forecast = recursion.edited.loc[empty & ~left, recursion.columns]
-    return checks.features_of(pd.concat([known, forecast]).sort_index(), expected), added
+    features = checks.features_of(pd.concat([known, forecast]).sort_index(), expected)
+    return features, added, _horizons(times, empty & ~left)
+
+
+def _horizons(times: Times, is_forecast: Array) -> Array:
+    """For each forecast, its place among those that follow each other in its series; else 1."""
+    in_order = pd.Series(is_forecast).iloc[np.lexsort([times.moments, times.series])]
+    stretches = [pd.Series(times.series), (~in_order).cumsum()]
+    return in_order.groupby(stretches).cumsum().sort_index().clip(1).to_numpy()
 
 
 def _lacks_history(

@@ -21,6 +21,7 @@ def predict(
     *,
     ahead: int = 0,
     why: bool = False,
+    interval: float | None = None,
 ) -> pd.DataFrame:
     """The rows with their predictions, as `assay predict` gives them. Its cautions are warnings.
 
@@ -28,10 +29,14 @@ def predict(
         overrides: Options of reading by address, such as `{"data.header": False}`.
         ahead: How many future periods to add.
         why: Whether to add each row's main reasons.
+        interval: The share of true values, such as 0.9, that should lie between the added columns
+            `prediction_low` and `prediction_high`.
     """
     plugins.load_all()
     found = run if isinstance(run, Run) else Run(history.find(run, locations.OUTPUTS))
-    made = predictions(found, data, (overrides or {}).items(), ahead=ahead, why=why)
+    made = predictions(
+        found, data, (overrides or {}).items(), ahead=ahead, why=why, interval=interval
+    )
     for caution in dict.fromkeys(made.cautions):
         warnings.warn(caution, stacklevel=2)
     return made.frame()

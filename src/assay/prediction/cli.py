@@ -21,6 +21,9 @@ def predict(command: ArgumentParser) -> None:
     command.add_argument("data", metavar="DATA", help="a table, an image, or a folder of images")
     arguments.add_reading_options(command)
     command.add_argument("--ahead", type=arguments.count, metavar="N", help="add N future periods")
+    command.add_argument(
+        "--interval", type=float, metavar="SHARE", help="add a prediction interval, such as 0.9"
+    )
     command.add_argument("--why", action="store_true", help="add each row's main reasons")
     command.set_defaults(handler=_predict)
 
@@ -42,7 +45,9 @@ def _predict(given: Namespace) -> None:
     overrides = [(key, plain(value)) for key, value in map(parse_override, given.settings)]
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
-        made = predictions(run, data, overrides, ahead=given.ahead or 0, why=given.why)
+        made = predictions(
+            run, data, overrides, ahead=given.ahead or 0, why=given.why, interval=given.interval
+        )
     files.write(output, made.to_bytes(output.suffix.lower()))
     cautions = list(dict.fromkeys([*(str(warning.message) for warning in raised), *made.cautions]))
     screen.bullets(cautions, "!", "yellow", stderr=True)

@@ -30,6 +30,7 @@ class Output:
     predictions: pd.DataFrame  # our columns, with missing values where a row has no prediction
     cautions: list[str]
     added: Added | None = None
+    horizons: Array | int = 1  # how many periods each row lies after the last known target
 
     def frame(self, *, as_typed: bool = False) -> pd.DataFrame:
         if isinstance(self.rows, pd.DataFrame):

@@ -17,7 +17,7 @@ from assay.engine import parallel
 from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.saving import loading, replay
-from assay.prediction import migration
+from assay.prediction import intervals, migration
 from assay.prediction import rows as of_rows
 from assay.prediction.output import Output
 from assay.progress import track
@@ -33,6 +33,7 @@ def predictions(
     *,
     ahead: int = 0,
     why: bool = False,
+    interval: float | None = None,
 ) -> Output:
     """The rows, or image files, in their order, with `prediction` and `probability_<class>`."""
     if not run.file("model").is_dir():
@@ -44,6 +45,8 @@ def predictions(
         raise Mistake(f"There is no file or folder {data}.")
     options = _reading_options(overrides)
     model, manifest = loading.load(run.file("model"))
+    if interval is not None and model.task != "regression":
+        raise Mistake("--interval is for a model that predicts numbers.")
     if run.status != "done":
         message = f"The run's status is {run.status}, so its model may lack what later steps add."
         warnings.warn(message, stacklevel=2)
@@ -52,10 +55,13 @@ def predictions(
     with parallel.using(None), parallel.one_thread():
         if not manifest["image_shape"]:
             output = _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
-            return replace(output, cautions=[*cautions, *output.cautions])
-        if options or ahead or why:
+        elif options or ahead or why:
             raise Mistake("--ahead, --why and data's options are for tables, not for images.")
-        return Output(*_of_images(model, data, manifest), cautions=cautions)
+        else:
+            output = Output(*_of_images(model, data, manifest), cautions=[])
+    cautions += [*output.cautions, *intervals.beyond_the_test(output, run)]
+    output = replace(output, cautions=cautions)
+    return output if interval is None else intervals.with_intervals(output, run, interval)
 
 
 def _reading_options(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -46,10 +46,10 @@ def predict(
         )
     later = since_reshape(edits)
     table, emptied = repeating.repeated(table, edits[: len(edits) - len(later)], cautions)
-    added = None
+    added, horizons = None, 1
     if ahead or any(edit.shifts for edit in later):
         forecast = index.load("HOOKS", "features_of_series")
-        features, added = forecast(model, expected, table, later, ahead, cautions)
+        features, added, horizons = forecast(model, expected, table, later, ahead, cautions)
     else:
         features = checks.features_of(repeating.repeated(table, later, cautions)[0], expected)
     predictions = checks.predicted(model, features, cautions) if len(features) else features
@@ -71,7 +71,7 @@ def predict(
     rows = len(table) + (len(added.last) if added else 0)
     if len(predictions) < rows and predictions["prediction"].dtype.kind in "iu":
         predictions = predictions.astype({"prediction": "Int64"})  # or class 1 would become 1.0
-    return Output(table, predictions.reindex(range(rows)), cautions, added)
+    return Output(table, predictions.reindex(range(rows)), cautions, added, horizons)
 
 
 def _aggregates(edits: list[Edit]) -> int:

@@ -12,7 +12,7 @@ def prediction_interval(
 ) -> pd.DataFrame:
     """The interval around each prediction that holds its true value with probability `level`.
 
-    `tested` has each test `row` with its `true` and `predicted` value, and any `group` or `horizon`.
+    `tested` has each test `row`, its `true` and `predicted` value, and any `group` or `horizon`.
     The typical error is a broken line in the prediction, times a power of the horizon. The interval
     is a quantile of the test errors relative to that.
     """
@@ -29,16 +29,19 @@ def prediction_interval(
         return np.column_stack([np.ones(len(y)), rising, (y_pred.max() - y).clip(0)])
 
     least = np.quantile(errors, 0.25) * 10 / n  # a few small errors may be luck
-    size, x = np.full(len(errors), errors.mean()), np.log(horizons) - np.log(horizons).mean()
+    x = np.log(horizons) - np.log(horizons).mean()
+    size, power = np.full(len(errors), errors.mean()), 0.5
     for _ in range(5):  # each part is fitted in turn, to the errors relative to the other
-        # With few errors, the power stays near that of a random walk, 5 / 10.
-        power = np.clip((x @ np.log(errors / size + 0.1) + 5) / (x @ x + 10), 0, 1)
         relative = errors / horizons**power
         slopes, _ = nnls(basis(y_pred) / size[:, None], relative / size)
         size = basis(y_pred) @ slopes + least
+        # With few errors, the power stays near that of a random walk, 0.5.
+        slope = x @ np.log(relative / size + 0.3) + 10 * (0.5 - power)
+        power = np.clip(power + slope / (x @ x + 10), 0, 1)
+    scores = errors / horizons**power / size
     n = min(n, np.sum(horizons == horizons.min()))  # the forecasts from one origin err together
-    quantile = np.quantile(relative / size, min(level + level / n, 1), method="inverted_cdf")
-    within = np.minimum(horizon, horizons.max())
-    growth = within**power * np.sqrt(horizon / within)
+    quantile = np.quantile(scores, min(level + level / n, 1), method="inverted_cdf")
+    within = np.clip(horizon, horizons.min(), horizons.max())
+    growth = within**power * np.sqrt(np.maximum(horizon / within, 1))
     margin = quantile * (basis(y_new.to_numpy(float)) @ slopes + least) * growth
     return pd.DataFrame({"prediction_low": y_new - margin, "prediction_high": y_new + margin})

@@ -98,7 +98,7 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
             Table("predictions", "Each row's prediction", predictions, 0, role="predictions"),
         ],
         basis={"rows": fingerprint(rows.index, y_true)},
-        facts={"positive": model.positive, "ahead": forecast and forecast.ahead},
+        facts={"positive": model.positive, "ahead": _periods_ahead(state, rows, forecast)},
     ).merge(
         by_horizon,
         own_report(state, model, rows) if own_report else None,
@@ -109,6 +109,14 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
 def _scored_rows(state: State) -> pd.DataFrame:
     held_out = state.held_out
     return state.labelled if held_out is None else held_out.dropna(subset=state.target)
+
+
+def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) -> int:
+    """Without lags of the target, all of the test period is forecast from its start."""
+    if forecast:
+        return forecast.ahead
+    how, key = state.split_by or (None, None)
+    return rows[key].nunique() if how == "time" else 1
 
 
 def _main_score(state: State, table: pd.DataFrame) -> str:

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator
 from assay.data.dataset import as_text, kind_of
 from assay.data.dates import as_dates, instants
 from assay.data.magnitudes import magnitudes, other_scales
-from assay.engine.options import Column, Fraction
+from assay.data.sources import ISO_DATE
+from assay.engine.options import Column, Count, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
@@ -24,7 +25,7 @@ def _no_percentage(test: Any) -> Any:
     return test
 
 
-TestRows = Annotated[Fraction | str | dict[str, Any], BeforeValidator(_no_percentage)]
+TestRows = Annotated[Fraction | Count | str | dict[str, Any], BeforeValidator(_no_percentage)]
 
 
 @step("split")
@@ -39,8 +40,9 @@ def split(
     """Split the rows into a training set and a test set, which only `evaluate` sees.
 
     Args:
-        test: The share of rows in the test set, or with `group` the share of groups. Or a file of
-            test rows, which is read as the data is.
+        test: The share of rows in the test set, or with `group` the share of groups. With `time`,
+            also a number of periods, or the first date, such as 2024-01-31. Or a file of test rows,
+            which is read as the data is.
         time: A column of dates or numbers. The latest rows are the test set, and cross-validation
             also tests on rows that come after those it trains on.
         group: A column such as a patient. Each group stays on one side, in cross-validation too,
@@ -49,6 +51,10 @@ def split(
     """
     if time and group:
         raise Mistake("split takes `time` or `group`, not both.", at=("group",))
+    is_period = isinstance(test, int) or re.fullmatch(ISO_DATE, str(test))
+    if is_period and not time:
+        message = "Write the share of test rows as a number such as 0.2, or add `time`."
+        raise Mistake(message, at=("test",))
     if len(_with_target(state)) < 2:
         raise Mistake("A split needs at least two rows, each with a value of any target.")
     if key := time or group:
@@ -59,7 +65,7 @@ def split(
         known = magnitudes(state.train.filter([*state.features, state.target]))
         cautions = [f"In the test set, {one}" for _, one in other_scales(state.held_out, known)]
         note = "The test set is the data's own, or that of the second file."
-    elif not isinstance(test, float):
+    elif not (isinstance(test, float) or is_period):
         return Result(state)  # its file could not be read, which `check` has reported
     else:
         with blaming("The rows could not be split"):
@@ -129,9 +135,17 @@ def _at_random(
     return held_out, " ".join([f"The rows were shuffled and split{stratified}.", *notes])
 
 
-def _latest(state: State, rows: pd.DataFrame, time: str, test: float) -> tuple[pd.Index, str]:
+def _latest(state: State, rows: pd.DataFrame, time: str, test: Any) -> tuple[pd.Index, str]:
     times = instants(rows, time).sort_values()
-    first = times.index[-math.ceil(test * len(times))]
+    if isinstance(test, str):
+        latest = times[as_dates(rows[time])[times.index] >= pd.Timestamp(test)]
+    elif isinstance(test, int):
+        latest = times.drop_duplicates().tail(test)
+    else:
+        latest = times.tail(math.ceil(test * len(times)))
+    if latest.empty:
+        raise Mistake(f"No row has a {time} from {test} on.", at=("test",))
+    first = latest.index[0]
     if times[first] == times.iloc[0]:
         raise Mistake(f"{time!r} leaves no earlier rows for the training set.", at=("time",))
     held_out = state.table.index[instants(state.table, time) >= times[first]]

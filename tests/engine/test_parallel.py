@@ -103,7 +103,7 @@ def test_tasks_that_would_not_fit_in_memory_together_take_turns_with_more_thread
         shares = partial(parallel.each, lambda _: parallel.threads(), range(8), "")
         assert [shares(memory=size)[0] for size in (1e8, 2e9, 9e9)] == [1, 4, 8]
     with parallel.workers(8, None, 20, 2e9) as workers:
-        assert workers.count == joblib.effective_n_jobs(None) == 2
+        assert workers == joblib.effective_n_jobs(None) == 2
 
 
 def test_among_other_models_a_forests_folds_have_all_the_cores(run, small_is_large, monkeypatch):

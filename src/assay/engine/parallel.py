@@ -49,41 +49,23 @@ def using(jobs: int | None, scheduler: str | None = None) -> AbstractContextMana
     return dask_cluster.connected(scheduler)
 
 
-class Workers:
-    """Processes for whole runs, which hold the interpreter too much to share one."""
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-        self._starting: Iterable[None] = ()
-
-    def start(self, warm_up: Callable[[], None]) -> None:
-        """Have the processes load their libraries, while this one goes on to load the data."""
-        if not _on_a_cluster() and (count := self.count) > 1:
-            with _processes(count):  # the same processes, but two jobs cannot share one backend
-                run = joblib.Parallel(return_as="generator", batch_size=1)
-            self._starting = run([joblib.delayed(warm_up)() for _ in range(count)])
-
-    def run(self, tasks: Iterable[Callable[[], Output]]) -> Iterator[Output]:
-        """What each task returns, as it finishes. A task is taken only when a worker is free."""
-        run = joblib.Parallel(return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* tasks .* cancelled")  # after Ctrl-C
-            try:
-                outcomes = run(joblib.delayed(task)() for task in tasks)
-            finally:
-                list(self._starting)  # joblib warns of a job whose results nobody takes
-            yield from outcomes
-
-    def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
-        return joblib.Parallel()(joblib.delayed(partial(function, item))() for item in items)
-
-
 @contextmanager
-def workers(jobs: int | None, scheduler: str | None, most: int, memory: float) -> Iterator[Workers]:
-    """`memory` is the bytes that each needs."""
+def workers(jobs: int | None, scheduler: str | None, most: int, memory: float) -> Iterator[int]:
+    """Processes for whole runs, which need the interpreter too much to share one.
+
+    This gives their number: at most `most`, and no more than fit if each needs `memory` bytes.
+    """
     count = most if scheduler else room_for(min(cores(jobs), most), memory)
     with using(jobs, scheduler) if scheduler else _processes(count):
-        yield Workers(count)
+        yield count
+
+
+def on_workers(tasks: Iterable[Callable[[], Output]]) -> Iterator[Output]:
+    """What each task returns, as it finishes. A task is taken only when a worker is free."""
+    run = joblib.Parallel(return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* tasks .* cancelled")  # after Ctrl-C
+        yield from run(joblib.delayed(task)() for task in tasks)
 
 
 def _processes(count: int) -> AbstractContextManager[Any]:

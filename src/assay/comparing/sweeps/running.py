@@ -148,10 +148,10 @@ class _Sweeper:
             self.shared.clear()  # figures that are still being drawn cannot go to a worker
             limits = len(for_workers), MEMORY_FOR_A_BYTE * largest_file
             with parallel.workers(options.jobs, options.scheduler, *limits) as workers:
-                arguments = max(1, cores // workers.count), self.cache.enabled, None
+                arguments = max(1, cores // workers), self.cache.enabled, None
                 # Each is supplied only as a worker comes free, so it gets what others have done.
                 tasks = (partial(self.supplied(one).perform, *arguments) for one in for_workers)
-                yield from workers.run(tasks)
+                yield from parallel.on_workers(tasks)
 
     def supplied(self, variant: Variant) -> Variant:
         """A copy with its data, and with the steps that are already done."""

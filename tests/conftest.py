@@ -16,8 +16,8 @@ from PIL import Image
 import assay as api
 from assay.cli import main
 from assay.config.variants import parse_override
-from assay.engine import painter
 from assay.errors import Mistake
+from assay.runs import painter
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from assay.engine import painter
 from assay.plots import theme
+from assay.runs import painter
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay import spreadsheets
-from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.runs import files, history, report
+from assay.runs.record import strict_json
 from assay.runs.run import Run
 from assay.steps.clustering import fitting
 

@@ -10,9 +10,9 @@ from assay.comparing import groups, ranking, verdicts
 from assay.comparing.differences import all_keys, differences
 from assay.comparing.groups import Group, scores_by_group
 from assay.comparing.verdicts import MOST_NAMED, Verdict
-from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.runs.opening import UNSET
+from assay.runs.record import strict_json
 from assay.runs.run import Run, flatten_metrics
 from assay.runs.scoring import direction
 from assay.runs.sweep import Sweep

@@ -11,8 +11,7 @@ from markupsafe import Markup
 from assay.comparing import figures
 from assay.comparing.comparison import Comparison
 from assay.comparing.groups import rivals
-from assay.engine import painter
-from assay.runs import pages
+from assay.runs import pages, painter
 from assay.runs.run import Run, framed
 
 MOST_SIDE_BY_SIDE = 9

@@ -1,17 +1,20 @@
 """Calling one step, and what follows for the state from the step's role."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
+
+import pandas as pd
 
 from assay.data.dataset import Dataset
 from assay.engine import parallel, registry, target
+from assay.engine.edits import Edit, with_columns
 from assay.engine.options import Scope
 from assay.engine.plan import Call
 from assay.engine.registry import Step
 from assay.engine.result import Result
 from assay.engine.state import State
-from assay.engine.step_call import StepCall
+from assay.errors import Mistake
 from assay.signatures import validate
 
 
@@ -66,3 +69,41 @@ def call_step(
     if state.awaited:
         result = result.merge(target.told(result.state))
     return result, arguments
+
+
+@dataclass(frozen=True)
+class StepCall(Edit):
+    """A plugin's `columns` step that declared no edit. It is repeated by calling it again."""
+
+    step: str
+    options: dict[str, Any]
+    target: str | None
+    saw: list[str]
+    changed: list[str]
+
+    @property
+    def reads(self) -> list[str]:
+        return self.saw
+
+    @property
+    def writes(self) -> list[str]:
+        return self.changed
+
+    def lacks(self, columns: Collection[str]) -> list[str]:
+        return []  # only calling it shows which of the columns it uses
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        made = _call_again(self, table[[name for name in self.saw if name in table]])
+        return with_columns(table, {name: made[name] for name in self.changed if name in made})
+
+
+def _call_again(edit: StepCall, table: pd.DataFrame) -> pd.DataFrame:
+    step = registry.get(edit.step)
+    if step.role != "columns":
+        raise Mistake(f"The model asks for the step {edit.step!r}, which does not edit columns.")
+    state = State(Dataset(table), table, target=edit.target, step=edit.step)
+    arguments = validate(step.function, edit.options, edit.step, Scope(state))
+    try:
+        return step.function(state, **arguments).state.table
+    except KeyError as error:
+        raise Mistake(f"`{edit.step}` needs {error}.") from error

@@ -1,3 +1,3 @@
 """What this package adds to assay; see `assay.index`."""
 
-EDITS = {"step_call": ["StepCall"]}
+EDITS = {"execution": ["StepCall"]}

@@ -10,7 +10,7 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data.dataset import as_categories
 from assay.engine.edits import Edit, OfColumn, RowSelection, with_columns
-from assay.engine.step_call import StepCall
+from assay.engine.execution import StepCall
 from assay.forecasting.lag import Lag
 
 FED_BACK = "(the target, with its forecasts)"

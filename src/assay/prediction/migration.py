@@ -9,7 +9,7 @@ import pandas as pd
 from assay import index
 from assay.data.dataset import column_named
 from assay.engine.edits import Edit, needed
-from assay.engine.step_call import StepCall
+from assay.engine.execution import StepCall
 from assay.errors import Mistake
 from assay.formulas import Formula
 from assay.models.model import Model

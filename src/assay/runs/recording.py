@@ -15,10 +15,10 @@ from assay.engine.cache import checkpoint_folder
 from assay.engine.execution import call_step, first_state
 from assay.engine.figures import Drawings, Painter
 from assay.engine.plan import Call, Plan
-from assay.engine.record import Record, strict_json
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.errors import placed_at
+from assay.runs.record import Record, strict_json
 
 _ABOUT_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
 

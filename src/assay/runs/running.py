@@ -11,10 +11,10 @@ from assay.config.experiment import Experiment
 from assay.config.planning import Job
 from assay.engine.cache import Cache
 from assay.engine.plan import Plan
-from assay.engine.record import Record
 from assay.errors import Mistake
 from assay.progress import listener
 from assay.runs import files
+from assay.runs.record import Record
 from assay.runs.run import Run
 from assay.runs.writer import Failure, RunWriter
 
@@ -39,7 +39,8 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
         )
         return _write(writer, job, plan, known.values(), known, cache)
 
-    from assay.engine import painter, parallel
+    from assay.engine import parallel
+    from assay.runs import painter
 
     paint = painter.start(options.jobs)
     _compat.skip_scipys_docstrings()

@@ -12,11 +12,11 @@ from assay import _compat
 from assay.config import variants
 from assay.config.planning import Job
 from assay.config.variants import Study
-from assay.engine import painter
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
 from assay.runs import commands as command
+from assay.runs import painter
 from assay.runs.run import Run
 from assay.runs.running import Options
 from assay.runs.sweep import Sweep

@@ -11,8 +11,8 @@ from assay import yaml_files
 from assay.config.planning import Job
 from assay.engine import environment
 from assay.engine.plan import Plan
-from assay.engine.record import Record, strict_json
 from assay.runs import files, markdown, report
+from assay.runs.record import Record, strict_json
 from assay.runs.run import FORMAT, Run, locked
 
 

@@ -14,15 +14,16 @@ from assay.comparing.sweeps.writer import SweepWriter
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
 from assay.config.variants import Study
-from assay.engine import painter, parallel, plugins
+from assay.engine import parallel, plugins
 from assay.engine.cache import Cache
 from assay.engine.figures import Painter
 from assay.engine.inputs import Inputs
 from assay.engine.plan import Plan
-from assay.engine.record import Record
 from assay.errors import Mistake, Mistakes
 from assay.models import traits
 from assay.progress import listener, track
+from assay.runs import painter
+from assay.runs.record import Record
 from assay.runs.running import Options, failure_of, is_finished, known_records
 from assay.runs.sweep import Sweep
 from assay.runs.writer import Failure, RunWriter

@@ -14,10 +14,10 @@ from assay.config.inner_addresses import component_name
 from assay.config.planning import Job
 from assay.config.variants import Study
 from assay.engine import cache
-from assay.engine.record import strict_json
 from assay.errors import Mistake
 from assay.progress import listener
 from assay.runs import files, history, markdown, pages
+from assay.runs.record import strict_json
 from assay.runs.run import FORMAT, locked, read_record
 from assay.runs.sweep import Sweep
 from assay.runs.writer import Failure, config_text

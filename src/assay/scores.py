@@ -13,7 +13,7 @@ class Metric:
     row_mean: bool = False  # a mean over rows, so that a single row has one too
     # Two values can be compared only if they share the feature space, k or the positive class.
     needs_same: tuple[Literal["space", "k", "positive"], ...] = ()
-    on_request: bool = False  # scikit-learn's scorer of this name gives it, when a step asks
+    on_request: bool = False  # a scikit-learn scorer gives it, when a step asks
 
 
 # A step that names no score of its own is ranked by the first of these that it has.
@@ -97,6 +97,27 @@ METRICS = {
         "Root mean squared error, in the units of the target; large errors count most",
         "RMSE",
     ),
+    "mape": Metric(
+        -1,
+        "numbers",
+        "Mean absolute percentage error, as a share of the true value: 0.05 is 5%",
+        "MAPE",
+        row_mean=True,
+        on_request=True,
+    ),
+    "specificity": Metric(
+        1,
+        "two classes",
+        "Of the negative rows, the share that are predicted negative",
+        needs_same=("positive",),
+        on_request=True,
+    ),
+    "cost": Metric(
+        -1,
+        "other",
+        "The mean cost of the errors per row, by the threshold's `costs`",
+        "cost per row",
+    ),
     "silhouette": Metric(
         1,
         "clusters",
@@ -176,7 +197,7 @@ def in_words(score: str) -> str:
     ('R²', 'average precision')
     """
     if score in ON_REQUEST:
-        return score
+        return METRICS[score].label or score
     return (score in METRICS and METRICS[score].label) or score.replace("_", " ")
 
 

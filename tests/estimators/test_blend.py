@@ -64,7 +64,7 @@ def test_a_copy_with_tuned_settings_gives_the_same_without_folds(rows):
 
 def test_weights_find_the_mix_that_made_the_target():
     a, b, c = np.random.default_rng(0).normal(1e9, 1, size=(3, 20_000))
-    found = best_weights(0.7 * a + 0.3 * b, {"a": a, "b": b, "c": c})
+    found = best_weights(0.7 * a + 0.3 * b, {"a": a, "b": b, "c": c}, np.ones(len(a)))
     assert found == pytest.approx({"a": 0.7, "b": 0.3, "c": 0}, abs=0.01)
 
 

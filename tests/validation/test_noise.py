@@ -110,7 +110,7 @@ def test_no_split_inside_a_model_parts_a_unit(name, options, kind, monkeypatch):
             return made
 
         monkeypatch.setattr(Groups, method, spy)
-    fitted = fitted_copy(estimator, rows, y, units)
+    fitted = fitted_copy(estimator, rows, y, units, np.ones(len(y)))
     assert seen
     for train, test in seen:
         assert not set(units.codes[train]) & set(units.codes[test])

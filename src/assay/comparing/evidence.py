@@ -79,7 +79,8 @@ def _of_runs(first: Run, second: Run, step: str, score: str) -> Difference | Non
     if folds and all(score in table for table in folds):
         return on_folds(folds, predictions, score)
     if predictions and all("true" in table for table in predictions):
-        return on_predictions(predictions, score, first.section(step)["facts"].get("positive"))
+        facts = first.section(step)["facts"]
+        return on_predictions(predictions, score, facts.get("positive"), facts.get("costs"))
     return None
 
 
@@ -92,7 +93,9 @@ def on_folds(folds: list[Columns], predictions: list[Columns], score: str) -> Di
     return _over_time(found, predictions, score) if predictions else found
 
 
-def on_predictions(tables: list[Columns], score: str, positive: Any) -> Difference | None:
+def on_predictions(
+    tables: list[Columns], score: str, positive: Any, costs: Any = None
+) -> Difference | None:
     """From two tables of predictions for the same rows."""
     either = tables[1] | tables[0]
     in_time, blocks = "time" in either, None
@@ -102,10 +105,11 @@ def on_predictions(tables: list[Columns], score: str, positive: Any) -> Differen
         blocks = np.unique(either["group"], return_inverse=True)[1]
     y_true = either["true"]
     found: Difference | None
-    if score == "accuracy":
+    is_weighted = "sample_weight" in either
+    if score == "accuracy" and not is_weighted:
         ours, theirs = (1.0 * (table["predicted"] == y_true) for table in tables)
         found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
-    elif score in ("r2", "mae", "mse", "rmse"):
+    elif score in ("r2", "mae", "mse", "rmse") and not is_weighted:
         ours, theirs = (np.abs(_errors(t, score)) ** (1 if score == "mae" else 2) for t in tables)
         found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
         # A difference of roots is the difference of their squares over their sum.
@@ -117,7 +121,7 @@ def on_predictions(tables: list[Columns], score: str, positive: Any) -> Differen
         found = replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
     else:
         blocks = np.arange(len(y_true)) if blocks is None else blocks
-        found = _by_jackknife(tables, score, positive, blocks, in_time)
+        found = _by_jackknife(tables, score, positive, costs, blocks, in_time)
     return _over_time(found, tables, score) if found and in_time else found
 
 
@@ -143,7 +147,7 @@ def _errors(table: Columns, score: str) -> Array:
 
 
 def _by_jackknife(
-    tables: list[Columns], score: str, positive: Any, blocks: Array, in_time: bool
+    tables: list[Columns], score: str, positive: Any, costs: Any, blocks: Array, in_time: bool
 ) -> Difference | None:
     """For a score that is no mean over rows. `blocks` numbers from 0 the rows that err together."""
     if not blocks.any():
@@ -154,11 +158,11 @@ def _by_jackknife(
         # At random, since the order of the file may follow the classes, or anything else.
         blocks = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % most
     weights = model_comparison.jackknife_weights(blocks)
-    first, second = (_weighted_scores(table, score, positive, weights) for table in tables)
+    first, second = (_weighted_scores(table, score, positive, costs, weights) for table in tables)
     if np.isnan(first - second).any():
         return None
     found = model_comparison.on_jackknife(first - second, in_time=in_time)
-    if _is_of_numbers(score) or _OF_PROBABILITIES.search(score):
+    if _is_of_numbers(score) or _OF_PROBABILITIES.search(score) or "sample_weight" in tables[0]:
         return found
     # With a rare class the jackknife is too sure, so McNemar's test must agree.
     y_true = tables[0]["true"]
@@ -168,7 +172,9 @@ def _by_jackknife(
     return replace(found, known_p=max(found.p_value, least_p))
 
 
-def _weighted_scores(table: Columns, score: str, positive: Any, weights: Array) -> Array:
+def _weighted_scores(
+    table: Columns, score: str, positive: Any, costs: Any, weights: Array
+) -> Array:
     """The score under each row of `weights`, which has the shape (weightings, rows)."""
     import pandas as pd
 
@@ -177,13 +183,19 @@ def _weighted_scores(table: Columns, score: str, positive: Any, weights: Array) 
 
     y_true, y_pred = table["true"], table["predicted"]
     extra = (score,) if score in scores.ON_REQUEST else ()
+    if is_weighted := "sample_weight" in table:
+        weights = weights * as_numbers(table["sample_weight"])
     if _is_of_numbers(score):
         outputs = Outputs(y_pred.astype(float))
-        return Scorer(extra=extra).weighted(y_true.astype(float), outputs, weights)[score]
+        return Scorer(extra=extra, is_weighted=is_weighted).weighted(
+            y_true.astype(float), outputs, weights
+        )[score]
     by_class = _probabilities(table)
     probabilities = pd.DataFrame(by_class) if by_class else None
     classes = np.union1d(y_true, y_pred)
-    scorer = Scorer(classes, str(positive) if str(positive) in classes else None, extra)
+    scorer = Scorer(
+        classes, str(positive) if str(positive) in classes else None, extra, is_weighted, costs
+    )
     found = scorer.weighted(y_true, Outputs(y_pred, probabilities, probabilities), weights)
     return found.get(score, np.full(len(weights), np.nan))
 

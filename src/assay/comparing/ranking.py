@@ -36,6 +36,7 @@ class Score(NamedTuple):
             "folds": basis.get("folds"),
             "feature spaces": "space" in needs and basis.get("space"),
             "positive classes": "positive" in needs and section["facts"].get("positive"),
+            "costs of errors": name == "cost" and section["facts"].get("costs"),
             "numbers of clusters": "k" in needs and metrics.get("k"),
             NOISE: noise and basis.get("rows"),
         }

@@ -9,7 +9,8 @@ from assay.engine import registry
 from assay.errors import Mistake, Place, suggest
 from assay.yaml_files import Map, located, plain
 
-_DECIDING = ("data", "target", "id", "task", "positive", "seed")  # the others change no result
+# The other settings change no result.
+_DECIDING = ("data", "target", "id", "weights", "task", "positive", "seed")
 SETTINGS = ("description", "notes", *_DECIDING, "rank_by", "figures")
 
 

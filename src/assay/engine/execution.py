@@ -68,6 +68,11 @@ def call_step(
     result = replace(result, state=after(step, call.options, state, result.state))
     if state.awaited:
         result = result.merge(target.told(result.state))
+    if state.weights and step.weighted:
+        note = f"Fits and scores are weighted by {state.weights}. Counts of rows are not."
+        result = replace(result, notes=[*result.notes, note])
+    elif state.weights and step.role in ("look", "recipe") and "model" not in step.needs:
+        result = replace(result, notes=[*result.notes, "Unweighted: each row counts once here."])
     return result, arguments
 
 

@@ -31,6 +31,7 @@ class Step:
     adds_columns: bool
     inherits: Mapping[str, str]
     instead: Mapping[str, str]
+    weighted: bool
 
     @property
     def name(self) -> str:
@@ -68,6 +69,7 @@ def step(
     adds_columns: bool = False,
     inherits: Mapping[str, str] | None = None,
     instead: Mapping[str, str] | None = None,
+    weighted: bool = False,
 ) -> Callable[[Function], Function]:
     """Make a step of `function(state, *, options) -> Result`.
 
@@ -87,6 +89,8 @@ def step(
         adds_columns: Later steps may name columns that only exist once this step has run.
         inherits: Options that, unless written, are as written on an earlier step of some kind.
         instead: For a need, something else that will do.
+        weighted: It follows the top-level key `weights`. Otherwise, with that key, a `fit` step
+            is refused, and any other says that it is unweighted.
     """
 
     def register(function: Function) -> Function:
@@ -104,6 +108,7 @@ def step(
             adds_columns=adds_columns,
             inherits=inherits or {},
             instead=instead or {},
+            weighted=weighted,
         )
         return function
 

@@ -36,6 +36,7 @@ class State:
     seed: int = 0
     target: str | None = None
     id: str | None = None
+    weights: str | None = None  # the column of sample weights
     task: Task | None = None
     positive: Label | None = None  # as written; see `positive_class`
     awaited: Mapping[str, Any] | None = None  # target, task and positive, until a step makes it
@@ -73,7 +74,7 @@ class State:
 
     @property
     def features(self) -> list[str]:
-        withheld = {self.target, self.id, *self.hidden}
+        withheld = {self.target, self.id, self.weights, *self.hidden}
         return [name for name in self.table.columns if name not in withheld]
 
     @property
@@ -131,6 +132,17 @@ class State:
         """The target of rows that have one: floats, or classes as whole numbers or text."""
         column = rows[self.target]
         return column.to_numpy(float) if self.task == "regression" else as_labels(column)
+
+    def sample_weight(self, rows: pd.DataFrame) -> Array:
+        """The weight of each row, even if a step has dropped the column; 1 without `weights`."""
+        if self.weights is None:
+            return np.ones(len(rows), int)
+        return self.with_dropped(rows)[self.weights].to_numpy(float)
+
+    @cached_property
+    def train_weight(self) -> Array:
+        """The `sample_weight` of `labelled`."""
+        return self.sample_weight(self.table.filter([self.weights])[self._is_labelled])
 
     @cached_property
     def positive_class(self) -> Label | None:

@@ -23,6 +23,7 @@ from assay.runs.run import Run
 from assay.signatures import validate
 
 _TABLE_ROLES = ("rows", "columns", "split")
+_WRITTEN_WITH_WEIGHTS = ("fit", "evaluate", "refit")
 _BY_ROLE = {"rows": table.edits, "columns": table.edits, "recipe": preprocessing.transformer}
 
 
@@ -137,6 +138,8 @@ class Walk:
         try:
             if self._is_lost or not (writer := writer_of(call.step)):
                 raise NeedsAssay(call.step)
+            if script.state.weights and step.weighted and call.step not in _WRITTEN_WITH_WEIGHTS:
+                raise NeedsAssay("weights")
             writer(script, **script.arguments)
         except NeedsAssay:
             del script.blocks[written:]

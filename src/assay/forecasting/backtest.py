@@ -5,6 +5,7 @@ forecast is the last step whose target it knows.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,14 +85,21 @@ class Backtest:
         naive = self._naive_forecasts(made)
         forecasts = pd.DataFrame({"model": made["predicted"], **naive})
         errors = forecasts.sub(made["true"], axis=0).abs()
-        by_horizon = errors.groupby(made["horizon"]).mean()
+        rows = self.test.loc[made["row"]]
+        weights = pd.Series(self.state.sample_weight(rows), made.index)
+
+        def mae_by(keys: Any) -> pd.DataFrame:
+            totals = errors.mul(weights, axis=0).groupby(keys, dropna=False).sum()
+            return totals.div(weights.groupby(keys, dropna=False).sum(), axis=0)
+
+        by_horizon = mae_by(made["horizon"])
         title = "Mean absolute error on the test set, by horizon"
         tables = [Table("by_horizon", title, by_horizon, curve=True)]
         if self.lag.group:
             keys = [
                 self.table.loc[made["row"], name].set_axis(made.index) for name in self.lag.group
             ]
-            by_series = errors.groupby(keys, dropna=False).mean()
+            by_series = mae_by(keys)
             tables.append(Table("by_series", title.replace("horizon", "series"), by_series))
         label = f"MAE of {self.state.label(self.state.target)}"
         report = Result(
@@ -102,7 +110,7 @@ class Backtest:
             plots=[plot("by_horizon", title, over_time, by_horizon, "periods ahead", label)],
         )
         forecast = Forecast(self.ahead, naive, made["horizon"].to_numpy(), len(self.origins))
-        return self.test.loc[made["row"]], made["predicted"].to_numpy(), forecast, report
+        return rows, made["predicted"].to_numpy(), forecast, report
 
     def _forecasts(self, model: Model) -> tuple[Recursion, pd.DataFrame]:
         """Forecast from all origins at once, as if each had its own copy of every series."""

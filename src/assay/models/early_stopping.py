@@ -13,6 +13,7 @@ from assay.arrays import Array
 from assay.errors import Mistake
 from assay.models.groups import Fold, Groups
 from assay.models.inner_splits import take
+from assay.models.sample_weights import as_argument
 
 
 def validation_fold(estimator: Any, y: Array, groups: Groups, share: float) -> Fold:
@@ -38,25 +39,30 @@ def without_lone_categories(inputs: Any, fold: Fold) -> Fold:
     return Fold(train, test)
 
 
-def fit_with_validation(estimator: Any, inputs: Any, y: Array, fold: Fold) -> Any:
+def fit_with_validation(
+    estimator: Any, inputs: Any, y: Array, sample_weight: Array, fold: Fold
+) -> Any:
     """Fit on the fold's training rows, and stop when the score on its other rows stalls."""
     train, held = ((take(inputs, side), y[side]) for side in fold)
+    weighting = as_argument(sample_weight[fold.train])
     written = estimator.get_params(deep=False)
     if has_fit_parameter(estimator, "X_val"):
         if "early_stopping" in written:
             estimator.set_params(early_stopping=True)
-        estimator.fit(*train, X_val=held[0], y_val=held[1])
+        weighting |= as_argument(sample_weight[fold.test], "sample_weight_val")
+        estimator.fit(*train, X_val=held[0], y_val=held[1], **weighting)
     else:
-        estimator = _best_round(estimator, train, held)
+        rounds = _grown(estimator, *train, **weighting)
+        estimator = _best_round(estimator, rounds, (*held, sample_weight[fold.test]))
     estimator.validation_rows_ = len(fold.test)
     return estimator.set_params(**written)
 
 
-def _best_round(estimator: Any, train: tuple[Any, Array], held: tuple[Any, Array]) -> Any:
+def _best_round(estimator: Any, training: Iterator[int], held: tuple[Any, ...]) -> Any:
     """The estimator as it was at its best score on the validation rows."""
     tolerance, patience = estimator.tol, estimator.n_iter_no_change
     best, highest, waited, scores = estimator, -np.inf, 0, []
-    for rounds in _grown(estimator, *train):
+    for rounds in training:
         score = estimator.score(*held)
         scores.append(score)
         waited = 0 if not tolerance or score > highest + tolerance else waited + rounds
@@ -73,13 +79,13 @@ def _best_round(estimator: Any, train: tuple[Any, Array], held: tuple[Any, Array
     return best
 
 
-def _grown(estimator: Any, inputs: Any, y: Array) -> Iterator[int]:
+def _grown(estimator: Any, inputs: Any, y: Array, **weighting: Array) -> Iterator[int]:
     """Train an estimator that takes no validation rows bit by bit; gives each bit's rounds."""
     if hasattr(estimator, "n_estimators"):
         step, most = estimator.n_iter_no_change, estimator.n_estimators
         estimator.set_params(n_iter_no_change=None, warm_start=True)
         for done in range(0, most, step):
-            estimator.set_params(n_estimators=min(done + step, most)).fit(inputs, y)
+            estimator.set_params(n_estimators=min(done + step, most)).fit(inputs, y, **weighting)
             yield step
         return
     classes = {"classes": np.unique(y)} if is_classifier(estimator) else {}
@@ -88,5 +94,5 @@ def _grown(estimator: Any, inputs: Any, y: Array) -> Iterator[int]:
         sizes = pd.Series(y).value_counts()
         estimator.set_params(class_weight=(sizes.mean() / sizes).to_dict())
     for _ in range(estimator.max_iter):
-        estimator.partial_fit(inputs, y, **classes)
+        estimator.partial_fit(inputs, y, **classes, **weighting)
         yield 1

@@ -18,6 +18,7 @@ from assay.engine import departures, parallel, plugins
 from assay.engine.state import State
 from assay.models import threads, traits
 from assay.models.groups import Groups
+from assay.models.sample_weights import as_argument
 from assay.models.sizes import refuse_too_wide
 
 Stages = list[tuple[str, Any]]
@@ -71,16 +72,19 @@ def prepare(
     return done.then(stages[len(done.stages) :], y, groups)
 
 
-def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = None) -> Any:
+def fitted_copy(
+    estimator: Any, inputs: Any, y: Array, groups: Groups | None, sample_weight: Array
+) -> Any:
     """A fitted clone of an estimator or a pipeline. Every supervised fit goes through here.
 
-    With `groups`, any split that it makes of these rows keeps each group on one side.
+    With `groups`, any split that it makes of these rows keeps each group on one side. As in
+    scikit-learn, the weights go to the last step of a pipeline, and not to its transformers.
     """
     refuse_too_wide(estimator, len(y), np.shape(inputs)[1])
     if isinstance(estimator, Pipeline):
         stages, inputs = fitted_stages(estimator.steps[:-1], inputs, y, groups)
         name, last = estimator.steps[-1]
-        return Pipeline([*stages, (name, fitted_copy(last, inputs, y, groups))])
+        return Pipeline([*stages, (name, fitted_copy(last, inputs, y, groups, sample_weight))])
     estimator = clone(estimator)
     with _fitting(estimator), threads.threads_for(estimator, len(y)):
         if type(estimator).__name__ in ("LabelPropagation", "LabelSpreading"):
@@ -88,11 +92,11 @@ def fitted_copy(estimator: Any, inputs: Any, y: Array, groups: Groups | None = N
             estimator.fit(inputs, codes).classes_ = classes
             return estimator
         if groups is None or groups.kind == "rows":
-            return estimator.fit(inputs, y)
+            return estimator.fit(inputs, y, **as_argument(sample_weight))
         from assay.models import grouped_fitting
 
         departures.extend(grouped_fitting.departures_for(estimator, y, groups))
-        return grouped_fitting.fit(estimator, inputs, y, groups)
+        return grouped_fitting.fit(estimator, inputs, y, groups, sample_weight)
 
 
 def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) -> tuple[Stages, Any]:

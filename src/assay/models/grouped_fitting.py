@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
+import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -26,6 +27,7 @@ from assay.models.inner_splits import (
     sees_all_rows,
     stopping_share,
 )
+from assay.models.sample_weights import as_argument
 from assay.models.traits import learner_in
 
 
@@ -94,20 +96,22 @@ def following(estimator: Any, y: Array, groups: Groups | None) -> Iterator[dict[
         _name_splitters(estimator, y, groups)
 
 
-def fit(estimator: Any, inputs: Any, y: Array, groups: Groups | None) -> Any:
+def fit(
+    estimator: Any, inputs: Any, y: Array, groups: Groups | None, sample_weight: Any = 1
+) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep each group whole."""
-    learner = learner_in(estimator)
+    learner, sample_weight = learner_in(estimator), sample_weight * np.ones(len(y))
     if groups is None or not (share := share_held_out(estimator, y, groups)):
         with following(estimator, y, groups) as metadata:
-            return estimator.fit(inputs, y, **metadata)
+            return estimator.fit(inputs, y, **metadata, **as_argument(sample_weight))
     if learner is estimator:
         fold = without_lone_categories(inputs, validation_fold(estimator, y, groups, share))
-        return fit_with_validation(estimator, inputs, y, fold)
+        return fit_with_validation(estimator, inputs, y, sample_weight, fold)
     from sklearn.dummy import DummyRegressor
 
     estimator.set_params(regressor=DummyRegressor()).fit(inputs, y).set_params(regressor=learner)
     transformed = estimator.transformer_.transform(y[:, None]).ravel()
-    estimator.regressor_ = fit(clone(learner), inputs, transformed, groups)
+    estimator.regressor_ = fit(clone(learner), inputs, transformed, groups, sample_weight)
     return estimator
 
 

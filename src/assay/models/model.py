@@ -25,6 +25,7 @@ from assay.models import inner_splits, preprocessing, threads, traits, unpenalis
 from assay.models.fitting import Stages, fitted_copy, fitted_stages, prepare
 from assay.models.groups import Groups
 from assay.models.renumbered import Renumbered
+from assay.models.sample_weights import refuse_unweighted
 from assay.models.transformers import is_layout
 
 TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
@@ -192,7 +193,7 @@ class Model:
         with blaming(f"{self.name} could not be fitted"):
             stages, inputs = self.fitted_recipe(state, rows, state.y_train, groups)
             del rows  # a copy of the table
-            last = fitted_copy(last, inputs, state.y_train, groups)
+            last = fitted_copy(last, inputs, state.y_train, groups, state.train_weight)
         pipeline = Pipeline([*stages, (name, last)])
         return self.replace(pipeline=pipeline, positive=state.positive_class)
 
@@ -268,6 +269,8 @@ def check_suits(state: State, estimator: Any) -> None:
                 f"{type(part.estimator).__name__} cannot be applied to new rows, so it cannot feed "
                 f"{name}. Set `feed: false` on {stage.name} to only look at it, or use PCA."
             )
+    if state.weights:
+        refuse_unweighted(estimator)
     preprocessing.stages(state, estimator)
     if task in unsupervised or not state.target:
         otherwise = unsupervised.get(task, "choose another model")

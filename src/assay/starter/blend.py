@@ -40,23 +40,25 @@ class _Blend(BaseEstimator):
             if not (isinstance(given, kind) and given and all(name in known for name in given))
         ]
 
-    def _fit(self, X: Any, y: Any, n_classes: int, names: list[str]) -> Self:
+    def _fit(self, X: Any, y: Any, n_classes: int, names: list[str], sample_weight: Any) -> Self:
         for _, problem in self.problems():
             raise ValueError(problem)
         validate_data(self, X, skip_check_array=True)
         table = pd.DataFrame(X)
+        sample_weight = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        sample_weight = sample_weight / sample_weight.mean()  # which the penalties assume
         self.columns_ = BlendColumns().fit(table)
         features = self.columns_.transform(table)
         if not self.members and not self.columns_.numeric_:
             names = [name for name in names if not name.endswith("splines")]
-        self.chosen_ = self.chosen or self._tune(features, y, n_classes, names)
+        self.chosen_ = self.chosen or self._tune(features, y, sample_weight, n_classes, names)
         # On many rows the members take turns with all cores. LightGBM keeps one count of threads
         # for the whole process, so that is only for a fit with no other beside it.
         in_turn = len(y) > MOST_ROWS and threading.current_thread() is threading.main_thread()
         threads = effective_n_jobs(None) if in_turn else 1
         self.members_ = Parallel(1 if in_turn else None, prefer="threads")(
             delayed(BlendMember(name, n_classes, setting, self.random_state).fit)(
-                self.columns_, features, y, threads=threads
+                self.columns_, features, y, sample_weight, threads=threads
             )
             for name, (_, setting) in self.chosen_.items()
         )
@@ -72,15 +74,21 @@ class _Blend(BaseEstimator):
         n_validated = np.cumsum([len(test) for _, test in folds])
         return folds[: np.searchsorted(n_validated, ENOUGH_VALIDATED) + 1]
 
-    def _tune(self, features: Features, y: Any, n_classes: int, names: list[str]) -> dict[str, Any]:
+    def _tune(
+        self, features: Features, y: Any, sample_weight: Any, n_classes: int, names: list[str]
+    ) -> dict[str, Any]:
         """Each member's [weight, setting], chosen by cross-validation."""
         folds = self._folds(y, n_classes)
-        y_true = y[np.concatenate([test for _, test in folds])]
+        validated = np.concatenate([test for _, test in folds])
+        y_true, row_weights = y[validated], sample_weight[validated]
 
         def validate(name: str, setting: float, train: Any, test: Any) -> tuple[Any, float]:
             member = BlendMember(name, n_classes, setting, self.random_state)
             held_out = features.take(test)
-            member.fit(self.columns_, features.take(train), y[train], (held_out, y[test]))
+            validation = held_out, y[test], sample_weight[test]
+            member.fit(
+                self.columns_, features.take(train), y[train], sample_weight[train], validation
+            )
             return member.predict(self.columns_, held_out), member.setting_
 
         candidates = [
@@ -99,14 +107,14 @@ class _Blend(BaseEstimator):
         ):
             by_fold, rounds = zip(*results[own], strict=True)
             y_pred = np.concatenate(by_fold)
-            loss, _ = loss_and_gradient(y_true, y_pred)
+            loss, _ = loss_and_gradient(y_true, y_pred, row_weights)
             if name not in predictions or loss < self.losses_[name]:
                 self.losses_[name], predictions[name] = loss, y_pred
                 # The whole training set takes more rounds than a fold's.
                 settings[name] = int(1.4 * np.mean(rounds)) + 1 if "boost" in name else setting
-        weights = best_weights(y_true, predictions)
+        weights = best_weights(y_true, predictions, row_weights)
         useful = {name: predictions[name] for name in weights if weights[name] > 0.03}
-        weights = best_weights(y_true, useful or predictions)
+        weights = best_weights(y_true, useful or predictions, row_weights)
         kept = [name for name in names if name in weights or name == "linear"]  # the baseline
         return {name: [weights.get(name, 0.0), settings[name]] for name in kept}
 
@@ -135,18 +143,19 @@ class _Blend(BaseEstimator):
         return tags
 
 
-def loss_and_gradient(y_true: Any, y_pred: Any) -> tuple[float, Any]:
+def loss_and_gradient(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[float, Any]:
     """The mean squared error of numbers, or the log loss of logits, and its gradient in y_pred."""
+    relative = sample_weight / np.mean(sample_weight)
     if y_pred.ndim == 1:
         errors = y_pred - y_true
-        return float(np.mean(errors**2)), 2 * errors / len(y_true)
+        return float(np.mean(relative * errors**2)), 2 * relative * errors / len(y_true)
     log_probabilities = special.log_softmax(y_pred, axis=1)
     is_true = np.eye(y_pred.shape[1], dtype=bool)[y_true]
-    gradient = (np.exp(log_probabilities) - is_true) / len(y_true)
-    return float(-log_probabilities[is_true].mean()), gradient
+    gradient = relative[:, None] * (np.exp(log_probabilities) - is_true) / len(y_true)
+    return float(-np.mean(relative * log_probabilities[is_true])), gradient
 
 
-def best_weights(y_true: Any, predictions: dict[str, Any]) -> dict[str, float]:
+def best_weights(y_true: Any, predictions: dict[str, Any], sample_weight: Any) -> dict[str, float]:
     """The weights with the least loss, shrunk towards equal ones where there are few rows.
 
     For numbers they add up to 1. For classes their sum is free, which calibrates the blend.
@@ -158,7 +167,7 @@ def best_weights(y_true: Any, predictions: dict[str, Any]) -> dict[str, float]:
     equal, penalty = np.full(n_members, 1 / n_members), 50 / len(y_true)
 
     def objective(weights: Any) -> tuple[float, Any]:
-        loss, gradient = loss_and_gradient(y_true, np.tensordot(weights, stacked, 1))
+        loss, gradient = loss_and_gradient(y_true, np.tensordot(weights, stacked, 1), sample_weight)
         loss, offsets = loss + 1e-100, weights - equal
         by_member = stacked.reshape(n_members, -1) @ gradient.ravel()
         return np.log(loss) + penalty * offsets @ offsets, by_member / loss + 2 * penalty * offsets
@@ -181,11 +190,11 @@ class BlendClassifier(ClassifierMixin, _Blend):
 
     scoring = "neg_log_loss"  # what its folds choose by
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("It needs at least two classes, and the rows hold one class.")
-        return self._fit(X, codes, len(self.classes_), self.members or list(MEMBERS))
+        return self._fit(X, codes, len(self.classes_), self.members or list(MEMBERS), sample_weight)
 
     def predict_proba(self, X: Any) -> Any:
         return special.softmax(self._blended(X), axis=1)
@@ -205,14 +214,14 @@ class BlendRegressor(RegressorMixin, _Blend):
     try_log: bool = False
     scoring = "neg_mean_squared_error"  # what its folds choose by
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         y, names = np.asarray(y, float), list(self.members or MEMBERS)
         if self.try_log:
             logged = [f"log_{name}" for name in ("guided_boosting", *PENALTIES) if name in names]
             names = list(dict.fromkeys([*names, *logged]))
         if y.min() < 0 and (self.try_log or any("log_" in one for one in self.chosen or names)):
             raise ValueError(f"The target goes down to {y.min():g}, which has no log.")
-        return self._fit(X, y, 0, names)
+        return self._fit(X, y, 0, names, sample_weight)
 
     def predict(self, X: Any) -> Any:
         return self._blended(X).clip(0 if self.try_log else -np.inf)

@@ -61,14 +61,15 @@ class BlendMember(BaseEstimator):
         columns: BlendColumns,
         features: Features,
         y: Any,
-        validation: tuple[Features, Any] | None = None,
+        sample_weight: Any,
+        validation: tuple[Features, Any, Any] | None = None,
         threads: int = 1,
     ) -> Self:
         """With a validation set, a booster stops early."""
         self.kind_ = self.name.removeprefix("log_")
         if self.kind_ not in BOOSTERS and len(y) > MOST_ROWS:
             sample = np.random.default_rng(self.random_state).permutation(len(y))[:MOST_ROWS]
-            features, y = features.take(sample), y[sample]
+            features, y, sample_weight = features.take(sample), y[sample], sample_weight[sample]
         self.seen_ = np.unique(y) if self.n_classes else np.array([y.min(), y.max()])
         self.shift_ = 0.0 if y.min() > 0 else float(y[y > 0].min(initial=1))  # for the logarithm
         self.centre_, self.spread_, self.setting_ = 0.0, 1.0, self.setting
@@ -80,16 +81,17 @@ class BlendMember(BaseEstimator):
         if not self.n_classes:  # LightGBM holds the target in 32 bits
             self.centre_, self.spread_ = self._target(y).mean(), self._target(y).std()
         y = self._target(y)
+        weights = None if (sample_weight == 1).all() else sample_weight  # None is quicker
         if self.kind_ in PENALTIES:
             logistic = LogisticRegression(C=1 / self.setting, tol=3e-4, max_iter=1000)
             self.model_ = logistic if self.n_classes else Ridge(self.setting)
-            self.model_.fit(self._inputs(columns, features), y)
+            self.model_.fit(self._inputs(columns, features), y, weights)
             return self
         if self.kind_ == "guided_boosting":
             guide = BlendMember(
                 "linear", self.n_classes and len(self.seen_), 3.0, self.random_state
             )
-            self.guide_ = guide.fit(columns, _for_guide(columns, features), y)
+            self.guide_ = guide.fit(columns, _for_guide(columns, features), y, sample_weight)
         target_means = None
         if columns.large_ and len(y) >= 5 and self.n_classes <= 10:
             folds = KFold(5, shuffle=True, random_state=self.random_state)
@@ -98,9 +100,9 @@ class BlendMember(BaseEstimator):
             target_means = self.encoder_.fit_transform(features.codes[:, columns.large_], y)
         X = self._inputs(columns, features, target_means)
         if self.kind_ == "extra_trees":
-            self.model_ = self._forest(len(y)).fit(X, y)
+            self.model_ = self._forest(len(y)).fit(X, y, weights)
         else:
-            self._boost(columns, X, y, validation, threads)
+            self._boost(columns, X, y, weights, validation, threads)
         return self
 
     def _target(self, y: Any) -> Any:
@@ -148,11 +150,14 @@ class BlendMember(BaseEstimator):
             random_state=self.random_state,
         )
 
-    def _boost(self, columns: BlendColumns, X: Any, y: Any, validation: Any, threads: int) -> None:
-        X_val, y_val = None, None
+    def _boost(
+        self, columns: BlendColumns, X: Any, y: Any, weights: Any, validation: Any, threads: int
+    ) -> None:
+        X_val = y_val = val_weights = None
         if validation:
-            features, true = validation
+            features, true, val_weights = validation
             is_known = np.isin(true, self.seen_) | (not self.n_classes)
+            val_weights = None if weights is None else val_weights[is_known]
             if is_known.any():
                 X_val, y_val = (
                     self._inputs(columns, features)[is_known],
@@ -172,23 +177,31 @@ class BlendMember(BaseEstimator):
         try:
             import lightgbm
         except (ImportError, OSError):  # such as on a Mac without libomp
-            self._boost_without_lightgbm(X, y, X_val, y_val, options)
+            self._boost_without_lightgbm(
+                X, y, X_val, y_val, options, sample_weight=weights, sample_weight_val=val_weights
+            )
             return
         if self.n_classes and len(self.seen_) == 2:
             options.update(objective="binary")
         elif self.n_classes:
             options.update(objective="multiclass", num_class=len(self.seen_), max_delta_step=5)
         categorical = [n for n in range(len(columns.known_)) if n not in columns.large_]
-        train = lightgbm.Dataset(X, y, categorical_feature=categorical)
+        train = lightgbm.Dataset(X, y, weight=weights, categorical_feature=categorical)
         train.set_init_score(self._initial_scores(X))
         watched = None
         if X_val is not None:
             options.update(early_stopping_round=20)
-            watched = [train.create_valid(X_val, y_val).set_init_score(self._initial_scores(X_val))]
+            watched = [
+                train.create_valid(X_val, y_val, val_weights).set_init_score(
+                    self._initial_scores(X_val)
+                )
+            ]
         self.model_ = lightgbm.train(options, train, self.setting, watched)
         self.setting_ = self.model_.best_iteration or self.setting
 
-    def _boost_without_lightgbm(self, X: Any, y: Any, X_val: Any, y_val: Any, options: Any) -> None:
+    def _boost_without_lightgbm(
+        self, X: Any, y: Any, X_val: Any, y_val: Any, options: Any, **weighting: Any
+    ) -> None:
         warnings.warn("LightGBM cannot be loaded, so scikit-learn stands in.", stacklevel=1)
         task = "Classifier" if self.n_classes else "Regressor"
         self.model_ = getattr(ensemble, f"HistGradientBoosting{task}")(
@@ -202,7 +215,7 @@ class BlendMember(BaseEstimator):
             random_state=self.random_state,
         )
         X[0, np.isnan(X).all(axis=0)] = 0  # it cannot bin a column of only missing values
-        self.model_.fit(X, y, X_val=X_val, y_val=y_val)
+        self.model_.fit(X, y, X_val=X_val, y_val=y_val, **weighting)
         if X_val is not None:
             self.setting_ = int(np.argmax(self.model_.validation_score_))
 

@@ -47,14 +47,18 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
     linear.chosen_ = {name: [float(name == "linear"), None] for name in chosen}
     X, y_true = model.prepared(model.inputs(state, rows)), state.y(rows)
     linear_outputs = Outputs.of(linear, X)
-    losses = [_row_losses(y_true, outputs) for outputs in (Outputs.of(blend, X), linear_outputs)]
+    weights = state.sample_weight(rows)
+    losses = [
+        weights / weights.mean() * _row_losses(y_true, outputs)
+        for outputs in (Outputs.of(blend, X), linear_outputs)
+    ]
     groups = Groups.of(state, rows)
     blocks = None if groups.kind == "rows" else groups.blocks()
     test = model_comparison.on_rows(losses[0], losses[1], blocks, in_time=groups.kind == "time")
     score, (blend_loss, linear_loss) = _as_score(model, np.mean(losses, axis=1))
     metrics = {score: linear_loss, "p_value": test.p_value}
     if model.task == "classification":
-        metrics["accuracy"] = np.mean(linear_outputs.predicted == y_true)
+        metrics["accuracy"] = np.average(linear_outputs.predicted == y_true, weights=weights)
     verdict = "the two cannot be told apart, so the linear model may do"
     if test.p_value < SIGNIFICANCE_LEVEL:
         verdict = f"the {'blend' if blend_loss < linear_loss else 'linear model'} is better"

@@ -25,7 +25,7 @@ class Design:
 
     Args:
         columns: The design matrix, of shape (rows, coefficients).
-        weights: Each row's weight: 1 for least squares, p (1 − p) for logistic regression.
+        weights: Each row's sample weight; for logistic regression, times p (1 − p).
         contrasts: Of shape (terms, coefficients). A term that is not `estimable`, as where
             columns add up to another, gets NaN as its error.
     """
@@ -54,6 +54,10 @@ class Design:
     def errors(self) -> Array:
         """The classical standard errors, for noise of variance 1."""
         return self._of_contrasts(np.eye(self.rank))
+
+    def sandwich_errors(self, residuals: Array) -> Array:
+        """HC0. Here and below, the residuals are multiplied by any sample weights."""
+        return self._of_contrasts(self._rows * residuals[:, None])
 
     def robust_errors(self, residuals: Array) -> Array:
         """HC3, from how far the coefficients move when each row is left out."""

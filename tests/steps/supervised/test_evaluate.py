@@ -42,7 +42,7 @@ def test_each_gives_scikit_learns_value(load):
     scorer = Scorer(classes, 1 if load is load_breast_cancer else None)
     extra = scores.of_task(*scorer.tasks, on_request=True)
     found = Scorer(classes, scorer.positive, extra)(y, Outputs.of(model, x))
-    for name in extra:
+    for name in set(extra) - {"mape", "specificity"}:  # those have tests of their own
         assert found[name] == pytest.approx(metrics.get_scorer(name)(model, x, y)), name
 
 
@@ -59,7 +59,7 @@ def test_cross_validate_takes_a_score(load, model, folds, score):
         model, *load(return_X_y=True), scoring=score, cv=folds(5, shuffle=True, random_state=0)
     )
     assert done.metrics["cross_validate"][score] == pytest.approx(right["test_score"].mean())
-    assert score in answer(done)
+    assert scores.in_words(score.removeprefix("neg_")) in answer(done)
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,12 @@ class GroupedPipeline(Pipeline):
     rows: ClassVar[Any]  # the index of the target
     groups: ClassVar[Any]
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, model__sample_weight: Any = 1) -> Self:
         groups = self.groups.take(self.rows.get_indexer(y.index))
         y = np.asarray(y.tolist())
         for _, transformer in self.steps[:-1]:
             with following(transformer, y, groups) as metadata:
                 X = transformer.fit_transform(X, y, **metadata)
         name, estimator = self.steps[-1]
-        self.steps[-1] = name, fit(estimator, X, y, groups)
+        self.steps[-1] = name, fit(estimator, X, y, groups, np.asarray(model__sample_weight))
         return self

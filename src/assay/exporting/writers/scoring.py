@@ -15,6 +15,8 @@ from assay.models.model import Model
 _SCORERS = {
     "log_loss": "neg_log_loss",
     "mae": "neg_mean_absolute_error",
+    "mape": "neg_mean_absolute_percentage_error",
+    "specificity": "recall",
     "mse": "neg_mean_squared_error",
     "rmse": "neg_root_mean_squared_error",
 }
@@ -32,7 +34,9 @@ def out_of_fold(model: Any, X: Any, y: Any, cv: Any, method: str = "predict") ->
 
 def of_step(script: Script) -> list[str]:
     """The scores that the step gave in the run."""
-    return [name for name in scores.METRICS if script.metrics.get(name) is not None]
+    return [
+        name for name in scores.METRICS if script.metrics.get(name) is not None and name != "cost"
+    ]
 
 
 def needs_confidence(score: str) -> bool:
@@ -51,11 +55,26 @@ def confidence(script: Script, model: Model) -> tuple[str, str]:
     return method, f"[:, {place}]" if has_probabilities else (" * -1" if place == 0 else "")
 
 
+def weighting(script: Script, y: str, name: str = "sample_weight") -> dict[str, Code]:
+    """The keyword argument with the weights of the variable `y`, if the run had any."""
+    return {name: Code(f"sample_weight[{y}.index]")} if script.state.weights else {}
+
+
+def _pos_label(script: Script, score: str) -> Any:
+    """Specificity is the recall of the other class."""
+    positive = script.state.positive_class
+    return (
+        ({*script.state.y_train.tolist()} - {positive}).pop()
+        if score == "specificity"
+        else positive
+    )
+
+
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
     """The call that scores `y_pred`, or `y_score` if the score needs confidence."""
     function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
     options = {name: value for name, value in options.items() if value is not None}
-    positive = script.state.positive_class
+    positive, weights = script.state.positive_class, weighting(script, y_true)
     if needs_confidence(score):
         y_pred = "y_score"
         if positive is not None:
@@ -63,9 +82,9 @@ def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> 
         elif score == "roc_auc":
             y_true = f"pd.get_dummies({y_true})"
     elif "positive" in scores.METRICS[score].needs_same and "likelihood" not in score:
-        options = {"pos_label": positive}
+        options = {"pos_label": _pos_label(script, score)}
     minus = "-" if sign < 0 and score not in _SCORERS else ""
-    return call(minus + function, Code(y_true), Code(y_pred), **options)
+    return call(minus + function, Code(y_true), Code(y_pred), **options, **weights)
 
 
 def scorer(script: Script, score: str) -> Any:
@@ -78,12 +97,12 @@ def scorer(script: Script, score: str) -> Any:
     if score == "roc_auc" and state.positive_class is None:
         return "roc_auc_ovr"
     is_of_one_class = "positive" in scores.METRICS[score].needs_same and "likelihood" not in score
-    if not is_of_one_class or state.positive_class == 1:
+    if not is_of_one_class or _pos_label(script, score) == 1:
         return name
-    options = {"pos_label": state.positive_class}
+    options = {"pos_label": _pos_label(script, score)}
     if needs_confidence(score):
         options["response_method"] = ("predict_proba", "decision_function")
-    return call("make_scorer", Code(f"{score}_score"), **options)
+    return call("make_scorer", Code(f"{name}_score"), **options)
 
 
 def sign(score: str) -> Code:

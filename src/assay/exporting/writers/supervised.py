@@ -26,12 +26,14 @@ _RESIDUALS = """
     plt.show()
 """
 _CONFUSION_MATRIX = """
-    ConfusionMatrixDisplay.from_predictions($y_true, y_pred, cmap="Blues", xticks_rotation=45)
+    ConfusionMatrixDisplay.from_predictions(
+        $y_true, y_pred$weights, cmap="Blues", xticks_rotation=45
+    )
     plt.title("Confusion matrix")
     plt.show()
 """
 _ROC_CURVE = """
-    RocCurveDisplay.from_predictions($y_true == $positive, y_score, plot_chance_level=True)
+    RocCurveDisplay.from_predictions($y_true == $positive, y_score$weights, plot_chance_level=True)
     plt.title("ROC curve")
     plt.show()
 """
@@ -65,8 +67,17 @@ def unfitted_model(script: Script, model: Model) -> Any:
 def fit(script: Script, *, model: Any, target_transform: Any) -> None:
     made = unfitted(script.state, model, target_transform)
     printed = unfitted_model(script, made)
-    script.code("model = $printed\nmodel.fit($X, $y)", printed=printed)
+    if name := script.state.weights:
+        if writer_for("make_", made.learner):  # its printed form takes no weights
+            raise NeedsAssay("weights")
+        column = (
+            script.fill("data[$name]", name=name)
+            if name in script.state.table
+            else script.dropped(name)
+        )
+        script.code("sample_weight = $column", column=column)
     script.now_holds(made, is_pipeline=isinstance(printed, Pipeline))
+    _fit(script, printed)
     if show_fitted := writer_for("fitted_", made.learner):
         show_fitted(script)
     if (
@@ -84,6 +95,13 @@ def fit(script: Script, *, model: Any, target_transform: Any) -> None:
         script.code(template, units=Code(units if len(made.pipeline) > 1 else ""))
     if made.task == "regression" and made.columns == script.state.number_features[:1]:
         draw_fit(script, made.columns[0])
+
+
+def _fit(script: Script, model: Any) -> None:
+    X, y = script.fill("$X"), script.fill("$y")
+    name = "model__sample_weight" if "[-1]" in script.learner else "sample_weight"
+    fitting = call("model.fit", X, y, **scoring.weighting(script, y, name))
+    script.code("model = $made\n$fitting", made=model, fitting=fitting)
 
 
 def draw_fit(script: Script, x: str) -> None:
@@ -150,24 +168,31 @@ def evaluate(script: Script, **options: Any) -> None:
     template = """
         y_pred = model.predict($inputs)
         $y_score
-        baseline = $baseline().fit($X, $y)  # it ignores the features
+        baseline = $baseline  # it ignores the features
         scores = $scores
         print(pd.Series(scores).to_string())
     """
-    script.code(template, inputs=X, y_score=Code(y_score), baseline=Code(baseline), scores=scores)
+    y_train = script.fill("$y")
+    fitted = call(
+        f"{baseline}().fit", script.fill("$X"), y_train, **scoring.weighting(script, y_train)
+    )
+    script.code(template, inputs=X, y_score=Code(y_score), baseline=fitted, scores=scores)
     _draw_errors(script, y, draws_roc="average_precision" in scores)
 
 
 def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
     state, templates = script.state, [_RESIDUALS]
     if state.task != "regression":
-        templates = ["print(classification_report($y_true, y_pred, digits=4, zero_division=0))"]
+        templates = [
+            "print(classification_report($y_true, y_pred$weights, digits=4, zero_division=0))"
+        ]
         if len({*state.y_train}) <= MOST_CLASSES_DRAWN:
             templates.append(_CONFUSION_MATRIX)
+    weights = Code(f", sample_weight=sample_weight[{y_true}.index]" if state.weights else "")
     if draws_roc:
         templates.append(_ROC_CURVE)
     for template in templates:
-        script.code(template, y_true=y_true, positive=state.positive_class)
+        script.code(template, y_true=y_true, weights=weights, positive=state.positive_class)
 
 
 def _copy(script: Script) -> Code:
@@ -240,7 +265,7 @@ def _fit_again(script: Script, model: str) -> None:
         model = script.fill(
             _THRESHOLD, classifier=Code(model), positive=script.state.positive_class
         )
-    script.code("model = $made\nmodel.fit($X, $y)", made=Code(model))
+    _fit(script, Code(model))
 
 
 def refit(script: Script) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ class CVResults:
 
     scorer: Scorer
     y: Array  # of all the rows that the folds divide
+    sample_weight: Array  # likewise
     folds: Sequence[Fold]
     outputs: Sequence[Outputs]
     train_scores: pd.DataFrame = field(default_factory=pd.DataFrame)  # by fold, if asked for
@@ -42,7 +43,8 @@ class CVResults:
     def scores(self) -> pd.DataFrame:
         """A row per fold and a column per score."""
         y_true = (self.y[fold.test] for fold in self.folds)
-        table = pd.DataFrame(map(self.scorer, y_true, self.outputs))
+        weights = (self.sample_weight[fold.test] for fold in self.folds)
+        table = pd.DataFrame(map(self.scorer, y_true, self.outputs, weights))
         if self.row_by_row:
             table[[name for name in table if not METRICS[name].row_mean]] = np.nan
         return table
@@ -67,20 +69,21 @@ class CVResults:
         return np.concatenate([fold.test for fold in self.folds])
 
     @property
-    def pooled(self) -> tuple[Array, Outputs]:
-        """The targets and the out-of-fold predictions of `validation_rows`."""
-        return self.y[self.validation_rows], Outputs.joined(self.outputs)
+    def pooled(self) -> tuple[Array, Outputs, Array]:
+        """The targets, out-of-fold predictions and weights of `validation_rows`."""
+        rows = self.validation_rows
+        return self.y[rows], Outputs.joined(self.outputs), self.sample_weight[rows]
 
     @cached_property
     def baseline(self) -> "CVResults":
         """The results of a model that ignores the features, on the same folds."""
         # Of equally frequent classes, leave-one-out would never predict that of the row left out.
         from_all = self.row_by_row and self.scorer.classes is not None
-        outputs = [
-            self.scorer.baseline(self.y if from_all else self.y[train], len(test))
-            for train, test in self.folds
-        ]
-        return CVResults(self.scorer, self.y, self.folds, outputs)
+        outputs = []
+        for train, test in self.folds:
+            rows = slice(None) if from_all else train
+            outputs.append(self.scorer.baseline(self.y[rows], len(test), self.sample_weight[rows]))
+        return replace(self, outputs=outputs)
 
     @cached_property
     def row_by_row(self) -> bool:
@@ -112,14 +115,18 @@ def cv_results_of_each(
     for estimators in by_preprocessing.values():
         first = models[next(iter(estimators))]
         data = _Data(
-            first.pipeline.steps[:-1], first.inputs(state, rows), y, Groups.of(state, rows)
+            first.pipeline.steps[:-1],
+            first.inputs(state, rows),
+            y,
+            Groups.of(state, rows),
+            state.train_weight,
         )
         try:
             for name, fit in _fit_each(data, estimators, folds, scorer if on_train else None):
                 fits[name].append(fit)
         except Mistake as mistake:
             fits |= dict.fromkeys(estimators, [mistake])  # noqa: RUF024
-    return {name: _results(scorer, y, folds, fits[name]) for name in models}
+    return {name: _results(state, folds, fits[name]) for name in models}
 
 
 class _Data(NamedTuple):
@@ -129,12 +136,14 @@ class _Data(NamedTuple):
     X: Any
     y: Array
     groups: Groups
+    sample_weight: Array
 
 
 class _PreparedFold(NamedTuple):
     X_train: Any
     y_train: Array
     groups: Groups
+    sample_weight: Array
     X_validation: Any
 
 
@@ -200,28 +209,34 @@ def _prepare(data: _Data, fold: Fold) -> _PreparedFold:
         )
         for _, transformer in fitted:
             X_validation = transformer.transform(X_validation)
-    return _PreparedFold(X_train, y_train, groups, X_validation)
+    return _PreparedFold(X_train, y_train, groups, data.sample_weight[fold.train], X_validation)
 
 
 def _fit(train_scorer: Scorer | None, task: tuple[Any, _PreparedFold]) -> _Fit | Mistake:
-    estimator, (X_train, y_train, groups, X_validation) = task
+    estimator, (X_train, y_train, groups, sample_weight, X_validation) = task
     try:
-        fitted = fitted_copy(estimator, X_train, y_train, groups)
+        fitted = fitted_copy(estimator, X_train, y_train, groups, sample_weight)
         train_scores = {}
         if train_scorer:
             sample = sample_of(len(y_train), TRAINING_ROWS_SCORED, 0)
-            train_scores = train_scorer(y_train[sample], Outputs.of(fitted, take(X_train, sample)))
+            outputs = Outputs.of(fitted, take(X_train, sample))
+            train_scores = train_scorer(y_train[sample], outputs, sample_weight[sample])
         return _Fit(Outputs.of(fitted, X_validation), train_scores)
     except Exception as error:  # reported by the caller, beside the models that worked
         cause = error if isinstance(error, ValueError) else repr(error)
         return Mistake(f"{type(estimator).__name__} could not be fitted: {cause}")
 
 
-def _results(
-    scorer: Scorer, y: Array, folds: Sequence[Fold], fits: list[Any]
-) -> CVResults | Mistake:
+def _results(state: State, folds: Sequence[Fold], fits: list[Any]) -> CVResults | Mistake:
     for fit in fits:
         if isinstance(fit, Mistake):
             return fit
     outputs, train_scores = zip(*fits, strict=True)
-    return CVResults(scorer, y, folds, outputs, pd.DataFrame(train_scores))
+    return CVResults(
+        Scorer.of(state),
+        state.y_train,
+        state.train_weight,
+        folds,
+        outputs,
+        pd.DataFrame(train_scores),
+    )

@@ -17,6 +17,14 @@ from assay.scores import in_words
 from assay.text import percent, quoted
 
 IMBALANCE = 3  # times as many rows in the most frequent class as in the rarest
+_REWEIGHTING = (
+    "class_weight",
+    "class_weights",
+    "pos_weight",
+    "is_unbalance",
+    "priors",
+    "class_prior",
+)
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
 # At others, such as F1, any guessing beats a baseline that predicts one class only.
 FAIR_TO_THE_BASELINE = {
@@ -37,10 +45,11 @@ def no_better(
     state: State, name: str, where: str, scores: pd.Series, baseline: str = "baseline"
 ) -> list[str]:
     """`scores` is named after one score, and holds its value for "model" and for the baseline."""
+    score = scores.name
     return [
         f"{name} is no better than the baseline {where}, beyond what chance could explain: its "
-        f"{in_words(scores.name)} is {shown(scores['model'])}, and "
-        f"{baseline_in_words(state, baseline, scores.name)} gets {shown(scores[baseline])}."
+        f"{in_words(score.removeprefix('neg_'))} is {shown(scores['model'], score)}, and "
+        f"{baseline_in_words(state, baseline, score)} gets {shown(scores[baseline], score)}."
     ]
 
 
@@ -73,6 +82,19 @@ def imbalance(state: State) -> list[str]:
         f"The classes are imbalanced: '{shares.idxmax()}' is {percent(shares.max())} of the "
         f"training set, and '{shares.idxmin()}' is {percent(shares.min())}. Accuracy hides errors "
         "on the rare class, so also read recall, F1 and balanced accuracy."
+    ]
+
+
+def distorted_probabilities(model: Model) -> list[str]:
+    """A caution where a hyperparameter changes the class frequencies that the model sees."""
+    if model.name == "CalibratedClassifierCV" or not hasattr(model.estimator, "predict_proba"):
+        return []
+    return [
+        f"With `{name}`, the probabilities of {model.name} do not match the class frequencies: "
+        "those of a favoured class are too high. To find a rare class and keep true "
+        "probabilities, remove it and add `threshold`."
+        for name, value in model.estimator.get_params().items()
+        if name.endswith(_REWEIGHTING) and value not in (None, False, 1)
     ]
 
 

@@ -168,7 +168,8 @@ def _refuse_rare_classes(classes: Array | None, parts: int, fix: str) -> None:
 def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     """What `compare` needs to know that two runs were scored on the same folds."""
     index = state.labelled.index.to_numpy()
-    return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train)}
+    weights = state.weights and state.train_weight
+    return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train, weights)}
 
 
 def _classes(state: State) -> Array | None:

@@ -57,9 +57,10 @@ def confidence_intervals(
         )
 
     # A row for each sample, and a column for each score.
+    sample_weight = state.sample_weight(rows)
     predictions = outputs, *baselines.values()
     by_batch = [
-        [pd.DataFrame(scorer.weighted(y_true, one, weights)) for one in predictions]
+        [pd.DataFrame(scorer.weighted(y_true, one, weights * sample_weight)) for one in predictions]
         for weights in batches
     ]
     samples, *baseline_samples = map(pd.concat, zip(*by_batch, strict=True))
@@ -69,9 +70,9 @@ def confidence_intervals(
         beats[name] = set(samples.columns[quantile(lead, 0.05) > 0])
     bounds = pd.DataFrame({"low": quantile(samples, 0.025), "high": quantile(samples, 0.975)})
     # With no error among the rows there is none in any sample, which would look like certainty.
-    bounds[(samples.nunique() < 2) | (bounds["low"] == bounds["high"])] = np.nan
+    bounds[(samples.nunique() < 2) | np.isclose(bounds["low"], bounds["high"], 1e-14, 0)] = np.nan
 
-    if scorer.classes is not None and groups.kind == "rows" and not has_too_few:
+    if scorer.classes is not None and groups.kind == "rows" and not (has_too_few or state.weights):
         is_right = y_true == outputs.predicted
         bounds.loc["accuracy"] = _wilson(is_right)
         if scorer.positive is not None:

@@ -7,19 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, make_scorer, mean_absolute_percentage_error, recall_score
 from sklearn.utils.metaestimators import available_if
 
 from assay.arrays import Array
 from assay.models.model import Outputs
 
+UNWEIGHTED = "mutual_info|rand_score|completeness|fowlkes|homogeneity|v_measure|max_error"
+_OTHER_SCORERS = {
+    "mape": make_scorer(mean_absolute_percentage_error),
+    "specificity": make_scorer(recall_score, pos_label=0, zero_division=np.nan),
+}
+
 
 def weighted(
-    name: str, y_true: Array, outputs: Outputs, classes: Array | None, weights: Array
+    name: str,
+    y_true: Array,
+    outputs: Outputs,
+    classes: Array | None,
+    weights: Array,
+    *,
+    as_counts: bool,
 ) -> Array:
-    """The score under each row of `weights`, which are whole numbers; NaN where it is undefined.
+    """The score under each row of `weights`; NaN where it is undefined.
 
-    Of two `classes`, the positive one must come last.
+    Of two `classes`, the positive one must come last. `as_counts` repeats the rows instead of
+    weighting them, which suits every scorer.
     """
     model: BaseEstimator = _StoredRegressor(outputs.predicted)
     if classes is not None:
@@ -30,12 +43,16 @@ def weighted(
         )
         model = _StoredClassifier(codes(outputs.predicted), codes(classes), *tables)
         y_true = codes(y_true)
-    scorer = get_scorer(name)
+    scorer = _OTHER_SCORERS.get(name) or get_scorer(name)
     values = np.full(len(weights), np.nan)
-    for index, counts in enumerate(weights):
-        rows = np.repeat(np.arange(len(y_true)), counts.astype(int))
+    if name == "mape" and not y_true.all():  # scikit-learn would divide by almost 0
+        return values
+    for index, weighting in enumerate(weights):
+        rows, options = np.arange(len(y_true)), {"sample_weight": weighting}
+        if as_counts:
+            rows, options = rows.repeat(weighting.astype(int)), {}
         with suppress(ValueError, AttributeError):  # such as the log of -1, or no probabilities
-            values[index] = scorer(model, rows, y_true[rows])
+            values[index] = scorer(model, rows, y_true[rows], **options)
     return values if name.startswith("neg_") else values.round(14)  # the baseline gets 0, not 1e-16
 
 

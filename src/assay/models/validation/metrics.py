@@ -5,8 +5,9 @@ matrix products. `weights` has the shape (weightings, rows), and each score the 
 (weightings,). With weights of 1, each score equals scikit-learn's. An undefined score is NaN.
 """
 
+import re
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -104,12 +105,16 @@ class Scorer:
     classes: Array | None = None  # sorted; None for regression
     positive: Label | None = None
     extra: tuple[str, ...] = ()  # scikit-learn's scorers, beside the usual scores
+    is_weighted: bool = False  # if not, a weight is how often a sample holds the row
+    costs: Any = None  # those of `threshold`, which add the score "cost"
 
     @classmethod
     def of(cls, state: State) -> Self:
         extra = tuple({state.chosen.get("score", "")} & {*scores.ON_REQUEST})
         classes = np.unique(state.y_train) if state.task == "classification" else None
-        return cls(classes, state.positive_class, extra)
+        return cls(
+            classes, state.positive_class, extra, bool(state.weights), state.chosen.get("costs")
+        )
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -117,9 +122,9 @@ class Scorer:
             return ("numbers",)
         return ("classes",) if self.positive is None else ("classes", "two classes")
 
-    def __call__(self, y_true: Array, outputs: Outputs) -> dict[str, float]:
-        """Each score, with every row counted once."""
-        weighted = self.weighted(y_true, outputs, np.ones((1, len(y_true))))
+    def __call__(self, y_true: Array, outputs: Outputs, sample_weight: Any = 1) -> dict[str, float]:
+        """Each score; by default, every row counts once."""
+        weighted = self.weighted(y_true, outputs, sample_weight * np.ones((1, len(y_true))))
         return {name: values.item() for name, values in weighted.items()}
 
     def weighted(self, y_true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
@@ -132,9 +137,11 @@ class Scorer:
             found = self._classification_scores(y_true, outputs, classes, weights)
             classes = classes[np.argsort(classes == self.positive, kind="stable")]
         for name in self.extra:
-            found[name] = library_scores.weighted(name, y_true, outputs, classes, weights)
+            found[name] = library_scores.weighted(
+                name, y_true, outputs, classes, weights, as_counts=not self.is_weighted
+            )
         undefined = np.full(len(weights), np.nan)
-        names = scores.of_task(*self.tasks) + self.extra
+        names = scores.of_task(*self.tasks) + self.extra + ("cost",) * bool(self.costs)
         return {name: found.get(name, undefined) for name in names}
 
     def _classification_scores(
@@ -152,6 +159,9 @@ class Scorer:
         if self.positive is not None:
             column = classes.tolist().index(self.positive)
             found |= {name: values[:, column] for name, values in per_class.items()}
+        if self.costs:
+            costs = self.cost_of_error(y_true) * (true_codes != predicted_codes)
+            found["cost"] = weights @ costs / total_weight
         if outputs.confidence is not None:
             one_against_rest = [
                 ranking_scores(y_true == label, y_score.to_numpy(), weights)
@@ -167,11 +177,16 @@ class Scorer:
             found["log_loss"] = weights @ losses / total_weight
         return found
 
-    def baseline(self, y_train: Array, n_rows: int) -> Outputs:
+    def cost_of_error(self, y_true: Array) -> Array:
+        """What it costs to predict each row wrongly."""
+        return np.where(y_true == self.positive, self.costs["missed"], self.costs["false_alarm"])
+
+    def baseline(self, y_train: Array, n_rows: int, sample_weight: Array) -> Outputs:
         """Predictions that ignore the features: the mean, or the most frequent class."""
         if self.classes is None:
-            return Outputs(np.full(n_rows, y_train.mean()))
-        classes, counts = np.unique(y_train, return_counts=True)
+            return Outputs(np.full(n_rows, np.average(y_train, weights=sample_weight)))
+        classes, codes = np.unique(y_train, return_inverse=True)
+        counts = np.bincount(codes, sample_weight)
         priors = pd.DataFrame(np.tile(counts / counts.sum(), (n_rows, 1)), columns=classes)
         return Outputs(np.full(n_rows, classes[counts.argmax()]), priors, priors)
 
@@ -181,6 +196,10 @@ def _valid_score(name: str, info: ValidationInfo) -> str:
     tasks = Scorer.of(state).tasks if state and state.target else ()
     usual = scores.of_task(*tasks) or scores.OF_PREDICTIONS
     suited = usual + (scores.of_task(*tasks, on_request=True) or scores.ON_REQUEST)
+    if state and state.weights and re.search(library_scores.UNWEIGHTED, name):
+        raise Mistake(f"{name} takes no sample weights. Use another score.")
+    if state and name == "mape" and tasks == ("numbers",) and not state.y_train.all():
+        raise Mistake("mape divides by the target, which is 0 in some rows. Use mae.")
     if name == "auto" or name in suited:
         return name
     choices = f"Choose from: {', '.join(usual)}; or name one of scikit-learn's scorers."
@@ -200,6 +219,11 @@ def score_name(state: State, score: str = "auto") -> str:
     return default if score == "auto" else score
 
 
+def chosen_score(state: State) -> str | None:
+    """The score that the earlier steps were told to aim for, if any."""
+    return "cost" if state.chosen.get("costs") else state.chosen.get("score")
+
+
 def choosing_by(state: State, score: str) -> tuple[State, str]:
     """The state in which this score is measured and `evaluate` answers in it, and its name."""
     return state if score == "auto" else state.choosing(score=score), score_name(state, score)
@@ -215,8 +239,12 @@ def best_of(means: pd.Series, score: str) -> int:
     return int((scores.direction(score) * means.map(rounded)).argmax())
 
 
-def shown(value: float) -> str:
-    """A score in three digits, or in as many more as keep it from looking perfect."""
+def shown(value: float, score: str = "") -> str:
+    """A score in three digits, or in as many more as keep it from looking perfect.
+
+    Given the name of one of scikit-learn's `neg_` scorers, it shows the error without the minus.
+    """
+    value = abs(value) if score.startswith("neg_") else value
     digits = next((n for n in range(3, 9) if number(value, n) != "1"), 3)
     return number(value, digits)
 

@@ -13,6 +13,7 @@ IN_WORDS = {
     "last_value": "the last value",
     "last_season": "the last season's value",
     "series_mean": "the series' own mean",
+    "cheaper_class": "the cheaper class",  # after `threshold` with `costs`
 }
 
 

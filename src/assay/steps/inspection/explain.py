@@ -18,8 +18,9 @@ from assay.models.fitting import fitted_copy
 from assay.models.groups import Fold, Groups
 from assay.models.model import Model
 from assay.models.traits import runs_alone
+from assay.models.validation.diagnostics import imbalance
 from assay.models.validation.folds import FIVE, Folds, Splitter, groups_of
-from assay.models.validation.metrics import Score, Scorer, choosing_by
+from assay.models.validation.metrics import Score, Scorer, choosing_by, chosen_score
 from assay.scores import direction, in_words
 from assay.stats.sampling import sample_of
 from assay.steps.inspection import dependence
@@ -54,7 +55,7 @@ def _check_explain(state: State, *, folds: Splitter, **_: Any) -> None:
         raise Mistake("A fold of one row has nothing to shuffle. Use fewer folds.", at=("folds",))
 
 
-@step("fit", needs=["target", "table", "model"], check=_check_explain)
+@step("fit", needs=["target", "table", "model"], check=_check_explain, weighted=True)
 def explain(
     state: State,
     *,
@@ -68,13 +69,14 @@ def explain(
     is fitted again in each fold of the training set, and the fold's validation rows are shuffled.
 
     Args:
-        score: The score to watch; `auto` is accuracy or r2.
+        score: The score to watch; `auto` is the one that an earlier step aimed for; or else
+            r2, accuracy, or roc_auc for imbalanced classes.
         folds: As in `cross_validate`.
         repeats: How often each feature is shuffled in each fold.
     """
     model = state.model
     assert model is not None
-    sampled, score = choosing_by(_sampled(state), score)
+    sampled, score = choosing_by(_sampled(state), _score(state, model, score))
     splits = folds.of(sampled)
     by_fold = pd.DataFrame(
         parallel.each(
@@ -119,15 +121,28 @@ def explain(
     ).merge(dependence.report(state, model, sampled.labelled, main.index, significant.index))
 
 
+def _score(state: State, model: Model, written: str) -> str:
+    """Shuffling a feature hardly moves accuracy where one class is rare."""
+    if written != "auto":
+        return written
+    ranks_rows = any(
+        hasattr(model.estimator, one) for one in ("predict_proba", "decision_function")
+    )
+    for_rare_class = "roc_auc" if ranks_rows else "balanced_accuracy"
+    return chosen_score(state) or (for_rare_class if imbalance(state) else "auto")
+
+
 def _importances(
     state: State, model: Model, groups: Groups, score: str, repeats: int, task: tuple[int, Fold]
 ) -> dict[str, float]:
     """Each feature's permutation importance in one fold. `task` is the fold and its number."""
     fold_number, (train, test) = task
-    X, y = model.inputs(state, state.labelled), state.y_train
+    X, y, weights = model.inputs(state, state.labelled), state.y_train, state.train_weight
     with blaming(f"{model.name} could not be fitted in a fold"):
         unfitted = model.with_tuned_settings().pipeline
-        pipeline = fitted_copy(unfitted, X.iloc[train], y[train], groups.take(train))
+        pipeline = fitted_copy(
+            unfitted, X.iloc[train], y[train], groups.take(train), weights[train]
+        )
     fitted = model.replace(pipeline=pipeline)
     if model.threshold is not None:
         fitted = fitted.with_threshold(model.threshold)
@@ -136,14 +151,15 @@ def _importances(
     random, scorer = np.random.default_rng(seed), Scorer.of(state)
     sample = test[sample_of(len(test), ROWS_SHUFFLED, seed)]
     X_validation, y_validation = X.iloc[sample], y[sample]
-    intact = scorer(y_validation, fitted.outputs(X_validation))[score]
+    intact = scorer(y_validation, fitted.outputs(X_validation), weights[sample])[score]
     importances = {}
     for name, column in X_validation.items():
         shuffled = X_validation.copy(deep=False)
         losses = []
         for _ in range(repeats):
             shuffled[name] = column.array.take(random.permutation(len(column)))
-            losses.append(intact - scorer(y_validation, fitted.outputs(shuffled))[score])
+            scores = scorer(y_validation, fitted.outputs(shuffled), weights[sample])
+            losses.append(intact - scores[score])
         importances[name] = direction(score) * np.mean(losses)
     return importances
 

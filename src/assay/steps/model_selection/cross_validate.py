@@ -26,7 +26,7 @@ from assay.yaml_files import inline, name_and_options
 MOST_COLLAPSES_REPORTED = 3
 
 
-@step("fit", needs=["target"], gives=["score"], check=check_fitting)
+@step("fit", needs=["target"], gives=["score"], check=check_fitting, weighted=True)
 def cross_validate(
     state: State,
     *,
@@ -79,7 +79,7 @@ def cross_validate(
     return details.merge(ranking.report(state, folds, model.name))
 
 
-@step("fit", needs=["target"], gives=["model"], check=check_fitting)
+@step("fit", needs=["target"], gives=["model"], check=check_fitting, weighted=True)
 def compare_models(
     state: State,
     *,

@@ -46,7 +46,7 @@ class Ranking:
         text = (
             f"In cross-validation on the training set ({folds.describe(state)}), {name} has "
             f"{score_in_words(winner, score)}. The baseline has "
-            f"{shown(winner.baseline.means[score])}."
+            f"{shown(winner.baseline.means[score], score)}."
         )
         tied, close = [], []
         for other, results in list(self.results.items())[1:]:
@@ -143,7 +143,7 @@ def beats(one: CVResults, other: CVResults, score: str, level: float) -> bool:
 
 def score_in_words(results: CVResults, score: str) -> str:
     """Such as "a mean accuracy of 0.95 (standard deviation 0.02)"."""
-    value = f"{in_words(score)} of {shown(results.means[score])}"
+    value = f"{in_words(score.removeprefix('neg_'))} of {shown(results.means[score], score)}"
     if results.row_by_row:
         return f"a pooled {value}"
     return f"a mean {value} (standard deviation {number(results.scores[score].std(), 2)})"

@@ -49,7 +49,7 @@ def _check_tune(
     return list(models.values())
 
 
-@step("fit", needs=["target"], gives=["model"], check=_check_tune)
+@step("fit", needs=["target"], gives=["model"], check=_check_tune, weighted=True)
 def tune(
     state: State,
     *,

@@ -92,7 +92,7 @@ def _cross_validate_each(
     return ranking, [ranking.results[name] for name in named]
 
 
-@step("fit", needs=["target"], check=_check_grid)
+@step("fit", needs=["target"], check=_check_grid, weighted=True)
 def validation_curve(
     state: State, *, model: Predictor, grid: Grid, folds: Folds = FIVE, score: Score = "auto"
 ) -> Result:
@@ -118,7 +118,7 @@ def validation_curve(
     return answer.merge(_score_curves(state, "by_value", title, table, score, best))
 
 
-@step("fit", needs=["target"])
+@step("fit", needs=["target"], weighted=True)
 def learning_curve(
     state: State,
     *,
@@ -155,7 +155,7 @@ def learning_curve(
     answer = (
         f"In cross-validation with {count(most, 'training row')}, {model.name} has "
         f"{score_in_words(results[most], score)}. With {half:,} it has "
-        f"{shown(results[half].means[score])}, so more data "
+        f"{shown(results[half].means[score], score)}, so more data "
         + ("should help." if is_rising else "shows no significant gain.")
     )
     table = _train_and_validation(results.values(), pd.Index(results, name="training rows"), score)
@@ -245,7 +245,7 @@ def bias_variance(
 
 def _decomposed(results: CVResults) -> dict[str, float]:
     """Unbiased means over the rows that were predicted twice or more."""
-    y_true, outputs = results.pooled
+    y_true, outputs, _ = results.pooled
     rows = results.validation_rows
     predictions = pd.Series(outputs.predicted).groupby(rows)
     times = predictions.size()

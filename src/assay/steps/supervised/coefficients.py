@@ -83,8 +83,9 @@ def not_converged(state: State, model: Model) -> list[str]:
     residuals = (state.y_train[:, None] == learner.classes_[modelled]) - probabilities
     penalty = learner.alpha * len(X) if learner.C == "deprecated" else 1 / learner.C
     centred = np.asarray(X - X.mean(axis=0), float).T
-    gradient = centred @ residuals - penalty * learner.coef_.T
-    curvature = centred**2 @ (probabilities * (1 - probabilities)) + penalty
+    weights = state.train_weight[:, None]
+    gradient = centred @ (weights * residuals) - penalty * learner.coef_.T
+    curvature = centred**2 @ (weights * probabilities * (1 - probabilities)) + penalty
     if (gradient**2 <= curvature).all():  # no coefficient is a standard error from its optimum
         return []
     return [

@@ -19,6 +19,7 @@ from assay.models.validation.metrics import (
     TRAINING_ROWS_SCORED,
     Scorer,
     as_percent,
+    chosen_score,
     score_name,
     shown,
 )
@@ -41,7 +42,13 @@ def _check_evaluate(state: State, *, ahead: int | None) -> None:
         index.load("HOOKS", "Backtest")(state, _scored_rows(state), ahead)
 
 
-@step("score", needs=["target", "model"], instead={"model": "outliers"}, check=_check_evaluate)
+@step(
+    "score",
+    needs=["target", "model"],
+    instead={"model": "outliers"},
+    check=_check_evaluate,
+    weighted=True,
+)
 def evaluate(state: State, *, ahead: Count | None = None) -> Result:
     """Score the current model on the test set, beside a baseline that ignores the features.
 
@@ -60,16 +67,20 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
         outputs, scope = Outputs(y_pred), count(len(rows), "forecast")
     else:
         outputs, forecast = model.outputs(model.inputs(state, rows)), Forecast.of(state, rows)
-    scorer, y_true = Scorer.of(state), state.y(rows)
+    scorer, y_true, weights = Scorer.of(state), state.y(rows), state.sample_weight(rows)
     where = "the training set" if state.test is None else "the test set"
-    baselines = {"baseline": scorer.baseline(state.y_train, len(rows))}
+    baselines = {"baseline": scorer.baseline(state.y_train, len(rows), state.train_weight)}
+    if scorer.costs:
+        at_stake = state.train_weight * scorer.cost_of_error(state.y_train)
+        cheaper = scorer.baseline(state.y_train, len(rows), at_stake)
+        baselines["cheaper_class"] = Outputs(cheaper.predicted)
     if forecast:
         baselines |= {name: Outputs(y_pred) for name, y_pred in forecast.naive.items()}
         scope += f", {forecast.in_words}"
 
     intervals = confidence_intervals(state, rows, outputs, baselines)
-    baseline_scores = {name: scorer(y_true, one) for name, one in baselines.items()}
-    table = pd.DataFrame({"model": scorer(y_true, outputs)}).join(intervals.bounds)
+    baseline_scores = {name: scorer(y_true, one, weights) for name, one in baselines.items()}
+    table = pd.DataFrame({"model": scorer(y_true, outputs, weights)}).join(intervals.bounds)
     table = table.assign(**baseline_scores).rename_axis("score")
     score = _main_score(state, table)
     predictions = prediction_report.prediction_table(state, rows, outputs)
@@ -97,8 +108,12 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
             Table("scores", "Scores, with 95% confidence intervals", table.dropna(subset="model")),
             Table("predictions", "Each row's prediction", predictions, 0, role="predictions"),
         ],
-        basis={"rows": fingerprint(rows.index, y_true)},
-        facts={"positive": model.positive, "ahead": _periods_ahead(state, rows, forecast)},
+        basis={"rows": fingerprint(rows.index, y_true, state.weights and weights)},
+        facts={
+            "positive": model.positive,
+            "ahead": _periods_ahead(state, rows, forecast),
+            "costs": scorer.costs,
+        },
     ).merge(
         by_horizon,
         own_report(state, model, rows) if own_report else None,
@@ -122,7 +137,7 @@ def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) 
 def _main_score(state: State, table: pd.DataFrame) -> str:
     """The one that the experiment chose by. Of a series, R² mostly shows that it has a trend."""
     usual = "mae" if "last_value" in table else score_name(state)
-    preferred = state.chosen.get("score", usual), usual, "accuracy", "mae"
+    preferred = chosen_score(state), usual, "accuracy", "mae"
     return next(name for name in preferred if name in table["model"].dropna())
 
 
@@ -131,16 +146,17 @@ def _in_words(state: State, scores: pd.Series) -> str:
     score = scores.name
 
     def show(value: float) -> str:
-        if score in ("accuracy", "balanced_accuracy", "precision", "recall"):
+        if score in ("accuracy", "balanced_accuracy", "precision", "recall", "specificity"):
             return as_percent(value)
         unit = state.data.units.get(str(state.target)) if score in ("mae", "rmse") else None
-        return f"{number(value, 3)} {unit}" if unit else shown(value)
+        return f"{number(value, 3)} {unit}" if unit else shown(value, score)
 
-    text = f"{with_article(score)} of {show(scores['model'])}"
+    text = f"{with_article(score.removeprefix('neg_'))} of {show(scores['model'])}"
     if METRICS[score].task == "two classes":
         text += f" for class '{state.positive_class}'"
     if not np.isnan(scores["low"]):
-        text += f" (95% confidence interval {show(scores['low'])} to {show(scores['high'])})"
+        low, high = scores[["high", "low"] if score.startswith("neg_") else ["low", "high"]]
+        text += f" (95% confidence interval {show(low)} to {show(high)})"
     baselines = (
         f"{show(value)} by {diagnostics.baseline_in_words(state, name, score)}"
         for name, value in scores.filter([*IN_WORDS, "baseline"]).items()
@@ -184,7 +200,8 @@ def _cautions(
     score = score_name(state)
     drawn = split.train[sample_of(len(split.train), TRAINING_ROWS_SCORED, state.seed)]
     sample = state.table.loc[keys.index[drawn]]
-    train_scores = Scorer.of(state)(state.y(sample), model.outputs(model.inputs(state, sample)))
+    outputs = model.outputs(model.inputs(state, sample))
+    train_scores = Scorer.of(state)(state.y(sample), outputs, state.sample_weight(sample))
     test_score, high = table.loc[score, ["model", "high"]]
     upper_bound = np.fmax(high, test_score) if len(rows) >= FEWEST_BLOCKS else np.inf
     cautions += diagnostics.overfitting(state, model, train_scores[score], test_score, upper_bound)
@@ -216,19 +233,10 @@ def _details(
             parts.append(Result(state, plots=[figure]))
         return parts
     parts = [
-        prediction_report.classification(state, y_true, outputs, model.positive, target, where)
+        prediction_report.classification(
+            state, y_true, outputs, model.positive, target, where, state.sample_weight(rows)
+        )
     ]
     if state.data.images is not None:
         parts.append(prediction_report.images(state, rows, outputs))
-    if model.threshold is not None and (costs := state.chosen.get("costs")):
-        is_positive = y_true == model.positive
-        cost, *constant_costs = (
-            costs.per_row((is_positive & ~flagged).sum(), (~is_positive & flagged).sum(), len(rows))
-            for flagged in (y_pred == model.positive, np.True_, np.False_)
-        )
-        finding = (
-            f"On {where}, the errors cost {number(cost, 3)} per row. Always predicting the "
-            f"cheaper class costs {number(min(constant_costs), 3)}."
-        )
-        parts.append(Result(state, metrics={"cost": cost}, findings=[finding]))
     return parts

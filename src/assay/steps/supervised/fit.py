@@ -42,7 +42,7 @@ def check_fitting(
     return [unfitted(state, model, target_transform) for model in models]
 
 
-@step("fit", needs=["target"], gives=["model"], check=check_fitting)
+@step("fit", needs=["target"], gives=["model"], check=check_fitting, weighted=True)
 def fit(state: State, *, model: Predictor, target_transform: TargetTransform = None) -> Result:
     """Fit a model, with the preprocessing pipeline before it, on the training set.
 
@@ -63,7 +63,7 @@ def _check_refit(state: State) -> None:
         raise Mistake("refit is for classifiers and regressors. Cluster without `split` instead.")
 
 
-@step("refit", needs=["target", "model"], gives=["model"], check=_check_refit)
+@step("refit", needs=["target", "model"], gives=["model"], check=_check_refit, weighted=True)
 def refit(state: State) -> Result:
     """Fit the current model again on all rows, once `evaluate` has scored it."""
     scored = state.model
@@ -109,6 +109,7 @@ def fit_and_report(state: State, model: Model) -> Result:
     ):
         notes.append(f"Left out {count(unlabelled, 'row')} with no {state.target}.")
     cautions = diagnostics.leakage(state) + coefficients.not_converged(state, model)
+    cautions += diagnostics.distorted_probabilities(model)
     own_report = traits.of(model.learner).report
     return Result(state, cautions=cautions, notes=notes, plots=_line(state, model)).merge(
         coefficients.report(state, model),

@@ -36,14 +36,14 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
     learner, groups = model.learner, groups_of(state)
     X = model.prepared(model.inputs(state, state.labelled))
     columns, contrasts = _centred(X, conversion, learner.fit_intercept)
-    notes, cautions = [], []
+    notes, cautions, weights = [], [], state.train_weight
 
     if model.task == "classification":
         probabilities = learner.predict_proba(X)
         residuals = (state.y_train == learner.classes_[1]) - probabilities[:, 1]
         if np.abs(residuals).max() < 0.5:
             return Tests(cautions=[_separated(state, coefficients.index)])
-        design = Design(columns, probabilities.prod(axis=1), contrasts)
+        design = Design(columns, weights * probabilities.prod(axis=1), contrasts)
         # A coefficient is unbounded if only rows that are predicted with certainty determine it.
         is_uncertain = np.abs(residuals) > max(1e-6, 1e-9 * len(X))
         uncertain = design if is_uncertain.all() else Design(columns, is_uncertain, contrasts)
@@ -52,15 +52,18 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
             cautions.append(_separated(state, coefficients.index[is_unbounded]))
             design.estimable = uncertain.estimable
         errors, freedom = design.errors(), np.inf
+        if state.weights:  # the classical errors would take a weight of 1,000 for 1,000 rows
+            errors = design.sandwich_errors(weights * residuals)
     else:
         y = getattr(model.estimator, "func", np.asarray)(state.y_train)
         residuals = y - learner.predict(X)
-        design = Design(columns, np.ones(len(X)), contrasts)
-        freedom = len(X) - design.rank
+        design = Design(columns, weights, contrasts)
+        freedom = np.count_nonzero(weights) - design.rank
         if freedom < 1 or residuals.std() <= 1e-11 * np.ptp(y):
             return _untested("the fit is exact, which leaves no noise to measure")
-        errors = design.errors() * np.sqrt((residuals**2).sum() / freedom)
+        errors = design.errors() * np.sqrt((weights * residuals**2).sum() / freedom)
 
+    residuals = weights * residuals
     if groups.kind != "rows":
         freedom = groups.blocks().max()
         if freedom + 1 < FEWEST_BLOCKS:

@@ -51,29 +51,39 @@ def confusion(figure: Figure, matrix: Array, classes: Sequence[Any]) -> None:
         ax=axes,
         cmap=SEQUENTIAL,
         include_values=len(classes) <= MOST_CELLS_NUMBERED,
-        values_format="d",
+        values_format=".7g",
         xticks_rotation="vertical" if sum(map(len, labels)) > 30 else "horizontal",
     )
     axes.locator_params(nbins=25)
 
 
-def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array]) -> None:
+def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: Any = None) -> None:
     """A curve for each class in `y_scores`, against the rest."""
     from sklearn.metrics import RocCurveDisplay
 
     axes = one_axes(figure, 5)
     axes.plot([0, 1], [0, 1], "k--", lw=1, label="Chance level (AUC = 0.5)")
     for label, y_score in y_scores.items():
-        RocCurveDisplay.from_predictions(y_true == label, y_score, name=shorten(label), ax=axes)
+        RocCurveDisplay.from_predictions(
+            y_true == label, y_score, sample_weight=weights, name=shorten(label), ax=axes
+        )
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
 
 
-def precision_recall(figure: Figure, is_positive: Array, y_score: Array) -> None:
+def precision_recall(
+    figure: Figure, is_positive: Array, y_score: Array, weights: Any = None
+) -> None:
     from sklearn.metrics import PrecisionRecallDisplay
 
     axes = one_axes(figure, 5)
     PrecisionRecallDisplay.from_predictions(
-        is_positive, y_score, pos_label=True, name="Model", plot_chance_level=True, ax=axes
+        is_positive,
+        y_score,
+        sample_weight=weights,
+        pos_label=True,
+        name="Model",
+        plot_chance_level=True,
+        ax=axes,
     )
     axes.set(xlabel="Recall", ylabel="Precision")
 

@@ -3,6 +3,8 @@
 `where` names the rows in a sentence, such as "the test set".
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.metrics import confusion_matrix
@@ -26,12 +28,14 @@ IMAGES_ON_A_SHEET = 24
 
 def prediction_table(state: State, rows: pd.DataFrame, outputs: Outputs) -> pd.DataFrame:
     """Each row's identity, its group or time, its true and predicted values and probabilities."""
-    reserved = ["true", "predicted", "group", "time"]
+    reserved = ["true", "predicted", "group", "time", "sample_weight"]
     table = state.identity(rows).rename(columns={name: f"{name} (key)" for name in reserved})
     if state.split_by:
         kind, column = state.split_by
         table[kind] = rows[column].array
     table = table.assign(true=state.y(rows), predicted=outputs.predicted)
+    if state.weights:
+        table["sample_weight"] = state.sample_weight(rows)
     if outputs.probabilities is None:
         return table
     return table.join(outputs.probabilities.add_prefix("probability_"))
@@ -52,32 +56,42 @@ def regression(state: State, y_true: Array, y_pred: Array, target: str, where: s
 
 
 def classification(
-    state: State, y_true: Array, outputs: Outputs, positive: Label | None, target: str, where: str
+    state: State,
+    y_true: Array,
+    outputs: Outputs,
+    positive: Label | None,
+    target: str,
+    where: str,
+    sample_weight: Any = None,
 ) -> Result:
     classes = pd.Index(in_reading_order(np.union1d(y_true, outputs.predicted).tolist()))
     codes = classes.get_indexer(y_true), classes.get_indexer(outputs.predicted)
-    matrix = confusion_matrix(*codes)
+    matrix = confusion_matrix(*codes, sample_weight=sample_weight)
     confusion = pd.DataFrame(matrix, classes, classes).rename_axis("true \\ predicted")
 
-    per_class = per_class_scores(*codes, len(classes), np.ones((1, len(y_true))))
-    support = per_class.pop("rows")[0].astype(int)
+    weights = np.ones(len(y_true)) if sample_weight is None else sample_weight
+    per_class = per_class_scores(*codes, len(classes), weights[None])
+    support = per_class.pop("rows")[0]
     scores = pd.DataFrame({name: values[0] for name, values in per_class.items()}, classes)
-    means = {"macro mean": scores.mean(), "weighted mean": support @ scores.fillna(0) / len(y_true)}
+    means = {
+        "macro mean": scores.mean(),
+        "weighted mean": support @ scores.fillna(0) / support.sum(),
+    }
     by_class = pd.concat([scores, pd.DataFrame(means).T]).rename_axis(target)
-    by_class["rows"] = [*support, len(y_true), len(y_true)]
+    by_class["rows"] = [*np.bincount(codes[0], minlength=len(classes)), len(y_true), len(y_true)]
 
     title = f"Confusion matrix of {target} on {where}"
     return Result(
         state,
         metrics={"confusion": matrix} if len(classes) <= MOST_CLASSES_DETAILED else {},
-        findings=_errors(confusion, positive, where),
+        findings=[] if state.weights else _errors(confusion, positive, where),
         tables=[
             Table("by_class", "Scores for each class", by_class, 45),
             Table("confusion", title, confusion, 0),
         ],
         plots=[
             plot("confusion", title, draw.confusion, matrix, classes.tolist()),
-            *_curves(y_true, outputs, positive, target, where),
+            *_curves(y_true, outputs, positive, target, where, weights),
         ],
     )
 
@@ -99,7 +113,7 @@ def _errors(confusion: pd.DataFrame, positive: Label | None, where: str) -> list
 
 
 def _curves(
-    y_true: Array, outputs: Outputs, positive: Label | None, target: str, where: str
+    y_true: Array, outputs: Outputs, positive: Label | None, target: str, where: str, weights: Array
 ) -> list[Plot]:
     """ROC curves; for two classes also the precision-recall curve and the calibration curve."""
     if outputs.confidence is None or outputs.confidence.shape[1] > MOST_CLASSES_DETAILED:
@@ -113,12 +127,14 @@ def _curves(
         return []
     about = f"each {target} against the rest" if positive is None else f"{target} = {positive}"
     about += f", on {where}"
-    plots = [plot("roc", f"ROC curve for {about}", draw.roc, y_true, y_scores)]
+    plots = [plot("roc", f"ROC curve for {about}", draw.roc, y_true, y_scores, weights)]
     if positive is not None:
         pair = y_true == positive, y_scores[positive]
         title = f"Precision-recall curve for {about}"
-        plots.append(plot("precision_recall", title, draw.precision_recall, *pair))
-        if outputs.probabilities is not None and len(y_true) >= FEWEST_ROWS_CALIBRATED:
+        plots.append(plot("precision_recall", title, draw.precision_recall, *pair, weights))
+        # scikit-learn has no weighted calibration curve.
+        can_calibrate = len(y_true) >= FEWEST_ROWS_CALIBRATED and np.ptp(weights) == 0
+        if outputs.probabilities is not None and can_calibrate:
             title = f"Calibration curve for {about}"
             plots.append(plot("calibration", title, draw.calibration, *pair))
     return plots

@@ -32,9 +32,6 @@ class Costs(BaseModel):
     missed: Cost = 1
     false_alarm: Cost = 1
 
-    def per_row(self, false_negatives: Any, false_positives: Any, n_rows: int) -> Any:
-        return (self.missed * false_negatives + self.false_alarm * false_positives) / n_rows
-
 
 def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
     if state.positive_class is None:
@@ -65,6 +62,7 @@ def _check_model(model: Model) -> None:
     gives=["model"],
     check=_check_threshold,
     check_model=_check_model,
+    weighted=True,
 )
 def threshold(
     state: State,
@@ -92,11 +90,13 @@ def threshold(
     """
     model = state.model
     assert model is not None
-    y_true, outputs = cv_results(state, model.with_tuned_settings(), folds.of(state)).pooled
+    results = cv_results(state, model.with_tuned_settings(), folds.of(state))
+    y_true, outputs, sample_weight = results.pooled
     assert outputs.probabilities is not None
     is_positive = y_true == model.positive
     probabilities = outputs.probabilities[model.positive].to_numpy()
-    table = scores_at(candidate_thresholds(probabilities), is_positive, probabilities, costs)
+    scored = is_positive, probabilities, costs, sample_weight
+    table = scores_at(candidate_thresholds(probabilities), *scored)
 
     # The aim is also the score that `evaluate` then answers in.
     if value:
@@ -116,18 +116,18 @@ def threshold(
         score = "f1" if score is None or score == "auto" else score
         state, aim = state.choosing(score=score), f"for the best {in_words(score)}"
         merit = (
-            table[score] if score in table else _scored(state, table.index, y_true, probabilities)
+            table[score]
+            if score in table
+            else _scored(state, table.index, y_true, probabilities, sample_weight)
         )
     best = merit.index[merit == merit.max()]
     chosen = float(best[np.abs(best - 0.5).argmin()])
 
-    (_, at_chosen), (_, at_half) = scores_at(
-        [chosen, 0.5], is_positive, probabilities, costs
-    ).iterrows()
-    curve = scores_at(np.linspace(0, 1, 101).round(2), is_positive, probabilities, costs)
+    (_, at_chosen), (_, at_half) = scores_at([chosen, 0.5], *scored).iterrows()
+    curve = scores_at(np.linspace(0, 1, 101).round(2), *scored)
     title = f"Scores at each threshold, for {state.target} = {model.positive}"
     return Result(
-        state.replace(model=model.with_threshold(chosen)).choosing(costs=costs),
+        state.replace(model=model.with_threshold(chosen)).choosing(costs=costs and dict(costs)),
         metrics={"threshold": chosen, **at_chosen.drop(["accuracy", "balanced_accuracy"])},
         answer=(
             f"The threshold for class '{model.positive}' is {number(chosen, 3)}, {aim}. In "
@@ -140,26 +140,32 @@ def threshold(
 
 
 def scores_at(
-    thresholds: Any, is_positive: Array, probabilities: Array, costs: Costs | None
+    thresholds: Any,
+    is_positive: Array,
+    probabilities: Array,
+    costs: Costs | None,
+    sample_weight: Any = 1,
 ) -> pd.DataFrame:
     """A row of scores for each threshold, from one sort of the probabilities."""
-    positives, negatives = np.sort(probabilities[is_positive]), np.sort(probabilities[~is_positive])
-    false_negatives = np.searchsorted(positives, thresholds)
-    true_negatives = np.searchsorted(negatives, thresholds)
-    true_positives = len(positives) - false_negatives
-    false_positives = len(negatives) - true_negatives
-    recall = true_positives / max(len(positives), 1)
+    order = np.argsort(probabilities)
+    by_class = np.array([is_positive, ~is_positive]) * sample_weight
+    below = np.insert(by_class[:, order].cumsum(axis=1), 0, 0, axis=1)  # the total before each row
+    false_negatives, true_negatives = below[:, np.searchsorted(probabilities[order], thresholds)]
+    positives, negatives = below[:, -1]
+    true_positives = positives - false_negatives
+    false_positives = negatives - true_negatives
+    recall = true_positives / (positives or 1)
     scores = {
-        "precision": true_positives / (true_positives + false_positives).clip(1),
+        "precision": true_positives / (true_positives + false_positives).clip(1e-300),
         "recall": recall,
-        "f1": 2 * true_positives / (true_positives + len(positives) + false_positives).clip(1),
-        "accuracy": (true_positives + true_negatives) / len(probabilities),
-        "balanced_accuracy": (recall + true_negatives / max(len(negatives), 1)) / 2,
+        "f1": 2 * true_positives / (true_positives + positives + false_positives).clip(1e-300),
+        "accuracy": (true_positives + true_negatives) / (positives + negatives),
+        "balanced_accuracy": (recall + true_negatives / (negatives or 1)) / 2,
     }
     if costs:
         price = dict(costs)
         total = price["missed"] * false_negatives + price["false_alarm"] * false_positives
-        scores["cost"] = total / len(probabilities)
+        scores["cost"] = total / (positives + negatives)
     return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
 
 
@@ -169,7 +175,9 @@ def candidate_thresholds(probabilities: Array) -> Array:
     return np.unique([0, *(levels + np.append(levels[1:], 1)) / 2])
 
 
-def _scored(state: State, thresholds: pd.Index, y_true: Array, probabilities: Array) -> pd.Series:
+def _scored(
+    state: State, thresholds: pd.Index, y_true: Array, probabilities: Array, sample_weight: Array
+) -> pd.Series:
     """The chosen score at up to `MOST_TRIED` of the thresholds."""
     scorer = Scorer.of(state)
     positive: Any = state.positive_class
@@ -177,7 +185,7 @@ def _scored(state: State, thresholds: pd.Index, y_true: Array, probabilities: Ar
     scores = {}
     for cut in thresholds[:: 1 + len(thresholds) // MOST_TRIED]:
         y_pred = np.where(probabilities >= cut, positive, negative)
-        scores[cut] = scorer(y_true, Outputs(y_pred))[state.chosen["score"]]
+        scores[cut] = scorer(y_true, Outputs(y_pred), sample_weight)[state.chosen["score"]]
     return pd.Series(scores)
 
 

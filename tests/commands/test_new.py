@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from yamlcore import CoreLoader
 
-from assay.starter import new
+from assay.starter.lines import as_yaml
 
 WILD = {
     "titanic.csv": "Survived",
@@ -189,7 +189,7 @@ def test_odd_names_are_quoted(create, table):
 
 @given(st.text(st.characters(max_codepoint=0xFFFF, codec="utf-8"), min_size=1))
 def test_any_name_reads_back_from_one_line(name):
-    text = new._yaml(name)
+    text = as_yaml(name)
     assert "\n" not in text
     assert yaml.load(f"target: {text}  # why", CoreLoader) == {"target": name}
 
@@ -252,10 +252,12 @@ def test_a_series_may_have_a_row_without_a_date(create, table):
 
 
 @pytest.mark.parametrize("gap", [False, True])
-def test_rows_in_order_of_a_year_are_split_by_it(create, table, gap):
+def test_rows_with_a_year_are_split_by_it(create, table, gap):
     table["Year"] = pd.Series(1990 + np.arange(120) // 6).mask(table.index == (7 if gap else -1))
     assert create(table, "y")["steps"]["split"]["time"] == "Year"
-    assert "time" not in create(table.sample(frac=1), "y", name="mixed")["steps"]["split"]
+    mixed = table.sample(frac=1, random_state=0)
+    assert create(mixed, "y", name="mixed")["steps"]["split"]["time"] == "Year"
+    assert "time" not in create(mixed, "y", "--time", "none", name="timeless")["steps"]["split"]
 
 
 def test_postal_codes_are_categories_and_account_numbers_are_ids(create, table):
@@ -273,11 +275,10 @@ def test_only_a_rare_positive_class_gets_a_threshold(create, table, rare, common
     assert ("threshold" in written["steps"]) == (rare == "yes")
 
 
-@pytest.mark.parametrize(("first", "in_time"), [(50, True), (100, False)])
-def test_a_class_that_comes_late_still_runs(create, table, run, first, in_time):
+def test_a_class_that_comes_late_still_runs(create, table, run):
     table["day"] = pd.date_range("2020-01-01", periods=120)
-    table["y"] = np.where((table.index >= first) & (table["y"] > 0), "yes", "no")
-    assert ("time" in create(table, "y")["steps"]["split"]) == in_time
+    table["y"] = np.where((table.index >= 50) & (table["y"] > 0), "yes", "no")
+    assert create(table, "y")["steps"]["split"]["time"] == "day"
     assert run("mine").metrics["evaluate"]["accuracy"] > 0.4
 
 
@@ -286,3 +287,182 @@ def test_lags_and_parts_that_the_file_has_are_not_made_again(create, table):
     table = table.assign(day=days, day_weekday=days.day_of_week, y_lag1=table["y"].shift())
     steps = create(table, "y")["steps"]
     assert ("lag" in steps, steps["date_parts"]["parts"]) == (False, ["trend"])
+
+
+def walk(rows):
+    return (100 + np.random.default_rng(0).normal(size=rows).cumsum()).round(2)
+
+
+MONTHS = pd.Series(pd.date_range("2018-01-01", periods=48, freq="MS")).dt
+WEEKS = pd.Series(pd.date_range("2020-11-02", periods=48, freq="7D")).dt
+DAYS = pd.Series(pd.date_range("2023-01-20", periods=48)).dt
+QUARTERS = pd.period_range("2010Q1", periods=48, freq="Q")
+
+
+@pytest.fixture
+def refusal(assay):
+    def refusal(rows, *options):
+        rows.to_csv("rows.csv", index=False)
+        done = assay("new", "refused", "--data", "rows.csv", "--target", "y", *options)
+        assert (done.status, Path("experiments/refused.yaml").exists()) == (2, False)
+        return " ".join(done.err.split())
+
+    return refusal
+
+
+@pytest.mark.parametrize(
+    ("columns", "season"),
+    [
+        ({"when": DAYS.strftime("%Y%m%d")}, 7),
+        ({"when": MONTHS.strftime("%Y%m")}, 12),
+        ({"when": MONTHS.strftime("%b-%y")}, 12),
+        ({"when": MONTHS.strftime("%m/%Y")}, 12),
+        ({"when": MONTHS.strftime("%YM%m")}, 12),
+        ({"when": MONTHS.strftime("%Y %b")}, 12),
+        ({"when": WEEKS.strftime("%G-W%V")}, 2),
+        ({"when": QUARTERS.strftime("%YQ%q")}, 4),
+        ({"when": QUARTERS.strftime("Q%q %Y")}, 4),
+        ({"Year": MONTHS.year, "Month": MONTHS.month}, 12),
+        ({"sale year": MONTHS.year, "sale month": MONTHS.month_name()}, 12),
+        ({"year": QUARTERS.year, "quarter": QUARTERS.strftime("Q%q")}, 4),
+        ({"year": DAYS.year, "month": DAYS.month, "day": DAYS.day}, 7),
+        ({"Jahr": range(1960, 2008)}, 2),
+    ],
+)
+def test_a_time_is_found_however_it_is_written(create, columns, season):
+    written = create(pd.DataFrame(columns).assign(y=walk(48)), "y")
+    assert written["steps"]["lag"]["lags"] == sorted({1, 2, season, season + 1})
+    assert written["steps"]["split"]["time"] == written["steps"]["lag"]["time"]
+    assert "id" not in written
+
+
+def test_a_year_and_a_month_are_forecast_by_the_calendar(create, run, assay):
+    create(pd.DataFrame({"year": MONTHS.year, "month": MONTHS.month_name(), "y": walk(48)}), "y")
+    run("mine")
+    assert assay("predict", "mine", "my table.csv", "--ahead", 2, "-o", "out.csv").status == 0
+    forecast = pd.read_csv("out.csv").tail(2)
+    assert list(forecast["date"]) == ["2022-01-01", "2022-02-01"]
+    assert forecast["prediction"].between(80, 120).all()
+
+
+def test_an_open_order_of_day_and_month_is_asked_for(create, refusal):
+    rows = pd.DataFrame({"when": MONTHS.strftime("%d/%m/%Y"), "y": walk(48)})
+    assert "data.dates=day_first" in refusal(rows)
+    assert create(rows, "y", "data.dates=day_first")["steps"]["lag"]["lags"] == [1, 2, 12, 13]
+
+
+@pytest.mark.parametrize(
+    "times", [DAYS.strftime("%b-%d"), MONTHS.strftime("mes %m de %Y"), MONTHS.date[:4].repeat(12)]
+)
+def test_a_time_that_cannot_be_used_is_never_shuffled_unasked(create, refusal, table, times):
+    rows = table.head(48).assign(when=list(times))
+    assert "--time none" in refusal(rows)
+    assert "time" not in create(rows, "y", "--time", "none")["steps"]["split"]
+
+
+def test_dates_in_no_order_are_the_time_but_birthdays_are_not(create, table):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(120) * 37 % 120 * 3 // 2, "D")
+    assert create(table.assign(born=days, sold=days), "y")["steps"]["split"]["time"] == "sold"
+    assert "time" not in create(table.assign(born=days), "y", name="born")["steps"]["split"]
+
+
+def test_an_hour_that_comes_twice_is_named(create, refusal):
+    hours = pd.date_range("2023-10-20", periods=400, freq="h", tz="Europe/Paris").tz_localize(None)
+    rows = pd.DataFrame({"when": hours, "y": walk(400)})
+    assert "2023-10-29 02:00" in refusal(rows)
+    steps = create(rows, "y", "--ahead", 0)["steps"]
+    assert ("lag" in steps, steps["split"]["time"]) == (False, "when")
+
+
+@pytest.fixture
+def shops():
+    """Three shops of very different sizes, of which the last has just opened."""
+    random = np.random.default_rng(0)
+    months = pd.DataFrame({"month": MONTHS.date})
+    rows = months.merge(pd.DataFrame({"shop_id": [1, 2, 3]}), how="cross")
+    rows = rows[(rows["shop_id"] < 3) | (rows.index >= 3 * 42)]
+    rows[list("abcdefg")] = random.normal(size=(len(rows), 7)).round(2)
+    return rows.assign(y=(10 ** rows["shop_id"] * random.normal(1, 0.01, len(rows))).round(2))
+
+
+def test_each_shop_is_forecast_whatever_other_columns_there_are(create, shops, run, assay):
+    steps = create(shops, "y")["steps"]
+    assert (steps["lag"]["group"], steps["drop"]["columns"]) == (["shop_id"], list("abcdefg"))
+    done = run("mine")
+    assert done.metrics["evaluate"]["last_value"]["mae"] < 20
+    assert any("not known for future periods" in one for one in done.cautions)
+    assert not any("leakage" in one for one in done.cautions)
+    assert assay("predict", "mine", "my table.csv", "--ahead", 1, "-o", "out.csv").status == 0
+    assert pd.read_csv("out.csv")["prediction"].tail(3).notna().all()
+
+
+def test_a_column_that_the_future_rows_give_is_known_ahead(create, shops):
+    shops.loc[shops.index[-3:], [*"bcdefg", "y"]] = np.nan
+    steps = create(shops, "y", "--ahead", 2)["steps"]
+    assert (steps["drop"]["columns"], steps["evaluate"]) == (list("bcdefg"), {"ahead": 2})
+
+
+@pytest.fixture
+def answers():
+    """A survey whose columns depend on each other, so that many people answer alike."""
+    random = np.random.default_rng(0)
+    town, age, sex, y = (random.integers(values, size=600) for values in (12, 5, 2, 2))
+    derived = {"size": town * 1234 + 17, "area": town * 3.3, "weight": town * 1.1 + age / 7}
+    return pd.DataFrame({"town": town, "age": age, "sex": sex, **derived, "y": y})
+
+
+def test_people_who_answer_alike_are_kept(create, answers):
+    assert "drop_repeats" not in create(answers, "y")["steps"]
+    assert "drop_repeats" not in create(answers.reset_index(), "y", name="with_ids")["steps"]
+
+
+def test_only_records_that_were_entered_twice_are_removed(create, answers, run):
+    people = answers.assign(id=np.arange(600) * 3 + 5000)
+    create(pd.concat([people, people.head(20)]), "y")
+    done = run("mine")
+    assert done.metrics["drop_repeats"] == {"rows": 600, "removed": 20}
+    assert "Left out 20 rows: duplicates in every column." in done.cautions
+
+
+@pytest.mark.parametrize("rows_each", [1.5, 4, 30])
+def test_an_id_that_recurs_is_not_clustered(create, table, run, rows_each):
+    create(table.assign(customer_id=np.arange(120) // rows_each + 7))
+    assert "customer_id" not in run("mine").table("cluster", "centres")
+
+
+@pytest.mark.parametrize(("target", "rare"), [("y", "broken"), ("a`b", "it's 5\" \\ bent")])
+def test_a_class_that_is_left_out_is_told(create, table, run, assay, target, rare):
+    table[target] = [rare] * 3 + list(np.where(table.pop("y")[3:] > 0, "ok", "worn"))
+    create(table, target)
+    assert any(f"never predicts the class '{rare}'" in one for one in run("mine").cautions)
+    done = assay("predict", "mine", "my table.csv", "-o", "out.csv")
+    assert "never predicts the class" in " ".join(done.err.split())
+
+
+@pytest.mark.parametrize(
+    ("common", "good", "bad", "space"),
+    [
+        ("私 は 今日 この 店 で 料理 を 食べ た", "最高 美味しい", "最悪 まずい", ""),
+        ("मैं ने यह खाना आज घर पर खाया और दूध", "सही भला", "सहा भूल", " "),
+        ("we had the soup and some rice for lunch today", "😀 👍", "😡 👎", " "),
+    ],
+)
+def test_text_in_any_script_is_learned_from(create, run, common, good, bad, space):
+    random = np.random.default_rng(0)
+    y = random.choice(["good", "bad"], 150)
+    telling = [random.choice((good if label == "good" else bad).split()) for label in y]
+    words = [random.permutation([*random.choice(common.split(), 6), one]) for one in telling]
+    written = create(pd.DataFrame({"review": [space.join(one) for one in words], "y": y}), "y")
+    assert "id" not in written
+    assert run("mine").metrics["evaluate"]["accuracy"] > 0.95
+
+
+def test_copies_of_a_text_stay_on_one_side(create, run):
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("abcdefgh"), (2000, 6))]
+    texts = [" ".join(some) for some in random.choice(words, (300, 10))]
+    rows = pd.DataFrame({"text": texts, "y": random.choice(["a", "b"], 300)})
+    rows = pd.concat([rows, rows.head(150)], ignore_index=True)
+    create(rows, "y")
+    tested = run("mine").table("evaluate", "predictions")["row"] - 1
+    assert set(rows["text"][tested]).isdisjoint(rows["text"].drop(tested))

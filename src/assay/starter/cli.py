@@ -16,6 +16,10 @@ def new(command: ArgumentParser) -> None:
         "--data", required=True, metavar="FILE", help="a table, or a folder of images"
     )
     command.add_argument("--target", metavar="COLUMN")
+    command.add_argument("--time", metavar="COLUMN", help="the time to split by, or none")
+    command.add_argument(
+        "--ahead", type=int, metavar="N", help="the periods to forecast; 0 for no forecast"
+    )
     command.set_defaults(handler=_new)
 
 
@@ -23,7 +27,7 @@ def _new(given: Namespace) -> None:
     from assay.starter.new import create
 
     settings = [parse_override(word) for word in given.settings]
-    file, text = create(given.title, given.data, given.target, settings)
+    file, text = create(given.title, given.data, given.target, settings, given.time, given.ahead)
     screen.show(text, "dim", stderr=True)
     screen.show(f"Read it over, then run it: assay run {shlex.quote(file.stem)}", stderr=True)
     print(file)

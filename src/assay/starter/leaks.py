@@ -1,4 +1,4 @@
-"""The columns that `assay new` leaves out because they give the target away."""
+"""The columns that `assay new` leaves out because of target leakage."""
 
 from collections import Counter
 from itertools import chain
@@ -11,6 +11,7 @@ from assay.engine.state import State
 from assay.models.validation.leakage import ROWS_SEARCHED, leaking_features, leaking_together
 
 WORDS_TRIED = 200
+_REASON = "possible target leakage (keep any that is known before the target)"
 
 
 def leaks(state: State) -> dict[str, str]:
@@ -25,11 +26,8 @@ def leaks(state: State) -> dict[str, str]:
     # A measurement that moves smoothly follows its date, and that is no leak.
     spared = dates if state.task == "regression" else []
     alone = [name for name in leaking_features(state) if name not in spared]
-    found = dict.fromkeys(alone, "gives the target away")
-    found |= dict.fromkeys(leaking_together(state), "with others, gives the target away")
-    if len(found) == len(state.features):
-        return {}
-    return {name: f"{why}; keep it only if known beforehand" for name, why in found.items()}
+    found = dict.fromkeys([*alone, *leaking_together(state)], _REASON)
+    return found if len(found) < len(state.features) else {}
 
 
 def _telling_part(texts: pd.Series, state: State, target: pd.Series) -> pd.Series:

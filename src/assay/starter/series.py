@@ -1,20 +1,22 @@
-"""Whether a table is a series to forecast, and the lags and parts of a date that suit it."""
+"""Whether a table is a series to forecast, and the lags that suit it."""
 
-import re
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
-from assay.data.dataset import columns_of, holds_categories
+from assay.data.dataset import as_text, holds_categories
 from assay.data.dates import instants
+from assay.data.numbers import HOURS
 from assay.engine.plugins import hooks
+from assay.engine.state import State
+from assay.errors import Mistake
+from assay.starter.lines import in_formula, step
 
-FEWEST_PERIODS = 30
-LEAST_SHARE_PRESENT = 0.95  # of the periods from a series' first to its last
-MOST_OTHER_COLUMNS = 5  # with more, new rows are likelier to come with those than with a history
-_CALLED_TIME = re.compile(r"(?i)year|period|time|t|step|day|week|month|quarter|hour")
+FEWEST_PERIODS = 16
+LEAST_SHARE_PRESENT = 0.92  # of the periods from a series' first to its last; a market has holidays
+MOST_KEYS_TRIED = 12
 
 
 class Period(Protocol):
@@ -26,81 +28,90 @@ class Period(Protocol):
 
 @dataclass(frozen=True)
 class Series:
+    target: str
     time: str
     group: list[str]
     period: Period
-    length: int  # the rows of a usual one
-
-    @property
-    def seasons(self) -> list[int]:
-        """Those that come round often enough to learn from: for hours, the day and the week."""
-        season = self.period.season or 0
-        found = [season, 7 * season] if self.period.unit == "second" else [season]
-        return [one for one in found if 1 < one <= self.length / 3]
+    lengths: pd.Series  # the number of rows in each series
+    horizon: int | None  # as the user gave it
 
     @property
     def lags(self) -> list[int]:
-        # With the period before a season, a model can repeat last season's change.
-        seasonal = [back for season in self.seasons for back in (season, season + 1)]
-        return sorted({1, 2, *(seasonal or [3])})
+        """With the period before a season, a model can repeat last season's change."""
+        season = self.period.season or 0
+        seasons = [season, 7 * season] if self.period.unit == "second" else [season]
+        learnable = [one for one in seasons if 1 < one <= self.lengths.median() / 3]
+        return sorted({1, 2, *(learnable or [3]), *(one + 1 for one in learnable)})
+
+    @property
+    def ahead(self) -> int:
+        """A season, or 12 periods if that is more; but at most half of the test set."""
+        tested = int(self.lengths.median() - self.lags[-1]) // 5
+        usual = self.period.season if self.period.unit == "second" else None
+        return self.horizon or min(usual or 12, max(1, tested // 2))
+
+    def steps(self) -> list[str]:
+        options = {"columns": [self.target], "lags": self.lags, "time": self.time}
+        if self.group:
+            options["group"] = self.group
+        if self.period.unit == "weekday":
+            options["count"] = "rows"  # so that a holiday leaves no missing value
+        needed = self.lags[-1] if self.lengths.min() > self.lags[-1] else 1  # lose no short series
+        where = f"not missing({in_formula(f'{self.target}_lag{needed}')})"
+        return [
+            "  # A time series: the features are its earlier values. To forecast, give the history",
+            "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",
+            step("lag", **options),
+            step("filter", "the first rows have no history", where=where, name="with_history"),
+        ]
 
 
-def series_in(table: pd.DataFrame, features: list[str]) -> Series | None:
-    """Rows, in any order, that fill even steps in time; alone, or within groups."""
-    rows = table[features]
-    numbers = [name for name in columns_of(rows, "number") if _CALLED_TIME.fullmatch(name)]
-    for time in (*columns_of(rows, "date"), *numbers):
-        timed = rows.dropna(subset=time)
-        if timed[time].nunique() < FEWEST_PERIODS:
+def series_in(state: State, time: str, ahead: int | None) -> Series | None:
+    """Rows, in any order, that fill even steps in `time`; alone, or within groups."""
+    rows = state.labelled.dropna(subset=time)
+    written = rows[time]
+    if written.nunique() < FEWEST_PERIODS:
+        return None
+    rows[time] = instants(rows, time)  # a clock that is put back shows an hour twice
+    keys = [
+        name
+        for name in state.features
+        if name != time and state.data.units.get(name) != HOURS
+        if rows[name].dtype.kind == "i" or holds_categories(rows[name])
+        if rows[name].nunique() <= len(rows) / FEWEST_PERIODS and not rows[name].hasnans
+    ][:MOST_KEYS_TRIED]
+    latest = rows.loc[rows[time].nlargest(5000).index]
+    groups = [list(names) for size in range(3) for names in combinations(keys, size)]
+    # A further key must tell many rows apart, and not just a few by chance.
+    group = min(groups, key=lambda one: latest.duplicated([time, *one]).mean() + len(one) / 1000)
+    tied = rows.duplicated([time, *group])
+    if tied.mean() > 0.01:
+        return None
+    numbers = (rows.groupby(group).ngroup() if group else tied * 0)[~tied]
+    lengths = numbers.value_counts()
+    for spacing in hooks("spacing"):
+        period, spanned = spacing(numbers.to_numpy(), written[~tied], rows[time][~tied]) or (0, 0)
+        if not period or len(rows) < LEAST_SHARE_PRESENT * spanned:
             continue
-        written = timed[time]
-        if time not in numbers:  # a clock that is put back shows an hour twice
-            timed = timed.assign(**{time: instants(table, time)})
-        for group in _possible_groups(timed.drop(columns=time)):
-            few = rows.shape[1] - 1 - len(group) <= MOST_OTHER_COLUMNS
-            if few and not timed.duplicated([time, *group]).any():
-                if found := _evenly_spaced(timed, written, group):
-                    return found
-                break
+        if tied.any() and ahead != 0:
+            raise Mistake(
+                f"This looks like a time series, but several rows have the {time} "
+                f"{as_text(written[tied].iloc[0])}. If the clock was put back, write the times in "
+                "UTC or with their zone. Or leave a row out with data.skip_lines=[LINE], or give "
+                "`--ahead 0` for a model without lags."
+            )
+        if lengths.median() >= FEWEST_PERIODS:
+            return Series(str(state.target), time, group, period, lengths, ahead)
     return None
 
 
-def _possible_groups(rows: pd.DataFrame) -> list[list[str]]:
-    if rows.shape[1] > MOST_OTHER_COLUMNS + 2:
-        return []
-    keys = [
+def unknown_ahead(state: State, series: Series) -> list[str]:
+    """The features that change within a series, and that the file's future rows do not give."""
+    table = state.table
+    future = table[table[series.time] > state.labelled[series.time].max()]
+    by_series = table.groupby(series.group or (lambda _: 0))
+    return [
         name
-        for name, column in rows.items()
-        if column.dtype.kind == "i" or holds_categories(column)
-        if column.nunique() <= len(rows) / FEWEST_PERIODS and not column.hasnans
+        for name in state.features
+        if by_series[name].nunique().max() > 1 and future[name].isna().all()
     ]
-    pairs = [[one, other] for at, one in enumerate(keys) for other in keys[at + 1 :]]
-    return [[], *([name] for name in keys), *pairs]
-
-
-def _evenly_spaced(rows: pd.DataFrame, written: pd.Series, group: list[str]) -> Series | None:
-    time = str(written.name)
-    series = rows.groupby(group).ngroup().to_numpy() if group else np.zeros(len(rows), np.int64)
-    found = next((spacing(series, written, rows[time]) for spacing in hooks("spacing")), None)
-    if found is None:
-        return None
-    period, spanned = found
-    length = int(np.median(np.bincount(series)))
-    if len(rows) < LEAST_SHARE_PRESENT * spanned or length < FEWEST_PERIODS:
-        return None
-    return Series(time, group, period, length)
-
-
-def parts_of(dates: pd.Series, *, extrapolating: bool) -> list[str]:
-    """The options of `date_parts` that vary; to extrapolate, they must have come round before."""
-    dates = dates.dropna().drop_duplicates()
-    days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
-    monthly = dates.dt.day.nunique() == 1 or dates.dt.is_month_end.all()
-    yearly = days > (400 if extrapolating else 60)
-    suits = {
-        "month": yearly and monthly and dates.dt.month.nunique() > 1,
-        "day_of_year": yearly and not monthly,
-        "weekday": days > 10 and not monthly and dates.dt.day_of_week.nunique() > 1,
-        "hour": days > 1.5 and dates.dt.hour.nunique() > 1,
-    }
-    return ["trend", *(part for part, suited in suits.items() if suited)]

@@ -2,77 +2,110 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from assay.data import heuristics
-from assay.data.dataset import Dataset, as_word, columns_of, kind_of
+from assay.data.dataset import Dataset, as_word, column_named, kind_of
 from assay.data.loading import load
-from assay.engine.options import find_column
 from assay.engine.state import State, Task
 from assay.errors import Mistake, Mistakes
+from assay.starter import times
 from assay.starter.leaks import leaks
-from assay.starter.series import Series, series_in
+from assay.starter.lines import as_yaml, in_formula, line, step
+from assay.starter.series import Series, series_in, unknown_ahead
 from assay.stats.descriptive import Spread
 
+FEWEST_ROWS = 25  # for a test set and five folds
 MOST_NUMBERED_CLASSES = 20
 FEWEST_IN_CLASS = 7  # one to test on, and one for each of five folds, with room for rounding
 FEWEST_GROUPS = 10
 LEAST_SHARE_RECURRING = 0.25  # of rows, for a column of codes to be categories and not ids
-_CALLED_GROUP = re.compile(
-    rf"{heuristics.CALLED_ID.pattern}|(?i:^(patient|subject|participant|customer|user)$)"
+_PERSON = r"(?i:^(patient|subject|participant|customer|user)(id|[\W_]?(no|nr|number))?$)"
+_CALLED_GROUP = re.compile(rf"{heuristics.CALLED_ID.pattern}|{_PERSON}")
+_CALLED_CODE = re.compile(
+    rf"(?i:(^|[\W_])(id|zip|(zip|post|postal)?code)|[\W_](no|nr))$|[a-z](Code|Id|ID|No)$|{_PERSON}"
 )
-_CALLED_CODE = re.compile(r"(?i:(^|[\W_])(zip|(zip|post|postal)?code))$|[a-z]Code$")
 _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.IGNORECASE)
+_UNKNOWN_AHEAD = (
+    "not known for future periods (keep any that is, or use `new --ahead 0` not to forecast)"
+)
 
 
 @dataclass(frozen=True)
 class Survey:
-    state: State  # as it will be once the rows and columns below are gone
-    reading: dict[str, Any] = field(default_factory=dict)  # options that the data seems to need
-    repeats: int = 0
-    filters: dict[str, str] = field(default_factory=dict)  # formulas, with their reasons
-    dropped: dict[str, str] = field(default_factory=dict)  # columns, with their reasons
+    source: dict[str, Any]  # with the reading options that the data seems to need
+    state: State  # as it will be after the cleaning
+    cleaning: list[str]  # the steps that make the time, and leave out rows and columns
     series: Series | None = None
 
 
-def of(source: dict[str, Any], target: str | None) -> Survey:
+def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int | None) -> Survey:
+    """`time` and `ahead` are the command's options; "none" and 0 switch them off."""
     data = _read(source)
-    target = data.target if target is None else find_column(target, State(data, data.table))
-    reading = {}
-    if data.images is None:
-        reading = {"missing": _codes_for_gaps(data.table)}
-        if "path" in source:
-            codes = (name for name in data.table if _holds_codes(data.table[name]))
-            reading["kinds"] = {name: "category" for name in codes if name != target}
-    if reading := {key: one for key, one in reading.items() if one and key not in source}:
-        data = _read(source | reading)
+    target = data.target if target is None else column_named(target, data.table)
+    if time not in (None, "none"):
+        time = column_named(time, data.table)
+    if data.images is None and (options := _reading_options(data.table, source, target, time)):
+        source = source | options
+        data = _read(source)
     task = _task(target, data.table[target].dropna()) if target else None
     state = State(data, data.table, hidden=data.hidden, target=target, task=task)
     if data.images is not None:
-        state, filters = _without_misfits(state.replace(id=data.id))
-        return Survey(state, filters=filters)
-    lagged = any(name.startswith(f"{target}_lag") for name in data.table)
-    series = series_in(data.table, state.features) if task == "regression" and not lagged else None
-    ids = [name for name in state.features if _is_id(data.table[name])]
-    ids = [name for name in ids if name not in (*data.units, series and series.time)]
-    state = state.replace(id=next(iter(ids), None))
-    rows = _without_repeats(state)
-    state, filters = state.replace(table=rows), {}
-    if state.target:
-        state, filters = _without_misfits(_with_split(state, series))
+        return Survey(source, *_without_misfits(state.replace(id=data.id)))
+
+    has_copies = bool(target) and _has_copies(data.table)
+    if has_copies:
+        state = state.replace(table=data.table.drop_duplicates())
+    series, cleaning = None, []
+    if time != "none" and can_predict(state):
+        state, series, cleaning = _with_time(state, time, ahead)
+    if ahead and not series:
+        raise Mistake("--ahead needs a time series: a number for each of 16 or more even periods.")
     keys = [*(state.split_by or ())[1:], *(series.group if series else ())]
-    used, modelled = (state.labelled, True) if state.target else (state.table, False)
-    reasons = {name: _why_dropped(used[name], ids, modelled=modelled) for name in state.features}
-    dropped = {name: why for name, why in reasons.items() if why and name not in keys}
-    state = state.replace(table=state.table.drop(columns=list(dropped)))
-    if state.target:
-        found = {name: why for name, why in leaks(state).items() if name not in keys}
-        dropped, state = dropped | found, state.replace(table=state.table.drop(columns=list(found)))
-    return Survey(state, reading, len(data.table) - len(rows), filters, dropped, series)
+    unique = [name for name in state.features if _is_id(state.table[name])]
+    ids = [name for name in unique if name not in (*data.units, *keys)]
+    state = state.replace(id=next(iter(ids), None))
+    if has_copies:  # rows with ids of their own are different records, however alike
+        compared = {"columns": [state.id]} if state.id else {}
+        cleaning.insert(0, step("drop_repeats", **compared, reason="duplicates in every column"))
+    if target:
+        state, filters = _without_misfits(state if series or time in keys else _with_groups(state))
+        keys += (state.split_by or ())[1:]
+        cleaning += filters
+
+    rows = state.labelled if target else state.table
+    features = [name for name in state.features if name not in keys]
+    reasons = {name: _why_dropped(rows[name], ids, modelled=bool(target)) for name in features}
+    if series:
+        reasons |= dict.fromkeys(unknown_ahead(state, series), _UNKNOWN_AHEAD)
+    elif target:
+        useless = [name for name in features if reasons[name]]
+        reasons |= leaks(state.replace(table=state.table.drop(columns=useless)))
+    if dropped := {name: why for name in features if (why := reasons[name])}:
+        state = state.replace(table=state.table.drop(columns=list(dropped)))
+        cleaning += [
+            "  - drop:",
+            f"      reason: {as_yaml('; '.join(dict.fromkeys(dropped.values())))}",
+            "      columns:",
+            *(
+                line(f"        - {as_yaml(name)}", why.partition(" (")[0])
+                for name, why in dropped.items()
+            ),
+        ]
+    return Survey(source, state, cleaning, series)
+
+
+def can_predict(state: State) -> bool:
+    if state.target is None or not (
+        state.features or state.split_by or state.data.images is not None
+    ):
+        return False
+    y = state.table[state.target]
+    return bool(y.count() >= FEWEST_ROWS and y.nunique() > 1)
 
 
 def _read(source: dict[str, Any]) -> Dataset:
@@ -81,6 +114,76 @@ def _read(source: dict[str, Any]) -> Dataset:
     except Mistake as mistake:
         hint = "A reading option goes at the end of the command, as in data.header=false."
         raise Mistakes([mistake, Mistake(hint)]) from mistake
+
+
+def _reading_options(
+    table: pd.DataFrame, source: dict[str, Any], target: str | None, time: str | None
+) -> dict[str, Any]:
+    """Those that the data seems to need, and that the user has not given."""
+    options = {}
+    if "missing" not in source and (codes := _codes_for_missing(table)):
+        options["missing"] = codes
+    stated = source.get("kinds", {})
+    others = table.drop(columns=[*stated, target], errors="ignore")
+    kinds = {name: "category" for name in others if name != time and _holds_codes(others[name])}
+    if target and time != "none":
+        kinds |= dict.fromkeys(
+            times.unread_dates(others.filter([time]) if time else others), "date"
+        )
+    return options | {"kinds": kinds | stated} if kinds and "path" in source else options
+
+
+def _holds_codes(column: pd.Series) -> bool:
+    """Whether its numbers stand for categories, as postal codes and ids that recur do."""
+    if kind_of(column) != "number" or not _CALLED_CODE.search(str(column.name)):
+        return False
+    return 2 < column.nunique() <= column.count() / 2 and not (column.dropna() % 1).any()
+
+
+def _codes_for_missing(table: pd.DataFrame) -> Any:
+    """One list where each code is a missing value wherever it occurs, or else lists by column."""
+    numbers = table.select_dtypes("number")
+    found = heuristics.sentinels(
+        {name: Spread.of(numbers[name].to_numpy(float)) for name in numbers}
+    )
+    where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
+
+    def having(code: float) -> list[str]:
+        return list(numbers.columns[(numbers == code).any()])
+
+    where |= {code: names for code in (-math.inf, math.inf) if (names := having(code))}
+    if all(having(code) == names for code, names in where.items()):
+        return list(where)
+    by_column = {name: [code for code in where if name in where[code]] for name in numbers}
+    return {name: codes for name, codes in by_column.items() if codes}
+
+
+def _task(name: str, target: pd.Series) -> Task:
+    sizes = target.value_counts()
+    if len(sizes) < 2 or kind_of(target) in ("date", "text"):
+        found = f"a {kind_of(target)} column" if len(sizes) > 1 else "a column that does not vary"
+        raise Mistake(f"{name!r} is {found}. The target must hold numbers or classes that differ.")
+    if kind_of(target) == "category":
+        return "classification"
+    if len(sizes) > MOST_NUMBERED_CLASSES or (target % 1).any():
+        return "regression"
+    balanced = FEWEST_IN_CLASS <= sizes.min() > sizes.max() / 3
+    are_labels = len(sizes) == 2 or balanced or _CALLED_CLASS.search(name)
+    return "classification" if are_labels else "regression"
+
+
+def _has_copies(table: pd.DataFrame) -> bool:
+    """Whether equal rows are copies of one record, and not records that happen to agree.
+
+    Were it chance, many more rows would agree in just half of the columns, even the most varied.
+    """
+    repeats = heuristics.repeated_rows(table)
+    if repeats < max(3, 0.005 * len(table)):
+        return False
+    distinct = table.nunique().clip(lower=1)
+    most_varied = distinct.nlargest(math.ceil(len(distinct) / 2)).index
+    has_room = np.log(distinct).sum() >= np.log(100 * len(table))
+    return bool(has_room and table.duplicated(most_varied).sum() < 1.1 * repeats)
 
 
 def _is_id(column: pd.Series) -> bool:
@@ -92,111 +195,80 @@ def _is_id(column: pd.Series) -> bool:
     return heuristics.names_rows(column) and not heuristics.is_prose(column)
 
 
-def _holds_codes(column: pd.Series) -> bool:
-    """Whether its numbers stand for categories, as those of a postal code do."""
-    if kind_of(column) != "number" or not _CALLED_CODE.search(str(column.name)):
-        return False
-    return 2 < column.nunique() <= column.count() / 2 and not (column.dropna() % 1).any()
+def _with_time(
+    state: State, time: str | None, ahead: int | None
+) -> tuple[State, Series | None, list[str]]:
+    """The state with any split by time, the series to forecast, and steps that make the time."""
+    state, steps = (state, []) if time else times.from_parts(state)
+    time = state.split_by[1] if state.split_by else time
+    has_lags = any(name.startswith(f"{state.target}_lag") for name in state.table)
+    forecasts = state.task == "regression" and ahead != 0 and not has_lags
+    possible = {time: True} if time else times.possible_times(state.labelled[state.features])
+    for name, is_certain in possible.items():
+        series = None
+        if forecasts or not is_certain:
+            series = series_in(state, name, ahead if forecasts else 0)
+        if series:
+            return state.replace(split_by=("time", name)), series if forecasts else None, steps
+    if not (time := next(filter(possible.get, possible), None)):
+        return state, None, steps
+    state = state.replace(split_by=("time", time))
+    early = times.earliest(state, 0.7)
+    if early[time].nunique() < 6 or early[state.target].nunique() < 2:
+        raise Mistake(
+            f"{time!r} may be the time, but the earlier rows have too few different times or "
+            f"classes to train on. {times.NOT_THE_TIME}"
+        )
+    if forecasts:
+        steps.append("  # No lags, so no `--ahead`: the rows do not fill even steps in time.")
+    return state, None, steps
 
 
-def _codes_for_gaps(table: pd.DataFrame) -> Any:
-    """One list where each code is a gap wherever it occurs, or else lists by column."""
-    columns = {
-        name: table[name].to_numpy(float, na_value=np.nan) for name in columns_of(table, "number")
-    }
-    found = heuristics.sentinels({name: Spread.of(values) for name, values in columns.items()})
-    where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
-
-    def having(code: float) -> list[str]:
-        return [name for name, values in columns.items() if (values == code).any()]
-
-    where |= {code: names for code in (-math.inf, math.inf) if (names := having(code))}
-    if all(having(code) == names for code, names in where.items()):
-        return list(where)
-    by_column = {name: [code for code in where if name in where[code]] for name in columns}
-    return {name: codes for name, codes in by_column.items() if codes}
-
-
-def _without_repeats(state: State) -> pd.DataFrame:
-    """Unless there are so few possible rows that some repeat by chance, or hardly any do."""
-    compared = state.table.drop(columns=[state.id] if state.id else [])
-    if compared.empty or heuristics.repeated_rows(compared) < 0.005 * len(compared):
-        return state.table
-    if np.log(compared.nunique().clip(lower=1)).sum() < np.log(100 * len(compared)):
-        return state.table
-    return state.table[~compared.duplicated()]
-
-
-def _task(name: str, target: pd.Series) -> Task:
-    sizes = target.value_counts()
-    if kind_of(target) == "category" and len(sizes) > 1:
-        return "classification"
-    if kind_of(target) != "number" or len(sizes) < 2:
-        found = f"a {kind_of(target)} column" if len(sizes) > 1 else "a column that does not vary"
-        raise Mistake(f"{name!r} is {found}. The target must hold numbers or classes that differ.")
-    if len(sizes) > MOST_NUMBERED_CLASSES or (target % 1 != 0).any():
-        return "regression"
-    balanced = FEWEST_IN_CLASS <= sizes.min() > sizes.max() / 3
-    are_labels = len(sizes) == 2 or balanced or _CALLED_CLASS.search(name)
-    return "classification" if are_labels else "regression"
-
-
-def _with_split(state: State, series: Series | None) -> State:
-    if series:
-        return state.replace(split_by=("time", series.time))
-    rows = state.labelled[state.features]
-    years = {
-        name: pd.to_datetime(rows[name].astype("str").str[:4], format="%Y", errors="coerce")
-        for name in columns_of(rows, "number")
-        if name.lower() == "year"
-    }
-    line = heuristics.timeline(rows.drop(columns=list(years)))
-    line = line or heuristics.timeline(pd.DataFrame(years))
-    if line and rows[line.column].nunique() >= FEWEST_GROUPS:
-        in_time = state.replace(split_by=("time", line.column))
-        if varies_early(in_time, 0.7):
-            return in_time
-    for name in filter(_CALLED_GROUP.search, rows):
-        if FEWEST_GROUPS <= rows[name].nunique() < len(rows) and not rows[name].hasnans:
+def _with_groups(state: State) -> State:
+    """Split by an id that recurs; even before the time, if the id alone tells the target."""
+    rows = state.labelled
+    for name in filter(_CALLED_GROUP.search, state.features):
+        targets = rows.groupby(name)[state.target].nunique()  # one count for each group
+        if state.split_by and (targets.max() > 1 or len(targets) > len(rows) / 2):
+            continue
+        if FEWEST_GROUPS <= len(targets) < len(rows) and not rows[name].hasnans:
             return state.replace(split_by=("group", name), hidden=state.hidden | {name})
     return state
 
 
-def varies_early(state: State, share: float) -> bool:
-    """Whether, under a split by time, that share of the rows has two values to learn from."""
-    if not state.split_by or state.split_by[0] != "time":
-        return True
-    times = state.labelled[state.split_by[1]]
-    return state.labelled[state.target][times < times.quantile(share)].nunique() > 1
-
-
-def _without_misfits(state: State) -> tuple[State, dict[str, str]]:
-    """Less the rows that a split cannot place: those without a date, and the rarest classes."""
-    filters = {}
-    if state.split_by and state.table[key := state.split_by[1]].hasnans:
-        filters[f"not missing(`{key}`)"] = "rows without a date belong on neither side"
-        state = state.replace(table=state.table.dropna(subset=key))
+def _without_misfits(state: State) -> tuple[State, list[str]]:
+    """Less the rows that a split cannot place, and the step that leaves them out."""
+    table, reasons = state.table, {}
+    if state.split_by and table[key := state.split_by[1]].hasnans:
+        reasons[f"not missing({in_formula(key)})"] = "their time is missing"
+        table = table.dropna(subset=key)
     if state.task == "classification":
-        sizes = state.table[state.target].value_counts()
+        sizes = table[state.target].value_counts()
         if rare := sizes.index[sizes.between(1, FEWEST_IN_CLASS - 1)].tolist():
-            listed = ", ".join(repr(one) if isinstance(one, str) else as_word(one) for one in rare)
-            filters[f"`{state.target}` not in [{listed}]"] = "too few rows of these to test on"
-            state = state.replace(table=state.labelled[~state.labelled[state.target].isin(rare)])
-    return state, filters
+            where = f"{in_formula(state.target)} not in [{', '.join(map(_literal, rare))}]"
+            reasons[where] = f"their class has fewer than {FEWEST_IN_CLASS} rows"
+            table = table[~table[state.target].isin(rare)]
+    filtering = step("filter", where=" and ".join(reasons), reason=", or ".join(reasons.values()))
+    return state.replace(table=table), [filtering] if reasons else []
+
+
+def _literal(label: Any) -> str:
+    """A class in a formula, whose text has no escapes but may stand in any kind of quotes."""
+    if not isinstance(label, str):
+        return as_word(label)
+    return f"'{label}'" if "'" not in label else f'"{label}"' if '"' not in label else f"“{label}”"
 
 
 def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | None:
-    kind, distinct = kind_of(column), column.nunique()
-    if column.name in ids:
-        return "another id"
+    distinct = column.nunique()
+    is_called_id = _CALLED_GROUP.search(str(column.name))
+    if column.name in ids or (is_called_id and distinct > max(20, column.count() / 5)):
+        return "an id"
     if distinct < 2 and not (modelled and distinct and column.hasnans):
-        return "has only one value" if distinct else "is empty"
-    if not modelled:  # only numbers are clustered, and their gaps are filled
-        gaps = column.isna().mean()
-        return f"{gaps:.0%} of it is gaps" if gaps > 0.5 else None
-    if heuristics.CALLED_ID.search(str(column.name)) and distinct > max(20, column.count() / 5):
-        return "an id, by its name"
-    recurring = column.dropna().duplicated(keep=False).mean() if kind == "text" else 1
+        return "constant" if distinct else "empty"
+    if not modelled:  # only numbers are clustered, and they are imputed
+        return "mostly missing values" if column.isna().mean() > 0.5 else None
+    recurring = column.dropna().duplicated(keep=False).mean() if kind_of(column) == "text" else 1
     if recurring < LEAST_SHARE_RECURRING and not heuristics.is_prose(column):
-        return f"{distinct:,} codes or names, of which few recur"
+        return "codes or names, of which few recur"
     return None

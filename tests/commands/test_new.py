@@ -393,7 +393,9 @@ def test_each_shop_is_forecast_whatever_other_columns_there_are(create, shops, r
     assert any("not known for future periods" in one for one in done.cautions)
     assert not any("leakage" in one for one in done.cautions)
     assert assay("predict", "mine", "my table.csv", "--ahead", 1, "-o", "out.csv").status == 0
-    assert pd.read_csv("out.csv")["prediction"].tail(3).notna().all()
+    forecast = pd.read_csv("out.csv")["prediction"].tail(3)
+    assert list(forecast[:2]) == pytest.approx([10, 100], rel=0.2)
+    assert any("1 whole series" in one for one in done.cautions)
 
 
 def test_a_column_that_the_future_rows_give_is_known_ahead(create, shops):
@@ -426,8 +428,11 @@ def test_only_records_that_were_entered_twice_are_removed(create, answers, run):
 
 @pytest.mark.parametrize("rows_each", [1.5, 4, 30])
 def test_an_id_that_recurs_is_not_clustered(create, table, run, rows_each):
+    create(table, name="plain")
     create(table.assign(customer_id=np.arange(120) // rows_each + 7))
-    assert "customer_id" not in run("mine").table("cluster", "centres")
+    sizes = run("mine").metrics["cluster"]["sizes"]
+    table.to_csv("my table.csv", index=False)
+    assert sizes == run("plain").metrics["cluster"]["sizes"]
 
 
 @pytest.mark.parametrize(("target", "rare"), [("y", "broken"), ("a`b", "it's 5\" \\ bent")])
@@ -464,5 +469,5 @@ def test_copies_of_a_text_stay_on_one_side(create, run):
     rows = pd.DataFrame({"text": texts, "y": random.choice(["a", "b"], 300)})
     rows = pd.concat([rows, rows.head(150)], ignore_index=True)
     create(rows, "y")
-    tested = run("mine").table("evaluate", "predictions")["row"] - 1
+    tested = run("mine").tables["evaluate/predictions"]["row"] - 1
     assert set(rows["text"][tested]).isdisjoint(rows["text"].drop(tested))

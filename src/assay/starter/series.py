@@ -56,13 +56,14 @@ class Series:
             options["group"] = self.group
         if self.period.unit == "weekday":
             options["count"] = "rows"  # so that a holiday leaves no missing value
-        needed = self.lags[-1] if self.lengths.min() > self.lags[-1] else 1  # lose no short series
-        where = f"not missing({in_formula(f'{self.target}_lag{needed}')})"
+        filtering = {"where": f"not missing({in_formula(f'{self.target}_lag{self.lags[-1]}')})"}
+        if too_short := (self.lengths <= self.lags[-1]).sum():
+            filtering["reason"] = f"they have too little history, as have {too_short} whole series"
         return [
             "  # A time series: the features are its earlier values. To forecast, give the history",
             "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",
             step("lag", **options),
-            step("filter", "the first rows have no history", where=where, name="with_history"),
+            step("filter", "the first rows have no history", **filtering, name="with_history"),
         ]
 
 

@@ -33,11 +33,15 @@ def splits_inside(estimator: Any) -> bool:
     return any(has_folds(part) or stopping_share(part, np.inf) for part in parts)
 
 
-def refuse_what_cannot_follow(estimator: Any, how: str) -> None:
-    """Raise if a part would split at random, although the rows are split by `how`."""
+def refuse_what_cannot_follow(estimator: Any, how: str, *, weighted: bool = False) -> None:
+    """Raise if a part would split at random, although the rows are split by `how`.
+
+    Groups reach an inner part by metadata routing, which would not pass the weights as well.
+    """
     parts = parts_by_path(estimator)
     for path, part in parts.items():
-        if has_folds(part) and not (sees_all_rows(path, parts) or can_be_given_groups(path, parts)):
+        gets_groups = can_be_given_groups(path, parts) and not weighted
+        if has_folds(part) and not (sees_all_rows(path, parts) or gets_groups):
             does, fix = "make its folds", "Use it on its own"
         elif path and getattr(part, "probability", None) is True:
             does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"

@@ -278,6 +278,8 @@ def check_suits(state: State, estimator: Any) -> None:
         return
     traits.refuse_too_many(estimator, len(state.y_train), "choose another model")
     if state.split_by:
-        inner_splits.refuse_what_cannot_follow(estimator, state.split_by[0])
+        inner_splits.refuse_what_cannot_follow(
+            estimator, state.split_by[0], weighted=bool(state.weights)
+        )
     if name == "SelfTrainingClassifier" and (state.y_train == -1).any():
         raise Mistake(f"{name} takes the class -1 for 'no class'. Rename that class with `map`.")

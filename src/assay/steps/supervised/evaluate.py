@@ -159,7 +159,9 @@ def _in_words(state: State, scores: pd.Series) -> str:
         text += f" (95% confidence interval {show(low)} to {show(high)})"
     baselines = (
         f"{show(value)} by {diagnostics.baseline_in_words(state, name, score)}"
-        for name, value in scores.filter([*IN_WORDS, "baseline"]).items()
+        for name, value in scores.filter(
+            ["cheaper_class"] if score == "cost" else [*IN_WORDS, "baseline"]
+        ).items()
     )
     return f"{text}. Baseline: {listing(baselines)}."
 

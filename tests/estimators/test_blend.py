@@ -92,7 +92,7 @@ def test_it_works_where_lightgbm_cannot_be_loaded(rows, monkeypatch):
     assert blend.score(table[500:], y[500:]) > 0.8
 
 
-@pytest.mark.parametrize(("bend", "verdict"), [(0, "cannot be told apart"), (3, "blend is better")])
+@pytest.mark.parametrize(("bend", "verdict"), [(0, "is not significant"), (3, "blend is better")])
 def test_it_is_tested_beside_its_linear_member(run, bend, verdict):
     x, z, noise = np.random.default_rng(0).normal(size=(3, 400))
     pd.DataFrame({"x": x, "z": z, "y": x + bend * abs(z) + noise}).to_csv("d.csv", index=False)

@@ -66,12 +66,12 @@ def check_position(entry: Entry, earlier: list[Entry]) -> None:
         raise Mistake(f"The rows were already split by {last['split']}. Keep one split.")
     if role == "split" and "fit" in last:
         raise Mistake(
-            f"{name} comes after {last['fit']}, which would have learned from the test rows. "
+            f"{name} comes after {last['fit']}, which would be fitted on the test set too. "
             f"Move {name} before it."
         )
     if role not in ("look", "refit") and "refit" in last:
         raise Mistake(
-            f"{name} comes after {last['refit']}, which learns from the test rows too. "
+            f"{name} comes after {last['refit']}, which is fitted on the test set too. "
             f"Move {last['refit']} after it."
         )
     if role == "rows" and "split" in last:

@@ -19,7 +19,7 @@ from assay.text import count, quoted
 def paired(data: Dataset, source: Source, inputs: Inputs, seed: int) -> Dataset:
     """The data, followed by the source's rows as its test rows."""
     if data.test is not None:
-        raise Mistake("The data came with its own split, so it takes no other test rows.")
+        raise Mistake("The data came with its own split, so it takes no other test set.")
     title, cautions = sources.title(source), tuple[str, ...]()
     if data.images is not None:
         alike = {"size": list(data.images.shape[1:3]), **data.reading} if "path" in source else {}
@@ -40,12 +40,12 @@ def paired(data: Dataset, source: Source, inputs: Inputs, seed: int) -> Dataset:
         test, cautions = rows.data, rows.cautions
     if absent := [name for name in data.table if name not in test.table]:
         raise Mistake(
-            f"{title} lacks {quoted(absent)}, and test rows need every column. For rows whose "
+            f"{title} lacks {quoted(absent)}, and the test set needs every column. For rows whose "
             "target is not known, use `assay predict`."
         )
     refuse_too_many(len(data.table) + len(test.table), data.table.shape[1])
     table = pd.DataFrame({name: _joined(one, test.table[name]) for name, one in data.table.items()})
-    note = f"Added the {count(len(test.table), 'row')} of {title} as the test rows."
+    note = f"Added the {count(len(test.table), 'row')} of {title} as the test set."
     notes = (*data.notes, note, *cautions)
     return replace(data, table=table, test=table.index[len(data.table) :], notes=notes)
 

@@ -60,7 +60,7 @@ class Groups:
 
     @property
     def blocks_in_words(self) -> str:
-        names = {"group": "groups", "time": "stretches of time", "copies": "distinct rows"}
+        names = {"group": "groups", "time": "blocks of time", "copies": "distinct rows"}
         return names.get(self.kind, "rows")
 
     def take(self, positions: Positions) -> Self:

@@ -117,7 +117,9 @@ def _of_images(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     shape, levels = manifest["image_shape"], manifest["reading"].get("levels")
     if isinstance(data, pd.DataFrame):
-        raise Mistake("The model learned from images: give it an image, a folder or an .npz file.")
+        raise Mistake(
+            "The model was trained on images: give it an image, a folder or an .npz file."
+        )
     if data.suffix.lower() == ".npz":
         read = images.read_npz(data, size=shape[:2], levels=levels)
         assert read.images is not None
@@ -129,7 +131,7 @@ def _of_images(
         (data, images.image_files(data)) if data.is_dir() else (data.parent, [data.name])
     )
     if not names or not names[0].lower().endswith(IMAGE_SUFFIXES):
-        raise Mistake(f"The model learned from images, and {data} holds none.")
+        raise Mistake(f"The model was trained on images, and {data} holds none.")
     files = [folder / name for name in names]
     size = max(1, PIXELS_AT_A_TIME // math.prod(shape))
     starts, parts = range(0, len(files), size), []

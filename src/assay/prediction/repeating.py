@@ -56,7 +56,7 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
     chosen, _ = needed(chosen, expected.inputs)
     if any(edit.thinned for edit in chosen):
         raise Mistake(
-            "The model learned from summaries or lags of the rows that `sample` left, and whole "
+            "The model was trained on summaries or lags of the rows that `sample` left, and whole "
             "data gives others. Move `sample` after that step, and run the experiment again."
         )
     return chosen

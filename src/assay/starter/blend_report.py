@@ -59,7 +59,7 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
     metrics = {score: linear_loss, "p_value": test.p_value}
     if model.task == "classification":
         metrics["accuracy"] = np.average(linear_outputs.predicted == y_true, weights=weights)
-    verdict = "the two cannot be told apart, so the linear model may do"
+    verdict = "the difference is not significant, so the linear model may do"
     if test.p_value < SIGNIFICANCE_LEVEL:
         verdict = f"the {'blend' if blend_loss < linear_loss else 'linear model'} is better"
     finding = (

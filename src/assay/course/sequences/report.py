@@ -158,7 +158,7 @@ def _against_target(state: State, path: pd.Series) -> Result | None:
         state,
         metrics={"adjusted_rand": agreement},
         findings=[
-            f"On the same rows, the path and {state.target}, which the model never saw, have an "
+            f"On the same rows, the path and {state.target}, which the model did not use, have an "
             f"adjusted Rand index of {number(agreement, 3)} (1 is a perfect match, 0 is chance)."
         ],
         tables=[Table("against_target", f"States against {state.target}", counts)],

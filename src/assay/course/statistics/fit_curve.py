@@ -35,7 +35,7 @@ def unfitted_curve(
     if kind_of(state.table[state.target]) != "number" or state.task != "regression":
         raise Mistake(f"A curve predicts numbers, but {state.target!r} is not taken as a number.")
     if x is None and len(state.number_features) != 1:
-        choices = quoted(state.number_features) or "but no feature is a number column"
+        choices = quoted(state.number_features) or "but no feature is numeric"
         message = f"{state.step} needs the option 'x', one column: {choices}."
         raise Mistake(message + withheld_columns(state))
     x = x or state.number_features[0]

@@ -134,7 +134,7 @@ def duplicates(state: State, rows: pd.DataFrame, splits: Sequence[Fold], where: 
         if share >= 0.01 and len(np.unique(repeated)) >= 3:
             return [
                 f"The same {same} are on both sides of {where}: {percent(share)} of the held-out "
-                f"rows repeat a training row, so the scores are optimistically biased. {fix}."
+                f"rows duplicate a training row, so the scores are optimistically biased. {fix}."
             ]
     if state.split_by or (keys := copies_of(state, state.table)) is None:
         return []

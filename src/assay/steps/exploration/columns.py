@@ -1,4 +1,4 @@
-"""Which number columns to explore, and which of them go together most."""
+"""Which numeric columns to explore, and which of them go together most."""
 
 from typing import Any
 
@@ -16,11 +16,11 @@ from assay.steps.categories import floats
 from assay.text import count
 
 MOST_DOTS = 3000
-TOO_FEW = "There are too few number columns that vary, so there is nothing to compare."
+TOO_FEW = "There are too few numeric columns that vary, so there is nothing to compare."
 
 
 def measures(state: State, named: list[str] | None) -> dict[str, Array]:
-    """The named number columns of the training set, or else all that vary and are no ids."""
+    """The named numeric columns of the training set, or else all that vary and are no ids."""
     rows = state.train
     if named:
         return {name: floats(rows[name]) for name in named}

@@ -37,12 +37,12 @@ def correlate(
     columns: NumberColumns | None = None,
     method: Literal["pearson", "spearman"] = "pearson",
 ) -> Result:
-    """Compute the correlation matrix and the covariance matrix of the number columns.
+    """Compute the correlation matrix and the covariance matrix of the numeric columns.
 
     Each pair of columns is measured on the rows where neither has a missing value.
 
     Args:
-        columns: By default, every number column that varies and is not an id.
+        columns: By default, every numeric column that varies and is not an id.
         method: `pearson` measures how near a straight line the values lie. `spearman` does so
             for their ranks, which suits curves and outliers.
     """
@@ -114,10 +114,10 @@ def pairs(
     columns: NumberColumns | None = None,
     most: Annotated[int, Field(ge=2, le=16)] = 8,
 ) -> Result:
-    """Draw a pair plot (scatter matrix): each number column against each other.
+    """Draw a pair plot (scatter matrix): each numeric column against each other.
 
     Args:
-        columns: By default, every number column that varies and is not an id.
+        columns: By default, every numeric column that varies and is not an id.
         most: The most columns to draw; those closest to the target, or to each other, are chosen.
     """
     values, classes = measures(state, columns), Categories.of_target(state)

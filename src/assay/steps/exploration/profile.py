@@ -202,10 +202,10 @@ def _frequencies(column: pd.Series) -> draw.Histogram | pd.Series:
 def distributions(
     state: State, *, columns: NumberColumns | None = None, by: Column | None = None
 ) -> Result:
-    """Draw histograms of the number columns, or box plots and quartiles by group.
+    """Draw histograms of the numeric columns, or box plots and quartiles by group.
 
     Args:
-        columns: By default, every number column that varies and is not an id.
+        columns: By default, every numeric column that varies and is not an id.
         by: A column whose values make the groups.
     """
     values = {name: column for name, column in measures(state, columns).items() if name != by}

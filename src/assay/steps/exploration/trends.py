@@ -1,4 +1,4 @@
-"""The target against each number column: a fitted line for a number, box plots for classes."""
+"""The target against each numeric column: a fitted line for a number, box plots for classes."""
 
 from typing import Annotated, Any
 
@@ -38,13 +38,13 @@ def trends(
     columns: NumberColumns | None = None,
     most: Annotated[int, Field(ge=1, le=48)] = 12,
 ) -> Result:
-    """Plot the target against each number column: regression lines, or box plots for classes.
+    """Plot the target against each numeric column: regression lines, or box plots for classes.
 
     Each line is fitted to one column by least squares, and has its 95% confidence band. With no
     target, the most correlated pairs of columns are drawn.
 
     Args:
-        columns: By default, every number column that varies and is not an id.
+        columns: By default, every numeric column that varies and is not an id.
         most: The most panels to draw, strongest first.
     """
     values = measures(state, columns)
@@ -63,7 +63,7 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
     if state.target in names:
         y = names.index(state.target)
         pairs = {name: (x, y) for x, name in enumerate(names) if x != y}
-        title = f"{state.target} against each number column"
+        title = f"{state.target} against each numeric column"
     else:
         closest = strongest_pairs(measured.r, min(most, 6))
         pairs = {f"{names[y]} against {names[x]}": (x, y) for x, y in closest}
@@ -136,7 +136,7 @@ def by_group(state: State, values: dict[str, Array], groups: Categories, most: i
     table.insert(0, "eta", etas)
     strongest = list(etas)[:most]
     panels = [(f"{shorten(state.label(n))} (η = {etas[n]:.2f})", boxes[n]) for n in strongest]
-    title = f"Each number column by {groups.column}"
+    title = f"Each numeric column by {groups.column}"
     if len(groups.names) > MOST_BOXES:
         title += f", in the largest {MOST_BOXES} of {len(groups.names):,} groups"
     each = listing(f"{name} (η = {etas[name]:.2f})" for name in list(etas)[:3])

@@ -205,7 +205,7 @@ def aggregate(
 
     Args:
         by: The columns whose values make the groups.
-        method: The summary of every number column, unless `columns` is given.
+        method: The summary of every numeric column, unless `columns` is given.
         columns: A summary for each column that is wanted: mean, median, sum, min, max, std, count,
             distinct, first or last. Several, in a list, make columns named like `GDP_max`.
     """

@@ -112,7 +112,7 @@ def test_two_digit_years_are_not_in_the_future_unless_they_run_on_from_now():
     years = [date.today().year + ahead for ahead in (-1, 1, 4)]
     data = read("\n".join(["due", *(f"25/03/{year % 100}" for year in years)]))
     assert data.table["due"].dt.year.tolist() == years
-    assert "in the future" in data.notes[-1]
+    assert f"to {years[-1]}" in data.notes[-1]
 
 
 def test_typed_numbers_are_never_read_again_as_words():

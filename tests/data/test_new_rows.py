@@ -141,7 +141,7 @@ def test_test_rows_lose_their_total_as_training_rows_do():
     [
         ("50000 g,$3,5%", "'w' is in g, and the model learned it in kg"),
         ("5 kg,3 €,5%", "'price' is in €, and the model learned it in \\$"),
-        ("5 kg,$3,0.05", "may be fractions"),
+        ("5 kg,$3,0.05", "'share' is in plain numbers, and the model learned it in %"),
     ],
 )
 def test_another_unit_is_refused(row, told):

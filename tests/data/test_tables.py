@@ -188,7 +188,7 @@ def test_decimal_commas():
 
 @pytest.mark.parametrize("text", ["x;y\n1.200;1\n900;2\n", 'x,y\n"1,200",1\n900,2\n'])
 def test_thousands_or_decimals_are_not_guessed(text):
-    assert "line 2 could have decimals or thousands" in refusal(text)
+    assert "line 2 has" in refusal(text) and "decimals or thousands" in refusal(text)
     assert {values(text, decimal=mark)["x"][0] for mark in ".,"} == {1.2, 1200}
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +39,8 @@ _SPELLINGS = [
 ]
 # Spellings that count as dates only where the user, or a step, says that the column holds dates.
 _WHEN_STATED = {
+    r"(\d{4})": r"\1-01-01",
+    r"(\d{4})(\d\d)(\d\d)": r"\1-\2-\3",
     r"(\d{4})(?:[-/ Mm年]|(?=\d\d))(\d\d?)月?": r"\1-\2-1",
     r"(\d{4})年(\d\d?)月(\d\d?)日": r"\1-\2-\3",
     r"(\d\d?)[-/](\d{4})": r"\2-\1-1",
@@ -47,49 +48,40 @@ _WHEN_STATED = {
     r"([A-Za-z]{3,9})[-' ]+(\d\d)": r"1-\1-\2",
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
-_ZONED_ISO = re.compile(rf"({_ISO.pattern})(?:Z|([-+]\d\d:\d\d))")
 _CALLED_A_DATE = re.compile(
     r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)|^[Dd]ay$"
 )
 _DAYS, _MILLISECONDS = (20_000, 60_000), (10**11, 4 * 10**12)  # as spreadsheets and JSON count
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(NamedTuple):
     """Words, read as dates."""
 
-    clocks: Any  # as they are written
-    offsets: Any  # from UTC
+    clocks: pd.Series  # as they are written
+    instants: pd.Series  # in UTC
     order: Order | None = None  # of day and month, if that mattered
     last_year: int | None = None  # the latest that two digits were taken to mean, if any had two
 
     def clocks_mislead(self) -> bool:
         """Whether a change of zone reorders the times, or breaks their even steps."""
-        known = ~np.isnat(self.clocks)
-        clocks, offsets = self.clocks[known], self.offsets[known]
-        if (offsets == offsets[:1]).all():
+        if (self.clocks - self.instants).nunique() < 2:
             return False
-        instants = clocks - offsets
-        order = np.argsort(instants)
-        by_clock = np.diff(clocks[order]).astype(int)
-        by_instant = np.diff(instants[order]).astype(int)
-        reordered = (np.sign(by_clock) != np.sign(by_instant)).any()
-        return bool(reordered or len(np.unique(by_instant)) < len(np.unique(by_clock)))
+        instants = self.instants.dropna().sort_values()
+        by_instant, by_clock = instants.diff(), self.clocks[instants.index].diff()
+        reordered = not self.clocks.rank().equals(self.instants.rank())
+        return reordered or by_instant.nunique() < by_clock.nunique()
 
     def later_last_year(self) -> int:
         """For later rows: as far ahead as leaves these dates in their century."""
-        first = pd.Series(self.clocks).min().year
+        first = self.clocks.min().year
         return int(min(first + 99, max(self.last_year or 0, first + 79)))
 
     def notes(self, name: str) -> list[str]:
         notes = [f"Dates in {name} have the {self.order.replace('_', ' ')}."] if self.order else []
         if self.last_year:
-            years = pd.Series(self.clocks).dt.year
-            future = ", some of them in the future" if years.max() > date.today().year else ""
             notes.append(
-                f"Two-digit years in {name} were taken to lie between {self.last_year - 99} and "
-                f"{self.last_year}, which gives dates from {years.min():.0f} to {years.max():.0f}"
-                f"{future}. The option `last_year` moves that century."
+                f"Two-digit years in {name} were read as dates from {self.clocks.min().year} to "
+                f"{self.clocks.max().year}. The option `last_year` moves that century."
             )
         return notes
 
@@ -112,45 +104,45 @@ def parse(
     words: Sequence[str], name: object, order: Order | None = None, last_year: int | None = None
 ) -> Dates:
     """`order` settles what the words leave open."""
-    readings: dict[Order | None, Any] = {}
-    last_years: dict[Order | None, int | None] = {}
-    zones: Sequence[str | None] = [None] * len(words)
     if all(map(_ISO.fullmatch, words)):
-        readings[None] = _moments(words)
-    elif len(zoned := list(filter(None, map(_ZONED_ISO.fullmatch, words)))) == len(words):
-        readings[None], zones = _moments([one[1] for one in zoned]), [one[2] for one in zoned]
+        clocks = _moments(words)
+        readings = [Dates(clocks, clocks)]
     else:
-        fields = [_fields(word) for word in words]
-        zones = [one["zone"] if one else None for one in fields]
-        for one in _orders(fields, order):
-            parts = [_in_order(found, one) if found else None for found in fields]
-            short = {int(part["year"]) for part in parts if part and len(part["year"]) == 2}
-            last_years[one] = last = (last_year or _last_year(short)) if short else None
-            readings[one] = _moments([_as_iso(part, last) if part else "" for part in parts])
-    codes, distinct = pd.factorize(np.array(zones, object))
-    offsets = np.array([*map(_minutes, distinct), 0], "timedelta64[m]")[codes]
-    valid = {one: dates for one, dates in readings.items() if not np.isnat(dates).any()}
+        fields = list(map(_fields, words))
+        readings = [_read(fields, one, last_year) for one in _orders(fields, order)]
+    valid = {one.order: one for one in readings if not one.instants.hasnans}
     if not valid:
-        best = min(readings.values(), key=lambda dates: np.isnat(dates).sum())
+        is_unread = min((one.instants.isna() for one in readings), key=np.sum)
         raise Mistake(
-            f"{name!r} holds {words[np.isnat(best).argmax()][:40]!r}, which is not a date, or not "
+            f"{name!r} holds {words[is_unread.argmax()][:40]!r}, which is not a date, or not "
             "written as the others are. Correct it, or list it under the option `missing`."
         )
     if order in valid:
-        return Dates(valid[order], offsets, order, last_years.get(order))
-    (found, dates), *others = valid.items()
-    for _, other in others:
-        if (dates != other).any():
-            word = words[(dates != other).argmax()]
+        return valid[order]
+    found, *others = valid.values()
+    for other in others:
+        if (differs := found.clocks != other.clocks).any():
             choices = " or ".join(f"`dates: {one}`" for one in valid)
             raise Mistake(
-                f"Nothing in {name!r} tells the day from the month in {word!r}. Add {choices} "
-                "to the data's options, as in `data: {path: sales.csv, dates: day_first}`."
+                f"Nothing in {name!r} tells the day from the month in {words[differs.argmax()]!r}. "
+                f"Add {choices} to the data's options, as in "
+                "`data: {path: sales.csv, dates: day_first}`."
             )
-    return Dates(dates, offsets, None if others else found, last_years.get(found))
+    return found._replace(order=None) if others else found
+
+
+def _read(fields: list[dict[str, Any] | None], order: Order | None, last_year: int | None) -> Dates:
+    """The dates with day and month in this order; NaT for a word that is then no date."""
+    parts = [one and _in_order(one, order) for one in fields]
+    short_years = {int(one["year"]) for one in parts if one and len(one["year"]) == 2}
+    last_year = (last_year or _last_year(short_years)) if short_years else None
+    clocks = _moments([_as_iso(one, last_year) if one else "" for one in parts])
+    offsets = [_minutes(one["zone"]) if one and one["zone"] else 0 for one in parts]
+    return Dates(clocks, clocks - np.array(offsets, "timedelta64[m]"), order, last_year)
 
 
 def _minutes(zone: str) -> int:
+    """The offset from UTC of a zone such as -03:30."""
     minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
     return -minutes if zone[0] == "-" else minutes
 
@@ -158,11 +150,10 @@ def _minutes(zone: str) -> int:
 def _last_year(years: set[int]) -> int:
     """This year, unless the two-digit years run on from the present into the next twenty."""
     now = date.today().year
-    ahead = {(year - now) % 100 for year in years}
-    has_present = ahead & {*range(95, 100), 0, 1}
-    has_near_future = ahead & set(range(1, 21))
-    has_far_future = ahead & set(range(21, 61))
-    return now + 20 if has_present and has_near_future and not has_far_future else now
+    ahead = {(year - now + 5) % 100 - 5 for year in years}  # from five years ago
+    coming = [one for one in ahead if 0 < one <= 60]
+    runs_on = coming and max(coming) <= 20 and min(ahead) <= 1
+    return now + 20 if runs_on else now
 
 
 def _orders(fields: list[dict[str, Any] | None], stated: Order | None) -> list[Order | None]:
@@ -199,9 +190,9 @@ def _as_iso(fields: dict[str, Any], last_year: int | None) -> str:
     return f"{day}T{clock}"
 
 
-def _moments(words: Sequence[str]) -> Any:
-    moments = pd.to_datetime(pd.Index(words, object), format="ISO8601", errors="coerce")
-    return moments.to_numpy("datetime64[us]")
+def _moments(words: Sequence[str]) -> pd.Series:
+    moments = pd.to_datetime(pd.Series(words, dtype=object), format="ISO8601", errors="coerce")
+    return moments.dt.as_unit("us")
 
 
 def spelled_out(word: str) -> str:
@@ -214,8 +205,6 @@ def spelled_out(word: str) -> str:
         return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(word) * 86400), "s"))
     if re.fullmatch(r"\d{12,13}", word):
         return str(np.datetime64(int(word), "ms"))
-    if re.fullmatch(r"\d{4}(\d{4})?", word):
-        return f"{word[:4]}-{word[4:6] or '01'}-{word[6:] or '01'}"
     if match := re.fullmatch(r"(\d{4})\W?Q([1-4])|Q([1-4])\W?(\d{4})", word, re.IGNORECASE):
         return f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2}-1"
     if re.fullmatch(r"\d{4}-?W\d\d", word):
@@ -250,9 +239,7 @@ def as_dates(column: pd.Series, unit: str | None = None) -> pd.Series:
         return pd.to_datetime((column * 3600).round(3), unit="s").dt.as_unit("us")
     codes, distinct = pd.factorize(column)
     dates = parse([spelled_out(as_word(value)) for value in distinct], column.name).clocks
-    return pd.Series(
-        np.append(dates, np.datetime64("NaT", "us"))[codes], column.index, name=column.name
-    )
+    return pd.Series(dates.array.take(codes, allow_fill=True), column.index, name=column.name)
 
 
 def in_utc(name: str) -> str:

@@ -14,9 +14,9 @@ import pandas as pd
 
 from assay.data import loading
 from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
-from assay.data.numbers import HOURS
+from assay.data.numbers import HOURS, in_words
 from assay.data.readers import columns, tables
-from assay.data.readers.cells import Found, is_format_1, names_in, typed
+from assay.data.readers.cells import Found, is_format_1, missing_by_column, names_in, typed
 from assay.data.readers.kinds import as_percentage, with_plain_spaces
 from assay.errors import Mistake, raise_any
 from assay.signatures import validate
@@ -67,12 +67,12 @@ class NewRows:
 
     @cached_property
     def _stored(self) -> pd.DataFrame:
-        cells, rows = self.found.cells, self.found.rows
-        if rows is not None:
-            words, _ = columns.parse(rows, self.found.width, as_text=self.found.positions)
-            named = zip(cells, self.found.positions, strict=True)
-            cells = pd.DataFrame(
-                {name: words[at].astype(object) for name, at in named}, dtype=object
+        cells = self.found.cells
+        if self.found.rows is not None:
+            positions = self.found.positions
+            words, _ = columns.parse(self.found.rows, self.found.width, as_text=positions)
+            cells = pd.concat([words[at] for at in positions], axis=1, keys=list(cells)).astype(
+                object
             )
         return cells.reset_index(drop=True)
 
@@ -157,18 +157,9 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
         like.pop("left_out", None)
     merged["like"] = like
     if "missing" in given:
-        both = [_missing_by_column(one["missing"], kinds) for one in (saved, own)]
-        merged["missing"] = {
-            name: [*both[0].get(name, []), *both[1].get(name, [])] for name in kinds
-        }
+        old, new = (missing_by_column(one["missing"], kinds) for one in (saved, own))
+        merged["missing"] = {name: [*old.get(name, []), *new.get(name, [])] for name in kinds}
     return merged
-
-
-def _missing_by_column(missing: Any, names: Collection[str]) -> dict[str, list[Any]]:
-    if isinstance(missing, dict):
-        return {column_named(name, names): values for name, values in missing.items()}
-    markers = missing if isinstance(missing, list | None) else [missing]
-    return dict.fromkeys(names, markers or [])
 
 
 def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, str]) -> list[str]:
@@ -184,9 +175,7 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         expected = old_unit or like.get("declared", {}).get(name) or stated
         if new_unit in (expected, SAME_UNIT) or not (old_unit or new_unit):
             continue
-        is_in, was_in = ("hours" if unit == HOURS else unit for unit in (new_unit, expected))
-        as_option = str(new_unit or old_unit).replace("%", "percent")
-        say_so = f"say so with `data.units.{name}={as_option}`."
+        is_in, was_in = in_words(new_unit), in_words(expected)
         if is_format_1(like):
             cautions.append(
                 f"{name!r} is in {is_in}, and this model is too old to say what its "
@@ -199,19 +188,12 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
             )
         elif new_unit in _CURRENCIES:
             cautions.append(f"{name!r} is in {new_unit}; the training data named no currency.")
-        elif new_unit:
+        elif new_unit or old_unit == HOURS or _may_be_fractions(column, like["largest"].get(name)):
+            unit = str(new_unit or old_unit).replace("%", "percent")
             mistakes.append(
-                f"{name!r} is in {is_in}, and the model learned it from plain numbers. "
-                f"Give it as they were, or if they were in {is_in} too, {say_so}"
-            )
-        elif old_unit == HOURS or (
-            old_unit == "%" and _may_be_shares(column, like["largest"].get(name, 0))
-        ):
-            doubt = "fractions, where 0.05 is 5%" if old_unit == "%" else "days or seconds"
-            mistakes.append(
-                f"The model learned {name!r} in {was_in}, and these are plain numbers, which "
-                f"may be {doubt}. Write them as in the training data, or if they are in "
-                f"{was_in} already, {say_so}"
+                f"{name!r} is in {is_in or 'plain numbers'}, and the model learned it in "
+                f"{was_in or 'plain numbers'}. Write it as in the training data, or if both are "
+                f"in the same unit, say so with `data.units.{name}={unit}`."
             )
         else:
             cautions.append(f"{name!r} has no unit, and was taken to be in {was_in}.")
@@ -219,7 +201,10 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
     return sorted(cautions)
 
 
-def _may_be_shares(column: pd.Series, largest_percentage: float) -> bool:
+def _may_be_fractions(column: pd.Series, largest_percentage: float | None) -> bool:
+    """Whether 0.05 may stand for 5%, in a column that the model learned as percentages."""
+    if largest_percentage is None:
+        return False
     return bool(0 < column.abs().max() <= max(1, 2 * largest_percentage / 100))
 
 
@@ -245,12 +230,10 @@ def _spelled_as_known(
 
 
 def _respellings(words: Any, known: Sequence[str]) -> Iterator[tuple[str, str]]:
-    if not (new := sorted(set(words) - set(known))):
-        return
     alike = defaultdict(list)
     for category in known:
         alike[_meaning(category)].append(category)
-    for word in new:
+    for word in sorted(set(words) - set(known)):
         fitting = alike.get(_meaning(word), [])
         fitting = [one for one in fitting if one.casefold() == word.casefold()] or fitting
         if len(fitting) == 1:

@@ -55,6 +55,10 @@ class Numbers:
     unit: str | None = None
 
 
+def in_words(unit: str | None) -> str | None:
+    return "hours" if unit == HOURS else unit
+
+
 def looks_like_number(word: str) -> bool:
     word = _simplified(word)
     return any(pattern.fullmatch(word) for pattern in _PLAIN.values())
@@ -80,8 +84,7 @@ def parse(words: Sequence[str], *, insist: bool) -> Numbers:
             for word, negative in zip(bare, negatives, strict=True)
         ]
     with_point, with_comma = _read(bare, "."), _read(bare, ",")
-    point_failures = np.isnan(with_point).sum()
-    comma_failures = np.isnan(with_comma).sum()
+    point_failures, comma_failures = np.isnan([with_point, with_comma]).sum(axis=1)
     if point_failures < comma_failures:
         return Numbers(with_point, ".", unit=unit)
     if comma_failures < point_failures:

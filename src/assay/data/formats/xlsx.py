@@ -16,8 +16,12 @@ from assay.errors import Mistake
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
 
-
-_TIMES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
+_TIME_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
 
 
 def write(names: Sequence[str], table: pd.DataFrame, percentages: Collection[int]) -> bytes:
@@ -30,11 +34,8 @@ def write(names: Sequence[str], table: pd.DataFrame, percentages: Collection[int
     with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        percent, *formats = (
-            book.add_format({"num_format": code})
-            for code in ("0.00%", "yyyy-mm-dd hh:mm:ss", "yyyy-mm-dd", "hh:mm:ss", "[h]:mm:ss")
-        )
-        of_times = dict(zip(_TIMES, formats, strict=True))
+        percent = book.add_format({"num_format": "0.00%"})
+        styles = {kind: book.add_format({"num_format": one}) for kind, one in _TIME_FORMATS.items()}
         for at, name in enumerate(names):
             sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
             sheet.write_string(0, at, name)
@@ -42,12 +43,9 @@ def write(names: Sequence[str], table: pd.DataFrame, percentages: Collection[int
             for at, cell in enumerate(map(_sheet_cell, cells)):
                 if isinstance(cell, str):
                     _write_text(sheet, row, at, cell, names[at])
-                elif isinstance(cell, bool):
-                    sheet.write_boolean(row, at, cell)
-                elif isinstance(cell, int | float):
-                    sheet.write_number(row, at, cell, percent if at in percentages else None)
-                elif cell is not None:
-                    sheet.write_datetime(row, at, cell, of_times[type(cell)])
+                else:
+                    style = styles.get(type(cell), percent if at in percentages else None)
+                    sheet.write(row, at, cell, style)
     return content.getvalue()
 
 
@@ -65,29 +63,20 @@ def _write_text(sheet: Any, row: int, at: int, text: str, name: str) -> None:
 
 def _sheet_cell(value: Any) -> Any:
     """The value as a type that a sheet has, or as text where that would lose something."""
-    if isinstance(value, str) or (type(value) is float and math.isfinite(value)):
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if value is None or pd.isna(value) is True:
         return None
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, int | float | Decimal):
-        exact = math.isfinite(value) if isinstance(value, float) else len(str(abs(value))) <= 15
-        return (float(value) if isinstance(value, Decimal) else value) if exact else str(value)
-    if isinstance(value, pd.Timestamp | pd.Timedelta):
-        value = (
-            value.to_pydatetime(False)
-            if isinstance(value, pd.Timestamp)
-            else value.to_pytimedelta()
-        )
-    if (
-        type(value) not in _TIMES
-        or getattr(value, "tzinfo", None)
-        or getattr(value, "year", 2000) <= 1900
-    ):
+    if isinstance(value, int | Decimal) and len(str(abs(value))) <= 15:  # a sheet's digits
+        return value
+    if isinstance(value, pd.Timestamp):
+        value = value.to_pydatetime(warn=False)
+    if isinstance(value, pd.Timedelta):
+        value = value.to_pytimedelta()
+    is_beyond_sheets = getattr(value, "tzinfo", None) or getattr(value, "year", 2000) <= 1900
+    if type(value) not in _TIME_FORMATS or is_beyond_sheets:
         return as_text(value)
-    return (
-        value.date()
-        if type(value) is datetime.datetime and value.time() == datetime.time()
-        else value
-    )
+    is_midnight = type(value) is datetime.datetime and value.time() == datetime.time()
+    return value.date() if is_midnight else value

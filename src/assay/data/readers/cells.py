@@ -34,7 +34,7 @@ class Found:
 
     cells: pd.DataFrame
     form: dict[str, Any] = field(default_factory=dict)  # what helps to find a later file's table
-    notes: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
     doubts: Sequence[str] = ()  # the notes on what was left out, or might have been
     written: Sequence[str] = ()  # the columns' names as the file has them
     rows: "Rows | None" = None  # of delimited text
@@ -62,8 +62,6 @@ def typed(found: Found, options: Options) -> Dataset:
         raise Mistake("It has no rows.")
     like, missing = options.get("like") or {}, options.get("missing")
     names, notes = names_in(found, like)
-    listed = missing if isinstance(missing, list | dict | None) else [missing]
-    by_column = listed if isinstance(listed, dict) else dict.fromkeys(names, listed or [])
     separator = found.form.get("separator")
     is_old = is_format_1(like)
     usual_decimal = like.get("decimal") if separator == like.get("separator") else None
@@ -76,7 +74,7 @@ def typed(found: Found, options: Options) -> Dataset:
 
     rules = Rules(
         kinds=(kinds if like else {}) | _by_column(kinds, names, "kinds", strict=not like),
-        missing=_by_column(by_column, names, "missing", strict=not like),
+        missing=missing_by_column(missing, names, strict=not like),
         text_gaps=options.get("text_gaps"),
         decimal=options.get("decimal") or usual_decimal,
         usual_decimal=None if separator == ";" else ".",
@@ -94,7 +92,7 @@ def typed(found: Found, options: Options) -> Dataset:
     largest = {name: float(data.table[name].abs().clip(upper=1e300).max()) for name in percentages}
     reading = {
         "kinds": {name: kind_of(column) for name, column in data.table.items()},
-        "missing": rules.missing if isinstance(listed, dict) else listed,
+        "missing": rules.missing if isinstance(missing, dict) else missing,
         "text_gaps": inferred.pop("text_gaps"),
         "like": {
             **found.form,
@@ -118,9 +116,20 @@ def _as_known(name: str, names: list[str], known: Collection[str]) -> str:
         return name
 
 
+def missing_by_column(
+    missing: Missing | None, names: Collection[str], *, strict: bool = True
+) -> dict[str, list[Marker]]:
+    """The option `missing` in its long form."""
+    if isinstance(missing, dict):
+        return _by_column(missing, names, "missing", strict=strict)
+    markers = missing if isinstance(missing, list | None) else [missing]
+    return dict.fromkeys(names, markers or [])
+
+
 def _by_column(
-    written: Mapping[Any, Any], names: list[str], option: str, *, strict: bool
+    written: Mapping[Any, Any], names: Collection[str], option: str, *, strict: bool
 ) -> dict[str, Any]:
+    """An option by the columns' own names. Unless it is `strict`, others are left out."""
     found, mistakes, present = {}, list[Mistake](), set(names)
     for name, value in written.items():
         if name in present:

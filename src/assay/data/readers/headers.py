@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -30,23 +29,20 @@ class Layout:
     target: str | None = None  # the column that new rows may lack
     every_row: bool = False  # whether a total and a row of missing values are rows like any other
 
-    @cached_property
-    def _known(self) -> set[str]:
-        return set(map(bare, [*self.earlier.get("columns", ()), *self.earlier.get("renamed", ())]))
-
     def knows(self, row: Row) -> int:
         """How many of the row's cells are names of the earlier file's columns."""
-        return len(self._known.intersection(map(bare, row.filled))) if self._known else 0
+        known = [*self.earlier.get("columns", ()), *self.earlier.get("renamed", ())]
+        return len(set(map(bare, known)).intersection(map(bare, row.filled)))
 
 
 class Header(NamedTuple):
-    start: int  # the position of its first row, or else of the table's
+    start: int  # the position of its first row
     height: int
-    row: Row | None
+    row: Row
 
 
-def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) -> Header:
-    """`span` is how many cells a full row fills."""
+def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) -> Header | None:
+    """None for a table without one. `span` is how many cells a full row fills."""
     if not isinstance(layout.header, bool):
         lines = [layout.header] if isinstance(layout.header, int) else sorted(set(layout.header))
         if absent := [line for line in lines if line not in rows.lines]:
@@ -55,7 +51,7 @@ def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) 
         height = places[-1] - places[0] + 1
         return Header(places[0], height, _joined(rows[places].parsed(), merged))
     if not layout.header:
-        return Header(0, 0, None)
+        return None
     top = rows[:NEAR].parsed()
     start = next((index for index, row in enumerate(top) if not _is_title(row, span)), 0)
     found = Header(start, 1, top[start])
@@ -64,19 +60,21 @@ def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) 
         for index, pair in enumerate(pairwise(top[: start + 2]))
         if pair[0].line + 1 == pair[1].line and len(pair[0].cells) == len(pair[1].cells)
     }
+    pair = None
     if start in pairs and _continues(top[start], top[start + 1], top[start + 2 :]):
-        found = pairs[start] if _all_differ(pairs[start].row) else found
-    elif start - 1 in pairs and _is_continued(*top[start - 1 : start + 1]):
-        found = pairs[start - 1] if _all_differ(pairs[start - 1].row) else found
+        pair = pairs[start]
+    elif start - 1 in pairs and _is_continued(top[start - 1], top[start]):
+        pair = pairs[start - 1]
+    if pair and _all_differ(pair.row):
+        found = pair
     if not layout.earlier:
         return found
     singles = [Header(index, 1, row) for index, row in enumerate(top)]
-    choices = [found, *singles, *pairs.values()]
-    best = max(choices, key=lambda one: layout.knows(one.row) if one.row else 0)
-    if best.row and 2 * layout.knows(best.row) > len(best.row.filled):
+    best = max([found, *singles, *pairs.values()], key=lambda one: layout.knows(one.row))
+    if 2 * layout.knows(best.row) > len(best.row.filled):
         return best
     headless = layout.earlier.get("names") and not layout.names and not layout.knows(top[start])
-    return Header(0, 0, None) if headless else found
+    return None if headless else found
 
 
 def _is_title(row: Row, span: int) -> bool:
@@ -98,8 +96,8 @@ def _joined(stacked: Sequence[Row], merged: Collection[Any]) -> Row:
     return Row(lowest.line, [" ".join(dict.fromkeys(filter(None, parts))) for parts in names])
 
 
-def _all_differ(row: Row | None) -> bool:
-    return row is not None and len(set(row.filled)) == len(row.filled)
+def _all_differ(row: Row) -> bool:
+    return len(set(row.filled)) == len(row.filled)
 
 
 def _continues(upper: Row, lower: Row, below: Sequence[Row]) -> bool:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from PIL import Image
 from pydantic import Field
 
 from assay.arrays import Array
@@ -32,27 +33,24 @@ _UNSUPPORTED = (".heic", ".heif", ".jxl", ".jp2", ".svg", ".psd", ".dcm", ".dng"
 
 def image_files(folder: Path) -> list[str]:
     """The images below a folder, relative to it and sorted. It warns of any that cannot be read."""
-    everything = visible_files(folder)
-    for caution in _about_unsupported(everything):
+    images, cautions = _images_among(visible_files(folder))
+    for caution in cautions:
         warnings.warn(caution, stacklevel=2)
-    return _images_among(everything)
+    return images
 
 
-def _images_among(names: list[str]) -> list[str]:
+def _images_among(names: list[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The images that can be read, and a caution if there are others."""
     images = [name for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
     for name in images:
         if (shown := name.encode(errors="replace").decode()) != name:
             raise Mistake(f"The name of the image {shown} is not in UTF-8. Rename it.")
-    return images
-
-
-def _about_unsupported(names: list[str]) -> tuple[str, ...]:
     unread = [name for name in names if name.lower().endswith(_UNSUPPORTED)]
     caution = (
         f"Left out {count(len(unread), 'image')} in a format that assay does not read: "
         f"{listing(unread, 3)}. Convert such images to JPEG or PNG."
     )
-    return (caution,) if unread else ()
+    return images, (caution,) if unread else ()
 
 
 def read_folder(
@@ -75,7 +73,7 @@ def read_folder(
     """
     everything = visible_files(folder) if folder.is_dir() else [folder.name]
     folder = folder if folder.is_dir() else folder.parent
-    names = _images_among(everything)
+    names, cautions = _images_among(everything)
     if not names:
         raise Mistake(
             f"{folder} holds no image ({', '.join(IMAGE_SUFFIXES)}). "
@@ -102,7 +100,7 @@ def read_folder(
         id="file",
         test=test,
         notes=tuple(notes),
-        cautions=_about_unsupported(everything),
+        cautions=cautions,
     )
     return _with_levels(data, levels)
 
@@ -194,8 +192,6 @@ def _pair(arrays: Any, ending: str) -> list[Array]:
 
 
 def _stretched(pixels: Any, sides: Any) -> NDArray[np.uint8]:
-    from PIL import Image
-
     rows, channels = len(pixels), pixels.shape[-1]
     refuse_too_many(rows * channels * sides[0] * sides[1], "Give a smaller `size`.")
     stretched = np.empty((rows, *sides, channels), np.uint8)

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -25,18 +25,17 @@ from assay.data.dataset import (
 from assay.data.dates import Dates, Order
 from assay.data.numbers import HOURS, MARKERS, Mark
 from assay.errors import Mistake, collecting, raise_any
-from assay.text import count, listing, quoted
+from assay.text import listing, quoted
 
 FEW_CATEGORIES = 20  # so few words are categories, however few the rows
 MAX_CATEGORIES = 500
 FEW_VALUES = 100  # so few numbers may be classes, whose spelling matters
 ALWAYS_MISSING = frozenset({"", "?", "NaN", "NULL", "#N/A"})
-_ORDINARY_WORDS = frozenset({"none", "missing"})  # too often a real answer to mean a missing value
+_ORDINARY = frozenset({"none", "missing"})  # too often a real answer to mean a missing value
 _WIDE = 40  # columns
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER_TYPES = (float, Decimal, np.floating, np.signedinteger, np.unsignedinteger)
+_NUMBER_TYPES = ("floating", "integer", "mixed-integer-float", "decimal")  # as pandas infers them
 _NO_BREAK_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")  # and others that look like a space
-_WHOLE = re.compile(r"-?\d+\.0")
 
 
 @dataclass(frozen=True)
@@ -57,15 +56,15 @@ class Rules:
 
 
 class _TextColumn:
-    """A column as its distinct words. Every array but `codes` has one entry for each word.
+    """A column as its distinct words.
 
     Attributes:
         codes: For each row, the position of its word.
-        exact: The value of a word that the source held as a number, or else NaN.
         listed: The markers that the option `missing` gives for this column.
-        is_marker: Whether a word would be a missing value among numbers.
-        counts: How many rows have each word.
-        numbers: The other words as numbers, if it is a column of numbers.
+        is_marker: For each word, whether it would be a missing value among numbers.
+        present: The words that are no markers.
+        stored: For each of those, its value if the source held it as a number, or else NaN.
+        numbers: Those words as numbers, if it is a column of numbers.
     """
 
     def __init__(self, cells: pd.Series, rules: Rules) -> None:
@@ -73,130 +72,123 @@ class _TextColumn:
         self.lines = cells.index
         self.rules = rules
         self.stated = rules.kinds.get(self.name)
-        self.codes, distinct = _factorized(cells)
-        self.words, self.exact = _words_and_numbers(distinct)
         self.listed = [as_word(value) for value in rules.missing.get(self.name, ())]
-        self.is_marker = _among(map(str.casefold, self.words), MARKERS)
-        self.is_marker |= _among(self.words, self.listed)
-        self.counts = np.bincount(self.codes, minlength=len(self.words))
-        self.numbers = self._as_numbers()
+        self.codes, distinct = _factorized(cells)
+        self.words: Any = np.array(list(map(_tidy, distinct)), object)
+        self.counts = np.bincount(self.codes)
+        self.is_marker = np.array(
+            [word.casefold() in MARKERS or word in self.listed for word in self.words]
+        )
+        self.markers = set(self.words[self.is_marker]) - {"", *self.listed}
+        self.present = self.words[~self.is_marker]
+        self.stored = np.array(list(map(_stored_number, distinct)))[~self.is_marker]
+        self.numbers = self._parse_numbers() if self.stated in (None, "number") else None
 
-    def _as_numbers(self) -> numbers.Numbers | None:
-        if self.stated not in (None, "number"):
-            return None
-        words = self.words[~self.is_marker].tolist()
+    def _parse_numbers(self) -> numbers.Numbers | None:
+        """None if the words are not numbers. A few words among many numbers are a mistake."""
+        # A stored number has its value, and must not sway how the text beside it is read.
+        is_text = np.isnan(self.stored)
+        words = np.where(is_text, self.present, "0").tolist()
         if self.stated and all(word.lower() in _TRUTH for word in words):
             words = [_TRUTH[word.lower()] for word in words]
-        found = _parsed(words, self.exact[~self.is_marker], insist=bool(self.stated))
-        strays = np.isnan(found.values)
-        if not self.stated and (strays.all() or numbers.are_codes(words, found.values)):
+        found = numbers.parse(words, insist=bool(self.stated) or not is_text.all())
+        is_stray = np.isnan(found.values)
+        values = np.where(is_text, found.values, self.stored)
+        if not self.stated and (is_stray.all() or numbers.are_codes(self.present, values)):
             return None
-        if not strays.any():
+        if not is_stray.any():
             return found
-        if self.stated or (
-            _are_typos(strays, self.counts[~self.is_marker]) and found.unit != HOURS
-        ):
-            raise self._stray(np.flatnonzero(~self.is_marker)[strays])
-        return None
-
-    def _stray(self, positions: Any) -> Mistake:
-        first = self.codes[np.isin(self.codes, positions).argmax()]
-        word, line = self.words[first][:40], self._line(first)
-        more = self.counts[positions].sum() - 1
-        others = f" (and {count(more, 'more cell')} like it)" if more else ""
-        skipping = f", leave the line out with `skip_lines: [{line}]`"
-        if line == self.lines[0]:
-            skipping += f", make it the header with `header: {line}`"
-        return Mistake(
-            f"{self.name!r} holds numbers, but {self.rules.place} {line} has {word!r}{others}. "
-            f"Correct it, make it a missing value with the option `missing: [{word!r}]`"
-            f"{skipping if self.rules.place == 'line' else ''}, or read the column as categories "
-            f"with `kinds: {{{self.name}: category}}`."
+        are_typos = _are_typos(is_stray, self.counts[~self.is_marker]) and found.unit != HOURS
+        if not (self.stated or are_typos):
+            return None
+        raise Mistake(
+            f"{self.name!r} holds numbers, but {self._first_cell(is_stray)}. Correct it, make it a "
+            "missing value with the option `missing`, leave its line out with `skip_lines`, or "
+            f"read the column as categories with `kinds: {{{self.name}: category}}`."
         )
 
-    def _line(self, position: int) -> int:
-        return self.lines[(self.codes == position).argmax()]
+    def _first_cell(self, is_chosen: Array) -> str:
+        """Such as "line 3 has '12 kg'", for the first row with one of the chosen words."""
+        row = np.isin(self.codes, np.flatnonzero(~self.is_marker)[is_chosen]).argmax()
+        return f"{self.rules.place} {self.lines[row]} has {self.words[self.codes[row]][:40]!r}"
 
-    def markers(self) -> set[str]:
-        return set(self.words[self.is_marker]) - {"", *self.listed}
+    def _by_row(self, values: Any, is_missing: Array) -> pd.Series:
+        """Each row's value, from one value for each word that is not missing."""
+        positions = np.where(is_missing, -1, np.cumsum(~is_missing) - 1)
+        by_word = pd.api.extensions.take(values, positions, allow_fill=True)
+        return pd.Series(by_word.take(self.codes), copy=False)
 
-    def as_numbers(self, mark: Mark | None) -> pd.Series:
-        assert self.numbers is not None
-        found = self.numbers
-        values = np.full(len(self.words), np.nan)
-        values[~self.is_marker] = found.values
-        if not np.isnan(self.exact).all():  # text among a sheet's numbers is what it could not read
-            mark = self.rules.decimal or found.mark
-        elif not mark and "," not in "".join(self.words[~self.is_marker]):
+    def as_numbers(self, found: numbers.Numbers, mark: Mark | None) -> pd.Series:
+        """`mark` is the decimal mark of the table, if that is known."""
+        is_text = np.isnan(self.stored)
+        if not is_text.all():  # text among a sheet's numbers is what the sheet could not read
+            mark = self.rules.decimal
+        elif not mark and "," not in "".join(self.present):
             mark = self.rules.usual_decimal
         if found.other is not None and mark is None:
-            position = np.flatnonzero(~self.is_marker)[(found.values != found.other).argmax()]
             raise Mistake(
-                f"In {self.name!r}, {self.words[position]!r} on {self.rules.place} "
-                f"{self._line(position)} could have decimals or thousands. Say which mark the "
-                "decimals have, with the option `decimal: '.'` or `decimal: ','`."
+                f"In {self.name!r}, {self._first_cell(found.values != found.other)}, which could "
+                "have decimals or thousands. Say which mark the decimals have, with the option "
+                "`decimal: '.'` or `decimal: ','`."
             )
-        if found.other is not None and mark == ",":
-            values[~self.is_marker] = found.other
-        return pd.Series(_finished(values, self.listed).take(self.codes), copy=False)
+        parsed = found.other if found.other is not None and mark == "," else found.values
+        values = np.where(is_text, parsed, self.stored)
+        return self._by_row(_finished(values, self.listed), self.is_marker)
 
-    def as_written(self) -> pd.Series | None:
+    def as_written(self, found: numbers.Numbers) -> pd.Series | None:
         """Few numbers as categories, if they are spelt otherwise than numbers are printed."""
-        assert self.numbers is not None
-        if len(self.words) > FEW_VALUES or self.numbers.unit:
+        if len(self.words) > FEW_VALUES or found.unit:
             return None
-        labels = [_label(word) for word in self.words[~self.is_marker]]
-        if labels == [as_word(value) for value in self.numbers.values]:
+        labels = list(map(_label, self.present))
+        values = np.where(np.isnan(self.stored), found.values, self.stored)
+        if labels == list(map(as_word, values)):
             return None
-        return self._by_row(as_categories(self._labels(self.is_marker)))
+        return self._as_categories(labels, self.is_marker)
 
-    def _labels(self, is_missing: Array) -> pd.Series:
-        return pd.Series(list(map(_label, self.words)), dtype=object).mask(is_missing)
+    def _as_categories(self, labels: list[str], is_missing: Array) -> pd.Series:
+        return self._by_row(as_categories(pd.Series(labels)).array, is_missing)
 
-    def _by_row(self, by_word: pd.Series) -> pd.Series:
-        return pd.Series(by_word.array.take(self.codes), copy=False)
-
-    def as_words(self, markers: set[str]) -> tuple[pd.Series | Dates, list[str]]:
-        """Each row's date, category or text; and notes."""
-        is_missing = _among(self.words, {*markers, *self.listed})
+    def as_words(self, markers: set[str], notes: list[str]) -> pd.Series | Dates:
+        """Each row's date, category or text. What was decided is added to `notes`."""
+        is_missing = np.array([word in markers or word in self.listed for word in self.words])
+        words, counts = self.words[~is_missing], self.counts[~is_missing]
         if is_missing.all() and not self.stated:
-            return pd.Series(np.full(len(self.codes), np.nan)), []
+            return self._by_row(np.empty(0), is_missing)
 
-        notes = []
-        present = self.words[~self.is_marker].tolist()
-        if self.stated == "date" or (not self.stated and dates.look_like_dates(present)):
+        most_categories = max(FEW_CATEGORIES, min(MAX_CATEGORIES, counts.sum() / 2))
+        kind = self.stated or ("text" if len(set(words)) > most_categories else "category")
+        if kind == "date" or (not self.stated and dates.look_like_dates(self.present)):
             try:
-                return self._as_dates(present), []
+                return self._as_dates()
             except Mistake as mistake:
                 if self.stated:
                     raise
-                notes = [f"{self.name} was kept as text. {mistake.message}"]
+                notes.append(f"{self.name} was kept as text. {mistake.message}")
+                kind = "text"
+        if kind == "text":
+            return self._by_row(pd.Series(words, dtype="str").array, is_missing)
 
-        if self.stated == "category":
-            return self._by_row(as_categories(self._labels(is_missing))), []
-        most = max(FEW_CATEGORIES, min(MAX_CATEGORIES, self.counts[~is_missing].sum() / 2))
-        if self.stated or notes or len(set(self.words[~is_missing])) > most:
-            return self._by_row(pd.Series(self.words, dtype="str").mask(is_missing)), notes
-
-        labels = self._labels(is_missing)
-        if usual := _usual_spellings(labels[~is_missing], self.counts[~is_missing]):
-            labels = labels.replace(usual)
+        labels = list(map(_label, words))
+        if not self.stated and (usual := _usual_spellings(labels, counts)):
+            labels = [usual.get(label, label) for label in labels]
             pairs = listing((f"{one!r} as {other!r}" for one, other in sorted(usual.items())), 3)
-            option = f"`kinds: {{{self.name}: category}}`"
-            notes.append(f"In {self.name}, read {pairs}; {option} keeps them apart.")
-        return self._by_row(as_categories(labels)), notes
+            notes.append(
+                f"In {self.name}, read {pairs}; `kinds: {{{self.name}: category}}` keeps both."
+            )
+        return self._as_categories(labels, is_missing)
 
-    def _as_dates(self, words: list[str]) -> Dates:
-        words = [dates.spelled_out(word) for word in words] if self.stated else words
+    def _as_dates(self) -> Dates:
+        words = list(map(dates.spelled_out, self.present)) if self.stated else self.present
         order, last_year = self.rules.orders.get(self.name), self.rules.last_years.get(self.name)
         found = dates.parse(words, self.name, order, last_year)
-        clocks = np.full(len(self.words), np.datetime64("NaT", "us"))
-        offsets = np.zeros(len(self.words), "timedelta64[m]")
-        clocks[~self.is_marker], offsets[~self.is_marker] = found.clocks, found.offsets
-        return replace(found, clocks=clocks[self.codes], offsets=offsets[self.codes])
+        return found._replace(
+            clocks=self._by_row(found.clocks.array, self.is_marker),
+            instants=self._by_row(found.instants.array, self.is_marker),
+        )
 
 
 def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
+    """The distinct values, and for each row the position of its own."""
     if kind_of(cells) == "category" and not cells.hasnans:
         cells = without_unused(cells)
         return cells.cat.codes.to_numpy(), cells.cat.categories.tolist()
@@ -209,34 +201,11 @@ def _factorized(cells: pd.Series) -> tuple[Any, list[Any]]:
     return codes, distinct.tolist()
 
 
-def _words_and_numbers(values: list[Any]) -> tuple[Any, Any]:
-    """What a typed source holds as a number stays that number, whatever its word looks like."""
-    if set(map(type, values)) == {str} and all(map(str.isascii, values)):
-        return np.array(list(map(str.strip, values)), object), np.full(len(values), np.nan)
-    exact = [float(value) if _is_number(value) else np.nan for value in values]
-    return np.array(list(map(_tidy, values)), object), np.array(exact)
-
-
-def _among(words: Iterable[str], some: Collection[str]) -> Any:
-    return np.fromiter(map(some.__contains__, words), bool)
-
-
-def _is_number(value: object) -> bool:
-    if type(value) is int:
-        return abs(value) < 2**1023
-    return isinstance(value, _NUMBER_TYPES) and not isinstance(value, np.timedelta64)
-
-
-def _parsed(words: list[str], exact: Any, *, insist: bool) -> numbers.Numbers:
-    """The words as numbers, but for those whose value is known."""
-    if (unknown := np.isnan(exact)).all():
-        return numbers.parse(words, insist=insist)
-    found = numbers.parse(np.array(words, object)[unknown].tolist(), insist=True)
-    if found.unit:  # which the others lack
-        return numbers.Numbers(exact)
-    values, other = exact.copy(), exact.copy()
-    values[unknown], other[unknown] = found.values, found.other if found.other is not None else 0
-    return replace(found, values=values, other=None if found.other is None else other)
+def _stored_number(cell: object) -> float:
+    """NaN for text, and for an integer that a float would round."""
+    if isinstance(cell, float | Decimal | np.floating) or (type(cell) is int and abs(cell) < 2**53):
+        return float(cell)
+    return np.nan
 
 
 def _tidy(value: object) -> str:
@@ -253,7 +222,7 @@ def _label(word: str) -> str:
     """One spelling for what spreadsheets write in several: TRUE and true, 2.0 and 2."""
     if word.lower() in ("true", "false"):
         return word.lower()
-    return word[:-2] if _WHOLE.fullmatch(word) else word
+    return re.sub(r"^(-?\d+)\.0$", r"\1", word)
 
 
 def _usual_spellings(labels: Iterable[str], counts: Array) -> dict[str, str]:
@@ -261,19 +230,20 @@ def _usual_spellings(labels: Iterable[str], counts: Array) -> dict[str, str]:
 
     Case can be the meaning, as in m and M or the genotypes Aa and AaBb; such columns keep theirs.
     """
-    alike: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, size in zip(labels, counts, strict=True):
-        alike[label.casefold()][label] += size
-    usual: dict[str, str] = {}
-    for word, spellings in alike.items():
-        if len(spellings) > 1:
-            commonest = max(sorted(spellings), key=spellings.__getitem__)
-            cases = (str.lower, str.upper, str.capitalize, str.title)
-            plain = {case(commonest) for case in cases}
+    frequency = Counter[str]()
+    for label, size in sorted(zip(labels, counts, strict=True)):
+        frequency[label] += size
+    commonest: dict[str, str] = {}
+    usual = {}
+    for label, _ in frequency.most_common():
+        word = label.casefold()
+        spelling = commonest.setdefault(word, label)
+        if spelling != label:
             is_short_code = len(word) < 3 and word not in ("no", "y", "n")
-            if is_short_code or spellings.keys() - plain:
+            plain = {label.lower(), label.upper(), label.capitalize(), label.title()}
+            if is_short_code or not {label, spelling} <= plain:
                 return {}
-            usual |= {one: commonest for one in spellings if one != commonest}
+            usual[label] = spelling
     return usual
 
 
@@ -298,26 +268,18 @@ def _finished(values: Any, listed: Sequence[str | float]) -> Any:
 
 def _as_typed(column: pd.Series, rules: Rules) -> pd.Series | Dates | None:
     """A column that came with a kind, as from Parquet; None if it has to be read from its words."""
-    name, stated = str(column.name), rules.kinds.get(str(column.name))
+    stated = rules.kinds.get(str(column.name))
     if column.dtype.kind == "M" and stated in (None, "date"):
-        clocks = column.dt.tz_localize(None).to_numpy("datetime64[us]")
-        utc = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
-        return Dates(clocks, np.where(np.isnat(clocks), np.timedelta64(0, "us"), clocks - utc))
-    if stated not in (None, "number"):
+        times = column.reset_index(drop=True).dt.as_unit("us")
+        return Dates(
+            times.dt.tz_localize(None), pd.to_datetime(times, utc=True).dt.tz_convert(None)
+        )
+    if stated not in (None, "number") or pd.api.types.infer_dtype(column) not in _NUMBER_TYPES:
         return None
-    if column.dtype == object:
-        holds = pd.api.types.infer_dtype(column)
-        if holds not in ("floating", "integer", "mixed-integer-float", "decimal"):
-            return None
-    elif column.dtype.kind not in "iuf":
+    if column.dtype.kind != "f" and (column.dropna().abs() >= 2**53).any():  # these may be ids
         return None
-    try:
-        values = column.to_numpy(float, na_value=np.nan)
-    except OverflowError:
-        return None
-    if column.dtype.kind != "f" and (np.abs(values) >= 2**53).any():
-        return None
-    return pd.Series(_finished(values, rules.missing.get(name, ())), copy=False)
+    values = column.to_numpy(float, na_value=np.nan)
+    return pd.Series(_finished(values, rules.missing.get(str(column.name), ())), copy=False)
 
 
 def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, Any]]:
@@ -337,38 +299,69 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     if any((one % 1 > 0).any() for one in columns.values() if isinstance(one, pd.Series)):
         proven.add(".")
     mark = rules.decimal or (next(iter(proven)) if len(proven) == 1 else None)
+    notes = ["The decimal mark is a comma."] if "," in (mark, *proven) else []
 
     # What marks a missing value among numbers does so in the text columns too.
-    markers = set(rules.markers).union(*(text.markers() for text in numeric))
-    shared = [one for one in sorted(markers - ALWAYS_MISSING) if one.lower() not in _ORDINARY_WORDS]
+    in_numbers = set(rules.markers).union(*(text.markers for text in numeric))
+    in_text = set[str]().union(*(text.markers for text in texts if not text.numbers))
+    shared = [one for one in sorted(in_numbers - ALWAYS_MISSING) if one.lower() not in _ORDINARY]
     text_gaps = shared if rules.text_gaps is None else list(rules.text_gaps)
-    errors = {word for text in texts for word in text.markers() if word.lower() in numbers.ERRORS}
+    errors = {word for word in in_text if word.lower() in numbers.ERRORS}
     text_markers = {*text_gaps, *ALWAYS_MISSING, *errors}
 
-    notes = []
+    units, written = {}, {}
     for text in texts:
-        if text.numbers:
-            columns[text.name] = text.as_numbers(mark)
-        else:
-            columns[text.name], about_words = text.as_words(text_markers)
-            notes += about_words
-    notes += _about_missing(texts, markers, text_markers, rules)
-    if "," in (mark, *proven):
-        notes.append("The decimal mark is a comma.")
-    units = {text.name: found.unit for text, found in numeric.items() if found.unit}
-    notes += _about_units(units) + _apply_formats(columns, units, rules)
-    notes += _find_serial_dates(columns, units, rules)
+        if not (found := text.numbers):
+            columns[text.name] = text.as_words(text_markers, notes)
+            continue
+        columns[text.name] = text.as_numbers(found, mark)
+        if found.unit:
+            units[text.name] = found.unit
+        if (classes := text.as_written(found)) is not None:
+            written[text.name] = classes
 
-    dated = {name: one for name, one in columns.items() if isinstance(one, Dates)}
-    columns, about_dates = _with_dates(columns, rules)
-    written = {one.name: one.as_written() for one in numeric if one.name not in dated}
+    listed = {as_word(value) for values in rules.missing.values() for value in values}
+    if missing := sorted(in_numbers | (in_text & text_markers) | listed):
+        notes.append(f"Read {quoted(missing)} as a missing value.")
+    if also := sorted(in_text.intersection(text_gaps)):
+        notes.append(f"In text columns too, {quoted(also)} is missing; `text_gaps: []` keeps it.")
+    if kept := sorted(in_text - text_markers):
+        notes.append(
+            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
+        )
+
+    finished, dated = {}, {}
+    for name, column in columns.items():
+        if isinstance(column, pd.Series) and kind_of(column) == "number":
+            if name in rules.shown:
+                units[name] = rules.shown[name]
+            if rules.shown.get(name) == "%":  # as the sheet shows it, and a CSV file would hold it
+                percentages = column.map(as_percentage).to_numpy()
+                column = pd.Series(_finished(percentages, rules.missing.get(name, ())))
+            elif name not in units and name not in rules.kinds and dates.are_serial(name, column):
+                days = dates.as_dates(column.rename(name))
+                column = Dates(days, days)
+                written.pop(name, None)
+                notes.append(
+                    f"Read the numbers in {name} as dates; `kinds: {{{name}: number}}` keeps them."
+                )
+        if isinstance(column, Dates):
+            dated[name] = column
+            notes += column.notes(name)
+            finished |= _date_columns(name, column, rules, columns, notes)
+        else:
+            finished[name] = column
+    if units:
+        in_units = listing(f"{name} in {numbers.in_words(unit)}" for name, unit in units.items())
+        notes.append(f"Read as numbers with a unit: {in_units}.")
+
     data = Dataset(
         # Copying puts the columns into a few blocks, without which pandas is slow on wide tables.
-        pd.DataFrame(columns, index=pd.RangeIndex(len(cells)), copy=len(columns) > _WIDE),
+        pd.DataFrame(finished, copy=len(finished) > _WIDE),
         units=units,
-        notes=(*notes, *about_dates),
-        hidden=frozenset(columns.keys() - set(cells)),
-        written={name: one for name, one in written.items() if one is not None},
+        notes=tuple(notes),
+        hidden=frozenset(finished.keys() - columns.keys()),
+        written=written,
     )
     return data, {
         "text_gaps": text_gaps,
@@ -378,83 +371,21 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     }
 
 
-def _about_units(units: Mapping[str, str]) -> list[str]:
-    notes = []
-    if others := [name for name, unit in units.items() if unit != HOURS]:
-        notes.append(f"Removed the unit from the numbers in {listing(others)}.")
-    if timed := [name for name, unit in units.items() if unit == HOURS]:
-        notes.append(f"Read {listing(timed)} in hours: 1:30:00 is 1.5.")
-    return notes
-
-
-def _apply_formats(columns: dict[str, Any], units: dict[str, str], rules: Rules) -> list[str]:
-    """Make a sheet's numbers what it shows, and what a CSV file of it would hold."""
-    shown = {
-        name: unit
-        for name, unit in rules.shown.items()
-        if isinstance(columns[name], pd.Series) and kind_of(columns[name]) == "number"
-    }
-    units |= shown
-    percentages = [name for name, unit in shown.items() if unit == "%"]
-    for name in percentages:
-        values = np.array([as_percentage(value) for value in columns[name]])
-        columns[name] = pd.Series(_finished(values, rules.missing.get(name, ())))
-    return [f"Read {listing(percentages)} as the sheet shows it: 5% is 5."] if percentages else []
-
-
 def as_percentage(share: float) -> float:
     return float(f"{share * 100:.15g}")  # 0.07 * 100 is 7.000000000000001
 
 
-def _find_serial_dates(columns: dict[str, Any], units: Collection[str], rules: Rules) -> list[str]:
-    notes = []
-    for name, column in columns.items():
-        may_be_date = (
-            isinstance(column, pd.Series) and name not in units and name not in rules.kinds
-        )
-        if may_be_date and kind_of(column) == "number" and dates.are_serial(name, column):
-            clocks = dates.as_dates(column.rename(name)).to_numpy("datetime64[us]")
-            columns[name] = Dates(clocks, np.zeros(len(clocks), "timedelta64[m]"))
-            option = f"`kinds: {{{name}: number}}`"
-            notes.append(f"Read the numbers in {name} as dates; {option} keeps them numbers.")
-    return notes
-
-
-def _with_dates(columns: Mapping[str, Any], rules: Rules) -> tuple[dict[str, Any], list[str]]:
-    """Dates as columns of their clocks. Where those mislead, a column of instants follows."""
-    finished, notes = {}, []
-    for name, found in columns.items():
-        if not isinstance(found, Dates):
-            finished[name] = found
-            continue
-        finished[name] = pd.Series(found.clocks - found.offsets if rules.utc else found.clocks)
-        notes += found.notes(name)
-        instants = dates.in_utc(name)
-        if rules.utc or instants in columns:
-            continue
-        if instants in rules.kinds or found.clocks_mislead():
-            finished[instants] = pd.Series(found.clocks - found.offsets)
-            notes.append(
-                f"The times in {name} are in several zones. It holds them as they are written, "
-                f"and the added column {instants!r}, which is no feature, gives their order."
-            )
-    return finished, notes
-
-
-def _about_missing(
-    texts: list[_TextColumn], in_numbers: set[str], text_markers: set[str], rules: Rules
-) -> list[str]:
-    in_text = {word for text in texts if not text.numbers for word in text.markers()}
-    listed = {as_word(value) for values in rules.missing.values() for value in values}
-    notes = []
-    if missing := sorted(in_numbers | (in_text & text_markers) | listed):
-        notes.append(f"Read {quoted(missing)} as a missing value.")
-    if shared := sorted(one for one in in_text & text_markers - ALWAYS_MISSING if one[0] != "#"):
-        notes.append(
-            f"In text columns too, {quoted(shared)} is a missing value; `text_gaps: []` keeps it."
-        )
-    if kept := sorted(in_text - text_markers):
-        notes.append(
-            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
-        )
-    return notes
+def _date_columns(
+    name: str, found: Dates, rules: Rules, taken: Collection[str], notes: list[str]
+) -> dict[str, pd.Series]:
+    """The column of clocks. Where those mislead, a column of instants follows, with a note."""
+    if rules.utc:
+        return {name: found.instants}
+    added = dates.in_utc(name)
+    if added in taken or not (added in rules.kinds or found.clocks_mislead()):
+        return {name: found.clocks}
+    notes.append(
+        f"The times in {name} are in several zones. It holds them as they are written, "
+        f"and the added column {added!r}, which is no feature, gives their order."
+    )
+    return {name: found.clocks, added: found.instants}

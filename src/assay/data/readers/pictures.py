@@ -4,22 +4,18 @@ import math
 import os
 import statistics
 import struct
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 from assay.arrays import Array
 from assay.data.readers.threads import in_threads
 from assay.errors import Mistake
 from assay.progress import track
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 File = str | os.PathLike[str]
 Levels = Sequence[float]
@@ -57,8 +53,7 @@ def read_images(
     are_large = len(files) > 0 and math.prod(_header(files[0])[:2]) >= _PIXELS_FOR_THREADS
     size, threads = (10, _MOST_THREADS) if are_large else (1000, 1)
     parts = [range(len(files))[start : start + size] for start in range(0, len(files), size)]
-    with _size_unwarned():  # here too, since threads put back each other's filters
-        list(track(in_threads(read, parts, threads), "images", len(parts)))
+    list(track(in_threads(read, parts, threads), "images", len(parts)))
     return pixels.reshape(len(files), height, width, channels)
 
 
@@ -108,7 +103,7 @@ def in_8_bits(values: Array, levels: Levels) -> NDArray[np.uint8]:
     return np.round((values - float(black)) * (255 / (white - black))).clip(0, 255).astype(np.uint8)
 
 
-def _is_deep(image: "Image") -> bool:
+def _is_deep(image: Image.Image) -> bool:
     return image.mode == "F" or image.mode.startswith("I")
 
 
@@ -126,8 +121,6 @@ class _Decoder:
     """
 
     def __init__(self, size: tuple[int, int], mode: str, levels: Levels | None) -> None:
-        from PIL import Image
-
         self.size, self.mode, self.levels = size, mode, levels
         self.canvas = Image.new(mode, size)
         self.plain_header = b""
@@ -149,12 +142,10 @@ class _Decoder:
 
 
 @contextmanager
-def _opened(file: File) -> Iterator["Image"]:
+def _opened(file: File) -> Iterator[Image.Image]:
     """An open image. Whatever goes wrong with it is told with the file's name."""
-    import PIL.Image
-
     try:
-        with _size_unwarned(), PIL.Image.open(file, formats=FORMATS) as image:
+        with Image.open(file, formats=FORMATS) as image:
             if math.prod(image.size) > MAX_PIXELS:
                 raise ValueError(f"it is over the limit of {MAX_PIXELS:,} pixels")
             yield image
@@ -164,37 +155,26 @@ def _opened(file: File) -> Iterator["Image"]:
         raise Mistake(message) from error
 
 
-def _size_unwarned() -> AbstractContextManager[None]:
-    """`MAX_PIXELS` is the limit, not Pillow's."""
-    from PIL.Image import DecompressionBombWarning
-
-    return warnings.catch_warnings(action="ignore", category=DecompressionBombWarning)
-
-
 def _header(file: File) -> tuple[int, int, bool]:
     with _opened(file) as image:
         width, height = image.size[:: -1 if _orientation(image) > 4 else 1]
         return height, width, image.mode in _GREY_MODES
 
 
-def _orientation(image: "Image") -> int:
+def _orientation(image: Image.Image) -> int:
     turn = image.getexif().get(_ORIENTATION) if "exif" in image.info else None
     return turn if isinstance(turn, int) else 1
 
 
-def _fitted(image: "Image", size: tuple[int, int], mode: str, levels: Levels | None) -> "Image":
-    if (
-        image.size == size
-        and image.mode == mode
-        and not image.info.keys() & {"exif", "transparency"}
-    ):
+def _fitted(
+    image: Image.Image, size: tuple[int, int], mode: str, levels: Levels | None
+) -> Image.Image:
+    is_plain = not image.info.keys() & {"exif", "transparency"}
+    if image.size == size and image.mode == mode and is_plain:
         return image
-    import PIL.Image
-    import PIL.ImageOps
-
     image.draft(None, (2 * max(size), 2 * max(size)))  # a JPEG can skip most of its detail
     if _orientation(image) != 1:
-        image = PIL.ImageOps.exif_transpose(image)
+        image = ImageOps.exif_transpose(image)
     if _is_deep(image):  # `convert` would clip these at 255
         values = np.asarray(image)
         top = 1 if image.mode == "F" else 65535
@@ -202,8 +182,8 @@ def _fitted(image: "Image", size: tuple[int, int], mode: str, levels: Levels | N
             raise ValueError("some of its pixels have no value")
         if not levels and not 0 <= values.min() <= values.max() <= top:
             raise ValueError(f"its values are not between 0 and {top}")
-        image = PIL.Image.fromarray(in_8_bits(values, levels or (0, top)))
+        image = Image.fromarray(in_8_bits(values, levels or (0, top)))
     if image.has_transparency_data:
-        white = PIL.Image.new("RGBA", image.size, "white")
-        image = PIL.Image.alpha_composite(white, image.convert("RGBA"))
-    return image.convert(mode).resize(size, PIL.Image.Resampling.BILINEAR)
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert(mode).resize(size, Image.Resampling.BILINEAR)

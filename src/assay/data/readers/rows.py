@@ -53,6 +53,10 @@ class Rows:
         arrays = (self.starts, self.ends, self.lines, self.is_blank)
         return Rows(self.content, self.separator, *(array[which] for array in arrays))
 
+    @property
+    def first(self) -> Row:
+        return self[:1].parsed()[0]
+
     def texts(self) -> list[bytes]:
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [self.content[start:end] for start, end in spans]

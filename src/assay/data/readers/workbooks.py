@@ -3,14 +3,16 @@
 import io
 import posixpath
 import re
+import statistics
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
+from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from assay.data import limits
 from assay.data.dataset import as_word
@@ -47,17 +49,19 @@ class Sheet:
     def column(self, position: int, lines: Any) -> pd.Series:
         return pd.Series([self.cells[line - 1][position] for line in lines], lines, object)
 
-    def unit(self, position: int, lines: Any) -> str | None:
-        """The one that most of a column's numbers are shown with."""
-        numbers = (at for at in lines if type(self.cells[at - 1][position]) in (int, float))
-        units = Counter(self.shown.get((line, position)) for line in numbers)
-        return max(units, key=units.__getitem__, default=None)
+    def units(self, positions: Iterable[int], lines: Any) -> dict[int, str]:
+        """The unit that most of a column's numbers are shown with, by its place in `positions`."""
+        found = {}
+        for place, at in enumerate(positions if self.shown else ()):
+            numbers = (line for line in lines if type(self.cells[line - 1][at]) in (int, float))
+            units = [self.shown.get((line, at)) for line in numbers]
+            if units and (unit := statistics.mode(units)):
+                found[place] = unit
+        return found
 
 
 def read_sheet(content: bytes, sheet: str | int | None, usual: object) -> Sheet:
     """By default the `usual` sheet, or the largest that is not hidden."""
-    from python_calamine import CalamineWorkbook
-
     with reading("a spreadsheet"):
         archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
         if archive:
@@ -76,18 +80,14 @@ def read_sheet(content: bytes, sheet: str | int | None, usual: object) -> Sheet:
         cells = found.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         styled = archive and {"xl/workbook.xml", "xl/styles.xml"} <= set(parts)
         shown = _shown_units(archive, name) if archive and styled else {}
-        notes = [f"Read the sheet {name!r}.", *_spell_errors(cells)]
-        merged, filled = _fill_merged(cells, found.merged_cell_ranges if merges else [])
-    if others := [other for other in names if other != name]:
-        notes[0] += f" The option `sheet` can choose {quoted(others)}."
-    if filled:
-        notes.append(f"Gave {count(filled, 'cell')} the value of the one merged with it above.")
-    return Sheet(name, cells, shown, merged, notes)
+        merged = _fill_merged(cells, found.merged_cell_ranges if merges else [])
+    note = f"Read the sheet {name!r}."
+    if len(names) > 1:
+        note += f" The option `sheet` can choose among {quoted(names)}."
+    return Sheet(name, cells, shown, merged, [note, *_spell_errors(cells)])
 
 
 def _largest(book: Any) -> str:
-    from python_calamine import SheetVisibleEnum
-
     visible = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
     if len(names := visible or book.sheet_names) == 1:
         return names[0]
@@ -97,8 +97,6 @@ def _largest(book: Any) -> str:
 
 def _spell_errors(cells: list[list[Any]]) -> list[str]:
     """Put each error's word, such as #DIV/0!, in its place, and count them in a note."""
-    from python_calamine import CellError
-
     errors = Counter[str]()
     for row in cells:
         if CellError in map(type, row):
@@ -107,15 +105,16 @@ def _spell_errors(cells: list[list[Any]]) -> list[str]:
     return [f"The sheet has the error {word} in {count(n, 'cell')}." for word, n in errors.items()]
 
 
-def _fill_merged(cells: list[list[Any]], ranges: Any) -> tuple[set[Place], int]:
-    """Repeat values down their ranges; a title that is merged across several columns stays one."""
-    across, filled = set[Place](), 0
+def _fill_merged(cells: list[list[Any]], ranges: Any) -> set[Place]:
+    """Repeat values down their ranges, and give the cells that a value reaches over sideways."""
+    across = set[Place]()
     for (top, left), (bottom, right) in ranges:
         if top < len(cells) and left < len(cells[top]) and cells[top][left] is not None:
             across |= {(top + 1, at) for at in range(left + 1, min(right + 1, len(cells[top])))}
-            for row in cells[top + 1 : bottom + 1] if left == right else []:
-                row[left], filled = cells[top][left], filled + 1
-    return across, filled
+            if left == right:
+                for row in cells[top + 1 : bottom + 1]:
+                    row[left] = cells[top][left]
+    return across
 
 
 def _refuse_vast_sheets(archive: zipfile.ZipFile) -> None:

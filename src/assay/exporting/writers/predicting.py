@@ -9,6 +9,8 @@ from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
 from assay.exporting.layout import Code
 from assay.exporting.script import Script
+from assay.models.model import Model
+from assay.stats.conformal import prediction_interval
 
 
 def edits_for(columns: list[str], edits: Sequence[Edit]) -> list[Edit]:
@@ -31,6 +33,13 @@ def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
             block.text = f"def {name}(data):\n{body}\n    return data\n\n\ndata = {name}(data)"
         lines.append(f"{rows} = {block.text.rpartition(' ')[2].removesuffix('(data)')}({rows})")
     return Code("\n".join(lines))
+
+
+def intervals(scored: Model, script: Script) -> None:
+    """Write `prediction_interval`, unless a later model has replaced the one that was scored."""
+    if script.model is scored:
+        script.say("For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)")
+        script.define(prediction_interval)
 
 
 def ending(script: Script) -> None:

@@ -98,11 +98,13 @@ def split(script: Script, *, test: Any, time: Any, group: Any, stratify: bool) -
     share = {"test_size": test, "random_state": state.seed}
     groups = Groups.of(state, table)
     if time:
-        values = {}
-        template = """
-            start = $rows[$time].nlargest(int(np.ceil($test * len($rows)))).min()
-            is_test = data[$time] >= start
-        """
+        starts = {
+            float: "$rows[$time].nlargest(int(np.ceil($test * len($rows)))).min()",
+            int: "$rows[$time].drop_duplicates().nlargest($test).min()",
+            str: "$first",
+        }
+        values = {"first": state.table[time][state.test].min()}
+        template = f"start = {starts[type(test)]}\nis_test = data[$time] >= start"
     elif groups.kind == "rows":
         values = {"drawn": call("train_test_split", rows, **share, **classes)}
         template = "_, drawn = $drawn\nis_test = data.index.isin(drawn.index)"

@@ -101,9 +101,9 @@ def split(script: Script, *, test: Any, time: Any, group: Any, stratify: bool) -
         starts = {
             float: "$rows[$time].nlargest(int(np.ceil($test * len($rows)))).min()",
             int: "$rows[$time].drop_duplicates().nlargest($test).min()",
-            str: "$first",
+            str: "$rows[$time][pd.to_datetime($rows[$time].astype(str)) >= $test].min()",
         }
-        values = {"first": state.table[time][state.test].min()}
+        values = {}
         template = f"start = {starts[type(test)]}\nis_test = data[$time] >= start"
     elif groups.kind == "rows":
         values = {"drawn": call("train_test_split", rows, **share, **classes)}

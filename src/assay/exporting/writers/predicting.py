@@ -9,7 +9,6 @@ from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
 from assay.exporting.layout import Code
 from assay.exporting.script import Script
-from assay.models.model import Model
 from assay.stats.conformal import prediction_interval
 
 
@@ -35,11 +34,23 @@ def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
     return Code("\n".join(lines))
 
 
-def intervals(scored: Model, script: Script) -> None:
-    """Write `prediction_interval`, unless a later model has replaced the one that was scored."""
-    if script.model is scored:
-        script.say("For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)")
-        script.define(prediction_interval)
+def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
+    """Keep `y_pred` of a regression's test `rows`, and have the script end with its intervals."""
+    state, scored = script.state, script.model
+    if state.task != "regression" or state.test is None:
+        return
+    if state.split_by and state.split_by[0] == "group":
+        columns["group"] = script.fill("data[$key]", key=state.split_by[1]) + f"[{rows}.index]"
+    values = {"row": f"{rows}.index", "true": f"y_test[{rows}.index]", "predicted": "y_pred"}
+    table = {name: Code(value) for name, value in (values | columns).items()}
+    script.code("test_predictions = pd.DataFrame($table)", table=table)
+
+    def write(script: Script) -> None:
+        if script.model is scored:
+            script.say("For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)")
+            script.define(prediction_interval)
+
+    script.endings.append(write)
 
 
 def ending(script: Script) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dates import in_utc
 from assay.engine.edits import Reshape, RowSelection, needed, since_reshape
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
@@ -154,15 +153,16 @@ class Backtest:
         mean = at(wide.expanding().mean(), made["origin"], self.state.y_train.mean())
         naive = {"last_value": at(wide.ffill(), made["origin"], mean)}
         period = self.lag.with_period(self.table).period
-        if period and period.season and wide.index[0] <= -period.season / 2:
-            back = np.ceil(made["horizon"] / period.season) * period.season
-            naive["last_season"] = at(wide, made["step"] - back, naive["last_value"])
+        if season := period and period.season:
+            earlier = made["step"] - np.ceil(made["horizon"] / season) * season
+            if earlier.median() >= wide.index[0]:
+                naive["last_season"] = at(wide, earlier, naive["last_value"])
         return naive | {"series_mean": mean}
 
     def _assumed_known(self, recursion: Recursion) -> list[str]:
         """A caution about the columns whose true future values the forecasts were given."""
         inputs = needed(recursion.edits, recursion.columns)[1]
-        keys = needed(self.edits, self.lag.keys)[1] | {in_utc(str(self.lag.time))}
+        keys = needed(self.edits, self.lag.keys)[1]
         values = self.unedited.filter(sorted(inputs - keys - {self.state.target}))
         varies = values.groupby(self.series).nunique().max() > 1
         if not varies.any():

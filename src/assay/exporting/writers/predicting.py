@@ -47,7 +47,9 @@ def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
 
     def write(script: Script) -> None:
         if script.model is scored:
-            script.say("For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)")
+            script.say(
+                "For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)"
+            )
             script.define(prediction_interval)
 
     script.endings.append(write)

@@ -137,7 +137,7 @@ def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) 
 def _main_score(state: State, table: pd.DataFrame) -> str:
     """The one that the experiment chose by. Of a series, R² mostly shows that it has a trend."""
     usual = "mae" if "last_value" in table else score_name(state)
-    preferred = chosen_score(state), usual, "accuracy", "mae"
+    preferred = chosen_score(state) or usual, usual, "accuracy", "mae"
     return next(name for name in preferred if name in table["model"].dropna())
 
 

@@ -58,7 +58,7 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
         y = getattr(model.estimator, "func", np.asarray)(state.y_train)
         residuals = y - learner.predict(X)
         design = Design(columns, weights, contrasts)
-        freedom = np.count_nonzero(weights) - design.rank
+        freedom = int(np.count_nonzero(weights)) - design.rank
         if freedom < 1 or residuals.std() <= 1e-11 * np.ptp(y):
             return _untested("the fit is exact, which leaves no noise to measure")
         errors = design.errors() * np.sqrt((weights * residuals**2).sum() / freedom)

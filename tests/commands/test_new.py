@@ -177,6 +177,10 @@ def test_without_a_target_the_rows_are_clustered(create, table, run):
     assert sum(run("mine").metrics["cluster"]["sizes"]) == 120
 
 
+def test_a_measurement_called_an_index_is_kept(create, table):
+    assert "drop" not in create(table.rename(columns={"x": "price index"}))["steps"]
+
+
 def test_too_few_rows_are_only_explored(create, table):
     assert "split" not in create(table.head(8), "y")["steps"]
 
@@ -209,6 +213,8 @@ def test_nothing_is_overwritten(assay, write):
         (["mine", "--data", "iris", "--target", "specis"], "Did you mean 'species'?"),
         (["mine", "--data", "auto_mpg", "--target", "car name"], "a text column"),
         (["mine", "--data", "iris", "seed=1"], "takes reading options"),
+        (["mine", "--data", "iris", "--ahead", "3"], "needs a time series"),
+        (["mine", "--data", "iris", "--time", "species"], "no column 'species'"),
     ],
 )
 def test_mistakes_write_nothing(assay, arguments, said):
@@ -358,6 +364,10 @@ def test_a_time_that_cannot_be_used_is_never_shuffled_unasked(create, refusal, t
     rows = table.head(48).assign(when=list(times))
     assert "--time none" in refusal(rows)
     assert "time" not in create(rows, "y", "--time", "none")["steps"]["split"]
+
+
+def test_a_named_time_must_hold_dates(refusal, table):
+    assert "not a date" in refusal(table.assign(when=["soon", "late"] * 60), "--time", "when")
 
 
 def test_dates_in_no_order_are_the_time_but_birthdays_are_not(create, table):

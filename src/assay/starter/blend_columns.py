@@ -1,5 +1,7 @@
 """How the blend turns a table of numbers, categories and text into arrays."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,15 +35,15 @@ class BlendColumns(BaseEstimator):
         known_: The categories that occur more than once, by the position of each other column.
         large_: Which of those columns have over FEW_CATEGORIES.
         words_: The hashes of the words that are kept, and their IDF, by a text column's position.
-        by_characters_: The positions of the texts whose character n-grams count as words too.
+        characters_: The longest character n-gram, by the position of each text that needs them.
         knots_: Quantiles of the numbers, of shape (n_knots, n_numeric).
         gappy_: Whether each numeric column has missing values.
     """
 
-    by_characters_: tuple[str, ...] = ()  # as in models that were saved without it
+    characters_: Mapping[str, int] = MappingProxyType({})  # as in models that were saved without it
 
     def fit(self, X: pd.DataFrame) -> Self:
-        self.by_characters_ = ()
+        self.characters_ = {}
         self.numeric_, self.known_, self.words_ = [], {}, {}
         for position, (_, column) in enumerate(X.items()):
             if column.dtype.kind in "iufb":
@@ -51,9 +53,10 @@ class BlendColumns(BaseEstimator):
             self.known_[str(position)] = sizes.index[sizes > 1].str[:100].unique().to_numpy(str)
             texts = sizes.index[:: len(sizes) // 1000 + 1].str
             is_other_script = texts.contains(_NOT_LATIN).mean() > 0.1
-            if len(sizes) > 20 and (is_other_script or texts.contains(" ").mean() > 0.5):
-                if is_other_script:
-                    self.by_characters_ += (str(position),)
+            has_spaces = texts.contains(" ").mean() > 0.5
+            if len(sizes) > 20 and (is_other_script or has_spaces):
+                if is_other_script:  # in Chinese, two characters are a word already
+                    self.characters_[str(position)] = 3 if has_spaces else 2
                 n_texts = self._word_counts(X, str(position)).getnnz(axis=0)  # that hold each word
                 kept = np.flatnonzero(n_texts > 1)
                 kept = kept[np.argsort(-n_texts[kept], kind="stable")[:100_000]]
@@ -77,8 +80,9 @@ class BlendColumns(BaseEstimator):
         counter = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
         inverse, distinct = pd.factorize(_as_text(X.iloc[:, int(position)]))
         counts = counter.transform(distinct)
-        if position in self.by_characters_:  # the pattern for words loses much of such text
-            counts += counter.set_params(analyzer="char_wb", ngram_range=(1, 3)).transform(distinct)
+        if longest := self.characters_.get(position):  # the pattern for words loses such text
+            counter.set_params(analyzer="char_wb", ngram_range=(1, longest))
+            counts += counter.transform(distinct)
         return counts[inverse]
 
     def transform(self, X: pd.DataFrame) -> Features:

@@ -153,7 +153,7 @@ def _prediction(found: Survey) -> list[str]:
         step("profile", "switch on for missing values and outliers", enabled=False),
         *_blend(state),
         step("explain", "switch on for feature importance", enabled=False, folds=3),
-        step("evaluate", "on the test set, beside a baseline and a linear model", **evaluation),
+        step("evaluate", "on the test set, beside a baseline", **evaluation),
         step("refit", "the saved model is trained on all rows"),
     ]
 

@@ -58,7 +58,9 @@ class Series:
             options["count"] = "rows"  # so that a holiday leaves no missing value
         filtering = {"where": f"not missing({in_formula(f'{self.target}_lag{self.lags[-1]}')})"}
         if too_short := (self.lengths <= self.lags[-1]).sum():
-            filtering["reason"] = f"they have too little history, as have {too_short} whole series"
+            filtering["reason"] = (
+                f"too little history for the lags, including {too_short} whole series"
+            )
         return [
             "  # A time series: the features are its earlier values. To forecast, give the history",
             "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",

@@ -48,7 +48,7 @@ def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int 
     data = _read(source)
     target = data.target if target is None else column_named(target, data.table)
     if time not in (None, "none"):
-        time = column_named(time, data.table)
+        time = column_named(time, [name for name in data.table if name != target])
     if data.images is None and (options := _reading_options(data.table, source, target, time)):
         source = source | options
         data = _read(source)
@@ -126,10 +126,11 @@ def _reading_options(
     stated = source.get("kinds", {})
     others = table.drop(columns=[*stated, target], errors="ignore")
     kinds = {name: "category" for name in others if name != time and _holds_codes(others[name])}
-    if target and time != "none":
-        kinds |= dict.fromkeys(
-            times.unread_dates(others.filter([time]) if time else others), "date"
-        )
+    if time in others and kind_of(others[time]) in ("text", "category"):
+        kinds[time] = "date"
+    elif target and time != "none":
+        dated = times.unread_dates(others.filter([time]) if time else others)
+        kinds |= dict.fromkeys(dated, "date")
     return options | {"kinds": kinds | stated} if kinds and "path" in source else options
 
 
@@ -261,7 +262,8 @@ def _literal(label: Any) -> str:
 
 def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | None:
     distinct = column.nunique()
-    is_called_id = _CALLED_GROUP.search(str(column.name))
+    has_fractions = column.dtype.kind == "f" and (column % 1).any()  # as a price index has
+    is_called_id = _CALLED_GROUP.search(str(column.name)) and not has_fractions
     if column.name in ids or (is_called_id and distinct > max(20, column.count() / 5)):
         return "an id"
     if distinct < 2 and not (modelled and distinct and column.hasnans):

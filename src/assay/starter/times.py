@@ -18,7 +18,7 @@ _MONTH_AND_TWO_DIGITS = rf"(?i:{'|'.join(month[:3] for month in MONTHS)})[a-z]*\
 _WORD_LIKE_A_DATE = re.compile(  # a year among short words and numbers
     r"\D{0,12}(\d\d?\D{1,12}){0,2}(19|20)\d\d(\D{1,10}\d\d?){0,6}\D{0,10}|" + _MONTH_AND_TWO_DIGITS
 )
-_CALLED_DATE = re.compile(r"(?i)year|date|(date|time)_?(time|stamp)")
+_CALLED_DATE = re.compile(r"(?i)year|date|ts|(date|time)_?(time|stamp)")
 _CALLED_TIME = re.compile(r"(?i)(period|time|t|step|day|week|month|quarter|hour)(_?(no|num\w*))?")
 _CALLED_BIRTH = re.compile(r"(?i)birth|born|dob")
 
@@ -32,9 +32,9 @@ def unread_dates(table: pd.DataFrame) -> list[str]:
     for name, column in table.select_dtypes(exclude="datetime").items():
         words = [as_word(one) for one in column.dropna()[:: len(table) // 200 + 1].unique()]
         pattern = _NUMBER_LIKE_A_DATE if kind_of(column) == "number" else _WORD_LIKE_A_DATE
-        if len(words) < 3 or not (
-            all(map(pattern.fullmatch, words)) or dates.look_like_dates(words)
-        ):
+        is_called_date = kind_of(column) == "text" and _CALLED_DATE.fullmatch(name)
+        looks_like_dates = all(map(pattern.fullmatch, words)) or dates.look_like_dates(words)
+        if len(words) < 3 or not (is_called_date or looks_like_dates):
             continue
         try:
             # In Jan-20, Jan-21, Jan-22 it is the day that changes, and not the year.

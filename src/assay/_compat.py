@@ -82,6 +82,15 @@ def tensorflow_determinism() -> Iterator[None]:
             config.disable_op_determinism()
 
 
+def import_keras_hub() -> ModuleType:
+    """keras-hub 0.32 imports two functions from where Keras had them before 3.16."""
+    backend = import_module("keras.src.backend")
+    masking = import_module("keras.src.backend.common.masking")
+    for name in ("get_keras_mask", "set_keras_mask"):
+        vars(backend).setdefault(name, getattr(masking, name))
+    return import_module("keras_hub")
+
+
 def kneed() -> ModuleType:
     with without_pyplot():
         return import_module("kneed")

@@ -12,6 +12,9 @@ from assay.progress import listener
 
 _EXTRA_AND_PACKAGE = {
     "keras": ("tensorflow", "tensorflow"),
+    "keras_hub": ("pretrained", "keras-hub"),
+    "huggingface_hub": ("pretrained", "huggingface-hub"),
+    "safetensors": ("pretrained", "safetensors"),
     "distributed": ("cluster", "distributed"),
     "hmmlearn": ("patterns", "hmmlearn"),
     "skimage": ("patterns", "scikit-image"),

@@ -25,6 +25,7 @@ Kind = Literal[
     "HOOKS",  # functions that another package calls by name; see `plugins.hooks`
     "SCRIPTS",  # functions that write a step or an estimator as code, named after it
     "DATA_SETS",  # functions that load an entry of the catalogue, named after it
+    "WEIGHTS",  # estimators and layers with published weights, which the module can `locate`
     "NEEDS",  # by library, not by module: the steps, estimators and data sets that need it
 ]
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from assay.config import addresses, figures, order, settings
+from assay.config import addresses, figures, order, settings, weights
 from assay.config.experiment import STEP_KEYS, Experiment
 from assay.config.order import Entry
 from assay.data import sources
@@ -197,7 +197,8 @@ def _plan(
 ) -> Plan:
     """Give each step its cache key: a hash of its options and of the state that it meets."""
     options = {e.name: with_defaults(e.step.function, e.options) for e in [*entries, *disabled]}
-    calls, so_far = [], cache.key(keys["data"], resolved, keys.get(experiment.test_address()))
+    test_key, revisions = keys.get(experiment.test_address()), weights.revisions(experiment)
+    calls, so_far = [], cache.key(keys["data"], resolved, test_key, revisions)
     for entry in entries:
         name, step = entry.name, entry.step
         key = cache.key(so_far, name, step.name, options[name], keys.get(f"{name}.data"))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from assay.config import weights
 from assay.config.experiment import STEP_KEYS, Experiment
 from assay.data import sources
 from assay.engine import cache
@@ -42,7 +43,7 @@ class Job:
             for prose in ("description", "notes") if holder is tree else ("notes",):
                 if isinstance(holder.get(prose), str):
                     del holder[prose]
-        return cache.key("plan", sorted(tree.items()), self.keys)
+        return cache.key("plan", sorted(tree.items()), self.keys, weights.revisions(self.experiment))
 
     def data(self) -> "dict[str, Dataset]":
         """What can be read, by address. What cannot is added to the experiment's mistakes."""

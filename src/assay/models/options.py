@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from pydantic import PlainValidator, ValidationInfo
 
 from assay.engine.options import Scope, schema_mark
+from assay.engine.state import State
 from assay.errors import Mistake, raise_any
-from assay.models import estimators, model
+from assay.models import estimators, model, traits
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def _estimator(*types: str) -> PlainValidator:
             if "outlier detector" in found:
                 message += " Give it to the step `outliers`."
             raise Mistake(message)
+        if scope.state:
+            _set_image_shape(scope.state, choice.estimator)
         if "transformer" not in types and scope.state and scope.sure:
             model.check_suits(scope.state, choice.estimator)
         if hasattr(choice.estimator, "problems"):
@@ -51,6 +54,19 @@ def _estimator(*types: str) -> PlainValidator:
         return choice
 
     return PlainValidator(validate)
+
+
+def _set_image_shape(state: State, estimator: Any) -> None:
+    for part in traits.parts(estimator):
+        if not traits.of(part).takes_image_shape:
+            continue
+        earlier = (traits.of(stage.parts[0][0]) for stage in state.preprocessing)
+        if state.data.images is None or not all(one.keeps_images for one in earlier):
+            raise Mistake(
+                f"{type(part).__name__} needs images, before any step turns them into other "
+                "numbers, as `scale` does."
+            )
+        part.set_params(shape=state.data.images.shape[1:])
 
 
 def _a(noun: str) -> str:

@@ -43,6 +43,8 @@ class Traits:
     predicts_slowly: bool = False  # and without the interpreter, so parts of the rows gain
     most_categories: int = 0  # it takes pandas categories, with up to this many in a column
     takes_text: bool = False
+    takes_image_shape: bool = False  # it gets rows of pixels, and assay sets its `shape`
+    keeps_images: bool = False  # a transformer whose rows are still pixels, of the same shape
     plain_names: bool = False  # it refuses columns such as `area [m2]`
     per_cluster: tuple[str, ...] = ()  # the fitted arrays that hold all it knows of each cluster
     defaults: Defaults = Defaults()  # noqa: RUF009
@@ -100,6 +102,7 @@ TRAITS = {
     "DivisiveClustering": Traits(most_rows=2_000),
     "ExtraTreesClassifier": replace(_FOREST, predicts_likeliest=True),
     "ExtraTreesRegressor": _FOREST,
+    "FaceCropper": Traits(keeps_images=True),
     "FuzzyCMeans": _CENTRES,
     "GaussianMixture": Traits(per_cluster=_COMPONENTS),
     "GaussianProcessClassifier": Traits(most_rows=3_000),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from assay.engine.plugins import hooks
 from assay.errors import Mistake, collecting, placed_at, raise_any
 from assay.networks import lookup
 from assay.networks.backend import load_keras
@@ -27,6 +28,7 @@ class Stack:
         precision: A Keras dtype policy.
         stand_ins: Subclasses to use in place of Keras's layers, by name.
         moments: The training rows' mean and variance, for a Normalization that states none.
+        is_trial: It is built only to check the shapes, so it loads no weights.
     """
 
     def __init__(
@@ -35,11 +37,12 @@ class Stack:
         precision: str = "float32",
         stand_ins: Mapping[str, Any] = {},
         moments: Callable[[], dict[str, Any]] = dict,
+        is_trial: bool = False,
     ) -> None:
-        self.keras = load_keras()
+        self.keras, self.is_trial = load_keras(), is_trial
         self.precision, self.stand_ins, self.moments = precision, stand_ins, moments
         self.start = self.end = self.keras.Input(shape, name="input")
-        self._used: Counter[str] = Counter()
+        self.used: Counter[str] = Counter()
 
     @property
     def shape(self) -> Shape:
@@ -49,10 +52,10 @@ class Stack:
         """Add layers and blocks as an experiment writes them."""
         for index, written in enumerate(layers):
             with placed_at("layers", index):
-                name, maker, options = lookup.find(written, "layer", BLOCKS)
+                name, maker, options = lookup.find(written, "layer", blocks())
                 values = lookup.arguments(name, maker, options)
                 with lookup.explaining(f"{name} cannot take {self._arriving()}", name):
-                    if maker in BLOCKS.values():
+                    if maker in blocks().values():
                         maker(**values)(self)
                     else:
                         self.add(maker.__name__, **values)
@@ -67,8 +70,8 @@ class Stack:
                 )
             options = self.moments()
         self._check_fits(kind, options)
-        self._used[kind] += 1
-        ours = {"name": f"{kind}_{self._used[kind]}", "dtype": self.precision}
+        self.used[kind] += 1
+        ours = {"name": f"{kind}_{self.used[kind]}", "dtype": self.precision}
         layer = self.stand_ins.get(kind, getattr(self.keras.layers, kind))(**ours | options)
         output = layer([self.end, *others] if others else self.end)
         if min(output.shape[1:]) < 1 or math.prod(output.shape[1:]) > MOST_VALUES:
@@ -77,6 +80,16 @@ class Stack:
                 f"layer must give from 1 to {MOST_VALUES:,} values."
             )
         self.end = output
+
+    def add_network(self, kind: str, make: lookup.Maker, /, **options: Any) -> None:
+        """Apply the Keras model that `make(shape, **options)` gives: from images to features."""
+        if self.is_trial:
+            network = self.keras.layers.GlobalAveragePooling2D()
+        else:
+            network = make(self.shape, **options)
+        self.used[kind] += 1
+        network.name = f"{kind}_{self.used[kind]}"
+        self.end = network(self.end)
 
     def _arriving(self) -> str:
         """What the next layer gets, in words."""
@@ -158,7 +171,12 @@ def residual(layers: list[Any]) -> Callable[[Stack], None]:
     return apply
 
 
-BLOCKS: dict[str, lookup.Maker] = {"ConvBlock": conv_block, "Residual": residual}
+def blocks() -> dict[str, lookup.Maker]:
+    """Our own layers by name, with those that other packages add."""
+    found: dict[str, lookup.Maker] = {"ConvBlock": conv_block, "Residual": residual}
+    for layer_blocks in hooks("layer_blocks"):
+        found |= layer_blocks()
+    return found
 
 
 def check_written(layers: Any) -> list[str]:
@@ -171,7 +189,7 @@ def check_written(layers: Any) -> list[str]:
         if len(names) >= MOST_LAYERS:
             raise Mistake(f"That is over the limit of {MOST_LAYERS} layers.", at=("layers",))
         with collecting(mistakes, "layers", index):
-            name, maker, options = lookup.find(written, "layer", BLOCKS)
+            name, maker, options = lookup.find(written, "layer", blocks())
             values = lookup.arguments(name, maker, options)
             names.append(maker.__name__)
             with lookup.explaining(name, name):

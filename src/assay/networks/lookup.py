@@ -27,7 +27,7 @@ _ABSTRACT = {"Layer", "Wrapper", "InputSpec", "Optimizer", "LossScaleOptimizer",
 _ABSTRACT |= {"Regularizer", "Initializer", "Constraint", "LearningRateSchedule"}
 _SET_BY_US = {"name", "dtype", "reduction", "from_logits"}
 _NESTED = ("regularizer", "initializer", "constraint", "layer")
-_REQUIRED_TEXT = ("equation",)
+_REQUIRED_TEXT = ("equation", "name")
 _FRACTION = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)) */ *(\d+\.?\d*|\.\d+)")
 _LOSS_NICKNAMES = {"mse": "MeanSquaredError", "mae": "MeanAbsoluteError"}
 
@@ -85,7 +85,7 @@ def _options_of(maker: Maker) -> dict[str, inspect.Parameter]:
         option: parameter
         for option, parameter in inspect.signature(maker).parameters.items()
         if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-        and option not in _SET_BY_US
+        and not (option in _SET_BY_US and isinstance(maker, type))
     }
 
 

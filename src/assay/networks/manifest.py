@@ -4,7 +4,7 @@ STEPS = {"inside_network": ["inside_network"]}
 ESTIMATORS = {"estimators": ["KerasClassifier", "KerasRegressor"]}
 TRAITS = {"traits": ["KerasClassifier", "KerasRegressor"]}
 DATA_SETS = {"cifar": ["cifar10"]}
-HOOKS = {"schema": ["schema_definitions"]}
+HOOKS = {"backend": ["load_keras"], "schema": ["schema_definitions"]}
 NEEDS = {"keras": ["KerasClassifier", "KerasRegressor", "cifar10"]}
 SCRIPTS = {
     "with_exporting": [

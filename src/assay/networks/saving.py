@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from assay.engine.plugins import hooks
 from assay.errors import Mistake
 from assay.networks.backend import load_keras, seeded
 from assay.networks.lookup import activation, catalogue, explaining
@@ -46,6 +47,11 @@ def _checked(entry: dict[str, Any]) -> dict[str, Any]:
     if "class_name" not in entry:
         return entry
     module, name = entry.get("module"), entry["class_name"]
+    # Keras looks a class up by its registered name first.
+    if entry.get("registered_name") not in (None, name, f"keras_hub>{name}"):
+        _refuse(f"a {entry['registered_name']}")
+    if any(trusts(str(module), name) for trusts in hooks("trusts_saved_layer")):
+        return entry
     if name == "function" and module in ("builtins", "keras.activations"):
         activation(entry["config"])
     elif (module, name) not in _FRAMEWORK and not any(

@@ -6,7 +6,7 @@ from assay.cli.schema_models import Schema, made_by, one_form, ref
 from assay.networks import layers, lookup, optimizers
 from assay.networks.estimators import KerasClassifier, KerasRegressor
 
-_OURS: dict[str, lookup.Makers] = {"layer": layers.BLOCKS, **optimizers.ours(steps=1), "loss": {}}
+_OURS: dict[str, lookup.Makers] = {"layer": layers.blocks(), **optimizers.ours(steps=1), "loss": {}}
 _OPTIONS: dict[str, Schema] = {
     "layers": {"type": "array", "items": ref("layer")},
     "optimizer": {"allOf": [ref("optimizer")]},

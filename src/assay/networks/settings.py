@@ -78,7 +78,7 @@ class Settings(BaseEstimator):
                 self._check_options(shape)
             names = check_written(self.hidden_layers())
             if shape and not (None in shape and "Reshape" in names):  # only it needs the true width
-                stack = Stack(tuple(size or 64 for size in shape))
+                stack = Stack(tuple(size or 64 for size in shape), is_trial=True)
                 stack.extend(self.hidden_layers())
                 stack.finish(1, None)
         return [(mistake.at, mistake.message) for mistake in found]

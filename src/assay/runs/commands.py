@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from assay import extras, index
+from assay.config import weights
 from assay.config.planning import Job
 from assay.config.variants import Study
 from assay.engine import plugins
@@ -17,6 +18,9 @@ from assay.runs.sweep import Sweep
 
 def run(study: Study, options: Options) -> Run | Sweep:
     extras.install_for(_names_used(study, options))
+    for _, experiment in study.variants:
+        if not experiment.mistakes:
+            weights.download(experiment)
     cache = Cache(options.cache)
     done: Run | Sweep
     try:

@@ -1,0 +1,1 @@
+"""Transfer learning: published image networks, as a transformer and as a layer."""

@@ -1,0 +1,84 @@
+"""A published network's features as a scikit-learn transformer, computed once for each image."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from assay._compat import Interval
+from assay.arrays import Array
+from assay.engine import checkpoints, environment
+from assay.engine.cache import Cache, key
+from assay.errors import Mistake
+from assay.models.traits import Traits
+from assay.pretrained.weights import locate
+from assay.progress import Clock, listener
+
+BATCH_SIZE = 8
+TRAITS = {"Pretrained": Traits(runs_alone=True, takes_image_shape=True)}
+_features: dict[str, dict[bytes, Array]] = {}  # by network, and then by the image's hash
+
+
+@dataclass(repr=False, eq=False)
+class Pretrained(TransformerMixin, BaseEstimator):
+    """The features that a published image network computes. It learns nothing from your images.
+
+    Args:
+        name: The network's name on the Hugging Face hub, or a folder that holds its files.
+        revision: A commit on the hub. By default, the one that was downloaded.
+        size: The side, in pixels, that images are stretched to. Smaller is quicker.
+        shape: The height, width and channels of an image. It follows from the data.
+    """
+
+    name: str
+    revision: str | None = None
+    size: int = 224
+    shape: Any = None
+
+    learns_nothing = True
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "name": [str],
+        "revision": [str, None],
+        "size": [Interval(Integral, 32, 1024, closed="both")],
+    }
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        weights = locate(self.name, self.revision)
+        weights.record()
+        self.name_, self.revision_, _ = weights
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """From rows of pixels to features, of shape (n_images, n_features)."""
+        images = np.reshape(X, (len(X), *self.shape))
+        if images.dtype != np.uint8:
+            raise Mistake("Pretrained needs the pixels themselves, so put it first.")
+        settings = (self.name_, self.revision_, tuple(self.shape), self.size)
+        entry, cache = key(environment.digest(), settings), Cache(bool(checkpoints.folder()))
+        if entry not in _features:
+            _features[entry] = cache.get(entry) or {}
+        known, clock = _features[entry], Clock()
+        hashes = [hashlib.sha256(image.tobytes()).digest() for image in images]
+        new = [row for row, digest in enumerate(hashes) if digest not in known]
+        try:
+            for done in range(0, len(new), BATCH_SIZE):
+                # A full batch each time, so an image gets the same digits alone as among others.
+                rows = np.resize(new[done : done + BATCH_SIZE], BATCH_SIZE)
+                outputs = _network(*settings).predict_on_batch(images[rows])
+                known.update(zip([hashes[row] for row in rows], outputs, strict=True))
+                left = clock.left(done, len(new))
+                listener().advance("features", done, len(new), left and f"about {left} left")
+        finally:  # an interrupted run keeps what it has computed
+            if new:
+                listener().advance("features", 1, 1)
+                cache.put(entry, known)
+        return np.array([known[digest] for digest in hashes])
+
+
+@lru_cache(maxsize=1)
+def _network(name: str, revision: str, shape: tuple[int, ...], size: int) -> Any:
+    return locate(name, revision, download=True).network(shape, size=size)

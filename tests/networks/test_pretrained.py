@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from assay._compat import import_keras_hub
 from assay.errors import Mistake
 from assay.networks import saving
 from assay.networks.backend import load_keras
+from assay.networks.layers import Stack
 from assay.pretrained import transformer
 from assay.pretrained.transformer import Pretrained
 from assay.pretrained.weights import locate
@@ -76,13 +78,14 @@ def requests(monkeypatch, tmp_path):
 
     def go_offline():
         monkeypatch.setattr(hub, "snapshot_download", download)
-        transformer._network.cache_clear()
+        transformer._compiled_network.cache_clear()
         transformer._features.clear()
         return asked
 
     return go_offline
 
 
+@cache
 def backbone_of(folder):
     load_keras()
     return import_keras_hub().models.Backbone.from_preset(str(folder))
@@ -101,13 +104,13 @@ def test_the_features_are_the_librarys_alone_or_among_others(weights, images):
 def test_features_are_computed_once_and_predict_uses_the_recorded_revision(
     weights, run, requests, monkeypatch
 ):
-    batches, real = [], transformer._network
+    seen, real = [], transformer._features_of
     with monkeypatch.context() as patched:
-        patched.setattr(transformer, "_network", lambda *one: batches.append(1) or real(*one))
+        patched.setattr(transformer, "_features_of", lambda *one: seen.append(1) or real(*one))
         done = run(FEATURES, cache=True)
         transformer._features.clear()  # as in a new process
         run(FEATURES, "seed=1", cache=True)
-    assert len(batches) == 2 + 1  # 16 training images and 4 test images, 8 at a time
+    assert len(seen) == 20 + 2  # the images, and the two that test a saved model
     assert done.metrics["evaluate"]["accuracy"] == 1
     assert weights.revision in done.file("run.json").read_text("utf-8")
     asked = requests()
@@ -145,7 +148,7 @@ def test_a_folder_that_changes_is_noticed(weights, run):
     (folder / "config.json").write_text(json.dumps(config | {"registered_name": "Lambda"}))
     with pytest.raises(Mistake, match="Keras preset"):  # and not the cached result
         run(*in_folder, cache=True)
-    transformer._network.cache_clear()
+    transformer._compiled_network.cache_clear()
     transformer._features.clear()
     with pytest.raises(Mistake, match="not those of revision"):
         api.predict(done.folder, "pictures")
@@ -167,20 +170,25 @@ def test_it_takes_only_the_pixels_themselves(experiment, expected, assay, write)
     assert expected in " ".join(assay("check", write("a.yaml", experiment)).err.split())
 
 
-@pytest.mark.parametrize("trainable", [False, True])
-def test_the_layer_is_frozen_or_fine_tuned_and_is_saved(trainable, weights, run, images):
-    done = run(LAYER.replace("size: 32", f"size: 32, trainable: {str(trainable).lower()}"))
-    saved = api.load(done.folder).model.estimator
-    ours = saved.network().get_layer("Pretrained_1").layers[-2]
-    published = backbone_of(weights.folder)
+def test_the_layer_is_frozen_unless_it_is_trainable(weights):
+    stack = Stack((8, 8, 1))
+    stack.extend([{"Pretrained": {"name": RESNET, "size": 32}}])
+    assert stack.shape == (512,) and not stack.model().trainable_weights
+
+
+def test_the_layer_is_fine_tuned_saved_and_exported(weights, run):
+    done = run(LAYER.replace("size: 32", "size: 32, trainable: true"))
+    ours = api.load(done.folder).model.estimator.network().get_layer("Pretrained_1").layers[-2]
     changed = {
         one.name
-        for one, other in zip(published.weights, ours.weights, strict=True)
+        for one, other in zip(backbone_of(weights.folder).weights, ours.weights, strict=True)
         if not np.array_equal(one, other)
     }
-    assert changed == ({"kernel"} if trainable else set())
+    assert changed == {"kernel"}  # and no batch normalisation
     assert weights.revision in done.file("run.json").read_text("utf-8")
-    assert saved.predict_proba(images).shape == (20, 2)
+    source = api.export(done, "script.py").read_text("utf-8")
+    assert "pretrained_network(" in source and weights.revision in source
+    assert "import assay" not in source
 
 
 @pytest.mark.parametrize(

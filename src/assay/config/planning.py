@@ -43,7 +43,9 @@ class Job:
             for prose in ("description", "notes") if holder is tree else ("notes",):
                 if isinstance(holder.get(prose), str):
                     del holder[prose]
-        return cache.key("plan", sorted(tree.items()), self.keys, weights.revisions(self.experiment))
+        return cache.key(
+            "plan", sorted(tree.items()), self.keys, weights.revisions(self.experiment)
+        )
 
     def data(self) -> "dict[str, Dataset]":
         """What can be read, by address. What cannot is added to the experiment's mistakes."""

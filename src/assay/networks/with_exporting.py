@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.model_selection import train_test_split
 
+from assay import index
 from assay.exporting.layout import Code, call, given, literal
 from assay.exporting.script import Script
 from assay.models.model import input_shape
@@ -79,13 +80,18 @@ class _Recorder(Stack):
     """Keeps each layer as it is added, with the tensors that go in and the one that comes out."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        super().__init__(shape, moments=lambda: {"mean": 0.0, "variance": 1.0})
+        super().__init__(shape, moments=lambda: {"mean": 0.0, "variance": 1.0}, is_trial=True)
         self.added: list[tuple[str, dict[str, Any], list[Any], Any]] = []
 
     def add(self, kind: str, /, *others: Any, **options: Any) -> None:
         inputs = [self.end, *others]
         super().add(kind, *others, **options)
         self.added.append((kind, options, inputs, self.end))
+
+    def add_network(self, kind: str, make: Any, /, **options: Any) -> None:
+        inputs, shape = [self.end], self.shape
+        super().add_network(kind, make, **options)
+        self.added.append((kind, {"shape": shape, **options}, inputs, self.end))
 
 
 def make_keras_classifier(script: Script, network: Any) -> Code:
@@ -166,6 +172,9 @@ def _layers(script: Script, network: Any) -> Code:
     stack.extend(network.hidden_layers())
     made = []
     for kind, options, _, _ in stack.added:
+        if (writer := f"make_{kind.lower()}_layer") in index.modules("SCRIPTS"):
+            made.append(index.load("SCRIPTS", writer)(script, **options))
+            continue
         if kind == "Normalization" and not options:
             options = {"mean": Code("mean"), "variance": Code("variance")}
         made.append(

@@ -49,11 +49,13 @@ def pretrained_network(
     x = images = keras.Input(shape)
     if shape[2] == 1:
         x = layers.Concatenate()([x] * 3)  # grey as red, green and blue
-    resizing = layers.Resizing(size, size, "bicubic")
-    resizing.supports_jit = False  # TensorFlow's compiler has no bicubic kernel
-    x = layers.Rescaling(1 / 255)(resizing(x))
+    if x.shape[1:3] != (size, size):
+        resizing = layers.Resizing(size, size, "bicubic")
+        resizing.supports_jit = False  # TensorFlow's compiler has no bicubic kernel
+        x = resizing(x)
+    x = layers.Rescaling(1 / 255)(x)
     x = layers.Normalization(mean=mean, variance=[one**2 for one in deviation])(x)
-    x = backbone(x)
+    x = backbone(keras.tree.pack_sequence_as(backbone.input, [x]))  # some take a dict
     if x.ndim == 4:
         features = layers.GlobalAveragePooling2D()(x)
     else:  # a vision transformer: its class token, and the mean of its other tokens

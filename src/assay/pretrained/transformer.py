@@ -15,10 +15,9 @@ from assay.engine import checkpoints, environment
 from assay.engine.cache import Cache, key
 from assay.errors import Mistake
 from assay.models.traits import Traits
-from assay.pretrained.weights import locate
+from assay.pretrained.weights import locate, require_libraries
 from assay.progress import Clock, listener
 
-BATCH_SIZE = 8
 TRAITS = {"Pretrained": Traits(runs_alone=True, takes_image_shape=True)}
 _features: dict[str, dict[bytes, Array]] = {}  # by network, and then by the image's hash
 
@@ -57,19 +56,18 @@ class Pretrained(TransformerMixin, BaseEstimator):
         images = np.reshape(X, (len(X), *self.shape))
         if images.dtype != np.uint8:
             raise Mistake("Pretrained needs the pixels themselves, so put it first.")
-        settings = (self.name_, self.revision_, tuple(self.shape), self.size)
-        entry, cache = key(environment.digest(), settings), Cache(bool(checkpoints.folder()))
+        settings = (self.name_, self.revision_, self.size, self.shape[2])
+        entry = key(environment.digest(), settings, list(self.shape))
+        cache = Cache(enabled=bool(checkpoints.folder()))
         if entry not in _features:
             _features[entry] = cache.get(entry) or {}
         known, clock = _features[entry], Clock()
         hashes = [hashlib.sha256(image.tobytes()).digest() for image in images]
-        new = [row for row, digest in enumerate(hashes) if digest not in known]
+        new = {digest: row for row, digest in enumerate(hashes) if digest not in known}
         try:
-            for done in range(0, len(new), BATCH_SIZE):
-                # A full batch each time, so an image gets the same digits alone as among others.
-                rows = np.resize(new[done : done + BATCH_SIZE], BATCH_SIZE)
-                outputs = _network(*settings).predict_on_batch(images[rows])
-                known.update(zip([hashes[row] for row in rows], outputs, strict=True))
+            # One at a time, so that an image gets the same digits alone as among others.
+            for done, (digest, row) in enumerate(new.items(), 1):
+                known[digest] = _features_of(images[row], *settings)
                 left = clock.left(done, len(new))
                 listener().advance("features", done, len(new), left and f"about {left} left")
         finally:  # an interrupted run keeps what it has computed
@@ -78,7 +76,24 @@ class Pretrained(TransformerMixin, BaseEstimator):
                 cache.put(entry, known)
         return np.array([known[digest] for digest in hashes])
 
+    def problems(self, shape: Any) -> list[Any]:
+        """`check` needs no weights, but says if the libraries are missing."""
+        if shape:
+            require_libraries()
+        return []
+
+
+def _features_of(image: Array, name: str, revision: str, size: int, channels: int) -> Array:
+    network = _compiled_network(name, revision, size, channels)
+    from keras import ops
+
+    resized = ops.image.resize(np.float32(image[None]), (size, size), "bicubic")
+    return network.predict_on_batch(resized)[0]
+
 
 @lru_cache(maxsize=1)
-def _network(name: str, revision: str, shape: tuple[int, ...], size: int) -> Any:
-    return locate(name, revision, download=True).network(shape, size=size)
+def _compiled_network(name: str, revision: str, size: int, channels: int) -> Any:
+    """For images that are resized already, so that XLA can compile it, which saves a third."""
+    network = locate(name, revision, download=True).network((size, size, channels), size=size)
+    network.compile(jit_compile=True)
+    return network

@@ -35,10 +35,14 @@ class Weights(NamedTuple):
             ) from error
 
 
-def locate(name: str, revision: str | None = None, *, download: bool = False) -> Weights:
-    """The weights on this computer. Only with `download` is the hub asked, and only once."""
+def require_libraries() -> None:
     for library in ("keras_hub", "huggingface_hub", "safetensors"):
         require(library, "Pretrained")
+
+
+def locate(name: str, revision: str | None = None, *, download: bool = False) -> Weights:
+    """The weights on this computer. Only with `download` is the hub asked, and only once."""
+    require_libraries()
     by_hand = locations.downloads() / name / (revision or "main")
     try:
         folder = weights_folder(str(by_hand) if by_hand.is_dir() else name, revision, offline=True)

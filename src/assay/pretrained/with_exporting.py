@@ -24,6 +24,8 @@ def make_pretrained(script: Script, transformer: Any) -> Code:
     return call(script.source(FunctionTransformer), Code(function))
 
 
-def make_pretrained_layer(script: Script, shape: Any, name: str, revision: Any, **options: Any) -> Code:
+def make_pretrained_layer(
+    script: Script, shape: Any, name: str, revision: Any, **options: Any
+) -> Code:
     name, revision, _ = locate(name, revision)
     return call(script.source(pretrained_network), shape, name, revision, **options)

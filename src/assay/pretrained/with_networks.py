@@ -5,9 +5,8 @@ from typing import Any
 
 from assay._compat import import_keras_hub
 from assay.errors import Mistake
-from assay.extras import require
 from assay.networks.layers import Stack
-from assay.pretrained.weights import locate
+from assay.pretrained.weights import locate, require_libraries
 
 _KEEP_PIXEL_VALUES = ("Random", "Resizing", "CenterCrop")
 
@@ -18,6 +17,7 @@ def pretrained(
     """A published image network, frozen unless it is `trainable`. It gives a row of features."""
 
     def apply(stack: Stack) -> None:
+        require_libraries()
         if len(stack.shape) != 3 or not all(
             kind.startswith(_KEEP_PIXEL_VALUES) for kind in stack.used
         ):
@@ -45,5 +45,5 @@ def trusts_saved_layer(module: str, name: str) -> bool:
     """Whether a saved network may hold this class. If so, Keras can then find it."""
     if not (module.startswith("keras_hub.src.models.") and name.endswith("Backbone")):
         return False
-    require("keras_hub", "Pretrained")
+    require_libraries()
     return hasattr(import_keras_hub().models, name)

@@ -71,6 +71,12 @@ def test_faces_are_found_described_and_matched(run, exported, tmp_path):
     assert ran.values["predict"](ran.values["images"]).tolist() == ["cat"] * 4 + ["eileen"] * 4
 
 
+def test_the_shipped_faces_are_identified_by_their_eigenfaces(run, exported, shared):
+    done = run("faces_identify", f"data={shared('olivetti_faces.npz')}")
+    ran = exported(done)
+    assert ran.is_plain and ran.agrees_with(done) and "components, as images" in ran.source
+
+
 def test_the_perceptron_learns_other_data(run, exported):
     done = run("perceptron_and")
     ran = exported(done, edit=lambda source: source.replace("[0, 0, 0, 1]", "[0, 1, 1, 1]"))

@@ -12,7 +12,12 @@ from importlib import import_module
 from assay.exporting.layout import wrapped
 
 # These lines serve assay's own checks and lazy loading, and a script has neither.
-_LEFT_OUT = ("_parameter_constraints", "self._validate_params()", "keras = load_keras()")
+_LEFT_OUT = (
+    "_parameter_constraints",
+    "self._validate_params()",
+    "keras = load_keras()",
+    "require(",
+)
 _STAND_INS = {r"\bMistake\(": "ValueError(", r"load_keras\(\)": "keras", r"  # type: ignore.*": ""}
 _NO_PROGRESS_BAR = "def track(items, *_):\n    return items"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from assay.arrays import Array
-from assay.plots.theme import INK, ORANGE
+from assay.plots.theme import INK
 from assay.text import percent
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def pictures(figure: Figure, shown: Sequence[Picture], across: int) -> None:
         axes.set_axis_off()
         for top, left, bottom, right in boxes:
             corners = [left, right, right, left], [top, top, bottom, bottom]
-            axes.fill(*corners, fill=False, edgecolor=ORANGE, lw=2.5, clip_on=False)
+            axes.fill(*corners, fill=False, edgecolor="C1", lw=2.5, clip_on=False)
 
 
 def by_rank(figure: Figure, shares: Any) -> None:

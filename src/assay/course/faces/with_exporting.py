@@ -37,16 +37,18 @@ def hog(script: Script, **_: Any) -> None:
 def _before_and_after(script: Script, method: str, caption: str) -> None:
     preprocessing.transformer(script)
     *croppers, last = (stage.parts[0][0] for stage in script.after.preprocessing)
-    script.code("some = images[$rows.sample(frac=1, random_state=$seed).index[:6]]")
+    script.code("originals = images[$rows.sample(frac=1, random_state=$seed).index[:6]]")
     for cropper in croppers:
-        script.code("some = [$cropper.of_image(image) for image in some]", cropper=cropper)
+        script.code(
+            "originals = [$cropper.of_image(image) for image in originals]", cropper=cropper
+        )
     template = """
-        shown = [(image, "image", []) for image in some]
-        shown += [($last.$method(image), $caption, []) for image in some]
+        shown = [(image, "image", []) for image in originals]
+        shown += [($last.$method(image), $caption, []) for image in originals]
     """
     script.code(template, last=last, method=Code(method), caption=caption)
     title = f"Some images, before and after {script.state.step}"
-    script.draw(pictures, title, Code("shown, len(some)"))
+    script.draw(pictures, title, Code("shown, len(originals)"))
 
 
 _MATCH = """

@@ -66,7 +66,7 @@ def _check(
 def trace_learning(
     state: State, *, model: Predictor, rates: Rates | None = None, at: Epochs | None = None
 ) -> Result:
-    """Train by the perceptron rule, backpropagation or gradient descent, and show each epoch.
+    """Train epoch by epoch: by the perceptron rule, backpropagation or gradient descent.
 
     Args:
         model: PerceptronRule, SigmoidNetwork or GradientDescentRegressor.

@@ -19,12 +19,12 @@ _ACTIVATIONS = "assay.course.neurons.activations"
 def neuron(script: Script, *, activation: str, **_: Any) -> None:
     script.definitions.add(_ACTIVATIONS, "ACTIVATIONS")
     template = """
-        weights = pd.Series($weights)
+        input_weights = pd.Series($weights)
         bias = $bias
-        inputs = $rows[weights.index].astype(float)
-        sums = inputs @ weights + bias
+        inputs = $rows[input_weights.index].astype(float)
+        sums = inputs @ input_weights + bias
         outputs = $outputs
-        products = (inputs * weights).add_suffix(" × weight")
+        products = (inputs * input_weights).add_suffix(" × weight")
         print(pd.concat([inputs, products], axis=1).assign(sum=sums, output=outputs))
 
         grid = np.linspace(sums.min() - 4, sums.max() + 4, 801)
@@ -35,10 +35,11 @@ def neuron(script: Script, *, activation: str, **_: Any) -> None:
     """
     outputs, curve = "ACTIVATIONS[$activation](sums)", "ACTIVATIONS[$activation](grid)"
     if activation == "step":
-        script.code("firing_threshold = $threshold")
         script.define(rules.fires)
-        outputs = "fires(inputs.assign(one=1).to_numpy(), np.r_[weights, bias], firing_threshold)"
+        script.define(rules.add_bias_input)
+        outputs = "fires(add_bias_input(inputs), np.append(input_weights, bias), firing_threshold)"
         curve = "grid >= firing_threshold"
+        script.code("firing_threshold = $threshold")
     script.code(template, outputs=script.fill(outputs), curve=script.fill(curve))
 
 
@@ -139,18 +140,24 @@ _NETWORK = '''
 '''
 _DRAWN = "drawn = np.random.RandomState(RANDOM_STATE).uniform(-1, 1, (X.shape[1] + 1, HIDDEN))"
 _WEIGHTS = """
-    by_epoch = pd.DataFrame(history, columns=[*names, *$bias]).assign(**{$error: errors})
+    by_epoch = pd.DataFrame(history, columns=names + $bias)
+    by_epoch[$error] = errors
     print(by_epoch.iloc[shown].rename_axis($epoch).to_string())
 """
 _LAYERS = """
-    print("mean absolute error by epoch:", pd.Series(errors).iloc[shown].to_dict())
-    print(pd.DataFrame({f"epoch {epoch}": output(inputs, history[epoch]) for epoch in shown}))
+    start = layer_weights(history[0])
+    hidden, first_output = forward_pass(add_bias_input(inputs, BIAS), *start, BIAS)
+    deltas = backward_pass(targets, hidden, first_output, start[1], BIAS)
+    print("first pass: hidden outputs, hidden deltas, output deltas", hidden, *deltas, sep="\\n")
+    by_epoch = pd.DataFrame([output(inputs, history[epoch]) for epoch in shown], shown)
+    print("each row's output by epoch:", by_epoch.assign(mean_error=errors[shown]), sep="\\n")
     print("hidden weights, then output weights:", *layer_weights(history[-1]), sep="\\n")
 """
 _ERRORS = """
     plt.plot(errors, label=f"rate {RATE}")
     $others
-    plt.gca().set(title=$title, xlabel=$epoch, ylabel=$error, yscale=$scale)
+    plt.gca().set(title=$title, xlabel=$epoch, ylabel=$error)
+    $scale
     plt.legend()
     plt.show()
 """
@@ -161,7 +168,8 @@ _OTHER_RATES = """
         plt.plot(other_errors, label=f"rate {rate}")
 """
 _BOUNDARY = """
-    grid = np.meshgrid(*np.linspace(inputs.min(axis=0) - 1, inputs.max(axis=0) + 1, 200).T)
+    room = np.ptp(inputs, axis=0) / 2
+    grid = np.meshgrid(*np.linspace(inputs.min(axis=0) - room, inputs.max(axis=0) + room, 200).T)
     outputs = output(np.dstack(grid).reshape(-1, 2), history[-1]).reshape(200, 200)
     plt.contourf(*grid, outputs, levels=[-1, 0.5, 2], colors=["C0", "C1"], alpha=0.2)
     sns.scatterplot(x=inputs[:, 0], y=inputs[:, 1], hue=classes[targets], hue_order=classes)
@@ -186,6 +194,7 @@ _LOOPS = {
 def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
     state, rule = script.state, RULES[model.name]
     made = Model.of(state, model.estimator)
+    script.examples(made)
     _write_rule(script, model)
     _train(script, made)
     if at:
@@ -199,7 +208,7 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
         _ERRORS,
         others=script.fill(_OTHER_RATES * bool(rates)),
         title=f"The training error by {rule.epoch}",
-        scale="log" if rule.log_scale else "linear",
+        scale=Code('plt.yscale("log")' * rule.log_scale),
         **words,
     )
     n_inputs = np.shape(made.fitted_recipe(state, state.labelled, state.y_train)[1])[1]
@@ -226,8 +235,8 @@ def _write_rule(script: Script, model: Any) -> None:
     if not is_drawn:
         del options["random_state"]
     constants = {name.upper(): value for name, value in options.items() if value is not None}
-    lines = (f"{name} = {script.source(value)}" for name, value in constants.items())
-    script.code("$lines", lines=Code("\n".join(lines)))
+    for name, value in constants.items():
+        script.once(name, value)
 
     def given(name: str, otherwise: str) -> Code:
         return Code(name if name in constants else otherwise)
@@ -241,8 +250,7 @@ def _write_rule(script: Script, model: Any) -> None:
     )
     if script.assigned.get("learn") != functions:
         script.code("$functions", functions=functions)
-    script.examples(Model.of(script.state, model.estimator))
-    script.assigned["learn"] = functions
+        script.assigned["learn"] = functions
 
 
 def _train(script: Script, made: Model) -> None:

@@ -47,7 +47,7 @@ def hidden_markov(
     tries: Annotated[int, Field(ge=1, le=100)] = 5,
     iterations: Annotated[int, Field(ge=1, le=10_000)] = 200,
 ) -> Result:
-    """Learn a hidden Markov model by Baum-Welch, score the sequence and decode it by Viterbi.
+    """Use a hidden Markov model: learn it by Baum-Welch, score a sequence, decode it by Viterbi.
 
     Parameters that are given stay as they are, and the others are learned. It leaves no model for
     `predict`: to decode other sequences, give the learned parameters to an experiment on them.

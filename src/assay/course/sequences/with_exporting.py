@@ -47,7 +47,8 @@ _AGAINST_TARGET = """
 """
 _TIMELINE = """
     shown = slice(min(lengths[0], $most))  # of the first sequence
-    moments, values = $moments.iloc[shown], observed.iloc[shown, 0]
+    moments = $moments.iloc[shown]
+    values = observed.iloc[shown, 0]
 """
 
 
@@ -91,8 +92,8 @@ def hidden_markov(script: Script, *, tries: int, iterations: int, **options: Any
 def _order(script: Script, data: Sequences) -> None:
     """Set `ordered` to the sequences end to end, and their `lengths`."""
     time = None if data.times is None else data.times.name
-    names = {"sequence": data.sequence, "sort": script.fill(".sort_values($time)", time=time)}
-    names["sort"] = Code(names["sort"] * bool(time))
+    sort = script.fill(".sort_values($time)" * bool(time), time=time)
+    names = {"sequence": data.sequence, "sort": sort}
     template = "ordered = $rows$sort"
     lengths = "lengths = [len(ordered)]"
     if data.sequence:

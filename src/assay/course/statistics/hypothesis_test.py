@@ -153,7 +153,7 @@ def hypothesis_test(
     alpha: Fraction = 0.05,
     yates: bool = True,
 ) -> Result:
-    """Test a hypothesis (t-test, ANOVA, F-test, chi-square), with its p-value and effect size.
+    """Test a hypothesis: t-test, ANOVA, F-test or chi-square, with its p-value and effect size.
 
     Args:
         columns: One column, by default the target; or several, to compare with each other.

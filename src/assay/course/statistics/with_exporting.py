@@ -118,7 +118,8 @@ _PAIRS = """
 _TEST = """
     for name, sample in samples.items():
         print(f"{name}: n = {len(sample)}, mean = {sample.mean():g}, std = {sample.std(ddof=1):g}")
-    print(pd.Series($result).to_string())
+    result = $result
+    print(*(f"{name}: {np.asarray(value)}" for name, value in result.items()), sep="\\n")
     sns.boxplot(samples, showmeans=True).set(title=$title, xlabel=$xlabel, ylabel=$ylabel)
     plt.show()
 """
@@ -127,9 +128,12 @@ _CHI_SQUARE = """
     $chosen
     expected = pd.DataFrame(stats.contingency.expected_freq(counts), counts.index, counts.columns)
     print("observed:", counts, "expected if independent:", expected.round(1), sep="\\n")
-    print(pd.Series($chi_square(counts.to_numpy(), yates=$yates)).to_string())
+    result = $chi_square(counts.to_numpy(), yates=$yates)
+    print(*(f"{name}: {np.asarray(value)}" for name, value in result.items()), sep="\\n")
     shares = counts.div(counts.sum(axis=1), axis=0)
     shares.plot.barh(stacked=True, title=$title, xlabel="share of the group's rows")
+    plt.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    plt.tight_layout()
     plt.show()
 """
 
@@ -158,7 +162,9 @@ def hypothesis_test(
     if of_differences:
         samples = f"np.subtract({samples}{f', {mean}' * (mean is not None)})"
     result = call(script.source(test.func), Code(samples), **test.keywords)
-    script.code(_TEST, result=result, xlabel=by, ylabel=" and ".join(asked.columns), **values)
+    script.code(
+        _TEST, result=result, xlabel=by or "sample", ylabel=" and ".join(asked.columns), **values
+    )
 
 
 def _finite(script: Script, columns: list[str]) -> Code:
@@ -173,7 +179,7 @@ _KERNEL = """
     grid = np.linspace($low - 3 * bandwidth, $high + 3 * bandwidth, $points)
     density = $kernel_density(values, grid, bandwidth)
     print("bandwidth:", bandwidth, "peaks:", $peaks_of(grid, density))
-    plt.hist(values, "auto", range=grid[[0, -1]], density=True, color="lightgrey")
+    plt.hist(values, "rice", range=grid[[0, -1]], density=True, color="lightgrey")
     plt.plot(grid, density, label=f"bandwidth {bandwidth:.3g}")
     for width in bandwidth / 3, bandwidth * 3:
         plt.plot(grid, $kernel_density(values, grid, width), "--", label=f"bandwidth {width:.3g}")
@@ -192,7 +198,7 @@ _GAUSSIAN = """
     print("std:", std, "std of the predictive distribution:", predictive.std())
 
     grid = np.linspace(*predictive.interval(0.999), 400)
-    plt.hist(values, "auto", density=True, color="lightgrey")
+    plt.hist(values, "rice", density=True, color="lightgrey")
     plt.plot(grid, norm.pdf(grid, values.mean(), std), "--", label="maximum likelihood")
     plt.plot(grid, predictive.pdf(grid), label="Bayesian predictive")
     plt.gca().set(title="The fitted Gaussian", xlabel=$name, ylabel="density")

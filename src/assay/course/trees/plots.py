@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from assay.plots.theme import GREY
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def id3_tree(figure: Figure, nodes: pd.DataFrame) -> None:
         x[parent] = x[nodes["parent"] == parent].mean()
     for position, parent, depth, text in nodes[["parent", "depth", "text"]].itertuples():
         if depth:
-            axes.plot(x[[parent, position]], [1 - depth, -depth], color=GREY)
-        box = {"facecolor": "white", "edgecolor": GREY}
+            axes.plot(x[[parent, position]], [1 - depth, -depth], color="grey")
+        box = {"facecolor": "white", "edgecolor": "grey"}
         axes.text(x[position], -depth, text, ha="center", va="center", size=8, bbox=box)
     axes.set_axis_off()

@@ -13,19 +13,21 @@ from assay.models.validation.metrics import score_name
 _CART = """
     $units
     print("impurity at the root:", tree.tree_.impurity[0], "leaves:", tree.get_n_leaves())
-    print(export_text(tree, feature_names=tested, class_names=$classes, decimals=4))
-    plt.figure(figsize=(2 + 2 * 2 ** min($depth, 4), 2 + 1.5 * $depth))
-    plot_tree(tree, max_depth=$depth, feature_names=tested, class_names=$classes, filled=True)
+    labels = $labels
+    print(export_text(tree, **labels, decimals=4))
+    depth = min($depth, max(1, tree.get_depth()))
+    plt.figure(figsize=(2 + 2 * 2 ** min(depth, 4), 2 + 1.5 * depth))
+    plot_tree(tree, **labels, max_depth=depth, filled=True, fontsize=9)
     plt.title($title)
     plt.show()
 """
 _ID3 = """
     nodes = pd.DataFrame(tree.nodes_).rename(columns={"impurity": "entropy"})
-    prepared = pd.DataFrame($prepared).set_axis(names, axis=1)[tested]
-    nodes = $paths(tree, nodes, prepared, tested, pd.DataFrame($X)).join(nodes)
+    prepared = pd.DataFrame($prepared).set_axis(names, axis=1)[$tested]
+    nodes = $paths(tree, nodes, prepared, $tested, pd.DataFrame($X)).join(nodes)
     nodes["class"] = $learner.classes_[np.stack(nodes["value"]).argmax(axis=1)]
     print(nodes[["at", "rows", "entropy", "class"]].to_string(index=False))
-    gains = pd.DataFrame(list(nodes["gains"]), nodes["at"]).rename(columns=dict(enumerate(tested)))
+    gains = pd.DataFrame(list(nodes["gains"]), nodes["at"]).rename(columns=dict(enumerate($tested)))
     print("information gain in bits:", gains.dropna(how="all").to_string(), sep="\\n")
     label = "{0[test]}\\nentropy = {0[entropy]:.3f}\\nclass = {0[class]}"
     nodes["text"] = nodes.apply(label.format, axis=1).str.strip()
@@ -53,28 +55,21 @@ def show_tree(script: Script, *, depth: int) -> None:
     else:
         script.code("names = np.array(features)")
     is_bagging = not hasattr(type(learner), "feature_importances_")
-    script.code(
-        "tree, tested = $learner$first, names$seen",
-        first=Code(".estimators_[0]" * is_ensemble),
-        seen=script.fill("[$learner.estimators_features_[0]]" * is_bagging),
-    )
+    script.code("tree = $learner" + ".estimators_[0]" * is_ensemble)
+    tested = Code("tested" if is_bagging else "names")
+    if is_bagging:
+        script.code("tested = names[$learner.estimators_features_[0]]  # it may see only some")
     title = "The first tree" if is_ensemble else "The tree"
     if isinstance(getattr(learner, "estimator", learner), ID3Classifier):
         prepared = script.fill("$stages.transform($X)" if has_stages else "$X", stages=stages)
-        script.code(_ID3, prepared=prepared, paths=paths)
+        script.code(_ID3, prepared=prepared, paths=paths, tested=tested)
         script.draw(id3_tree, title, script.fill('nodes[nodes["depth"] <= $depth]'))
     else:
         units = "# The thresholds are for the features as the preprocessing leaves them."
-        has_classes = model.task == "classification"
-        classes = script.fill("$learner.classes_.astype(str)" if has_classes else "None")
-        script.code("labels, depth = $classes, $depth", classes=classes)
-        script.code(
-            _CART,
-            units=Code(units * has_stages),
-            classes=Code("labels"),
-            depth=Code("depth"),
-            title=title,
-        )
+        labels = {"feature_names": tested}
+        if model.task == "classification":
+            labels["class_names"] = script.fill("$learner.classes_.astype(str)")
+        script.code(_CART, units=Code(units * has_stages), labels=labels, title=title)
     if "out_of_bag" in script.metrics:
         script.code('print("out-of-bag score:", $learner.oob_score_)')
     importances = "$of_bagging($learner)" if is_bagging else "$learner.feature_importances_"
@@ -90,8 +85,8 @@ _PRUNE = """
     for alpha in $candidates($learner.$impurity, len(growing)):
         candidate = clone($grown).set_params($parameter=alpha).fit(*growing_set)
         scores = {
-            "training": ${sign}scorer(candidate, *growing_set),
-            "validation": ${sign}scorer(candidate, *validation_set),
+            "training": $scored(candidate, *growing_set),
+            "validation": $scored(candidate, *validation_set),
         }
         by_size.setdefault(candidate$last.get_n_leaves(), scores | {"ccp_alpha": alpha})
     by_size = pd.DataFrame(by_size).T.sort_index().rename_axis("leaves")
@@ -114,7 +109,8 @@ def prune(script: Script, *, validation: float, score: str) -> None:
     grown, is_pipeline = script.learner.removesuffix("[-1]"), script.learner.endswith("[-1]")
     is_id3 = isinstance(model.estimator, ID3Classifier)
     script.code(
-        _PRUNE.replace("${sign}", scoring.sign(score)),
+        _PRUNE,
+        scored=Code(f"{scoring.sign(score)}scorer"),
         scorer=scoring.scorer(script, score),
         candidates=candidate_alphas,
         impurity=Code('nodes_[0]["impurity"]' if is_id3 else "tree_.impurity[0]"),

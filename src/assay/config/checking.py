@@ -82,6 +82,13 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
     entries = order.running_order(entries)
     with warnings.catch_warnings(action="ignore"):  # the run itself will raise and record them
         state = _rehearse(entries, Scope(state, sure), data, mistakes)
+    if state and state.weights:
+        with collecting(mistakes, "weights"):
+            settings.check_weights(state)
+        for entry in entries:
+            if entry.step.role == "fit" and not entry.step.weighted:
+                message = f"{entry.step.name} cannot use `weights`. Remove one of the two."
+                mistakes.append(Mistake(message, at=("steps", entry.index)))
     raise_any(mistakes)
     assert state is not None
     return _plan(experiment, entries, disabled, state, resolved, keys, styles)

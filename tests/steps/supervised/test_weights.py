@@ -164,6 +164,48 @@ def test_a_step_may_make_the_weights_and_exploration_says_that_it_is_unweighted(
     assert "Unweighted" in done.section("profile")["notes"][-1]
 
 
+@pytest.mark.parametrize(
+    "step, complaint",
+    [
+        ({"fit": {"model": "KNeighborsRegressor"}}, "KNeighborsRegressor takes no sample weights"),
+        (
+            {"fit": {"model": {"VotingRegressor": {"estimators": ["Ridge", "Lars"]}}}},
+            "Lars takes no sample weights",
+        ),
+        ({"cross_validate": {"model": "Ridge", "score": "neg_max_error"}}, "no sample weights"),
+        ({"outliers": {}}, "outliers cannot use `weights`"),
+    ],
+)
+def test_what_would_ignore_the_weights_is_refused(mistakes, survey, step, complaint):
+    assert complaint in mistakes(experiment("y", step))
+
+
+@pytest.mark.parametrize(
+    "weights, complaint",
+    [
+        ([1, 2, None, 1], "row 3 of 'w' has a missing value"),
+        ([1, -2, 1, 1], "row 2 of 'w' has -2"),
+        (["low", "high", "low", "low"], "row 1 of 'w' has low"),
+        ([0, 0, 0, 0], "All weights in 'w' are 0"),
+    ],
+)
+def test_bad_weights_are_refused(mistakes, survey, weights, complaint):
+    survey.head(4).assign(w=weights).to_csv("survey.csv", index=False)
+    assert complaint in mistakes(experiment("y", {"fit": {"model": "Ridge"}}))
+
+
+@pytest.mark.parametrize("column", ["weight", "y"])
+def test_the_weights_are_a_column_besides_the_target(mistakes, survey, column):
+    written = experiment("y", {"fit": {"model": "Ridge"}})
+    assert "`weights` needs a column" in mistakes(written, f"weights={column}")
+
+
+def test_inner_folds_that_cannot_take_both_groups_and_weights_are_refused(mistakes, survey):
+    fit = {"fit": {"model": {"StackingRegressor": {"estimators": ["LassoCV", "Ridge"]}}}}
+    written = experiment("y", {"split": {"group": "region"}}, fit, columns=["a", "region"])
+    assert "LassoCV would make its folds" in mistakes(written)
+
+
 def test_compare_tests_the_weighted_scores(run, survey):
     steps = {"split": {"test": 0.5}}, {"fit": {"model": "Ridge"}}, "evaluate"
     by_a, by_b = (run(experiment("y", *steps, columns=[name])) for name in FEATURES)

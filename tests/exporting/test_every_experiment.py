@@ -47,4 +47,5 @@ def test_its_script_gives_its_metrics(name, run, exported, without_writer):
 def test_each_writer_is_named_after_a_step_or_a_class():
     for name in index.modules("SCRIPTS"):
         assert callable(index.load("SCRIPTS", name))
-        assert name in index.modules("STEPS") or name.startswith(("edit_", "make_", "fitted_"))
+        prefixes = ("edit_", "make_", "fitted_", "evaluate_")
+        assert name in index.modules("STEPS") or name.startswith(prefixes)

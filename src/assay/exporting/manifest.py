@@ -13,6 +13,13 @@ SCRIPTS = {
         *["fit", "evaluate", "threshold", "refit", "fitted_gaussian_nb", "fitted_categorical_nb"],
     ],
     "writers.model_selection": ["cross_validate", "compare_models", "tune"],
+    "writers.predictions": ["score_predictions"],
+    "writers.curves": [
+        *["validation_curve", "learning_curve", "bias_variance", "information_criteria"],
+    ],
+    "writers.inspection": ["explain", "boundary"],
+    "writers.unsupervised": ["distances", "describe_clusters", "outliers", "evaluate_detector"],
+    "writers.images": ["convolve", "classify_picture"],
     "writers.clustering": ["choose_k", "cluster"],
     "writers.exploration": [
         *["profile", "correlate", "pairs", "trends", "distributions", "category_codes"],

@@ -55,6 +55,10 @@ class Script(Printer):
         if text:
             self.blocks.append(Block("sentences", text))
 
+    def fact(self, name: str) -> Any:
+        """One of the `facts` of the step's result in the run, or None."""
+        return self.run.section(self.state.step).get("facts", {}).get(name)
+
     def fill(self, template: str, **values: Any) -> Code:
         """The template, with the code of a value for each `$name`.
 
@@ -176,8 +180,10 @@ class Script(Printer):
             cast = ".astype(int)" if wanted == "i" else ".astype(str)"
         return Code(f"{rows}[{literal(state.target)}]{cast}")
 
-    def dropped(self, column: str) -> Code:
-        """The code for a column that a step has dropped. That step's code then keeps it."""
+    def table_with(self, column: str) -> Code:
+        """The variable of a table that has this column, which a step may have dropped."""
+        if column in self.state.table:
+            return Code("data")
         drops = (
             block
             for edit, block in self.edits[::-1]
@@ -185,9 +191,9 @@ class Script(Printer):
         )
         if (block := next(drops, None)) is None:
             raise NeedsAssay(column)
-        name = self.new_name("dropped")
-        block.text = f"{name} = data[{literal(column)}]\n{block.text}"
-        return name
+        if not block.text.startswith("before_drop"):
+            block.text = f"{self.new_name('before_drop')} = data\n{block.text}"
+        return Code(block.text.partition(" ")[0])
 
     def labelled(self, rows: str) -> Code:
         """The code for those of the rows that have a target."""

@@ -9,4 +9,4 @@ HOOKS = {
     "timeline": ["timeline"],
     "with_prediction": ["features_of_series"],
 }
-SCRIPTS = {"with_exporting": ["edit_lag"]}
+SCRIPTS = {"with_exporting": ["edit_lag", "evaluate_ahead"]}

@@ -1,12 +1,18 @@
-"""`lag` as code, and the function by which a script forecasts."""
+"""`lag` as code, the function by which a script forecasts, and a backtest."""
+
+from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
 
-from assay.engine.edits import Reshape, RowSelection, needed
+from assay.engine.edits import Edit, Reshape, RowSelection, needed
+from assay.exporting.definitions import NeedsAssay
+from assay.exporting.document import Block
 from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
+from assay.exporting.writers import reading, scoring
 from assay.exporting.writers.predicting import edits_for, shaping
+from assay.forecasting.backtest import Backtest
 from assay.forecasting.lag import NO_ROW, Lag
 
 _BY_ROW = """
@@ -40,6 +46,37 @@ _FORECAST = '''
             history = pd.concat([history, future], ignore_index=True)
         return history[known:][$shown]
 '''
+_STEPS = """
+    series = $series
+    places = $places
+    first_tested = places.where(places.index.isin(test.index)).groupby(series).transform("min")
+    steps = places - first_tested + 1  # the first period of the test set is step 1
+"""
+_BACKTEST = """
+    forecasts = []
+    for origin in $origins:  # the last step whose target is known
+        window = steps[steps.between(origin - $reach, origin + $ahead)].sort_values()
+        known = history.loc[window.index]
+        known[$target] = known[$target].where(window <= origin)
+        last_value = known[$target].groupby(series).transform("last")
+        for horizon in range(1, $ahead + 1):
+            rows = known.copy()
+            $lines
+            due = rows.loc[window.index[window == origin + horizon].intersection(y_test.index)]
+            if len(due := due[features]$complete):
+                known.loc[due.index, $target] = made = model.predict(due)
+                columns = {"horizon": horizon, "model": made, "last value": last_value[due.index]}
+                forecasts.append(pd.DataFrame(columns))
+    forecasts = pd.concat(forecasts)
+    y_true, y_pred = y_test[forecasts.index].to_numpy(), forecasts["model"]
+    scores = $scores
+    print(pd.Series(scores).to_string())
+    errors = forecasts[["model", "last value"]].sub(y_true, axis=0).abs()
+    by_horizon = errors.groupby(forecasts["horizon"].to_numpy()).mean()
+    print(by_horizon.to_string())
+    by_horizon.plot(marker="o", title="Backtest", xlabel="periods ahead", ylabel="MAE")
+    plt.show()
+"""
 
 
 def _values(lag: Lag) -> dict[str, object]:
@@ -90,7 +127,7 @@ def _forecast(script: Script) -> None:
     inputs = (
         needed([edit for edit in each_time if edit not in lags], features)[1] - lagged - {*lag.keys}
     )
-    series = state.table.groupby(lag.group or np.zeros(len(state.table)))
+    series = state.with_dropped(state.table).groupby(lag.group or np.zeros(len(state.table)))
     is_known = inputs <= {*state.table} and (series[sorted(inputs)].nunique() <= 1).all(axis=None)
     if lag not in each_time or not is_known or any(one.columns != [state.target] for one in lags):
         script.say(
@@ -109,3 +146,67 @@ def _forecast(script: Script) -> None:
         shown=[*lag.keys, state.target],
         **values,
     )
+
+
+def evaluate_ahead(script: Script, ahead: int) -> None:
+    """A backtest: from each origin, every forecast becomes a lag of the next period."""
+    state, model = script.state, script.current_model()
+    tested = (
+        state.labelled if state.held_out is None else state.held_out.dropna(subset=state.target)
+    )
+    backtest = Backtest(state, tested, ahead)
+    lag, edits = backtest.lag, edits_for(model.columns, backtest.edits)
+    # The edits are made again from the first whose result depends on the target's other rows.
+    start = max((at for at, edit in enumerate(edits, 1) if state.target in edit.writes), default=0)
+    edits = list(
+        dropwhile(lambda edit: edit is not lag and state.target not in edit.reads, edits[start:])
+    )
+    _copy_before(script, lag, "history")
+    if edits and edits[0] is not lag:
+        _copy_before(script, edits[0], "unedited")
+        script.code("history = unedited.loc[history.index]")
+    if state.test is None:
+        script.code("test = data")
+    script.examples(model, test=True)
+
+    series = (
+        "history.groupby($group, dropna=False).ngroup()"
+        if lag.group
+        else "pd.Series(0, history.index)"
+    )
+    places = (
+        'history[$time].rank(method="dense")' if lag.time else "series.groupby(series).cumcount()"
+    )
+    code = script.fill(
+        _STEPS,
+        series=script.fill(series, group=lag.group),
+        places=script.fill(places, time=lag.time),
+    )
+    found = script.result_of(code, "steps", history=backtest.table, test=tested)
+    script.code("$code", code=code)
+    if not backtest.steps.equals(found):
+        script.say("Some periods have no row, so this file gives each row's step.")
+        reading.saved(script, "steps", backtest.steps.to_frame("step"), "steps")
+        script.code('steps = steps["step"]')
+    last = backtest.origins[-1]
+    origins = (
+        f"range(int(steps[y_test.index].max()) - {ahead} + 1)"
+        if len(backtest.origins) > last
+        else backtest.origins
+    )
+    script.code(
+        _BACKTEST,
+        origins=Code(origins),
+        reach=backtest.reach,
+        lines=shaping(script, edits, "rows"),
+        complete=Code("" if tested[model.columns].isna().any(axis=None) else ".dropna()"),
+        scores={name: scoring.measure(script, name, "y_true") for name in scoring.of_step(script)},
+    )
+
+
+def _copy_before(script: Script, edit: Edit, name: str) -> None:
+    """Keep the table as it is before an edit, in a variable of this name."""
+    block = next((block for written, block in script.edits if written is edit), None)
+    if block is None:
+        raise NeedsAssay(script.state.step)
+    script.blocks.insert(script.blocks.index(block), Block("code", f"{name} = data.copy()"))

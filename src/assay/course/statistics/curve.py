@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay.arrays import Array
-from assay.course.statistics import variable_projection
+from assay.course.statistics.variable_projection import Function, extent, jacobian, solve, steps_for
 from assay.errors import Mistake, suggest
 from assay.formulas import Formula
 from assay.text import listing
@@ -113,7 +113,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         self._choose_units(x, y)
         starts = self.starts or {}
         given = {index: starts[name] for index, name in enumerate(self.free_) if name in starts}
-        self.values_ = variable_projection.solve(self._function(), x, y, len(self.free_), given)
+        self.values_ = solve(self._function(), x, y, len(self.free_), given)
         if not np.isfinite(self.values_).all():
             raise Mistake(f"The curve is undefined, or overflows, for some {self.variable}.")
         self.mean_ = float(y.mean())
@@ -137,7 +137,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
     def margins(self, x: Array) -> tuple[Array, Array]:
         """Half-widths at 95%, by the delta method: for the curve, and for a new point."""
         with np.errstate(all="ignore"):
-            slopes = variable_projection.jacobian(self._function(), x, self.values_, self.steps_)
+            slopes = jacobian(self._function(), x, self.values_, self.steps_)
             of_curve = np.linalg.norm(slopes @ self.spread_, axis=1)
         t = stdtrit(self.spare_rows_, 0.975)
         return t * of_curve, t * np.hypot(of_curve, self.noise_)
@@ -178,7 +178,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         """Powers of years are all but the same column, so polynomials are fitted around 0."""
         return self.curve in ("linear", "polynomial") and not self.fixed
 
-    def _function(self) -> variable_projection.Function:
+    def _function(self) -> Function:
         formula = self._formula()
         variable = self.formula_variable
 
@@ -193,9 +193,9 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
     def _measure_uncertainty(self, x: Array, y: Array) -> None:
         """Leaves `spread_`, whose product with its transpose is the covariance in `steps_`."""
         function, values = self._function(), self.values_
-        residuals, size = y - function(x, values), variable_projection.extent(y)
-        self.steps_ = variable_projection.steps_for(lambda moved: function(x, moved), values, y)
-        slopes = variable_projection.jacobian(function, x, values, self.steps_)
+        residuals, size = y - function(x, values), extent(y)
+        self.steps_ = steps_for(lambda moved: function(x, moved), values, y)
+        slopes = jacobian(function, x, values, self.steps_)
         if not np.isfinite(slopes).all():
             raise self._failure("its parameters ran to the edge of what can be computed")
         left, strengths, right = np.linalg.svd(slopes, full_matrices=False)

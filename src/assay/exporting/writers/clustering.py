@@ -34,7 +34,10 @@ def _silhouettes(script: Script, rows: str = "") -> Code:
 
 
 def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
-    metrics = script.metrics
+    metrics, kept = script.metrics, {"k": Code("k")}
+    if script.state.chosen.get("clusters") == "labels":
+        script.code("earlier_labels = labels")
+        kept["clusters"] = Code("earlier_labels")
     script.points(Model.of(script.state, model.estimator))
     template = """
         by_k = pd.DataFrame(index=pd.RangeIndex($min_k, $stop, name="k"))
@@ -70,7 +73,7 @@ def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
         silhouettes=_silhouettes(script),
         choice=Code(choice),
     )
-    script.after = script.after.replace(chosen={"k": Code("k")})  # `labels` has been set anew
+    script.after = script.after.choosing(**kept)
 
 
 def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> None:

@@ -233,7 +233,7 @@ def plot(
     added = {name: code for name, code in made.items() if name in used}
     for name in state.dropped.columns.difference(state.table.columns):
         if name in used:
-            added[name] = script.dropped(name)
+            added[name] = script.fill("$table[$name]", table=script.table_with(name), name=name)
     inputs = {name: f"{name} (input)" for name in made if f"{name} (input)" in used}
     rows = (
         script.rows

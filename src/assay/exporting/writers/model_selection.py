@@ -39,6 +39,12 @@ def are_pooled(script: Script, folds: Splitter) -> bool:
     return _fewest_and_most_targets(script, folds)[1] == 1
 
 
+def each_fold(script: Script) -> Code:
+    """The code for the positions of each fold's rows, from a splitter or a list in `folds`."""
+    is_list = script.assigned["folds"].startswith(("list", "["))
+    return script.fill("folds" if is_list else "folds.split($X, $y)")
+
+
 def mean_score(script: Script, model: Model, folds: Splitter, score: str) -> Code:
     """Lines that set `mean` to the cross-validated score of the variable `candidate`."""
     if not are_pooled(script, folds):
@@ -165,7 +171,7 @@ def tune(
     scorer, sign = scoring.scorer(script, score), scoring.sign(score)
     refit = given(refit=may_tie and script.source(first_best))
     values = {
-        "settings": _as_grid(_differences(script, candidates, ""), in_order=may_tie),
+        "settings": _as_grid(differences(script, candidates, ""), in_order=may_tie),
         "search": call(
             "GridSearchCV",
             Code("candidate"),
@@ -192,10 +198,9 @@ def tune(
                 nested.append(inner.score($X.take(outer_test, axis=0), $y.iloc[outer_test]))
             print($label, $mean)
         """
-        outer = script.fill("folds" if inner.startswith(("list", "[")) else "folds.split($X, $y)")
         script.code(
             template,
-            outer=outer,
+            outer=each_fold(script),
             inner=inner,
             label=f"nested {score}:",
             mean=Code(f"{sign}np.nanmean(nested)"),
@@ -212,7 +217,7 @@ def _are_alike(values: list[Any]) -> bool:
     return is_estimator and len(set(map(type, values))) == 1
 
 
-def _differences(script: Script, values: list[Any], path: str) -> list[dict[str, Code]]:
+def differences(script: Script, values: list[Any], path: str) -> list[dict[str, Code]]:
     """For each of these, the parameters in which they differ, as `set_params` takes them."""
     if not _are_alike(values):
         sources = list(map(script.source, values))
@@ -223,7 +228,7 @@ def _differences(script: Script, values: list[Any], path: str) -> list[dict[str,
         parts = steps
     found: list[dict[str, Code]] = [{} for _ in values]
     for name in dict.fromkeys(name for one in parts for name in one):
-        each = _differences(script, [one.get(name) for one in parts], f"{path}__{name}")
+        each = differences(script, [one.get(name) for one in parts], f"{path}__{name}")
         found = [ours | more for ours, more in zip(found, each, strict=True)]
     return found
 

@@ -32,11 +32,20 @@ def out_of_fold(model: Any, X: Any, y: Any, cv: Any, method: str = "predict") ->
     return np.concatenate(y_true), np.concatenate(y_pred)
 
 
+def mean_cost(y_true: Any, y_pred: Any, positive: Any, costs: dict[str, float]) -> float:
+    """What the errors cost, per row."""
+    missed = np.mean((y_true == positive) & (y_pred != positive))
+    false_alarms = np.mean((y_true != positive) & (y_pred == positive))
+    return costs["missed"] * missed + costs["false_alarm"] * false_alarms
+
+
+def _prices(script: Script) -> dict[str, Any]:
+    return {"positive": script.state.positive_class, "costs": dict(script.state.chosen["costs"])}
+
+
 def of_step(script: Script) -> list[str]:
     """The scores that the step gave in the run."""
-    return [
-        name for name in scores.METRICS if script.metrics.get(name) is not None and name != "cost"
-    ]
+    return [name for name in scores.METRICS if script.metrics.get(name) is not None]
 
 
 def needs_confidence(score: str) -> bool:
@@ -72,6 +81,8 @@ def _pos_label(script: Script, score: str) -> Any:
 
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
     """The call that scores `y_pred`, or `y_score` if the score needs confidence."""
+    if score == "cost":
+        return call(script.source(mean_cost), Code(y_true), Code(y_pred), **_prices(script))
     function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
     options = {name: value for name, value in options.items() if value is not None}
     positive, weights = script.state.positive_class, weighting(script, y_true)
@@ -91,6 +102,10 @@ def scorer(script: Script, score: str) -> Any:
     """What `scoring` takes. Higher is better, so an error has a minus sign."""
     state, name = script.state, _SCORERS.get(score, score)
     options: dict[str, Any]
+    if score == "cost":
+        return call(
+            "make_scorer", script.source(mean_cost), greater_is_better=False, **_prices(script)
+        )
     if score == "log_loss" and state.split_by:  # a group or a time may lack a class
         options = {"response_method": "predict_proba", "labels": np.unique(state.y_train)}
         return call("make_scorer", Code("log_loss"), greater_is_better=False, **options)

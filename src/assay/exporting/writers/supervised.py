@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from assay import index
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call
 from assay.exporting.objects import writer_for
@@ -18,14 +19,14 @@ from assay.steps.supervised.fit import unfitted
 from assay.steps.supervised.threshold import MOST_TRIED, candidate_thresholds, scores_at
 
 MOST_CLASSES_DRAWN = 30
-_RESIDUALS = """
+RESIDUALS = """
     figure, (top, bottom) = plt.subplots(2, figsize=(6, 8), layout="constrained")
     PredictionErrorDisplay.from_predictions($y_true, y_pred, kind="actual_vs_predicted", ax=top)
     PredictionErrorDisplay.from_predictions($y_true, y_pred, ax=bottom)
     figure.suptitle("Predictions and residuals")
     plt.show()
 """
-_CONFUSION_MATRIX = """
+CONFUSION_MATRIX = """
     ConfusionMatrixDisplay.from_predictions(
         $y_true, y_pred$weights, cmap="Blues", xticks_rotation=45
     )
@@ -70,16 +71,17 @@ def fit(script: Script, *, model: Any, target_transform: Any) -> None:
     if name := script.state.weights:
         if writer_for("make_", made.learner):  # its printed form takes no weights
             raise NeedsAssay("weights")
-        column = (
-            script.fill("data[$name]", name=name)
-            if name in script.state.table
-            else script.dropped(name)
-        )
-        script.code("sample_weight = $column", column=column)
+        script.code("sample_weight = $table[$name]", table=script.table_with(name), name=name)
     script.now_holds(made, is_pipeline=isinstance(printed, Pipeline))
     _fit(script, printed)
-    if show_fitted := writer_for("fitted_", made.learner):
-        show_fitted(script)
+    show_fitted(script)
+
+
+def show_fitted(script: Script) -> None:
+    """Print and draw what the variable `model` has learned."""
+    made = script.current_model()
+    if write := writer_for("fitted_", made.learner):
+        write(script)
     if (
         "coefficients" in script.metrics
         and hasattr(made.learner, "fit_intercept")
@@ -138,10 +140,17 @@ def fitted_categorical_nb(script: Script) -> None:
         script.code(template, codes=script.fill(codes))
 
 
-def evaluate(script: Script, **options: Any) -> None:
+def evaluate(script: Script, *, ahead: int | None) -> None:
+    if "model" not in script.state.given:
+        index.load("SCRIPTS", "evaluate_detector")(script)
+    elif ahead:
+        index.load("SCRIPTS", "evaluate_ahead")(script, ahead)
+    else:
+        _evaluate(script)
+
+
+def _evaluate(script: Script) -> None:
     state, model, names = script.state, script.current_model(), scoring.of_step(script)
-    if any(options.values()) or "model" not in state.given:
-        raise NeedsAssay("evaluate")
     script.examples(model)
     rows, X, y = state.labelled, script.fill("$X"), script.fill("$y")
     if state.held_out is not None:
@@ -181,13 +190,13 @@ def evaluate(script: Script, **options: Any) -> None:
 
 
 def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
-    state, templates = script.state, [_RESIDUALS]
+    state, templates = script.state, [RESIDUALS]
     if state.task != "regression":
         templates = [
             "print(classification_report($y_true, y_pred$weights, digits=4, zero_division=0))"
         ]
         if len({*state.y_train}) <= MOST_CLASSES_DRAWN:
-            templates.append(_CONFUSION_MATRIX)
+            templates.append(CONFUSION_MATRIX)
     weights = Code(f", sample_weight=sample_weight[{y_true}.index]" if state.weights else "")
     if draws_roc:
         templates.append(_ROC_CURVE)
@@ -195,7 +204,7 @@ def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
         script.code(template, y_true=y_true, weights=weights, positive=state.positive_class)
 
 
-def _copy(script: Script) -> Code:
+def unfitted_copy(script: Script) -> Code:
     """The code for the model without a threshold, to fit on other rows."""
     model = script.current_model()
     unfitted_model(script, model)
@@ -207,7 +216,9 @@ def _copy(script: Script) -> Code:
 
 
 def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -> None:
-    copy = _copy(script)
+    copy = unfitted_copy(script)
+    if costs:
+        script.after = script.after.choosing(costs=costs)
     if value:
         script.code("threshold = $value")
     else:
@@ -260,14 +271,17 @@ def _merit(script: Script, *, score: str | None, **aims: Any) -> Code:
     )
 
 
+def with_threshold(script: Script, model: str) -> Code:
+    """The code for this model, inside the threshold if one has been chosen."""
+    if not script.learner.startswith("classifier"):
+        return Code(model)
+    return script.fill(_THRESHOLD, classifier=Code(model), positive=script.state.positive_class)
+
+
 def _fit_again(script: Script, model: str) -> None:
-    if script.learner.startswith("classifier"):
-        model = script.fill(
-            _THRESHOLD, classifier=Code(model), positive=script.state.positive_class
-        )
-    _fit(script, Code(model))
+    _fit(script, with_threshold(script, model))
 
 
 def refit(script: Script) -> None:
     script.state, script.rows = script.after, Code("data")
-    _fit_again(script, _copy(script))
+    _fit_again(script, unfitted_copy(script))

@@ -40,7 +40,7 @@ MOST_PANELS, MOST_CATEGORIES_DRAWN = 6, 8
 SIGNIFICANCE_LEVEL = 0.05  # for each cluster
 
 
-def _other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataFrame:
+def other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataFrame:
     """The training rows of the columns to describe the clusters by, dropped columns too."""
     table = state.with_dropped(state.train)
     usable = [n for n in table if kind_of(table[n]) == "number" or is_categorical(table[n])]
@@ -57,7 +57,7 @@ def _other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataF
     return table[list(dict.fromkeys(names))]
 
 
-@step(needs=["clusters"], check=_other_columns)
+@step(needs=["clusters"], check=other_columns)
 def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
     """Profile the clusters by columns that did not form them.
 
@@ -67,7 +67,7 @@ def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
     labels = state.chosen["clusters"]
     if labels.max() < 1:
         return Result(state, findings=["There are fewer than two clusters to describe."])
-    features = one_hot_encoded(_other_columns(state, columns=columns))
+    features = one_hot_encoded(other_columns(state, columns=columns))
     profile = Profile.of(state, features, labels)
     by_column = {name: features[name] for name in features.columns.unique(level=0)}
     explained = pd.Series({n: variance_explained(X, labels) for n, X in by_column.items()})

@@ -22,7 +22,7 @@ from assay.steps import feature_space
 from assay.text import count, number, quoted
 
 MOST_LISTED = 12
-_NEEDS_NUMBERS = KMeans()  # never fitted: it makes the pipeline refuse text and missing values
+NEEDS_NUMBERS = KMeans()  # never fitted: it makes the pipeline refuse text and missing values
 _NAMES = {
     "squared_euclidean": "Squared Euclidean distance",
     "simple_matching": "Simple matching distance",
@@ -31,7 +31,7 @@ _NAMES = {
 }
 
 
-def _encoded(state: State, measure: str, present: list[Any] | None) -> State:
+def encoded(state: State, measure: str, present: list[Any] | None) -> State:
     """The state with its values as 1 or 0 by `present`, or as codes for simple matching."""
     table = state.table.copy(deep=False)
     words = [] if state.preprocessing else columns_of(table[state.features], "category", "text")
@@ -62,7 +62,7 @@ def _check(state: State, *, measure: str, present: list[Any] | None, rows: int) 
         raise Mistake(f"`present` needs the raw values. Move {earlier} after it.", at=("present",))
     feature_space.refuse_target_leakage(state)
     try:
-        preprocessing.stages(_encoded(state, measure, present), _NEEDS_NUMBERS)
+        preprocessing.stages(encoded(state, measure, present), NEEDS_NUMBERS)
     except Mistake as mistake:
         raise Mistake(mistake.message.replace("KMeans", state.step, 1), mistake.at) from None
 
@@ -84,7 +84,7 @@ def distances(
         present: The values that count as 1, such as [Y, P]; all others count as 0.
         rows: The most rows to compare; if there are more, a random sample is used.
     """
-    _, X = feature_space.prepared(_encoded(state, measure, present), _NEEDS_NUMBERS)
+    _, X = feature_space.prepared(encoded(state, measure, present), NEEDS_NUMBERS)
     _refuse_unsuited(X, measure)
     picked = sample_of(len(X), rows, state.seed)
     matrix = distance_matrix(X.to_numpy()[picked], measure, X.to_numpy())

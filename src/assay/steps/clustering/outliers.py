@@ -39,7 +39,8 @@ ISOLATION_FOREST = as_written("IsolationForest")
 FEWEST_ROWS, MOST_EXPLAINED, MOST_IMAGES = 10, 100, 12
 
 
-def _unfitted(model: EstimatorSpec, share: float | None) -> Any:
+def unfitted_detector(model: EstimatorSpec, share: float | None) -> Any:
+    """The detector, set to flag this share of the rows and to score new ones."""
     detector = clone(model.estimator)
     parameters = detector.get_params()
     if share:
@@ -56,7 +57,7 @@ def _unfitted(model: EstimatorSpec, share: float | None) -> Any:
 
 
 def _check(state: State, *, model: EstimatorSpec, share: float | None) -> None:
-    _unfitted(model, share)
+    unfitted_detector(model, share)
     if len(state.train) < FEWEST_ROWS:
         raise Mistake(f"{state.step} needs at least {FEWEST_ROWS} rows to learn what is usual.")
     feature_space.refuse_target_leakage(state)
@@ -74,7 +75,7 @@ def outliers(
         share: The share of the rows to flag as unusual (the contamination); by default the model
             decides. It changes no row's rank, except with the SVMs, where it is `nu`.
     """
-    detector = _unfitted(model, share)
+    detector = unfitted_detector(model, share)
     pipeline, space = feature_space.prepared(state, detector)
     # LocalOutlierFactor strips the names from new rows itself, and would then warn of their lack.
     keeps_names = feature_space.has_names(space) and not hasattr(detector, "novelty")

@@ -174,10 +174,10 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     """
     model = state.model
     assert model is not None and data.images is not None
-    sample = images_of(state, state.train.iloc[:: 1 + len(state.train) // 1000])
-    pictures = np.stack([_resized(one, sample.shape[1:]) for one in data.images])
+    first = training_image(state, 1)
+    pictures = np.stack([resized(one, first.shape) for one in data.images])
     pictures, notes = 255 - pictures if invert else pictures, []
-    if (brightest := int(sample.max())) * 2 < data.images.max() or (invert and brightest < 128):
+    if (brightest := dimmed_to(state, data, invert=invert)) is not None:
         pictures = np.round(pictures * (brightest / 255)).astype(np.uint8)
         notes.append(f"The pictures were dimmed to the training images' range, 0 to {brightest}.")
     probabilities = model.probabilities(model.of_images(pictures))
@@ -185,7 +185,7 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
         raise Mistake(f"{type(model.estimator).__name__} gives no probabilities for the classes.")
     files = data.table.get("file", data.table.index + 1)
     probabilities.index = pd.Index(files, dtype=str, name="picture")
-    scaled = thumbnails(pictures) / max(brightest, pictures.max(), 1)
+    scaled = thumbnails(pictures) / max(first.max(), pictures.max(), 1)
     findings, plots = [], []
     for place, name in enumerate(probabilities.index[:MOST_PICTURES_DRAWN]):
         top = probabilities.iloc[place].nlargest(5)
@@ -205,7 +205,15 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     )
 
 
-def _resized(picture: Array, shape: tuple[int, ...]) -> Array:
+def dimmed_to(state: State, data: Data, *, invert: bool) -> int | None:
+    """The training images' brightest value, if the pictures' range must be brought down to it."""
+    sample = images_of(state, state.train.iloc[:: 1 + len(state.train) // 1000])
+    brightest = int(sample.max())
+    is_dimmer = brightest * 2 < np.max(data.images) or (invert and brightest < 128)
+    return brightest if is_dimmer else None
+
+
+def resized(picture: Array, shape: tuple[int, ...]) -> Array:
     from PIL import Image
 
     height, width, channels = shape

@@ -1,7 +1,7 @@
 """The decision boundaries of classifiers, in the plane of two features."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -58,12 +58,9 @@ def boundary(
     plane, rows = columns or state.number_features[:2], state.labelled
     fitted = _fit_each(state, models)
     features = next(iter(fitted.values())).columns
-    (left, right), (bottom, top) = edges = [_edges(rows[name]) for name in plane]
-    centres = [low + (high - low) * (np.arange(CELLS) + 0.5) / CELLS for low, high in edges]
-    grid = dict(zip(plane, map(np.ravel, np.meshgrid(*centres)), strict=True))
-    fixed = {name: _typical(rows[name]) for name in features if name not in plane}
-    dtypes = rows[list(fixed)].select_dtypes(exclude="number").dtypes
-    X = pd.DataFrame(grid | fixed).astype(dtypes)[features]
+    (left, right), (bottom, top) = (edges(rows[name]) for name in plane)
+    X = grid_over(rows[features], plane)
+    fixed = {name: X[name].iloc[0] for name in features if name not in plane}
 
     classes = pd.Index(in_reading_order(np.unique(state.y_train).tolist()))
     maps, areas = {}, {}
@@ -101,12 +98,23 @@ def _fit_each(state: State, models: list[EstimatorSpec] | None) -> dict[str, Mod
     return dict(zip(model_names(models), fitted, strict=True))
 
 
-def _edges(column: pd.Series) -> tuple[float, float]:
+def edges(column: pd.Series) -> tuple[float, float]:
     """A little past the values, but not below 0 where they are not: a model may refuse that."""
     low, high = float(column.min()), float(column.max())
     margin = (high - low) / 20
     return max(low - margin, 0) if low >= 0 else low - margin, high + margin
 
 
-def _typical(column: pd.Series) -> Any:
-    return column.median() if column.dtype.kind in "iuf" else column.mode().get(0, np.nan)
+def grid_over(X: pd.DataFrame, plane: list[str]) -> pd.DataFrame:
+    """A grid over two features, with each of the others at its median or most frequent value."""
+    shares = np.arange(CELLS) + 0.5
+    centres = [
+        low + (high - low) * shares / CELLS for low, high in (edges(X[one]) for one in plane)
+    ]
+    grid = dict(zip(plane, map(np.ravel, np.meshgrid(*centres)), strict=True))
+    for name, column in X.drop(columns=plane).items():
+        if column.dtype.kind in "iuf":
+            grid[name] = column.median()
+        else:
+            grid[name] = pd.Series(column.mode().get(0, np.nan), range(CELLS**2), column.dtype)
+    return pd.DataFrame(grid)[X.columns]

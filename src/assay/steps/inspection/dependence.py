@@ -66,10 +66,9 @@ def _curve(
     column = X[name].dropna()
     is_text = False
     if kind_of(column) in ("number", "date"):
-        values = _quantiles(column)
+        values = grid_values(column)
     elif holds_categories(column):
-        most_frequent = column[column.isin(column.value_counts().index[:MOST_VALUES])].unique()
-        values = pd.Series(in_reading_order(list(most_frequent)), dtype=column.dtype)
+        values = pd.Series(in_reading_order(list(grid_values(column))), dtype=column.dtype)
     else:
         is_text = True
         values = _informative_words(state, model, X, name)
@@ -87,8 +86,10 @@ def _curve(
     return means
 
 
-def _quantiles(column: pd.Series) -> pd.Series:
-    """Values from the 5th to the 95th percentile; all of them, if there are few."""
+def grid_values(column: pd.Series) -> pd.Series:
+    """The most frequent categories, or values from the 5th to the 95th percentile; all, if few."""
+    if column.dtype.kind == "O":
+        return column[column.isin(column.value_counts().index[:MOST_VALUES])].drop_duplicates()
     if column.nunique() <= MOST_VALUES:
         return column.drop_duplicates().sort_values()
     levels = np.linspace(0.05, 0.95, MOST_VALUES)

@@ -1,5 +1,6 @@
 """Permutation feature importance."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
+from assay.arrays import Array
 from assay.engine import parallel
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -35,14 +37,20 @@ LEAST_OF_A_CLASS = 20  # among those
 ROWS_SHUFFLED = 1000  # in each fold
 
 
-def _sampled(state: State) -> State:
+def sample_with_each_class(y: Array, seed: int, *, of_classes: bool) -> Array:
+    """The positions of a random sample of the rows, and of the first few of each class."""
+    chosen = sample_of(len(y), MOST_ROWS, seed)
+    if not of_classes:
+        return chosen
+    return np.union1d(chosen, pd.Series(y).groupby(y).head(LEAST_OF_A_CLASS).index)
+
+
+def with_fewer_rows(state: State) -> State:
     """With few enough training rows that fitting in each fold costs little beside the one fit."""
     y = state.y_train
     if len(y) <= MOST_ROWS:
         return state
-    chosen = sample_of(len(y), MOST_ROWS, state.seed)
-    if state.task == "classification":
-        chosen = np.union1d(chosen, pd.Series(y).groupby(y).head(LEAST_OF_A_CLASS).index)
+    chosen = sample_with_each_class(y, state.seed, of_classes=state.task == "classification")
     return state.replace(
         table=state.labelled.iloc[chosen], test=None, positive=state.positive_class
     )
@@ -51,7 +59,7 @@ def _sampled(state: State) -> State:
 def _check_explain(state: State, *, folds: Splitter, **_: Any) -> None:
     if (columns := len(state.features)) > MOST_COLUMNS:
         raise Mistake(f"explain takes at most {MOST_COLUMNS} features, and there are {columns:,}.")
-    if any(len(fold.test) < 2 for fold in folds.of(_sampled(state))):
+    if any(len(fold.test) < 2 for fold in folds.of(with_fewer_rows(state))):
         raise Mistake("A fold of one row has nothing to shuffle. Use fewer folds.", at=("folds",))
 
 
@@ -76,7 +84,7 @@ def explain(
     """
     model = state.model
     assert model is not None
-    sampled, score = choosing_by(_sampled(state), _score(state, model, score))
+    sampled, score = choosing_by(with_fewer_rows(state), _score(state, model, score))
     splits = folds.of(sampled)
     by_fold = pd.DataFrame(
         parallel.each(
@@ -110,6 +118,7 @@ def explain(
     return Result(
         state,
         metrics={"importance": importance},
+        facts={"score": score},
         answer=f"{answer} This is from cross-validation on the training set.",
         notes=[
             f"The folds divide {len(sampled.y_train):,} of the "
@@ -148,19 +157,26 @@ def _importances(
         fitted = fitted.with_threshold(model.threshold)
 
     seed = state.seed + fold_number
-    random, scorer = np.random.default_rng(seed), Scorer.of(state)
-    sample = test[sample_of(len(test), ROWS_SHUFFLED, seed)]
-    X_validation, y_validation = X.iloc[sample], y[sample]
-    intact = scorer(y_validation, fitted.outputs(X_validation), weights[sample])[score]
+    sample, scorer = test[sample_of(len(test), ROWS_SHUFFLED, seed)], Scorer.of(state)
+
+    def merit(model: Model, X: pd.DataFrame, y: Array) -> float:
+        return direction(score) * scorer(y, model.outputs(X), weights[sample])[score]
+
+    return permutation_importances(merit, fitted, X.iloc[sample], y[sample], repeats, seed)
+
+
+def permutation_importances(
+    scorer: Callable[..., float], model: Any, X: pd.DataFrame, y: Array, repeats: int, seed: int
+) -> dict[str, float]:
+    """For each feature, how far the model's score falls when its values are shuffled."""
+    random, intact = np.random.default_rng(seed), scorer(model, X, y)
     importances = {}
-    for name, column in X_validation.items():
-        shuffled = X_validation.copy(deep=False)
-        losses = []
+    for name, column in X.items():
+        shuffled, losses = X.copy(deep=False), []
         for _ in range(repeats):
             shuffled[name] = column.array.take(random.permutation(len(column)))
-            scores = scorer(y_validation, fitted.outputs(shuffled), weights[sample])
-            losses.append(intact - scores[score])
-        importances[name] = direction(score) * np.mean(losses)
+            losses.append(intact - scorer(model, shuffled, y))
+        importances[name] = np.mean(losses)
     return importances
 
 

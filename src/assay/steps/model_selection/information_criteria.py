@@ -7,8 +7,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 from sklearn.metrics import log_loss
+from sklearn.pipeline import Pipeline
 
+from assay.arrays import Array
 from assay.engine import parallel
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -17,7 +20,8 @@ from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.options import Predictor
 from assay.models.validation import diagnostics
-from assay.stats import criteria, standard_errors
+from assay.stats.criteria import information, normal_log_likelihood, risk_bound
+from assay.stats.standard_errors import rank
 from assay.steps.model_selection._grid import Grid, selected
 from assay.steps.model_selection.validation_curve import candidates, curve_plot, error_in_words
 from assay.steps.supervised.fit import fit_and_report
@@ -99,33 +103,40 @@ def _too_complex(parameters: pd.Series, best: int, n_rows: int) -> list[str]:
 
 
 def _measure(state: State, unfitted: Model) -> dict[str, float]:
-    """Fit the model, and measure it on its own training set."""
-    model, y = unfitted.fitted(state), state.y_train
-    X = model.inputs(state, state.labelled)
-    outputs = model.outputs(X)
-    if is_classifier := state.task == "classification":
-        error = np.mean(outputs.predicted != y)
-        log_likelihood = -log_loss(y, outputs.probabilities, normalize=False)
+    model = unfitted.fitted(state)
+    return criteria_of(model.pipeline, model.inputs(state, state.labelled), state.y_train)
+
+
+def criteria_of(model: Any, X: Any, y: Array) -> dict[str, float]:
+    """The criteria of a fitted model, from its own training set."""
+    if isinstance(model, Pipeline):
+        for _, transformer in model.steps[:-1]:
+            X = transformer.transform(X)
+        model = model[-1]
+    if of_classes := is_classifier(model):
+        error = np.mean(model.predict(X) != y)
+        log_likelihood = -log_loss(y, model.predict_proba(X), normalize=False)
     else:
-        error = np.mean((y - outputs.predicted) ** 2)
-        log_likelihood = criteria.normal_log_likelihood(y - outputs.predicted)
-    parameters = _free_parameters(model.estimator, model.prepared(X))
+        residuals = y - model.predict(X)
+        error = np.mean(residuals**2)
+        log_likelihood = normal_log_likelihood(residuals)
+    parameters = free_parameters(model, X)
     return {
         "parameters": parameters,
         "log_likelihood": log_likelihood,
         "error": error,
-        **criteria.information(log_likelihood, parameters, len(y)),
-        "risk": criteria.risk_bound(error, parameters, len(y), of_classes=is_classifier),
+        **information(log_likelihood, parameters, len(y)),
+        "risk": risk_bound(error, parameters, len(y), of_classes=of_classes),
     }
 
 
-def _free_parameters(estimator: Any, X: Any) -> int:
+def free_parameters(estimator: Any, X: Any) -> int:
     """A column that is collinear with others, or has a coefficient of 0, adds none."""
     if hasattr(estimator, "free_"):
         return len(estimator.free_)
     is_used = np.atleast_2d(estimator.coef_).any(axis=0)
     if issparse(X):  # too wide to look for collinear columns in
-        rank = min(is_used.sum() + estimator.fit_intercept, X.shape[0])
+        independent = min(is_used.sum() + estimator.fit_intercept, X.shape[0])
     else:
-        rank = standard_errors.rank(np.asarray(X, float)[:, is_used], estimator.fit_intercept)
-    return int(rank) * (len(getattr(estimator, "classes_", range(2))) - 1)
+        independent = rank(np.asarray(X, float)[:, is_used], estimator.fit_intercept)
+    return int(independent) * (len(getattr(estimator, "classes_", range(2))) - 1)

@@ -137,7 +137,10 @@ def learning_curve(
     """
     models = {model.name: Model.of(state, model.estimator)}
     scoring, score = choosing_by(state, score)
-    shuffled = [(_shuffled(state, train), test) for train, test in folds.of(state)]
+    classes = state.y_train if state.task == "classification" else None
+    shuffled = [
+        (in_random_order(train, state.seed, classes), test) for train, test in folds.of(state)
+    ]
     most = min(len(train) for train, _ in shuffled)
     train_sizes = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()
     results, notes = {}, []
@@ -163,12 +166,12 @@ def learning_curve(
     return curves.merge(Result(state, answer=answer, notes=notes))
 
 
-def _shuffled(state: State, positions: Array) -> Array:
-    """In a random order in which any first part has every class, in about its true share."""
-    shuffled = np.random.default_rng(state.seed).permutation(positions)
-    if state.task != "classification":
+def in_random_order(rows: Array, seed: int, y: Array | None) -> Array:
+    """The positions, shuffled. With classes `y`, any first part has each in about its share."""
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    if y is None:
         return shuffled
-    classes = pd.Series(shuffled).groupby(state.y_train[shuffled])
+    classes = pd.Series(shuffled).groupby(y[shuffled])
     return shuffled[np.argsort(classes.cumcount() / classes.transform("size"), kind="stable")]
 
 
@@ -244,16 +247,24 @@ def bias_variance(
 
 
 def _decomposed(results: CVResults) -> dict[str, float]:
-    """Unbiased means over the rows that were predicted twice or more."""
     y_true, outputs, _ = results.pooled
-    rows = results.validation_rows
-    predictions = pd.Series(outputs.predicted).groupby(rows)
+    of_classes = results.scorer.classes is not None
+    return bias_and_variance(
+        y_true, outputs.predicted, results.validation_rows, of_classes=of_classes
+    )
+
+
+def bias_and_variance(
+    y_true: Array, y_pred: Array, rows: Array, *, of_classes: bool
+) -> dict[str, float]:
+    """Unbiased means over the rows that were predicted twice or more. `rows` says which each is."""
+    predictions = pd.Series(y_pred).groupby(rows)
     times = predictions.size()
-    if results.scorer.classes is None:
-        errors = (outputs.predicted - y_true) ** 2
+    if not of_classes:
+        errors = (y_pred - y_true) ** 2
         variances = predictions.var()
     else:  # Kohavi and Wolpert's variance: half the probability that two of the models disagree
-        errors = outputs.predicted != y_true
+        errors = y_pred != y_true
         votes = predictions.value_counts()
         agreeing_pairs = (votes * (votes - 1)).groupby(level=0).sum()
         variances = (1 - agreeing_pairs / (times * (times - 1))) / 2

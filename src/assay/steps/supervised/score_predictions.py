@@ -131,7 +131,7 @@ def _classes(
 
     outputs = Outputs(y_pred, probabilities, probabilities)
     scores = pd.Series(Scorer(classes, positive)(y_true, outputs)).dropna().to_dict()
-    scores |= _averages(y_true, y_pred)
+    scores |= averaged_scores(y_true, y_pred)
     answer = (
         f"On {where}, {predicted} predicts {actual} with accuracy "
         f"{as_percent(scores['accuracy'])}, macro precision {shown(scores['precision_macro'])} and "
@@ -154,7 +154,7 @@ def _multilabel(state: State, values: pd.DataFrame, where: str) -> Result:
     hamming_loss = (y_true != y_pred).mean()
     return Result(
         state,
-        {"accuracy": accuracy, "hamming_loss": hamming_loss} | _averages(y_true, y_pred),
+        {"accuracy": accuracy, "hamming_loss": hamming_loss} | averaged_scores(y_true, y_pred),
         answer=(
             f"On {where}, {as_percent(accuracy)} of the rows have every label right (subset "
             f"accuracy), and {as_percent(hamming_loss)} of the labels are wrong (Hamming loss)."
@@ -164,7 +164,7 @@ def _multilabel(state: State, values: pd.DataFrame, where: str) -> Result:
     )
 
 
-def _averages(y_true: Array, y_pred: Array) -> dict[str, float]:
+def averaged_scores(y_true: Array, y_pred: Array) -> dict[str, float]:
     scores: dict[str, float] = {}
     for average in ("macro", "micro", "weighted"):
         values = precision_recall_fscore_support(y_true, y_pred, average=average, zero_division=0)

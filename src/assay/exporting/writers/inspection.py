@@ -1,0 +1,147 @@
+"""Looking into a model: permutation importance, partial dependence and decision regions."""
+
+from typing import Any
+
+from assay.data.dataset import holds_categories
+from assay.exporting.layout import Code
+from assay.exporting.script import Script
+from assay.exporting.writers import scoring, splits
+from assay.exporting.writers.exploration import panels
+from assay.exporting.writers.model_selection import each_fold
+from assay.exporting.writers.supervised import unfitted_copy, unfitted_model, with_threshold
+from assay.models.model import Model
+from assay.models.validation.metrics import score_name
+from assay.stats.sampling import sample_of
+from assay.steps.inspection.boundary import MOST_POINTS_DRAWN, grid_over
+from assay.steps.inspection.dependence import ROWS_AVERAGED, grid_values
+from assay.steps.inspection.explain import (
+    MOST_DEPENDENCE_CURVES,
+    MOST_ROWS,
+    ROWS_SHUFFLED,
+    permutation_importances,
+    sample_with_each_class,
+    with_fewer_rows,
+)
+from assay.steps.model_selection.cross_validate import model_names
+
+
+def explain(script: Script, *, score: str, folds: Any, repeats: int) -> None:
+    state = script.state
+    score = script.fact("score") or score_name(state, score)
+    if is_sampled := len(state.y_train) > MOST_ROWS:
+        script.examples(script.current_model())
+        template = "sample = data.loc[$y.index[$sample($y.to_numpy(), $seed, of_classes=$classes)]]"
+        script.code(template, sample=sample_with_each_class, classes=state.task == "classification")
+        script.state, script.rows, script.assigned = with_fewer_rows(state), Code("sample"), {}
+    copy = with_threshold(script, unfitted_copy(script))
+    splits.set_folds(script, folds)
+    template = """
+        scorer = $scorer
+        by_fold = []
+        for seed, (rows, held_out) in enumerate($each, $seed):
+            fitted = $copy
+            fitted.fit($X.iloc[rows], $y.iloc[rows])
+            $fewer
+            X_held, y_held = $X.iloc[held_out], $y.iloc[held_out]
+            by_fold.append($importances(scorer, fitted, X_held, y_held, $repeats, seed))
+        importance = pd.DataFrame(by_fold).mean().sort_values(ascending=False, kind="stable")
+        print(importance.to_string(float_format="{:.8g}".format))
+        importance[:20][::-1].plot.barh(xlabel=$label, ylabel="feature")
+        plt.title("Permutation importance")
+        plt.tight_layout()
+        plt.show()
+    """
+    scorer, fewer = scoring.scorer(script, score), Code("")
+    if any(len(fold.test) > ROWS_SHUFFLED for fold in folds.of(script.state)):
+        line = "held_out = held_out[$sample(len(held_out), $most, seed)]"
+        fewer = script.fill(line, sample=sample_of, most=ROWS_SHUFFLED)
+    script.code(
+        template,
+        scorer=scorer if isinstance(scorer, Code) else script.fill("get_scorer($one)", one=scorer),
+        each=each_fold(script),
+        copy=copy,
+        fewer=fewer,
+        importances=permutation_importances,
+        label=f"how much {score} worsens when the feature is shuffled",
+    )
+    _partial_dependence(script, script.current_model())
+    if is_sampled:
+        script.assigned = {}
+
+
+def _partial_dependence(script: Script, model: Model) -> None:
+    table = script.state.table
+    texts = [
+        name
+        for name in model.columns
+        if table[name].dtype.kind == "O" and not holds_categories(table[name])
+    ]
+    if not (count := min(len(model.columns) - len(texts), MOST_DEPENDENCE_CURVES)):
+        return
+    outputs, label = "pd.DataFrame(model.predict(rows))", f"mean predicted {script.state.target}"
+    if model.task == "classification":
+        outputs, label = "pd.get_dummies(model.predict(rows))", "share of the predictions"
+        if hasattr(model.estimator, "predict_proba"):
+            outputs = "pd.DataFrame(model.predict_proba(rows), columns=model.classes_)"
+            label = "mean probability"
+    template = """
+        names = importance.index$numbers
+        averaged = $X.iloc[$sample(len($X), $most, $seed)]
+    """
+    numbers = script.fill(".drop($texts)" if texts else "", texts=texts)
+    script.code(template, numbers=numbers, sample=sample_of, most=ROWS_AVERAGED)
+    script.assigned.pop("names", None)
+    drawing = """
+        means = {}
+        for value in $values($X[name].dropna()):
+            rows = averaged.assign(**{name: value})
+            means[value] = $outputs.mean()
+        means = pd.DataFrame(means).T
+        print(name, means.to_string(header=$legend), sep="\\n")
+        means.plot(ax=panel, marker="o", xlabel=name, ylabel=$label, legend=$legend)
+    """
+    values = {"values": grid_values, "outputs": Code(outputs), "label": label}
+    panels(
+        script,
+        count,
+        "Partial dependence",
+        drawing,
+        legend=model.task == "classification",
+        **values,
+    )
+
+
+def boundary(script: Script, *, columns: Any, models: Any) -> None:
+    state = script.state
+    x, y = plane = columns or state.number_features[:2]
+    if models:
+        made = (unfitted_model(script, Model.of(state, one.estimator)) for one in models)
+        template = """
+            classifiers = $each
+            for one in classifiers.values():
+                one.fit($X, $y)
+        """
+        script.code(template, each=dict(zip(model_names(models), made, strict=True)))
+    else:
+        script.examples(script.current_model())
+        script.code("classifiers = {$name: model}", name=script.current_model().name)
+    template = """
+        names, classes = list(classifiers), np.unique($y)
+        colours = sns.color_palette("tab10", len(classes))
+        hue, levels = $y$some.astype(pd.CategoricalDtype(classes)), np.arange(-0.5, len(classes))
+        grid = $grid($X, $plane)
+        across, up = (grid[column].unique() for column in $plane)
+    """
+    every = len(state.y_train) // MOST_POINTS_DRAWN + 1
+    some = Code(f"[::{every}]" if every > 1 else "")
+    script.code(template, grid=grid_over, plane=plane, some=some)
+    script.assigned.pop("names", None)
+    drawing = """
+        y_grid = classifiers[name].predict(grid)
+        print(name, "shares of the area:", pd.Series(y_grid).value_counts(normalize=True).to_dict())
+        regions = classes.searchsorted(y_grid).reshape(len(up), len(across))
+        panel.contourf(across, up, regions, levels, colors=colours, alpha=0.3)
+        sns.scatterplot($X$some, x=$first, y=$second, hue=hue, palette=colours, legend=number == 1)
+        panel.set_title(name)
+    """
+    panels(script, len(models or [0]), "Decision regions", drawing, first=x, second=y, some=some)

@@ -142,11 +142,16 @@ def test_reading_options_are_used_and_written(create, table):
     assert written["data"] == {"path": "../bare.csv", "header": False, "names": ["a", "b", "c"]}
 
 
-def test_a_folder_of_large_images_gets_a_network_on_smaller_ones(create):
+def test_photographs_get_transfer_learning_or_if_many_a_network_on_smaller_ones(
+    create, monkeypatch
+):
     pytest.importorskip("keras")
     for number in range(30):
         Path(f"pictures/{number % 2}").mkdir(parents=True, exist_ok=True)
         Image.new("L", (200, 100), number).save(f"pictures/{number % 2}/{number}.png")
+    few = create("pictures", name="few")
+    assert list(few["steps"]["transform"]["model"]) == ["Pretrained"] and "size" not in few["data"]
+    monkeypatch.setattr("assay.starter.images.MOST_FOR_TRANSFER", 29)
     written = create("pictures")
     assert written["data"]["size"] == [32, 64]
     assert list(written["steps"]["fit"]["model"]) == ["KerasClassifier"]

@@ -138,7 +138,8 @@ class Walk:
         try:
             if self._is_lost or not (writer := writer_of(call.step)):
                 raise NeedsAssay(call.step)
-            if script.state.weights and step.weighted and call.step not in _WRITTEN_WITH_WEIGHTS:
+            is_written = call.step in _WRITTEN_WITH_WEIGHTS and not call.options.get("ahead")
+            if script.state.weights and step.weighted and not is_written:
                 raise NeedsAssay("weights")
             writer(script, **script.arguments)
         except NeedsAssay:

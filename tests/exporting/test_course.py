@@ -22,6 +22,7 @@ STEPS = [
     TABLE + "hypothesis_test: {columns: [a, c], test: paired, alpha: 0.1}",
     TABLE + "hypothesis_test: {columns: kind, by: die, groups: [1, 3], yates: false}",
     TABLE + "density: {column: c, bandwidth: 0.2}",
+    TABLE + "derive: {columns: {far: 1 / (day + 0.000001)}}, density: {column: far}",
     TABLE + "density: {column: die, method: proportion, of: 2}",
     TABLE + "hidden_markov: {columns: die, emits: symbols, sequence: kind, time: day, tries: 2}",
     "data: table.csv, target: kind, steps: [impute, "
@@ -29,6 +30,8 @@ STEPS = [
     TABLE + "hidden_markov: {columns: a, refine: true, start: [0.5, 0.5], "
     "transitions: [[0.9, 0.1], [0.1, 0.9]], means: {a: [-1, 1]}, deviations: {a: [1, 1]}}",
     TWO_CLASSES + ", scale, fit: {model: ID3Classifier}, prune: {score: f1}, show_tree",
+    "data: table.csv, target: kind, steps: [keep: {columns: [words]}, "
+    "transform: {model: TfidfVectorizer}, fit: {model: DecisionTreeClassifier}, show_tree",
     TWO_CLASSES + ", fit: {model: {BaggingClassifier: {max_features: 1}}}, show_tree: {depth: 1}",
     "data: table.csv, target: b, steps: [keep: {columns: [a, c, kind, day]}, split: {time: day}, "
     "drop: {columns: day}, encode, fit: {model: DecisionTreeRegressor}, prune: {score: mae}, "
@@ -47,6 +50,7 @@ def test_any_options_give_the_runs_metrics(experiment, run, exported):
     table["die"] = random.integers(1, 4, 60)
     table["day"] = random.permutation(60)
     table["month"] = pd.date_range("2001", periods=60, freq="MS")[table["day"]].strftime("%b %Y")
+    table["words"] = [" ".join(random.choice(["red cat", "dog", "old hat"], 8)) for _ in range(60)]
     table.to_csv("table.csv", index=False)
     done = run(f"{{{experiment}]}}\n")
     ran = exported(done)

@@ -102,7 +102,7 @@ _PERCEPTRON = '''
 
     def learn(X, y, rate):
         """The weights and the number of wrong rows, at the start and after each epoch."""
-        start = np.append($start, [0] * BIAS)
+        start = np.append(np.zeros(X.shape[1]) if WEIGHTS is None else WEIGHTS, [0] * BIAS)
         by_row = list(perceptron_rule(add_bias_input(X, BIAS), y, start, rate, THRESHOLD, EPOCHS))
         history = np.array(by_row[:: len(X)])
         return history, np.array([np.sum(output(X, weights) != y) for weights in history])
@@ -132,13 +132,15 @@ _NETWORK = '''
 
     def learn(X, y, rate):
         """All weights and the mean absolute error, at the start and after each epoch."""
-        $drawn
-        hidden_weights = np.vstack([$hidden_weights, np.zeros((int(BIAS), HIDDEN))])
-        output_weights = np.append($output_weights, [0] * BIAS)
-        X = add_bias_input(X, BIAS)
+        drawn = np.random.RandomState(RANDOM_STATE).uniform(-1, 1, (X.shape[1] + 1, HIDDEN))
+        hidden_weights = drawn[:-1] if HIDDEN_WEIGHTS is None else np.array(HIDDEN_WEIGHTS)
+        output_weights = drawn[-1] if OUTPUT_WEIGHTS is None else np.array(OUTPUT_WEIGHTS)
+        if BIAS:  # each bias starts at zero
+            X = add_bias_input(X)
+            hidden_weights = np.vstack([hidden_weights, np.zeros(HIDDEN)])
+            output_weights = np.append(output_weights, 0)
         return backpropagation(X, y, hidden_weights, output_weights, rate, EPOCHS, BIAS)
 '''
-_DRAWN = "drawn = np.random.RandomState(RANDOM_STATE).uniform(-1, 1, (X.shape[1] + 1, HIDDEN))"
 _WEIGHTS = """
     by_epoch = pd.DataFrame(history, columns=names + $bias)
     by_epoch[$error] = errors
@@ -175,6 +177,11 @@ _BOUNDARY = """
     sns.scatterplot(x=inputs[:, 0], y=inputs[:, 1], hue=classes[targets], hue_order=classes)
     plt.gca().set(title="The decision boundary", xlabel=names[0], ylabel=names[1])
     plt.show()
+"""
+_LEAST_SQUARES = """
+    design = add_bias_input(inputs)
+    best = np.linalg.lstsq(design, targets)[0]
+    print("least squares:", best)
 """
 _LINES = """
     plt.plot(inputs, targets, "o", color="grey")
@@ -213,8 +220,7 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
     )
     n_inputs = np.shape(made.fitted_recipe(state, state.labelled, state.y_train)[1])[1]
     if made.task == "regression":
-        script.code("design = add_bias_input(inputs)\nbest = np.linalg.lstsq(design, targets)[0]")
-        script.code('print("least squares:", best)')
+        script.code(_LEAST_SQUARES)
         if n_inputs == 1:
             script.code(_LINES)
             title = "The cost of every line, and the path of gradient descent"
@@ -230,27 +236,11 @@ def _write_rule(script: Script, model: Any) -> None:
     loop, template = _LOOPS[model.name]
     script.define(rules.add_bias_input)
     script.define(loop)
-    options = model.estimator.get_params()
-    is_drawn = None in (options.get("hidden_weights"), options.get("output_weights"))
-    if not is_drawn:
-        del options["random_state"]
-    constants = {name.upper(): value for name, value in options.items() if value is not None}
-    for name, value in constants.items():
-        script.once(name, value)
-
-    def given(name: str, otherwise: str) -> Code:
-        return Code(name if name in constants else otherwise)
-
-    functions = script.fill(
-        template,
-        start=given("WEIGHTS", "np.zeros(X.shape[1])"),
-        drawn=Code(_DRAWN * is_drawn),
-        hidden_weights=given("HIDDEN_WEIGHTS", "drawn[:-1]"),
-        output_weights=given("OUTPUT_WEIGHTS", "drawn[-1]"),
-    )
-    if script.assigned.get("learn") != functions:
-        script.code("$functions", functions=functions)
-        script.assigned["learn"] = functions
+    for name, value in model.estimator.get_params().items():
+        script.once(name.upper(), value)
+    if script.assigned.get("learn") != template:
+        script.code(template)
+        script.assigned["learn"] = template
 
 
 def _train(script: Script, made: Model) -> None:
@@ -263,7 +253,7 @@ def _train(script: Script, made: Model) -> None:
     script.now_holds(made, is_pipeline=has_stages)
     steps = [section["step"] for section in script.run.sections]
     is_used_later = {*steps[steps.index("trace_learning") :]} != {"trace_learning"}
-    if not (has_stages or made.flatten or is_used_later):
+    if not (has_stages or is_used_later):
         template = """
             names, inputs = features, $X.to_numpy(float)
             history, errors = learn(inputs, targets, RATE)

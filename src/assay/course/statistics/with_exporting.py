@@ -179,7 +179,7 @@ _KERNEL = """
     grid = np.linspace($low - 3 * bandwidth, $high + 3 * bandwidth, $points)
     density = $kernel_density(values, grid, bandwidth)
     print("bandwidth:", bandwidth, "peaks:", $peaks_of(grid, density))
-    plt.hist(values, "rice", range=grid[[0, -1]], density=True, color="lightgrey")
+    plt.hist(values, bins=20, range=grid[[0, -1]], density=True, color="lightgrey")
     plt.plot(grid, density, label=f"bandwidth {bandwidth:.3g}")
     for width in bandwidth / 3, bandwidth * 3:
         plt.plot(grid, $kernel_density(values, grid, width), "--", label=f"bandwidth {width:.3g}")
@@ -198,7 +198,7 @@ _GAUSSIAN = """
     print("std:", std, "std of the predictive distribution:", predictive.std())
 
     grid = np.linspace(*predictive.interval(0.999), 400)
-    plt.hist(values, "rice", density=True, color="lightgrey")
+    plt.hist(values, bins=20, density=True, color="lightgrey")
     plt.plot(grid, norm.pdf(grid, values.mean(), std), "--", label="maximum likelihood")
     plt.plot(grid, predictive.pdf(grid), label="Bayesian predictive")
     plt.gca().set(title="The fitted Gaussian", xlabel=$name, ylabel="density")

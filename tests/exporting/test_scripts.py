@@ -366,3 +366,42 @@ def test_images_from_elsewhere_go_with_the_script(run, exported, tmp_path):
     shutil.rmtree("pictures")
     ran = exported(None, "moved/script.py")
     assert ran.agrees_with(done) and str(tmp_path) not in ran.source
+
+
+@pytest.mark.parametrize(("test", "group"), [(20, ["shop"]), ("2023-07-15", [])])
+def test_it_backtests_and_gives_intervals_as_assay_does(test, group, run, exported):
+    months, noise = pd.date_range("2020-01", periods=60, freq="MS"), np.random.default_rng(0)
+    rows = pd.concat(
+        pd.DataFrame({"month": months, "shop": shop, "sales": 50 + noise.normal(size=60).cumsum()})
+        for shop in "ab"[: 1 + len(group)]
+    )
+    rows.to_csv("rows.csv", index=False)
+    steps = [
+        {"derive": {"columns": {"sales": "log(sales)"}}},
+        {"lag": {"columns": "sales", "lags": [1, 2], "time": "month", "group": group}},
+        {"derive": {"name": "change", "columns": {"change": "sales_lag1 - sales_lag2"}}},
+        {"filter": {"where": "not missing(change)"}},
+        {"keep": {"columns": ["month", "sales_lag1", "change"]}},
+        {"split": {"time": "month", "test": test}},
+        *[{"fit": {"model": "Ridge"}}, {"evaluate": {"ahead": 3}}, "refit"],
+    ]
+    done = run({"data": "rows.csv", "target": "sales", "steps": steps})
+    ran = exported(done)
+    assert ran.is_plain and ran.agrees_with(done)
+    with pytest.warns(UserWarning):
+        expected = api.predict(done, "rows.csv", ahead=3, interval=0.8).tail(1)
+    tested = ran.values["test_predictions"]
+    bounds = ran.values["prediction_interval"](tested, expected["prediction"], 0.8, horizon=3)
+    pd.testing.assert_frame_equal(bounds, expected[list(bounds)])
+
+
+def test_its_intervals_follow_the_groups(run, exported):
+    random = np.random.default_rng(0)
+    x = random.uniform(1, 9, 300)
+    rows = pd.DataFrame({"x": x, "y": random.normal(x, x), "ward": np.arange(300) % 60})
+    rows.to_csv("rows.csv", index=False)
+    steps = "split: {group: ward}, fit: {model: Ridge}, evaluate"
+    done = run(f"data: rows.csv\ntarget: y\nsteps: [{steps}]")
+    values = exported(done).values
+    bounds = values["prediction_interval"](values["test_predictions"], values["predict"](rows), 0.9)
+    pd.testing.assert_frame_equal(bounds, api.predict(done, rows, interval=0.9)[list(bounds)])

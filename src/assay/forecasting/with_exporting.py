@@ -11,7 +11,7 @@ from assay.exporting.document import Block
 from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
 from assay.exporting.writers import reading, scoring
-from assay.exporting.writers.predicting import edits_for, shaping
+from assay.exporting.writers.predicting import edits_for, keep_test_predictions, shaping
 from assay.forecasting.backtest import Backtest
 from assay.forecasting.lag import NO_ROW, Lag
 
@@ -202,6 +202,7 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
         complete=Code("" if tested[model.columns].isna().any(axis=None) else ".dropna()"),
         scores={name: scoring.measure(script, name, "y_true") for name in scoring.of_step(script)},
     )
+    keep_test_predictions(script, "forecasts", horizon=Code('forecasts["horizon"]'))
 
 
 def _copy_before(script: Script, edit: Edit, name: str) -> None:

@@ -39,10 +39,10 @@ def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
     state, scored = script.state, script.model
     if state.task != "regression" or state.test is None:
         return
+    index = Code(f"{rows}.index")
+    table = {"row": index, "true": Code(f"y_test[{index}]"), "predicted": Code("y_pred"), **columns}
     if state.split_by and state.split_by[0] == "group":
-        columns["group"] = script.fill("data[$key]", key=state.split_by[1]) + f"[{rows}.index]"
-    values = {"row": f"{rows}.index", "true": f"y_test[{rows}.index]", "predicted": "y_pred"}
-    table = {name: Code(value) for name, value in (values | columns).items()}
+        table["group"] = script.fill("data.loc[$index, $key]", index=index, key=state.split_by[1])
     script.code("test_predictions = pd.DataFrame($table)", table=table)
 
     def write(script: Script) -> None:

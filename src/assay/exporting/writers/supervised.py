@@ -11,6 +11,7 @@ from assay.exporting.objects import writer_for
 from assay.exporting.script import Script
 from assay.exporting.writers import scoring, splits
 from assay.exporting.writers.grouped import GroupedPipeline
+from assay.exporting.writers.predicting import keep_test_predictions
 from assay.models import inner_splits, traits
 from assay.models.groups import Groups
 from assay.models.model import Model
@@ -186,6 +187,7 @@ def _evaluate(script: Script) -> None:
         f"{baseline}().fit", script.fill("$X"), y_train, **scoring.weighting(script, y_train)
     )
     script.code(template, inputs=X, y_score=Code(y_score), baseline=fitted, scores=scores)
+    keep_test_predictions(script, "y_test")
     _draw_errors(script, y, draws_roc="average_precision" in scores)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import pandas as pd
 from pydantic import BeforeValidator
@@ -72,9 +72,9 @@ def split(
             if time:
                 held_out, note = _latest(state, rows, time, test)
             elif group:
-                held_out, note = _whole_groups(state, rows, group, test)
+                held_out, note = _whole_groups(state, rows, group, cast(float, test))
             else:
-                held_out, note = _at_random(state, rows, test, stratify)
+                held_out, note = _at_random(state, rows, cast(float, test), stratify)
         state = state.replace(test=held_out)
     state.check_split()
     if without := len(state.table) - len(rows):

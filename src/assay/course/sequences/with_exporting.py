@@ -119,7 +119,7 @@ def _observations(script: Script, data: Sequences) -> None:
         script.code("observations = observed.to_numpy(float)")
         return
     column = script.state.train[data.columns[0]]
-    symbols = values_named(column, data.symbols)
+    symbols: Any = values_named(column, data.symbols)
     if "emissions" not in data.given and symbols == sorted(column.dropna().unique()):
         symbols = Code("np.unique(observed)")
     template = """

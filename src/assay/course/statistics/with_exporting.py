@@ -228,7 +228,7 @@ _POSTERIOR = """
 
 
 def density(script: Script, *, column: Any, method: str, prior: Any, **options: Any) -> None:
-    name = column or script.state.target
+    name = str(column or script.state.target)
     values, rows = script.state.train[name], _finite(script, [name])
     if method == "kernel":
         spread = Spread.of(floats(values))

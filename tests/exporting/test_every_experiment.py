@@ -1,10 +1,7 @@
 """Each shipped experiment exports as code that gives its metrics without assay."""
 
-import re
-
 import pytest
 
-import assay as api
 from assay import index, locations
 from assay.exporting.walk import writer_of
 
@@ -24,21 +21,16 @@ NAMES = [file.stem for file in FILES if not file.stem.startswith(LEFT_OUT)]
 MOST_LINES = 200
 
 
-@pytest.fixture(scope="module")
-def without_writer():
-    return {step for step in index.modules("STEPS") if writer_of(step) is None}
+def test_every_step_has_a_writer():
+    assert [step for step in index.modules("STEPS") if writer_of(step) is None] == []
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_its_script_gives_its_metrics(name, run, exported, without_writer):
+def test_its_script_gives_its_metrics(name, run, exported):
     if name.startswith("hmm"):
         pytest.importorskip("hmmlearn")
     done = run(name)
     done = getattr(done, "runs", [done])[0]
-    if lacking := without_writer & {section["step"] for section in done.sections}:
-        source = api.export(done, "script.py").read_text("utf-8")
-        assert re.search("pip install .* and assay", source) and "# CALLS ASSAY" in source
-        pytest.xfail(f"no writer for {sorted(lacking)}")
     ran = exported(done)
     assert ran.is_plain and ran.agrees_with(done)
     assert len(ran.source.splitlines()) <= MOST_LINES

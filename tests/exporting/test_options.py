@@ -187,3 +187,13 @@ def test_kernels_and_a_picture_of_ones_own(run, exported):
     assert ran.is_plain and ran.agrees_with(done) and "three.png" in ran.source
     expected = done.tables["classify_picture/probabilities"].iloc[0, 1:].to_numpy(float)
     assert ran.values["probabilities"].iloc[0].to_numpy() == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_feature_maps_of_a_network(run, exported):
+    pytest.importorskip("keras")
+    layers = [{"Conv2D": {"filters": 3, "kernel_size": 3}}, "MaxPooling2D", "Flatten"]
+    network = {"KerasClassifier": {"layers": layers, "epochs": 1}}
+    steps = [{"fit": {"model": network}}, {"inside_network": {"image": 2, "maps": 4}}]
+    ran = exported(run(chains.images() | {"steps": steps}))
+    shapes = sorted(maps.shape for maps in ran.values["feature_maps"].values())
+    assert ran.is_plain and shapes == [(1, 15, 15, 3), (1, 30, 30, 3)]

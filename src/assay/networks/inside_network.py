@@ -21,7 +21,7 @@ from assay.text import count
 MOST_KERNELS_DRAWN = 64
 MOST_LAYERS_DRAWN = 12
 # These change nothing outside training, or nothing that a picture would show.
-_NOT_DRAWN = ("input", "Rescaling", "Random", "Dropout", "Gaussian", "Normalization")
+NOT_DRAWN = ("input", "Input", "Rescaling", "Random", "Dropout", "Gaussian", "Normalization")
 
 
 def _check(state: State, *, image: int, maps: int) -> None:
@@ -49,7 +49,7 @@ def inside_network(
     layers = [
         layer
         for layer in network.layers
-        if len(layer.output.shape) == 4 and not any(word in layer.name for word in _NOT_DRAWN)
+        if len(layer.output.shape) == 4 and not any(word in layer.name for word in NOT_DRAWN)
     ]
     if not layers or network.input_shape[1:] != picture.shape:
         raise Mistake(

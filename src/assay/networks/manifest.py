@@ -8,6 +8,7 @@ HOOKS = {"backend": ["load_keras"], "schema": ["schema_definitions"]}
 NEEDS = {"keras": ["KerasClassifier", "KerasRegressor", "cifar10"]}
 SCRIPTS = {
     "with_exporting": [
+        "inside_network",
         "make_keras_classifier",
         "make_keras_regressor",
         "fitted_keras_classifier",

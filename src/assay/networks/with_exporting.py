@@ -12,6 +12,7 @@ from assay.exporting.layout import Code, call, given, literal
 from assay.exporting.script import Script
 from assay.models.model import input_shape
 from assay.networks import lookup, optimizers
+from assay.networks.inside_network import NOT_DRAWN
 from assay.networks.layers import Stack
 
 _ANY_WIDTH = 997  # of rows whose width takes fitting to learn; no layer is likely to have it too
@@ -155,6 +156,38 @@ def fitted_keras_classifier(script: Script) -> None:
 
 
 make_keras_regressor, fitted_keras_regressor = make_keras_classifier, fitted_keras_classifier
+
+
+def inside_network(script: Script, *, image: int, maps: int) -> None:
+    template = """
+        network = $learner.network_
+        for layer in [one for one in network.layers if isinstance(one, layers.Conv2D)][:1]:
+            kernels = np.moveaxis(layer.kernel.numpy().mean(axis=2), -1, 0)
+            figure, panels = plt.subplots(4, 8, figsize=(9, 5))
+            plt.setp(panels, xticks=[], yticks=[])
+            for panel, kernel in zip(panels.flat, kernels):
+                panel.imshow(kernel, cmap="RdBu_r", vmin=-abs(kernel).max(), vmax=abs(kernel).max())
+            figure.suptitle("Kernels of the first convolution: red is positive, blue negative")
+            plt.show()
+
+        hidden = $left_out
+        shown = [one for one in network.layers if len(one.output.shape) == 4]
+        shown = [one for one in shown if not any(word in type(one).__name__ for word in hidden)]
+        probe = keras.Model(network.inputs[0], {one.name: one.output for one in shown})
+        feature_maps = probe.predict(images[$rows.index[[$position]]], verbose=0)
+        size = (10, 1 + len(shown))
+        figure, panels = plt.subplots(len(shown), $maps, figsize=size, squeeze=False)
+        plt.setp(panels, xticks=[], yticks=[])
+        for layer, row in zip(shown, panels):
+            maps = np.moveaxis(feature_maps[layer.name][0], -1, 0)
+            print(layer.name, "feature maps:", len(maps), "of size", maps.shape[1:])
+            row[0].set_ylabel(layer.name, rotation=0, ha="right")
+            for panel, strongest in zip(row, np.argsort(-maps.mean(axis=(1, 2)))):
+                panel.imshow(maps[strongest], cmap="gray")
+        figure.suptitle("The strongest feature maps of one image, layer by layer")
+        plt.show()
+    """
+    script.code(template, left_out=NOT_DRAWN, position=image - 1)
 
 
 def _layers(script: Script, network: Any) -> Code:

@@ -135,9 +135,9 @@ def _figures(script: Script, model: Any) -> None:
         script.code(template, linkage=linkage_matrix)
     template = """
         plane = PCA(2).fit_transform(points) if points.shape[1] > 2 else points.to_numpy()
-        names = ["component 1", "component 2"] if points.shape[1] > 2 else list(points)
+        axis_names = ["component 1", "component 2"] if points.shape[1] > 2 else list(points)
         sns.scatterplot(x=plane$some[:, 0], y=plane$some[:, -1], hue=labels$some, palette="tab10")
-        plt.gca().set(title="The clusters", xlabel=names[0], ylabel=names[-1])
+        plt.gca().set(title="The clusters", xlabel=axis_names[0], ylabel=axis_names[-1])
         plt.show()
     """
     script.code(template, some=Code(f"[::{every}]" if every > 1 else ""))

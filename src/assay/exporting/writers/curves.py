@@ -42,7 +42,8 @@ def _set_candidates(script: Script, model: Any, grid: Any) -> pd.Series:
     if models.index.dtype.kind in "if" and len(settings.columns) == 1 and settings.columns[0]:
         template = """
             candidate = $first
-            candidates = {value: clone(candidate).set_params($name=value) for value in $values}
+            values = $values
+            candidates = {value: clone(candidate).set_params($name=value) for value in values}
         """
         name = settings.columns[0]
         script.code(
@@ -135,7 +136,12 @@ def information_criteria(script: Script, *, model: Any, grid: Any, criterion: st
     """
     script.code(template, criteria=criteria_of)
     _draw(script, "AIC and BIC", models.index.name, "lower is better", '[["aic", "bic"]]')
-    script.code('best = curve[$criterion].idxmin()\nprint("best:", best)\nmodel = candidates[best]')
+    template = """
+        best = curve[$criterion].idxmin()
+        print("best:", best)
+        model = candidates[best].fit($X, $y)
+    """
+    script.code(template)
     best = models.get(script.metrics["best"][criterion], models.iloc[0])
     script.now_holds(best, is_pipeline=isinstance(unfitted_model(script, best), Pipeline))
     show_fitted(script)

@@ -33,8 +33,8 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
     else:
         script.points(model)
     template = """
-        picked = $picked
-        compared, row_names = points.to_numpy()[picked], $names[picked]
+        $picking
+        compared, row_names = points.to_numpy()$picked, $names$picked
         matrix = pd.DataFrame($matrix, row_names, row_names)
         print(matrix)
         $similarities
@@ -49,15 +49,12 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
     elif measure in measures.ASYMMETRIC:
         matrix = "[$bregman(row, compared, $measure) for row in compared]"
     functions = {"cdist": cdist, "mahalanobis": measures.mahalanobis, "bregman": measures.bregman}
-    picked = (
-        "$sample(len(points), $most, $seed)"
-        if len(state.train) > rows
-        else "np.arange(len(points))"
-    )
+    picking = "picked = $sample(len(points), $most, $seed)" if len(state.train) > rows else ""
     similarities = 'print("similarities:", 1 - matrix, sep="\\n")'
     script.code(
         template,
-        picked=script.fill(picked, sample=sample_of, most=rows),
+        picking=script.fill(picking, sample=sample_of, most=rows),
+        picked=Code("[picked]" if picking else ""),
         names=script.fill(
             "$rows[$id].to_numpy()" if state.id else "($rows.index + 1)", id=state.id
         ),
@@ -160,7 +157,8 @@ def _ranking(script: Script, rows: str, scores: str) -> None:
     if positive:
         template = """
             y_true = $classes.dropna() == $value
-            y_score, y_pred = (column for _, column in ranking.loc[y_true.index].items())
+            y_score = ranking.loc[y_true.index, "outlier score"]
+            y_pred = ranking.loc[y_true.index, "unusual"]
             print("ROC AUC:", roc_auc_score(y_true, y_score))
             print("average precision:", average_precision_score(y_true, y_score))
             print("precision:", precision_score(y_true, y_pred, zero_division=np.nan))

@@ -201,7 +201,7 @@ def test_other_programs_files():
     arff = "@relation r\n@attribute a numeric\n@attribute b {x,y}\n@data\n1.234,x\n?,y\n"
     for data in (read_table(Path("t.dta")), read_table(Path("t.db")), read(arff, "t.arff")):
         assert listed(data) == columns
-    with pytest.raises(Mistake, match="SPSS"):
+    with pytest.raises(Mistake, match=r"does not read \.sav files"):
         read(b"$FL2@(#)", "t.sav")
     with pytest.raises(Mistake, match="cannot be read as a Stata file"):
         read(b"a,b", "t.dta")
@@ -214,3 +214,14 @@ def test_a_table_that_memory_cannot_hold_is_refused_unread(monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 10**9)
     with pytest.raises(Mistake, match=r"needs about 6\.0 GB of memory, and 1\.0 GB is free"):
         read_table(Path("t.csv"))
+
+
+def test_text_among_stored_whole_numbers_is_not_guessed():
+    with pytest.raises(Mistake, match="decimals or thousands"):
+        read('{"a": [900, "4.000"]}', "t.json")
+
+
+@pytest.mark.parametrize("zone", ["-03:30", "-0330"])
+def test_a_zone_with_minutes_gives_its_instant(zone):
+    data = read(f"t\n2024-03-04 07:30{zone}\n2024-03-04 09:00\n")
+    assert list(data.table["t (UTC)"]) == [datetime(2024, 3, 4, 11), datetime(2024, 3, 4, 9)]

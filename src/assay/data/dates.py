@@ -10,11 +10,16 @@ import numpy as np
 import pandas as pd
 
 from assay.data.dataset import as_word, kind_of
-from assay.data.numbers import HOURS
+from assay.data.numbers import HOURS, on_24_hour_clock
 from assay.data.ordering import MONTHS
 from assay.errors import Mistake
 
 Order = Literal["day_first", "month_first", "year_first"]
+_PARTS = {
+    "day_first": ("day", "month", "year"),
+    "month_first": ("month", "day", "year"),
+    "year_first": ("year", "month", "day"),
+}
 _MONTH_NUMBERS = {
     name[:length]: str(number)
     for number, name in enumerate(MONTHS, 1)
@@ -51,7 +56,6 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _CALLED_A_DATE = re.compile(
     r"(?<![a-z])(?:date|datum|dob)|Date|(?<![A-Z])(?:DATE|DOB|Datum)|^[Dd]ay$"
 )
-_DAYS, _MILLISECONDS = (20_000, 60_000), (10**11, 4 * 10**12)  # as spreadsheets and JSON count
 
 
 class Dates(NamedTuple):
@@ -136,15 +140,10 @@ def _read(fields: list[dict[str, Any] | None], order: Order | None, last_year: i
     parts = [one and _in_order(one, order) for one in fields]
     short_years = {int(one["year"]) for one in parts if one and len(one["year"]) == 2}
     last_year = (last_year or _last_year(short_years)) if short_years else None
-    clocks = _moments([_as_iso(one, last_year) if one else "" for one in parts])
-    offsets = [_minutes(one["zone"]) if one and one["zone"] else 0 for one in parts]
-    return Dates(clocks, clocks - np.array(offsets, "timedelta64[m]"), order, last_year)
-
-
-def _minutes(zone: str) -> int:
-    """The offset from UTC of a zone such as -03:30."""
-    minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
-    return -minutes if zone[0] == "-" else minutes
+    written = [_as_iso(one, last_year) if one else "" for one in parts]
+    zones = [(one and one["zone"]) or "Z" for one in parts]
+    instants = _moments([clock + zone for clock, zone in zip(written, zones, strict=True)])
+    return Dates(_moments(written), instants, order, last_year)
 
 
 def _last_year(years: set[int]) -> int:
@@ -167,32 +166,28 @@ def _orders(fields: list[dict[str, Any] | None], stated: Order | None) -> list[O
 
 
 def _in_order(fields: dict[str, Any], order: Order | None) -> dict[str, Any]:
-    """With a year, a month and a day."""
-    if "month" in fields:
+    """With a year, a month and a day, where the word has three numbers that could be any."""
+    if order is None or "month" in fields:
         return {"day": "1"} | fields
-    day, month, year = fields["one"], fields["two"], fields["year"]
-    if order == "month_first":
-        day, month = month, day
-    if order == "year_first":
-        day, year = year, day.zfill(2)
-    return fields | {"year": year, "month": month, "day": day}
+    numbers = fields["one"].zfill(2), fields["two"], fields["year"]
+    return fields | dict(zip(_PARTS[order], numbers, strict=True))
 
 
 def _as_iso(fields: dict[str, Any], last_year: int | None) -> str:
-    year, month, day = fields["year"], fields["month"], fields["day"]
+    year = fields["year"]
     if last_year and len(year) == 2:
         year = last_year - (last_year - int(year)) % 100
-    hour = int(fields["hour"] or 0)
-    if fields["half"]:
-        hour = hour % 12 + 12 * (fields["half"].lower() == "pm")
-    day = f"{year}-{_MONTH_NUMBERS.get(month.lower(), month):0>2}-{day:0>2}"
+    month = _MONTH_NUMBERS.get(fields["month"].lower(), fields["month"])
+    hour = on_24_hour_clock(int(fields["hour"] or 0), fields["half"])
     clock = f"{hour:02}:{fields['minute'] or '00'}{fields['second'] or ':00'}"
-    return f"{day}T{clock}"
+    return f"{year}-{month:0>2}-{fields['day']:0>2}T{clock}"
 
 
 def _moments(words: Sequence[str]) -> pd.Series:
-    moments = pd.to_datetime(pd.Series(words, dtype=object), format="ISO8601", errors="coerce")
-    return moments.dt.as_unit("us")
+    """Dates in ISO 8601, in UTC if they have a zone; NaT for other words."""
+    texts = pd.Series(words, dtype=object)
+    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    return moments.dt.tz_convert(None).dt.as_unit("us")
 
 
 def spelled_out(word: str) -> str:
@@ -220,12 +215,11 @@ def are_serial(name: str, numbers: pd.Series) -> bool:
     """Whether a column that is called a date counts days as spreadsheets do, or milliseconds."""
     if not _CALLED_A_DATE.search(name):
         return False
-    low, high = numbers.min(), numbers.max()
-    if _DAYS[0] <= low and high <= _DAYS[1]:
-        return True
-    # 202401311200 is in that range too, but is no whole number of seconds.
-    in_range = _MILLISECONDS[0] <= low and high <= _MILLISECONDS[1]
-    return bool(in_range and not (numbers.dropna() % 1000).any())
+    known = numbers.dropna()
+    are_days = known.between(20_000, 60_000).all()
+    # 202401311200 is in the range of milliseconds too, but is no whole number of seconds.
+    are_milliseconds = (known.between(1e11, 4e12) & (known % 1000 == 0)).all()
+    return bool(len(known) and (are_days or are_milliseconds))
 
 
 def as_dates(column: pd.Series, unit: str | None = None) -> pd.Series:

@@ -18,9 +18,7 @@ def load(source: Source, seed: int) -> Dataset:
     """Read a source. The seed is for generated data."""
     entry = catalogue.entries().get(source.get("name", ""), {})
     options = entry.get("options", {}) | source
-    units = options.pop("units", {})
-    if not isinstance(units, dict):
-        raise Mistake("data.units should map columns to units, as in {weight: kg}.", at=("units",))
+    units = entry.get("units", {}) | pop_units(options)
     origin = next(key for key in options if key in sources.ORIGINS or sources.is_generator(key))
     value = options.pop(origin)
     if path := sources.path_of(source):
@@ -33,7 +31,6 @@ def load(source: Source, seed: int) -> Dataset:
         from assay.data.readers.generators import generate
 
         data = _read(generate, (origin, value or {}, seed), options)
-    units = entry.get("units", {}) | {str(name): str(unit) for name, unit in units.items()}
     hours = {name: unit for name, unit in data.units.items() if unit == HOURS}
     reading = data.reading
     if units and "like" in reading:  # so that new rows may write them out
@@ -45,6 +42,14 @@ def load(source: Source, seed: int) -> Dataset:
         units=data.units | units | hours,
         notes=(*filter(None, [entry.get("about"), entry.get("credit")]), *data.notes),
     )
+
+
+def pop_units(options: dict[str, Any]) -> dict[str, str]:
+    """Take out the option `units`, which is no reader's."""
+    units = options.pop("units", {})
+    if not isinstance(units, dict):
+        raise Mistake("data.units should map columns to units, as in {weight: kg}.", at=("units",))
+    return {str(name): str(unit) for name, unit in units.items()}
 
 
 def reader_for(path: Path) -> Callable[..., Dataset]:

@@ -17,7 +17,8 @@ from assay.data.dataset import Dataset, as_categories, as_word, column_named, ki
 from assay.data.numbers import HOURS, in_words
 from assay.data.readers import columns, tables
 from assay.data.readers.cells import Found, is_format_1, missing_by_column, names_in, typed
-from assay.data.readers.kinds import as_percentage, with_plain_spaces
+from assay.data.readers.kinds import as_percentage
+from assay.data.readers.words import with_plain_spaces
 from assay.errors import Mistake, raise_any
 from assay.signatures import validate
 from assay.text import listing
@@ -114,13 +115,11 @@ def read_like(
         every_row: Whether a total and a row of missing values are rows like any other.
     """
     given = dict(options or {})
-    declared = given.pop("units", {})
-    if not isinstance(declared, dict):
-        raise Mistake("data.units should map columns to units, as in data.units.weight=kg.")
+    declared = loading.pop_units(given)
     merged = _merged(reading, given)
     learned = merged["kinds"]
     if used is not None:
-        merged["kinds"] = {n: k if n in used else "text" for n, k in merged["kinds"].items()}
+        merged["kinds"] = {name: learned[name] if name in used else "text" for name in learned}
     if isinstance(data, Path) and loading.reader_for(data) is not tables.read_table:
         raise Mistake(f"The model learned from a table, and {data} is not one.")
     with tables.naming(data) if isinstance(data, Path) else nullcontext():
@@ -132,7 +131,7 @@ def read_like(
         if used is not None:
             merged["kinds"] |= {name: "text" for name in names if name not in used}
         read = typed(found, merged)
-        declared = {column_named(name, read.table): str(unit) for name, unit in declared.items()}
+        declared = {column_named(name, read.table): unit for name, unit in declared.items()}
         about_units = _check_units(read, merged["like"], declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)

@@ -42,7 +42,8 @@ _PERIOD = re.compile(
     r"(?P<minus>-)?P(?:(?P<days>-?\d+)D)?T(?=\d)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?"
     r"(?:(?P<seconds>\d+(?:\.\d+)?)S)?(?P<half>)"
 )
-_ACCOUNTING_NEGATIVE = re.compile(r"\(([^-+].*)\)|([^-+].*)-")  # (12) or 12-
+_LEADING_ZERO = re.compile(r"0\d+")
+_ACCOUNTING_NEGATIVE = re.compile(r"^\(([^-+].*)\)$|^([^-+].*)-$")  # (12) or 12-
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,8 @@ def parse(words: Sequence[str], *, insist: bool) -> Numbers:
     if (hours := _hours(words)) is not None:
         return Numbers(hours, unit=HOURS)
     bare, unit = _without_unit(words)
-    negatives = list(map(_ACCOUNTING_NEGATIVE.fullmatch, bare))
-    if insist or not all(negatives):  # (1), (2), (3) are labels
-        bare = [
-            f"-{negative[1] or negative[2]}" if negative else word
-            for word, negative in zip(bare, negatives, strict=True)
-        ]
+    if insist or not all(map(_ACCOUNTING_NEGATIVE.fullmatch, bare)):  # (1), (2), (3) are labels
+        bare = [_ACCOUNTING_NEGATIVE.sub(r"-\1\2", word) for word in bare]
     with_point, with_comma = _read(bare, "."), _read(bare, ",")
     point_failures, comma_failures = np.isnan([with_point, with_comma]).sum(axis=1)
     if point_failures < comma_failures:
@@ -120,10 +117,14 @@ def _seconds(time: re.Match[str]) -> float:
     days, hours, minutes, seconds = (
         float(time[part] or 0) for part in ("days", "hours", "minutes", "seconds")
     )
-    if time["half"]:
-        hours = hours % 12 + (12 if time["half"].lower() == "pm" else 0)
+    hours = on_24_hour_clock(hours, time["half"])
     total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     return -total if time["minus"] else total
+
+
+def on_24_hour_clock(hour: float, half: str | None) -> float:
+    """`half` is AM or PM, if either was written."""
+    return hour % 12 + 12 * (half.lower() == "pm") if half else hour
 
 
 def _simplified(word: str) -> str:
@@ -160,9 +161,9 @@ def are_codes(words: Sequence[str], values: Any) -> bool:
     """Whether digits name things, and as numbers would lose a leading zero or their last digits."""
     if (np.nan_to_num(values) % 1).any():
         return False
-    if any(len(word) > 1 and word[0] == "0" and word.isdecimal() for word in words):
+    if any(map(_LEADING_ZERO.fullmatch, words)):
         return True
-    long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53).tolist()]
+    long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53)]
     if any(word.lstrip("-").isdecimal() and f"{float(word):.0f}" != word for word in long):
         return True
     return len(long) == len(words) > 0 and all(map(str.isdecimal, long))

@@ -24,16 +24,10 @@ _MODULES = {
     ".sas7bdat": "sas",
 }
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_UNSUPPORTED = {
-    "an SPSS file": (".sav", ".zsav", ".por"),
-    "an R file": (".rds", ".rdata", ".rda"),
-    "a MATLAB file": (".mat",),
-    "an HDF5 file": (".h5", ".hdf5"),
-    "a Python pickle": (".pkl", ".pickle"),
-    "an Access database": (".mdb", ".accdb"),
-    "a Numbers document": (".numbers",),
-    "a document": (".pdf", ".docx", ".doc"),
-}
+_UNSUPPORTED = (
+    *(".sav", ".zsav", ".por", ".rds", ".rdata", ".rda", ".mat", ".h5", ".hdf5", ".pkl", ".pickle"),
+    *(".mdb", ".accdb", ".numbers", ".pdf", ".docx", ".doc"),
+)
 
 
 @dataclass(frozen=True)
@@ -48,11 +42,8 @@ class File:
 
 
 def _module_for(suffix: str, content: bytes) -> str | None:
-    for description, suffixes in _UNSUPPORTED.items():
-        if suffix in suffixes:
-            raise Mistake(
-                f"It is {description}, which assay does not read. Save it as CSV or Parquet."
-            )
+    if suffix in _UNSUPPORTED:
+        raise Mistake(f"assay does not read {suffix} files. Save the table as CSV or Parquet.")
     return "sqlite" if content.startswith(_SQLITE_START) else _MODULES.get(suffix)
 
 

@@ -10,21 +10,16 @@ from pydantic import Field
 from assay.data import frames
 from assay.data.dataset import Dataset, Kind, column_named, distinct_names, kind_of
 from assay.data.dates import Order
-from assay.data.readers.kinds import Rules, read_cells
+from assay.data.readers.kinds import read_cells
+from assay.data.readers.words import Rules
 from assay.errors import Mistake, collecting, placed_at, raise_any
 
 if TYPE_CHECKING:
     from assay.data.readers.rows import Rows
 
 Options = Mapping[str, Any]  # those of `read_table`
-
-
 Marker = str | int | Annotated[float, Field(allow_inf_nan=True)]
-
-
 Missing = list[Marker] | dict[str | int, list[Marker]] | Marker
-
-
 Kinds = dict[str | int, Kind]
 
 
@@ -66,20 +61,17 @@ def typed(found: Found, options: Options) -> Dataset:
     is_old = is_format_1(like)
     usual_decimal = like.get("decimal") if separator == like.get("separator") else None
     kinds = options.get("kinds") or {}
-    last_years = dict.fromkeys(names, 2068) if is_old else like.get("last_years", {})
+    order = options.get("dates")
+    last_year = options.get("last_year") or (2068 if is_old else None)
     shown = {names[position]: unit for position, unit in found.shown.items()}
-
-    def for_all(option: str) -> dict[str, Any]:
-        return dict.fromkeys(names, options[option]) if options.get(option) else {}
-
     rules = Rules(
         kinds=(kinds if like else {}) | _by_column(kinds, names, "kinds", strict=not like),
         missing=missing_by_column(missing, names, strict=not like),
         text_gaps=options.get("text_gaps"),
         decimal=options.get("decimal") or usual_decimal,
         usual_decimal=None if separator == ";" else ".",
-        orders=like.get("dates", {}) | for_all("dates"),
-        last_years=last_years | for_all("last_year"),
+        orders=dict.fromkeys(names, order) if order else like.get("dates", {}),
+        last_years=dict.fromkeys(names, last_year) if last_year else like.get("last_years", {}),
         shown={} if is_old and "sheet" in like else shown,
         markers=found.markers,
         utc=is_old,
@@ -150,7 +142,7 @@ def from_columns(
 ) -> Dataset:
     """Read columns typed in the experiment. The options are those of a file."""
     lists = isinstance(columns, dict) and all(isinstance(one, list) for one in columns.values())
-    if not (lists and columns and any(columns.values())):
+    if not (lists and any(columns.values())):
         raise Mistake("data.columns should map names to lists of values.", at=("columns",))
     with placed_at("columns"):
         cells = frames.from_lists(columns)

@@ -17,9 +17,9 @@ from pyarrow import csv
 
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import MARKERS
-from assay.data.readers.kinds import FEW_VALUES
 from assay.data.readers.rows import Rows
 from assay.data.readers.threads import MOST_FOR_TEXT, in_threads
+from assay.data.readers.words import FEW_VALUES
 
 BLOCK_CELLS = 1_000_000  # that one thread parses at a time
 _FEWEST_BLOCK_ROWS = 5000  # since each column of each block takes time

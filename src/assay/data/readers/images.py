@@ -27,7 +27,7 @@ Size = Side | Annotated[list[Side], Field(min_length=2, max_length=2)]
 Levels = Annotated[list[float], Field(min_length=2, max_length=2)]
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SIDES |= dict.fromkeys(["val", "valid", "validation"], "validation")
-_ARRAY_NAMES = {"x": ("x", "images", "data"), "y": ("y", "labels", "target")}
+_ARRAY_NAMES = (("x", "images", "data"), ("y", "labels", "target"))
 _UNSUPPORTED = (".heic", ".heif", ".jxl", ".jp2", ".svg", ".psd", ".dcm", ".dng", ".cr2", ".nef")
 
 
@@ -76,9 +76,8 @@ def read_folder(
     names, cautions = _images_among(everything)
     if not names:
         raise Mistake(
-            f"{folder} holds no image ({', '.join(IMAGE_SUFFIXES)}). "
-            "The data is a table's file, or a "
-            "folder with a folder of images for each class."
+            f"{folder} holds no image. The data is a table's file, or a folder with a folder of "
+            "images for each class."
         )
     table, test = _arranged(names)
     files = [f"{folder}/{name}" for name in table["file"]]
@@ -88,8 +87,7 @@ def read_folder(
     colour = "grey" if channels == 1 else "colour"
     notes = [f"Read {count(len(files), 'image')} in {colour}, {height} high and {width} wide."]
     if left_out := sorted(set(everything) - set(table["file"].tolist())):
-        why = "not an image in a class's folder"
-        notes.append(f"Left out {count(len(left_out), 'file')} ({why}): {listing(left_out, 3)}.")
+        notes.append(f"Left out what is no image in a class's folder: {listing(left_out, 3)}.")
     levels = levels or pictures.natural_levels(files)
     pixels = read_images(files, (height, width, channels), levels)
     target = "label" if "label" in table else None
@@ -139,7 +137,7 @@ def _arranged(names: list[str]) -> tuple[pd.DataFrame, pd.Index | None]:
         return pd.DataFrame({"file": names}), None
     table = pd.DataFrame(rows, columns=["file", "label", "test"])
     test = table.pop("test")
-    if unseen := sorted(set(table["label"][test].unique()) - set(table["label"][~test].unique())):
+    if unseen := sorted(set(table["label"]) - set(table["label"][~test])):
         raise Mistake(
             f"The {held_out} folder has the classes {quoted(unseen)}, which the train folder "
             "lacks. Give each class's folder the same name in both."
@@ -184,7 +182,7 @@ def _pair(arrays: Any, ending: str) -> list[Array]:
     keys = {key.lower(): key for key in arrays}
     x, y = (
         [np.asarray(arrays[keys[name + ending]]) for name in names if name + ending in keys][:1]
-        for names in _ARRAY_NAMES.values()
+        for names in _ARRAY_NAMES
     )
     if x and y and len(x[0]) != len(y[0]):
         raise ValueError(f"it has {len(x[0]):,} images and {len(y[0]):,} labels")

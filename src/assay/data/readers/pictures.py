@@ -6,7 +6,9 @@ import statistics
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +26,8 @@ MAX_BYTES = 4_000_000_000  # of all the images, once read
 MAX_SIDE = 224  # where no size is asked for
 # Pillow knows more, but hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
-_GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
+_DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")  # grey, with more than 8 bits
+_GREY_MODES = ("1", "L", "LA", *_DEEP_MODES)
 _ORIENTATION = 0x0112
 _SAMPLE = 200
 _PIXELS_FOR_THREADS, _MOST_THREADS = 20_000, 16
@@ -60,8 +63,8 @@ def read_images(
 def natural_shape(files: Sequence[File]) -> tuple[int, int, int]:
     """The median size of a sample, cut down to `MAX_SIDE`; in grey only if every image is."""
     sample = files[:: math.ceil(len(files) / _SAMPLE)]
-    heights, widths, greys = zip(*map(_header, sample), strict=True)
-    grey = all(greys) and all(_header(file)[2] for file in files)
+    heights, widths, _ = zip(*map(_header, sample), strict=True)
+    grey = all(_header(file).mode in _GREY_MODES for file in chain(sample, files))
     height, width = statistics.median_low(heights), statistics.median_low(widths)
     scale = min(1, MAX_SIDE / max(height, width))
     return max(1, round(height * scale)), max(1, round(width * scale)), 1 if grey else 3
@@ -69,16 +72,14 @@ def natural_shape(files: Sequence[File]) -> tuple[int, int, int]:
 
 def natural_levels(files: Sequence[File]) -> list[float] | None:
     """Black and white for images that all have more than 8 bits, which seldom use them all."""
+    if not all(_header(file).mode in _DEEP_MODES for file in files):
+        return None
+    return levels_of(map(_pixels, files), len(files))
 
-    def pixels(file: File) -> Array:
-        with _opened(file) as image:
-            return np.asarray(image)
 
-    for file in files:
-        with _opened(file) as image:
-            if not _is_deep(image):
-                return None
-    return levels_of(map(pixels, files), len(files))
+def _pixels(file: File) -> Array:
+    with _opened(file) as image:
+        return np.asarray(image)
 
 
 def levels_of(images: Iterable[Array], how_many: int) -> list[float] | None:
@@ -101,10 +102,6 @@ def in_8_bits(values: Array, levels: Levels) -> NDArray[np.uint8]:
     if not black < white:
         raise Mistake("`levels` are the values of black and of white, the lower first.")
     return np.round((values - float(black)) * (255 / (white - black))).clip(0, 255).astype(np.uint8)
-
-
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode == "F" or image.mode.startswith("I")
 
 
 def refuse_too_many(size: int, fix: str) -> None:
@@ -155,10 +152,16 @@ def _opened(file: File) -> Iterator[Image.Image]:
         raise Mistake(message) from error
 
 
-def _header(file: File) -> tuple[int, int, bool]:
+class _Header(NamedTuple):
+    height: int  # once the image is upright
+    width: int
+    mode: str
+
+
+def _header(file: File) -> _Header:
     with _opened(file) as image:
         width, height = image.size[:: -1 if _orientation(image) > 4 else 1]
-        return height, width, image.mode in _GREY_MODES
+        return _Header(height, width, image.mode)
 
 
 def _orientation(image: Image.Image) -> int:
@@ -175,7 +178,7 @@ def _fitted(
     image.draft(None, (2 * max(size), 2 * max(size)))  # a JPEG can skip most of its detail
     if _orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
-    if _is_deep(image):  # `convert` would clip these at 255
+    if image.mode in _DEEP_MODES:  # `convert` would clip these at 255
         values = np.asarray(image)
         top = 1 if image.mode == "F" else 65535
         if np.isnan(values).any():

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from assay.data.limits import refuse_too_large
-from assay.errors import Mistake, suggest
+from assay.errors import Mistake
 from assay.text import quoted
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -62,12 +62,13 @@ def _member(names: list[str], wanted: str | None) -> str:
     names = [name for name in names if not name.endswith("/") and "__MACOSX" not in name]
     names = [name for name in names if not PurePosixPath(name).name.startswith(".")]
     tables = [name for name in names if name.lower().endswith(_TABLES)]
-    if wanted is None and len(tables or names) == 1:
-        return (tables or names)[0]
-    if wanted is None and not tables:
-        raise Mistake("It holds no table. If it holds images, unpack it and give the folder.")
-    if wanted is None:
-        raise Mistake(f"It holds {quoted(tables)}. Choose one with the option `file`.")
-    if wanted not in names:
-        raise Mistake(f"It holds no {wanted!r}. {suggest(wanted, names)}", at=("file",))
+    choices = tables or names
+    if wanted is None and len(choices) == 1:
+        return choices[0]
+    if wanted is None or wanted not in names:
+        raise Mistake(
+            f"It holds {quoted(choices) or 'nothing'}. Choose a table with the option `file`. If "
+            "it holds images, unpack it and give the folder.",
+            at=("file",),
+        )
     return wanted

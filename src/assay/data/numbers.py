@@ -163,7 +163,7 @@ def are_codes(words: Sequence[str], values: Any) -> bool:
         return False
     if any(map(_LEADING_ZERO.fullmatch, words)):
         return True
-    long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53)]
+    long = [words[index] for index in np.flatnonzero(np.abs(values) >= 2**53).tolist()]
     if any(word.lstrip("-").isdecimal() and f"{float(word):.0f}" != word for word in long):
         return True
     return len(long) == len(words) > 0 and all(map(str.isdecimal, long))

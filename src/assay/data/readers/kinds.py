@@ -58,13 +58,7 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     mark = rules.decimal or (next(iter(proven)) if len(proven) == 1 else None)
     notes = ["The decimal mark is a comma."] if "," in (mark, *proven) else []
 
-    # What marks a missing value among numbers does so in the text columns too.
-    in_numbers = set(rules.markers).union(*(text.markers for text in numeric))
-    in_text = set[str]().union(*(text.markers for text in texts if not text.numbers))
-    shared = [one for one in sorted(in_numbers - ALWAYS_MISSING) if one.lower() not in _ORDINARY]
-    text_gaps = shared if rules.text_gaps is None else list(rules.text_gaps)
-    errors = {word for word in in_text if word.lower() in numbers.ERRORS}
-    text_markers = {*text_gaps, *ALWAYS_MISSING, *errors}
+    text_gaps, text_markers = _text_markers(texts, rules, notes)
 
     units, written = {}, {}
     for text in texts:
@@ -77,17 +71,8 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
         if (classes := text.as_written(found)) is not None:
             written[text.name] = classes
 
-    listed = {as_word(value) for values in rules.missing.values() for value in values}
-    if missing := sorted(in_numbers | (in_text & text_markers) | listed):
-        notes.append(f"Read {quoted(missing)} as a missing value.")
-    if also := sorted(in_text.intersection(text_gaps)):
-        notes.append(f"In text columns too, {quoted(also)} is missing; `text_gaps: []` keeps it.")
-    if kept := sorted(in_text - text_markers):
-        notes.append(
-            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
-        )
-
-    finished, dated = {}, {}
+    finished: dict[str, pd.Series] = {}
+    dated = {}
     for name, column in columns.items():
         if isinstance(column, pd.Series) and kind_of(column) == "number":
             if name in rules.shown:
@@ -126,6 +111,29 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
         "dates": {name: one.order for name, one in dated.items() if one.order},
         "last_years": {name: one.later_last_year() for name, one in dated.items() if one.last_year},
     }
+
+
+def _text_markers(
+    texts: list[TextColumn], rules: Rules, notes: list[str]
+) -> tuple[list[str], set[str]]:
+    """The markers that text columns take over from number columns, and all that they then have."""
+    in_numbers = set(rules.markers).union(*(text.markers for text in texts if text.numbers))
+    in_text = set[str]().union(*(text.markers for text in texts if not text.numbers))
+    shared = [one for one in sorted(in_numbers - ALWAYS_MISSING) if one.lower() not in _ORDINARY]
+    text_gaps = shared if rules.text_gaps is None else list(rules.text_gaps)
+    errors = {word for word in in_text if word.lower() in numbers.ERRORS}
+    text_markers = {*text_gaps, *ALWAYS_MISSING, *errors}
+
+    listed = {as_word(value) for values in rules.missing.values() for value in values}
+    if missing := sorted(in_numbers | (in_text & text_markers) | listed):
+        notes.append(f"Read {quoted(missing)} as a missing value.")
+    if also := sorted(in_text.intersection(text_gaps)):
+        notes.append(f"In text columns too, {quoted(also)} is missing; `text_gaps: []` keeps it.")
+    if kept := sorted(in_text - text_markers):
+        notes.append(
+            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
+        )
+    return text_gaps, text_markers
 
 
 def as_percentage(share: float) -> float:

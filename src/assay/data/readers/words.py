@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -92,7 +92,7 @@ class TextColumn:
         if not self.stated and (is_stray.all() or numbers.are_codes(self.present, values)):
             return None
         if not is_stray.any():
-            return found
+            return replace(found, values=values)
         are_typos = _are_typos(is_stray, self.counts[~self.is_marker]) and found.unit != HOURS
         if not (self.stated or are_typos):
             return None
@@ -121,10 +121,10 @@ class TextColumn:
         elif not mark and "," not in "".join(self.present):
             mark = self.rules.usual_decimal
         if found.other is not None and mark is None:
+            cell = self._first_cell(is_text & (found.values != found.other))
             raise Mistake(
-                f"In {self.name!r}, {self._first_cell(found.values != found.other)}, which could "
-                "have decimals or thousands. Say which mark the decimals have, with the option "
-                "`decimal: '.'` or `decimal: ','`."
+                f"In {self.name!r}, {cell}, which could have decimals or thousands. Say which mark "
+                "the decimals have, with the option `decimal: '.'` or `decimal: ','`."
             )
         parsed = found.other if found.other is not None and mark == "," else found.values
         values = np.where(is_text, parsed, self.stored)
@@ -135,8 +135,7 @@ class TextColumn:
         if len(self.words) > FEW_VALUES or found.unit:
             return None
         labels = list(map(_label, self.present))
-        values = np.where(np.isnan(self.stored), found.values, self.stored)
-        if labels == list(map(as_word, values)):
+        if labels == list(map(as_word, found.values)):
             return None
         return self._as_categories(labels, self.is_marker)
 

@@ -30,7 +30,7 @@ Output = TypeVar("Output")
 MOST_CONTENDING_THREADS = 4
 _ALL_WORKERS = -1  # as dask_cluster asks for them
 _THIS_PROCESS = uuid.uuid4()
-_share: ContextVar[int | None] = ContextVar("share", default=None)  # of a task among others
+_task_cores: ContextVar[int | None] = ContextVar("share", default=None)  # of a task among others
 _STARTED_ON_ONE_THREAD = all(
     os.environ.get(f"{library}_NUM_THREADS") == "1" for library in ("OMP", "OPENBLAS", "MKL")
 )
@@ -109,8 +109,8 @@ def each(
     with backend:
         run = joblib.Parallel(return_as="generator")
     outcomes = []
-    for outcome, raised, made in track(run(tasks), label, len(items)):
-        departures.extend(made)
+    for outcome, raised, task_departures in track(run(tasks), label, len(items)):
+        departures.extend(task_departures)
         for message in raised:
             warnings.warn(message, stacklevel=2)
         outcomes.append(outcome)
@@ -120,16 +120,16 @@ def each(
 def _task(
     function: Callable[[Item], Output], item: Item, share: int, caller: uuid.UUID
 ) -> tuple[Output, list[Any], list[departures.Departure]]:
-    token = _share.set(share)
+    token = _task_cores.set(share)
     try:
-        with one_thread(), sequential(), departures.collecting() as made:
+        with one_thread(), sequential(), departures.collecting() as task_departures:
             if caller == _THIS_PROCESS:
-                return function(item), [], made
+                return function(item), [], task_departures
             with warnings.catch_warnings(record=True) as raised:
                 warnings.simplefilter("always")
-                return function(item), [warning.message for warning in raised], made
+                return function(item), [warning.message for warning in raised], task_departures
     finally:
-        _share.reset(token)
+        _task_cores.reset(token)
 
 
 def _on_a_cluster() -> bool:
@@ -140,7 +140,7 @@ def threads() -> int:
     """How many cores are this thread's to use."""
     if _on_a_cluster():
         return joblib.cpu_count()
-    return _share.get() or joblib.parallel.get_active_backend()[1] or 1
+    return _task_cores.get() or joblib.parallel.get_active_backend()[1] or 1
 
 
 def sequential() -> AbstractContextManager[Any]:
@@ -150,7 +150,7 @@ def sequential() -> AbstractContextManager[Any]:
 
 def others_are_running() -> bool:
     """Whether this thread is one of several that `each` has started."""
-    return _share.get() is not None
+    return _task_cores.get() is not None
 
 
 def openmp_threads() -> Any:

@@ -1,4 +1,4 @@
-"""From a plan to a record of each step. This touches no file, so any machine can do it."""
+"""From a plan to a record of each step. This needs no run folder, so any machine can do it."""
 
 import pickle
 import time

@@ -179,7 +179,8 @@ def test_what_new_writes_agrees_without_assay(kind, run, exported):
     done = run(create("mine", "rows.csv", target)[0])
     ran = exported(done)
     assert ran.is_plain and ran.agrees_with(done)
-    assert ran.source.count("read_csv") == 1 and "rows.csv" in ran.source
+    files_read = 2 if kind == "series" else 1  # the backtest lists its steps, as one has no row
+    assert ran.source.count("read_csv") == files_read and "rows.csv" in ran.source
     assert "\nclass " not in ran.source and "pandas==" in ran.source
     if target:
         predicted = ran.values["predict"](

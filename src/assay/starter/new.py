@@ -64,7 +64,7 @@ def _source(data: str, settings: Sequence[tuple[str, Any]]) -> dict[str, Any]:
                 "Edit the rest in the file that it writes."
             )
         assign(tree, address, value, Place())
-    return plain(sources.anchored(tree["data"], Place()))  # type: ignore[no-any-return]
+    return plain(sources.anchored(tree["data"], Place()))
 
 
 def _head(found: Survey) -> list[str]:

@@ -93,7 +93,10 @@ def series_in(state: State, time: str, ahead: int | None) -> Series | None:
     numbers = (rows.groupby(group).ngroup() if group else tied * 0)[~tied]
     lengths = numbers.value_counts()
     for spacing in hooks("spacing"):
-        period, spanned = spacing(numbers.to_numpy(), written[~tied], rows[time][~tied]) or (0, 0)
+        period, spanned = spacing(numbers.to_numpy(), written[~tied], rows[time][~tied]) or (
+            None,
+            0,
+        )
         if not period or len(rows) < LEAST_SHARE_PRESENT * spanned:
             continue
         if tied.any() and ahead != 0:

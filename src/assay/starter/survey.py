@@ -60,7 +60,8 @@ def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int 
     has_copies = bool(target) and _has_copies(data.table)
     if has_copies:
         state = state.replace(table=data.table.drop_duplicates())
-    series, cleaning = None, []
+    series = None
+    cleaning: list[str] = []
     if time != "none" and can_predict(state):
         state, series, cleaning = _with_time(state, time, ahead)
     if ahead and not series:

@@ -127,6 +127,17 @@ def test_a_plain_call_reads_the_users_own_file(name, options, expected, run, exp
     assert sorted(path.name for path in Path().glob("*.*")) == [name, "script.py"]
 
 
+def test_dates_with_the_day_first_are_read_from_the_users_own_file(run, exported):
+    rows = _rows()
+    rows["day"] = pd.date_range("2024-01-01", periods=len(rows)).strftime("%d/%m/%Y")
+    rows.to_csv("rows.csv", index=False)
+    done = run(
+        {"data": "rows.csv", "target": "price", "steps": [{"drop": {"columns": "day"}}, *FIT]}
+    )
+    ran = exported(done, "script.py")
+    assert "dayfirst=True" in ran.source and ran.agrees_with(done)
+
+
 def test_other_files_get_a_clean_copy_that_replaces_nothing(run, exported, write):
     rows = _rows().assign(b=lambda rows: rows["b"].map("${:,.2f}".format))
     write("rows.csv", f"A title\n\n{rows.to_csv(index=False)}")

@@ -127,7 +127,7 @@ def _reader(path: Path, place: Code, read: Dataset) -> Code:
         "sep": form.get("separator"),
         "decimal": form.get("decimal"),
         "encoding": form.get("encoding"),
-        "dayfirst": "dmy" in form.get("dates", {}).values(),
+        "dayfirst": "day_first" in form.get("dates", {}).values(),
         "na_values": markers,
     }
     unusual = {name: value for name, value in found.items() if value != usual.get(name)}

@@ -209,7 +209,7 @@ def dimmed_to(state: State, data: Data, *, invert: bool) -> int | None:
     """The training images' brightest value, if the pictures' range must be brought down to it."""
     sample = images_of(state, state.train.iloc[:: 1 + len(state.train) // 1000])
     brightest = int(sample.max())
-    is_dimmer = brightest * 2 < np.max(data.images) or (invert and brightest < 128)
+    is_dimmer = brightest * 2 < np.asarray(data.images).max() or (invert and brightest < 128)
     return brightest if is_dimmer else None
 
 

@@ -176,7 +176,7 @@ def permutation_importances(
         for _ in range(repeats):
             shuffled[name] = column.array.take(random.permutation(len(column)))
             losses.append(intact - scorer(model, shuffled, y))
-        importances[name] = np.mean(losses)
+        importances[name] = float(np.mean(losses))
     return importances
 
 

@@ -73,7 +73,7 @@ class Audit:
         is_trained_alike = "device" in self.run.record and all(
             min(one.size, abs(one.claimed - one.found)) < TRAINING for one in wrong_scores
         )
-        return self._excused(wrong, is_trained_alike) or (Outcome.DIFFERS, _in_words(wrong))
+        return self._excused(wrong, is_trained_alike) or (Outcome.DIFFERS, f"{wrong[0]}.")
 
     def _contradicts_its_rows(self, score: Mismatch) -> bool:
         """Whether it stored the same predictions, from which no machine gets this score."""
@@ -97,7 +97,7 @@ class Audit:
             cause = "It is as close as another processor may come."
         else:
             return None
-        return Outcome.UNCHECKED, f"{cause} {_in_words(wrong)}"
+        return Outcome.UNCHECKED, f"{cause} {wrong[0]}."
 
     def _of_tables_and_sentences(self) -> Judgement | None:
         wrong = [
@@ -108,7 +108,7 @@ class Audit:
         ]
         if not self.reworded:
             wrong += mismatches(_statements(self.run), _statements(self.fresh), "run.json")
-        return self._excused(wrong) or (Outcome.EDITED, _in_words(wrong)) if wrong else None
+        return self._excused(wrong) or (Outcome.EDITED, f"{wrong[0]}.") if wrong else None
 
     def _of_pictures_and_page(self) -> Judgement:
         own_files = _readable_files(self.fresh)
@@ -159,8 +159,3 @@ def _statements(run: Run) -> dict[str, Any]:
     """What run.json says, less the warnings: libraries warn on one machine and not on the next."""
     sections = {one["name"]: one | {"warnings": None} for one in run.sections}
     return {key: run.record.get(key) for key in _RECORDED} | sections
-
-
-def _in_words(wrong: list[Mismatch]) -> str:
-    more = f", and {text.count(len(wrong) - 1, 'more difference')}" if wrong[1:] else ""
-    return f"{wrong[0]}{more}."

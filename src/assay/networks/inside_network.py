@@ -66,11 +66,8 @@ def inside_network(
         ],
         columns=["layer", "size", "maps", "share above 0"],
     )
-    last = table.iloc[-1]
-    answer = (
-        f"The network turns training image {image:,}, of {describe_shape(picture.shape[:2])} "
-        f"pixels, into {count(last['maps'], 'feature map')} of {last['size']}."
-    )
+    last_maps = count(table["maps"].iloc[-1], "feature map")
+    answer = f"The network turns training image {image:,} into {last_maps}."
     convolutions = [layer for layer in layers if type(layer).__name__ == "Conv2D"]
     return Result(
         state,

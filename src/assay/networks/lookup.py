@@ -66,8 +66,7 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
         if known.lower() == wanted:
             if unnamed is None:
                 return name, maker, options
-            if not (first := next(iter(_options_of(maker)), None)):
-                raise Mistake(f"{name} has no options. Write it alone.", at=(name,))
+            first = next(iter(_options_of(maker)), "value")
             return name, maker, {first: unnamed}
     raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
 

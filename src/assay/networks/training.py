@@ -177,9 +177,6 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         elif self.cache.enabled and time.monotonic() >= self.saved_at + SECONDS_BETWEEN_CHECKPOINTS:
             self.cache.put(self.key, (progress, [variable.numpy() for variable in self.variables]))
             self.saved_at = time.monotonic()
-        if len(self.batches) * self.values_per_batch >= 10_000_000:  # else the bar is enough
-            line = ", ".join(f"{name} {number(score)}" for name, score in scores.items())
-            listener().say(f"    epoch {progress.epochs}: {line.replace('_', ' ')}")
 
     def _weights(self) -> list[Array]:
         """The weights to keep: with an optimizer's `use_ema`, their moving averages."""

@@ -45,7 +45,6 @@ def describe(state: State, model: Model) -> Result:
         state,
         metrics=metrics,
         answer=answer,
-        findings=_overfitting(history),
         cautions=[] if getattr(network, "class_weight", None) else _not_learning(state, best),
         tables=[
             Table("layers", "The layers", layers, shown=60),
@@ -65,19 +64,6 @@ def describe(state: State, model: Model) -> Result:
         ],
         facts={"device": network.device_, "precision": network.precision_},
     )
-
-
-def _overfitting(history: pd.DataFrame) -> list[str]:
-    if "validation_loss" not in history:
-        return []
-    lowest = history.loc[history["validation_loss"].idxmin()]
-    change = (history.iloc[-1] - lowest) / lowest.abs()
-    if not (change["validation_loss"] > 0.1 and change["loss"] < 0):
-        return []
-    return [
-        f"After epoch {lowest.name} the network overfits: the training loss falls, and the "
-        "validation loss rises. Try dropout, weight decay or augmentation."
-    ]
 
 
 def _not_learning(state: State, best: pd.Series) -> list[str]:

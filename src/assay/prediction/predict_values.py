@@ -16,7 +16,7 @@ from assay.errors import Mistake, placed_at
 from assay.models.saving.expected import Expected, Input
 from assay.prediction import repeating
 from assay.prediction.rows import predict
-from assay.text import cell, listing, number, percent
+from assay.text import cell, listing, number
 
 Row = dict[str | int, str | int | float | bool | None]
 Rows = Annotated[
@@ -71,8 +71,6 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     for row, value in y_pred.dropna()[:MOST_SENTENCES].items():
         given = listing((f"{name} {cell(typed[name][row])}" for name in typed), 4)
         answer = number(value, 5) if model.task == "regression" else f"'{value}'"
-        if (probability := predictions.get(f"probability_{value}")) is not None:
-            answer += f", with a probability of {percent(probability[row])}"
         findings.append(f"For {given}, the predicted {state.label(state.target)} is {answer}.")
     table = pd.concat([typed, predictions], axis=1)
     return Result(

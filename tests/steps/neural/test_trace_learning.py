@@ -55,7 +55,7 @@ def test_gradient_descent_on_a_line(run):
     assert metrics["rate_limit"] == pytest.approx(1 / (6 + 34**0.5))
     assert metrics["by_rate"]["0.09"] is None
     assert "still falling" in done.findings[0]
-    assert "At 0.09 it diverges" in done.findings[1]
+    assert "At learning rate 0.09, the cost on the training set diverges" in done.findings[1]
     assert done.model.predict(pd.DataFrame({"x": [10]})) == pytest.approx([23], abs=0.02)
 
 

@@ -6,7 +6,6 @@ from scipy.optimize import curve_fit
 from scipy.special import expit
 
 from assay import locations
-from assay.course.statistics.fit_curve import give_or_take
 
 
 def points(x, y, *steps, **more):
@@ -104,11 +103,6 @@ def test_rows_with_a_missing_value_are_left_out_and_counted(run):
 def test_mistakes_are_told(mistakes, options, told):
     step = {"fit_curve": {"x": "t"} | options}
     assert told in mistakes(points([1, 2, 3], [2, 4, 7], step, other=[0, 1, 5]))
-
-
-def test_values_are_rounded_to_their_errors():
-    assert give_or_take(0.175243, 0.01162) == "0.175 ± 0.012"
-    assert give_or_take(3, np.nan) == "3"
 
 
 YEARS = np.arange(1960.0, 2015)

@@ -20,6 +20,7 @@ from assay.engine.state import State
 from assay.errors import Mistake, blaming
 from assay.models.model import Model
 from assay.models.validation.folds import FIVE, Folds, Splitter, basis
+from assay.plots import generic
 from assay.text import number, percent, shorten
 
 Distance = Literal["cosine", "euclidean", "manhattan"]
@@ -130,6 +131,7 @@ def identify_faces(
         columns[f"distance {place}"] = distances
     hardest = np.lexsort((-genuine, -rank))
     table = pd.DataFrame(columns).iloc[hardest]
+    labels = "rank", "share of probes"
     title = "How often the right person is among the first matches"
     return Result(
         state.replace(model=matcher(state, distance).fitted(state)),
@@ -148,7 +150,9 @@ def identify_faces(
             Table("by_rank", title, within.rename_axis("rank").to_frame(), 0, curve=True),
         ],
         plots=[
-            plot("by_rank", title, draw.by_rank, within),
+            plot(
+                "by_rank", title, generic.lines, within.index, {"cross-validation": within}, labels
+            ),
             _line_up(state, found, hardest[[0, n_probes // 2, -1]], best[:, :MOST_MATCHES_DRAWN]),
         ],
     ).merge(found.about)

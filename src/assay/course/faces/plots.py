@@ -32,12 +32,6 @@ def pictures(figure: Figure, shown: Sequence[Picture], across: int) -> None:
             axes.fill(*corners, fill=False, edgecolor="C1", lw=2.5, clip_on=False)
 
 
-def by_rank(figure: Figure, shares: Any) -> None:
-    axes = figure.add_subplot(xlabel="rank", ylabel="share of probes")
-    axes.plot(shares, ".-")
-    axes.locator_params("x", integer=True)
-
-
 def roc(figure: Figure, false_accepts: Array, false_rejects: Array, equal_error: float) -> None:
     axes = figure.add_subplot(xlabel="false accept rate", ylabel="true accept rate")
     axes.plot([0, *false_accepts], [0, *1 - false_rejects], label="as the threshold rises")

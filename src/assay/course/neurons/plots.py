@@ -10,21 +10,12 @@ import numpy as np
 
 from assay.arrays import Array
 from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
+from assay.plots import generic
 from assay.plots.theme import BLUE, GREY, INK, ORANGE, log_scale
 from assay.text import shorten
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-
-def _panels(figure: Figure, titles: Mapping[str, Any], most_across: int) -> list[Axes]:
-    """Axes for each title, in rows."""
-    across = min(len(titles), most_across)
-    down = (len(titles) - 1) // across + 1
-    figure.set_size_inches(7.6, 1.4 + 2 * down)
-    numbered = enumerate(titles, 1)
-    return [figure.add_subplot(down, across, place, title=title) for place, title in numbered]
 
 
 def _legend(figure: Figure) -> None:
@@ -36,11 +27,12 @@ def activations(
 ) -> None:
     """A panel for each function that `outputs` names, with a dot for each row."""
     grid = np.linspace(min(*sums, threshold - 4), max(*sums, threshold + 4), 801)
-    for axes, name in zip(_panels(figure, outputs, 2), outputs, strict=True):
+    panels = generic.grid(figure, len(outputs), (3.8, 2.4), across=2)
+    for axes, name in zip(panels, outputs, strict=True):
         axes.plot(grid, ACTIVATIONS[name](grid - threshold), label="function")
         axes.plot(grid, DERIVATIVES.get(name, np.zeros_like)(grid), "--", label="slope")
         axes.plot(sums, outputs[name], "o", color=INK, label="rows")
-        axes.set(xlabel="weighted sum", ylabel="output")
+        axes.set(title=name, xlabel="weighted sum", ylabel="output")
     _legend(figure)
 
 
@@ -69,7 +61,9 @@ def boundaries(
     labels: Sequence[str],
 ) -> None:
     """A panel for each map of `margins`, which is positive where the second class is predicted."""
-    for axes, margin in zip(_panels(figure, margins, 4), margins.values(), strict=True):
+    panels = generic.grid(figure, len(margins), (1.9, 2.4), across=4)
+    for axes, (title, margin) in zip(panels, margins.items(), strict=True):
+        axes.set_title(title)
         levels = -np.inf, -1e-30, np.inf
         axes.contourf(*grid, margin, levels, colors=[BLUE, ORANGE], alpha=0.2)
         for (name, rows), marker in zip(points.items(), "os", strict=True):

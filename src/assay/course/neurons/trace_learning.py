@@ -19,7 +19,7 @@ from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
 from assay.progress import track
-from assay.text import listing, number
+from assay.text import listing
 
 MOST_EPOCHS_KEPT = 2000
 MOST_WEIGHTS_DRAWN = 10
@@ -144,14 +144,11 @@ def _compare_rates(trace: Trace, rule: Rule, rates: list[float]) -> Result:
     ]
     table = pd.DataFrame(outcomes, columns=["rate", last_error, "epochs", "diverges"])
     ends = table.set_index("rate")[last_error]
-    best = listing(f"{rate:.4g}" for rate in ends.index[ends == ends.min()])
-    finding = f"The training error is lowest, {number(ends.min())}, at learning rate {best}."
-    if diverging:
-        finding += f" At {listing(diverging)} it diverges: the cost grows without bound."
+    finding = f"At learning rate {listing(diverging)}, the cost on the training set diverges."
     return Result(
         trace.state,
         metrics={"by_rate": ends.rename("{:g}".format).to_dict()},
-        findings=[finding],
+        findings=[finding] if diverging else [],
         tables=[Table("rates", "Each learning rate, from the same start", table)],
         plots=plots,
     )

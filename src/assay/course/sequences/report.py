@@ -12,6 +12,7 @@ from assay.data.labels import as_labels
 from assay.data.ordering import in_reading_order
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
+from assay.stats import criteria
 from assay.stats.sampling import of_all
 from assay.text import listing, number
 
@@ -136,12 +137,11 @@ def _learning(
             f"A state has settled on a single value of {listing(is_stuck.index[is_stuck])}, such "
             "as an outlier or an imputed value. That inflates the likelihood."
         )
-    deviance = -2 * log_likelihood
+    information = criteria.information(log_likelihood, free, len(path))
     return Result(
         state,
-        metrics={"aic": 2 * free + deviance, "bic": free * np.log(len(path)) + deviance},
+        metrics={"aic": information["aic"], "bic": information["bic"]},
         cautions=cautions,
-        notes=[f"Learned by Baum-Welch: {listing(data.learned)}."],
         plots=[plot("learning", "Log-likelihood by iteration", draw.learning, histories)],
     )
 
@@ -157,9 +157,5 @@ def _against_target(state: State, path: pd.Series) -> Result | None:
     return Result(
         state,
         metrics={"adjusted_rand": agreement},
-        findings=[
-            f"On the same rows, the path and {state.target}, which the model did not use, have an "
-            f"adjusted Rand index of {number(agreement, 3)} (1 is a perfect match, 0 is chance)."
-        ],
         tables=[Table("against_target", f"States against {state.target}", counts)],
     )

@@ -149,9 +149,8 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
             higher = [f"c{power}*x^{power}" for power in range(2, self.degree + 1)]
             return Formula(" + ".join(["c0 + c1*x", *higher]))
         if self.curve not in NAMED and re.fullmatch(r"\w*", self.curve):
-            choices = f"Choose from polynomial, {listing(NAMED)}, or write a formula: a*x^2 + b."
-            hint = suggest(self.curve, ["polynomial", *NAMED], otherwise=choices)
-            raise Mistake(f"There is no curve called {self.curve!r}. {hint}")
+            hint = suggest(self.curve, ["polynomial", *NAMED])
+            raise Mistake(f"There is no curve called {self.curve!r}. {hint} Or write a formula.")
         return Formula(NAMED.get(self.curve, self.curve))
 
     @property

@@ -67,11 +67,9 @@ def _check(state: State, *, column: str | None, method: str, **options: Any) -> 
             raise Mistake(f"`{option}` is for the method {methods}, not {method}.", at=(option,))
     if (prior := options["prior"]) is not None:
         keys = ["mean", "std"] if method == "gaussian" else ["a", "b"]
-        if sorted(prior) != keys:
-            raise Mistake(f"The prior of a {method} takes {listing(keys)}.", at=("prior",))
-        for key in prior.keys() - {"mean"}:
-            if prior[key] < 1e-150:
-                raise Mistake(f"The prior's {key} must be above 0.", at=("prior", key))
+        if sorted(prior) != keys or any(prior[key] < 1e-150 for key in {*keys} - {"mean"}):
+            message = f"The prior of a {method} takes {listing(keys)}."
+            raise Mistake(f"{message} All but a mean must be above 0.", at=("prior",))
     if (name := column or state.target) is None:
         raise Mistake("There is no target, so name a `column`.")
     values = state.train[name]
@@ -135,7 +133,6 @@ def _gaussian(
     details = Result(
         state,
         metrics={"std": std, "predictive_std": predictive.std()},
-        notes=[f"The standard deviation, {number(std)}, is treated as known."],
         plots=[plot("density", f"A Gaussian for {name}", draw.densities, curves, label, spread)],
     )
     what = f"mean of {label}"
@@ -164,11 +161,7 @@ def _proportion(state: State, name: str, of: Any, prior: dict[str, float]) -> Re
     a, b, peak = beta_posterior(successes, rows, **prior)
     likelihood = beta(successes + 1, rows - successes + 1)
     before = {"prior": beta(**prior), "likelihood, scaled": likelihood}
-    details = Result(
-        state,
-        metrics={"posterior_a": a, "posterior_b": b},
-        notes=[f"With {successes:,} of {rows:,}, the posterior is Beta({a:.10g}, {b:.10g})."],
-    )
+    details = Result(state, metrics={"posterior_a": a, "posterior_b": b})
     what = f"proportion of {name} = {value}"
     return _estimates(state, what, successes / rows, peak, beta(a, b), before).merge(details)
 

@@ -116,16 +116,15 @@ def fit_curve(
         "aic": information["aic"],
         "bic": information["bic"],
     }
-    estimates = listing(
-        f"{name} = {give_or_take(fit.parameters_[name], error)}"
-        for name, error in fit.standard_errors_.items()
-    )
     scaled = ", with both axes divided by their maxima" if divide_by_max else ""
-    findings = [f"Estimates from the training set (± one standard error){scaled}: {estimates}."]
+    findings = []
     if curve == "linear" and not fixed and np.ptp(y_train):
         metrics["r"] = np.corrcoef(x_train, y_train)[0, 1]
         metrics["p"] = parameters["p"]["slope"]
-        findings[0] += f" Pearson's r = {number(metrics['r'], 3)}, p = {number(metrics['p'], 2)}."
+        findings.append(
+            f"On the training set, Pearson's r = {number(metrics['r'], 3)} "
+            f"and p = {number(metrics['p'], 2)}."
+        )
     tables = [Table("parameters", f"The parameters of {fit.formula_}{scaled}", parameters)]
 
     asked = np.array([] if at is None else at, float).ravel()
@@ -186,21 +185,6 @@ def _with_intervals(fit: CurveRegressor, x: Array) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(x, name=fit.variable))
 
 
-def give_or_take(value: float, error: float) -> str:
-    """A value rounded to the two leading digits of its error.
-
-    >>> give_or_take(5.04e13, 2.21e13), give_or_take(2021.37, 3.41), give_or_take(2, 1e-16)
-    ('50 ± 22 trillion', '2021.4 ± 3.4', '2')
-    """
-    if not abs(value) * 1e-8 < error < np.inf:
-        return f"{value:.8g}"
-    unit, word = draw.large_unit(value)
-    decimals = max(0, 1 - int(np.floor(np.log10(error / unit))))
-    if decimals > 7 or abs(value) / unit >= 1e6:
-        return f"{value:.5g} ± {error:.2g}"
-    return f"{value / unit:.{decimals}f} ± {error / unit:.{decimals}f} {word}".strip()
-
-
 def _cautions(
     state: State, fit: CurveRegressor, x: Array, residuals: Array, r2: float
 ) -> list[str]:
@@ -234,7 +218,9 @@ def _loose_ceiling(fit: CurveRegressor, x: Array) -> list[str]:
     if not error > abs(ceiling) / (100 if is_outside else 5):
         return []
     outside = f", and the midpoint, {midpoint:.5g}, lies beyond the data, which end at {edge:g}"
+    unit, word = draw.large_unit(ceiling)
+    estimate = f"{number(ceiling / unit, 2)} ± {number(error / unit, 2)} {word}".strip()
     return [
-        f"The data do not pin the ceiling down: it is {give_or_take(ceiling, error)}"
+        f"The data do not pin the ceiling down: it is {estimate}"
         f"{outside if is_outside else ''}. Do not read the curve as a forecast."
     ]

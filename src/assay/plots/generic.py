@@ -1,4 +1,4 @@
-"""Shapes that several topics use: lines, ranked bars and strips of pictures."""
+"""Shapes that several topics use: lines, ranked bars and stacked bars."""
 
 from __future__ import annotations
 
@@ -92,15 +92,3 @@ def stacked_bars(figure: Figure, percentages: pd.DataFrame) -> None:
     axes.invert_yaxis()
     title = shorten(str(percentages.columns.name))
     figure.legend(parts, map(shorten, percentages), title=title, loc="outside right center")
-
-
-def side_by_side(axes: Axes, images: Array, slots: int = 0, white: float | None = None) -> Array:
-    """Returns where their left edges are. By default, the brightest value is `white`."""
-    gap = 1 + images.shape[2] // 14
-    room = [(0, max(slots - len(images), 0)), (0, 0), (0, gap), (0, 0)]
-    spaced = np.pad(images / (white or max(images.max(), 1e-9)), room, constant_values=1)
-    joined = np.hstack(list(spaced)).clip(0, 1)
-    axes.imshow(joined[..., 0] if joined.shape[2] < 3 else joined[..., :3], "gray", vmin=0, vmax=1)
-    axes.set(xticks=[], yticks=[], frame_on=False)
-    axes.tick_params(length=0, labelsize=8.5)
-    return np.arange(len(images)) * spaced.shape[2]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def scatter(
     )
 
 
-def gallery(figure: Figure, images: Mapping[str, Array]) -> None:
+def gallery(figure: Figure, images: Mapping[Any, Array]) -> None:
     """Images under their captions. Each is (height, width, channels), with values from 0 to 1."""
     rows = math.ceil(len(images) / IMAGES_ACROSS)
     figure.set_size_inches(7.2, 0.7 + 1.4 * rows)

@@ -21,7 +21,7 @@ def test_the_jaccard_exercise(run):
     assert [jaccard[a][b] for a, b in pairs] == approx([1 / 3, 2 / 3, 3 / 4])
     assert [matching[a][b] for a, b in pairs] == approx([1 / 6, 2 / 6, 3 / 6])
     assert done.tables["jaccard/similarities"]["Mary"].tolist() == approx([2 / 3, 1, 1 / 4])
-    assert "closest are Jack and Mary" in done.findings[0]
+    assert "closer than Jack and Mary" in done.findings[0]
 
 
 def test_twice_the_same_diet(run):

@@ -23,12 +23,12 @@ def said(done):
     return " ".join(done.findings)
 
 
-def test_extremes_are_of_all_groups_however_small(run):
+def test_the_table_by_value_has_all_groups_however_small(run):
     makes = np.repeat([f"make{n}" for n in range(20)], [2, 3, *[15] * 18])
     prices = np.repeat([100, 9000, *range(1000, 2800, 100)], [2, 3, *[15] * 18])
     done = run(on({"make": makes, "price": prices}, "associations", target="price"))
-    ends = "from 100, where make is make0 (2 rows), to 9,000, where make is make1 (3 rows)."
-    assert ends in said(done) and len(done.tables["associations/by_value"]) == 20
+    means = done.tables["associations/by_value"]["mean price"]
+    assert (len(means), means.min(), means.max()) == (20, 100, 9000)
 
 
 @pytest.mark.parametrize("steps", [["split", "profile"], ["profile", "split"]])
@@ -84,11 +84,6 @@ def test_min_k_starts_the_curve(run, mistakes):
     assert "max_k must be more" in mistakes(experiment, "choose_k.min_k=6")
 
 
-def test_a_k_other_than_the_chosen_one_is_told(run):
-    done = run("kmeans_iris", "cluster.k=4")
-    assert done.findings[0].startswith("The experiment sets k = 4, in place of the 3")
-
-
 def test_every_segment_is_described_in_its_own_units_and_codes_are_counted(run):
     segment = np.repeat(range(9), 10)
     spend = 1000 * segment + np.tile(range(-9, 10, 2), 9)
@@ -107,11 +102,6 @@ def test_a_plus_or_minus_is_always_a_standard_error(run):
     answer, *others = run("line_fit").findings
     assert "slope -1.75 ± 0.45" in answer and answer.endswith("Each ± is one standard error.")
     assert "±" not in " ".join(others) and "85.59; a new point lies from" in " ".join(others)
-
-
-def test_a_tie_for_the_closest_pair_is_told(run):
-    done = run(on({"x": [0, 1, 2]}, "distances"))
-    assert "row 1 and row 2 (1, tied with 1 other pair)" in said(done)
 
 
 def test_pca_gives_every_eigenvalue(run):

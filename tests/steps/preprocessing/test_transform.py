@@ -116,16 +116,10 @@ def test_transformers_work_with_their_defaults(run, table, name, width):
 
 
 @pytest.mark.parametrize(
-    ("step", "method", "equivalent"),
-    [
-        ("scale", "minmax", "method: range"),
-        ("scale", "StandardScaler", "method: zscore"),
-        ("encode", "label", "method: ordinal"),
-        ("encode", "target", "TargetEncoder"),
-    ],
+    ("step", "method", "ours"), [("scale", "minmax", "range"), ("encode", "label", "ordinal")]
 )
-def test_a_method_by_another_name_is_told_its_equivalent(mistakes, step, method, equivalent):
-    assert equivalent in mistakes({"data": "iris", "steps": [{step: {"method": method}}]})
+def test_an_unknown_method_is_told_the_known_ones(mistakes, step, method, ours):
+    assert ours in mistakes({"data": "iris", "steps": [{step: {"method": method}}]})
 
 
 def test_an_infinite_value_is_told_with_its_column(mistakes, table):

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from assay.arrays import Array
 from assay.engine.result import Result, Table, plot
-from assay.plots.theme import GREY, INK, ORANGE, colour, one_axes
+from assay.plots.theme import INK, ORANGE, one_axes
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering.figures import View
 from assay.steps.clustering.neighbours import neighbour_search
@@ -53,7 +53,7 @@ def hierarchy(found: Clustered) -> Result | None:
     method = getattr(estimator, "linkage", None)
     axis_name = f"distance between clusters ({method} linkage)" if method else "cluster diameter"
     title = f"Dendrogram, cut into {count(k, 'cluster')}"
-    drawn = linkage, found.labels, row_names(state, state.train), cut, axis_name
+    drawn = linkage, row_names(state, state.train), cut, axis_name
     return Result(
         state,
         tables=[Table("tree", "The merges, from the top of the dendrogram", merges, 10)],
@@ -62,12 +62,9 @@ def hierarchy(found: Clustered) -> Result | None:
 
 
 def _draw_dendrogram(
-    figure: Figure, linkage: Array, labels: Array, names: Sequence[str], cut: float, axis_name: str
+    figure: Figure, linkage: Array, names: Sequence[str], cut: float, axis_name: str
 ) -> None:
     axes = one_axes(figure, 5.4, xlabel=axis_name, ylabel="row, or (number of rows)")
-    colours = [colour(label) for label in labels]
-    for left, _, height, _ in linkage:
-        colours.append(colours[int(left)] if height < cut else GREY)
     dendrogram(
         linkage,
         p=MOST_LEAVES,
@@ -75,11 +72,9 @@ def _draw_dendrogram(
         orientation="right",
         labels=[shorten(name) for name in names],
         leaf_font_size=8,
-        link_color_func=colours.__getitem__,
+        color_threshold=0,  # SciPy's colours would not be those of the other figures
         ax=axes,
     )
-    for cluster in range(min(labels.max() + 1, MOST_IN_LEGEND)):
-        axes.plot([], color=colour(cluster), label=LEGEND[cluster])
     axes.axvline(cut, color=INK, ls="--", label="cut")
     figure.legend(loc="outside right center")
 

@@ -1,7 +1,6 @@
 """Grouping the rows into clusters."""
 
 from copy import copy
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -77,7 +76,7 @@ def cluster(
     departures.record(estimator, "cluster numbers", "by size", "as found", reason)
 
     found = Clustered(**vars(fit), state=state, space=space, X=X)
-    result = _leave_model(found, pipeline).merge(
+    return _leave_model(found, pipeline).merge(
         report.summary(found),
         report.against_target(found),
         report.each_cluster(found),
@@ -85,10 +84,6 @@ def cluster(
         report.stability(found, seeds),
         *_figures(found),
     )
-    if n_clusters and (chosen := state.chosen.get("k", n_clusters)) != n_clusters:
-        instead = f"The experiment sets k = {n_clusters}, in place of the {chosen} that was chosen."
-        return replace(result, answer=f"{instead} {result.answer}")
-    return result
 
 
 def requested_k(state: State, k: int | str, model: EstimatorSpec, starts: Starts) -> Any:

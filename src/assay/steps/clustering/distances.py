@@ -106,8 +106,8 @@ def distances(
     answer = "No two rows have a finite distance."
     if len(finite):
         answer = (
-            f"{name}, on {sample.strip(' ()') or feature_space.fitted_rows(state)}: the closest "
-            f"are {_pair_at(np.nanmin(pairs), pairs, names)}, and the farthest are "
+            f"{name}, on {sample.strip(' ()') or feature_space.fitted_rows(state)}: no rows are "
+            f"closer than {_pair_at(np.nanmin(pairs), pairs, names)}, or farther apart than "
             f"{_pair_at(np.nanmax(pairs), pairs, names)}."
         )
     drawn = table.rename_axis(index="from", columns="to")
@@ -139,9 +139,6 @@ def _refuse_unsuited(X: pd.DataFrame, measure: str) -> None:
 
 
 def _pair_at(distance: float, pairs: Array, names: list[str]) -> str:
-    """The first two rows that lie at this distance, and how many other pairs do."""
-    is_at = np.isclose(pairs, distance, rtol=1e-9, atol=0)
-    first, second = np.argwhere(is_at)[0]
-    ties = np.triu(is_at | is_at.T).sum() - 1
-    tied = f", tied with {count(ties, 'other pair')}" if ties else ""
-    return f"{names[first]} and {names[second]} ({number(distance, 3)}{tied})"
+    """The first two rows that lie at this distance."""
+    first, second = np.argwhere(pairs == distance)[0]
+    return f"{names[first]} and {names[second]} ({number(distance, 3)})"

@@ -19,7 +19,6 @@ from assay.steps.clustering import figures
 from assay.steps.clustering.plots import cluster_dots
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import by_row
-from assay.text import count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +51,6 @@ def show(found: Clustered, view: figures.View) -> Result:
     path = k_means_path(X, starts, max_iter)
     centres, labelings, inertias = map(np.array, zip(*path, strict=True))
     last = len(path) - 1
-    outcome = "converges" if last < max_iter else "is stopped"
     shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
     panels = {n: labelings[n, shown] for n in [*range(last)[: MOST_PANELS - 1], last]}
     title = f"K-means moves its centres{of_all(len(shown), len(X))}"
@@ -60,7 +58,6 @@ def show(found: Clustered, view: figures.View) -> Result:
     return Result(
         state,
         metrics={"iterations": last, "inertia_by_iteration": inertias},
-        findings=[f"From the given starts, k-means {outcome} after {count(last, 'iteration')}."],
         tables=_tables(found, centres, labelings),
         plots=[plot("iterations", title, _draw, *drawn)],
     )

@@ -22,7 +22,7 @@ from assay.steps.categories import Categories, floats, shares_plot
 from assay.steps.exploration import plots as draw
 from assay.steps.exploration.columns import ranked, rows_seen, strongest_pairs, top
 from assay.steps.exploration.correlate import heat_map
-from assay.text import cell, count, listing, number
+from assay.text import cell, listing
 
 BINS = 10
 MOST_CATEGORIES_PAIRED = 40
@@ -127,7 +127,6 @@ def _with_target(state: State, names: list[str]) -> Result:
         state,
         metrics={"with_target": strengths},
         answer=f"In {rows_seen(state)}, {target} is associated {strongest}.",
-        findings=[_extremes(state, *next(iter(means.items())), meaning)] if each else [],
         tables=[
             Table("with_target", title, column.to_frame(), 0),
             Table("by_value", f"{target} by value", by_value, 0),
@@ -153,15 +152,6 @@ def _means(groups: Categories, y: Array) -> pd.DataFrame:
     known = np.isfinite(y)
     table = pd.Series(y[known]).groupby(groups.codes[known]).agg(rows="size", mean="mean")
     return table.rename(index=groups.names.__getitem__)
-
-
-def _extremes(state: State, name: str, means: pd.DataFrame, meaning: str) -> str:
-    ends = means.sort_values("mean").iloc[[0, -1]]
-    low, high = (
-        f"{number(mean, 5)}, where {name} is {value} ({count(rows, 'row')})"
-        for value, rows, mean in ends.itertuples()
-    )
-    return f"In {rows_seen(state)}, the {meaning} runs from {low}, to {high}."
 
 
 def _among_categories(state: State, names: list[str]) -> Result:

@@ -29,10 +29,7 @@ MOST_ROWS = dict.fromkeys(["scatter", "reg", "strip"], MOST_DOTS) | {
 }
 FEW_NUMBERS = 10  # a hue with no more than these gets a colour for each
 SPELLINGS = {"histogram": "hist", "density": "kde", "regression": "reg"}
-NOTES = {
-    "bar": "Each bar is a mean, and its line is one standard error to either side.",
-    "reg": "Each line is fitted by least squares to all of its rows, whichever dots are drawn.",
-}
+BARS_NOTE = "Each bar is a mean, and its line is one standard error to either side."
 
 
 def _seaborns_name(kind: Any) -> Any:
@@ -184,7 +181,7 @@ def plot(
     chosen, rows, names = _choose(
         state, kind=kind, x=x, y=y, hue=hue, style=style, col=col, bins=bins, log=log
     )
-    notes = [NOTES[chosen]] if chosen in NOTES else []
+    notes = [BARS_NOTE] if chosen == "bar" else []
     if state.test is not None:
         notes.append("The plot shows the training set.")
     if incomplete := len(state.train) - len(rows):

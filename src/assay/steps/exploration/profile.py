@@ -18,7 +18,7 @@ from assay.steps.categories import Categories, floats
 from assay.steps.exploration import plots as draw
 from assay.steps.exploration.columns import TOO_FEW, measures, rows_seen, top
 from assay.steps.exploration.trends import by_group
-from assay.text import cell, count, listing, percent
+from assay.text import cell, count, listing
 
 MOST_DRAWN = 32
 MOST_VALUES_DRAWN = 6
@@ -108,10 +108,6 @@ def _findings(
             f"{series.last:%Y-%m-%d}. Test on later rows: `split: {{time: {series.column}}}`."
         )
     yield f"there are missing values in {_largest_first(overview['missing']) or 'no column'}."
-    if state.target and kind_of(rows[state.target]) == "category":
-        shares = rows[state.target].value_counts(normalize=True)
-        each = [f"{value} ({percent(share)})" for value, share in shares.items() if share > 0]
-        yield f"the classes of {state.target} are {listing(each, 4) or 'all missing'}."
     unique = distinct.index[distinct == len(rows)].difference([state.id, state.target], sort=False)
     if ids := [name for name in unique if heuristics.names_rows(rows[name])]:
         yield (
@@ -246,11 +242,8 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
     rows = state.train
     words = [name for name in columns_of(rows, "category", "text") if name != state.id]
     names = columns or [name for name in words if 0 < rows[name].nunique() <= MOST_CODES]
-    notes = []
-    if not columns and (left := [name for name in words if name not in names]):
-        notes.append(f"Left out for having no values or too many: {listing(left)}.")
     if not names:
-        return Result(state, notes=notes or ["There are no categories to number."])
+        return Result(state, notes=[f"No categorical column has 1 to {MOST_CODES:,} values."])
     first, mapping, sizes = rows.head().copy(), [], {}
     for name in names:
         categories = Categories.sorted(rows[name])
@@ -258,11 +251,13 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         sizes[name] = len(categories.names)
         for code, size in enumerate(categories.sizes):
             mapping.append((name, categories.names[code], code, size))
-    notes.append("The codes follow the sorted values. Their order and differences mean nothing.")
     codes = pd.DataFrame(mapping, columns=["column", "category", "code", "rows"])
     return Result(
         state,
         metrics={"categories": sizes},
-        notes=notes,
+        notes=[
+            "The codes follow the sorted values. Their order and differences mean nothing. "
+            f"A column with over {MOST_CODES:,} values is left out, unless you name it."
+        ],
         tables=[_head("The first rows, encoded", first), Table("codes", "The codes", codes, 15)],
     )

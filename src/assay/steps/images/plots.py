@@ -12,7 +12,7 @@ from assay.arrays import Array
 from assay.plots.theme import (
     DIVERGING,
 )
-from assay.text import percent, shorten
+from assay.text import shorten
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,9 +62,8 @@ def probabilities(figure: Figure, picture: Array, top: pd.Series) -> None:
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
     _tile(left, [[picture]], cmap="gray", vmin=0, vmax=1)
     left.set(xticks=[], yticks=[], xlabel="as the model sees it")
-    bars = right.barh(range(len(top)), top, tick_label=[shorten(name, 20) for name in top.index])
-    right.bar_label(bars, fmt=percent, padding=3)
-    right.set(xlabel="probability", ylabel="class", xlim=(0, 1.2), xticks=[0, 0.5, 1])
+    right.barh(range(len(top)), top, tick_label=[shorten(name, 20) for name in top.index])
+    right.set(xlabel="probability", ylabel="class", xlim=(0, 1))
     right.invert_yaxis()
 
 

@@ -270,11 +270,6 @@ def _trustworthiness(made: Projection) -> Result | None:
     for loss in ("stress", "kl_divergence"):
         if hasattr(made.estimator, f"{loss}_"):
             metrics[loss] = getattr(made.estimator, f"{loss}_")
-    finding = (
-        f"Trustworthiness of {made.name}, on {len(rows):,} of the rows that it was fitted on: "
-        f"{metrics['trustworthiness']:.2f}. At 1, every row's five nearest neighbours in the "
-        "projection are also its nearest in the data."
-    )
     note = "In a t-SNE plot, the sizes of groups and the distances between them mean little."
     notes = [note] if made.name == "TSNE" else []
-    return Result(made.state, metrics=metrics, findings=[finding], notes=notes)
+    return Result(made.state, metrics=metrics, notes=notes)

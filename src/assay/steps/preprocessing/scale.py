@@ -1,6 +1,6 @@
 """Feature scaling."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 from sklearn import preprocessing
@@ -14,17 +14,14 @@ from assay.models.preprocessing import Stage
 from assay.models.transformers import MeanDeviationScaler
 from assay.steps.feature_space import fitted_rows
 from assay.steps.preparing import add_stage
-from assay.steps.preprocessing.equivalents import WITH_SUGGESTIONS
 from assay.text import count
-
-Scaling = Annotated[Literal["zscore", "range", "robust", "mean_deviation"], WITH_SUGGESTIONS]
 
 
 @step("recipe")
 def scale(
     state: State,
     *,
-    method: Scaling = "zscore",
+    method: Literal["zscore", "range", "robust", "mean_deviation"] = "zscore",
     columns: NumberFeatures | None = None,
 ) -> Result:
     """Scale the numeric features: standardise or normalise them.

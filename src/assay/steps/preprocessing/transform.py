@@ -1,6 +1,6 @@
 """Encoding categories, and applying any other transformer."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 from sklearn import preprocessing
@@ -21,18 +21,16 @@ from assay.models.sizes import is_too_large
 from assay.models.traits import refuse_too_many
 from assay.models.transformers import TextColumn
 from assay.steps.preparing import add_stage
-from assay.steps.preprocessing.equivalents import WITH_SUGGESTIONS
 from assay.text import count
 
 MOST_DENSE_CATEGORIES = 500
-Encoding = Annotated[Literal["onehot", "dummies", "ordinal"], WITH_SUGGESTIONS]
 
 
 @step("recipe", needs=["table"])
 def encode(
     state: State,
     *,
-    method: Encoding = "onehot",
+    method: Literal["onehot", "dummies", "ordinal"] = "onehot",
     columns: Features | None = None,
 ) -> Result:
     """Encode categorical features as numbers: one-hot encoding, dummy variables or ordinal codes.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from assay.arrays import Array
+from assay.plots.points import gallery
 from assay.plots.theme import INK, RED, SEQUENTIAL, one_axes
 from assay.text import number, shorten
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-IMAGES_IN_A_ROW = 8
 MOST_CELLS_NUMBERED = 16
 
 
@@ -101,14 +100,9 @@ def calibration(figure: Figure, is_positive: Array, probabilities: Array) -> Non
 
 def image_sheet(figure: Figure, images: Array, captions: Sequence[str], is_wrong: Array) -> None:
     """`images` has the shape (images, height, width, channels). Errors have red captions."""
-    rows = math.ceil(len(images) / IMAGES_IN_A_ROW)
-    figure.set_size_inches(9, 0.5 + 1.45 * rows)
-    channels = 3 if images.shape[3] >= 3 else 1
-    for index, image in enumerate(images[..., :channels]):
-        axes = figure.add_subplot(rows, IMAGES_IN_A_ROW, index + 1)
-        axes.imshow(image, "gray", vmin=0, vmax=images.max())
-        axes.set_title(captions[index], size=8, color=RED if is_wrong[index] else INK)
-        axes.set_axis_off()
+    gallery(figure, dict(enumerate(images / max(images.max(), 1))))
+    for axes, caption, is_error in zip(figure.axes, captions, is_wrong, strict=True):
+        axes.set_title(caption, size=8, color=RED if is_error else INK)
 
 
 def by_threshold(figure: Figure, scores: pd.DataFrame, chosen: float) -> None:

@@ -16,6 +16,7 @@ from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models.model import Outputs
 from assay.models.validation.metrics import Scorer, as_percent, shown
+from assay.steps.feature_space import fitted_rows
 from assay.steps.supervised import prediction_report
 from assay.text import count, quoted
 
@@ -54,7 +55,7 @@ def score_predictions(
     if rows.empty:
         raise Mistake("No row has both a true and a predicted value.")
     values = rows[actual + predicted]
-    where = "all rows" if state.test is None else "the training set"
+    where = fitted_rows(state)
 
     if len(actual) > 1:
         scored = _multilabel(state, values, where)

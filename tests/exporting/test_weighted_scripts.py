@@ -40,9 +40,47 @@ def test_a_weighted_fit_needs_no_assay(run, exported, experiment, target, steps)
     assert ran.is_plain and ran.agrees_with(done)
 
 
-def test_weighted_folds_go_through_assay(run, exported, experiment):
-    done = run(experiment("y", ["split", {"compare_models": {"models": ["Ridge"]}}], weights="w"))
-    assert exported(done).agrees_with(done)
+RIDGES = {"model": "Ridge", "grid": {"model.alpha": [1, 30]}}
+LOGISTIC = {"fit": {"model": "LogisticRegression"}}
+IN_FOLDS = {
+    "cross_validate": (
+        "kind",
+        ["split", "scale", {"cross_validate": {"model": "GaussianNB"}}, LOGISTIC],
+    ),
+    "compare_models": ("y", [GROUPED, {"compare_models": {"models": ["Ridge", "LassoCV"]}}]),
+    "one_row": ("y", [{"compare_models": {"models": ["Ridge"], "folds": "leave_one_out"}}]),
+    "tune": ("y", ["split", {"tune": {**RIDGES, "nested": True}}, "explain"]),
+    "curves": (
+        "y",
+        [{"validation_curve": RIDGES}, {"learning_curve": {"model": "Ridge"}}, {"tune": RIDGES}],
+    ),
+    "costs": ("kind", ["split", LOGISTIC, {"threshold": {"costs": {"missed": 3}}}, "explain"]),
+}
+
+
+@pytest.mark.parametrize("case", IN_FOLDS)
+def test_weighted_folds_need_no_assay(run, exported, experiment, case):
+    done = run(experiment(*IN_FOLDS[case], weights="w"))
+    ran = exported(done)
+    assert ran.is_plain and ran.agrees_with(done)
+
+
+def test_a_weighted_backtest_needs_no_assay(run, exported, experiment):
+    table = pd.read_csv("survey.csv").assign(day=pd.date_range("2020-01-01", periods=120))
+    table[["day", "y", "w"]].to_csv("survey.csv", index=False)
+    steps = [
+        {"lag": {"columns": ["y"], "lags": [1], "time": "day"}},
+        {"filter": {"where": "not missing(y_lag1)"}},
+        {"split": {"time": "day"}},
+        {"fit": {"model": "Ridge"}},
+        {"evaluate": {"ahead": 3}},
+    ]
+    done = run({"data": "survey.csv", "target": "y", "weights": "w", "steps": steps})
+    ran = exported(done)
+    assert ran.is_plain and ran.agrees_with(done)
+    assert all(map(ran.prints, done.metrics["evaluate"]["mae_by_horizon"]))
+    weights = done.tables["evaluate/predictions"]["sample_weight"]
+    assert sorted(ran.values["test_predictions"]["sample_weight"]) == pytest.approx(sorted(weights))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import bootstrap
 from sklearn.linear_model import LinearRegression
 
 import assay as api
@@ -108,6 +109,23 @@ def test_the_test_set_can_be_some_periods_or_start_on_a_date(run, shops, test, m
 def test_a_test_period_outside_the_data_is_refused(run, shops, test, message):
     with pytest.raises(Mistake, match=message):
         run(f"data: shops.csv\nsteps: [split: {{time: month, test: {test}}}]")
+
+
+def test_the_bootstrap_resamples_blocks_as_long_as_the_horizon(run, shops):
+    done = run(experiment(ahead=2))
+    rows = done.tables["evaluate/predictions"]
+    # The 13 months hold 6 blocks of at least 2.
+    block = pd.factorize(rows["time"], sort=True)[0] * 6 // TESTED
+    errors = (rows["true"] - rows["predicted"]).abs().groupby(block)
+    expected = bootstrap(
+        (errors.sum(), errors.size()),
+        lambda totals, sizes: totals.sum() / sizes.sum(),
+        paired=True,
+        method="percentile",
+        rng=0,
+    ).confidence_interval
+    assert done.metrics["evaluate"]["intervals"]["mae"] == pytest.approx(expected, rel=0.03)
+    assert any("blocks of time were scored (3)" in one for one in run(experiment()).cautions)
 
 
 def test_intervals_widen_with_the_horizon_and_predict_says_what_was_not_tested(run, shops):

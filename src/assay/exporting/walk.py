@@ -23,7 +23,6 @@ from assay.runs.run import Run
 from assay.signatures import validate
 
 _TABLE_ROLES = ("rows", "columns", "split")
-_WRITTEN_WITH_WEIGHTS = ("fit", "evaluate", "refit")
 _BY_ROLE = {"rows": table.edits, "columns": table.edits, "recipe": preprocessing.transformer}
 
 
@@ -138,9 +137,6 @@ class Walk:
         try:
             if self._is_lost or not (writer := writer_of(call.step)):
                 raise NeedsAssay(call.step)
-            is_written = call.step in _WRITTEN_WITH_WEIGHTS and not call.options.get("ahead")
-            if script.state.weights and step.weighted and not is_written:
-                raise NeedsAssay("weights")
             writer(script, **script.arguments)
         except NeedsAssay:
             del script.blocks[written:]

@@ -68,11 +68,11 @@ _BACKTEST = """
                 columns = {"horizon": horizon, "model": made, "last value": last_value[due.index]}
                 forecasts.append(pd.DataFrame(columns))
     forecasts = pd.concat(forecasts)
-    y_true, y_pred = y_test[forecasts.index].to_numpy(), forecasts["model"]
+    y_true, y_pred = y_test[forecasts.index], forecasts["model"]
     scores = $scores
     print(pd.Series(scores).to_string())
-    errors = forecasts[["model", "last value"]].sub(y_true, axis=0).abs()
-    by_horizon = errors.groupby(forecasts["horizon"].to_numpy()).mean()
+    errors = forecasts[["model", "last value"]].sub(y_true.to_numpy(), axis=0).abs()
+    by_horizon = errors.groupby(forecasts["horizon"].to_numpy()).$mean
     print(by_horizon.to_string())
     by_horizon.plot(marker="o", title="Backtest", xlabel="periods ahead", ylabel="MAE")
     plt.show()
@@ -194,8 +194,10 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
         if len(backtest.origins) > last
         else backtest.origins
     )
+    weighted_mean = "agg(lambda error: np.average(error, weights=sample_weight[error.index]))"
     script.code(
         _BACKTEST,
+        mean=Code(weighted_mean if state.weights else "mean()"),
         origins=Code(origins),
         reach=backtest.reach,
         lines=shaping(script, edits, "rows"),

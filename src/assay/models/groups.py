@@ -111,11 +111,11 @@ class Groups:
         cut = self.size - int(np.clip(np.ceil(share * self.size), 1, self.size - 1))
         return self.rows_of([(order[:cut], order[cut:])])[0]
 
-    def blocks(self) -> Positions:
+    def blocks(self, fewest_periods: int = 1) -> Positions:
         """For each row, a block independent of the others: its group, or stretch of time."""
         if self.kind != "time":
             return self.codes
-        stretches = min(self.size, max(5, int(np.sqrt(len(self.codes)))))
+        stretches = min(self.size // fewest_periods, max(5, int(np.sqrt(len(self.codes)))))
         return self.codes * stretches // self.size
 
 

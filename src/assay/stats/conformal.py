@@ -12,9 +12,9 @@ def prediction_interval(
 ) -> pd.DataFrame:
     """The interval around each prediction that holds its true value with probability `level`.
 
-    `tested` has each test `row`, its `true` and `predicted` value, and any `group` or `horizon`.
-    The typical error is a broken line in the prediction, times a power of the horizon. The interval
-    is a quantile of the test errors relative to that.
+    `tested` has each test `row`, its `true` and `predicted` value, and any `group`, `horizon` or
+    `sample_weight`. The typical error is a broken line in the prediction, times a power of the
+    horizon. The interval is a (weighted) quantile of the test errors relative to that.
     """
     unit = "group" if "group" in tested else "row"
     if level + level / (n := tested[unit].nunique()) > 1:
@@ -40,7 +40,11 @@ def prediction_interval(
         power = np.clip(power + slope / (x @ x + 10), 0, 1)
     scores = errors / horizons**power / size
     n = min(n, np.sum(horizons == horizons.min()))  # the forecasts from one origin err together
-    quantile = np.quantile(scores, min(level + level / n, 1), method="inverted_cdf")
+    if (weights := tested.get("sample_weight")) is not None:
+        n = min(n, weights.sum() ** 2 / (weights**2).sum())  # the effective sample size
+    quantile = np.quantile(
+        scores, min(level + level / n, 1), method="inverted_cdf", weights=weights
+    )
     within = np.clip(horizon, horizons.min(), horizons.max())
     growth = within**power * np.sqrt(np.maximum(horizon / within, 1))
     margin = quantile * (basis(y_new.to_numpy(float)) @ slopes + least) * growth

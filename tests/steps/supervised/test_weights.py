@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from pytest import approx
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
+from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 
@@ -153,6 +154,32 @@ def test_explain_follows_the_heavy_rows(run, survey):
     done = run(experiment("y", {"fit": {"model": "LinearRegression"}}, "explain"))
     importance = done.metrics["explain"]["importance"]
     assert importance["a"] > 1 > 0.1 > importance["b"]
+
+
+def test_partial_dependence_is_a_weighted_mean(run, survey):
+    few = survey.head(150).round({"a": 0})
+    few.loc[:9, "w"] = 0
+    few.to_csv("survey.csv", index=False)
+    done = run(experiment("y", {"fit": {"model": "LinearRegression"}}, "explain"))
+    model = LinearRegression().fit(few[FEATURES], few["y"], few["w"])
+    expected = partial_dependence(model, few[FEATURES], ["a"], sample_weight=few["w"])
+    assert list(done.metrics["explain"]["dependence"]["a"].values()) == approx(
+        expected["average"][0]
+    )
+
+
+def test_prediction_intervals_cover_their_share_of_the_weight(run):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(6000, 2)), columns=FEATURES)
+    is_heavy = random.random(6000) < 0.2
+    table["w"] = np.where(is_heavy, 20, 1)
+    table["y"] = table["a"] + np.where(is_heavy, 5, 1) * random.normal(size=6000)
+    known, new = table[:3000], table[3000:]
+    known.to_csv("survey.csv", index=False)
+    done = run(experiment("y", {"split": {"test": 0.5}}, {"fit": {"model": "Ridge"}}, "evaluate"))
+    bounds = api.predict(done, new[FEATURES], interval=0.9).set_axis(new.index)
+    is_covered = new["y"].between(bounds["prediction_low"], bounds["prediction_high"])
+    assert np.average(is_covered, weights=new["w"]) == approx(0.9, abs=0.04)
 
 
 def test_a_step_may_make_the_weights_and_exploration_says_that_it_is_unweighted(run, survey):

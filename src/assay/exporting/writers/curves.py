@@ -114,7 +114,7 @@ def bias_variance(script: Script, *, model: Any, grid: Any, repeats: int) -> Non
         curve = {}
         for value, candidate in candidates.items():
             y_true, y_pred = $out_of_fold(candidate, $X, $y, cv=folds)
-            curve[value] = $parts(y_true, y_pred, out_of_bag, of_classes=$of_classes)
+            curve[value] = $parts(y_true.to_numpy(), y_pred, out_of_bag, of_classes=$of_classes)
     """
     functions = {"out_of_fold": scoring.out_of_fold, "parts": bias_and_variance}
     script.code(template, of_classes=script.state.task == "classification", **functions)

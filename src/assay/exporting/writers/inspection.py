@@ -86,21 +86,31 @@ def _partial_dependence(script: Script, model: Model) -> None:
             label = "mean probability"
     template = """
         names = importance.index$numbers
-        averaged = $X.iloc[$sample(len($X), $most, $seed)]
+        averaged = $counted.iloc[$sample(len($counted), $most, $seed)]
     """
+    counted, mean = "$X", "mean()"
+    if script.state.weights:
+        counted = "$X[sample_weight[$X.index] > 0]"
+        mean = "apply(np.average, weights=sample_weight[rows.index])"
     numbers = script.fill(".drop($texts)" if texts else "", texts=texts)
-    script.code(template, numbers=numbers, sample=sample_of, most=ROWS_AVERAGED)
+    script.code(
+        template,
+        numbers=numbers,
+        counted=script.fill(counted),
+        sample=sample_of,
+        most=ROWS_AVERAGED,
+    )
     script.assigned.pop("names", None)
     drawing = """
         means = {}
         for value in $values($X[name].dropna()):
             rows = averaged.assign(**{name: value})
-            means[value] = $outputs.mean()
+            means[value] = $means
         means = pd.DataFrame(means).T
         print(name, means.to_string(header=$legend), sep="\\n")
         means.plot(ax=panel, marker="o", xlabel=name, ylabel=$label, legend=$legend)
     """
-    values = {"values": grid_values, "outputs": Code(outputs), "label": label}
+    values = {"values": grid_values, "means": Code(f"{outputs}.{mean}"), "label": label}
     panels(
         script,
         count,

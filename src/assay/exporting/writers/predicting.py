@@ -9,6 +9,7 @@ from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
 from assay.exporting.layout import Code
 from assay.exporting.script import Script
+from assay.exporting.writers.scoring import weighting
 from assay.stats.conformal import prediction_interval
 
 
@@ -41,6 +42,7 @@ def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
         return
     index = Code(f"{rows}.index")
     table = {"row": index, "true": Code(f"y_test[{index}]"), "predicted": Code("y_pred"), **columns}
+    table |= weighting(script, rows)
     if state.split_by and state.split_by[0] == "group":
         table["group"] = script.fill("data.loc[$index, $key]", index=index, key=state.split_by[1])
     script.code("test_predictions = pd.DataFrame($table)", table=table)

@@ -4,11 +4,13 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from assay import _compat, scores
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.script import Script
+from assay.exporting.writers.weighted import weighted_scorer
 from assay.models.model import Model
 
 # Where scikit-learn's scorer has another name than the score.
@@ -29,13 +31,15 @@ def out_of_fold(model: Any, X: Any, y: Any, cv: Any, method: str = "predict") ->
         fitted = clone(model).fit(X.take(train, axis=0), y.iloc[train])
         y_true.append(y.iloc[test])
         y_pred.append(getattr(fitted, method)(X.take(test, axis=0)))
-    return np.concatenate(y_true), np.concatenate(y_pred)
+    return pd.concat(y_true), np.concatenate(y_pred)
 
 
-def mean_cost(y_true: Any, y_pred: Any, positive: Any, costs: dict[str, float]) -> float:
+def mean_cost(
+    y_true: Any, y_pred: Any, positive: Any, costs: dict[str, float], sample_weight: Any = None
+) -> float:
     """What the errors cost, per row."""
-    missed = np.mean((y_true == positive) & (y_pred != positive))
-    false_alarms = np.mean((y_true != positive) & (y_pred == positive))
+    missed = np.average((y_true == positive) & (y_pred != positive), weights=sample_weight)
+    false_alarms = np.average((y_true != positive) & (y_pred == positive), weights=sample_weight)
     return costs["missed"] * missed + costs["false_alarm"] * false_alarms
 
 
@@ -64,9 +68,9 @@ def confidence(script: Script, model: Model) -> tuple[str, str]:
     return method, f"[:, {place}]" if has_probabilities else (" * -1" if place == 0 else "")
 
 
-def weighting(script: Script, y: str, name: str = "sample_weight") -> dict[str, Code]:
+def weighting(script: Script, y: str) -> dict[str, Code]:
     """The keyword argument with the weights of the variable `y`, if the run had any."""
-    return {name: Code(f"sample_weight[{y}.index]")} if script.state.weights else {}
+    return {"sample_weight": Code(f"sample_weight[{y}.index]")} if script.state.weights else {}
 
 
 def _pos_label(script: Script, score: str) -> Any:
@@ -81,11 +85,12 @@ def _pos_label(script: Script, score: str) -> Any:
 
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
     """The call that scores `y_pred`, or `y_score` if the score needs confidence."""
+    positive, weights = script.state.positive_class, weighting(script, y_true)
     if score == "cost":
-        return call(script.source(mean_cost), Code(y_true), Code(y_pred), **_prices(script))
+        cost = script.source(mean_cost)
+        return call(cost, Code(y_true), Code(y_pred), **_prices(script), **weights)
     function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
     options = {name: value for name, value in options.items() if value is not None}
-    positive, weights = script.state.positive_class, weighting(script, y_true)
     if needs_confidence(score):
         y_pred = "y_score"
         if positive is not None:
@@ -100,6 +105,13 @@ def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> 
 
 def scorer(script: Script, score: str) -> Any:
     """What `scoring` takes. Higher is better, so an error has a minus sign."""
+    unweighted = _unweighted_scorer(script, score)
+    if script.state.weights:
+        return call(script.source(weighted_scorer), unweighted, Code("sample_weight"))
+    return unweighted
+
+
+def _unweighted_scorer(script: Script, score: str) -> Any:
     state, name = script.state, _SCORERS.get(score, score)
     options: dict[str, Any]
     if score == "cost":

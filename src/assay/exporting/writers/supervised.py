@@ -12,6 +12,7 @@ from assay.exporting.script import Script
 from assay.exporting.writers import scoring, splits
 from assay.exporting.writers.grouped import GroupedPipeline
 from assay.exporting.writers.predicting import keep_test_predictions
+from assay.exporting.writers.weighted import WeightedGroupedPipeline, WeightedPipeline
 from assay.models import inner_splits, traits
 from assay.models.groups import Groups
 from assay.models.model import Model
@@ -55,24 +56,30 @@ def unfitted_model(script: Script, model: Model) -> Any:
     """Set `$X` and `$y`, and give the pipeline to print, or its estimator if that is all."""
     script.examples(model)
     pipeline, state = model.pipeline, script.state
-    if inner_splits.splits_inside(pipeline) and Groups.of(state, state.labelled).kind != "rows":
+    is_grouped = (
+        inner_splits.splits_inside(pipeline) and Groups.of(state, state.labelled).kind != "rows"
+    )
+    if not (is_grouped or state.weights):
+        return pipeline if len(pipeline) > 1 else pipeline[-1]
+    kind: type[Pipeline] = GroupedPipeline
+    if name := state.weights:
+        if any(writer_for("make_", part) for part in traits.parts(model.estimator)):
+            raise NeedsAssay("weights")  # a network's printed form takes none
+        kind = WeightedGroupedPipeline if is_grouped else WeightedPipeline
+        weights = script.fill("$table[$name]", table=script.table_with(name), name=name)
+        script.once(f"{script.source(kind)}.weights = sample_weight", weights)
+    if is_grouped:
         groups, numbers = splits.training_groups(script)
         values = script.fill(
             "$y.index, $made", made=call(script.source(Groups), groups.kind, numbers, groups.seed)
         )
-        script.source(GroupedPipeline)
-        script.once("GroupedPipeline.rows, GroupedPipeline.groups", values)
-        return GroupedPipeline(pipeline.steps)
-    return pipeline if len(pipeline) > 1 else pipeline[-1]
+        script.once(script.fill("$kind.rows, $kind.groups", kind=kind), values)
+    return kind(pipeline.steps)
 
 
 def fit(script: Script, *, model: Any, target_transform: Any) -> None:
     made = unfitted(script.state, model, target_transform)
     printed = unfitted_model(script, made)
-    if name := script.state.weights:
-        if writer_for("make_", made.learner):  # its printed form takes no weights
-            raise NeedsAssay("weights")
-        script.code("sample_weight = $table[$name]", table=script.table_with(name), name=name)
     script.now_holds(made, is_pipeline=isinstance(printed, Pipeline))
     _fit(script, printed)
     show_fitted(script)
@@ -101,10 +108,7 @@ def show_fitted(script: Script) -> None:
 
 
 def _fit(script: Script, model: Any) -> None:
-    X, y = script.fill("$X"), script.fill("$y")
-    name = "model__sample_weight" if "[-1]" in script.learner else "sample_weight"
-    fitting = call("model.fit", X, y, **scoring.weighting(script, y, name))
-    script.code("model = $made\n$fitting", made=model, fitting=fitting)
+    script.code("model = $made\nmodel.fit($X, $y)", made=model)
 
 
 def draw_fit(script: Script, x: str) -> None:
@@ -199,11 +203,16 @@ def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
         ]
         if len({*state.y_train}) <= MOST_CLASSES_DRAWN:
             templates.append(CONFUSION_MATRIX)
-    weights = Code(f", sample_weight=sample_weight[{y_true}.index]" if state.weights else "")
+    weights = _weights_of(script, y_true)
     if draws_roc:
         templates.append(_ROC_CURVE)
     for template in templates:
         script.code(template, y_true=y_true, weights=weights, positive=state.positive_class)
+
+
+def _weights_of(script: Script, y: str) -> Code:
+    """What to add to the arguments of a call, for the weights of the variable `y`."""
+    return Code(f", sample_weight=sample_weight[{y}.index]" if script.state.weights else "")
 
 
 def unfitted_copy(script: Script) -> Code:
@@ -229,7 +238,7 @@ def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -
             y_true, y_score = $out_of_fold($copy, $X, $y, cv=folds, method="predict_proba")
             y_score = y_score$column
             cuts = $candidates(y_score)
-            by_threshold = $scores_at(cuts, y_true == $positive, y_score, costs=$prices)
+            by_threshold = $scores_at(cuts, y_true == $positive, y_score, costs=$prices$weights)
             merit = $merit
             best = merit.index[merit == merit.max()]
             threshold = best[np.abs(best - 0.5).argmin()]
@@ -248,6 +257,7 @@ def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -
             scores_at=scores_at,
             positive=script.state.positive_class,
             prices=costs and dict(costs),
+            weights=_weights_of(script, "y_true"),
             merit=_merit(script, **script.arguments),
         )
     if script.learner.startswith("model"):

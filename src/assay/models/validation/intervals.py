@@ -30,13 +30,20 @@ class Intervals:
 
 
 def confidence_intervals(
-    state: State, rows: pd.DataFrame, outputs: Outputs, baselines: Mapping[str, Outputs]
+    state: State,
+    rows: pd.DataFrame,
+    outputs: Outputs,
+    baselines: Mapping[str, Outputs],
+    horizon: int,
 ) -> Intervals:
-    """Resample independent blocks of the rows: single rows, groups or stretches of time."""
+    """Resample independent blocks of the rows: single rows, groups or stretches of time.
+
+    Forecasts from one origin err together, so a stretch has at least `horizon` periods.
+    """
     scorer, y_true, groups = Scorer.of(state), state.y(rows), Groups.of(state, rows)
     if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
-    blocks, unit = groups.blocks(), groups.blocks_in_words
+    blocks, unit = groups.blocks(horizon), groups.blocks_in_words
     has_too_few = blocks.max() + 1 < FEWEST_BLOCKS
     quantile = pd.DataFrame.quantile
     if has_too_few:

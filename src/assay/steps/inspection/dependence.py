@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.arrays import Array
 from assay.data.dataset import holds_categories, kind_of
 from assay.data.ordering import in_reading_order
 from assay.engine.result import Result, Table, plot
@@ -30,13 +31,18 @@ def report(
 ) -> Result:
     """A curve for each of the features, and a finding for the first few that are in `clear`."""
     X = model.inputs(state, rows)
-    sample = X.iloc[sample_of(len(X), ROWS_AVERAGED, state.seed)]
-    curves = {name: _curve(state, model, X, sample, name) for name in features}
+    weights = state.sample_weight(rows)
+    counted = np.flatnonzero(weights)
+    drawn = counted[sample_of(len(counted), ROWS_AVERAGED, state.seed)]
+    sample, weights = X.iloc[drawn], weights[drawn]
+    curves = {name: _curve(state, model, X, sample, weights, name) for name in features}
     curves = {name: means for name, means in curves.items() if len(means) > 1}
     if not curves:
         return Result(state)
     findings = [
-        _finding(state, model, sample, name, curves[name]) for name in curves if name in clear
+        _finding(state, model, sample, weights, name, curves[name])
+        for name in curves
+        if name in clear
     ]
     written = {name: means.rename(index=_written) for name, means in curves.items()}
     table = pd.concat(written, names=["column", "value"]).reset_index()
@@ -60,7 +66,7 @@ def _outcome(state: State, model: Model, label: Any) -> str:
 
 
 def _curve(
-    state: State, model: Model, X: pd.DataFrame, sample: pd.DataFrame, name: str
+    state: State, model: Model, X: pd.DataFrame, sample: pd.DataFrame, weights: Array, name: str
 ) -> pd.DataFrame:
     """The sample's mean predictions: a row for each value of the feature, a column per outcome."""
     column = X[name].dropna()
@@ -77,7 +83,10 @@ def _curve(
     grid = pd.concat([sample] * len(values), ignore_index=True)
     repeated = values.repeat(len(sample)).set_axis(grid.index)
     grid[name] = grid[name].fillna("") + " " + repeated if is_text else repeated
-    means = _predictions(state, model, grid).groupby(grid.index // len(sample)).mean()
+    weighted = _predictions(state, model, grid).mul(
+        np.tile(weights / weights.mean(), len(values)), axis=0
+    )
+    means = weighted.groupby(grid.index // len(sample)).mean()
     if any(edit.time_parts.get(name) == "trend" for edit in state.edits):
         values = pd.to_datetime(values, unit="D").dt.round("s")  # it counts days from 1970
     means.index = pd.Index(values.tolist(), name=state.label(name))
@@ -128,7 +137,7 @@ def _written(value: Any, digits: int = 9) -> str:
 
 
 def _finding(
-    state: State, model: Model, sample: pd.DataFrame, name: str, curve: pd.DataFrame
+    state: State, model: Model, sample: pd.DataFrame, weights: Array, name: str, curve: pd.DataFrame
 ) -> str:
     """The range of the outcome that moves most, and the mean for a missing value if beyond it."""
     label = (curve.max() - curve.min()).idxmax()
@@ -141,7 +150,7 @@ def _finding(
     )
     if sample[name].hasnans:
         emptied = sample.assign(**{name: sample[name].shift(len(sample))})  # this keeps its dtype
-        if_missing = _predictions(state, model, emptied)[label].mean()
+        if_missing = np.average(_predictions(state, model, emptied)[label], weights=weights)
         if not means.min() <= if_missing <= means.max():
             finding += f" Where {name} is missing, it is {cell(if_missing, 3)}."
     return finding

@@ -78,7 +78,7 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
         baselines |= {name: Outputs(y_pred) for name, y_pred in forecast.naive.items()}
         scope += f", {forecast.in_words}"
 
-    intervals = confidence_intervals(state, rows, outputs, baselines)
+    intervals = confidence_intervals(state, rows, outputs, baselines, ahead or 1)
     baseline_scores = {name: scorer(y_true, one, weights) for name, one in baselines.items()}
     table = pd.DataFrame({"model": scorer(y_true, outputs, weights)}).join(intervals.bounds)
     table = table.assign(**baseline_scores).rename_axis("score")

@@ -148,7 +148,7 @@ def scores_at(
 ) -> pd.DataFrame:
     """A row of scores for each threshold, from one sort of the probabilities."""
     order = np.argsort(probabilities)
-    by_class = np.array([is_positive, ~is_positive]) * sample_weight
+    by_class = np.array([is_positive, ~is_positive]) * np.asarray(sample_weight)
     below = np.insert(by_class[:, order].cumsum(axis=1), 0, 0, axis=1)  # the total before each row
     false_negatives, true_negatives = below[:, np.searchsorted(probabilities[order], thresholds)]
     positives, negatives = below[:, -1]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.utils import compute_class_weight
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 GROUPED = {"split": {"group": "region"}}
@@ -91,3 +92,27 @@ def test_scores_on_request(run, exported, experiment, target, model, score):
     done = run(experiment(target, ["split", ranking]))
     ran = exported(done)
     assert ran.is_plain and ran.agrees_with(done)
+
+
+@pytest.mark.parametrize("split", ["split", GROUPED], ids=["rows", "groups"])
+def test_a_network_gets_the_weights_of_its_rows(run, exported, experiment, monkeypatch, split):
+    keras = pytest.importorskip("keras")
+    options = {"layers": [{"Dense": {"units": 2}}], "epochs": 1, "validation": 0.3}
+    network = {"KerasClassifier": {**options, "class_weight": "balanced"}}
+    steps = [split, {"keep": {"name": "only_x", "columns": ["x"]}}, {"fit": {"model": network}}]
+    done, fit, given = run(experiment("kind", steps, weights="w")), keras.Model.fit, {}
+
+    def watched(self, X, y, **options):
+        given.update(options, X=X, y=y)
+        return fit(self, X, y, **options)
+
+    monkeypatch.setattr(keras.Model, "fit", watched)
+    assert exported(done).is_plain
+    table = pd.read_csv("survey.csv")
+    by_x = table["w"].set_axis(table["x"].astype("float32"))
+    X_val, _, found = given["validation_data"]
+    expected = by_x[X_val.ravel()].to_numpy()
+    assert found == pytest.approx(expected / expected.mean())
+    weights, classes = by_x[given["X"].ravel()].to_numpy(), given["y"].argmax(axis=1)
+    each = compute_class_weight("balanced", classes=np.arange(2), y=classes, sample_weight=weights)
+    assert given["sample_weight"] == pytest.approx(weights / weights.mean() * each[classes])

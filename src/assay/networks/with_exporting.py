@@ -38,25 +38,38 @@ variance[variance == 0] = 1
 class Network(BaseEstimator):
     """Fits and predicts as a scikit-learn model does, with the Keras network that `train` gives.
 
-    `train(X, y, validation_data)` gets classes one-hot encoded, and numbers as a column.
+    `train(X, y, sample_weight, validation_data)` gets classes one-hot encoded, and numbers as a
+    column.
     """
 
     def __init__(self, train: Any, validation: float = 0, mirrored: bool = False) -> None:
         self.train, self.validation, self.mirrored = train, validation, mirrored
 
-    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
         if isinstance(self, ClassifierMixin):
             self.classes_ = np.union1d(y, y if y_val is None else y_val)
         if X_val is None and self.validation:
-            X, X_val, y, y_val = train_test_split(X, y, test_size=self.validation, random_state=0)
-        validation_data = None if X_val is None else self._arrays(X_val, y_val)
-        self.network_ = self.train(*self._arrays(X, y), validation_data)
+            X, X_val, y, y_val, weights, sample_weight_val = train_test_split(
+                X, y, weights, test_size=self.validation, random_state=0
+            )
+        validation_data = None if X_val is None else self._arrays(X_val, y_val, sample_weight_val)
+        self.network_ = self.train(*self._arrays(X, y, weights), validation_data)
         return self
 
-    def _arrays(self, X: Any, y: Any) -> Any:
+    def _arrays(self, X: Any, y: Any, weights: Any) -> Any:
         y = np.asarray(y).reshape(-1, 1)
         y = y == self.classes_ if isinstance(self, ClassifierMixin) else y
-        return np.asarray(X, "float32"), y.astype("float32")
+        weights = np.ones(len(y)) if weights is None else weights / weights.mean()
+        return np.asarray(X, "float32"), y.astype("float32"), weights
 
     def _outputs(self, X: Any) -> Any:
         X = np.asarray(X, "float32")
@@ -103,17 +116,22 @@ def make_keras_classifier(script: Script, network: Any) -> Code:
         "optimizer": _optimizer(script, network.optimizer, "optimizer"),
         "loss": Code(loss),
     }
-    fitting = {"epochs": network.epochs, "batch_size": network.batch_size}
+    fitting = {
+        "epochs": network.epochs,
+        "batch_size": network.batch_size,
+        "sample_weight": Code("sample_weight"),
+    }
     weight = stopping = ""
     if not has_classes:
         weight = f"baseline = abs(float({loss}(y, np.full_like(y, y.mean()))))  # the mean's loss"
         compiling["loss_weights"] = Code("[1 / baseline]")
     elif weights := network.class_weight:
-        each = "len(y) / y.shape[1] / y.sum(axis=0)"
+        each = "len(y) / y.shape[1] / (sample_weight @ y)"
         if weights != "balanced":
             named = {str(name): one for name, one in weights.items()}
             each = literal([named.get(str(name), 1) for name in np.unique(script.state.y_train)])
-        fitting["class_weight"] = Code(f"dict(enumerate({each}))")
+        weight = f"class_weight = {each}"
+        fitting["sample_weight"] = Code("sample_weight * (y @ class_weight)")
     if network.validation:
         patience = network.patience or network.epochs
         stopping = call(
@@ -131,13 +149,15 @@ def make_keras_classifier(script: Script, network: Any) -> Code:
         network=layers,
         steps=Code(steps if "(steps" in compiling["optimizer"] else ""),
         weight=Code(weight),
-        compiling=call("network.compile", **compiling, metrics=[network.score_name]),
+        compiling=call("network.compile", **compiling, weighted_metrics=[network.score_name]),
         stopping=Code(stopping),
         fitting=call("network.fit", Code("X"), Code("y"), **fitting, verbose=2),
     )
     if body not in script.variables:
         script.variables[body] = name = script.new_name("train_network")
-        script.code("def $name(X, y, validation_data):\n    $body", name=name, body=body)
+        script.code(
+            "def $name(X, y, sample_weight, validation_data):\n    $body", name=name, body=body
+        )
     wrapper = script.source(NetworkClassifier if has_classes else NetworkRegressor)
     options = given(validation=network.validation, mirrored=network.average_mirrored)
     return call(wrapper, script.variables[body], **options)

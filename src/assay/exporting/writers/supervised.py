@@ -5,7 +5,6 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from assay import index
-from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call
 from assay.exporting.objects import writer_for
 from assay.exporting.script import Script
@@ -63,8 +62,6 @@ def unfitted_model(script: Script, model: Model) -> Any:
         return pipeline if len(pipeline) > 1 else pipeline[-1]
     kind: type[Pipeline] = GroupedPipeline
     if name := state.weights:
-        if any(writer_for("make_", part) for part in traits.parts(model.estimator)):
-            raise NeedsAssay("weights")  # a network's printed form takes none
         kind = WeightedGroupedPipeline if is_grouped else WeightedPipeline
         weights = script.fill("$table[$name]", table=script.table_with(name), name=name)
         script.once(f"{script.source(kind)}.weights = sample_weight", weights)

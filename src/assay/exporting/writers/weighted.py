@@ -21,7 +21,7 @@ class WeightedPipeline(Pipeline):
         return super().fit(X, y, model__sample_weight=self.weights[y.index].to_numpy())
 
 
-class WeightedGroupedPipeline(WeightedPipeline, GroupedPipeline):
+class WeightedGroupedPipeline(WeightedPipeline, GroupedPipeline):  # type: ignore[misc]
     """It passes the weights, and keeps the groups together."""
 
 

@@ -64,6 +64,14 @@ def test_nothing_that_is_read_is_replaced_under_any_name(folder, assay, write):
     assert contents() == before
 
 
+def test_the_data_of_another_past_run_is_not_replaced(folder, assay, run, write):
+    other = write("other.csv", TABLE + "s0,60,121\n")
+    run({"data": "other.csv", "steps": ["profile"]})
+    refused = assay("predict", folder, "new.csv", "-o", "other.csv")
+    assert refused.status == 2 and "holds the data of the run" in refused.err
+    assert other.read_text() == TABLE + "s0,60,121\n"
+
+
 def test_export_replaces_neither_a_plugin_nor_a_read_only_file(folder, assay, write, monkeypatch):
     monkeypatch.setattr("assay.engine.plugins.loaded", {})
     write("mine.py", "VALUE = 1\n")

@@ -142,7 +142,7 @@ class State:
     @cached_property
     def train_weight(self) -> Array:
         """The `sample_weight` of `labelled`."""
-        return self.sample_weight(self.table.filter([self.weights])[self._is_labelled])
+        return self.sample_weight(self.table.filter(items=[self.weights])[self._is_labelled])
 
     @cached_property
     def positive_class(self) -> Label | None:

@@ -46,7 +46,7 @@ def scatter(
     """A scatter plot. `colours` holds positions in `groups`, or measurements if there are none."""
     axes = one_axes(figure, 4.8, xlabel=axis_names[0], ylabel=axis_names[1])
     if not groups:
-        figure.colorbar(axes.scatter(*points.T, s=12, c=colours), label=legend)
+        figure.colorbar(axes.scatter(points[:, 0], points[:, 1], s=12, c=colours), label=legend)
         return
     dots(axes, points, colours, groups)
     columns = math.ceil(len(axes.lines) / 20)

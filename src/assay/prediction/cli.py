@@ -35,7 +35,7 @@ def _predict(given: Namespace) -> None:
     _compat.skip_scipys_docstrings()
     run, data = Run(folder), Path(given.data).expanduser()
     # Of a folder, only the images are read, so the predictions may be kept among them.
-    check_output(output, [folder] if data.is_dir() else [folder, data], [run])
+    check_output(output, [folder] if data.is_dir() else [folder, data], [run], given.out)
     from assay.data.writing import SUFFIXES
     from assay.prediction.predict import predictions
 

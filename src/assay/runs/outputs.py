@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from assay import locations
 from assay.data import sources
 from assay.engine import plugins
 from assay.errors import Mistake
@@ -13,13 +14,16 @@ from assay.runs.run import Run
 from assay.runs.run_inputs import experiment_of
 
 
-def check_output(output: Path, inputs: Iterable[Path], runs: Iterable[Run]) -> None:
+def check_output(
+    output: Path, inputs: Iterable[Path], runs: Iterable[Run], out: Path = locations.OUTPUTS
+) -> None:
     """Refuse an output whose writing would lose something.
 
     Args:
         output: The file as the user named it, perhaps through links or `..`.
         inputs: The files and folders that the command reads.
         runs: The runs that it uses. Their data is recognised by its path or by its content.
+        out: The folder of past runs, whose data is recognised by its content.
     """
     file = Path(os.path.realpath(output))
     if not os.path.lexists(file):
@@ -32,8 +36,8 @@ def check_output(output: Path, inputs: Iterable[Path], runs: Iterable[Run]) -> N
         reason = f"is a link to {file}, which would be lost"
     elif any(_holds(path, file) for path in (*inputs, *_plugin_files())):
         reason = "is an input of this command, and would be lost"
-    elif run := _run_that_read(file, runs):
-        reason = f"holds the data of the run {run.folder}, which would be lost"
+    elif folder := _run_that_read(file, runs, out):
+        reason = f"holds the data of the run {folder}, which would be lost"
     else:
         return
     raise Mistake(f"{output} {reason}. Choose another file for -o.")
@@ -54,12 +58,15 @@ def _plugin_files() -> list[Path]:
     return [Path(module.__file__) for module in plugins.loaded.values() if module.__file__]
 
 
-def _run_that_read(file: Path, runs: Iterable[Run]) -> Run | None:
+def _run_that_read(file: Path, runs: Iterable[Run], out: Path) -> Path | None:
     checksum = sources.checksum(file)
     for run in runs:
         is_recorded = checksum in str(run.record.get("files"))  # a damaged record has any shape
         if is_recorded or any(_holds(path, file) for path in _data_paths(run)):
-            return run
+            return run.folder
+    for record in (*out.glob("*/*/run.json"), *out.glob("*/*/*/run.json")):  # runs, and variants
+        if record.is_file() and checksum.encode() in record.read_bytes():
+            return record.parent
     return None
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -177,7 +176,10 @@ def _against_target(
 ) -> Result:
     """The histogram of the scores; with two classes, also how well they find the anomalous one."""
     threshold = scores[flagged].min() if flagged.any() else np.nan
-    histogram = partial(plot, "scores", "How unusual the rows are", _draw_scores, threshold)
+
+    def histogram(groups: dict[str, Array]) -> Plot:
+        return plot("scores", "How unusual the rows are", _draw_scores, threshold, groups)
+
     positive = _anomalous_class(state)
     if positive is None:
         return Result(state, plots=[histogram({"all rows": scores})])

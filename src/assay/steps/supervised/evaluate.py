@@ -191,7 +191,7 @@ def _cautions(
             "The model was scored on its training set, so the scores are optimistically biased. "
             "Add `split` before it is fitted, to see how it does on new data."
         ]
-    keys = state.table.filter([state.target, state.id]).dropna(subset=state.target)
+    keys = state.table.filter(items=[state.target, state.id]).dropna(subset=state.target)
     is_test = keys.index.isin(state.test)
     split = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
     cautions = diagnostics.duplicates(state, keys, [split], "the split")

@@ -62,7 +62,7 @@ def split(
     rows, cautions = _with_target(state), []
     if state.test is not None:
         _check_own_split(state, rows)
-        known = magnitudes(state.train.filter([*state.features, state.target]))
+        known = magnitudes(state.train.filter(items=[*state.features, state.target]))
         cautions = [f"In the test set, {one}" for _, one in other_scales(state.held_out, known)]
         note = "The test set is the data's own, or that of the second file."
     elif not (isinstance(test, float) or is_period):

@@ -1,5 +1,6 @@
 """The figures that every clustering gets."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -48,11 +49,19 @@ def own_units(state: State, space: pd.DataFrame) -> View | None:
     return View([state.label(name) for name in space], np.diag(slopes), offsets.to_numpy())
 
 
+def _axis_name(state: State, column: object) -> str:
+    """scikit-learn calls a projection's columns pca0, pca1 and so on."""
+    numbered = re.fullmatch(r"[a-z_]+(\d+)", str(column))
+    if numbered and column not in state.features:
+        return f"component {int(numbered[1]) + 1}"
+    return f"{column}, after preprocessing"
+
+
 def plane(state: State, space: pd.DataFrame) -> View:
     """Two axes: the features if there are at most two, or else the principal components."""
     width = space.shape[1]
     if width <= 2:
-        names = [f"{name}, after preprocessing" for name in space]
+        names = [_axis_name(state, name) for name in space]
         view = own_units(state, space) or View(names, np.eye(width), np.zeros(width))
         padding = np.eye(width, 2)  # the rows of a single feature lie on a line
         names = [*view.names, "(no second feature)"][:2]

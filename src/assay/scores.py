@@ -1,7 +1,7 @@
 """The one table of scores: what each means, which way is better, and when two can be compared."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ METRICS = {
     "r2": Metric(
         1,
         "numbers",
-        "The share of the target's variance that is explained; predicting the mean gives 0",
+        "The share of the target's variance that is explained; 0 is as good as the mean of the "
+        "scored rows, and below 0 is worse",
         "R²",
     ),
     "mae": Metric(
@@ -164,6 +165,14 @@ _SCORERS = {
 }
 METRICS |= {name: metric for metric, names in _SCORERS.items() for name in names.split()}
 
+# What each baseline predicts, by its name in the metrics. The constant one is called `baseline`.
+OTHER_BASELINES = {
+    "last_value": "the last value",
+    "last_season": "the last season's value",
+    "series_mean": "the series' own mean",
+    "cheaper_class": "the cheaper class",  # after `threshold` with `costs`
+}
+
 
 def of_task(*tasks: str, on_request: bool = False) -> tuple[str, ...]:
     """Their scores; the first is the one to rank by, unless another is asked for."""
@@ -199,6 +208,28 @@ def in_words(score: str) -> str:
     if score in ON_REQUEST:
         return METRICS[score].label or score
     return (score in METRICS and METRICS[score].label) or score.replace("_", " ")
+
+
+def baseline_in_words(baseline: str, score: str) -> str:
+    """How the baseline of this name gets its score.
+
+    >>> baseline_in_words("baseline", "mae")
+    "always predicting the training set's mean"
+    """
+    constant = "the most frequent class"
+    if score in METRICS and METRICS[score].task == "numbers":
+        constant = "the training set's mean"
+    elif "log_loss" in score or "brier" in score:
+        constant = "the class frequencies"
+    return f"always predicting {OTHER_BASELINES.get(baseline, constant)}"
+
+
+def strongest_baseline(metrics: dict[str, Any], score: str) -> str:
+    """The name of the baseline with the best score in a step's metrics; "" if it has none."""
+    names = (name for name in ("baseline", *OTHER_BASELINES) if isinstance(metrics.get(name), dict))
+    values = {name: metrics[name].get(score) for name in names}
+    merits = {name: direction(score) * one for name, one in values.items() if one is not None}
+    return max(merits, key=merits.__getitem__, default="")
 
 
 def with_article(score: str) -> str:

@@ -17,6 +17,21 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0:,.{digits}g}"
 
 
+def linear_formula(intercept: float, slopes: Iterable[tuple[str, float]]) -> str:
+    """The right side of an equation. If one number needs an exponent, no other has commas.
+
+    >>> linear_formula(-46_300, [("x", -0.0076)]), linear_formula(-5.478e11, [("x", 277_516_321.0)])
+    ('−46,300 − 0.0076 × x', '−5.478e+11 + 2.775e+08 × x')
+    """
+    terms = [("", intercept), *((f" × {name}", slope) for name, slope in slopes)]
+    has_exponent = any("e" in number(value) for _, value in terms)
+    write = "{:.4g}".format if has_exponent else number
+    first, *others = (
+        f"{'−' if value < 0 else '+'} {write(abs(value))}{factor}" for factor, value in terms
+    )
+    return " ".join([first.replace(" ", "").removeprefix("+"), *others])
+
+
 def cell(value: object, digits: int = 5) -> str:
     """A value as a table shows it. No commas between thousands, since it may be a year."""
     if value is None or value != value:

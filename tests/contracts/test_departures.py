@@ -199,6 +199,8 @@ def test_the_saved_model_names_its_folds_also_after_a_refit(run, split, splitter
     done = fitted(run, table(), split, fit, "evaluate", "refit")
     saved = api.load(done.folder).model.estimator
     assert (type(saved.cv), saved.cv.n_splits) == (splitter, 5)
+    assert listed(done, "fit")
+    assert all(one["used"] != one["instead_of"] for one in listed(done, "refit").values())
 
 
 def test_the_saved_perceptron_counts_its_epochs(run, monkeypatch):

@@ -82,6 +82,7 @@ def test_32_bit_floats_are_the_numbers_that_a_csv_file_has(suffix):
     getattr(frame, f"to_{suffix}")(file)
     printed = [0.3, None, *(float(str(value)) for value in frame["x"].to_numpy()[2:])]
     assert read(file)["x"] == printed
+    assert "floats in x as a CSV file would" in " ".join(read_table(Path(file)).notes)
 
 
 @pytest.mark.filterwarnings("ignore:.*epoch")

@@ -139,9 +139,9 @@ def test_test_rows_lose_their_total_as_training_rows_do():
 @pytest.mark.parametrize(
     ("row", "told"),
     [
-        ("50000 g,$3,5%", "'w' is in g, and the model learned it in kg"),
-        ("5 kg,3 €,5%", "'price' is in €, and the model learned it in \\$"),
-        ("5 kg,$3,0.05", "'share' is in plain numbers, and the model learned it in %"),
+        ("50000 g,$3,5%", "'w' is in g, but the training data was in kg"),
+        ("5 kg,3 €,5%", "'price' is in €, but the training data was in \\$"),
+        ("5 kg,$3,0.05", "'share' is in plain numbers, but the training data was in %"),
     ],
 )
 def test_another_unit_is_refused(row, told):

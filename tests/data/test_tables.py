@@ -175,7 +175,7 @@ def test_na_and_none_are_words_unless_numbers_use_them():
         "country": ["NA", "ZA", None],
         "garage": ["None", "Attached", "Detached"],
     }
-    assert "is a value" in read(text).notes[-1]
+    assert "Kept 'NA' and 'None' as ordinary text" in read(text).notes[-1]
     text = "country,rain\nNA,1\nZA,NA\n"
     assert values(text) == {"country": [None, "ZA"], "rain": [1, None]}
     assert values(text, text_gaps=[]) == {"country": ["NA", "ZA"], "rain": [1, None]}

@@ -37,7 +37,7 @@ def test_kmeans_iris(figures_of):
     largest = PCA(2).fit_transform(points)[labels == np.bincount(labels).argmax()]
     assert flat.get_xlabel() == "component 1 (73% of variance)"
     assert labelled(flat, "cluster 0") == pytest.approx(largest)
-    assert labelled(flat, "centre")[0] == pytest.approx(largest.mean(axis=0))
+    assert labelled(flat, "centroid")[0] == pytest.approx(largest.mean(axis=0))
 
     (space,) = figures["cluster/clusters_3d"].axes
     names = [name.removesuffix(" (cm)").replace(" ", "_") for name in IRIS.feature_names]

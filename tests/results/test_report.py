@@ -4,6 +4,7 @@ import base64
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from assay import scores
-from assay.runs import markdown, report
+from assay.runs import markdown, report, scoring
 from assay.runs.run import Run
 
 UNSPLIT = """
@@ -60,6 +61,26 @@ def test_the_answer_stands_beside_its_baseline_and_the_ranking_score_is_named_as
     assert "No cautions" in words and 'id="main-figure"' in page_of(done)
     for score in "r2", "mae", "mse", "rmse":
         assert scores.explanation(score) in Markup(page_of(done)).striptags()
+
+
+@pytest.mark.parametrize("last", ["evaluate", "cross_validate: {model: Ridge, folds: 3}"])
+def test_the_answer_stands_beside_the_strongest_baseline_by_name(run, last):
+    months = pd.date_range("2000", periods=120, freq="MS")
+    y = 10 * (months.month % 12) + months.year - 2000  # each month is 1 above the year before
+    pd.DataFrame({"month": months, "y": y}).to_csv("series.csv", index=False)
+    steps = "lag: {columns: y, time: month}, filter: {where: y_lag1 >= 0}, split: {time: month}"
+    done = run(f"data: series.csv\ntarget: y\nsteps: [{steps}, fit: {{model: Ridge}}, {last}]")
+    assert "baseline: always predicting the last season's value" in opening_of(done)
+    if last == "evaluate":
+        assert "MAE 1 baseline" in opening_of(done)
+
+
+def test_entropy_is_a_score_of_clusters_and_not_of_a_tree(run):
+    fit = "fit: {model: {DecisionTreeClassifier: {criterion: entropy}}}"
+    tree = run(f"data: iris\nsteps: [{fit}, show_tree]")
+    assert "entropy" in tree.metrics["show_tree"] and scoring.scores_of(tree) == {}
+    assert scores.explanation("entropy") not in page_of(tree)
+    assert scores.explanation("entropy") in page_of(run("data: iris\nsteps: [cluster: {k: 3}]"))
 
 
 def test_every_score_of_ours_has_a_meaning_of_its_own():

@@ -48,8 +48,8 @@ LEAKY = table().assign(paid=lambda rows: (rows["y"] == "p") * rows["b"].abs())
 @pytest.mark.parametrize(
     ("caution", "data", "steps"),
     [
-        ("no better than the baseline", table(signal=0), SPLIT),
-        ("no better than the baseline", table(signal=0), [{"cross_validate": TREE}]),
+        ("not significantly better than the baseline", table(signal=0), SPLIT),
+        ("not significantly better than the baseline", table(signal=0), [{"cross_validate": TREE}]),
         ("is overfitting", table(signal=1), ["split", {"fit": TREE}, "evaluate"]),
         ("is overfitting", table(signal=1), [{"cross_validate": TREE}]),
         ("scored on its training set", table(), [LOGISTIC, "evaluate"]),

@@ -71,7 +71,9 @@ def test_no_step_finds_skill(name, kind):
     held_out += [0.5 + one for one in done.metrics[name].get("importance", {}).values()]
     assert 0 < max(held_out) < 0.72  # a leak gives 1
     if "baseline" in done.metrics[name]:
-        assert any("no better than the baseline" in caution for caution in done.cautions)
+        assert any(
+            "not significantly better than the baseline" in caution for caution in done.cautions
+        )
 
 
 def _splitting_inside():

@@ -14,7 +14,7 @@ from assay.errors import Mistake
 from assay.runs.opening import UNSET
 from assay.runs.record import strict_json
 from assay.runs.run import Run, flatten_metrics
-from assay.runs.scoring import direction
+from assay.runs.scoring import direction, scores_of
 from assay.runs.sweep import Sweep
 from assay.yaml_files import inline
 
@@ -50,6 +50,7 @@ class Comparison:
             for run in one.runs if isinstance(one, Sweep) else [one]:
                 self._add(run)
         self.metrics = _by_key([run.flat_metrics for run in self.runs])
+        self.scores = {metric for run in self.runs for metric in scores_of(run)}
         self.settings = differences([run.settings for run in self.runs])
         self.changes = {}  # of the data, other files and library versions
         for name, values in _by_key(list(map(_circumstances, self.runs))).items():
@@ -160,7 +161,7 @@ class Comparison:
             known = set(cells.values()) - {UNSET}
             is_matrix = "[[" in str(self.metrics[name])
             is_detail = is_matrix or name.count(".") > 1 or name.endswith("_std")
-            if known and direction(name):
+            if known and name in self.scores:
                 best = ranking.best(scores_by_group(self.groups, name))
                 columns.append(Column(name, cells, True, best))
             elif len(known) > 1 and not is_detail and name not in self.settings:

@@ -23,11 +23,15 @@ def as_table(frame: pd.DataFrame) -> pd.DataFrame:
     ]
     table = frame.reset_index(levels).reset_index(drop=True)
     for position, dtype in enumerate(table.dtypes):
-        if str(dtype).lower() in ("float16", "float32", "float[pyarrow]"):
+        if is_narrow_float(dtype):
             table.isetitem(position, _as_printed(table.iloc[:, position]))
         elif isinstance(dtype, pd.PeriodDtype) and not isinstance(dtype.freq, pd.offsets.YearEnd):
             table.isetitem(position, table.iloc[:, position].dt.start_time)
     return table
+
+
+def is_narrow_float(dtype: object) -> bool:
+    return str(dtype).lower() in ("float16", "float32", "float[pyarrow]")
 
 
 def from_lists(columns: dict[Any, list[Any]]) -> pd.DataFrame:

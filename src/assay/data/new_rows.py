@@ -121,7 +121,7 @@ def read_like(
     if used is not None:
         merged["kinds"] = {name: learned[name] if name in used else "text" for name in learned}
     if isinstance(data, Path) and loading.reader_for(data) is not tables.read_table:
-        raise Mistake(f"The model learned from a table, and {data} is not one.")
+        raise Mistake(f"The model was trained on a table, and {data} is not one.")
     with tables.naming(data) if isinstance(data, Path) else nullcontext():
         if isinstance(data, Path):
             found = tables.find(data, merged, target=target, every_row=every_row)
@@ -182,7 +182,7 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
             )
         elif new_unit and expected:
             mistakes.append(
-                f"{name!r} is in {is_in}, and the model learned it in {was_in}. "
+                f"{name!r} is in {is_in}, but the training data was in {was_in}. "
                 f"Convert it to {was_in}."
             )
         elif new_unit in _CURRENCIES:
@@ -190,7 +190,7 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         elif new_unit or old_unit == HOURS or _may_be_fractions(column, like["largest"].get(name)):
             unit = str(new_unit or old_unit).replace("%", "percent")
             mistakes.append(
-                f"{name!r} is in {is_in or 'plain numbers'}, and the model learned it in "
+                f"{name!r} is in {is_in or 'plain numbers'}, but the training data was in "
                 f"{was_in or 'plain numbers'}. Write it as in the training data, or if both are "
                 f"in the same unit, say so with `data.units.{name}={unit}`."
             )

@@ -34,7 +34,10 @@ def collecting() -> Iterator[list[Departure]]:
 
 def extend(departures: Iterable[Departure]) -> None:
     if (collected := _collected.get()) is not None:
-        collected.extend(one for one in departures if one not in collected)
+        # A model that is fitted again already has the settings that were changed the first time.
+        collected.extend(
+            one for one in departures if one.used != one.instead_of and one not in collected
+        )
 
 
 def record(estimator: Any, what: str, used: str, instead_of: str, reason: str) -> None:

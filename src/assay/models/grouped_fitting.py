@@ -50,8 +50,12 @@ def departures_for(estimator: Any, y: Array, groups: Groups | None) -> Iterator[
     """What `fit` and `following` change in this estimator."""
     if groups is None or groups.kind == "rows":
         return
-    kept = {"group": "the rows of a group", "time": "the rows of a period", "copies": "duplicates"}
-    reason = f"Splitting at random would separate {kept[groups.kind]}, which is leakage."
+    leak = {
+        "group": "put rows of one group in both the training and the validation set",
+        "time": "train on later rows and validate on earlier ones",
+        "copies": "put duplicates in both the training and the validation set",
+    }
+    reason = f"A random split would {leak[groups.kind]}. That is leakage."
     learner = learner_in(estimator)
     if share := share_held_out(estimator, y, groups):
         which = "the latest" if groups.kind == "time" else "drawn by group"

@@ -69,6 +69,8 @@ def _environment() -> Environment:
         count=text.count,
         in_words=scores.in_words,
         explanation=scores.explanation,
+        strongest_baseline=scores.strongest_baseline,
+        baseline_in_words=scores.baseline_in_words,
         own_file=_own_file,
         sha256=_sha256,
     )

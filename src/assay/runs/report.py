@@ -31,6 +31,7 @@ def render(run: Run) -> str:
         overrides=opening.overrides(run),
         answering=answering,
         main_metric=scoring.main_metric(run),
+        scores=scoring.scores_of(run),
         figures=figures,  # the first is the main one
         sections=sections.values(),
         config_text=run.file("config.yaml").read_text("utf-8").partition("\n")[2],

@@ -27,8 +27,14 @@ def needs_same(score: str) -> tuple[str, ...]:
 
 def scores_of(run: Run) -> dict[str, float]:
     """Every score that the run has, by metric."""
-    metrics = run.flat_metrics.items()
-    return {metric: value for metric, value in metrics if direction(metric) and is_number(value)}
+    return {
+        f"{step}.{name}": value
+        for step, metrics in run.metrics.items()
+        for name, value in metrics.items()
+        if scores.direction(name) and is_number(value)
+        # Entropy is a score only of clusters, where it comes with purity. A tree has one too.
+        if name != "entropy" or "purity" in metrics
+    }
 
 
 def main_metric(run: Run) -> str:

@@ -82,7 +82,8 @@ def test_quartiles_by_group(run):
 def test_air_quality_has_a_code_for_gaps_and_hourly_rows(run, shared):
     data, steps = {"path": str(shared("wild/AirQualityUCI.csv"))}, ["profile", "correlate"]
     raw = run({"data": data, "steps": steps})
-    assert "`missing: [-200]`" in raw.cautions[0]
+    doubt_of_the_answer, its_cause = raw.cautions[:2]  # both are on a report's first screen
+    assert "outlier" in doubt_of_the_answer.lower() and "`missing: [-200]`" in its_cause
     assert any("one every hour" in finding for finding in raw.findings)
     assert raw.metrics["correlate"]["r"]["CO(GT)"]["C6H6(GT)"] == approx(-0.03, abs=0.005)
     mended = run({"data": data | {"missing": [-200]}, "steps": steps})

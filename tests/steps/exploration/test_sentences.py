@@ -98,10 +98,13 @@ def test_every_segment_is_described_in_its_own_units_and_codes_are_counted(run):
     assert "high origin" not in said(done)
 
 
-def test_a_plus_or_minus_is_always_a_standard_error(run):
-    answer, *others = run("line_fit").findings
-    assert "slope -1.75 ± 0.45" in answer and answer.endswith("Each ± is one standard error.")
-    assert "±" not in " ".join(others) and "85.59; a new point lies from" in " ".join(others)
+def test_a_line_is_an_equation_and_its_uncertainty_is_named(run):
+    done = run("line_fit")
+    findings = " ".join(done.findings)
+    assert findings.startswith("speed = 103.11 - 1.7513 × age.")
+    assert "±" not in findings and "85.59, with a 95% prediction interval" in findings
+    errors = done.metrics["fit_curve"]["standard_errors"]
+    assert errors["slope"] == pytest.approx(0.45, abs=0.005)
 
 
 def test_pca_gives_every_eigenvalue(run):

@@ -111,4 +111,4 @@ def test_the_luckiest_of_many_settings_is_no_better_on_noise():
     search = {"model": "ExtraTreeClassifier", "grid": {"model.random_state": [*range(40)]}}
     done = run(rows, {"tune": search})
     assert done.metrics["tune"]["accuracy"] > 0.6
-    assert "no better than the baseline" in " ".join(done.cautions)
+    assert "not significantly better than the baseline" in " ".join(done.cautions)

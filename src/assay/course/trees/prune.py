@@ -79,7 +79,8 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     return Result(
         state.replace(model=pruned),
         metrics={"leaves_before": before, "leaves": after, "ccp_alpha": alpha},
-        answer=f"Pruning takes the tree from {count(before, 'leaf', 'leaves')} to {after:,}. On "
+        answer=f"Pruning removes {before - after or 'none'} of the tree's "
+        f"{count(before, 'leaf', 'leaves')}. On "
         f"the {len(fold.test):,} validation rows that chose `ccp_alpha`, {in_words(score)} goes "
         f"from {shown(scores.iloc[-1])} to {shown(scores.iloc[best])}.",
         tables=[Table("by_size", title, table, curve=True)],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from assay.data import frames, limits
+from assay.data import limits
 from assay.errors import Mistake
 
 _SQLITE_START = b"SQLite format 3\0"
@@ -61,7 +61,7 @@ def read(file: File) -> pd.DataFrame | None:
     with reading(module.DESCRIPTION):
         table = module.read(file)
     limits.refuse_too_many(*table.shape)
-    return frames.as_table(table)
+    return table
 
 
 @contextmanager

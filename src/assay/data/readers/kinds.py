@@ -128,10 +128,14 @@ def _text_markers(
     if missing := sorted(in_numbers | (in_text & text_markers) | listed):
         notes.append(f"Read {quoted(missing)} as a missing value.")
     if also := sorted(in_text.intersection(text_gaps)):
-        notes.append(f"In text columns too, {quoted(also)} is missing; `text_gaps: []` keeps it.")
+        notes.append(
+            f"Read {quoted(also)} as a missing value in text columns too. "
+            "To keep such words there, set `text_gaps: []`."
+        )
     if kept := sorted(in_text - text_markers):
         notes.append(
-            f"In text columns, {quoted(kept)} is a value; the option `missing` makes it missing."
+            f"Kept {quoted(kept)} as ordinary text. To read a word as a missing value, "
+            "list it in the option `missing`."
         )
     return text_gaps, text_markers
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from assay.data import formats
+from assay.data import formats, frames
 from assay.data.dataset import Dataset, bare
 from assay.data.dates import Order
 from assay.data.numbers import Mark
@@ -19,7 +19,7 @@ from assay.data.readers.cells import Found, Kinds, Missing, Options, typed
 from assay.data.readers.headers import Layout
 from assay.data.readers.layout import cut_out
 from assay.errors import Mistake, Mistakes
-from assay.text import count
+from assay.text import count, listing
 
 Line = Annotated[int, Field(ge=1, le=10**9)]
 Separator = Literal["tab", "whitespace"] | Annotated[str, Field(pattern=r'^[^\w".\r\n\x00]$')]
@@ -114,7 +114,14 @@ def find(
             form["encoding"] = codecs.lookup(encoding).name.replace("-", "_")
     file = formats.File(path, suffix, content, options["sheet"], layout.kinds)
     if (cells := formats.read(file)) is not None:
-        found = Found(cells)
+        found = Found(frames.as_table(cells))
+        if narrow := [
+            name for name, dtype in cells.dtypes.items() if frames.is_narrow_float(dtype)
+        ]:
+            notes.append(
+                f"Read the 32-bit or 16-bit floats in {listing(narrow)} as a CSV file would hold "
+                "them: 0.3, not 0.30000001. This can change scores a little."
+            )
     elif suffix in formats.WORKBOOKS:
         from assay.data.readers.workbooks import read_sheet
 

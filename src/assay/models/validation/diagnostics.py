@@ -12,8 +12,7 @@ from assay.models.model import Model
 from assay.models.validation.folds import groups_of
 from assay.models.validation.leakage import leaking_features, leaking_together
 from assay.models.validation.metrics import score_name, shown
-from assay.models.validation.naive import IN_WORDS
-from assay.scores import in_words
+from assay.scores import baseline_in_words, in_words
 from assay.text import percent, quoted
 
 IMBALANCE = 3  # times as many rows in the most frequent class as in the rarest
@@ -33,23 +32,13 @@ FAIR_TO_THE_BASELINE = {
 }
 
 
-def baseline_in_words(state: State, baseline: str, score: str) -> str:
-    """How the baseline of this name gets its score, such as "always predicting the mean"."""
-    constant = "the mean" if state.task == "regression" else "the most frequent class"
-    if "log_loss" in score or "brier" in score:
-        constant = "the class frequencies"
-    return f"always predicting {IN_WORDS.get(baseline, constant)}"
-
-
-def no_better(
-    state: State, name: str, where: str, scores: pd.Series, baseline: str = "baseline"
-) -> list[str]:
+def no_better(name: str, where: str, scores: pd.Series, baseline: str = "baseline") -> list[str]:
     """`scores` is named after one score, and holds its value for "model" and for the baseline."""
     score = scores.name
     return [
-        f"{name} is no better than the baseline {where}, beyond what chance could explain: its "
+        f"{name} is not significantly better than the baseline {where}: its "
         f"{in_words(score.removeprefix('neg_'))} is {shown(scores['model'], score)}, and "
-        f"{baseline_in_words(state, baseline, score)} gets {shown(scores[baseline], score)}."
+        f"{baseline_in_words(baseline, score)} gets {shown(scores[baseline], score)}."
     ]
 
 

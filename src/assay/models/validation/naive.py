@@ -9,18 +9,11 @@ from assay.arrays import Array
 from assay.engine.state import State
 from assay.text import count
 
-IN_WORDS = {
-    "last_value": "the last value",
-    "last_season": "the last season's value",
-    "series_mean": "the series' own mean",
-    "cheaper_class": "the cheaper class",  # after `threshold` with `costs`
-}
-
 
 @dataclass(frozen=True)
 class Forecast:
     ahead: int  # the shortest lag, or the longest horizon of a backtest
-    naive: dict[str, Array]  # predictions for the rows, by the names in `IN_WORDS`
+    naive: dict[str, Array]  # predictions for the rows, by the names in `OTHER_BASELINES`
     horizons: Array | None = None  # in a backtest, how many periods ahead each row is
     origins: int = 0
 

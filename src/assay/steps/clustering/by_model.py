@@ -109,7 +109,7 @@ def memberships(found: Clustered) -> Result | None:
     if hasattr(estimator, "bic"):
         metrics["bic"] = estimator.bic(found.X)
     centres_coincide = k > 1 and hasattr(estimator, "m") and highest.mean() < 1.05 / k
-    caution = "The centres coincide, so rows belong to all clusters equally. Lower m, say to 1.3."
+    caution = "The centroids coincide, so rows are equally in all clusters. Lower m, say to 1.3."
     table = by_row(state, state.train, pd.DataFrame(shares).add_prefix("cluster "))
     order = np.lexsort((-highest, found.labels))
     drawn = shares[order[:: 1 + len(order) // MOST_MEMBERSHIPS_DRAWN]]

@@ -53,7 +53,7 @@ def show(found: Clustered, view: figures.View) -> Result:
     last = len(path) - 1
     shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
     panels = {n: labelings[n, shown] for n in [*range(last)[: MOST_PANELS - 1], last]}
-    title = f"K-means moves its centres{of_all(len(shown), len(X))}"
+    title = f"K-means moves its centroids{of_all(len(shown), len(X))}"
     drawn = view.of(X[shown]), panels, view.of(centres), view.names, figures.point_names(state)
     return Result(
         state,
@@ -71,11 +71,11 @@ def _tables(found: Clustered, centres: Array, labelings: Array) -> list[Table]:
     if units and n_features <= MOST_COLUMNS_LISTED:
         places = pd.DataFrame(units.of(centres.reshape(-1, n_features)), columns=units.names)
         moves = pd.concat([moves, places], axis=1)
-    title = "Each centre after each iteration, and the number of rows that are nearest to it"
+    title = "Each centroid after each iteration, and the number of rows that are nearest to it"
     tables = [Table("iterations", title, moves)]
     if len(found.X) <= MOST_ROWS_LISTED:
         nearest = pd.DataFrame(labelings.T).rename(columns=_when)
-        title = "Each row's nearest centre, by iteration"
+        title = "Each row's nearest centroid, by iteration"
         tables.append(Table("nearest", title, by_row(state, state.train, nearest)))
     return tables
 
@@ -99,5 +99,5 @@ def _draw(
         cluster_dots(axes, points, labels, row_names)
         tracks = centres[: iteration + 1]
         axes.plot(tracks[..., 0], tracks[..., 1], ".-", color=INK, lw=1)
-        axes.plot(*centres[iteration].T, "X", color=INK, mec="white", ms=10, label="centre")
+        axes.plot(*centres[iteration].T, "X", color=INK, mec="white", ms=10, label="centroid")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")

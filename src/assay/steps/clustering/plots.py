@@ -51,7 +51,7 @@ def clusters(
             *ellipse.T, color=colour(cluster), label="" if cluster else "2 standard\ndeviations"
         )
     if 0 < len(centres) <= MOST_IN_LEGEND:
-        axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, label="centre")
+        axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, label="centroid")
     for axis, name in zip("xyz", axis_names, strict=False):
         axes.set(**{f"{axis}label": shorten(name, 26 if is_3d else 60)})
     if is_3d:

@@ -26,7 +26,7 @@ from assay.steps.exploration.columns import (
     strongest_pairs,
     top,
 )
-from assay.text import listing, number, shorten
+from assay.text import linear_formula, listing, shorten
 
 MOST_BOXES = 12  # a year of months
 
@@ -82,12 +82,12 @@ def _lines(state: State, values: dict[str, Array], most: int) -> Result:
     shown, _, notes = dots(state, drawn)
     table = pd.DataFrame(lines.values(), pd.Index(list(lines), name="column"))
     best = table.iloc[0]
-    slope = f"{'−' if best.slope < 0 else '+'} {number(abs(best.slope))}"
+    formula = linear_formula(best.intercept, [(panels[0].x, best.slope)])
     return Result(
         state,
         metrics=dict(table.drop(columns="rows").items()),
         answer=f"In {rows_seen(state)}, the best-fitting line is {panels[0].y} = "
-        f"{number(best.intercept)} {slope} × {panels[0].x}, with R² = {best.r**2:.2f}.",
+        f"{formula}, with R² = {best.r**2:.2f}.",
         cautions=outlier_cautions(values, measured.r),
         notes=["The 95% confidence bands assume that the rows are independent.", *notes],
         tables=[Table("lines", "The fitted lines", table, 15)],

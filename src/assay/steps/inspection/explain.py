@@ -121,9 +121,9 @@ def explain(
         facts={"score": score},
         answer=f"{answer} This is from cross-validation on the training set.",
         notes=[
-            f"The folds divide {len(sampled.y_train):,} of the "
-            f"{count(len(state.y_train), 'training row')}. Importance shows what the model uses, "
-            "not what causes the target. Correlated features can hide each other's importance."
+            f"Cross-validation used {count(len(sampled.y_train), 'training row')}. Importance "
+            "shows what the model uses, not what causes the target. Correlated features can hide "
+            "each other's importance."
         ],
         tables=[Table("importance", title, table), *_built_in_importances(model)],
         plots=[figure],

@@ -16,7 +16,7 @@ from assay.models.validation.cross_validation import CVResults, cv_results_of_ea
 from assay.models.validation.folds import Splitter, basis
 from assay.models.validation.metrics import rounded, score_name, shown
 from assay.models.validation.naive import Forecast
-from assay.scores import direction, in_words
+from assay.scores import baseline_in_words, direction, in_words, strongest_baseline
 from assay.stats import model_comparison
 from assay.steps.supervised.prediction_report import prediction_table
 from assay.text import listing, number
@@ -43,10 +43,12 @@ class Ranking:
         winner, score = self.winner, self.score
         if len(self.results) > 1:
             name += f", the best of {len(self.results):,},"
+        baselines = _baseline_scores(state, winner)
+        baseline = strongest_baseline(baselines, score)
         text = (
             f"In cross-validation on the training set ({folds.describe(state)}), {name} has "
-            f"{score_in_words(winner, score)}. The baseline has "
-            f"{shown(winner.baseline.means[score], score)}."
+            f"{score_in_words(winner, score)}. Baseline: "
+            f"{shown(baselines[baseline][score], score)} by {baseline_in_words(baseline, score)}."
         )
         tied, close = [], []
         for other, results in list(self.results.items())[1:]:
@@ -71,7 +73,7 @@ class Ranking:
             tables.append(Table("out_of_fold", "Out-of-fold predictions", predictions, 0))
         return Result(
             state,
-            metrics=winner.metrics | {"baseline": winner.baseline.means},
+            metrics=winner.metrics | _baseline_scores(state, winner),
             answer=self.summary(state, folds, name),
             score=self.score,
             cautions=[
@@ -149,20 +151,32 @@ def score_in_words(results: CVResults, score: str) -> str:
     return f"a mean {value} (standard deviation {number(results.scores[score].std(), 2)})"
 
 
+def _naive_forecasts(state: State, results: CVResults) -> dict[str, CVResults]:
+    """On the same folds, by name. There are none unless the target is lagged."""
+    forecast = Forecast.of(state, state.labelled)
+    return {
+        name: replace(results, outputs=[Outputs(y_pred[fold.test]) for fold in results.folds])
+        for name, y_pred in (forecast.naive if forecast else {}).items()
+    }
+
+
+def _baseline_scores(state: State, results: CVResults) -> dict[str, dict[str, float]]:
+    baselines = {"baseline": results.baseline} | _naive_forecasts(state, results)
+    return {name: baseline.means for name, baseline in baselines.items()}
+
+
 def _no_better(state: State, name: str, ranked: Sequence[CVResults]) -> list[str]:
     """A caution unless the first model clearly beats each baseline."""
     best = ranked[0]
 
     def caution(score: str, baseline: str, results: CVResults) -> list[str]:
         means = pd.Series({"model": best.means[score], baseline: results.means[score]}, name=score)
-        return diagnostics.no_better(state, name, "in cross-validation", means, baseline)
+        return diagnostics.no_better(name, "in cross-validation", means, baseline)
 
-    if forecast := Forecast.of(state, state.labelled):
-        score = "mae" if state.task == "regression" else "accuracy"
-        for baseline, y_pred in forecast.naive.items():
-            naive = replace(best, outputs=[Outputs(y_pred[fold.test]) for fold in best.folds])
-            if not beats(best, naive, score, 0.1):
-                return caution(score, baseline, naive)
+    score = "mae" if state.task == "regression" else "accuracy"
+    for baseline, naive in _naive_forecasts(state, best).items():
+        if not beats(best, naive, score, 0.1):
+            return caution(score, baseline, naive)
     chosen = state.chosen.get("score", "")
     scores = {"accuracy", "balanced_accuracy", "r2", "mae"} & best.means.keys()
     scores |= {chosen} & diagnostics.FAIR_TO_THE_BASELINE

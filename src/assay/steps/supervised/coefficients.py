@@ -11,7 +11,7 @@ from assay.models import preprocessing, unpenalised
 from assay.models.model import Model
 from assay.stats import linear_terms
 from assay.steps.supervised import p_values
-from assay.text import count, number
+from assay.text import count, linear_formula
 
 MOST_TERMS_IN_EQUATION = 5
 
@@ -124,9 +124,8 @@ def _outcome(state: State, model: Model) -> str:
 def _equation(state: State, coefficients: pd.Series) -> str:
     """Its right side, such as "46.3 − 0.0076 × weight (lb)". The intercept comes first."""
     slopes = coefficients.iloc[1:]
-    parts = [number(coefficients.iloc[0])]
-    for name, slope in slopes.head(MOST_TERMS_IN_EQUATION).items():
-        parts.append(f"{'−' if slope < 0 else '+'} {number(abs(slope))} × {state.label(name)}")
+    shown = slopes.head(MOST_TERMS_IN_EQUATION).rename(state.label)
+    parts = [linear_formula(coefficients.iloc[0], shown.items())]
     if len(slopes) > MOST_TERMS_IN_EQUATION:
         parts.append(f"+ {count(len(slopes) - MOST_TERMS_IN_EQUATION, 'more term')}")
     return " ".join(parts)

@@ -23,8 +23,8 @@ from assay.models.validation.metrics import (
     score_name,
     shown,
 )
-from assay.models.validation.naive import IN_WORDS, Forecast
-from assay.scores import METRICS, direction, with_article
+from assay.models.validation.naive import Forecast
+from assay.scores import METRICS, OTHER_BASELINES, baseline_in_words, direction, with_article
 from assay.stats.sampling import sample_of
 from assay.steps.supervised import plots as draw
 from assay.steps.supervised import prediction_report
@@ -158,9 +158,9 @@ def _in_words(state: State, scores: pd.Series) -> str:
         low, high = scores[["high", "low"] if score.startswith("neg_") else ["low", "high"]]
         text += f" (95% confidence interval {show(low)} to {show(high)})"
     baselines = (
-        f"{show(value)} by {diagnostics.baseline_in_words(state, name, score)}"
+        f"{show(value)} by {baseline_in_words(name, score)}"
         for name, value in scores.filter(
-            ["cheaper_class"] if score == "cost" else [*IN_WORDS, "baseline"]
+            ["cheaper_class"] if score == "cost" else [*OTHER_BASELINES, "baseline"]
         ).items()
     )
     return f"{text}. Baseline: {listing(baselines)}."
@@ -170,16 +170,16 @@ def _no_better(
     state: State, model: Model, table: pd.DataFrame, score: str, intervals: Intervals, where: str
 ) -> list[str]:
     """A caution unless the model clearly beats each baseline; it names the strongest."""
-    naive = direction(score) * table.loc[score].filter(IN_WORDS).dropna()
+    naive = direction(score) * table.loc[score].filter(OTHER_BASELINES).dropna()
     for name in naive.sort_values(ascending=False).index:
         if score not in intervals.beats[name]:
-            return diagnostics.no_better(state, model.name, where, table.loc[score], name)
+            return diagnostics.no_better(model.name, where, table.loc[score], name)
     if score not in diagnostics.FAIR_TO_THE_BASELINE:
         score = "balanced_accuracy" if state.task == "classification" else "rmse"
     # A threshold may give up accuracy to find a rare class, so either accuracy will do.
     if intervals.beats["baseline"] & {"accuracy", "balanced_accuracy", "mse", score}:
         return []
-    return diagnostics.no_better(state, model.name, where, table.loc[score])
+    return diagnostics.no_better(model.name, where, table.loc[score])
 
 
 def _cautions(

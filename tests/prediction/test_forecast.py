@@ -129,6 +129,33 @@ def test_an_input_that_is_not_known_ahead_is_named_and_never_filled(run, line):
     np.testing.assert_allclose(said["prediction"][-3:], [150, np.nan, np.nan])
 
 
+@pytest.mark.parametrize("absent", [[28], [27, 28], [26, 28]])
+@pytest.mark.parametrize("pace", ["W", "ME", "B"])
+def test_a_missing_period_is_forecast_like_a_row_without_a_target(run, absent, pace):
+    times = pd.date_range("2023-01-02", periods=30, freq=pace)
+    small = pd.DataFrame({"shop": "a", "t": times, "y": np.arange(30) * 5})
+    rows = pd.concat([small.assign(shop="b", y=small["y"] + 1000), small], ignore_index=True)
+    rows.to_csv("series.csv", index=False)
+    lag = {"group": "shop", "lags": [1, 2]}
+    written = experiment(lag, {"drop": {"name": "rest", "columns": "shop"}}, longest="y_lag2")
+    written["steps"].insert(-1, "impute")
+    done = run(written)
+    with pytest.warns(UserWarning, match=f"no row: .*shop b at t {times[28].date()}"):
+        result = api.predict(done, rows.drop(absent), ahead=2)
+    assert len(result) == 64 - len(absent)
+    assert sorted(result["prediction"][-4:]) == pytest.approx([150, 155, 1150, 1155])
+
+
+def test_a_missing_period_that_cannot_be_forecast_is_named(run, line):
+    written = experiment({"lags": [1, 3]}, longest="y_lag3")
+    written["steps"].insert(-1, "impute")
+    done = run(written)
+    with pytest.raises(Mistake, match=r"no row: t 27\. The model could not forecast"):
+        api.predict(done, line.loc[[26, 28, 29]], ahead=1)
+    future = pd.concat([line, pd.DataFrame({"t": [32]})])
+    assert api.predict(done, future)["prediction"].iloc[-1] == pytest.approx(160)
+
+
 def test_too_little_history_is_told(run, line):
     done = run(experiment({"lags": [1, 4]}, longest="y_lag4"))
     with pytest.raises(Mistake, match="reach back 4 periods"):

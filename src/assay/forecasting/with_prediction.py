@@ -1,4 +1,4 @@
-"""What `predict` does for a series: the periods that `--ahead` adds, and their forecasts."""
+"""What `predict` does for a series: the periods that it adds, and their forecasts."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,6 +9,7 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data import dates
+from assay.data.dataset import as_text
 from assay.data.limits import refuse_too_many
 from assay.engine.edits import Edit, needed
 from assay.errors import Mistake
@@ -21,9 +22,10 @@ from assay.models.saving.expected import Expected, Input
 from assay.prediction import checks
 from assay.prediction.output import Added
 from assay.prediction.repeating import repeated
-from assay.text import count, quoted
+from assay.text import count, listing, quoted
 
 MOST_PERIODS = 10_000
+USUAL_SHARE_MISSING = 0.1  # of a lag in the training set; as at night, in a series of opening hours
 
 
 def features_of_series(
@@ -41,14 +43,16 @@ def features_of_series(
     timeline = cast(Lag, _saved_timeline(expected) if ahead else after[0])
     if ahead:
         added = _periods_ahead(table, before, edits, expected, timeline, ahead)
-        table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
-        for name, values in added.times.items():
-            table[f"({name} ahead)"] = values
-            before = overwriting(before, name, f"({name} ahead)")
-    times = timeline.times(repeated(table, before, [])[0])
-    is_added = table.index >= len(given)
+        table, before = _with_rows(table, before, added)
+    timed, n_written = repeated(table, before, [])[0], len(table)
     y = given.get(expected.target, pd.Series(name=expected.target)).reindex(table.index)
-    empty = y.isna().to_numpy() if expected.target in given else is_added
+    empty = y.isna().to_numpy() if expected.target in given else table.index >= len(given)
+    if holes := _missing_periods(table, timed, before, after, expected, empty):
+        table, before = _with_rows(table, before, holes)
+        timed, y = repeated(table, before, [])[0], y.reindex(table.index)
+        empty = np.append(empty, np.ones(len(holes.last), bool))
+    times = timeline.times(timed)
+    is_added, is_hole = table.index >= len(given), table.index >= n_written
     recursion = Recursion(table, [*before, *after], list(expected.inputs), y, empty)
 
     history = ~empty & _lacks_history(recursion, expected, times, timeline.start)
@@ -64,11 +68,81 @@ def features_of_series(
 
     unknown = _unknown_inputs(recursion, expected, times, is_added)
     left = recursion.forecast(predict, unknown)
-    if left.any():
-        cautions.append(_why_not(recursion, unknown, left, is_added))
-    forecast = recursion.edited.loc[empty & ~left, recursion.columns]
+    about_holes = _about_holes(timed.loc[is_hole, timeline.keys], recursion.y[is_hole])
+    if (left & ~is_hole).any():
+        message = _why_not(recursion, unknown, left & ~is_hole, is_added & ~is_hole, about_holes)
+        cautions.append(message)
+    else:
+        cautions += about_holes
+    forecast = recursion.edited.loc[empty & ~left & ~is_hole, recursion.columns]
     features = checks.features_of(pd.concat([known, forecast]).sort_index(), expected)
-    return features, added, _horizons(times, empty & ~left)
+    return features, added, _horizons(times, empty & ~left)[:n_written]
+
+
+def _with_rows(
+    table: pd.DataFrame, before: list[Edit], added: Added
+) -> tuple[pd.DataFrame, list[Edit]]:
+    """The table with these periods after its rows, and the edits that give them their times."""
+    table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
+    for name, values in added.times.items():
+        table[f"({name} ahead)"] = values
+        before = overwriting(before, name, f"({name} ahead)")
+    return table, before
+
+
+def _missing_periods(
+    table: pd.DataFrame,
+    timed: pd.DataFrame,
+    before: Sequence[Edit],
+    after: Sequence[Edit],
+    expected: Expected,
+    empty: Array,
+) -> Added | None:
+    """The periods without a row that the lags of the `empty` rows fall in, and theirs in turn."""
+    lags = [edit for edit in after if isinstance(edit, Lag)]
+    shares = (expected.inputs.get(name, Input()).gaps for lag in lags for name in lag.writes)
+    if not lags or not (period := lags[0].period) or max(shares) > USUAL_SHARE_MISSING:
+        return None
+    backs = {0}
+    for lag in lags:  # one may look back in the columns that another has made
+        backs |= {first + second for first in backs for second in lag.lags}
+    times = lags[0].times(timed)
+    places = pd.Series(np.rint(period.ticks(times))).dropna().astype(int)
+    width = int(places.to_numpy().max(initial=0)) + 1
+    keys = (times.series[places.index] * width + places).sort_values()  # so a lag is a subtraction
+    present, wanted = set(keys), set(keys[empty[keys.index]])
+    missing: set[int] = set()
+    for _ in range(MOST_PERIODS):
+        wanted = {key - back for key in wanted for back in backs if back < key % width}
+        if not (wanted := wanted - present - missing):
+            break
+        missing |= wanted
+        refuse_too_many(len(table) + len(missing), table.shape[1])
+    else:
+        raise Mistake(f"Over {MOST_PERIODS:,} periods are missing before a row to forecast.")
+    if not missing:
+        return None
+    holes = sorted(missing)
+    previous = keys.iloc[keys.searchsorted(holes) - 1]
+    extended = {}
+    for name, clock in _clocks(timed, str(lags[0].time), times).items():
+        later = [clock[row] + period.offset(steps) for row, steps in (holes - previous).items()]
+        extended[name] = pd.concat([clock, pd.Series(later)], ignore_index=True)
+    carried = _carried(table, before, [*before, *after], expected, lags[0], extended)
+    return Added(previous.index.to_numpy(), carried, extended)
+
+
+def _about_holes(keys: pd.DataFrame, y_pred: pd.Series) -> list[str]:
+    """A caution that names the periods without a row, by their series and time."""
+    if keys.empty:
+        return []
+    names = [
+        " at ".join(f"{key} {as_text(row[key])}" for key in row) for row in keys.to_dict("records")
+    ]
+    outcome = "The model forecast the missing values, so errors may be larger than usual."
+    if y_pred.hasnans:
+        outcome = f"The model could not forecast {y_pred.isna().sum():,} of them: add their rows."
+    return [f"The lags need periods that have no row: {listing(names)}. {outcome}"]
 
 
 def _horizons(times: Times, is_forecast: Array) -> Array:
@@ -99,11 +173,17 @@ def _unknown_inputs(
     for name in sorted(needed(recursion.edits, expected.inputs)[1] & set(recursion.table)):
         missing = recursion.table[name].isna().to_numpy()
         is_usual = expected.inputs.get(name, Input()).gaps and not missing[is_future].all()
-        unknown[name] = missing & (is_added if is_usual else is_future)
+        unknown[name] = missing & (is_added if is_usual else is_added | is_future)
     return unknown
 
 
-def _why_not(recursion: Recursion, unknown: dict[str, Array], left: Array, is_added: Array) -> str:
+def _why_not(
+    recursion: Recursion,
+    unknown: dict[str, Array],
+    left: Array,
+    is_added: Array,
+    about_holes: list[str],
+) -> str:
     """A caution about the rows `left` without a forecast; a mistake if --ahead cannot be met."""
     needs = [
         name for name in unknown if recursion.depends_on({name: unknown[name]})[left].any(axis=None)
@@ -120,6 +200,7 @@ def _why_not(recursion: Recursion, unknown: dict[str, Array], left: Array, is_ad
             f"the lags reach back {count(reach, 'period')}, and the file has too few earlier rows "
             "of that series, or one of them could not be predicted."
         )
+    message = " ".join([message, *about_holes])
     if left[is_added].any() and (needs or left[is_added].all()):
         raise Mistake(message)
     return message
@@ -156,13 +237,31 @@ def _periods_ahead(
     refuse_too_many(len(table) + len(ends) * ahead, table.shape[1])
     extended = {}
     if time and period:
-        for name, clock in {time: times.written, dates.in_utc(time): times.instants}.items():
-            if name in timed:
-                extended[name] = _continued(clock, ends, period, ahead)
+        for name, clock in _clocks(timed, time, times).items():
+            extended[name] = _continued(clock, ends, period, ahead)
+    carried = _carried(table, before, edits, expected, timeline, extended)
+    return Added(np.tile(ends, ahead), carried, extended)
+
+
+def _clocks(timed: pd.DataFrame, time: str, times: Times) -> dict[str, pd.Series]:
+    """The time column, and its twin in UTC if it has one."""
+    both = {time: times.written, dates.in_utc(time): times.instants}
+    return {name: clock for name, clock in both.items() if name in timed}
+
+
+def _carried(
+    table: pd.DataFrame,
+    before: Sequence[Edit],
+    edits: Sequence[Edit],
+    expected: Expected,
+    timeline: Lag,
+    extended: dict[str, pd.Series],
+) -> list[str]:
+    """The columns that an added period shares with the earlier rows of its series."""
     constant = [name for name, training in expected.inputs.items() if training.constant]
     carried = needed(before, timeline.group)[1] | needed(edits, constant)[1]
     carried -= {expected.target, *needed(before, extended)[1]}
-    return Added(np.tile(ends, ahead), [name for name in table if name in carried], extended)
+    return [name for name in table if name in carried]
 
 
 def _continued(clock: pd.Series, ends: Array, period: Period, ahead: int) -> pd.Series:

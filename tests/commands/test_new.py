@@ -413,6 +413,37 @@ def test_each_shop_is_forecast_whatever_other_columns_there_are(create, shops, r
     assert any("1 whole series" in one for one in done.cautions)
 
 
+@pytest.mark.parametrize(
+    ("name", "is_weight", "is_mentioned"),
+    [
+        ("sample_weight", True, True),
+        ("Survey Weight", True, True),
+        ("pweight", True, True),
+        ("wt", False, True),
+        ("fnlwgt", False, True),
+        ("weight", False, False),
+    ],
+)
+def test_a_sample_weight_is_not_a_feature_in_silence(create, table, name, is_weight, is_mentioned):
+    table[name] = np.random.default_rng(1).uniform(1, 9, len(table)).round(1)
+    assert create(table, "y").get("weights") == (name if is_weight else None)
+    assert (f"weights: {name}" in Path("experiments/mine.yaml").read_text("utf-8")) == is_mentioned
+
+
+def test_sample_weights_with_a_missing_value_are_only_mentioned(create, table):
+    table["sample_weight"] = (table["z"].abs() + 1).mask(table.index == 3)
+    assert "weights" not in create(table, "y")
+    assert "# weights: sample_weight" in Path("experiments/mine.yaml").read_text("utf-8")
+
+
+@pytest.mark.parametrize("months", [30, 40])
+def test_a_comment_says_why_there_are_no_seasonal_lags(create, table, months):
+    rows = table[["y"]][:months].assign(month=pd.date_range("2020-01", periods=months, freq="MS"))
+    lags = create(rows, "y")["steps"]["lag"]["lags"]
+    is_explained = "fewer than three seasons" in Path("experiments/mine.yaml").read_text("utf-8")
+    assert is_explained == (lags == [1, 2, 3]) == (months < 36)
+
+
 def test_a_column_that_the_future_rows_give_is_known_ahead(create, shops):
     shops.loc[shops.index[-3:], [*"bcdefg", "y"]] = np.nan
     steps = create(shops, "y", "--ahead", 2)["steps"]

@@ -125,7 +125,9 @@ def test_the_bootstrap_resamples_blocks_as_long_as_the_horizon(run, shops):
         rng=0,
     ).confidence_interval
     assert done.metrics["evaluate"]["intervals"]["mae"] == pytest.approx(expected, rel=0.03)
-    assert any("blocks of time were scored (3)" in one for one in run(experiment()).cautions)
+    assert any(
+        "5 times the horizon" in one and "`ahead`" in one for one in run(experiment()).cautions
+    )
 
 
 def test_intervals_widen_with_the_horizon_and_predict_says_what_was_not_tested(run, shops):

@@ -93,6 +93,13 @@ def _head(found: Survey) -> list[str]:
             lines.append(line(f"task: {state.task}", "classes or measurements? do check"))
     if state.id and state.data.images is None:
         lines.append(line(f"id: {as_yaml(state.id)}", "names each row, so it is not a feature"))
+    if state.weights:
+        comment = "by its name, a sample weight for fits and scores, and not a feature; do check"
+        lines.append(line(f"weights: {as_yaml(state.weights)}", comment))
+    else:
+        comment = "a feature now; if it is a sample weight, remove the first #"
+        for name in survey.possible_weights(state):  # only letters, digits and separators
+            lines.append(line(f"# weights: {as_yaml(name)}", comment))
     return lines
 
 

@@ -61,10 +61,12 @@ class Series:
             filtering["reason"] = (
                 f"too little history for the lags, including {too_short} whole series"
             )
+        is_short = self.lags[-1] == 3 and (self.period.season or 0) > 2
+        comment = "no seasonal lags: the series has fewer than three seasons" if is_short else ""
         return [
             "  # A time series: the features are its earlier values. To forecast, give the history",
             "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",
-            step("lag", **options),
+            step("lag", comment, **options),
             step("filter", "the first rows have no history", **filtering, name="with_history"),
         ]
 

@@ -30,6 +30,12 @@ _CALLED_CODE = re.compile(
     rf"(?i:(^|[\W_])(id|zip|(zip|post|postal)?code)|[\W_](no|nr))$|[a-z](Code|Id|ID|No)$|{_PERSON}"
 )
 _CALLED_CLASS = re.compile(r"class|label|type|category|digit|species|group", re.IGNORECASE)
+_CALLED_SAMPLE_WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|p)[ _.-]?(weights?|wgt|wt)")
+# A plain `weight` is usually a measurement, and these may be: `wt` of a car, or a `final_weight`.
+_MAY_BE_SAMPLE_WEIGHT = re.compile(
+    r"(?i)((sampl(e|ing)|survey|design|final|person|household|hh|p)[ _.-]?weight|"
+    r"[a-z]*[ _.-]?(wgt|wt))s?[ _.-]?[0-9]*"
+)
 _UNKNOWN_AHEAD = (
     "not known for future periods (keep any that is, or use `new --ahead 0` not to forecast)"
 )
@@ -66,6 +72,10 @@ def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int 
         state, series, cleaning = _with_time(state, time, ahead)
     if ahead and not series:
         raise Mistake("--ahead needs a time series: a number for each of 16 or more even periods.")
+    certain = list(filter(_CALLED_SAMPLE_WEIGHT.fullmatch, possible_weights(state)))
+    if len(certain) == 1 and not state.labelled[certain[0]].hasnans:
+        weighted = state.replace(weights=certain[0])
+        state = weighted if can_predict(weighted) else state
     keys = [*(state.split_by or ())[1:], *(series.group if series else ())]
     unique = [name for name in state.features if _is_id(state.table[name])]
     ids = [name for name in unique if name not in (*data.units, *keys)]
@@ -98,6 +108,12 @@ def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int 
             ),
         ]
     return Survey(source, state, cleaning, series)
+
+
+def possible_weights(state: State) -> list[str]:
+    """The positive features whose names suggest sample weights, if there is a target."""
+    names = filter(_MAY_BE_SAMPLE_WEIGHT.fullmatch, state.number_features if state.target else [])
+    return [name for name in names if state.table[name].min() > 0]
 
 
 def can_predict(state: State) -> bool:

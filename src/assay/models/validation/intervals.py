@@ -52,6 +52,15 @@ def confidence_intervals(
             f"Too few {unit} were scored ({blocks.max() + 1}) for confidence intervals, which "
             f"need {FEWEST_BLOCKS}. The scores may be far off."
         )
+        if horizon > 1 and groups.kind == "time" and groups.size >= FEWEST_BLOCKS:
+            needed = FEWEST_BLOCKS * horizon
+            method = (
+                f"The test set has {groups.size:,} periods, and confidence intervals need "
+                f"{needed:,}: {FEWEST_BLOCKS} times the horizon of {horizon}. So the scores have "
+                f"none, and may be far off. To get them, lower `ahead` in `evaluate` to "
+                f"{groups.size // FEWEST_BLOCKS}, or, if the series is long enough, give `split` "
+                f"the option `test: {needed}`."
+            )
     elif len(rows) > MOST_ROWS_BOOTSTRAPPED:
         batches = _jackknife_weights(blocks, state.seed)
         quantile = _jackknife_quantile

@@ -124,7 +124,7 @@ def test_a_plain_call_reads_the_users_own_file(name, options, expected, run, exp
     done = run({"data": name, "target": "price", "steps": FIT})
     ran = exported(done, "script.py")
     assert expected in ran.source and ran.agrees_with(done)
-    assert sorted(path.name for path in Path().glob("*.*")) == [name, "script.py"]
+    assert sorted(path.name for path in Path().glob("*.*")) == ["definitions.py", name, "script.py"]
 
 
 def test_dates_with_the_day_first_are_read_from_the_users_own_file(run, exported):
@@ -190,7 +190,7 @@ def test_only_the_tables_that_were_used_are_handed_in(
     assert ran.agrees_with(done)
     if more:
         assert ran.values["run"].metrics == done.metrics
-    for file in Path("hand_in").iterdir():
+    for file in Path("hand_in").glob("*.*"):
         assert file.suffix != suffix and b"TOPSECRET" not in file.read_bytes()
     said = " ".join(assay("export", done.folder, "-o", "beside.py").err.split())
     assert "a, b, colour, price and warmth" in said and suffix not in said

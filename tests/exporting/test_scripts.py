@@ -180,7 +180,7 @@ def test_what_new_writes_agrees_without_assay(kind, run, exported):
     ran = exported(done)
     assert ran.is_plain and ran.agrees_with(done)
     files_read = 2 if kind == "series" else 1  # the backtest lists its steps, as one has no row
-    assert ran.source.count("read_csv") == files_read and "rows.csv" in ran.source
+    assert ran.source.count("HERE /") == files_read and "rows.csv" in ran.source
     assert "\nclass " not in ran.source and "pandas==" in ran.source
     if target:
         predicted = ran.values["predict"](
@@ -328,7 +328,7 @@ def test_raw_rows_are_shaped_and_predicted_as_assay_does(run, exported):
         exported(done),
         pd.read_csv("rows.csv", parse_dates=["day", "due"]).drop(columns="price"),
     )
-    assert ran.is_plain and ran.source.count("read_csv") == 1
+    assert ran.is_plain and ran.source.count("HERE /") == 1
     expected = api.predict(done, new)["prediction"]
     assert ran.values["predict"](new).tolist() == pytest.approx(expected.tolist())
 
@@ -404,5 +404,5 @@ def test_its_intervals_follow_the_groups(run, exported):
     steps = "split: {group: ward}, fit: {model: Ridge}, evaluate"
     done = run(f"data: rows.csv\ntarget: y\nsteps: [{steps}]")
     values = exported(done).values
-    bounds = values["prediction_interval"](values["test_predictions"], values["predict"](rows), 0.9)
+    bounds = values["predict_interval"](rows, 0.9)
     pd.testing.assert_frame_equal(bounds, api.predict(done, rows, interval=0.9)[list(bounds)])

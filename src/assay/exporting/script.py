@@ -47,6 +47,9 @@ class Script(Printer):
         self.edits: list[tuple[Edit, Block | None]] = []  # each with its code, if it has any
         self.endings: list[Callable[[Script], None]] = []  # they write after `predict`
         self.reads: dict[str, Block] = {}  # the code that reads each table, by its address
+        self.raw = state.data  # as it was read
+        self.data_file: Path | None = None  # unless the script reads a copy, or no file
+        self.has_read = False  # whether the function `read` is defined, for new rows
         self.assigned: dict[str, str] = {}  # the code that last set a variable of `once`
         self._names: set[str] = set()
 

@@ -13,16 +13,22 @@ from assay.exporting.script import Script
 from assay.exporting.writers import reading, scoring
 from assay.exporting.writers.predicting import edits_for, keep_test_predictions, shaping
 from assay.forecasting.backtest import Backtest
-from assay.forecasting.lag import NO_ROW, Lag
+from assay.forecasting.lag import Lag
 
 _BY_ROW = """
     in_order = $in_order
+    $check
     for lag in $lags:
         for name in $columns:
             data[f"{name}_lag{lag}"] = in_order$by_series[name].shift(lag)
 """
+_NO_HOLES = """
+    due = in_order[$time] + $step
+    if (in_order$by_series[$time].shift(-1) - due > (due - in_order[$time]) / 2).any():
+        raise ValueError("A period has no row. Add one, with missing values.")
+"""
 _BY_TIME = """
-    # By time and not by row, since some periods have no row.
+    # By time and not by row, since a period may have no row.
     for lag in $lags:
         later = data.copy()
         later[$time] += lag * $step
@@ -33,7 +39,7 @@ _BY_TIME = """
 _FORECAST = '''
     def forecast(history, periods):
         """Add one period at a time to each series, and predict it from the rows before it."""
-        history = history.copy()
+        history = $copy
         $once
         history = $in_order.reset_index(drop=True)
         known = len(history)
@@ -97,11 +103,13 @@ def _in_order(lag: Lag, rows: str) -> Code:
 
 def edit_lag(script: Script, lag: Lag, table: pd.DataFrame) -> str:
     script.endings.append(_forecast)
-    earlier = lag.earlier(table, np.ones(len(table), bool)).values()
-    has_holes = any(NO_ROW in positions for positions in earlier)
-    return script.fill(
-        _BY_TIME if has_holes else _BY_ROW, in_order=_in_order(lag, "data"), **_values(lag)
-    )
+    values, check = _values(lag), Code("")
+    if lag.period:
+        by_time = script.fill(_BY_TIME, **values)
+        if reading.is_same(script.result_of(by_time, "data", data=table), lag.apply(table)):
+            return by_time
+        check = script.fill(_NO_HOLES, **values)  # the times are only roughly a period apart
+    return script.fill(_BY_ROW, in_order=_in_order(lag, "data"), check=check, **values)
 
 
 def _forecast(script: Script) -> None:
@@ -138,6 +146,7 @@ def _forecast(script: Script) -> None:
     values = _values(lag)
     script.code(
         _FORECAST,
+        copy=Code("read(history)" if script.has_read else "history.copy()"),
         once=shaping(script, once, "history"),
         each_time=shaping(script, each_time, "rows"),
         in_order=_in_order(lag, "history"),

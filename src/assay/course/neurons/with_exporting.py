@@ -66,8 +66,8 @@ def activations(script: Script, *, functions: list[str], **_: Any) -> None:
     script.code(template, functions=list(functions))
 
 
-class RuleRegressor(RegressorMixin, BaseEstimator):
-    """Gives the functions `learn` and `output` the methods of a scikit-learn regressor."""
+class RuleEstimator(BaseEstimator):
+    """Gives the functions `learn` and `output` the methods of a scikit-learn estimator."""
 
     def __init__(self, learn: Any, output: Any, rate: Any) -> None:
         self.learn, self.output, self.rate = learn, output, rate
@@ -80,8 +80,12 @@ class RuleRegressor(RegressorMixin, BaseEstimator):
         return self.output(np.asarray(X, float), self.history_[-1])
 
 
-class RuleClassifier(ClassifierMixin, RuleRegressor):
-    """The same for two classes. An output of 1 stands for the second."""
+class RuleRegressor(RegressorMixin, RuleEstimator):
+    """Predicts the output itself."""
+
+
+class RuleClassifier(ClassifierMixin, RuleEstimator):
+    """Predicts one of two classes. An output of 1 stands for the second."""
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
@@ -207,7 +211,8 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
     if at:
         script.code("shown = np.unique(np.minimum([0, *$at, EPOCHS], len(errors) - 1)).tolist()")
     else:
-        script.code("shown = np.unique(np.linspace(0, len(errors) - 1, 13, dtype=int)).tolist()")
+        spread = "np.linspace(0, len(errors) - 1, 13, dtype=int)"
+        script.code(f"shown = np.union1d({spread}, errors.argmin()).tolist()")
     bias = ["intercept"] if made.task == "regression" else Code('["bias"] * BIAS')
     words = {"epoch": rule.epoch, "error": rule.error}
     script.code(_LAYERS if model.name == "SigmoidNetwork" else _WEIGHTS, bias=bias, **words)

@@ -9,8 +9,15 @@ from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
 from assay.exporting.layout import Code
 from assay.exporting.script import Script
+from assay.exporting.writers import reading
 from assay.exporting.writers.scoring import weighting
 from assay.stats.conformal import prediction_interval
+
+_INTERVAL = '''
+    def predict_interval(rows, level=0.9):
+        """The bounds that hold each row's true value with probability `level`."""
+        return $interval(test_predictions, predict(rows), level)
+'''
 
 
 def edits_for(columns: list[str], edits: Sequence[Edit]) -> list[Edit]:
@@ -49,10 +56,7 @@ def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
 
     def write(script: Script) -> None:
         if script.model is scored:
-            script.say(
-                "For 90% intervals: prediction_interval(test_predictions, predict(rows), 0.9)"
-            )
-            script.define(prediction_interval)
+            script.code(_INTERVAL, interval=prediction_interval)
 
     script.endings.append(write)
 
@@ -72,6 +76,7 @@ def ending(script: Script) -> None:
         script.code(template, inputs=Code(f"images{flat}"))
         return
     model = script.current_model()
+    columns = needed(script.state.edits, model.columns)[1]
     try:
         lines = shaping(script, edits_for(model.columns, script.state.edits), "rows")
     except NeedsAssay:
@@ -79,14 +84,17 @@ def ending(script: Script) -> None:
             "A step above has no plain code, so new rows must come with the columns it makes."
         )
         lines, script.endings = Code(""), []
+        columns = set(model.columns)
+    script.has_read = reading.new_rows(script, columns)
+    source = "a file's path or a table" if script.has_read else "a table"
     template = f'''
         def predict(rows):
-            """Predict for a table that has the columns of the data as it was read."""
+            """Predict for {source} that has the columns of the data as it was read."""
             $copy
             $lines
             return pd.Series({script.predicting}, rows.index, name="prediction")
     '''
-    copy = Code("rows = rows.copy()" if lines else "")
+    copy = Code("rows = read(rows)" if script.has_read else "rows = rows.copy()" * bool(lines))
     script.code(template, copy=copy, lines=lines, inputs=script.inputs(model, "rows"))
     for write in dict.fromkeys(script.endings):
         write(script)

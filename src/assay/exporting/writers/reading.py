@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Collection
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from assay.data import catalogue, sources
 from assay.data.dataset import Dataset, columns_of, kind_of
 from assay.data.sources import Source
 from assay.exporting.document import Block
-from assay.exporting.layout import Code, call, given
+from assay.exporting.layout import Code, call, given, literal, wrapped
 from assay.exporting.script import Script
 
 _MISSING_TO_PANDAS = r"(?i)n/?a|nan|null|none|#n/?a.*|<na>|-nan|-?1\.#.*"
@@ -51,6 +52,25 @@ _FOLDER = """
     data = pd.DataFrame({"file": files})
     $labels
 """
+_READ = '''
+    def read(rows):
+        """New rows, from a file's path or a table. Their types must be those of the data."""
+        if not isinstance(rows, pd.DataFrame):
+            rows = $reader
+        $check
+        for name, expected in column_types.items():
+            values = rows[name].dropna().astype(object).infer_objects()
+            kinds = {values.dtype.kind, expected.kind}
+            if len(values) and len(kinds) > 1 and not kinds <= set("biuf"):  # not both numbers
+                raise TypeError(f"{name} is {values.dtype}, but was {expected} in training.")
+        return rows.copy()
+'''
+_LOST_WORDS = """
+    else:  # by default, pandas reads these categories as missing values
+        for name, words in $lost.items():
+            if rows[name].hasnans and not rows[name].isin(words).any():
+                raise ValueError(f"A missing {name} may have been {words}. Give the file's path.")
+"""
 
 
 def is_same(theirs: Any, ours: pd.DataFrame) -> bool:
@@ -85,13 +105,16 @@ def table(
     files = [path for path in paths if path and _may_go_whole(script, path)]
 
     def code(places: list[Code]) -> Code:
-        readers = [_reader(*pair, read) for pair in zip(files, places, strict=True)]
+        options = _options(read.table)
+        readers = [_reader(*pair, read, options) for pair in zip(files, places, strict=True)]
         value = call("pd.concat", readers, ignore_index=True) if test else readers[0]
         return Code(f"{name} = {value}")
 
     if files == paths:
         lying = code([call("Path", str(path)) for path in files])
         if is_same(script.result_of(lying, name), read.table):
+            if read is script.raw:
+                script.data_file = files[0]
             return script.code("$code", code=code(list(map(script.hand_in.include, files))))
     elif paths == [None]:
         made = _made(script, Code(name), read.table, source)
@@ -114,9 +137,9 @@ def _may_go_whole(script: Script, path: Path) -> bool:
         return False
 
 
-def _reader(path: Path, place: Code, read: Dataset) -> Code:
+def _reader(path: Path, place: Code, read: Dataset, options: dict[str, Any]) -> Code:
     """pandas' call for a file, with the options that assay found it to need."""
-    form, options = read.reading.get("like", {}), _options(read.table)
+    form = read.reading.get("like", {})
     if not _TEXT_FILE.search(path.name):
         return call("pd.read_excel", place, engine="calamine", **options)
     usual = {"sep": ",", "decimal": ".", "encoding": "utf_8", "dayfirst": False}
@@ -132,6 +155,35 @@ def _reader(path: Path, place: Code, read: Dataset) -> Code:
     }
     unusual = {name: value for name, value in found.items() if value != usual.get(name)}
     return call("pd.read_csv", place, **options | given(**unusual))
+
+
+def new_rows(script: Script, columns: Collection[str]) -> bool:
+    """Write `read`, if pandas could misread one of these columns, and return whether it did."""
+    raw = script.raw.table
+    used = raw[[name for name in raw if name in columns]]
+    dates = columns_of(used, "date")
+    if not (_words(used) or dates):
+        return False
+    unused = raw.columns.drop(used.columns)
+    types = call("data.dtypes.drop", unused) if len(unused) else Code("data.dtypes")
+    if len(unused) > len(used.columns):
+        types = Code(f"data.dtypes[{literal(used.columns)}]")
+    script.reads["data"].text += "\n" + "\n".join(wrapped(f"column_types = {types}"))
+
+    text = Code('column_types[column_types == "str"].to_dict()')
+    options = _options(used) | given(dtype=_words(used) and text)
+    if script.data_file:
+        reader = _reader(script.data_file, Code("rows"), script.raw, options)
+    else:  # the order of day and month is not known, so it is not guessed
+        options |= given(date_format=dates and "ISO8601")
+        reader = call("pd.read_csv", Code("rows"), **options)
+    lost = {}
+    for name in _words(used):
+        values = pd.Series(used[name].dropna().unique(), dtype="str")
+        if words := values[values.str.fullmatch(_MISSING_TO_PANDAS)].tolist():
+            lost[name] = words
+    script.code(_READ, reader=reader, check=script.fill(_LOST_WORDS * bool(lost), lost=lost))
+    return True
 
 
 def _options(rows: pd.DataFrame) -> dict[str, Any]:

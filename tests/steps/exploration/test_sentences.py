@@ -10,8 +10,8 @@ from sklearn.preprocessing import scale
 
 import assay as api
 from assay.data.ordering import in_reading_order
-from assay.steps._wording import distinctly
 from assay.steps.clustering.report import answer
+from assay.steps.wording import distinctly
 
 
 def on(columns, *steps, **top):

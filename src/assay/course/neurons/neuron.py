@@ -15,7 +15,7 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
 from assay.models.options import as_written
-from assay.steps._wording import distinctly
+from assay.steps.wording import distinctly
 from assay.text import count, listing, number, quoted
 
 Activation = Literal["step", "sigmoid", "tanh", "relu"]

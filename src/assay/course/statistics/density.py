@@ -16,8 +16,8 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.stats.descriptive import Spread
-from assay.steps._wording import distinctly
 from assay.steps.categories import Categories, floats
+from assay.steps.wording import distinctly
 from assay.text import listing, number
 
 Finite = Annotated[float, Field(gt=-1e150, lt=1e150)]

@@ -24,7 +24,7 @@ from assay.models.validation import diagnostics
 from assay.plots.theme import MOST_DOTS
 from assay.stats import criteria
 from assay.stats.sampling import of_all, sample_of
-from assay.steps._wording import distinctly
+from assay.steps.wording import distinctly
 from assay.text import count, listing, number, quoted
 
 

@@ -17,8 +17,8 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
-from assay.steps._wording import distinctly
 from assay.steps.categories import Categories, floats, shares_plot
+from assay.steps.wording import distinctly
 from assay.text import cell, listing, number
 
 Test = Literal[

@@ -17,7 +17,7 @@ from assay.exporting.writers.supervised import unfitted_model
 from assay.models.model import Model
 from assay.models.validation.folds import Splitter
 from assay.models.validation.metrics import score_name
-from assay.steps.model_selection import _grid
+from assay.steps.model_selection import search_space
 from assay.steps.model_selection.cross_validate import model_names
 from assay.steps.supervised.fit import unfitted
 
@@ -142,9 +142,9 @@ def tune(
     script: Script, *, model: Any, grid: Any, folds: Any, nested: bool, **options: Any
 ) -> None:
     state, score = script.state, score_name(script.state, options["score"])
-    tried = _grid.settings(grid, options["tries"], state.seed)
-    entries = _grid.models(state, model, tried, options["target_transform"])
-    best = _grid.named(script.metrics["best"])
+    tried = search_space.settings(grid, options["tries"], state.seed)
+    entries = search_space.models(state, model, tried, options["target_transform"])
+    best = search_space.named(script.metrics["best"])
     if are_pooled(script, folds):
         _rank(script, entries, best, folds, score)
         return

@@ -9,9 +9,9 @@ import pandas as pd
 from assay.arrays import Array
 from assay.data.dataset import kind_of
 from assay.engine.state import State
-from assay.steps._wording import distinctly
 from assay.steps.clustering.cluster_metrics import cluster_means
 from assay.steps.feature_space import as_categories, fitted_rows
+from assay.steps.wording import distinctly
 from assay.text import count, listing
 
 MOST_CATEGORIES, MOST_CODES, MOST_SENTENCES = 60, 10, 30

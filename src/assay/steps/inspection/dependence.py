@@ -16,8 +16,8 @@ from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.models.model import Model
 from assay.stats.sampling import sample_of
-from assay.steps._wording import distinctly
 from assay.steps.inspection import plots as draw
+from assay.steps.wording import distinctly
 from assay.text import cell, count
 
 ROWS_AVERAGED = 200

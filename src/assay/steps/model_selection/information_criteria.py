@@ -22,7 +22,7 @@ from assay.models.options import Predictor
 from assay.models.validation import diagnostics
 from assay.stats.criteria import information, normal_log_likelihood, risk_bound
 from assay.stats.standard_errors import rank
-from assay.steps.model_selection._grid import Grid, selected
+from assay.steps.model_selection.search_space import Grid, selected
 from assay.steps.model_selection.validation_curve import candidates, curve_plot, error_in_words
 from assay.steps.supervised.fit import fit_and_report
 from assay.text import listing

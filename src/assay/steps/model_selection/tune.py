@@ -19,10 +19,10 @@ from assay.models.validation.folds import FIVE, Folds, Splitter
 from assay.models.validation.metrics import Score, choosing_by, rounded
 from assay.progress import track
 from assay.scores import in_words
-from assay.steps.model_selection import _grid
 from assay.steps.model_selection import plots as draw
-from assay.steps.model_selection._grid import Grid
+from assay.steps.model_selection import search_space
 from assay.steps.model_selection.ranking import Ranking, rank_models, score_in_words
+from assay.steps.model_selection.search_space import Grid
 from assay.steps.supervised.fit import TargetTransform, check_fitting, fit_and_report
 from assay.yaml_files import inline
 
@@ -39,7 +39,9 @@ def _check_tune(
     **_: Any,
 ) -> list[Model]:
     check_fitting(state, model=model, target_transform=target_transform)
-    models = _grid.models(state, model, _grid.settings(grid, tries, state.seed), target_transform)
+    models = search_space.models(
+        state, model, search_space.settings(grid, tries, state.seed), target_transform
+    )
     if nested:
         if folds.name in ("bootstrap", "leave_one_out"):
             message = f"Nested cross-validation does not work with {folds.name}. Use 5 folds."
@@ -55,7 +57,7 @@ def tune(
     *,
     model: Predictor,
     grid: Grid,
-    tries: Annotated[int, Field(ge=1, le=_grid.MOST_SETTINGS)] | None = None,
+    tries: Annotated[int, Field(ge=1, le=search_space.MOST_SETTINGS)] | None = None,
     folds: Folds = FIVE,
     score: Score = "auto",
     nested: bool = False,
@@ -76,13 +78,15 @@ def tune(
         target_transform: As in `fit`.
     """
     state, score = choosing_by(state, score)
-    settings = {_grid.named(one): one for one in _grid.settings(grid, tries, state.seed)}
-    pipelines = _grid.models(state, model, list(settings.values()), target_transform)
+    settings = {
+        search_space.named(one): one for one in search_space.settings(grid, tries, state.seed)
+    }
+    pipelines = search_space.models(state, model, list(settings.values()), target_transform)
     ranking = rank_models(state, pipelines, folds.of(state), score)
     best = pipelines[ranking.best]
 
     values = pd.DataFrame([settings[name] for name in ranking.results], dtype=object)
-    values = values.map(lambda value: value if _grid.is_number(value) else inline(value))
+    values = values.map(lambda value: value if search_space.is_number(value) else inline(value))
     scores = pd.DataFrame(one.metrics for one in ranking.results.values())
     table = values.join(scores[[score, f"{score}_std"]])
     label = in_words(score)
@@ -92,7 +96,7 @@ def tune(
         fitted.state,
         metrics={"best": settings[ranking.best], "settings": len(settings)},
         cautions=_at_edges(values, scores[score]),
-        findings=_grid.selected(fitted.state, grid),
+        findings=search_space.selected(fitted.state, grid),
         tables=[Table("settings", title, table, 12)],
         plots=[plot("settings", title, draw.by_setting, values, scores[score].to_numpy(), label)],
     )

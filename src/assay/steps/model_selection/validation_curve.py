@@ -21,9 +21,9 @@ from assay.models.validation.metrics import Score, best_of, choosing_by, score_n
 from assay.plots.generic import lines
 from assay.progress import track
 from assay.scores import in_words
-from assay.steps.model_selection import _grid
-from assay.steps.model_selection._grid import Grid
+from assay.steps.model_selection import search_space
 from assay.steps.model_selection.ranking import Ranking, beats, rank_models, score_in_words
+from assay.steps.model_selection.search_space import Grid
 from assay.text import count, number
 from assay.yaml_files import inline
 
@@ -40,10 +40,10 @@ def candidates(state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> p
             at=("grid",),
         )
     (address,) = grid
-    values = [setting[address] for setting in _grid.settings(grid, None, state.seed)]
-    if are_numbers := all(map(_grid.is_number, values)):
+    values = [setting[address] for setting in search_space.settings(grid, None, state.seed)]
+    if are_numbers := all(map(search_space.is_number, values)):
         values.sort()
-    models = _grid.models(state, model, [{address: value} for value in values], None)
+    models = search_space.models(state, model, [{address: value} for value in values], None)
     index = pd.Index(values if are_numbers else map(inline, values), name=address)
     return pd.Series(models.values(), index)
 

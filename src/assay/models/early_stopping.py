@@ -21,9 +21,9 @@ def validation_fold(estimator: Any, y: Array, groups: Groups, share: float) -> F
     if groups.size < 2:
         raise Mistake(f"{type(estimator).__name__} has no group or time left to stop early on.")
     train, test = groups.held_out(share)
-    if is_classifier(estimator):  # a class must be learned, even if that leaves it unwatched
+    if is_classifier(estimator):  # a class must be learned, even if that leaves it unvalidated
         unseen = ~np.isin(y[test], np.unique(y[train]))
-        train, test = np.sort(np.r_[train, test[unseen]]), test[~unseen]
+        train, test = np.union1d(train, test[unseen]), test[~unseen]
     return Fold(train, test)
 
 
@@ -35,7 +35,7 @@ def without_lone_categories(inputs: Any, fold: Fold) -> Fold:
             if len(seen := column.iloc[train].dropna().unique()) == 1 and column.hasnans:
                 held = column.iloc[test]
                 moved = np.flatnonzero(held.notna() & ~held.isin(seen))[:1]
-                train, test = np.sort(np.r_[train, test[moved]]), np.delete(test, moved)
+                train, test = np.union1d(train, test[moved]), np.delete(test, moved)
     return Fold(train, test)
 
 

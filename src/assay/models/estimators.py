@@ -1,6 +1,7 @@
 """Estimators by class name, built from the one form `Name: {options}`."""
 
 import inspect
+import json
 import math
 import re
 import sys
@@ -41,8 +42,16 @@ _SCIKIT_LEARN = [
     feature_extraction.text""".split()  # noqa: SIM905
 ]
 # These would let an experiment load pickles, or read and write files of its choosing.
-_REFUSED = {"memory", "input", "forcedsplits_filename", "train_dir", "allow_writing_files"}
-_REFUSED |= {"snapshot_file", "input_borders", "output_borders"}
+_REFUSED = {
+    "memory",
+    "input",
+    "forcedsplits_filename",
+    "train_dir",
+    "allow_writing_files",
+    "snapshot_file",
+    "input_borders",
+    "output_borders",
+}
 # LightGBM's parameters for files, for other machines and for its command line.
 _NOT_FOR_LIGHTGBM = """config task data valid forcedsplits_filename forcedbins_filename input_model
     output_model output_result parser_config_file convert_model convert_model_language save_binary
@@ -60,21 +69,37 @@ _HOLDS_ONE = ("estimator", "regressor", "classifier", "transformer")
 _HOLDS_MANY = ("estimators", "steps", "transformer_list")
 _SCORE_FUNCTIONS = """chi2 f_classif f_regression r_regression
     mutual_info_classif mutual_info_regression""".split()  # noqa: SIM905
+# Everyday names, and the classes that they stand for, without "Classifier" or "Regressor".
 _NICKNAMES = {
-    **dict.fromkeys(("knn", "nearestneighbours", "kneighbours", "knearestneighbors"), "KNeighbors"),
-    **dict.fromkeys(("svm", "supportvectormachine"), "SVC SVR"),
-    **dict.fromkeys(("nb", "naivebayes"), "GaussianNB"),
-    **dict.fromkeys(("rf", "forest"), "RandomForest"),
-    **dict.fromkeys(("cart", "tree"), "DecisionTree"),
-    **dict.fromkeys(("logit", "logistic"), "LogisticRegression"),
-    **dict.fromkeys(("ols", "linear"), "LinearRegression"),
-    **dict.fromkeys(("ann", "cnn", "neuralnetwork"), "Keras"),
+    "ann": "Keras",
+    "cart": "DecisionTree",
+    "cnn": "Keras",
+    "forest": "RandomForest",
     "gbm": "HistGradientBoosting",
     "gmm": "GaussianMixture",
+    "knearestneighbors": "KNeighbors",
+    "kneighbours": "KNeighbors",
+    "knn": "KNeighbors",
     "lda": "LinearDiscriminantAnalysis",
     "lightgbm": "LGBM",
+    "linear": "LinearRegression",
+    "logistic": "LogisticRegression",
+    "logit": "LogisticRegression",
+    "naivebayes": "GaussianNB",
+    "nb": "GaussianNB",
+    "nearestneighbours": "KNeighbors",
+    "neuralnetwork": "Keras",
+    "ols": "LinearRegression",
     "qda": "QuadraticDiscriminantAnalysis",
+    "rf": "RandomForest",
+    "supportvectormachine": "SVC SVR",
+    "svm": "SVC SVR",
+    "tree": "DecisionTree",
     "xgboost": "XGB",
+}
+_UNSUITED_ENDINGS: dict[str | None, tuple[str, ...]] = {
+    "classification": ("Regressor", "SVR"),
+    "regression": ("Classifier", "SVC"),
 }
 
 
@@ -94,18 +119,16 @@ def find(name: str, task: str | None = None) -> Any:
 
 
 def _hint(written: str, task: str | None) -> str:
-    ending = {"classification": "Classifier", "regression": "Regressor"}.get(task or "")
-    unsuited = {"Classifier": "Regressor", "Regressor": "Classifier"}.get(ending or "", " ")
-    names = [name for name in (*every(), *BOOSTERS) if not name.endswith(unsuited)]
-    typed = re.sub("[ _-]", "", written).lower()
-    stem = re.sub("(classifier|regressor)$", "", typed)
-    stems = _NICKNAMES.get(stem, stem).split()
-    endings = [ending] if ending else ["Classifier", "Regressor"]
-    wanted = {f"{one}{end}".lower() for one in stems for end in ("", *endings)}
-    unsuited_svm = {"classification": "SVR", "regression": "SVC"}.get(task or "")
-    if meant := sorted(name for name in names if name.lower() in wanted and name != unsuited_svm):
-        return f"Did you mean {' or '.join(map(repr, meant))}?"
+    unsuited = _UNSUITED_ENDINGS.get(task, ())
+    names = [name for name in every() | BOOSTERS if not name.endswith(unsuited)]
+    stems = _NICKNAMES.get(_stem(written), _stem(written)).lower().split()
+    if matches := sorted(repr(name) for name in names if _stem(name) in stems):
+        return f"Did you mean {' or '.join(matches)}?"
     return suggest(written, names, otherwise="Use a scikit-learn class, such as SVC.")
+
+
+def _stem(name: str) -> str:
+    return re.sub("[ _-]|(classifier|regressor)$", "", name.lower())
 
 
 def likely_task(state: State | None) -> str | None:
@@ -151,7 +174,7 @@ def build(written: Any, seed: int, task: str | None = None) -> Any:
     allowed = [*known, *_keyword_options(name)]
     no_penalty: dict[str, float] = {}
     if name == "LogisticRegression" and options.get("penalty", "") in (None, "none"):
-        options = {option: value for option, value in options.items() if option != "penalty"}
+        del options["penalty"]
         no_penalty = {"alpha": 0} if "alpha" in known else {"C": math.inf}
     arguments: dict[str, Any] = {}
     mistakes: list[Mistake] = []
@@ -186,11 +209,14 @@ def _set_our_defaults(estimator: Any, seed: int, arguments: dict[str, Any]) -> N
     """Set the parameters that were not written, where the library's default will not do."""
     written = {option for option, value in arguments.items() if value is not None}
     written = written.union(*(names for names in _ALTERNATIVES if names & written))
-    defaults = [traits.named(type(estimator).__name__).defaults]
-    seeding = options_of(type(estimator)).get("random_state")
-    if seeding and seeding.default != "deprecated":
-        defaults = [traits.Defaults({"random_state": seed}, _SAME_EACH_RUN), *defaults]
-    for values, reason in (*defaults, unpenalised.solver_defaults(estimator)):
+    kind = type(estimator)
+    seeding = options_of(kind).get("random_state")
+    seeds = {"random_state": seed} if seeding and seeding.default != "deprecated" else {}
+    for values, reason in (
+        (seeds, _SAME_EACH_RUN),
+        traits.named(kind.__name__).defaults,
+        unpenalised.solver_defaults(estimator),
+    ):
         unwritten = {name: value for name, value in values.items() if name not in written}
         departures.set_params(estimator, reason, **unwritten)
 
@@ -200,8 +226,9 @@ def options_of(kind: Any) -> dict[str, inspect.Parameter]:
     known: dict[str, inspect.Parameter] = {}
     for owner in (one for one in kind.__mro__[:-1] if "__init__" in vars(one)):
         _, *own = inspect.signature(owner.__init__).parameters.values()
-        known = {one.name: one for one in own if one.kind != one.VAR_KEYWORD} | known
-        if not own or own[-1].kind != own[-1].VAR_KEYWORD:
+        named = {one.name: one for one in own if one.kind != one.VAR_KEYWORD}
+        known = named | known
+        if len(named) == len(own):
             break
     return known
 
@@ -221,7 +248,7 @@ def _argument(kind: Any, option: str, value: Any, seed: int, task: str | None) -
         if isinstance(value, dict):
             raise Mistake(f"Write CatBoost's {option} as a list, not as a mapping.")
         value = tuple(value)
-    elif isinstance(value, list) and any(one is tuple for one in constraints.get(option, [])):
+    elif isinstance(value, list) and tuple in constraints.get(option, []):
         value = tuple(value)
     try:
         validate_parameter_constraints(constraints, {option: value}, kind.__name__)
@@ -247,17 +274,11 @@ def _named_estimators(
 def parameters_of(estimator: Any) -> dict[str, Any]:
     """Every parameter, nested ones too, as values that JSON can hold."""
 
-    def simple(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {str(key): simple(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [simple(item) for item in value]
+    def as_plain(value: Any) -> Any:
         if hasattr(value, "tolist") and not isinstance(value, type):
-            return simple(value.tolist())
-        if isinstance(value, float) and math.isinf(value):
-            return str(value)
-        if isinstance(value, str | int | float | None):
-            return value
+            return value.tolist()
         return getattr(value, "__name__", type(value).__name__)
 
-    return {"class": type(estimator).__name__} | simple(estimator.get_params(deep=True))
+    text = json.dumps(estimator.get_params(), default=as_plain, skipkeys=True)
+    infinities = {"Infinity": "inf", "-Infinity": "-inf"}
+    return {"class": type(estimator).__name__} | json.loads(text, parse_constant=infinities.get)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from traceback import walk_tb
 from typing import Any, Self
@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from assay.arrays import Array
-from assay.engine import departures, parallel, plugins
+from assay.engine import parallel, plugins
 from assay.engine.state import State
 from assay.models import threads, traits
 from assay.models.groups import Groups
@@ -95,7 +95,7 @@ def fitted_copy(
             return estimator.fit(inputs, y, **as_argument(sample_weight))
         from assay.models import grouped_fitting
 
-        departures.extend(grouped_fitting.departures_for(estimator, y, groups))
+        grouped_fitting.record_departures(estimator, y, groups)
         return grouped_fitting.fit(estimator, inputs, y, groups, sample_weight)
 
 
@@ -104,13 +104,13 @@ def fitted_stages(stages: Stages, inputs: Any, y: Any, groups: Groups | None) ->
     if not stages:
         return [], inputs
     pipeline = clone(Pipeline(stages))
-    with _fitting(pipeline), ExitStack() as stack:
-        metadata = {}
-        if groups is not None and groups.kind != "rows":
-            from assay.models import grouped_fitting
+    following: AbstractContextManager[dict[str, Any]] = nullcontext({})
+    if groups and groups.kind != "rows":
+        from assay.models import grouped_fitting
 
-            departures.extend(grouped_fitting.departures_for(pipeline, y, groups))
-            metadata = stack.enter_context(grouped_fitting.following(pipeline, y, groups))
+        grouped_fitting.record_departures(pipeline, y, groups)
+        following = grouped_fitting.following(pipeline, y, groups)
+    with _fitting(pipeline), following as metadata:
         output = pipeline.fit_transform(inputs, y, **metadata)
     return pipeline.steps, output
 

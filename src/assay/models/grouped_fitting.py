@@ -1,4 +1,7 @@
-"""Fitting an estimator so that its inner folds and its validation set follow the split."""
+"""Fitting an estimator so that its inner folds and its validation set follow the split.
+
+This is only for rows with groups, times or duplicates: any split suits independent rows.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,14 +15,14 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Tim
 from sklearn.utils import get_tags
 
 from assay.arrays import Array
-from assay.engine.departures import Departure
+from assay.engine.departures import record
 from assay.errors import Mistake
 from assay.models.early_stopping import (
     fit_with_validation,
     validation_fold,
     without_lone_categories,
 )
-from assay.models.groups import Groups
+from assay.models.groups import Fold, Groups
 from assay.models.inner_splits import (
     can_be_given_groups,
     has_folds,
@@ -46,10 +49,8 @@ class _Ungrouped(BaseEstimator):
         return self
 
 
-def departures_for(estimator: Any, y: Array, groups: Groups | None) -> Iterator[Departure]:
-    """What `fit` and `following` change in this estimator."""
-    if groups is None or groups.kind == "rows":
-        return
+def record_departures(estimator: Any, y: Array, groups: Groups) -> None:
+    """Record what `fit` and `following` change in this estimator."""
     leak = {
         "group": "put rows of one group in both the training and the validation set",
         "time": "train on later rows and validate on earlier ones",
@@ -57,14 +58,14 @@ def departures_for(estimator: Any, y: Array, groups: Groups | None) -> Iterator[
     }
     reason = f"A random split would {leak[groups.kind]}. That is leakage."
     learner = learner_in(estimator)
-    if share := share_held_out(estimator, y, groups):
+    if share := stopping_share(learner, len(y)):
         which = "the latest" if groups.kind == "time" else "drawn by group"
         used = f"about {share:.0%} of the rows, {which}"
-        yield Departure(type(learner).__name__, "validation set", used, "drawn at random", reason)
+        record(learner, "validation set", used, "drawn at random", reason)
         return
     for part, option, value in _changes(estimator, y, groups):
         used = _splitter(part, len(value), y, groups) if isinstance(value, list) else value
-        yield Departure(type(part).__name__, option, str(used), repr(getattr(part, option)), reason)
+        record(part, option, str(used), repr(getattr(part, option)), reason)
 
 
 def _changes(estimator: Any, y: Array, groups: Groups) -> Iterator[tuple[Any, str, Any]]:
@@ -80,11 +81,8 @@ def _changes(estimator: Any, y: Array, groups: Groups) -> Iterator[tuple[Any, st
 
 
 @contextmanager
-def following(estimator: Any, y: Array, groups: Groups | None) -> Iterator[dict[str, Any]]:
+def following(estimator: Any, y: Array, groups: Groups) -> Iterator[dict[str, Any]]:
     """Within this, every `cv` in the estimator keeps each group whole. Gives what `fit` needs."""
-    if groups is None or groups.kind == "rows":
-        yield {}
-        return
     changes = list(_changes(estimator, y, groups))
     is_routed = any(isinstance(value, GroupKFold) for _, _, value in changes)
     for part in parts_by_path(estimator).values() if is_routed else ():
@@ -100,12 +98,10 @@ def following(estimator: Any, y: Array, groups: Groups | None) -> Iterator[dict[
         _name_splitters(estimator, y, groups)
 
 
-def fit(
-    estimator: Any, inputs: Any, y: Array, groups: Groups | None, sample_weight: Any = 1
-) -> Any:
+def fit(estimator: Any, inputs: Any, y: Array, groups: Groups, sample_weight: Any) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep each group whole."""
     learner, sample_weight = learner_in(estimator), sample_weight * np.ones(len(y))
-    if groups is None or not (share := share_held_out(estimator, y, groups)):
+    if not (share := stopping_share(learner, len(y))):
         with following(estimator, y, groups) as metadata:
             return estimator.fit(inputs, y, **metadata, **as_argument(sample_weight))
     if learner is estimator:
@@ -119,16 +115,11 @@ def fit(
     return estimator
 
 
-def share_held_out(estimator: Any, y: Array, groups: Groups | None) -> float:
-    """Of the rows, by `fit` for early stopping; 0 where the estimator can be left to itself."""
-    return stopping_share(learner_in(estimator), len(y)) if groups and groups.kind != "rows" else 0
-
-
 def _number_of_folds(part: Any) -> int:
     return part.cv if isinstance(part.cv, int) else getattr(part.cv, "n_splits", 5)
 
 
-def folds_for(part: Any, y: Array, groups: Groups) -> list[tuple[Array, Array]]:
+def folds_for(part: Any, y: Array, groups: Groups) -> list[Fold]:
     if groups.size < 3:
         raise Mistake(
             f"{type(part).__name__} makes folds of its own, and {groups.size} values of the "
@@ -136,15 +127,13 @@ def folds_for(part: Any, y: Array, groups: Groups) -> list[tuple[Array, Array]]:
         )
     k = min(_number_of_folds(part), groups.size - 1)
     if _goes_forward(part, groups):
-        folds = groups.forward(k)
-    else:
-        folds = groups.k_fold(k, None if y.dtype.kind == "f" else y)
-    return [(fold.train, fold.test) for fold in folds]
+        return groups.forward(k)
+    return groups.k_fold(k, None if y.dtype.kind == "f" else y)
 
 
 def _goes_forward(part: Any, groups: Groups) -> bool:
     """Folds that do more than choose must predict every row, which the earliest could not have."""
-    only_chooses = any(hasattr(part, name) for name in ("scoring", "fit_intercept"))
+    only_chooses = hasattr(part, "scoring") or hasattr(part, "fit_intercept")
     return groups.kind == "time" and only_chooses
 
 

@@ -8,7 +8,13 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn import model_selection
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 
 from assay.arrays import Array
 from assay.data.heuristics import is_prose
@@ -50,8 +56,8 @@ class Groups:
         if state.split_by:
             kind, column = state.split_by
             return cls(kind, pd.factorize(rows[column], sort=True)[0], state.seed)
-        if (copies := copies_of(state, rows)) is not None:
-            return cls("copies", copies, state.seed)
+        if (duplicates := duplicates_of(state, rows)) is not None:
+            return cls("copies", duplicates, state.seed)
         return cls("rows", np.arange(len(rows)), state.seed)
 
     @property
@@ -66,8 +72,8 @@ class Groups:
     def take(self, positions: Positions) -> Self:
         """Those of some rows. A row that a bootstrap drew twice is a duplicate."""
         codes = pd.factorize(self.codes[positions], sort=self.kind != "rows")[0]
-        has_copies = self.kind == "rows" and codes.max() + 1 < len(codes)
-        return replace(self, kind="copies" if has_copies else self.kind, codes=codes)
+        has_duplicates = self.kind == "rows" and codes.max() + 1 < len(codes)
+        return replace(self, kind="copies" if has_duplicates else self.kind, codes=codes)
 
     def class_of_each(self, classes: Array | None) -> Array | None:
         """To stratify by, where all the rows of a group have one class."""
@@ -85,23 +91,21 @@ class Groups:
         return np.flatnonzero(np.bincount(groups, minlength=self.size)[self.codes])
 
     def k_fold(self, k: int, classes: Array | None, random: Any = None) -> list[Fold]:
-        """Each row is tested once; in time, by stretches."""
+        """Each row is a validation row once. With time, each fold is one block of it."""
         every, random = np.arange(self.size), random or np.random.RandomState(self.seed)
         if self.kind == "time":
-            return self.rows_of(model_selection.KFold(k).split(every))
-        shuffled = {"shuffle": True, "random_state": random}
+            return self.rows_of(KFold(k).split(every))
         if self.kind == "group":
-            by_group = model_selection.GroupKFold
-            if classes is not None:
-                by_group = model_selection.StratifiedGroupKFold
-            splits = by_group(k, **shuffled).split(self.codes, classes, self.codes)
-            return [Fold(*sides) for sides in splits]
-        kind = model_selection.KFold if classes is None else model_selection.StratifiedKFold
-        return self.rows_of(kind(k, **shuffled).split(every, self.class_of_each(classes)))
+            kind = GroupKFold if classes is None else StratifiedGroupKFold
+            splitter = kind(k, shuffle=True, random_state=random)
+            return [Fold(*sides) for sides in splitter.split(self.codes, classes, self.codes)]
+        kind = KFold if classes is None else StratifiedKFold
+        splitter = kind(k, shuffle=True, random_state=random)
+        return self.rows_of(splitter.split(every, self.class_of_each(classes)))
 
     def forward(self, k: int) -> list[Fold]:
-        """Each fold learns from the moments before those that it tests."""
-        return self.rows_of(model_selection.TimeSeriesSplit(k).split(np.arange(self.size)))
+        """Each fold trains on the times before those that it is scored on."""
+        return self.rows_of(TimeSeriesSplit(k).split(np.arange(self.size)))
 
     def held_out(self, share: float) -> Fold:
         """About this share of the groups to test on: the latest, or some at random."""
@@ -119,7 +123,7 @@ class Groups:
         return self.codes * stretches // self.size
 
 
-def copies_of(state: State, rows: pd.DataFrame) -> Positions | None:
+def duplicates_of(state: State, rows: pd.DataFrame) -> Positions | None:
     """A number that each row shares with its duplicates; None if there are too few."""
     if (key := (id(state.table), state.id)) not in _duplicates_in:
         _duplicates_in[key] = _duplicates(state)
@@ -159,7 +163,7 @@ def _duplicates(state: State) -> pd.Series | None:
 
 
 def _rarity_of_a_match(column: pd.Series) -> float:
-    """Minus the log of the chance that two rows agree in this column."""
+    """Minus the log of the probability that two rows agree in this column."""
     if is_prose(column):  # two people seldom write the same words, however often they are copied
         return np.inf
     times, rows = np.bincount(pd.factorize(column, use_na_sentinel=False)[0]), len(column)

@@ -14,9 +14,17 @@ from assay.errors import Mistake
 from assay.models.traits import learner_in
 
 # These hand their parts every row, in order, so that positions still mean the same there.
-_KEEP_ROWS = {"Pipeline", "ColumnTransformer", "FeatureUnion", "TransformedTargetRegressor"}
-_KEEP_ROWS |= {"VotingClassifier", "VotingRegressor", "OneVsRestClassifier"}
-_KEEP_ROWS |= {"SelectFromModel", "RFE"}
+_KEEP_ROWS = {
+    "Pipeline",
+    "ColumnTransformer",
+    "FeatureUnion",
+    "TransformedTargetRegressor",
+    "VotingClassifier",
+    "VotingRegressor",
+    "OneVsRestClassifier",
+    "SelectFromModel",
+    "RFE",
+}
 _ROWS_FOR_AUTO_STOPPING = 10_000  # HistGradientBoosting's own rule
 
 
@@ -70,7 +78,7 @@ def with_open_folds(estimator: Any) -> Any:
 
 def parts_by_path(estimator: Any) -> dict[tuple[str, ...], Any]:
     """The estimator and each one inside it, by the parameters that lead there."""
-    inside = estimator.get_params(deep=True).items()
+    inside = estimator.get_params().items()
     found = {tuple(key.split("__")): one for key, one in inside if isinstance(one, BaseEstimator)}
     return {(): estimator} | found
 
@@ -90,8 +98,9 @@ def sees_all_rows(path: tuple[str, ...], parts: dict[tuple[str, ...], Any]) -> b
 def can_be_given_groups(path: tuple[str, ...], parts: dict[tuple[str, ...], Any]) -> bool:
     """Whether scikit-learn's metadata routing takes `groups` to this part's folds."""
     outer = [type(parts[path[:depth]]) for depth in range(len(path))]
-    routes = all(one.__module__.startswith("sklearn.") for one in outer)
-    routes &= not any(one.__name__.startswith("AdaBoost") for one in outer)
+    routes = all(
+        one.__module__.startswith("sklearn.") and "AdaBoost" not in one.__name__ for one in outer
+    )
     return routes and not hasattr(parts[path], "final_estimator")
 
 

@@ -28,8 +28,12 @@ from assay.models.renumbered import Renumbered
 from assay.models.sample_weights import refuse_unweighted
 from assay.models.transformers import is_layout
 
-TASKS = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
-TASKS |= {"outlier detector": "outliers"}
+TASKS = {
+    "classifier": "classification",
+    "regressor": "regression",
+    "clusterer": "clustering",
+    "outlier detector": "outliers",
+}
 
 
 @dataclass(frozen=True)
@@ -59,18 +63,17 @@ class Outputs:
         classes = np.asarray(estimator.classes_)
         if not hasattr(estimator, "predict_proba"):
             return cls(estimator.predict(inputs), None, _margins(estimator, inputs))
-        probabilities = pd.DataFrame(estimator.predict_proba(inputs), columns=classes)
+        probabilities = np.asarray(estimator.predict_proba(inputs))
         if isinstance(estimator, FixedThresholdClassifier):
             positive = classes.tolist().index(estimator.pos_label)
-            is_positive = probabilities.iloc[:, positive].to_numpy() >= estimator.threshold
-            return cls(
-                classes[np.where(is_positive, positive, 1 - positive)], probabilities, probabilities
-            )
-        if traits.of(estimator).predicts_likeliest:
-            return cls(
-                classes[probabilities.to_numpy().argmax(axis=1)], probabilities, probabilities
-            )
-        return cls(estimator.predict(inputs), probabilities, probabilities)
+            is_positive = probabilities[:, positive] >= estimator.threshold
+            y_pred = classes[np.where(is_positive, positive, 1 - positive)]
+        elif traits.of(estimator).predicts_likeliest:
+            y_pred = classes[probabilities.argmax(axis=1)]
+        else:
+            y_pred = estimator.predict(inputs)
+        table = pd.DataFrame(probabilities, columns=classes)
+        return cls(y_pred, table, table)
 
     @classmethod
     def joined(cls, parts: "Sequence[Outputs]") -> Self:
@@ -121,6 +124,11 @@ class Model:
         return cls(pipeline, task_of(estimator), state.features, flatten)
 
     @property
+    def stages(self) -> Stages:
+        """The preprocessing: the name and the transformer of each step before the last."""
+        return self.pipeline.steps[:-1]
+
+    @property
     def estimator(self) -> Any:
         """The pipeline's last step, without the wrapper that holds a threshold."""
         last = self.pipeline[-1]
@@ -133,17 +141,23 @@ class Model:
         return last.threshold if isinstance(last, FixedThresholdClassifier) else None
 
     def with_estimator(self, estimator: Any) -> Self:
-        return self.replace(pipeline=Pipeline([*self.pipeline.steps[:-1], ("model", estimator)]))
+        return self.replace(pipeline=Pipeline([*self.stages, ("model", estimator)]))
 
     def with_tuned_settings(self) -> Self:
         """To fit again on other rows: without a threshold, and keeping what it tuned by itself."""
         fix_settings = traits.of(self.estimator).with_tuned_settings
         return self.with_estimator(fix_settings(self.estimator) if fix_settings else self.estimator)
 
-    def with_threshold(self, threshold: float) -> Self:
-        """The same fitted model, predicting the positive class from this probability up."""
-        options = {"pos_label": self.positive, "response_method": "predict_proba"}
-        classifier = FixedThresholdClassifier(clone(self.estimator), threshold=threshold, **options)
+    def with_threshold(self, threshold: float | None) -> Self:
+        """The same fitted model, predicting the positive class from any such probability up."""
+        if threshold is None:
+            return self
+        classifier = FixedThresholdClassifier(
+            clone(self.estimator),
+            threshold=threshold,
+            pos_label=self.positive,
+            response_method="predict_proba",
+        )
         classifier.estimator_ = self.estimator
         return self.with_estimator(classifier)
 
@@ -184,38 +198,32 @@ class Model:
         return images.reshape(len(images), -1) if self.flatten else images
 
     def fitted(self, state: State) -> Self:
-        """A copy fitted on the training rows that have a target."""
-        if self.threshold is not None:
-            return self.with_estimator(self.estimator).fitted(state).with_threshold(self.threshold)
+        """A copy fitted on the training rows that have a target. Set any threshold afterwards."""
         rows = state.labelled
         groups = Groups.of(state, rows) if inner_splits.splits_inside(self.pipeline) else None
-        name, last = self.pipeline.steps[-1]
         with blaming(f"{self.name} could not be fitted"):
-            stages, inputs = self.fitted_recipe(state, rows, state.y_train, groups)
+            stages, inputs = self.fitted_preprocessing(state, rows, state.y_train, groups)
             del rows  # a copy of the table
-            last = fitted_copy(last, inputs, state.y_train, groups, state.train_weight)
-        pipeline = Pipeline([*stages, (name, last)])
+            last = fitted_copy(self.estimator, inputs, state.y_train, groups, state.train_weight)
+        pipeline = Pipeline([*stages, ("model", last)])
         return self.replace(pipeline=pipeline, positive=state.positive_class)
 
-    def fitted_recipe(
+    def fitted_preprocessing(
         self, state: State, rows: pd.DataFrame, y: Any = None, groups: Groups | None = None
     ) -> tuple[Stages, Any]:
         """Copies of the stages, fitted on these rows of the table, and what they make of them."""
-        stages = self.pipeline.steps[:-1]
-        if not stages or self.columns != state.features:
-            return fitted_stages(stages, self.inputs(state, rows), y, groups)
-        prepared = prepare(state, stages, rows, y, groups)
+        if not self.stages or self.columns != state.features:
+            return fitted_stages(self.stages, self.inputs(state, rows), y, groups)
+        prepared = prepare(state, self.stages, rows, y, groups)
         return prepared.stages, prepared.made
 
     def probabilities(self, inputs: Any) -> pd.DataFrame | None:
         """A column per class, or None where the estimator gives no probabilities."""
-        if self.task != "classification" or not hasattr(self.pipeline, "predict_proba"):
-            return None
-        return pd.DataFrame(self.pipeline.predict_proba(inputs), columns=self.pipeline.classes_)
+        return self.outputs(inputs).probabilities
 
     def prepared(self, inputs: Any) -> Any:
         """The rows as the fitted preprocessing hands them to the estimator."""
-        for _, transformer in self.pipeline.steps[:-1]:
+        for _, transformer in self.stages:
             inputs = transformer.transform(inputs)
         return inputs
 
@@ -236,7 +244,9 @@ def types_of(estimator: Any) -> set[str]:
     found = {stated} & TASKS.keys()
     if stated == "density_estimator" and hasattr(estimator, "fit_predict"):
         found.add("clusterer")
-    return found | ({"transformer"} if hasattr(estimator, "fit_transform") else set())
+    if hasattr(estimator, "fit_transform"):
+        found.add("transformer")
+    return found
 
 
 def task_of(estimator: Any) -> str:

@@ -33,23 +33,27 @@ def _estimator(*types: str) -> PlainValidator:
 
     def validate(written: Any, info: ValidationInfo) -> EstimatorSpec:
         scope = Scope.of(info)
-        seed, task = scope.state.seed if scope.state else 0, estimators.likely_task(scope.state)
-        choice = EstimatorSpec(written, estimators.build(written, seed, task))
-        found = model.types_of(choice.estimator)
-        if not found & set(types):
+        state = scope.state
+        estimator = estimators.build(
+            written, state.seed if state else 0, estimators.likely_task(state)
+        )
+        choice, found = EstimatorSpec(written, estimator), model.types_of(estimator)
+        if found.isdisjoint(types):
             actual = " and ".join(sorted(found)) or "different kind of estimator"
             message = f"{choice.name} is {_a(actual)}, and this needs {_a(' or '.join(types))}."
             if "outlier detector" in found:
                 message += " Give it to the step `outliers`."
             raise Mistake(message)
-        if scope.state:
-            _set_image_shape(scope.state, choice.estimator)
-        if "transformer" not in types and scope.state and scope.sure:
-            model.check_suits(scope.state, choice.estimator)
-        if hasattr(choice.estimator, "problems"):
+        shape = None
+        if state:
+            _set_image_shape(state, estimator)
+        if state and scope.sure:
+            shape = model.input_shape(state)
+            if "transformer" not in types:
+                model.check_suits(state, estimator)
+        if hasattr(estimator, "problems"):
             # An estimator's own checks, such as a network's layers: (keys, message) pairs.
-            shape = model.input_shape(scope.state) if scope.state and scope.sure else None
-            problems = choice.estimator.problems(shape)
+            problems = estimator.problems(shape)
             raise_any([Mistake(message, at=(choice.name, *keys)) for keys, message in problems])
         return choice
 

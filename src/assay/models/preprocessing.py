@@ -49,7 +49,7 @@ class Stage:
     fills_gaps: bool = False
     makes_numbers: bool = False
     sparse: bool = False
-    width: int | None = None  # of what a sparse stage makes, if that is known without fitting
+    width: int | None = None
 
 
 def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
@@ -129,14 +129,14 @@ class Trace:
     def _select(self, selection: Selection, stage: Stage) -> tuple[list[str], Any]:
         """The table's columns that a part takes, and their selector; None selects all."""
         if selection == "numbers":
-            taken = [name for name in self.table.columns if name not in self.words]
+            taken = [name for name in self.table if name not in self.words]
             if not (self.words or self.waiting):
                 return taken, None
             return taken, make_column_selector(dtype_include="number")
         if selection == "categories":
             few = columns_of(self.table[self.words], "category")
             selection = self.categories if stage.makes_numbers else few
-        taken = [name for name in selection if name in self.table.columns]
+        taken = [name for name in selection if name in self.table]
         return taken, taken
 
     def _add_to_matrix(self, stage: Stage) -> None:
@@ -185,8 +185,9 @@ class Trace:
         if self.waiting:
             self._join_for(estimator, name, sparse=sparse)
         self._refuse_sparse(name, takes_it=sparse)
-        parts = list(traits.parts(estimator))
-        learners = [traits.of(one) for one in parts if len(list(traits.parts(one))) == 1]
+        learners = [
+            traits.of(one) for one in traits.parts(estimator) if len(list(traits.parts(one))) == 1
+        ]
         if all(one.takes_text for one in learners):
             self._refuse_non_numeric(columns_of(self.table[self.words], "date"), name)
             return
@@ -198,7 +199,7 @@ class Trace:
                 self.built.append(("categories", codes))
             words = [one for one in words if one not in categories]
         else:
-            self._refuse_infinities(list(self.table.columns), name)
+            self._refuse_infinities(list(self.table), name)
         if tags.string:
             words = [one for one in words if kind_of(self.table[one]) != "category"]
         self._refuse_non_numeric(words, name)
@@ -213,8 +214,8 @@ class Trace:
             raise Mistake(f"{consumer} cannot take sparse columns: {_NARROWER}.")
 
     def _refuse_infinities(self, names: list[str], consumer: str) -> None:
-        floats = [name for name in names if self.table[name].dtype.kind == "f"]
-        if found := [name for name in floats if np.isinf(self.table[name].to_numpy()).any()]:
+        floats = self.table[names].select_dtypes("floating")
+        if found := [name for name in floats if np.isinf(floats[name]).any()]:
             raise Mistake(
                 f"{consumer} cannot take the infinite values in {quoted(found)}. Read them as "
                 "missing values with `missing: [.inf, -.inf]` under `data`, or `filter` "
@@ -264,7 +265,7 @@ def combined(parts: list[tuple[Any, Any]]) -> Any:
     """One transformer of several, each with its selector. Other columns pass through."""
     if parts[0][1] is None:
         return parts[0][0]
-    named = [(f"part{index + 1}", *part) for index, part in enumerate(parts)]
+    named = [(f"part{number}", *part) for number, part in enumerate(parts, 1)]
     return ColumnTransformer(named, remainder="passthrough", verbose_feature_names_out=False)
 
 

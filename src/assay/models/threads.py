@@ -6,39 +6,38 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import joblib
+from sklearn.utils import gen_batches
 
 from assay.engine.parallel import each, openmp_threads, others_are_running, sequential, threads
 from assay.models import traits
 
 Output = TypeVar("Output")
 FEWEST_ROWS_FOR_THREADS = 10_000  # with fewer, a fit's threads mostly wait for each other
-
-
 FEWEST_ROWS_IN_A_PART, MOST_PARTS = 2_000, 64
 
 
 def gains_from_threads(estimator: Any, rows: int) -> bool:
     """Whether its fit does, also beside other fits."""
-    own = traits.of_learner(estimator)
+    own = traits.of(traits.learner_in(estimator))
     return bool(own.fits_on) and not own.shares_threads and rows >= FEWEST_ROWS_FOR_THREADS
 
 
 @contextmanager
 def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     """Within this, `estimator.fit` has this thread's cores, if its result stays the same."""
-    own = traits.of_learner(estimator)
-    if threads() > 1 and own.fits_on == "joblib":
-        with joblib.parallel_config("threading", n_jobs=threads()):
+    learner, cores = traits.learner_in(estimator), threads()
+    own = traits.of(learner)
+    must_share = own.shares_threads and others_are_running()
+    if cores > 1 and own.fits_on == "joblib":
+        with joblib.parallel_config("threading", n_jobs=cores):
             yield
-    elif threads() == 1 or not own.fits_on or rows < FEWEST_ROWS_FOR_THREADS:
+    elif cores == 1 or not own.fits_on or rows < FEWEST_ROWS_FOR_THREADS or must_share:
         yield
     elif own.fits_on == "openmp":
         with openmp_threads():
             yield
-    elif own.shares_threads and others_are_running():
-        yield
     else:
-        learner = traits.learner_in(estimator).set_params(n_jobs=threads())
+        learner.set_params(n_jobs=cores)
         try:
             yield
         finally:  # so that what is saved does not depend on the machine
@@ -52,19 +51,17 @@ def in_parts(estimator: Any, predict: Callable[[Any], Output], inputs: Any) -> l
     The parts are the same on any number of cores, and each has one thread: on several, a forest
     adds up its trees in whatever order they finish.
     """
-    rows, parts = inputs.shape[0], [inputs]
-    if traits.of(estimator).predicts_slowly and rows >= 2 * FEWEST_ROWS_IN_A_PART:
-        # A power of two is shared evenly by most numbers of cores. Each part has its overhead,
-        # so they grow in size as well as in number.
-        count = min(2 ** math.ceil(math.log(rows // FEWEST_ROWS_IN_A_PART, 4)), MOST_PARTS)
-        size = math.ceil(rows / count)
-        parts = [inputs[start : start + size] for start in range(0, rows, size)]
 
     def on_one_thread(part: Any) -> Output:
         with sequential():
             return predict(part)
 
-    if len(parts) == 1:
+    rows = inputs.shape[0]
+    if not traits.of(estimator).predicts_slowly or rows < 2 * FEWEST_ROWS_IN_A_PART:
         return [on_one_thread(inputs)]
+    # A power of two is shared evenly by most numbers of cores. Each part has its overhead, so they
+    # grow in size as well as in number.
+    count = min(2 ** math.ceil(math.log(rows // FEWEST_ROWS_IN_A_PART, 4)), MOST_PARTS)
+    parts = [inputs[batch] for batch in gen_batches(rows, math.ceil(rows / count))]
     with joblib.parallel_config("threading", n_jobs=threads()):  # not worth sending to a cluster
         return each(on_one_thread, parts, "predicting")

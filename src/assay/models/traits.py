@@ -1,5 +1,6 @@
 """What assay must know of particular estimators, beyond what their scikit-learn tags say."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -56,100 +57,86 @@ class Traits:
     files: Callable[[Any], dict[str, bytes]] | None = None  # more files for the run's model/
 
 
-_CENTRES = Traits(per_cluster=("cluster_centers_",))
+_CENTRES = ("cluster_centers_",)
 _COMPONENTS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
-_LIKELIEST = Traits(predicts_likeliest=True)
-_SLOW = Traits(predicts_slowly=True)
-_FOREST = replace(_SLOW, fits_on="joblib")
-_BOOSTING = replace(_FOREST, fits_on="openmp", most_categories=255)
+_FOREST = Traits(predicts_slowly=True, fits_on="joblib")
+_BOOSTING = Traits(predicts_slowly=True, fits_on="openmp", most_categories=255)
 _REPEATABLE = "The result is then the same on any number of cores, and nothing is printed."
-_LIGHTGBM = Traits(
-    predicts_likeliest=True,
-    predicts_slowly=True,
-    fits_on="n_jobs",
-    shares_threads=True,
-    most_categories=10_000,
-    plain_names=True,
-    defaults=Defaults(
-        {"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True}, _REPEATABLE
+_BY_CLASSES = {
+    ("DivisiveClustering", "MDS"): Traits(most_rows=2_000),
+    (
+        "ClassicalMDS",
+        "GaussianProcessClassifier",
+        "Isomap",
+        "NeighborhoodComponentsAnalysis",
+        "SpectralEmbedding",
+    ): Traits(most_rows=3_000),
+    (
+        "GaussianProcessRegressor",
+        "KernelPCA",
+        "LocallyLinearEmbedding",
+        "SpectralClustering",
+        "TSNE",
+    ): Traits(most_rows=5_000),
+    (
+        "AgglomerativeClustering",
+        "Birch",
+        "KernelRidge",
+        "LabelPropagation",
+        "LabelSpreading",
+        "OPTICS",
+    ): Traits(most_rows=10_000),
+    ("HDBSCAN", "OneClassSVM"): Traits(most_rows=20_000),
+    ("LocalOutlierFactor",): Traits(most_rows=50_000),
+    ("AffinityPropagation", "MeanShift"): Traits(most_rows=3_000, per_cluster=_CENTRES),
+    ("FuzzyCMeans", "KMeans", "MiniBatchKMeans"): Traits(per_cluster=_CENTRES),
+    ("GaussianMixture",): Traits(per_cluster=_COMPONENTS),
+    ("FaceCropper",): Traits(keeps_images=True),
+    ("LinearSVC", "LinearSVR"): Traits(shares_generator=True),
+    ("KNeighborsRegressor", "SVC", "SVR"): Traits(predicts_slowly=True),
+    ("KNeighborsClassifier",): Traits(predicts_slowly=True, predicts_likeliest=True),
+    ("ExtraTreesRegressor", "RandomForestRegressor"): _FOREST,
+    ("ExtraTreesClassifier", "RandomForestClassifier"): replace(_FOREST, predicts_likeliest=True),
+    ("HistGradientBoostingRegressor",): _BOOSTING,
+    ("HistGradientBoostingClassifier",): replace(_BOOSTING, predicts_likeliest=True),
+    ("LGBMClassifier", "LGBMRegressor"): Traits(
+        predicts_likeliest=True,
+        predicts_slowly=True,
+        fits_on="n_jobs",
+        shares_threads=True,
+        most_categories=10_000,
+        plain_names=True,
+        defaults=Defaults(
+            {"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True}, _REPEATABLE
+        ),
     ),
-)
-_XGBOOST = Traits(
-    fits_on="n_jobs",
-    plain_names=True,
-    most_categories=10_000,
-    defaults=Defaults(
-        {"n_jobs": 1, "enable_categorical": True},
-        "assay shares out the cores, and passes category columns as categories.",
+    ("XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"): Traits(
+        fits_on="n_jobs",
+        plain_names=True,
+        most_categories=10_000,
+        defaults=Defaults(
+            {"n_jobs": 1, "enable_categorical": True},
+            "assay shares out the cores, and passes category columns as categories.",
+        ),
     ),
-)
-# Its line search gives other trees on other threads, whatever its docs say.
-_CATBOOST = replace(
-    _LIKELIEST,
-    defaults=Defaults(
-        {"verbose": 0, "thread_count": 1, "allow_writing_files": False},
-        f"{_REPEATABLE} No files are written.",
+    # Its line search gives other trees on other threads, whatever its docs say.
+    ("CatBoostClassifier", "CatBoostRegressor"): Traits(
+        predicts_likeliest=True,
+        defaults=Defaults(
+            {"verbose": 0, "thread_count": 1, "allow_writing_files": False},
+            f"{_REPEATABLE} No files are written.",
+        ),
     ),
-)
-
-TRAITS = {
-    "AffinityPropagation": replace(_CENTRES, most_rows=3_000),
-    "AgglomerativeClustering": Traits(most_rows=10_000),
-    "Birch": Traits(most_rows=10_000),
-    "CatBoostClassifier": _CATBOOST,
-    "CatBoostRegressor": _CATBOOST,
-    "ClassicalMDS": Traits(most_rows=3_000),
-    "DivisiveClustering": Traits(most_rows=2_000),
-    "ExtraTreesClassifier": replace(_FOREST, predicts_likeliest=True),
-    "ExtraTreesRegressor": _FOREST,
-    "FaceCropper": Traits(keeps_images=True),
-    "FuzzyCMeans": _CENTRES,
-    "GaussianMixture": Traits(per_cluster=_COMPONENTS),
-    "GaussianProcessClassifier": Traits(most_rows=3_000),
-    "GaussianProcessRegressor": Traits(most_rows=5_000),
-    "HDBSCAN": Traits(most_rows=20_000),
-    "HistGradientBoostingClassifier": replace(_BOOSTING, predicts_likeliest=True),
-    "HistGradientBoostingRegressor": _BOOSTING,
-    "Isomap": Traits(most_rows=3_000),
-    "KernelPCA": Traits(most_rows=5_000),
-    "KernelRidge": Traits(most_rows=10_000),
-    "KMeans": _CENTRES,
-    "KNeighborsClassifier": replace(_SLOW, predicts_likeliest=True),
-    "KNeighborsRegressor": _SLOW,
-    "LabelPropagation": Traits(most_rows=10_000),
-    "LabelSpreading": Traits(most_rows=10_000),
-    "LGBMClassifier": _LIGHTGBM,
-    "LGBMRegressor": _LIGHTGBM,
-    "LinearSVC": Traits(shares_generator=True),
-    "LinearSVR": Traits(shares_generator=True),
-    "LocallyLinearEmbedding": Traits(most_rows=5_000),
-    "LocalOutlierFactor": Traits(most_rows=50_000),
-    "MDS": Traits(most_rows=2_000),
-    "MeanShift": replace(_CENTRES, most_rows=3_000),
-    "MiniBatchKMeans": _CENTRES,
-    "NeighborhoodComponentsAnalysis": Traits(most_rows=3_000),
-    "OneClassSVM": Traits(most_rows=20_000),
-    "OPTICS": Traits(most_rows=10_000),
-    "RandomForestClassifier": replace(_FOREST, predicts_likeliest=True),
-    "RandomForestRegressor": _FOREST,
-    "SpectralClustering": Traits(most_rows=5_000),
-    "SpectralEmbedding": Traits(most_rows=3_000),
-    "SVC": _SLOW,
-    "SVR": _SLOW,
-    "TSNE": Traits(most_rows=5_000),
-    "XGBClassifier": _XGBOOST,
-    "XGBRegressor": _XGBOOST,
-    "XGBRFClassifier": _XGBOOST,
-    "XGBRFRegressor": _XGBOOST,
 }
+TRAITS = {name: traits for names, traits in _BY_CLASSES.items() for name in names}
 
 
 def named(name: str) -> Traits:
     """Those in the table above, or in the `TRAITS` of a plugin or another package."""
     if module := index.modules("TRAITS").get(name):
         return import_module(module).TRAITS[name]
-    tables = (TRAITS, *(getattr(plugin, "TRAITS", {}) for plugin in plugins.loaded.values()))
-    return next((table[name] for table in tables if name in table), Traits())
+    of_plugins = (getattr(plugin, "TRAITS", {}) for plugin in plugins.loaded.values())
+    return ChainMap(TRAITS, *of_plugins).get(name, Traits())
 
 
 def of(estimator: Any) -> Traits:
@@ -175,10 +162,6 @@ def learner_in(estimator: Any) -> Any:
     return estimator if inner is None else inner  # an unfitted ensemble has no truth value
 
 
-def of_learner(estimator: Any) -> Traits:
-    return of(learner_in(estimator))
-
-
 def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
     """Sums keep their order under our defaults. GOSS and linear boosters go thread by thread."""
     needed = {"deterministic", "force_col_wise", "n_jobs"} & traits.defaults.values.keys()
@@ -190,7 +173,7 @@ def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
 
 def parts(estimator: Any) -> Iterator[Any]:
     """The estimator, and every one inside it."""
-    for part in (estimator, *estimator.get_params(deep=True).values()):
+    for part in (estimator, *estimator.get_params().values()):
         if hasattr(part, "get_params") and not isinstance(part, type):
             yield part
 
@@ -219,11 +202,11 @@ def raising_value_errors() -> Iterator[None]:
         raise
 
 
-def refuse_too_many(estimator: Any, rows: int, otherwise: str, at: str = "") -> None:
+def refuse_too_many(estimator: Any, rows: int, otherwise: str, *at: str) -> None:
     for part in parts(estimator):
         if (most := of(part).most_rows) and rows > most:
             raise Mistake(
                 f"{type(part).__name__} compares every row with every other, so it takes at most "
                 f"{most:,} rows, and there are {rows:,}. Put `sample` first, or {otherwise}.",
-                at=(at,) if at else (),
+                at=at,
             )

@@ -129,10 +129,10 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for name, known in zip(self.columns, self.categories_, strict=True):
             found, values = pd.factorize(X[name])
             codes = np.append(pd.Index(known).get_indexer(values.astype(str)), -1)[found]
-            if name in self.lone_:
-                X[name] = pd.Categorical.from_codes(np.abs(codes), np.arange(2))
-            else:
-                X[name] = pd.Categorical.from_codes(codes, np.arange(max(len(known), 1)))
+            size = max(len(known), 1)
+            if name in self.lone_:  # NaN becomes a second category
+                codes, size = np.abs(codes), 2
+            X[name] = pd.Categorical.from_codes(codes, np.arange(size))
         return X
 
 

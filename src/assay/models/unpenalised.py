@@ -63,9 +63,7 @@ def last_steps(state: State, estimator: Any) -> list[tuple[str, Any]]:
         departures.record(estimator, "target", used, "unchanged", reason)
         # StandardScaler would turn XGBoost's predictions back in 32 bits.
         estimator = TransformedTargetRegressor(estimator, transformer=MeanDeviationScaler())
-    learner = estimator
-    while (inner := _wrapped(learner)) is not None:
-        learner = inner
+    learner = _innermost(estimator)
     if _needs_scaler(state, learner):
         reason = "Rounding could lose a column that varies little for its size, or beside others."
         scaler = departures.added_before(learner, _scaler(state, learner), reason)
@@ -95,9 +93,11 @@ def _misses_the_target(state: State, estimator: Any) -> bool:
     return aims <= _SHIFT_FREE and 0 < y.std() < max(least, 1e-6 * np.abs(y).max())
 
 
-def _wrapped(estimator: Any) -> Any:
+def _innermost(estimator: Any) -> Any:
+    """The model inside any wrappers, such as bagging or a transformed target."""
     options = estimator.get_params(deep=False)
-    return options.get("regressor", options.get("estimator"))
+    inner = options.get("regressor", options.get("estimator"))
+    return estimator if inner is None else _innermost(inner)
 
 
 def _scaler(state: State, learner: Any) -> Any:
@@ -117,13 +117,13 @@ def _needs_scaler(state: State, learner: Any) -> bool:
     largest, spreads = _sizes(state)
     if is_tree:
         is_fine = (spreads > 0) & (spreads < LEAST_SPREAD_FOR_TREES * largest)
-        return bool(is_fine.any()) and not any(name.endswith("Scaler") for name in made_by)
+        return is_fine.any() and not any(name.endswith("Scaler") for name in made_by)
     if not all(name.endswith(_KEEP_SIZES) for name in made_by) or "TargetEncoder" in made_by:
         return True
     # A constant column would take a share of the intercept, unless it is centred.
     if type(learner).__name__ != "LinearRegression" and (spreads == 0).any():
         return True
-    return bool(largest.max() > MOST_SIZE_RATIO * np.fmin(spreads[spreads > 0].min(), 1))
+    return largest.max() > MOST_SIZE_RATIO * np.fmin(spreads[spreads > 0].min(), 1)
 
 
 def _sizes(state: State) -> tuple[pd.Series, pd.Series]:

@@ -41,8 +41,8 @@ class Categories:
         groups = cls.sorted(column)
         if kind_of(column) in ("number", "date") or len(groups.names) < 3:
             return groups
-        places = {name: code for code, name in enumerate(groups.names)}
-        return groups.only([places[name] for name in in_reading_order(places)])
+        codes = {name: code for code, name in enumerate(groups.names)}
+        return groups.only([codes[name] for name in in_reading_order(codes)])
 
     @classmethod
     def sorted(cls, column: pd.Series) -> Self:
@@ -55,12 +55,9 @@ class Categories:
         if state.target is None:
             return None
         column = state.train[state.target]
-        distinct = column.nunique()
-        if kind_of(column) == "number":
-            are_classes = distinct == 2 or (state.task == "classification" and distinct > 2)
-        else:
-            are_classes = kind_of(column) == "category" and distinct > 1
-        return cls.of(column) if are_classes else None
+        distinct, kind = column.nunique(), kind_of(column)
+        are_labels = kind == "number" and (distinct == 2 or state.task == "classification")
+        return cls.of(column) if distinct > 1 and (kind == "category" or are_labels) else None
 
     @property
     def sizes(self) -> Array:

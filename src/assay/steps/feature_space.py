@@ -21,7 +21,7 @@ def prepared(state: State, estimator: Any) -> tuple[Model, pd.DataFrame]:
     """The model with only its preprocessing fitted, and the training set after preprocessing."""
     model = Model.of(state, estimator)
     with blaming(f"The rows could not be preprocessed for {state.step}"):
-        model.pipeline.steps[:-1], transformed = model.fitted_recipe(state, state.train)
+        model.pipeline.steps[:-1], transformed = model.fitted_preprocessing(state, state.train)
         X = pd.DataFrame(transformed, dtype=float)
     refuse_unusable(state, X)
     return model, X

@@ -223,7 +223,7 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
         scale=Code('plt.yscale("log")' * rule.log_scale),
         **words,
     )
-    n_inputs = np.shape(made.fitted_recipe(state, state.labelled, state.y_train)[1])[1]
+    n_inputs = np.shape(made.fitted_preprocessing(state, state.labelled, state.y_train)[1])[1]
     if made.task == "regression":
         script.code(_LEAST_SQUARES)
         if n_inputs == 1:

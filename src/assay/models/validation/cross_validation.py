@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ class CVResults:
     sample_weight: Array  # likewise
     folds: Sequence[Fold]
     outputs: Sequence[Outputs]
-    train_scores: pd.DataFrame = field(default_factory=pd.DataFrame)  # by fold, if asked for
+    train_scores: pd.DataFrame  # by fold, if asked for
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -91,11 +91,9 @@ class CVResults:
         return all((self.y[test] == self.y[test[0]]).all() for _, test in self.folds)
 
 
-def cv_results(
-    state: State, model: Model, folds: Sequence[Fold], *, on_train: bool = False
-) -> CVResults:
-    """Fit the whole pipeline in each fold. `on_train` also scores each fold's training rows."""
-    outcome = cv_results_of_each(state, {"": model}, folds, on_train=on_train)[""]
+def cv_results(state: State, model: Model, folds: Sequence[Fold]) -> CVResults:
+    """Fit the whole pipeline in each fold."""
+    outcome = cv_results_of_each(state, {"": model}, folds)[""]
     if isinstance(outcome, Mistake):
         raise outcome
     return outcome
@@ -104,25 +102,28 @@ def cv_results(
 def cv_results_of_each(
     state: State, models: Mapping[str, Model], folds: Sequence[Fold], *, on_train: bool = False
 ) -> dict[str, CVResults | Mistake]:
-    """Each model's results, or why it failed. Equal preprocessing is fitted once in each fold."""
-    rows, y, scorer = state.labelled, state.y_train, Scorer.of(state)
+    """Each model's results, or why it failed. Equal preprocessing is fitted once in each fold.
+
+    `on_train` also scores each fold's training rows.
+    """
+    rows, train_scorer = state.labelled, Scorer.of(state) if on_train else None
     by_preprocessing = defaultdict[str, dict[str, Any]](dict)
     for name, model in models.items():
-        key = joblib.hash((model.pipeline.steps[:-1], model.columns, model.flatten))
+        key = joblib.hash((model.stages, model.columns, model.flatten))
         by_preprocessing[key][name] = model.estimator
 
     fits = defaultdict[str, list[_Fit | Mistake]](list)
     for estimators in by_preprocessing.values():
         first = models[next(iter(estimators))]
         data = _Data(
-            first.pipeline.steps[:-1],
+            first.stages,
             first.inputs(state, rows),
-            y,
+            state.y_train,
             Groups.of(state, rows),
             state.train_weight,
         )
         try:
-            for name, fit in _fit_each(data, estimators, folds, scorer if on_train else None):
+            for name, fit in _fit_each(data, estimators, folds, train_scorer):
                 fits[name].append(fit)
         except Mistake as mistake:
             fits |= dict.fromkeys(estimators, [mistake])  # noqa: RUF024
@@ -169,9 +170,8 @@ def _fit_each(
     if len(estimators) == 1:  # nothing is shared, so no prepared fold need be kept
         ((name, estimator),) = estimators.items()
         fit_fold = partial(_prepare_and_fit, data, estimator, train_scorer)
-        yield from (
-            (name, fit) for fit in in_parallel(fit_fold, folds, threaded=uses_threads[name])
-        )
+        for fit in in_parallel(fit_fold, folds, threaded=uses_threads[name]):
+            yield name, fit
         return
     # Ensembles go first, so that no core is left with one of them at the end.
     order = sorted(estimators, key=lambda name: not hasattr(estimators[name], "n_estimators"))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from assay.engine.state import State
 from assay.models import traits
-from assay.models.groups import Fold, copies_of
+from assay.models.groups import Fold, duplicates_of
 from assay.models.model import Model
 from assay.models.validation.folds import groups_of
 from assay.models.validation.leakage import leaking_features, leaking_together
@@ -27,8 +27,17 @@ _REWEIGHTING = (
 OVERFITTING = {"accuracy": 0.1, "r2": 0.15}
 # At others, such as F1, any guessing beats a baseline that predicts one class only.
 FAIR_TO_THE_BASELINE = {
-    *("accuracy", "balanced_accuracy", "roc_auc", "log_loss", "matthews_corrcoef"),
-    *("average_precision", "neg_log_loss", "neg_brier_score", "r2", "rmse", "mse"),
+    "accuracy",
+    "balanced_accuracy",
+    "roc_auc",
+    "log_loss",
+    "matthews_corrcoef",
+    "average_precision",
+    "neg_log_loss",
+    "neg_brier_score",
+    "r2",
+    "rmse",
+    "mse",
 }
 
 
@@ -107,9 +116,10 @@ def leakage(state: State) -> list[str]:
 
 def duplicates(state: State, rows: pd.DataFrame, splits: Sequence[Fold], where: str) -> list[str]:
     """Whether held-out rows repeat training rows, or their ids. `splits` divide `rows`."""
-    what = "rows" if state.data.images is None else "images"
-    remove = "Remove the duplicates" + (" with `drop_repeats`" if what == "rows" else "")
-    identities = [(what, copies_of(state, rows), remove)]
+    what, remove = "images", "Remove the duplicates"
+    if state.data.images is None:
+        what, remove = "rows", "Remove the duplicates with `drop_repeats`"
+    identities = [(what, duplicates_of(state, rows), remove)]
     if state.id and not state.split_by and rows[state.id].notna().all():
         codes = pd.factorize(rows[state.id])[0]
         identities.append((f"values of {state.id}", codes, f"Split with `group: {state.id}`"))
@@ -125,7 +135,7 @@ def duplicates(state: State, rows: pd.DataFrame, splits: Sequence[Fold], where: 
                 f"The same {same} are on both sides of {where}: {percent(share)} of the held-out "
                 f"rows duplicate a training row, so the scores are optimistically biased. {fix}."
             ]
-    if state.split_by or (keys := copies_of(state, state.table)) is None:
+    if state.split_by or (keys := duplicates_of(state, state.table)) is None:
         return []
     return [
         f"{percent(pd.Index(keys).duplicated().mean())} of all {what} are duplicates. They were "

@@ -18,9 +18,9 @@ from sklearn.utils import resample
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
 from assay.engine import departures
-from assay.engine.options import Fraction
+from assay.engine.options import Fraction, Scope
 from assay.engine.state import State
-from assay.errors import Mistake, Mistakes, blaming, suggest
+from assay.errors import Mistake, blaming, placed_at, suggest
 from assay.models.groups import Fold, Groups
 from assay.signatures import validate
 from assay.text import count, listing, percent
@@ -38,7 +38,7 @@ class Splitter:
     options: dict[str, Any]
 
     def of(self, state: State) -> list[Fold]:
-        if state.split_by and state.split_by[0] == "time" and self.name != "k_fold":
+        if time_column(state) and self.name != "k_fold":
             raise Mistake(
                 f"The rows are split by time, and {self.name} would train on the future. "
                 "Give a number of folds instead."
@@ -68,7 +68,7 @@ def k_fold(
 ) -> list[Fold]:
     """Each row is a validation row once in each round."""
     _refuse_many(k * repeats)
-    groups, classes = groups_of(state), _classes(state)
+    groups, classes = groups_of(state), classes_of(state)
     _refuse_few(groups, k + (groups.kind == "time"))  # the earliest rows are only trained on
     if groups.kind == "time":
         if repeats > 1:
@@ -85,7 +85,7 @@ def k_fold(
 def random_splits(state: State, *, repeats: Repeats = 20, test: Fraction = 0.25) -> list[Fold]:
     """Each split is drawn afresh, so a row may be a validation row often or never."""
     groups = groups_of(state)
-    classes = _strata(groups, _classes(state))
+    classes = _strata(groups, classes_of(state))
     kind = ShuffleSplit if classes is None else StratifiedShuffleSplit
     splits = kind(repeats, test_size=test, random_state=state.seed).split(
         range(groups.size), classes
@@ -106,7 +106,7 @@ def bootstrap(state: State, *, repeats: Repeats = 50) -> list[Fold]:
     """Rows, or groups, are drawn with replacement. The out-of-bag rows are the validation rows."""
     groups = groups_of(state)
     _refuse_few(groups, 2)
-    classes = _strata(groups, _classes(state))
+    classes = _strata(groups, classes_of(state))
     random = np.random.RandomState(state.seed)
     folds: list[Fold] = []
     while len(folds) < repeats:
@@ -136,14 +136,20 @@ def held_out_at_random(
 
 def _record_duplicates(splitter: str) -> None:
     reason = "A row that is in both the training set and the test set is leakage."
-    departure = departures.Departure(
-        splitter, "duplicate rows", "kept together", "split at random", reason
+    departures.extend(
+        [
+            departures.Departure(
+                splitter, "duplicate rows", "kept together", "split at random", reason
+            )
+        ]
     )
-    departures.extend([departure])
 
 
 _SPLITTERS: dict[str, Callable[..., list[Fold]]] = {
-    splitter.__name__: splitter for splitter in (k_fold, random_splits, leave_one_out, bootstrap)
+    "k_fold": k_fold,
+    "random_splits": random_splits,
+    "leave_one_out": leave_one_out,
+    "bootstrap": bootstrap,
 }
 
 
@@ -172,8 +178,22 @@ def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train, weights)}
 
 
-def _classes(state: State) -> Array | None:
+def classes_of(state: State) -> Array | None:
+    """The target of the training set, if it holds classes to stratify by."""
     return state.y_train if state.task == "classification" else None
+
+
+def time_column(state: State) -> str | None:
+    """The column that the rows are split by, if they are split by time."""
+    kind, column = state.split_by or (None, None)
+    return column if kind == "time" else None
+
+
+def on_training_rows(state: State, positions: Array) -> State:
+    """The state as if these rows of its training set were all the data."""
+    return state.replace(
+        table=state.labelled.iloc[positions], test=None, positive=state.positive_class
+    )
 
 
 def groups_of(state: State) -> Groups:
@@ -204,12 +224,10 @@ def _splitter(written: Any, info: ValidationInfo) -> Splitter:
         keys = (name,)
     if name not in _SPLITTERS:
         raise Mistake(f"There are no folds called {name!r}. {suggest(name, _SPLITTERS)}")
-    try:
+    with placed_at(*keys):
         splitter = Splitter(name, validate(_SPLITTERS[name], options, "folds"))
-    except Mistake as mistake:
-        raise Mistakes(mistake.under(*keys)) from None
-    scope = info.context
-    if scope and scope.state and scope.sure and scope.state.target:
+    scope = Scope.of(info)
+    if scope.state and scope.sure and scope.state.target:
         splitter.of(scope.state)
     return splitter
 

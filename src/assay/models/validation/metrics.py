@@ -16,6 +16,7 @@ from pydantic import AfterValidator, ValidationInfo, WithJsonSchema
 from assay import scores
 from assay.arrays import Array
 from assay.data.labels import Label
+from assay.engine.options import Scope
 from assay.engine.state import State
 from assay.errors import Mistake, suggest
 from assay.models.model import Outputs
@@ -86,7 +87,7 @@ def ranking_scores(is_positive: Array, y_score: Array, weights: Array) -> tuple[
 
 def _macro_mean(per_class: Array) -> Array:
     """The mean over the classes for which the score is defined."""
-    return _ratio(np.nansum(per_class, axis=1), (~np.isnan(per_class)).sum(axis=1))
+    return _ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
 
 
 def _totals(codes: Array, weights: Array, size: int) -> Array:
@@ -129,11 +130,10 @@ class Scorer:
 
     def weighted(self, y_true: Array, outputs: Outputs, weights: Array) -> dict[str, Array]:
         """Each score under each weighting of the rows."""
-        if self.classes is None:
-            classes = None
+        if (classes := self.classes) is None:
             found = regression_scores(y_true, outputs.predicted, weights)
         else:
-            classes = np.union1d(self.classes, np.unique(y_true))
+            classes = np.union1d(classes, np.unique(y_true))
             found = self._classification_scores(y_true, outputs, classes, weights)
             classes = classes[np.argsort(classes == self.positive, kind="stable")]
         for name in self.extra:
@@ -192,7 +192,8 @@ class Scorer:
 
 
 def _valid_score(name: str, info: ValidationInfo) -> str:
-    state = info.context.state if info.context and info.context.sure else None
+    scope = Scope.of(info)
+    state = scope.state if scope.sure else None
     tasks = Scorer.of(state).tasks if state and state.target else ()
     usual = scores.of_task(*tasks) or scores.OF_PREDICTIONS
     suited = usual + (scores.of_task(*tasks, on_request=True) or scores.ON_REQUEST)

@@ -58,7 +58,7 @@ def boundary(
     plane, rows = columns or state.number_features[:2], state.labelled
     fitted = _fit_each(state, models)
     features = next(iter(fitted.values())).columns
-    (left, right), (bottom, top) = (edges(rows[name]) for name in plane)
+    extent = [edge for name in plane for edge in edges(rows[name])]
     X = grid_over(rows[features], plane)
     fixed = {name: X[name].iloc[0] for name in features if name not in plane}
 
@@ -81,9 +81,7 @@ def boundary(
         state,
         metrics={"area": areas},
         notes=[note] if fixed else [],
-        plots=[
-            plot("regions", title, draw.regions, maps, (left, right, bottom, top), points, labels)
-        ],
+        plots=[plot("regions", title, draw.regions, maps, extent, points, labels)],
     )
 
 

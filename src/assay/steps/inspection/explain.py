@@ -21,7 +21,7 @@ from assay.models.groups import Fold, Groups
 from assay.models.model import Model
 from assay.models.traits import runs_alone
 from assay.models.validation.diagnostics import imbalance
-from assay.models.validation.folds import FIVE, Folds, Splitter, groups_of
+from assay.models.validation.folds import FIVE, Folds, Splitter, groups_of, on_training_rows
 from assay.models.validation.metrics import Score, Scorer, choosing_by, chosen_score
 from assay.scores import direction, in_words
 from assay.stats.sampling import sample_of
@@ -51,9 +51,7 @@ def with_fewer_rows(state: State) -> State:
     if len(y) <= MOST_ROWS:
         return state
     chosen = sample_with_each_class(y, state.seed, of_classes=state.task == "classification")
-    return state.replace(
-        table=state.labelled.iloc[chosen], test=None, positive=state.positive_class
-    )
+    return on_training_rows(state, chosen)
 
 
 def _check_explain(state: State, *, folds: Splitter, **_: Any) -> None:
@@ -134,8 +132,8 @@ def _score(state: State, model: Model, written: str) -> str:
     """Shuffling a feature hardly moves accuracy where one class is rare."""
     if written != "auto":
         return written
-    ranks_rows = any(
-        hasattr(model.estimator, one) for one in ("predict_proba", "decision_function")
+    ranks_rows = hasattr(model.estimator, "predict_proba") or hasattr(
+        model.estimator, "decision_function"
     )
     for_rare_class = "roc_auc" if ranks_rows else "balanced_accuracy"
     return chosen_score(state) or (for_rare_class if imbalance(state) else "auto")
@@ -152,9 +150,7 @@ def _importances(
         pipeline = fitted_copy(
             unfitted, X.iloc[train], y[train], groups.take(train), weights[train]
         )
-    fitted = model.replace(pipeline=pipeline)
-    if model.threshold is not None:
-        fitted = fitted.with_threshold(model.threshold)
+    fitted = model.replace(pipeline=pipeline).with_threshold(model.threshold)
 
     seed = state.seed + fold_number
     sample, scorer = test[sample_of(len(test), ROWS_SHUFFLED, seed)], Scorer.of(state)

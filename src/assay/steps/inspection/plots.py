@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from assay.arrays import Array
 from assay.plots.generic import grid
@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 def regions(
     figure: Figure,
     maps: Mapping[str, Array],
-    extent: tuple[float, float, float, float],
+    extent: Any,
     points: Mapping[str, Array],
     labels: Sequence[str],
 ) -> None:
-    """Each map holds a class's position in `points` for each cell, from the lower left."""
+    """Each map holds a class's position in `points` for each cell, from the lower left.
+
+    `extent` is their left, right, bottom and top.
+    """
     from matplotlib.colors import to_rgba_array
 
     tints = to_rgba_array(COLOURS, alpha=0.25)

@@ -111,7 +111,8 @@ def compare_models(
     means.insert(1, f"{score}_std", by_fold.std())
     drawn = by_fold.head(0) if ranking.winner.row_by_row else by_fold
     collapses = [caution for name, one in results for caution in collapse(name, one, score)]
-    title, label = f"Models by cross-validated {in_words(score)}", in_words(score)
+    label = in_words(score)
+    title = f"Models by cross-validated {label}"
     fitted = fit_and_report(state, pipelines[ranking.best])
     details = Result(
         fitted.state,

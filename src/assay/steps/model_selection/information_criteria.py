@@ -61,11 +61,10 @@ def information_criteria(
     models = candidates(state, model=model, grid=grid)
     rows = parallel.each(partial(_measure, state), models.tolist(), "fitting")
     table = pd.DataFrame(rows, models.index)
-    best = {name: table[name].argmin() for name in _CRITERIA if table[name].min() < np.inf}
+    best = {name: table[name].idxmin() for name in _CRITERIA if table[name].min() < np.inf}
     if criterion not in best:
         raise Mistake(f"There are too few rows for the {_CRITERIA[criterion]} of these models.")
-    values = {name: table.index[position] for name, position in best.items()}
-    choices = listing(f"{value} by {_CRITERIA[name]}" for name, value in values.items())
+    choices = listing(f"{value} by {_CRITERIA[name]}" for name, value in best.items())
 
     curves = {"aic": "AIC", "bic": "BIC"}
     plots = [curve_plot("criteria", "AIC and BIC", table, curves, "lower is better", best["bic"])]
@@ -74,10 +73,10 @@ def information_criteria(
         label = error_in_words(state)
         plots.append(curve_plot("risk", "Structural risk", table, curves, label, best["risk"]))
     harm = "favours models that are too complex. `tune` allows for that"
-    fitted = fit_and_report(state, models.iloc[best[criterion]])
+    fitted = fit_and_report(state, models.loc[best[criterion]])
     return Result(
         fitted.state,
-        metrics={"best": values, **table.to_dict()},
+        metrics={"best": best, **table.to_dict()},
         answer=f"On the training set, the best {table.index.name} of {model.name} is {choices}.",
         cautions=[
             *diagnostics.dependent_rows(state, "The criteria", harm),
@@ -90,8 +89,8 @@ def information_criteria(
     ).merge(fitted)
 
 
-def _too_complex(parameters: pd.Series, best: int, n_rows: int) -> list[str]:
-    chosen = parameters.iloc[best]
+def _too_complex(parameters: pd.Series, best: Any, n_rows: int) -> list[str]:
+    chosen = parameters.loc[best]
     if chosen > n_rows / 3:
         return [
             f"The chosen model has {chosen} parameters for {n_rows} rows. With so few rows the "

@@ -13,7 +13,7 @@ from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
 from assay.models.validation.cross_validation import CVResults, cv_results_of_each
-from assay.models.validation.folds import Splitter, basis
+from assay.models.validation.folds import Splitter, basis, time_column
 from assay.models.validation.metrics import rounded, score_name, shown
 from assay.models.validation.naive import Forecast
 from assay.scores import baseline_in_words, direction, in_words, strongest_baseline
@@ -67,7 +67,7 @@ class Ranking:
         winner = self.winner
         searched = winner.folds[:: 1 + len(winner.folds) // FOLDS_SEARCHED_FOR_DUPLICATES]
         tables = [Table("folds", f"{name} in each fold", winner.table, 10, role="folds")]
-        if state.split_by and state.split_by[0] == "time":  # errors may persist between folds
+        if time_column(state):  # errors may persist between folds
             rows = state.labelled.iloc[winner.validation_rows]
             predictions = prediction_table(state, rows, Outputs.joined(winner.outputs))
             tables.append(Table("out_of_fold", "Out-of-fold predictions", predictions, 0))

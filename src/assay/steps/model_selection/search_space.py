@@ -13,7 +13,7 @@ from assay.config.inner_addresses import assign_within
 from assay.engine import registry
 from assay.engine.options import Scope
 from assay.engine.state import State
-from assay.errors import Mistake, Place, collecting, raise_any, suggest
+from assay.errors import Mistake, Place, raise_any
 from assay.models import preprocessing
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
@@ -52,8 +52,10 @@ class Span(BaseModel):
 Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)] | Span], Field(min_length=1)]
 
 
-def settings(grid: Mapping[str, list[Any] | Span], tries: int | None, seed: int) -> list[Setting]:
-    """Every combination, or `tries` of them at random."""
+def settings(
+    grid: Mapping[str, list[Any] | Span], tries: int | None, seed: int
+) -> dict[str, Setting]:
+    """Every combination, or `tries` of them at random, by name."""
     values: dict[str, Any] = dict(grid)
     for address, span in grid.items():
         if isinstance(span, Span):
@@ -72,7 +74,7 @@ def settings(grid: Mapping[str, list[Any] | Span], tries: int | None, seed: int)
             at=("grid",),
         )
     made = [dict(zip(grid, combination, strict=True)) for combination in combinations]
-    return list({named(setting): setting for setting in made}.values())
+    return {named(setting): setting for setting in made}
 
 
 def named(setting: Setting) -> str:
@@ -84,17 +86,20 @@ def is_number(value: Any) -> bool:
 
 
 def models(
-    state: State, model: EstimatorSpec, tried: list[Setting], target_transform: TargetTransform
+    state: State,
+    model: EstimatorSpec,
+    tried: Mapping[str, Setting],
+    target_transform: TargetTransform,
 ) -> dict[str, Model]:
     """The unfitted model for each setting, by its name."""
     made, mistakes = {}, []
-    for setting in tried:
-        found: list[Mistake] = []
-        with collecting(found):
-            made[named(setting)] = unfitted(*_varied(state, model, setting), target_transform)
-        for mistake in found:
-            blamed = [one for one in setting if {one, one.split(".")[-1]} & {*mistake.at}]
-            mistakes.append(Mistake(mistake.message, ("grid", *blamed[:1])))
+    for name, setting in tried.items():
+        try:
+            made[name] = unfitted(*_varied(state, model, setting), target_transform)
+        except Mistake as found:
+            for mistake in found.each():
+                blamed = [one for one in setting if {one, one.split(".")[-1]} & {*mistake.at}]
+                mistakes.append(Mistake(mistake.message, ("grid", *blamed[:1])))
     raise_any(mistakes)
     return made
 
@@ -104,7 +109,7 @@ def selected(fitted: State, addresses: Iterable[str]) -> list[str]:
     assert fitted.model is not None
     varied = {address.partition(".")[0] for address in addresses}
     findings = []
-    for name, transformer in fitted.model.pipeline.steps[:-1]:
+    for name, transformer in fitted.model.stages:
         if (
             name in varied
             and preprocessing.needs_target(transformer)
@@ -133,11 +138,10 @@ def _varied(state: State, model: EstimatorSpec, setting: Setting) -> tuple[State
         if name == "model":
             name, keys = state.step, [name, *keys]
         if name not in (state.step, *earlier_steps) or not keys:
-            heads = ["model", *earlier_steps]
-            message = (
-                f"A grid cannot vary {address!r}; it takes {'.OPTION or '.join(heads)}.OPTION."
+            heads = ".OPTION or ".join(["model", *earlier_steps])
+            raise Mistake(
+                f"A grid cannot vary {address!r}; it takes {heads}.OPTION.", at=(address,)
             )
-            raise Mistake(f"{message} {suggest(name, heads, otherwise=' ')}".strip(), at=(address,))
         if name not in options:
             kind, written = state.preprocessing_steps[name]
             options[name] = located(with_defaults(registry.get(kind).function, written), place)

@@ -11,11 +11,10 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.options import EstimatorSpec, Predictor
 from assay.models.validation.cross_validation import cv_results
-from assay.models.validation.folds import FIVE, Folds, Splitter
+from assay.models.validation.folds import FIVE, Folds, Splitter, on_training_rows
 from assay.models.validation.metrics import Score, choosing_by, rounded
 from assay.progress import track
 from assay.scores import in_words
@@ -47,7 +46,7 @@ def _check_tune(
             message = f"Nested cross-validation does not work with {folds.name}. Use 5 folds."
             raise Mistake(message, at=("nested",))
         for fold in folds.of(state):
-            folds.of(_within(state, fold))
+            folds.of(on_training_rows(state, fold.train))
     return list(models.values())
 
 
@@ -78,14 +77,12 @@ def tune(
         target_transform: As in `fit`.
     """
     state, score = choosing_by(state, score)
-    settings = {
-        search_space.named(one): one for one in search_space.settings(grid, tries, state.seed)
-    }
-    pipelines = search_space.models(state, model, list(settings.values()), target_transform)
+    settings = search_space.settings(grid, tries, state.seed)
+    pipelines = search_space.models(state, model, settings, target_transform)
     ranking = rank_models(state, pipelines, folds.of(state), score)
     best = pipelines[ranking.best]
 
-    values = pd.DataFrame([settings[name] for name in ranking.results], dtype=object)
+    values = pd.DataFrame(map(settings.get, ranking.results), dtype=object)
     values = values.map(lambda value: value if search_space.is_number(value) else inline(value))
     scores = pd.DataFrame(one.metrics for one in ranking.results.values())
     table = values.join(scores[[score, f"{score}_std"]])
@@ -123,12 +120,6 @@ def _at_edges(settings: pd.DataFrame, scores: pd.Series) -> list[str]:
     return cautions
 
 
-def _within(state: State, fold: Fold) -> State:
-    """As if the fold's training rows were all the data."""
-    rows = state.labelled.iloc[fold.train]
-    return state.replace(table=rows, test=None, positive=state.positive_class)
-
-
 def _nested(
     state: State, pipelines: Mapping[str, Model], folds: Splitter, ranking: Ranking
 ) -> Result:
@@ -137,7 +128,7 @@ def _nested(
     chosen: list[str] = []
     outputs: list[Outputs] = []
     for fold in track(outer_folds, "outer folds", len(outer_folds)):
-        inner = _within(state, fold)
+        inner = on_training_rows(state, fold.train)
         chosen.append(rank_models(inner, pipelines, folds.of(inner), score).best)
         outputs += cv_results(state, pipelines[chosen[-1]], [fold]).outputs
     results = replace(ranking.winner, outputs=outputs)

@@ -16,8 +16,8 @@ from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
 from assay.models.validation.cross_validation import CVResults
-from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter
-from assay.models.validation.metrics import Score, best_of, choosing_by, score_name, shown
+from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter, classes_of, time_column
+from assay.models.validation.metrics import Score, best_of, choosing_by, rounded, score_name, shown
 from assay.plots.generic import lines
 from assay.progress import track
 from assay.scores import in_words
@@ -40,12 +40,12 @@ def candidates(state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> p
             at=("grid",),
         )
     (address,) = grid
-    values = [setting[address] for setting in search_space.settings(grid, None, state.seed)]
-    if are_numbers := all(map(search_space.is_number, values)):
-        values.sort()
-    models = search_space.models(state, model, [{address: value} for value in values], None)
-    index = pd.Index(values if are_numbers else map(inline, values), name=address)
-    return pd.Series(models.values(), index)
+    settings = search_space.settings(grid, None, state.seed)
+    models = search_space.models(state, model, settings, None).values()
+    values = [setting[address] for setting in settings.values()]
+    if all(map(search_space.is_number, values)):
+        return pd.Series(models, values).sort_index().rename_axis(address)
+    return pd.Series(models, map(inline, values)).rename_axis(address)
 
 
 def curve_plot(
@@ -54,10 +54,10 @@ def curve_plot(
     table: pd.DataFrame,
     curves: Mapping[str, str],
     label: str,
-    best: int | None = None,
+    best: Any = None,
     **options: Any,
 ) -> Plot:
-    """Columns of the table against its index, with a line at the position `best`.
+    """Columns of the table against its index, with a line at the value `best`.
 
     `curves` has the words for each column in the legend, and `label` names the vertical axis.
     """
@@ -68,17 +68,13 @@ def curve_plot(
         table.index.tolist(),
         {words: table[column].tolist() for column, words in curves.items()},
         (table.index.name, label),
-        mark=None if best is None else (best, f"best: {table.index[best]}"),
+        mark=None if best is None else (table.index.get_loc(best), f"best: {best}"),
         **options,
     )
 
 
 def error_in_words(state: State) -> str:
     return "error rate" if state.task == "classification" else "mean squared error"
-
-
-def _check_grid(state: State, **options: Any) -> None:
-    candidates(state, **options)
 
 
 def _cross_validate_each(
@@ -92,7 +88,7 @@ def _cross_validate_each(
     return ranking, [ranking.results[name] for name in named]
 
 
-@step("fit", needs=["target"], check=_check_grid, weighted=True)
+@step("fit", needs=["target"], check=candidates, weighted=True)
 def validation_curve(
     state: State, *, model: Predictor, grid: Grid, folds: Folds = FIVE, score: Score = "auto"
 ) -> Result:
@@ -108,14 +104,12 @@ def validation_curve(
     scoring, score = choosing_by(state, score)
     ranking, results = _cross_validate_each(scoring, models, folds.of(state), score, on_train=True)
     table = _train_and_validation(results, models.index, score)
-    best = best_of(table["validation"], score)
-    answer = Result(
-        state,
-        metrics={"best": table.index[best]},
-        answer=ranking.summary(state, folds, f"{model.name} with {ranking.best}"),
+    best = table.index[best_of(table["validation"], score)]
+    answer = ranking.summary(state, folds, f"{model.name} with {ranking.best}")
+    curves = _score_curves(
+        state, "by_value", f"Validation curve of {model.name}", table, score, best
     )
-    title = f"Validation curve of {model.name}"
-    return answer.merge(_score_curves(state, "by_value", title, table, score, best))
+    return Result(state, {"best": best}, answer=answer).merge(curves)
 
 
 @step("fit", needs=["target"], weighted=True)
@@ -137,9 +131,9 @@ def learning_curve(
     """
     models = {model.name: Model.of(state, model.estimator)}
     scoring, score = choosing_by(state, score)
-    classes = state.y_train if state.task == "classification" else None
     shuffled = [
-        (in_random_order(train, state.seed, classes), test) for train, test in folds.of(state)
+        (in_random_order(train, state.seed, classes_of(state)), test)
+        for train, test in folds.of(state)
     ]
     most = min(len(train) for train, _ in shuffled)
     train_sizes = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()
@@ -191,7 +185,7 @@ def _train_and_validation(
 
 
 def _score_curves(
-    state: State, name: str, title: str, table: pd.DataFrame, score: str, best: int | None = None
+    state: State, name: str, title: str, table: pd.DataFrame, score: str, best: Any = None
 ) -> Result:
     curves = {"train": "training score", "validation": "validation score"}
     spreads = {words: table[f"{column}_std"].tolist() for column, words in curves.items()}
@@ -209,7 +203,7 @@ def _score_curves(
 
 def _check_bias_variance(state: State, **options: Any) -> None:
     candidates(state, **options)
-    if state.split_by and state.split_by[0] == "time":
+    if time_column(state):
         raise Mistake(f"{state.step} resamples the rows, which a split by time does not allow.")
 
 
@@ -228,16 +222,16 @@ def bias_variance(
     samples = Splitter("bootstrap", {"repeats": repeats}).of(state)
     _, results = _cross_validate_each(state, models, samples, score_name(state), on_train=False)
     table = pd.DataFrame(map(_decomposed, results), models.index)
-    best = best_of(table["error"], "mse")
-    error, bias, variance = (number(value, 3) for value in table.iloc[best])
+    best = table["error"].map(rounded).idxmin()
+    error, bias, variance = (number(value, 3) for value in table.loc[best])
     label, title = error_in_words(state), f"Bias and variance of {model.name}"
     curves = {"error": "error", "bias": "bias² + noise", "variance": "variance"}
     return Result(
         state,
-        metrics={"best": table.index[best], **table.to_dict()},
+        metrics={"best": best, **table.to_dict()},
         answer=(
             f"On the out-of-bag rows of the training set, the {label} is lowest with "
-            f"{table.index.name} = {table.index[best]}: error {error} = squared bias and noise "
+            f"{table.index.name} = {best}: error {error} = squared bias and noise "
             f"{bias} + variance {variance}."
         ),
         notes=["The data cannot separate bias from noise, so `bias` holds both."],

@@ -1,9 +1,12 @@
-"""Dimensionality reduction: projecting the rows onto fewer columns, and what that keeps."""
+"""Dimensionality reduction: projecting the rows onto fewer columns, and what that keeps.
+
+Below, `X` is of shape (rows, features), and `Z`, its projection, of shape (rows, components).
+"""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -92,66 +95,54 @@ def _check(state: State, model: EstimatorSpec, columns: list[str] | None) -> Non
         raise Mistake(f"{problem} Lower n_components.", at=("model",))
 
 
-class Projection(NamedTuple):
-    """A fitted projection, and the training set before and after it."""
-
-    state: State
-    estimator: Any
-    X: pd.DataFrame  # (rows, features)
-    components: Array  # (rows, components)
-    name: str  # of the estimator's class
-    component_names: list[str]
-    image_shape: tuple[int, ...] | None  # if the features are still an image's pixels
-
-
-def _report(state: State, fitted: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
+def _report(state: State, fitted: Any, X: pd.DataFrame, components: pd.DataFrame) -> Result:
+    """`X` and `components` are the training set before and after the fitted projection."""
     if isinstance(fitted, ColumnTransformer):
         _, fitted, taken = fitted.transformers_[0]
-        before, after = before[taken], after.iloc[:, : len(fitted.get_feature_names_out())]
-    feature_space.refuse_unusable(state, before)
+        X, components = X[taken], components.iloc[:, : len(fitted.get_feature_names_out())]
+    feature_space.refuse_unusable(state, X)
     estimator = fitted.estimator_ if is_layout(fitted) else fitted
     name, images = type(estimator).__name__, state.data.images
-    names = [f"component {n + 1}" for n in range(after.shape[1])]
-    shape = images.shape[1:] if images is not None and images[0].size == before.shape[1] else None
-    made = Projection(state, estimator, before, after.to_numpy(float), name, names, shape)
+    # The shape of an image, if the features are still its pixels.
+    shape = images.shape[1:] if images is not None and images[0].size == X.shape[1] else None
+    Z = components.to_numpy(float)
+    names = [f"component {n + 1}" for n in range(Z.shape[1])]
 
-    answer = (
-        f"{name} reduces {count(before.shape[1], 'feature')} to {count(len(names), 'component')}."
-    )
+    answer = f"{name} reduces {count(X.shape[1], 'feature')} to {count(len(names), 'component')}."
+    variance = None
     if hasattr(estimator, "explained_variance_ratio_"):
-        kept = percent(np.nansum(estimator.explained_variance_ratio_))
-        answer += (
-            f" Explained {_kind_of_variance(name)}, on {feature_space.fitted_rows(state)}: {kept}."
-        )
+        explained = "Explained between-class variance" if name == FISHER else "Explained variance"
+        variance = _explained_variance(state, estimator, name, X, f"{explained} of each component")
+        kept = percent(variance.metrics["variance_kept"])
+        answer += f" {explained}, on {feature_space.fitted_rows(state)}: {kept}."
     ignores_scale = name in (FISHER, "FactorAnalysis", "FastICA") or images is not None
-    cautions = [] if ignores_scale else feature_space.scaling_cautions(state, before)
-    result = Result(state, metrics={"components": len(names)}, answer=answer, cautions=cautions)
-    parts = _explained_variance, _map, _loadings, _reconstruction, _trustworthiness
-    return result.merge(*(part(made) for part in parts))
+    cautions = [] if ignores_scale else feature_space.scaling_cautions(state, X)
+    return Result(state, {"components": len(names)}, answer=answer, cautions=cautions).merge(
+        variance,
+        _map(state, name, state.table.loc[X.index], Z, names),
+        _loadings(state, estimator, X.columns, names, shape),
+        _reconstruction(state, estimator, X, Z, shape),
+        _trustworthiness(state, estimator, name, X, Z),
+    )
 
 
-def _kind_of_variance(name: str) -> str:
-    return "between-class variance" if name == FISHER else "variance"
-
-
-def _explained_variance(made: Projection) -> Result | None:
+def _explained_variance(
+    state: State, estimator: Any, name: str, X: pd.DataFrame, title: str
+) -> Result:
     """The scree plot and its table. For PCA these also have the components that are left out."""
-    if not hasattr(made.estimator, "explained_variance_ratio_"):
-        return None
-    shares = np.nan_to_num(made.estimator.explained_variance_ratio_)
+    shares = np.nan_to_num(estimator.explained_variance_ratio_)
     metrics = {"variance_explained": shares, "variance_kept": shares.sum()}
     table = pd.DataFrame({"share": shares})
-    if made.name in ("PCA", "IncrementalPCA"):
-        metrics["eigenvalues"] = made.estimator.explained_variance_
-        table.insert(0, "eigenvalue", metrics["eigenvalues"])
-    if made.name == "PCA" and len(shares) < made.X.shape[1] <= 200 and shares.any():
-        eigenvalues = np.linalg.eigvalsh(np.cov(made.X.T))[::-1].clip(0)
+    if name in ("PCA", "IncrementalPCA"):
+        metrics["eigenvalues"] = estimator.explained_variance_
+        table.insert(0, "eigenvalue", estimator.explained_variance_)
+    if name == "PCA" and len(shares) < X.shape[1] <= 200 and shares.any():
+        eigenvalues = np.linalg.eigvalsh(np.cov(X.T))[::-1].clip(0)
         table = pd.DataFrame({"eigenvalue": eigenvalues, "share": eigenvalues / eigenvalues.sum()})
     table["cumulative"] = table["share"].cumsum()
-    table.index = pd.RangeIndex(1, len(table) + 1, name="component")
-    title = f"Explained {_kind_of_variance(made.name)} of each component"
+    table.index = (table.index + 1).rename("component")
     return Result(
-        made.state,
+        state,
         metrics=metrics,
         tables=[Table("variance", title, table, 12)],
         plots=[plot("variance", f"{title} (scree plot)", _draw_scree, table["share"], len(shares))],
@@ -166,9 +157,8 @@ def _draw_scree(figure: Figure, shares: pd.Series, n_kept: int) -> None:
     axes.legend(loc="center right")
 
 
-def _map(made: Projection) -> Result:
+def _map(state: State, name: str, rows: pd.DataFrame, Z: Array, names: list[str]) -> Result:
     """The rows on the first two components, coloured by the target, and all their coordinates."""
-    state, rows = made.state, made.state.table.loc[made.X.index]
     shown = sample_of(len(rows), MOST_DOTS, state.seed)
     colours, groups, legend = np.zeros(len(shown), int), ["row"], ""
     if state.target:
@@ -179,11 +169,10 @@ def _map(made: Projection) -> Result:
             classes = feature_space.as_categories(target)
             colours, groups = classes.codes, [*classes.categories, "(missing)"]
     # A single component is drawn against the row's position.
-    points, far_rows = within_view(np.column_stack([made.components[shown, :2], shown + 1])[:, :2])
-    axis_names = [*made.component_names, "row, in order"][:2]
-    title = f"The rows, projected by {made.name}{of_all(len(shown), len(rows))}{far_rows}"
-    coordinates = pd.DataFrame(made.components, columns=made.component_names)
-    saved = coordinates.iloc[:, : max(MOST_SAVED_VALUES // len(rows), 2)]
+    points, far_rows = within_view(np.column_stack([Z[shown, :2], shown + 1])[:, :2])
+    axis_names = [*names, "row, in order"][:2]
+    title = f"The rows, projected by {name}{of_all(len(shown), len(rows))}{far_rows}"
+    saved = pd.DataFrame(Z, columns=names).iloc[:, : max(MOST_SAVED_VALUES // len(rows), 2)]
     table = feature_space.by_row(state, rows, saved)
     return Result(
         state,
@@ -194,24 +183,29 @@ def _map(made: Projection) -> Result:
     )
 
 
-def _loadings(made: Projection) -> Result | None:
+def _loadings(
+    state: State,
+    estimator: Any,
+    features: pd.Index,
+    names: list[str],
+    image_shape: tuple[int, ...] | None,
+) -> Result | None:
     """The weight of each feature in each component of a linear projection."""
-    n_components = len(made.component_names)
-    weights = getattr(made.estimator, "components_", None)
-    if made.name == FISHER:
-        weights = made.estimator.scalings_.T[:n_components]
-    if not isinstance(weights, np.ndarray) or weights.shape != (n_components, made.X.shape[1]):
+    weights = getattr(estimator, "components_", None)
+    if type(estimator).__name__ == FISHER:
+        weights = estimator.scalings_.T[: len(names)]
+    if not isinstance(weights, np.ndarray) or weights.shape != (len(names), len(features)):
         return None
-    if made.image_shape:
+    if image_shape:
         images = {
-            name: 0.5 + 0.5 * pixels.reshape(made.image_shape) / (np.abs(pixels).max() or 1)
-            for name, pixels in zip(made.component_names[:12], weights, strict=False)
+            name: 0.5 + 0.5 * pixels.reshape(image_shape) / (np.abs(pixels).max() or 1)
+            for name, pixels in zip(names[:12], weights, strict=False)
         }
         title = "The first components, as images (light: positive weight, dark: negative)"
-        return Result(made.state, plots=[plot("components", title, gallery, images)])
-    if made.state.data.images is not None:
+        return Result(state, plots=[plot("components", title, gallery, images)])
+    if state.data.images is not None:
         return None
-    table = pd.DataFrame(weights.T, made.X.columns, made.component_names).rename_axis("column")
+    table = pd.DataFrame(weights.T, features, names).rename_axis("column")
     drawn = table.iloc[:, :MOST_COMPONENTS_DRAWN]
     drawn = drawn[
         drawn.abs().max(axis=1).rank(method="first", ascending=False) <= MOST_FEATURES_DRAWN
@@ -219,38 +213,38 @@ def _loadings(made: Projection) -> Result | None:
     title = "Loadings: the weight of each feature in each component"
     part = " (the largest, in the first components)" if drawn.size < table.size else ""
     return Result(
-        made.state,
-        tables=[
-            Table("loadings", title, table, 30 if n_components <= MOST_COMPONENTS_DRAWN else 0)
-        ],
+        state,
+        tables=[Table("loadings", title, table, 30 if len(names) <= MOST_COMPONENTS_DRAWN else 0)],
         plots=[plot("loadings", title + part, heat_map, drawn, "weight", cmap=DIVERGING, center=0)],
     )
 
 
-def _reconstruction(made: Projection) -> Result | None:
+def _reconstruction(
+    state: State, estimator: Any, X: pd.DataFrame, Z: Array, image_shape: tuple[int, ...] | None
+) -> Result | None:
     """The reconstruction error: what is lost when the rows are rebuilt from their components."""
-    state, estimator = made.state, made.estimator
     if not getattr(estimator, "fit_inverse_transform", hasattr(estimator, "inverse_transform")):
         return None
-    rows = sample_of(len(made.X), max(MOST_REBUILT_VALUES // made.X.shape[1], 100), state.seed)
-    X = made.X.iloc[rows].astype(float)
-    errors = np.asarray(estimator.inverse_transform(made.components[rows])) - X.to_numpy()
+    rows = sample_of(len(X), max(MOST_REBUILT_VALUES // X.shape[1], 100), state.seed)
+    sample = of_all(len(rows), len(X))
+    X = X.iloc[rows].astype(float)
+    errors = np.asarray(estimator.inverse_transform(Z[rows])) - X.to_numpy()
     mse = np.square(errors).mean(axis=0)
     variances = X.var(ddof=0).replace(0, np.nan).to_numpy()
-    sample = of_all(len(X), len(made.X))
     tables, plots = [], []
     images = state.images(X)
     if images is None:
         kept = pd.DataFrame({"column": X.columns, "share of variance kept": 1 - mse / variances})
         tables.append(Table("rebuilt", "Each feature, reconstructed from the components", kept))
-    elif made.image_shape:
+    elif image_shape:
         # Undo any scaling, so that the reconstructions are in the images' own greys.
         stretch = np.nan_to_num(np.sqrt(images.var(axis=0).ravel() / variances))
         picked = np.linspace(0, len(X) - 1, IMAGES_ACROSS).astype(int)
-        rebuilt = images[picked] + (errors[picked] * stretch).reshape(-1, *made.image_shape)
+        originals = images[picked]
+        rebuilt = originals + (errors[picked] * stretch).reshape(originals.shape)
         pictures = {
-            f"{kind} {n}": image / max(images[picked].max(), 1)
-            for kind, strip in {"original": images[picked], "rebuilt": rebuilt}.items()
+            f"{kind} {n}": image / max(originals.max(), 1)
+            for kind, strip in {"original": originals, "rebuilt": rebuilt}.items()
             for n, image in enumerate(strip, 1)
         }
         plots.append(plot("rebuilt", "Images, and their reconstructions", gallery, pictures))
@@ -259,17 +253,19 @@ def _reconstruction(made: Projection) -> Result | None:
     return Result(state, metrics=metrics, notes=notes, tables=tables, plots=plots)
 
 
-def _trustworthiness(made: Projection) -> Result | None:
+def _trustworthiness(
+    state: State, estimator: Any, name: str, X: pd.DataFrame, Z: Array
+) -> Result | None:
     """For an embedding, such as t-SNE's: whether rows that look close are close in the data."""
-    if not hasattr(made.estimator, "embedding_") or len(made.X) < 12:
+    if not hasattr(estimator, "embedding_") or len(X) < 12:
         return None
     from sklearn.manifold import trustworthiness
 
-    rows = sample_of(len(made.X), 2000, made.state.seed)
-    metrics = {"trustworthiness": trustworthiness(made.X.iloc[rows], made.components[rows])}
+    rows = sample_of(len(X), 2000, state.seed)
+    metrics = {"trustworthiness": trustworthiness(X.iloc[rows], Z[rows])}
     for loss in ("stress", "kl_divergence"):
-        if hasattr(made.estimator, f"{loss}_"):
-            metrics[loss] = getattr(made.estimator, f"{loss}_")
+        if hasattr(estimator, f"{loss}_"):
+            metrics[loss] = getattr(estimator, f"{loss}_")
     note = "In a t-SNE plot, the sizes of groups and the distances between them mean little."
-    notes = [note] if made.name == "TSNE" else []
-    return Result(made.state, metrics=metrics, notes=notes)
+    notes = [note] if name == "TSNE" else []
+    return Result(state, metrics=metrics, notes=notes)

@@ -85,8 +85,8 @@ class FilterSelector(_Selector):
         else:
             test = f_classif if self.classes else f_regression
             self.scores_ = test(X, y)[0]
-        scores = np.where(np.isnan(self.scores_), 0, self.scores_)
-        k = self.k or max(1, int((scores >= scores.mean()).sum()))
+        scores = np.nan_to_num(self.scores_, posinf=np.inf)
+        k = self.k or max(1, (scores >= scores.mean()).sum())
         return self._keep(np.argsort(-scores, kind="stable")[:k])
 
     def _information(self, X: Array, y: Array) -> Array:
@@ -112,7 +112,7 @@ def _relief(X: Array, classes: Array, seed: int | None) -> Array:
     It is how much more the column differs between near rows of different classes than between
     near rows of the same class.
     """
-    X = (X - X.min(axis=0)) / np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
+    X = (X - X.min(axis=0)) / np.ptp(X, axis=0).clip(1e-300)  # a constant column stays 0
     members = [np.flatnonzero(classes == one) for one in np.unique(classes)]
     probes = np.random.default_rng(seed).permutation(len(X))[:RELIEF_ROWS]
     weights = np.zeros(X.shape[1])
@@ -143,7 +143,7 @@ def _most_consistent(X: Array, classes: Array, k: int | None) -> Iterator[tuple[
     cells = finest = np.zeros(len(X), int)
     for index in columns:
         finest = divided(finest, index)
-    for _ in range(min(k or len(columns), len(columns))):
+    for _ in range(len(columns))[:k]:
         best = min(columns, key=lambda index: inconsistency(divided(cells, index)))
         before, cells = inconsistency(cells), divided(cells, best)
         del columns[best]

@@ -25,33 +25,26 @@ def report(state: State, model: Model) -> Result | None:
     outcome = f"each {state.target}" if per_class else _outcome(state, model)
     terms = terms_of(state, model)
     if terms is None:
-        names = pd.Index(preprocessing.feature_names(model.pipeline), name="term")
-        table = pd.DataFrame(weights[:, 1:].T, names, columns)
+        table = pd.DataFrame(weights[:, 1:].T, preprocessing.feature_names(model.pipeline), columns)
         table = table.iloc[np.argsort(-table.abs().max(axis=1).to_numpy(), kind="stable")]
         title = f"Coefficients of {outcome} for the preprocessed features, the largest first"
-        return Result(state, tables=[Table("coefficients", title, table)])
+        return Result(state, tables=[Table("coefficients", title, table.rename_axis("term"))])
 
     # From the estimator's intercept and coefficients to those of the terms.
     conversion = np.column_stack([np.eye(len(terms), 1), terms])
     names = pd.Index(["intercept", *terms.index[1:]], name="term")
     table = pd.DataFrame(conversion @ weights.T, names, columns)
+    values = table.squeeze(axis=1)
+    metrics = {"coefficients": values.iloc[1:].T, "intercept": values.iloc[0]}
+    tests, findings = p_values.Tests(), []
+    if not per_class:
+        tests = p_values.report(state, model, conversion, values)
+        table = table.assign(**tests.columns)
+        metrics |= {f"{name}s": table[name].iloc[1:] for name in tests.columns}
+        findings = [f"{model.name} on the training set: {outcome} = {_equation(state, values)}."]
     title = f"Coefficients of {outcome}, in the data's own units"
-    if per_class:
-        metrics = {"coefficients": table.iloc[1:].T, "intercept": table.iloc[0]}
-        return Result(state, metrics, tables=[Table("coefficients", title, table)])
-    values = table["coefficient"]
-    tests = p_values.report(state, model, conversion, values)
-    table = table.assign(**tests.columns)
-    metrics = {"coefficients": values.iloc[1:], "intercept": values.iloc[0]}
-    metrics |= {f"{name}s": table[name].iloc[1:] for name in tests.columns}
-    return Result(
-        state,
-        metrics,
-        findings=[f"{model.name} on the training set: {outcome} = {_equation(state, values)}."],
-        cautions=tests.cautions,
-        notes=tests.notes,
-        tables=[Table("coefficients", title, table, 60)],
-    )
+    tables = [Table("coefficients", title, table, 60)]
+    return Result(state, metrics, findings, tests.cautions, tests.notes, tables)
 
 
 def terms_of(state: State, model: Model) -> pd.DataFrame | None:
@@ -59,7 +52,7 @@ def terms_of(state: State, model: Model) -> pd.DataFrame | None:
     if any(stage.sparse for stage in state.preprocessing):
         return None
     try:
-        return linear_terms.expansion(model.pipeline.steps[:-1], model.columns)
+        return linear_terms.expansion(model.stages, model.columns)
     except linear_terms.TooManyTermsError:
         return None
 
@@ -125,7 +118,6 @@ def _equation(state: State, coefficients: pd.Series) -> str:
     """Its right side, such as "46.3 − 0.0076 × weight (lb)". The intercept comes first."""
     slopes = coefficients.iloc[1:]
     shown = slopes.head(MOST_TERMS_IN_EQUATION).rename(state.label)
-    parts = [linear_formula(coefficients.iloc[0], shown.items())]
-    if len(slopes) > MOST_TERMS_IN_EQUATION:
-        parts.append(f"+ {count(len(slopes) - MOST_TERMS_IN_EQUATION, 'more term')}")
-    return " ".join(parts)
+    formula = linear_formula(coefficients.iloc[0], shown.items())
+    more = len(slopes) - len(shown)
+    return f"{formula} + {count(more, 'more term')}" if more else formula

@@ -14,6 +14,7 @@ from assay.models import traits
 from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
+from assay.models.validation.folds import time_column
 from assay.models.validation.intervals import FEWEST_BLOCKS, Intervals, confidence_intervals
 from assay.models.validation.metrics import (
     TRAINING_ROWS_SCORED,
@@ -36,7 +37,7 @@ MOST_TIMES_DRAWN = 400
 def _check_evaluate(state: State, *, ahead: int | None) -> None:
     if "model" not in state.given:
         index.load("HOOKS", "check_test_rows")(state)
-    elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
+    elif _scored_rows(state).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
     if ahead:
         index.load("HOOKS", "Backtest")(state, _scored_rows(state), ahead)
@@ -60,15 +61,16 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
     if "model" not in state.given:  # an outlier detector is scored instead
         return index.load("HOOKS", "on_test_rows")(state, rows)
     assert model is not None
-    scope, by_horizon = count(len(rows), "row"), None
+    by_horizon = None
     if ahead:  # from here on, a row is repeated for each origin that forecasts it
         backtest = index.load("HOOKS", "Backtest")(state, rows, ahead)
         rows, y_pred, forecast, by_horizon = backtest.run(model)
-        outputs, scope = Outputs(y_pred), count(len(rows), "forecast")
+        outputs = Outputs(y_pred)
     else:
         outputs, forecast = model.outputs(model.inputs(state, rows)), Forecast.of(state, rows)
     scorer, y_true, weights = Scorer.of(state), state.y(rows), state.sample_weight(rows)
     where = "the training set" if state.test is None else "the test set"
+    scope = count(len(rows), "forecast" if ahead else "row")
     baselines = {"baseline": scorer.baseline(state.y_train, len(rows), state.train_weight)}
     if scorer.costs:
         at_stake = state.train_weight * scorer.cost_of_error(state.y_train)
@@ -117,7 +119,7 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
     ).merge(
         by_horizon,
         own_report(state, model, rows) if own_report else None,
-        *_details(state, model, rows, outputs, where),
+        _details(state, model, rows, outputs, where),
     )
 
 
@@ -130,8 +132,7 @@ def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) 
     """Without lags of the target, all of the test period is forecast from its start."""
     if forecast:
         return forecast.ahead
-    how, key = state.split_by or (None, None)
-    return rows[key].nunique() if how == "time" else 1
+    return rows[time].nunique() if (time := time_column(state)) else 1
 
 
 def _main_score(state: State, table: pd.DataFrame) -> str:
@@ -195,7 +196,6 @@ def _cautions(
     is_test = keys.index.isin(state.test)
     split = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
     cautions = diagnostics.duplicates(state, keys, [split], "the split")
-
     if is_backtest:  # its errors add up, and those on the training set do not
         return cautions
 
@@ -221,24 +221,20 @@ def _cautions(
 
 def _details(
     state: State, model: Model, rows: pd.DataFrame, outputs: Outputs, where: str
-) -> list[Result]:
+) -> Result:
     """The tables and figures that suit the task."""
     y_true, y_pred, target = state.y(rows), outputs.predicted, state.label(state.target)
-    if state.task == "regression":
-        parts = [prediction_report.regression(state, y_true, y_pred, target, where)]
-        if state.split_by and state.split_by[0] == "time":
-            time = state.split_by[1]
-            pairs = pd.DataFrame({"true": y_true, "predicted": y_pred})
-            means = pairs.groupby(rows[time].to_numpy()).mean().tail(MOST_TIMES_DRAWN)
-            title = f"Mean {state.target} for the last {len(means)} values of {time} in {where}"
-            figure = plot("over_time", title, draw.over_time, means, state.label(time), target)
-            parts.append(Result(state, plots=[figure]))
-        return parts
-    parts = [
-        prediction_report.classification(
-            state, y_true, outputs, model.positive, target, where, state.sample_weight(rows)
+    if state.task == "classification":
+        weights = state.sample_weight(rows)
+        scores = prediction_report.classification(
+            state, y_true, outputs, model.positive, target, where, weights
         )
-    ]
-    if state.data.images is not None:
-        parts.append(prediction_report.images(state, rows, outputs))
-    return parts
+        return scores.merge(prediction_report.images(state, rows, outputs))
+    errors = prediction_report.regression(state, y_true, y_pred, target, where)
+    if not (time := time_column(state)):
+        return errors
+    pairs = pd.DataFrame({"true": y_true, "predicted": y_pred})
+    means = pairs.groupby(rows[time].to_numpy()).mean().tail(MOST_TIMES_DRAWN)
+    title = f"Mean {state.target} for the last {len(means)} values of {time} in {where}"
+    figure = plot("over_time", title, draw.over_time, means, state.label(time), target)
+    return errors.merge(Result(state, plots=[figure]))

@@ -68,11 +68,8 @@ def refit(state: State) -> Result:
     """Fit the current model again on all rows, once `evaluate` has scored it."""
     scored = state.model
     assert scored is not None
-    model = scored.with_tuned_settings()
-    if scored.threshold is not None:
-        model = model.with_threshold(scored.threshold)
     everything = state.replace(test=None)
-    model = model.fitted(everything)
+    model = scored.with_tuned_settings().fitted(everything).with_threshold(scored.threshold)
     return Result(
         everything.replace(model=model),
         metrics={"rows": len(everything.y_train)},
@@ -104,9 +101,8 @@ def fit_and_report(state: State, model: Model) -> Result:
     model = model.fitted(state)
     state = state.replace(model=model, given=state.given - {"clusters"})
     notes = [_fitted_on(state, model)]
-    if unlabelled := len(state.replace(table=state.table[[state.target]]).train) - len(
-        state.y_train
-    ):
+    targets = state.replace(table=state.table[[state.target]]).train
+    if unlabelled := len(targets) - len(state.y_train):
         notes.append(f"Left out {count(unlabelled, 'row')} with no {state.target}.")
     cautions = diagnostics.leakage(state) + coefficients.not_converged(state, model)
     cautions += diagnostics.distorted_probabilities(model)

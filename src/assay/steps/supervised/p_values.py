@@ -83,7 +83,7 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
 
 def _why_untestable(model: Model, conversion: Array) -> str | None:
     options = model.learner.get_params()
-    if any(preprocessing.needs_target(transformer) for _, transformer in model.pipeline.steps[:-1]):
+    if any(preprocessing.needs_target(transformer) for _, transformer in model.stages):
         return "an earlier step used the target to choose or make the features"
     if conversion[1:].any(axis=0).sum() < len(conversion) - 1:
         return "an earlier step combined the features into fewer, which ties their coefficients"
@@ -100,14 +100,12 @@ def _untested(reason: str) -> Tests:
 
 def _centred(X: Array, conversion: Array, has_intercept: bool) -> tuple[Array, Array]:
     """The design matrix and the contrasts, centred so that years do not look like the intercept."""
-    columns = np.column_stack([np.full(len(X), float(has_intercept)), X])
-    contrasts = conversion.copy()
-    contrasts[:, 0] *= has_intercept
-    if has_intercept:
-        means = np.append(0, columns[:, 1:].mean(axis=0))
-        columns[:, 1:] = (columns - means)[:, 1:] * (np.ptp(columns[:, 1:], axis=0) > 0)
-        contrasts -= np.outer(contrasts[:, 0], means)
-    return columns, contrasts
+    X = np.asarray(X, float)
+    if not has_intercept:
+        return X, conversion[:, 1:]
+    means, varies = X.mean(axis=0), np.ptp(X, axis=0) > 0
+    columns = np.column_stack([np.ones(len(X)), (X - means) * varies])
+    return columns, conversion - np.outer(conversion[:, 0], [0, *means])
 
 
 def _p_values(coefficients: pd.Series, errors: Array, freedom: float) -> pd.Series:

@@ -71,8 +71,8 @@ def classification(
 
     weights = np.ones(len(y_true)) if sample_weight is None else sample_weight
     per_class = per_class_scores(*codes, len(classes), weights[None])
-    support = per_class.pop("rows")[0]
     scores = pd.DataFrame({name: values[0] for name, values in per_class.items()}, classes)
+    support = scores.pop("rows")
     means = {
         "macro mean": scores.mean(),
         "weighted mean": support @ scores.fillna(0) / support.sum(),
@@ -140,8 +140,10 @@ def _curves(
     return plots
 
 
-def images(state: State, rows: pd.DataFrame, outputs: Outputs) -> Result:
+def images(state: State, rows: pd.DataFrame, outputs: Outputs) -> Result | None:
     """Some images with their predictions, and the errors that the model was most confident of."""
+    if state.data.images is None:
+        return None
     y_true, y_pred = state.y(rows), outputs.predicted
     is_wrong = y_true != y_pred
     confidence = np.zeros(len(rows))

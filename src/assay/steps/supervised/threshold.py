@@ -1,5 +1,6 @@
 """Tuning the decision threshold: the probability from which the positive class is predicted."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -95,7 +96,8 @@ def threshold(
     assert outputs.probabilities is not None
     is_positive = y_true == model.positive
     probabilities = outputs.probabilities[model.positive].to_numpy()
-    scored = is_positive, probabilities, costs, sample_weight
+    state = state.choosing(costs=costs and dict(costs))
+    scored = is_positive, probabilities, state.chosen["costs"], sample_weight
     table = scores_at(candidate_thresholds(probabilities), *scored)
 
     # The aim is also the score that `evaluate` then answers in.
@@ -127,7 +129,7 @@ def threshold(
     curve = scores_at(np.linspace(0, 1, 101).round(2), *scored)
     title = f"Scores at each threshold, for {state.target} = {model.positive}"
     return Result(
-        state.replace(model=model.with_threshold(chosen)).choosing(costs=costs and dict(costs)),
+        state.replace(model=model.with_threshold(chosen)),
         metrics={"threshold": chosen, **at_chosen.drop(["accuracy", "balanced_accuracy"])},
         answer=(
             f"The threshold for class '{model.positive}' is {number(chosen, 3)}, {aim}. In "
@@ -143,7 +145,7 @@ def scores_at(
     thresholds: Any,
     is_positive: Array,
     probabilities: Array,
-    costs: Costs | None,
+    costs: Mapping[str, float] | None,
     sample_weight: Any = 1,
 ) -> pd.DataFrame:
     """A row of scores for each threshold, from one sort of the probabilities."""
@@ -163,8 +165,7 @@ def scores_at(
         "balanced_accuracy": (recall + true_negatives / (negatives or 1)) / 2,
     }
     if costs:
-        price = dict(costs)
-        total = price["missed"] * false_negatives + price["false_alarm"] * false_positives
+        total = costs["missed"] * false_negatives + costs["false_alarm"] * false_positives
         scores["cost"] = total / (positives + negatives)
     return pd.DataFrame(scores, pd.Index(thresholds, name="threshold"))
 

@@ -107,9 +107,9 @@ def find(name: str, task: str | None = None) -> Any:
     """The class of that name. `task` only sharpens the suggestion for a name that is unknown."""
     if name == "IterativeImputer":
         import_module("sklearn.experimental.enable_iterative_imputer")
-    if name in INDEX or name in BOOSTERS:
+    if module_name := (INDEX | BOOSTERS).get(name):
         try:
-            return getattr(import_module((INDEX | BOOSTERS)[name]), name)
+            return getattr(import_module(module_name), name)
         except (ImportError, OSError) as error:  # such as LightGBM on a Mac without libomp
             raise Mistake(f"{name} needs a library that cannot be loaded: {error}") from error
     for module in _modules():
@@ -235,6 +235,8 @@ def options_of(kind: Any) -> dict[str, inspect.Parameter]:
 
 def _argument(kind: Any, option: str, value: Any, seed: int, task: str | None) -> Any:
     constraints = getattr(kind, "_parameter_constraints", {})
+    # Its `get_params` copies lists and mappings, so that `clone` would refuse it.
+    is_catboost = kind.__module__.startswith("catboost")
     if option.endswith(_HOLDS_ONE) and isinstance(value, str | dict):
         value = build(value, seed, task)
     elif option in _HOLDS_MANY and isinstance(value, list):
@@ -243,12 +245,9 @@ def _argument(kind: Any, option: str, value: Any, seed: int, task: str | None) -
         if value not in _SCORE_FUNCTIONS:
             raise Mistake(f"There is no score_func {value!r}. {suggest(value, _SCORE_FUNCTIONS)}")
         value = getattr(import_module("sklearn.feature_selection"), value)
-    elif isinstance(value, list | dict) and kind.__module__.startswith("catboost"):
-        # Its `get_params` copies lists and mappings, so that `clone` would refuse it.
-        if isinstance(value, dict):
-            raise Mistake(f"Write CatBoost's {option} as a list, not as a mapping.")
-        value = tuple(value)
-    elif isinstance(value, list) and tuple in constraints.get(option, []):
+    elif isinstance(value, dict) and is_catboost:
+        raise Mistake(f"Write CatBoost's {option} as a list, not as a mapping.")
+    elif isinstance(value, list) and (is_catboost or tuple in constraints.get(option, [])):
         value = tuple(value)
     try:
         validate_parameter_constraints(constraints, {option: value}, kind.__name__)

@@ -51,11 +51,7 @@ class Prepared:
 
 
 def prepare(
-    state: State,
-    stages: Stages,
-    rows: pd.DataFrame,
-    y: Any = None,
-    groups: Groups | None = None,
+    state: State, stages: Stages, rows: pd.DataFrame, y: Any, groups: Groups | None
 ) -> Prepared:
     """Fit the stages on these rows, going on from where an earlier preprocessing step got to."""
     keys, done = list(map(joblib.hash, [state.features, *stages])), state.prepared

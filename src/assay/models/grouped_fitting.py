@@ -22,7 +22,7 @@ from assay.models.early_stopping import (
     validation_fold,
     without_lone_categories,
 )
-from assay.models.groups import Fold, Groups
+from assay.models.groups import Groups
 from assay.models.inner_splits import (
     can_be_given_groups,
     has_folds,
@@ -119,7 +119,7 @@ def _number_of_folds(part: Any) -> int:
     return part.cv if isinstance(part.cv, int) else getattr(part.cv, "n_splits", 5)
 
 
-def folds_for(part: Any, y: Array, groups: Groups) -> list[Fold]:
+def folds_for(part: Any, y: Array, groups: Groups) -> list[tuple[Array, ...]]:
     if groups.size < 3:
         raise Mistake(
             f"{type(part).__name__} makes folds of its own, and {groups.size} values of the "
@@ -127,8 +127,10 @@ def folds_for(part: Any, y: Array, groups: Groups) -> list[Fold]:
         )
     k = min(_number_of_folds(part), groups.size - 1)
     if _goes_forward(part, groups):
-        return groups.forward(k)
-    return groups.k_fold(k, None if y.dtype.kind == "f" else y)
+        folds = groups.forward(k)
+    else:
+        folds = groups.k_fold(k, None if y.dtype.kind == "f" else y)
+    return list(map(tuple, folds))
 
 
 def _goes_forward(part: Any, groups: Groups) -> bool:

@@ -9,6 +9,7 @@ from assay.engine.options import Scope, schema_mark
 from assay.engine.state import State
 from assay.errors import Mistake, raise_any
 from assay.models import estimators, model, traits
+from assay.models.preprocessing import needs_target
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def _estimator(*types: str) -> PlainValidator:
         shape = None
         if state:
             _set_image_shape(state, estimator)
+            if "transformer" in types and needs_target(estimator) and not state.target:
+                raise Mistake(f"{choice.name} needs a target: add `target: COLUMN` at the top.")
         if state and scope.sure:
             shape = model.input_shape(state)
             if "transformer" not in types:

@@ -122,6 +122,12 @@ def test_an_unknown_method_is_told_the_known_ones(mistakes, step, method, ours):
     assert ours in mistakes({"data": "iris", "steps": [{step: {"method": method}}]})
 
 
+@pytest.mark.parametrize("model", ["SelectKBest", "TargetEncoder"])
+def test_a_transformer_that_learns_from_the_target_needs_one(mistakes, model):
+    experiment = {"data": {"columns": {"x": [1, 2]}}, "steps": [{"transform": {"model": model}}]}
+    assert f"{model} needs a target" in mistakes(experiment)
+
+
 def test_an_infinite_value_is_told_with_its_column(mistakes, table):
     table.assign(x=table["x"].fillna(np.inf)).to_csv("d.csv", index=False)
     assert "infinite values in 'x'" in mistakes(experiment(["x"], "scale"))

@@ -204,9 +204,8 @@ def _valid_score(name: str, info: ValidationInfo) -> str:
     if name == "auto" or name in suited:
         return name
     choices = f"Choose from: {', '.join(usual)}; or name one of scikit-learn's scorers."
-    if name in _NAMES or name.endswith("_samples"):
-        raise Mistake(f"{name} does not suit this target. {choices}")
-    raise Mistake(f"There is no score {name!r}. {suggest(name, suited, otherwise=choices)}")
+    hint = suggest(name, suited, otherwise=choices)
+    raise Mistake(f"There is no score {name!r} for this target. {hint}")
 
 
 _RANKING_SCORES = ("roc_auc", "average_precision")

@@ -54,12 +54,14 @@ def impute(
         parts = (of_numbers, numbers), (of_categories, others)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        missing = before.isna()
-        filled = [name for name in before if missing[name].any() and after[name].notna().all()]
-        rows = [(name, missing[name].sum(), after[name][missing[name]].iloc[0]) for name in filled]
-        table = pd.DataFrame(rows, columns=["column", "gaps", "filled with"])
-        total = count(int(table["gaps"].sum()), "missing value")
-        mostly_missing = listing(name for name in filled if missing[name].mean() > 0.5)
+        filled = [
+            (name, is_missing.sum(), after[name][is_missing].iloc[0])
+            for name, is_missing in before.isna().items()
+            if is_missing.any() and not after[name].hasnans
+        ]
+        table = pd.DataFrame(filled, columns=["column", "missing values", "filled with"])
+        total = count(table["missing values"].sum(), "missing value")
+        mostly_missing = listing(name for name, missing, _ in filled if 2 * missing > len(before))
         caution = f"More than half of the values of {mostly_missing} are imputed, not measured."
         return Result(
             state,

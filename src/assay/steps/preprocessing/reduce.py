@@ -19,7 +19,7 @@ from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.errors import Mistake
-from assay.models import preprocessing, traits
+from assay.models import traits
 from assay.models.options import EstimatorSpec, Transformer, as_written
 from assay.models.preprocessing import Stage
 from assay.models.transformers import for_pipeline, is_layout
@@ -78,8 +78,6 @@ def _check(state: State, model: EstimatorSpec, columns: list[str] | None) -> Non
     width = number_of_inputs(state, columns)
     if width == 0:
         raise Mistake(f"{model.name} needs numbers, and no feature is one. Add `encode` before it.")
-    if preprocessing.needs_target(model.estimator) and state.target is None:
-        raise Mistake(f"{model.name} needs a target: add `target: COLUMN` at the top.")
     most = None  # components
     if model.name == FISHER:
         target = state.labelled[state.target]

@@ -124,11 +124,17 @@ def _try_model(state: State, wrapper: Any, X: pd.DataFrame, method: str) -> None
     if method == "forward":
         subsets |= {f"{name!r} alone": X[[name]] for name in _nearly_constant(state, X)}
     folds = Splitter("k_fold", {"k": wrapper.cv.n_splits}).of(state)
-    options = {"cv": folds, "scoring": wrapper.scoring, "error_score": "raise"}
     name = type(_final_step(wrapper.estimator)).__name__
     for which, subset in subsets.items():
         with blaming(f"{name} could not be fitted on {which}", "model"):
-            cross_val_score(wrapper.estimator, subset, state.y_train, **options)
+            cross_val_score(
+                wrapper.estimator,
+                subset,
+                state.y_train,
+                cv=folds,
+                scoring=wrapper.scoring,
+                error_score="raise",
+            )
 
 
 def _nearly_constant(state: State, X: pd.DataFrame) -> list[str]:

@@ -192,8 +192,14 @@ class SubsetSearch(_Selector):
 
         @cache
         def score(subset: Subset) -> float:
-            options = {"cv": self.cv, "scoring": self.scoring, "error_score": "raise"}
-            return cross_val_score(self.estimator, X[:, subset], y, **options).mean()
+            return cross_val_score(
+                self.estimator,
+                X[:, subset],
+                y,
+                cv=self.cv,
+                scoring=self.scoring,
+                error_score="raise",
+            ).mean()
 
         tried = sorted({one for one in self._subsets(width, sizes, score) if len(one) in sizes})
         best = max(tried, key=lambda subset: (float(f"{score(subset):.12g}"), -len(subset)))

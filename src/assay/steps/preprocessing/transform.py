@@ -135,8 +135,6 @@ def _for_task(state: State, encoder: Any) -> Any:
     """TargetEncoder would take whole numbers for classes, and draw its folds without a seed."""
     if not isinstance(encoder, preprocessing.TargetEncoder):
         return encoder
-    if state.target is None:
-        raise Mistake("TargetEncoder needs a target: add `target: COLUMN` at the top.")
     if state.task == "regression" and encoder.target_type == "auto":
         reason = "The task is regression, and `auto` would take whole numbers for classes."
         departures.set_params(encoder, reason, target_type="continuous")

@@ -56,7 +56,7 @@ def confusion(figure: Figure, matrix: Array, classes: Sequence[Any]) -> None:
     axes.locator_params(nbins=25)
 
 
-def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: Any = None) -> None:
+def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: Array) -> None:
     """A curve for each class in `y_scores`, against the rest."""
     from sklearn.metrics import RocCurveDisplay
 
@@ -69,9 +69,7 @@ def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: A
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
 
 
-def precision_recall(
-    figure: Figure, is_positive: Array, y_score: Array, weights: Any = None
-) -> None:
+def precision_recall(figure: Figure, is_positive: Array, y_score: Array, weights: Array) -> None:
     from sklearn.metrics import PrecisionRecallDisplay
 
     axes = one_axes(figure, 5)

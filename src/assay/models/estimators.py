@@ -278,6 +278,6 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
             return value.tolist()
         return getattr(value, "__name__", type(value).__name__)
 
-    text = json.dumps(estimator.get_params(), default=as_plain, skipkeys=True)
+    text = json.dumps(estimator.get_params(deep=True), default=as_plain, skipkeys=True)
     infinities = {"Infinity": "inf", "-Infinity": "-inf"}
     return {"class": type(estimator).__name__} | json.loads(text, parse_constant=infinities.get)

@@ -78,7 +78,7 @@ def with_open_folds(estimator: Any) -> Any:
 
 def parts_by_path(estimator: Any) -> dict[tuple[str, ...], Any]:
     """The estimator and each one inside it, by the parameters that lead there."""
-    inside = estimator.get_params().items()
+    inside = estimator.get_params(deep=True).items()
     found = {tuple(key.split("__")): one for key, one in inside if isinstance(one, BaseEstimator)}
     return {(): estimator} | found
 

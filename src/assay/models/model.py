@@ -149,7 +149,10 @@ class Model:
         return self.with_estimator(fix_settings(self.estimator) if fix_settings else self.estimator)
 
     def with_threshold(self, threshold: float | None) -> Self:
-        """The same fitted model, predicting the positive class from any such probability up."""
+        """The same fitted model, predicting the positive class from this probability up.
+
+        With None, it is unchanged.
+        """
         if threshold is None:
             return self
         classifier = FixedThresholdClassifier(

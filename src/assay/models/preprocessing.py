@@ -214,8 +214,8 @@ class Trace:
             raise Mistake(f"{consumer} cannot take sparse columns: {_NARROWER}.")
 
     def _refuse_infinities(self, names: list[str], consumer: str) -> None:
-        floats = self.table[names].select_dtypes("floating")
-        if found := [name for name in floats if np.isinf(floats[name]).any()]:
+        floats = [name for name in names if self.table[name].dtype.kind == "f"]
+        if found := [name for name in floats if np.isinf(self.table[name].to_numpy()).any()]:
             raise Mistake(
                 f"{consumer} cannot take the infinite values in {quoted(found)}. Read them as "
                 "missing values with `missing: [.inf, -.inf]` under `data`, or `filter` "

@@ -173,7 +173,7 @@ def _same_on_any_threads(booster: Mapping[str, Any], traits: Traits) -> bool:
 
 def parts(estimator: Any) -> Iterator[Any]:
     """The estimator, and every one inside it."""
-    for part in (estimator, *estimator.get_params().values()):
+    for part in (estimator, *estimator.get_params(deep=True).values()):
         if hasattr(part, "get_params") and not isinstance(part, type):
             yield part
 

@@ -66,7 +66,7 @@ def test_a_large_table_is_sampled_with_its_rare_class(monkeypatch):
     monkeypatch.setattr(explain, "MOST_ROWS", 40)
     rows = table()[["size", "age"]].assign(y=lambda rows: rows["size"].rank() > 144)
     done = run(rows, {"fit": {"model": "GaussianNB"}}, {"explain": {"score": "log_loss"}})
-    assert "of the 150 training rows" in " ".join(done.section("explain")["notes"])
+    assert "used 58 training rows" in " ".join(done.section("explain")["notes"])
     assert "shuffled: size (" in " ".join(done.findings)
 
 

@@ -143,7 +143,7 @@ def _most_consistent(X: Array, classes: Array, k: int | None) -> Iterator[tuple[
     cells = finest = np.zeros(len(X), int)
     for index in columns:
         finest = divided(finest, index)
-    for _ in range(len(columns))[:k]:
+    for _ in range(min(k or len(columns), len(columns))):
         best = min(columns, key=lambda index: inconsistency(divided(cells, index)))
         before, cells = inconsistency(cells), divided(cells, best)
         del columns[best]

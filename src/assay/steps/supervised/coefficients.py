@@ -34,7 +34,7 @@ def report(state: State, model: Model) -> Result | None:
     conversion = np.column_stack([np.eye(len(terms), 1), terms])
     names = pd.Index(["intercept", *terms.index[1:]], name="term")
     table = pd.DataFrame(conversion @ weights.T, names, columns)
-    values = table.squeeze(axis=1)
+    values = table.squeeze(axis=1)  # a Series, unless each class has a column
     metrics = {"coefficients": values.iloc[1:].T, "intercept": values.iloc[0]}
     tests, findings = p_values.Tests(), []
     if not per_class:
@@ -44,7 +44,9 @@ def report(state: State, model: Model) -> Result | None:
         findings = [f"{model.name} on the training set: {outcome} = {_equation(state, values)}."]
     title = f"Coefficients of {outcome}, in the data's own units"
     tables = [Table("coefficients", title, table, 60)]
-    return Result(state, metrics, findings, tests.cautions, tests.notes, tables)
+    return Result(
+        state, metrics, findings, cautions=tests.cautions, notes=tests.notes, tables=tables
+    )
 
 
 def terms_of(state: State, model: Model) -> pd.DataFrame | None:

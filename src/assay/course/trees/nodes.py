@@ -49,8 +49,8 @@ def paths(
     """How each node is reached, in depth-first order, and indexed like `nodes`.
 
     X holds the columns as the tree saw them, and `inputs` as they were before preprocessing. The
-    result has the node's `parent` and `depth`, the `test` that leads to it with its `threshold`,
-    and all the conditions on the way, as `at`.
+    result has the node's `parent` and `depth`, the `test` that leads to it, and all the
+    conditions on the way, as `at`.
     """
     scales = {}
     with_missing = set()
@@ -60,11 +60,10 @@ def paths(
         if pd.isna(values).any():
             with_missing.add(column)
     found = {}
-    root = {"parent": -1, "depth": 0, "test": "", "threshold": np.nan}
-    waiting: list[Any] = [(0, {}, root, with_missing)]
+    waiting: list[Any] = [(0, -1, 0, "", {}, with_missing)]
     while waiting:
-        position, conditions, path, may_be_missing = waiting.pop()
-        found[position] = path | {"at": " and ".join(conditions.values()) or "the root"}
+        position, parent, depth, test, conditions, may_be_missing = waiting.pop()
+        found[position] = parent, depth, test, " and ".join(conditions.values()) or "the root"
         column = nodes["column"][position]
         for (sign, value), child in reversed(nodes["branches"][position]):
             takes_missing = column in may_be_missing and (
@@ -75,17 +74,10 @@ def paths(
             else:
                 if scales[column] is not None:
                     value = np.interp(value, *scales[column])
-                test = f"{sign} {cell(value, 6)}"
-                if takes_missing:
-                    test += " or missing"
+                test = f"{sign} {cell(value, 6)}{' or missing' if takes_missing else ''}"
             test = f"{names[column]} {test}"
-            onward = {
-                "parent": position,
-                "depth": path["depth"] + 1,
-                "test": test,
-                "threshold": value,
-            }
             still_missing = may_be_missing if takes_missing else may_be_missing - {column}
             # A later test of the same kind on one column is the stricter, and replaces it.
-            waiting.append((child, conditions | {(column, sign): test}, onward, still_missing))
-    return pd.DataFrame.from_dict(found, orient="index")
+            stricter = conditions | {(column, sign): test}
+            waiting.append((child, position, depth + 1, test, stricter, still_missing))
+    return pd.DataFrame.from_dict(found, "index", columns=["parent", "depth", "test", "at"])

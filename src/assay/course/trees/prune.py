@@ -72,7 +72,7 @@ def prune(state: State, *, validation: Fraction = 0.3, score: Score = "auto") ->
     pruned = _with_alpha(grown, alpha).fitted(state)
     before = grown.estimator.get_n_leaves()
     after = pruned.estimator.get_n_leaves()
-    curves = {"training rows": table["train"], "validation rows": scores}
+    curves = {"training set": table["train"], "validation set": scores}
     labels = "leaves", in_words(score)
     title = f"The {in_words(score)} of trees grown without the validation set, by size"
     mark = best, f"chosen: {table.index[best]}"

@@ -1,6 +1,6 @@
 """A fitted tree as a drawing and as rules, and the feature importances of a tree or a forest."""
 
-from copy import deepcopy
+from textwrap import fill
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,9 +11,8 @@ from sklearn.ensemble import AdaBoostClassifier, BaseEnsemble
 from sklearn.utils import _safe_indexing
 
 from assay.arrays import Array
-from assay.course.trees import plots as draw
-from assay.course.trees.id3 import ID3Classifier
 from assay.course.trees.nodes import Tree, nodes_of, paths
+from assay.course.trees.plots import draw_tree
 from assay.engine.registry import step
 from assay.engine.result import Plot, Result, Table, plot
 from assay.engine.state import State
@@ -77,7 +76,8 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     importances = importances.sort_values(ascending=False, kind="stable")
     top = importances[importances > 0].head(MOST_BARS)
 
-    tree = getattr(model, "estimators_", [model])[0]
+    trees = getattr(model, "estimators_", [model])
+    tree = trees[0]
     if hasattr(model, "estimators_features_"):  # a bagged tree may see only some columns
         X = _safe_indexing(X, model.estimators_features_[0], axis=1)
         names = names[model.estimators_features_[0]]
@@ -93,11 +93,12 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
             counts = tree.decision_path(as_fitted).T @ is_of_class.astype(int)
         details = pd.DataFrame(counts.round().astype(int), columns=classes).add_prefix("rows of ")
         nodes["rows"] = details.sum(axis=1)
+        nodes["by_class"] = details.to_numpy().tolist()
         nodes["then"] = np.take(classes, values.argmax(axis=1))
         nodes["share of that class"] = values.max(axis=1)
     else:
         details = pd.DataFrame(values, columns=["prediction"])
-        nodes["rows"] = nodes["rows"].round().astype(int)
+        nodes["rows"] = nodes["by_class"] = nodes["rows"].round().astype(int)
         nodes["then"] = details
     nodes = paths(tree, nodes, X, names, inputs).join(nodes)
     is_split = nodes["branches"].map(bool)
@@ -117,8 +118,8 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
         metrics |= {"leaves": len(rules), "depth": nodes["depth"].max()}
         answer = f"The tree has {count(len(rules), 'leaf', 'leaves')}."
     else:
-        metrics["trees"] = len(model.estimators_)
-        answer = f"The model has {count(len(model.estimators_), 'tree')}; the first is shown."
+        metrics["trees"] = len(trees)
+        answer = f"The model has {count(len(trees), 'tree')}; the first is shown."
     # With groups, time or duplicates, a row that is out of the bag has a near copy inside it.
     if hasattr(model, "oob_score_") and groups_of(state).kind == "rows":
         metrics["out_of_bag"] = model.oob_score_
@@ -127,7 +128,7 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
         gains.columns = names[gains.columns]
         metrics["gains"] = gains.iloc[0].to_dict()
         tables.append(Table("gains", "Information gain in bits, at each split", gains))
-    plots = [_drawing(tree, nodes, details, names, classes, depth)]
+    plots = [_drawing(nodes, impurity, classes, depth)]
     if len(top):
         leaders = listing(f"{name} ({percent(share)})" for name, share in top.head(3).items())
         answer += f" Feature importance on the training set is highest for {leaders}."
@@ -136,35 +137,18 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     return Result(state, metrics=metrics, answer=answer, tables=tables, plots=plots)
 
 
-def _drawing(
-    tree: Any,
-    nodes: pd.DataFrame,
-    counts: pd.DataFrame,
-    names: pd.Index,
-    classes: list[Any],
-    depth: int,
-) -> Plot:
+def _drawing(nodes: pd.DataFrame, impurity: str, classes: list[Any], depth: int) -> Plot:
     """As many levels, up to `depth`, as fit across the page."""
     for level in range(depth, -1, -1):
         top = nodes[nodes["depth"] <= level]
-        across = len(top) - top["parent"].nunique() + 1
-        if across <= MOST_BOXES_ACROSS:
+        if len(top) - top["parent"].nunique() < MOST_BOXES_ACROSS:
             break
     title = "The tree" if len(top) == len(nodes) else f"The tree, down to depth {level}"
-    if isinstance(tree, ID3Classifier):
-        title += f"; rows = [{shorten(cell(classes), 60)}]"
-        text = [
-            f"{shorten(node.test)}\nentropy = {node.impurity:.3f}\n"
-            f"rows = {shorten(counts.loc[node.Index].tolist())}\nclass = {shorten(node.then, 16)}"
-            for node in top.itertuples()
-        ]
-        return plot("tree", title, draw.id3_tree, top.assign(text=list(map(str.strip, text))))
-    # A copy is drawn, which has its thresholds in the data's own units, and unweighted rows.
-    tree = deepcopy(tree)
-    children = nodes.iloc[1:]
-    tree.tree_.threshold[children["parent"]] = children["threshold"]
-    rows = nodes["rows"].sort_index()
-    tree.tree_.n_node_samples[:] = tree.tree_.weighted_n_node_samples[:] = rows
     if classes:
-        tree.tree_.value[:, 0] = counts.div(rows, axis=0)
-    return plot("tree", title, draw.cart_tree, tree, across, top["depth"].max(), names, classes)
+        title += f"; rows = [{shorten(cell(classes), 60)}]"
+    text = [
+        f"{fill(node.test, 24, max_lines=4)}\n{impurity} = {node.impurity:z.3f}\n"
+        f"rows = {shorten(node.by_class)}\npredicts {shorten(cell(node.then), 16)}".strip()
+        for node in top.itertuples()
+    ]
+    return plot("tree", title, draw_tree, top.assign(text=text))

@@ -2,7 +2,7 @@
 
 from assay.course.trees.id3 import ID3Classifier
 from assay.course.trees.nodes import paths
-from assay.course.trees.plots import id3_tree
+from assay.course.trees.plots import draw_tree
 from assay.course.trees.prune import candidate_alphas, validation_splitter
 from assay.course.trees.show_tree import feature_importances
 from assay.exporting.layout import Code
@@ -63,7 +63,7 @@ def show_tree(script: Script, *, depth: int) -> None:
     if isinstance(getattr(learner, "estimator", learner), ID3Classifier):
         prepared = script.fill("$stages.transform($X)" if has_stages else "$X", stages=stages)
         script.code(_ID3, prepared=prepared, paths=paths, tested=tested)
-        script.draw(id3_tree, title, script.fill('nodes[nodes["depth"] <= $depth]'))
+        script.draw(draw_tree, title, script.fill('nodes[nodes["depth"] <= $depth]'))
     else:
         units = "# The thresholds are for the features as the preprocessing leaves them."
         labels = {"feature_names": tested}

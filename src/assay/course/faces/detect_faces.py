@@ -102,12 +102,12 @@ def crop_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -> 
         smallest: The smallest face to look for, as a share of the image's shorter side.
         votes: How many overlapping windows must see it. More gives fewer false positives.
     """
-    shape = _shape(state)
+    cropper = FaceCropper(_shape(state), smallest, votes)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        images = before.to_numpy().reshape(-1, *shape)
+        images = before.to_numpy().reshape(-1, *cropper.shape)
         missed = np.array([not len(find_faces(image, smallest, votes)) for image in images])
-        names = image_names(state, state.table.loc[before.index])
+        names = image_names(state, state.train)
         caution = (
             f"No face was found in {missed.sum():,} of {count(len(images), 'image')}, left whole: "
             f"{listing(names[missed], 3)}. Lower `votes` or `smallest` in {state.step}."
@@ -119,7 +119,6 @@ def crop_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -> 
             plots=[_before_and_after(state, "cropped", images, cropper.of_image)],
         )
 
-    cropper = FaceCropper(shape, smallest, votes)
     return add_stage(state, Stage(state.step, ((cropper, "numbers"),)), show)
 
 
@@ -138,14 +137,14 @@ def hog(
         cell: The side of a cell, in pixels.
         block: The side, in cells, of the overlapping blocks whose contrast is normalised.
     """
-    shape = _shape(state)
-    if cell * block > min(shape[:2]):
+    height, width, _channels = shape = _shape(state)
+    if cell * block > min(height, width):
         raise Mistake(
-            f"A block is {cell * block} pixels wide, and the images are {shape[0]} high and "
-            f"{shape[1]} wide. Lower `cell` or `block`.",
+            f"A block is {cell * block} pixels wide, and the images are {height} high and "
+            f"{width} wide. Lower `cell` or `block`.",
             at=("cell",),
         )
-    down, across = (side // cell - block + 1 for side in shape[:2])
+    down, across = (side // cell - block + 1 for side in (height, width))
     features = down * across * block**2 * orientations
     if len(state.train) * features > MAX_HOG_VALUES:
         raise Mistake(

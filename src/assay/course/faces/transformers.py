@@ -1,6 +1,7 @@
 """Finding faces and describing images, through scikit-image. Images come as rows of pixels."""
 
 import hashlib
+from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -91,6 +92,7 @@ class _EachImage(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
 
+@dataclass(repr=False, eq=False)
 class FaceCropper(_EachImage):
     """Stretches each image's largest face to fill the image. One without a face stays whole.
 
@@ -100,16 +102,15 @@ class FaceCropper(_EachImage):
         votes: How many overlapping windows must see a face.
     """
 
+    shape: Any
+    smallest: float = 0.15
+    votes: int = 4
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "shape": ["array-like"],
         "smallest": [Interval(Real, 0, 1, closed="neither")],
         "votes": [_COUNT],
     }
-
-    def __init__(self, shape: Any, smallest: float = 0.15, votes: int = 4) -> None:
-        self.shape = shape
-        self.smallest = smallest
-        self.votes = votes
 
     def of_image(self, image: Array) -> Array:
         from skimage.transform import resize
@@ -122,6 +123,7 @@ class FaceCropper(_EachImage):
         return face.round().astype(image.dtype)
 
 
+@dataclass(repr=False, eq=False)
 class HOGFeatures(_EachImage):
     """Histograms of oriented gradients: how much edge each cell of an image has at each angle.
 
@@ -132,18 +134,17 @@ class HOGFeatures(_EachImage):
         block: The side, in cells, of the overlapping blocks whose contrast is normalised.
     """
 
+    shape: Any
+    orientations: int = 9
+    cell: int = 8
+    block: int = 2
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "shape": ["array-like"],
         "orientations": [_COUNT],
         "cell": [_COUNT],
         "block": [_COUNT],
     }
-
-    def __init__(self, shape: Any, orientations: int = 9, cell: int = 8, block: int = 2) -> None:
-        self.shape = shape
-        self.orientations = orientations
-        self.cell = cell
-        self.block = block
 
     def of_image(self, image: Array) -> Array:
         return self._hog(image, visualize=False).astype(np.float32)

@@ -1,5 +1,6 @@
 """Winnow, and the MAP, Gibbs and Bayes-optimal classifiers, as scikit-learn estimators."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ from assay.course.neurons.base import BinaryClassifier, ProbabilisticClassifier
 from assay.course.neurons.learning_rules import posterior_of_lines, winnow
 
 
+@dataclass(repr=False, eq=False)
 class Winnow(BinaryClassifier):
     """Littlestone's learner, whose mistakes grow only with the logarithm of the number of columns.
 
@@ -24,20 +26,17 @@ class Winnow(BinaryClassifier):
         negations: Add each column's opposite, so that being off can be evidence too.
     """
 
+    factor: float = 2
+    epochs: int = 20
+    binarize: float = 0
+    negations: bool = False
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "factor": [Interval(Real, 1, None, closed="neither")],
         "epochs": [Interval(Integral, 1, None, closed="left")],
         "binarize": [Real],
         "negations": ["boolean"],
     }
-
-    def __init__(
-        self, factor: float = 2, epochs: int = 20, binarize: float = 0, negations: bool = False
-    ) -> None:
-        self.factor = factor
-        self.epochs = epochs
-        self.binarize = binarize
-        self.negations = negations
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_rows(X, y)
@@ -52,6 +51,7 @@ class Winnow(BinaryClassifier):
         return np.hstack([is_on, ~is_on]) if self.negations else is_on
 
 
+@dataclass(repr=False, eq=False)
 class BayesianLines(ProbabilisticClassifier):
     """Bayes' rule over a finite set of hypotheses: straight boundaries, drawn at random.
 
@@ -65,23 +65,16 @@ class BayesianLines(ProbabilisticClassifier):
         noise: The probability that a row's class is wrong.
     """
 
+    rule: str = "optimal"
+    hypotheses: int = 2000
+    noise: float = 0.1
+    random_state: int | None = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "rule": [StrOptions({"optimal", "map", "gibbs"})],
         "hypotheses": [Interval(Integral, 1, 100_000, closed="both")],
         "noise": [Interval(Real, 0, 0.5, closed="neither")],
     }
-
-    def __init__(
-        self,
-        rule: str = "optimal",
-        hypotheses: int = 2000,
-        noise: float = 0.1,
-        random_state: int | None = None,
-    ) -> None:
-        self.rule = rule
-        self.hypotheses = hypotheses
-        self.noise = noise
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_rows(X, y)

@@ -4,6 +4,7 @@ Row `e` of `history_` holds the weights after `e` epochs, and `errors_[e]` the t
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -31,7 +32,10 @@ EPOCHS = Interval(Integral, 1, 500_000, closed="both")
 
 
 class _KeepsHistory(BaseEstimator):
-    """Each subclass has `_start(n_inputs)`, which gives all its starting weights in one row."""
+    """Each subclass has `_start(n_inputs)`, which gives all its starting weights in one row.
+
+    A classifier also has `outputs(X, weights)`, for any row of the history.
+    """
 
     def problems(self, shape: tuple[Any, ...] | None) -> list[tuple[tuple[str, ...], str]]:
         """What is wrong with fitting rows of this shape."""
@@ -41,6 +45,9 @@ class _KeepsHistory(BaseEstimator):
         except ValueError as error:
             return [((), f"{type(self).__name__} cannot start: {error}")]
         return []
+
+    def _output(self, X: Array) -> Array:
+        return self.outputs(X, self.history_[-1])
 
     def _checked_start(self, n_inputs: int) -> Array:
         weights = self._start(n_inputs)
@@ -61,6 +68,7 @@ class _KeepsHistory(BaseEstimator):
         return weights.astype(float)
 
 
+@dataclass(repr=False, eq=False)
 class PerceptronRule(BinaryClassifier, _KeepsHistory):
     """One neuron that fires for the second class, and updates its weights after each wrong row.
 
@@ -74,6 +82,12 @@ class PerceptronRule(BinaryClassifier, _KeepsHistory):
         weights: The starting weights, one for each input; by default zeros.
     """
 
+    rate: float = 0.1
+    epochs: int = 20
+    threshold: float = 0.0
+    bias: bool = True
+    weights: Any = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "rate": [RATE],
         "epochs": [EPOCHS],
@@ -81,20 +95,6 @@ class PerceptronRule(BinaryClassifier, _KeepsHistory):
         "bias": ["boolean"],
         "weights": ["array-like", None],
     }
-
-    def __init__(
-        self,
-        rate: float = 0.1,
-        epochs: int = 20,
-        threshold: float = 0.0,
-        bias: bool = True,
-        weights: Any = None,
-    ) -> None:
-        self.rate = rate
-        self.epochs = epochs
-        self.threshold = threshold
-        self.bias = bias
-        self.weights = weights
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_rows(X, y)
@@ -111,9 +111,6 @@ class PerceptronRule(BinaryClassifier, _KeepsHistory):
     def outputs(self, X: Array, weights: Array) -> Array:
         return fires(add_bias_input(X, self.bias), weights, self.threshold)
 
-    def _output(self, X: Array) -> Array:
-        return self.outputs(X, self.history_[-1])
-
     def _start(self, n_inputs: int) -> Array:
         return np.append(self._given("weights", np.zeros(n_inputs)), [0] * self.bias)
 
@@ -124,6 +121,7 @@ class DivergenceError(ValueError):
     errors: Array
 
 
+@dataclass(repr=False, eq=False)
 class GradientDescentRegressor(RegressorMixin, _KeepsHistory):
     """Linear regression by batch gradient descent on the mean squared error, from zero weights.
 
@@ -132,14 +130,13 @@ class GradientDescentRegressor(RegressorMixin, _KeepsHistory):
         epochs: The number of iterations.
     """
 
+    rate: Any = "auto"
+    epochs: int = 1000
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "rate": [RATE, StrOptions({"auto"})],
         "epochs": [EPOCHS],
     }
-
-    def __init__(self, rate: Any = "auto", epochs: int = 1000) -> None:
-        self.rate = rate
-        self.epochs = epochs
 
     def fit(self, X: Any, y: Any) -> Self:
         self._validate_params()
@@ -168,6 +165,7 @@ class GradientDescentRegressor(RegressorMixin, _KeepsHistory):
         return np.zeros(n_inputs + 1)
 
 
+@dataclass(repr=False, eq=False)
 class SigmoidNetwork(ProbabilisticClassifier, _KeepsHistory):
     """One hidden layer and one output, all sigmoid, trained by backpropagation of squared error.
 
@@ -183,6 +181,14 @@ class SigmoidNetwork(ProbabilisticClassifier, _KeepsHistory):
         random_state: Draws the weights that are not given, between −1 and 1.
     """
 
+    hidden: int = 3
+    rate: float = 0.3
+    epochs: int = 1000
+    bias: bool = True
+    hidden_weights: Any = None
+    output_weights: Any = None
+    random_state: Any = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "hidden": [Interval(Integral, 1, 100, closed="both")],
         "rate": [RATE],
@@ -192,24 +198,6 @@ class SigmoidNetwork(ProbabilisticClassifier, _KeepsHistory):
         "output_weights": ["array-like", None],
         "random_state": ["random_state"],
     }
-
-    def __init__(
-        self,
-        hidden: int = 3,
-        rate: float = 0.3,
-        epochs: int = 1000,
-        bias: bool = True,
-        hidden_weights: Any = None,
-        output_weights: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.hidden = hidden
-        self.rate = rate
-        self.epochs = epochs
-        self.bias = bias
-        self.hidden_weights = hidden_weights
-        self.output_weights = output_weights
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_rows(X, y)
@@ -230,9 +218,6 @@ class SigmoidNetwork(ProbabilisticClassifier, _KeepsHistory):
 
     def outputs(self, X: Array, weights: Array) -> Array:
         return self.forward(X, weights)[1]
-
-    def _output(self, X: Array) -> Array:
-        return self.outputs(X, self.history_[-1])
 
     def _start(self, n_inputs: int) -> Array:
         drawn = check_random_state(self.random_state).uniform(-1, 1, (n_inputs + 1, self.hidden))

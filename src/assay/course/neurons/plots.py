@@ -11,15 +11,11 @@ import numpy as np
 from assay.arrays import Array
 from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
 from assay.plots import generic
-from assay.plots.theme import BLUE, GREY, INK, ORANGE, log_scale
+from assay.plots.theme import GREY, INK, log_scale
 from assay.text import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def _legend(figure: Figure) -> None:
-    figure.legend(*figure.axes[-1].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def activations(
@@ -33,7 +29,7 @@ def activations(
         axes.plot(grid, DERIVATIVES.get(name, np.zeros_like)(grid), "--", label="slope")
         axes.plot(sums, outputs[name], "o", color=INK, label="rows")
         axes.set(title=name, xlabel="weighted sum", ylabel="output")
-    _legend(figure)
+    figure.legend(handles=axes.lines, loc="outside lower center", ncols=3)
 
 
 def softmax(figure: Figure, sums: Array, outputs: Array) -> None:
@@ -53,26 +49,6 @@ def by_epoch(
     figure.legend(axes.lines, map(shorten, curves), loc="outside right center")
 
 
-def boundaries(
-    figure: Figure,
-    grid: Sequence[Array],
-    margins: Mapping[str, Array],
-    points: Mapping[str, Array],
-    labels: Sequence[str],
-) -> None:
-    """A panel for each map of `margins`, which is positive where the second class is predicted."""
-    panels = generic.grid(figure, len(margins), (1.9, 2.4), across=4)
-    for axes, (title, margin) in zip(panels, margins.items(), strict=True):
-        axes.set_title(title)
-        levels = -np.inf, -1e-30, np.inf
-        axes.contourf(*grid, margin, levels, colors=[BLUE, ORANGE], alpha=0.2)
-        for (name, rows), marker in zip(points.items(), "os", strict=True):
-            axes.plot(*rows.T, marker, ms=7 if len(rows) < 15 else 3, label=shorten(name, 36))
-    figure.supxlabel(labels[0], size="medium")
-    figure.supylabel(labels[1], size="medium")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-
-
 def lines(
     figure: Figure, x: Array, y: Array, by_name: Mapping[str, Array], labels: Sequence[str]
 ) -> None:
@@ -82,7 +58,7 @@ def lines(
     ends = np.array([x.min(), x.max()])
     for name, (slope, intercept) in by_name.items():
         axes.plot(ends, slope * ends + intercept, label=name)
-    _legend(figure)
+    figure.legend(loc="outside lower center", ncols=4)
 
 
 def cost_surface(figure: Figure, X: Array, y: Array, path: Array, best: Array) -> None:

@@ -90,9 +90,9 @@ def trace_learning(
     errors = pd.DataFrame({rule.error: learner.errors_[kept]}, pd.Index(kept, name=rule.epoch))
     weights = pd.DataFrame(learner.history_[kept], errors.index, names)
     history = pd.concat([errors, weights], axis=1)
+    title = f"The weights by {rule.epoch}"
     plots = []
     if len(names) <= MOST_WEIGHTS_DRAWN:
-        title = f"The weights by {rule.epoch}"
         plots.append(plot("weights", title, draw.by_epoch, dict(weights), rule.epoch, "weight"))
     stages = listing(stage.name for stage in state.preprocessing)
     by_epoch = Result(
@@ -104,7 +104,7 @@ def trace_learning(
         },
         notes=[f"The weights apply to the columns after {stages}."] if stages else [],
         tables=[
-            Table("weights", f"The weights by {rule.epoch}", history.loc[epochs], 32),
+            Table("weights", title, history.loc[epochs], 32),
             Table("history", f"The weights through all {rule.epoch}s", history, 0),
             Table("errors", f"The {rule.error} by {rule.epoch}", errors, 0, curve=True),
         ],
@@ -136,18 +136,15 @@ def _compare_rates(trace: Trace, rule: Rule, rates: list[float]) -> Result:
         return Result(trace.state, plots=plots)
 
     last_error = f"last {rule.error}"
-    outcomes = [
-        (rate, np.nan, len(errors) - 1, "yes")
-        if rate in diverging
-        else (rate, errors[-1], len(errors) - 1, "no")
-        for rate, errors in sorted(curves.items())
-    ]
-    table = pd.DataFrame(outcomes, columns=["rate", last_error, "epochs", "diverges"])
-    ends = table.set_index("rate")[last_error]
+    table = pd.DataFrame(
+        [(rate, errors[-1], len(errors) - 1, "no") for rate, errors in sorted(curves.items())],
+        columns=["rate", last_error, "epochs", "diverges"],
+    ).set_index("rate")
+    table.loc[diverging, [last_error, "diverges"]] = np.nan, "yes"
     finding = f"At learning rate {listing(diverging)}, the cost on the training set diverges."
     return Result(
         trace.state,
-        metrics={"by_rate": ends.rename("{:g}".format).to_dict()},
+        metrics={"by_rate": table[last_error].rename("{:g}".format).to_dict()},
         findings=[finding] if diverging else [],
         tables=[Table("rates", "Each learning rate, from the same start", table)],
         plots=plots,

@@ -13,12 +13,14 @@ from sklearn.preprocessing import StandardScaler
 from assay.arrays import Array
 from assay.course.neurons import plots as draw
 from assay.course.neurons.learning_rules import add_bias_input, backward_pass
-from assay.engine.result import Plot, Result, Table, plot
+from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
-from assay.text import count, listing, number, percent
+from assay.steps.inspection.plots import regions
+from assay.text import count, linear_formula, listing, number, percent
 
 MOST_VISITS_KEPT = 1000
 MOST_EPOCHS_DRAWN = 8
+CELLS = 200  # along each side of a map of the decision regions
 
 
 class Trace(NamedTuple):
@@ -54,12 +56,13 @@ def is_separable(X: Array, y: Array) -> bool:
 def _perceptron(trace: Trace) -> Result:
     perceptron = trace.learner
     wrong = perceptron.errors_[-1]
-    separable = wrong == 0 or is_separable(trace.X, trace.y)
+    converged = wrong == 0
+    separable = converged or is_separable(trace.X, trace.y)
     answer = (
-        f"After {count(perceptron.errors_.argmin() if wrong == 0 else perceptron.epochs, 'epoch')} "
+        f"After {count(perceptron.errors_.argmin() if converged else perceptron.epochs, 'epoch')} "
         f"the perceptron misclassifies {wrong:,} of {len(trace.y):,} training rows"
     )
-    if wrong == 0:
+    if converged:
         weights = zip(trace.weight_names, perceptron.history_[-1], strict=True)
         answer += f", with {listing(f'{name} = {number(weight)}' for name, weight in weights)}."
     elif separable:
@@ -67,16 +70,13 @@ def _perceptron(trace: Trace) -> Result:
     else:
         answer += ". The classes are not linearly separable, so more epochs cannot help."
 
-    def margin(X: Array, weights: Array) -> Array:
-        return add_bias_input(X, perceptron.bias) @ weights - perceptron.threshold
-
     title = "Row by row: the weighted sum, the error and the new weights"
     return Result(
         trace.state,
-        metrics={"converged": wrong == 0, "separable": separable},
+        metrics={"converged": converged, "separable": separable},
         answer=answer,
         tables=[Table("working", title, _visits(trace))],
-    ).merge(_boundaries(trace, margin))
+    ).merge(_boundaries(trace))
 
 
 def _visits(trace: Trace) -> pd.DataFrame:
@@ -115,7 +115,7 @@ def _network(trace: Trace) -> Result:
     outputs = pd.DataFrame({"wanted": y}, trace.inputs.index)
     for epoch in trace.epochs:
         outputs[f"epoch {epoch}"] = network.outputs(X, network.history_[epoch])
-    right = ((outputs.iloc[:, -1] > 0.5) == y).sum()
+    right = (outputs.iloc[:, -1].round() == y).sum()
     saturated = np.mean(abs(hidden - 0.5) > 0.49)
     caution = (
         f"In {trace.state.step}, {percent(saturated)} of the hidden outputs start saturated: "
@@ -133,25 +133,28 @@ def _network(trace: Trace) -> Result:
             Table("first_pass", "The first forward pass and backward pass", first_pass),
             Table("first_update", f"The first update, at rate {network.rate:g}", first_update),
         ],
-    ).merge(_boundaries(trace, lambda X, weights: network.outputs(X, weights) - 0.5))
+    ).merge(_boundaries(trace))
 
 
-def _boundaries(trace: Trace, margin: Callable[[Array, Array], Array]) -> Result:
-    """`margin` takes rows and weights, and is positive where the second class is predicted."""
-    X, y = trace.X, trace.y
-    classes = [f"{trace.state.target} = {name}" for name in trace.learner.classes_]
-    plots: list[Plot] = []
+def _boundaries(trace: Trace) -> Result:
+    """Which class the output stands for, and with two features the decision regions by epoch."""
+    learner, X, y = trace.learner, trace.X, trace.y
+    classes = [f"{trace.state.target} = {name}" for name in learner.classes_]
+    plots = []
     if X.shape[1] == 2:
-        room = np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1) * (1.2 if len(X) < 10 else 0.25)
-        grid = np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 100).T)
-        cells = np.dstack(grid).reshape(-1, 2)
-        panels = {}
+        spans = np.ptp(X, axis=0)
+        room = np.where(spans, spans, 1) * (1.2 if len(X) < 10 else 0.25)
+        corners = X.min(axis=0) - room, X.max(axis=0) + room
+        cells = np.dstack(np.meshgrid(*np.linspace(*corners, CELLS).T)).reshape(-1, 2)
+        maps = {}
         for epoch, weights in trace.drawn_weights().items():
-            wrong = ((trace.learner.outputs(X, weights) > 0.5) != y).sum()
-            panels[f"epoch {epoch:,}\n{wrong:,} wrong"] = margin(cells, weights).reshape(100, 100)
+            wrong = (learner.outputs(X, weights).round() != y).sum()
+            predicted = learner.outputs(cells, weights).round().astype(np.uint8)
+            maps[f"epoch {epoch:,}: {wrong:,} wrong"] = predicted.reshape(CELLS, CELLS)
         points = {name: X[y == code] for code, name in enumerate(classes)}
+        extent: Any = np.ravel(corners, "F")  # left, right, bottom and top
         title = "The decision boundary on the training set, by epoch"
-        plots.append(plot("boundary", title, draw.boundaries, grid, panels, points, trace.labels()))
+        plots = [plot("boundary", title, regions, maps, extent, points, trace.labels())]
     return Result(trace.state, notes=[f"An output of 1 stands for {classes[1]}."], plots=plots)
 
 
@@ -176,7 +179,7 @@ def _descent(trace: Trace) -> Result:
     if len(best) == 2:
         (column,) = trace.labels()
         slope, intercept = descent.history_[-1]
-        answer += f" The line is {target} = {intercept:.5g} + {slope:.5g} × {column}."
+        answer += f" The line is {target} = {linear_formula(intercept, [(column, slope)])}."
         lines = {f"iteration {epoch:,}": line for epoch, line in trace.drawn_weights().items()}
         title = "The cost of every line, and the path of gradient descent"
         plots = [
@@ -190,7 +193,7 @@ def _descent(trace: Trace) -> Result:
             "least_squares": dict(zip(trace.weight_names, best, strict=True)),
             "rate_limit": descent.rate_limit_,
         },
-        answer=answer.replace("+ -", "- "),
+        answer=answer,
         notes=[f"On these rows, any learning rate from {number(descent.rate_limit_)} up diverges."],
         plots=plots,
     )

@@ -5,6 +5,7 @@ each sequence's rows. Parameters are arrays with a row for each state, under the
 `transitions`, and either `emissions` or `means` and `deviations`.
 """
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,10 +90,9 @@ def baum_welch(
 
 def largest_state_first(parameters: Parameters, X: Array, lengths: Array) -> Parameters:
     """The same model, with its states numbered by their share of the most probable path."""
-    is_in_state = build_hmm(parameters).predict(X, lengths)[:, None] == range(
-        len(parameters["start"])
-    )
-    order = np.lexsort((is_in_state.argmax(axis=0), -is_in_state.sum(axis=0)))
+    path = build_hmm(parameters).predict(X, lengths)
+    counts = Counter([*path, *range(len(parameters["start"]))])  # also the states not on the path
+    order = [state for state, _ in counts.most_common()]
     reordered = {name: values[order] for name, values in parameters.items()}
     reordered["transitions"] = reordered["transitions"][:, order]
     return reordered

@@ -31,12 +31,13 @@ def report(
     model = build_hmm(parameters)
     path_log_probability, codes = model.decode(data.X, data.lengths)
     scores = [model.score(one) for one in np.split(data.X, data.lengths.cumsum()[:-1])]
+    log_likelihood = sum(scores)
     probabilities = pd.DataFrame(model.predict_proba(data.X, data.lengths), columns=names)
     path = pd.Series(np.take(names, codes), data.keys.index, name="state")
     observed = pd.DataFrame(np.take(data.symbols, data.X) if data.symbols else data.X)
     observed.columns = data.columns
     metrics = {
-        "log_likelihood": sum(scores),
+        "log_likelihood": log_likelihood,
         "path_log_probability": path_log_probability,
         "sequences": len(scores),
         "sizes": dict(zip(data.states, np.bincount(codes, minlength=len(names)), strict=True)),
@@ -68,7 +69,7 @@ def report(
         tables.append(Table("sequences", "The log-likelihood of each sequence", each, 12))
 
     rows = "rows" if state.test is None else "training rows"
-    answer = f"The log-likelihood of all {len(path):,} {rows} is {number(sum(scores), 6)}."
+    answer = f"The log-likelihood of all {len(path):,} {rows} is {number(log_likelihood, 6)}."
     if len(path) <= 12:
         answer += f" The most probable path (Viterbi) is {', '.join(path)}."
     shown = min(data.lengths[0], MOST_ROWS_DRAWN)
@@ -87,7 +88,7 @@ def report(
         tables=tables,
         plots=[plot("path", title, draw.timeline, *timeline)],
     )
-    learning = _learning(state, data, codes, sum(scores), histories) if histories else None
+    learning = _learning(state, data, codes, log_likelihood, histories) if histories else None
     return decoded.merge(learning, _against_target(state, path))
 
 

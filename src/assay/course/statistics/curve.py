@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ from scipy.special import stdtrit
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from assay._compat import Interval
 from assay.arrays import Array
 from assay.course.statistics.variable_projection import Function, extent, jacobian, solve, steps_for
 from assay.errors import Mistake, suggest
@@ -28,6 +30,7 @@ NAMED = {
 MOST_DEGREE, MOST_PARAMETERS = 15, 16
 
 
+@dataclass(repr=False, eq=False)
 class CurveRegressor(RegressorMixin, BaseEstimator):
     """Least squares for a curve in one variable, the first column.
 
@@ -42,30 +45,21 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         variable: What a formula may call the variable, in place of x.
     """
 
+    curve: str = "linear"
+    degree: int = 2
+    fixed: Mapping[str, float] | None = None
+    starts: Mapping[str, float] | None = None
+    divide_by_max: bool = False
+    variable: str = "x"
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "curve": [str],
         "variable": [str],
         "fixed": [Mapping, None],
         "starts": [Mapping, None],
-        "degree": [Integral],
+        "degree": [Interval(Integral, 1, MOST_DEGREE, closed="both")],
         "divide_by_max": ["boolean"],
     }
-
-    def __init__(
-        self,
-        curve: str = "linear",
-        degree: int = 2,
-        fixed: Mapping[str, float] | None = None,
-        starts: Mapping[str, float] | None = None,
-        divide_by_max: bool = False,
-        variable: str = "x",
-    ) -> None:
-        self.curve = curve
-        self.degree = degree
-        self.fixed = fixed
-        self.starts = starts
-        self.divide_by_max = divide_by_max
-        self.variable = variable
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -79,7 +73,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         try:
             names = self.parameter_names()
         except Mistake as mistake:
-            return [(("degree" if self.curve == "polynomial" else "curve",), mistake.message)]
+            return [(("curve",), mistake.message)]
         return [
             ((option, name), f"The curve has no parameter {name!r}. {suggest(name, names)}")
             for option in ("fixed", "starts")
@@ -99,6 +93,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         return names
 
     def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
         X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan", y_numeric=True)
         for _, message in self.problems(None):
             raise Mistake(message)
@@ -116,7 +111,7 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         self.values_ = solve(self._function(), x, y, len(self.free_), given)
         if not np.isfinite(self.values_).all():
             raise Mistake(f"The curve is undefined, or overflows, for some {self.variable}.")
-        self.mean_ = float(y.mean())
+        self.mean_ = y.mean()
         self.spare_rows_ = len(x) - len(self.free_)  # the residual degrees of freedom
         self._measure_uncertainty(x, y)
         self._report_parameters()
@@ -144,8 +139,6 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
 
     def _formula(self) -> Formula:
         if self.curve == "polynomial":
-            if self.degree not in range(1, MOST_DEGREE + 1):
-                raise Mistake(f"The degree should be 1 to {MOST_DEGREE}, but it is {self.degree}.")
             higher = [f"c{power}*x^{power}" for power in range(2, self.degree + 1)]
             return Formula(" + ".join(["c0 + c1*x", *higher]))
         if self.curve not in NAMED and re.fullmatch(r"\w*", self.curve):
@@ -164,13 +157,13 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         self.x_unit_ = self.y_unit_ = self.stretch_ = 1.0
         self.origin_ = 0.0
         if self.divide_by_max:
-            self.x_unit_ = float(abs(x).max() or 1)
-            self.y_unit_ = float(abs(y).max() or 1)
+            self.x_unit_ = abs(x).max() or 1
+            self.y_unit_ = abs(y).max() or 1
         x = x / self.x_unit_
         if self.is_centred:
-            self.origin_, self.stretch_ = float(x.mean()), float(x.std())
+            self.origin_, self.stretch_ = x.mean(), x.std()
         elif self.curve == "exponential" and np.abs(x).min() > np.ptp(x):
-            self.origin_ = float(x.min())  # the amplitude in the year 0 would underflow
+            self.origin_ = x.min()  # the amplitude in the year 0 would underflow
 
     @property
     def is_centred(self) -> bool:
@@ -197,16 +190,16 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         slopes = jacobian(function, x, values, self.steps_)
         if not np.isfinite(slopes).all():
             raise self._failure("its parameters ran to the edge of what can be computed")
-        left, strengths, right = np.linalg.svd(slopes, full_matrices=False)
-        if strengths[-1] <= 1e-7 * strengths[0]:
+        left, singular_values, right = np.linalg.svd(slopes, full_matrices=False)
+        if singular_values[-1] <= 1e-7 * singular_values[0]:
             loose = [self.free_[index] for index in np.flatnonzero(np.abs(right[-1]) > 0.1)]
             raise self._failure(f"these data do not determine {listing(loose)}")
         error = np.linalg.norm(residuals)
-        self.noise_ = float(error / np.sqrt(self.spare_rows_)) if self.spare_rows_ else np.nan
+        self.noise_ = error / np.sqrt(self.spare_rows_) if self.spare_rows_ else np.nan
         # At a minimum, no change of the parameters takes anything more from the residuals.
         if np.linalg.norm(left.T @ residuals) > np.nan_to_num(self.noise_) / 4 + 1e-6 * size:
             raise self._failure("the search stopped short of a best fit")
-        self.spread_ = right.T / strengths * self.noise_
+        self.spread_ = right.T / singular_values * self.noise_
 
     def _failure(self, reason: str) -> Mistake:
         fix = "Try a simpler curve, hold a parameter with `fixed`, or guide it with `starts`"

@@ -123,9 +123,9 @@ def _gaussian(
 ) -> Result:
     mean = spread.values.mean()
     posterior = gaussian_posterior(spread.values, std, 0, np.inf)
-    before = {}
+    others = {}
     if prior:
-        before = {"prior": norm(prior["mean"], prior["std"]), "likelihood, scaled": posterior}
+        others = {"prior": norm(prior["mean"], prior["std"]), "likelihood, scaled": posterior}
         posterior = gaussian_posterior(spread.values, std, prior["mean"], prior["std"])
     predictive = norm(posterior.mean(), np.hypot(std, posterior.std()))
     curves = _curves({"maximum likelihood": norm(mean, std), "Bayesian predictive": predictive})
@@ -136,7 +136,7 @@ def _gaussian(
         plots=[plot("density", f"A Gaussian for {name}", draw.densities, curves, label, spread)],
     )
     what = f"mean of {label}"
-    return _estimates(state, what, mean, posterior.mean(), posterior, before).merge(details)
+    return _estimates(state, what, mean, posterior.mean(), posterior, others).merge(details)
 
 
 def successes_in(column: pd.Series, of: Any) -> tuple[str, int]:
@@ -160,10 +160,10 @@ def _proportion(state: State, name: str, of: Any, prior: dict[str, float]) -> Re
     rows = state.train[name].count()
     a, b, peak = beta_posterior(successes, rows, **prior)
     likelihood = beta(successes + 1, rows - successes + 1)
-    before = {"prior": beta(**prior), "likelihood, scaled": likelihood}
+    others = {"prior": beta(**prior), "likelihood, scaled": likelihood}
     details = Result(state, metrics={"posterior_a": a, "posterior_b": b})
     what = f"proportion of {name} = {value}"
-    return _estimates(state, what, successes / rows, peak, beta(a, b), before).merge(details)
+    return _estimates(state, what, successes / rows, peak, beta(a, b), others).merge(details)
 
 
 def _estimates(
@@ -172,12 +172,12 @@ def _estimates(
     maximum_likelihood: float,
     peak: float,
     posterior: Any,
-    before: dict[str, Any],
+    others: dict[str, Any],
 ) -> Result:
-    """The estimates of one parameter. `before` holds the distributions that its posterior joins."""
+    """The estimates of one parameter. `others` are drawn beside its posterior."""
     interval = list(posterior.interval(0.95))
     low, high = distinctly(*interval)
-    curves = _curves(before | {"posterior": posterior})
+    curves = _curves(others | {"posterior": posterior})
     return Result(
         state,
         metrics={

@@ -30,8 +30,8 @@ from assay.text import count, listing, number, quoted
 
 def unfitted_curve(
     state: State, *, x: str | None, curve: str, degree: int | None, at: Any = (), **options: Any
-) -> CurveRegressor:
-    """The estimator that the step's options describe."""
+) -> tuple[Model, State]:
+    """The model that the step's options describe, and the state with only x and the target."""
     if kind_of(state.table[state.target]) != "number" or state.task != "regression":
         raise Mistake(f"A curve predicts numbers, but {state.target!r} is not taken as a number.")
     if x is None and len(state.number_features) != 1:
@@ -52,16 +52,13 @@ def unfitted_curve(
             "If it is meant as a parameter, give it another name.",
             at=("curve",),
         )
-    return estimator
+    x_only = state.replace(table=state.table[[x, state.target]], preprocessing=())
+    return Model.of(x_only, estimator), x_only
 
 
 def _check(state: State, **options: Any) -> list[Model]:
-    curve = unfitted_curve(state, **options)
-    return [Model.of(_with_only(state, curve.variable), curve)]
-
-
-def _with_only(state: State, x: str) -> State:
-    return state.replace(table=state.table[[x, state.target]], preprocessing=())
+    model, _ = unfitted_curve(state, **options)
+    return [model]
 
 
 @step("fit", needs=["table", "target"], gives=["model"], check=_check)
@@ -89,13 +86,19 @@ def fit_curve(
             are then in those units; plots and predictions stay in the data's own.
         at: Values of x to predict the target for, with intervals.
     """
-    options = {"fixed": fixed, "starts": starts, "divide_by_max": divide_by_max}
-    unfitted = unfitted_curve(state, x=x, curve=curve, degree=degree, **options)
-    column, target = unfitted.variable, str(state.target)
-    alone = _with_only(state, column)
-    model = Model.of(alone, unfitted).fitted(alone)
+    unfitted, x_only = unfitted_curve(
+        state,
+        x=x,
+        curve=curve,
+        degree=degree,
+        fixed=fixed,
+        starts=starts,
+        divide_by_max=divide_by_max,
+    )
+    model = unfitted.fitted(x_only)
     fit = model.estimator
-    rows = alone.labelled.dropna()
+    rows = x_only.labelled.dropna()
+    column, target = rows.columns
     x_train, y_train = rows.to_numpy(float).T
     y_pred = fit.at(x_train)
     residuals = y_train - y_pred
@@ -193,17 +196,17 @@ def _cautions(
         cautions.append(f"In {state.step}, the curve fits worse than the baseline, the mean.")
     if not fit.spare_rows_:
         cautions.append(f"In {state.step}, there are as many parameters as rows: any data fit.")
-    if not state.split_by or state.split_by[0] != "time":  # there, neighbours tell
+    if not state.split_by or state.split_by[0] != "time":  # over time, see the next caution
         harm = "makes them too small. `fit` with LinearRegression allows for that"
         cautions += diagnostics.dependent_rows(state, "The curve's standard errors", harm)
     in_order = pd.Series(residuals).groupby(x).mean().to_numpy()
     if r2 < 1 - 1e-12 and len(in_order) >= 8 and in_order.any():
-        lagged = in_order[1:] @ in_order[:-1] / (in_order @ in_order)
-        if lagged > max(0.3, 2 / np.sqrt(len(in_order))):
+        autocorrelation = in_order[1:] @ in_order[:-1] / (in_order @ in_order)
+        if autocorrelation > max(0.3, 2 / np.sqrt(len(in_order))):
             cautions.append(
                 f"In {state.step}, the residuals of neighbouring points are correlated "
-                f"({number(lagged, 2)}), so the true uncertainty is wider than the standard "
-                "errors and the band say."
+                f"({number(autocorrelation, 2)}), so the true uncertainty is wider than the "
+                "standard errors and the band say."
             )
     return cautions
 

@@ -82,14 +82,14 @@ def comparison(
     subject = f"{names[0]} by {by}" if by else " against ".join(names)
     if mean is not None:
         subject += f" against {cell(mean)}"
-    words = [name for name in names if kind_of(rows[name]) != "number"]
-    if by and (test == "chi_square" or (test == "auto" and words)):
+    categorical = [name for name in names if kind_of(rows[name]) != "number"]
+    if by and (test == "chi_square" or (test == "auto" and categorical)):
         counts = _categories(rows[by], groups).crossed_with(_categories(rows[names[0]], None))
         if min(counts.shape) < 2:
             raise Mistake(f"{by!r} and {names[0]!r} each need two values on shared rows.")
         return Comparison("chi_square", names, subject, {}, counts)
-    if words:
-        message = f"{words[0]!r} holds no numbers. To compare its counts, use chi_square with `by`."
+    if categorical:
+        message = f"{categorical[0]!r} holds no numbers. For its counts, use chi_square with `by`."
         raise Mistake(message, at=("columns",))
     samples = {name: floats(rows[name]) for name in names}
     if by:
@@ -97,8 +97,8 @@ def comparison(
         prefix = f"{by} " if kind_of(rows[by]) == "number" else ""
         values = samples[names[0]]
         samples = {prefix + name: values[found.codes == n] for n, name in enumerate(found.names)}
-    is_whole = np.isfinite(sum(samples.values())) if test == "paired" else True
-    samples = {name: values[np.isfinite(values) & is_whole] for name, values in samples.items()}
+    is_complete = np.isfinite(sum(samples.values())) if test == "paired" else True
+    samples = {name: values[np.isfinite(values) & is_complete] for name, values in samples.items()}
     if test == "auto":
         test = {1: "t", 2: "welch"}.get(len(samples), "anova")
     return Comparison(test, names, subject, samples)
@@ -176,7 +176,7 @@ def hypothesis_test(
         function = chosen_test(asked.test, alternative, alpha, of_differences=of_differences)
         with np.errstate(divide="ignore"):  # a group that does not vary makes a ratio infinite
             found = function(*samples)
-        details = _about_samples(state, asked, mean, alpha)
+        details = _about_samples(state, asked, mean)
     else:
         found = tests.chi_square(asked.counts.to_numpy(), yates)
         details = _about_counts(state, asked.counts, yates)
@@ -224,7 +224,7 @@ def chosen_test(test: str, alternative: str, alpha: float, *, of_differences: bo
     )
 
 
-def _about_samples(state: State, asked: Comparison, mean: float | None, alpha: float) -> Result:
+def _about_samples(state: State, asked: Comparison, mean: float | None) -> Result:
     samples = asked.samples
     summary = pd.DataFrame(
         [(len(one), one.mean(), one.std(ddof=1), np.median(one)) for one in samples.values()],
@@ -253,7 +253,7 @@ def _about_samples(state: State, asked: Comparison, mean: float | None, alpha: f
         state,
         cautions=cautions,
         tables=[Table("groups", "What was compared", summary)],
-        plots=[plot("groups", title, draw.groups, dict(drawn), label, 1 - alpha, mean)],
+        plots=[plot("groups", title, draw.groups, dict(drawn), label, mean)],
     )
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from assay.arrays import Array
 from assay.plots.theme import GREY, INK, ORANGE, RED, one_axes
@@ -17,27 +16,25 @@ from assay.text import shorten
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_DOTS_A_GROUP = 300
 LARGE_UNITS = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
 
 
-def groups(
-    figure: Figure, samples: Mapping[str, Array], label: str, level: float, mean: float | None
-) -> None:
-    """Some values of each group, with the confidence interval of the group's mean."""
+def groups(figure: Figure, samples: Mapping[str, Array], label: str, mean: float | None) -> None:
+    """A box plot for each group, and a line at the `mean` that is tested against."""
     axes = one_axes(figure, 1.9 + 0.5 * len(samples), xlabel=label)
-    random = np.random.default_rng(0)
-    for row, values in enumerate(samples.values()):
-        some = random.permutation(values)[:MOST_DOTS_A_GROUP]
-        dots = axes.scatter(some, row + random.uniform(-0.25, 0.25, len(some)), 12, GREY)
-        margin = stats.t.isf((1 - level) / 2, len(values) - 1) * stats.sem(values)
-        bar: Any = axes.errorbar(values.mean(), row, xerr=margin, fmt="D", color=INK)
+    names = list(map(shorten, samples))
+    parts = axes.boxplot(
+        list(samples.values()),
+        widths=0.5,
+        tick_labels=names,
+        orientation="horizontal",
+        showmeans=True,
+    )
     if mean is not None:
         axes.axvline(mean, color=RED, ls="--")
-    axes.set_yticks(range(len(samples)), map(shorten, samples))
     axes.invert_yaxis()
-    keys = f"up to {MOST_DOTS_A_GROUP} rows", f"mean, with its {100 * level:g}% confidence interval"
-    figure.legend([dots, bar], keys, loc="outside lower center", ncols=2)
+    keys = parts["medians"][0], parts["means"][0]
+    figure.legend(keys, ["median", "mean"], loc="outside lower center", ncols=2)
 
 
 def densities(

@@ -6,6 +6,7 @@ are drawn from the scales that the data suggest, and SciPy refines the best draw
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -26,18 +27,18 @@ def solve(function: Function, x: Array, y: Array, count: int, starts: Mapping[in
         draws = _draws(x[some], y[some], count)
         problem = _Problem(function, x[some], y[some], _linear(function, x[some], draws[:, :100]))
         draws[list(starts)] = np.reshape(list(starts.values()), (-1, 1))
-        searched = len([index for index in problem.nonlinear if index not in starts])
+        searched = len(set(problem.nonlinear) - set(starts))
         draws = draws[:, : max(1, DRAWS_PER_PARAMETER * searched)]
         costs = problem.costs(draws)
         # Draws that cost the same are mostly the same flat line.
         ranked = np.unique(costs.round(9), return_index=True)[1]
-        best = [one for one in ranked if np.isfinite(costs[one])]
-        tries = [problem.refined(draws[:, one], 30) for one in best[: TRIES_PER_PARAMETER * count]]
+        best = ranked[np.isfinite(costs[ranked])][: TRIES_PER_PARAMETER * count]
+        tries = [problem.refined(draw, 30) for draw in draws.T[best]]
         if not tries:
             return np.full(count, np.nan)
         costs = problem.costs(np.transpose(tries))
         # Among equal fits, such as a wave and its aliases, the smallest numbers are the plainest.
-        equal = [tries[one] for one in np.flatnonzero(costs <= costs.min() * 1.000001 + 1e-14)]
+        equal = compress(tries, costs <= costs.min() * 1.000001 + 1e-14)
         found = min(equal, key=lambda values: np.abs(values[problem.nonlinear]).sum())
         found = replace(problem, x=x, y=y).refined(found, 300)
         return _positive_where_even(function, x[some], found)
@@ -67,7 +68,7 @@ def _step(curve: Callable[[Array], Array], values: Array, index: int, y: Array) 
 
 
 def extent(values: Array) -> float:
-    return float(np.ptp(values) or np.abs(values).max() or 1)
+    return np.ptp(values) or abs(values).max() or 1
 
 
 @dataclass(frozen=True)
@@ -103,18 +104,18 @@ class _Problem:
             return self.completed(values[:, None])[1][0]
 
         # SciPy moves in units that each shift the curve alike, whatever the data's own units.
-        units = np.zeros((len(start), len(self.nonlinear)))
-        for position, index in enumerate(self.nonlinear):
-            units[index, position] = 1000 * _step(curve, start, index, self.y)
+        steps = [1000 * _step(curve, start, index, self.y) for index in self.nonlinear]
+        units = np.eye(len(start))[:, self.nonlinear] * steps
 
         def residuals(moves: Array) -> Array:
             errors = (curve(start + units @ moves) - self.y) / extent(self.y)
             return np.nan_to_num(errors, nan=1e30).clip(-1e30, 1e30)
 
-        moves = np.zeros(len(self.nonlinear))
-        if len(moves):
-            limits = {"xtol": 1e-12, "ftol": 1e-12, "gtol": 1e-15, "max_nfev": most_steps}
-            moves = least_squares(residuals, moves, **limits).x
+        moves = np.zeros(len(steps))
+        if steps:
+            moves = least_squares(
+                residuals, moves, xtol=1e-12, ftol=1e-12, gtol=1e-15, max_nfev=most_steps
+            ).x
         return self.completed((start + units @ moves)[:, None])[0][:, 0]
 
 
@@ -167,7 +168,8 @@ def _draws(x: Array, y: Array, count: int) -> Array:
 
 def _positive_where_even(function: Function, x: Array, values: Array) -> Array:
     for index in np.flatnonzero(values < 0):
-        flipped = np.where(np.arange(len(values)) == index, -values, values)
+        flipped = values.copy()
+        flipped[index] *= -1
         if np.array_equal(function(x, flipped), function(x, values)):
             values = flipped
     return values

@@ -16,7 +16,6 @@ from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
 from assay.exporting.writers.formulas import expression
 from assay.exporting.writers.supervised import draw_fit
-from assay.models.model import Model
 from assay.stats.descriptive import Spread
 from assay.steps.categories import floats, values_named
 
@@ -59,34 +58,27 @@ class Curve(RegressorMixin, BaseEstimator):
 
 
 def fit_curve(script: Script, *, at: Any, **options: Any) -> None:
-    state = script.state
-    curve = unfitted_curve(state, **options)
-    x, has_missing = curve.variable, state.table[curve.variable].hasnans
-    alone = state.replace(table=state.table[[x, state.target]], preprocessing=())
-    model = Model.of(alone, curve)
-    fitted = model.fitted(alone).estimator
+    model, x_only = unfitted_curve(script.state, **options)
+    curve = model.fitted(x_only).estimator
+    x = curve.variable
+    has_missing = x_only.table[x].hasnans
     script.examples(model)
-    is_plain = not (curve.fixed or curve.divide_by_max or has_missing)
-    if curve.curve in ("linear", "polynomial") and is_plain:
-        script.code(_POLYNOMIAL, degree=len(fitted.free_) - 1)
+    if curve.is_centred and not (curve.divide_by_max or has_missing):
+        script.code(_POLYNOMIAL, degree=len(curve.free_) - 1)
     else:
-        symbols = {name: _symbol(name, place) for place, name in enumerate(fitted.free_)}
+        symbols = {name: _symbol(name, place) for place, name in enumerate(curve.free_)}
         fixed = {
             name: f"({value})" if value < 0 else str(value)
             for name, value in (curve.fixed or {}).items()
         }
-        formula, name = (
-            expression(fitted.formula_, {x: "x", "x": "x"} | fixed | symbols),
-            script.new_name("curve"),
-        )
-        arguments = Code(", ".join(symbols.values()))
+        name = script.new_name("curve")
         script.code(
             "def $name(x, $arguments):\n    return $formula",
             name=name,
-            arguments=arguments,
-            formula=formula,
+            arguments=Code(", ".join(symbols.values())),
+            formula=expression(curve.formula_, {x: "x", "x": "x"} | fixed | symbols),
         )
-        start = {one: float(f"{fitted.parameters_[one]:.4g}") for one in fitted.free_}
+        start = {one: float(f"{curve.parameters_[one]:.4g}") for one in curve.free_}
         script.define(Curve)
         script.code(
             _CURVE, curve=call("Curve", name, start, **given(divide_by_max=curve.divide_by_max))
@@ -94,8 +86,8 @@ def fit_curve(script: Script, *, at: Any, **options: Any) -> None:
     known = script.fill("[$X[$x].notna()]" if has_missing else "", x=x)
     script.code('print("R²:", model.score($X$known, $y$known))', known=known)
     if at is not None:
-        template = "print($asked, model.predict(pd.DataFrame({$x: $at})).tolist())"
-        script.code(template, asked="predictions:", x=x, at=np.ravel(at).tolist())
+        template = 'print("predictions:", model.predict(pd.DataFrame({$x: $at})).tolist())'
+        script.code(template, x=x, at=np.ravel(at).tolist())
     draw_fit(script, x)
     script.now_holds(model, is_pipeline=False)
 

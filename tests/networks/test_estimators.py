@@ -179,6 +179,11 @@ def test_a_loss_for_another_task_is_a_mistake():
             estimator.fit(X, X[:, 0] > 0)
 
 
+def test_a_sparse_loss_is_the_same_loss():
+    sparse = network(loss="sparse_categorical_crossentropy", epochs=1).fit(X, Y)
+    assert sparse.history_ == network(epochs=1).fit(X, Y).history_
+
+
 def test_a_weight_for_no_class_is_a_mistake():
     with pytest.raises(Mistake, match=r"no class 'upp'\. Did you mean 'up'"):
         network(class_weight={"upp": 2}).fit(X, Y)

@@ -154,7 +154,7 @@ def test_a_long_name_stays_within_its_axis(figures_of):
 
 def test_a_letter_that_the_font_lacks_comes_from_a_spare_one(monkeypatch, caplog):
     def letter():
-        return theme.png("Ⓐ", lambda figure: None)
+        return theme.render("Ⓐ", lambda figure: None, theme.Paper())
 
     monkeypatch.setattr(theme, "_SPARE_FONTS", ["Not installed"])
     box = letter()

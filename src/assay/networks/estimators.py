@@ -85,8 +85,8 @@ class _Network(Settings):
         """Two Keras models of the layers: one built to train quickly, and a plain one to keep."""
         values_per_batch = min(self.batch_size, len(train)) * X[0].size
         pays = X.ndim == 4 and values_per_batch >= _MIXED_PRECISION_FROM
-        is_mixed = self.precision == "mixed" or (self.precision == "auto" and pays)
-        is_mixed = is_mixed and backend.has_quick_bfloat16()
+        wants_mixed = pays if self.precision == "auto" else self.precision == "mixed"
+        is_mixed = wants_mixed and backend.has_quick_bfloat16()
         # bfloat16 has the range of float32, and so needs no loss scaling.
         self.precision_ = "mixed_bfloat16" if is_mixed else "float32"
         quicker_layers = {}
@@ -96,8 +96,8 @@ class _Network(Settings):
             quicker_layers["BatchNormalization"] = FusedBatchNormalization
         moments, models = _moments(X, train), []
         with backend.seeded(seed):
-            for precision, stand_ins in (self.precision_, quicker_layers), ("float32", {}):
-                stack = Stack(X.shape[1:], precision, stand_ins, lambda: moments)
+            for precision, replacements in (self.precision_, quicker_layers), ("float32", {}):
+                stack = Stack(X.shape[1:], precision, replacements, lambda: moments)
                 stack.extend(self.hidden_layers())
                 self._add_output(stack, y[train])
                 models.append(stack.model())
@@ -183,8 +183,8 @@ class KerasClassifier(ClassifierMixin, _Network):
         return probabilities / probabilities.sum(axis=1, keepdims=True)  # float32 misses 1 slightly
 
     def predict(self, X: Any) -> Array:
-        likeliest = self._predict(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        most_probable = self._predict(X).argmax(axis=1)
+        return self.classes_[most_probable]
 
     def _encode(self, y: Array, train: Array, weights: Array, loss: Any) -> tuple[Array, Array]:
         check_classification_targets(y)
@@ -197,9 +197,7 @@ class KerasClassifier(ClassifierMixin, _Network):
             class_weights = sizes.mean() / np.where(sizes > 0, sizes, 1)
         else:
             class_weights = self._written_class_weights()
-        is_sparse = type(loss).__name__.startswith("Sparse")
-        targets = codes if is_sparse else np.eye(n_classes, dtype=np.uint8)[codes]
-        return targets, class_weights[codes]
+        return np.eye(n_classes, dtype=np.uint8)[codes], class_weights[codes]
 
     def _written_class_weights(self) -> Array:
         weights = np.ones(len(self.classes_))
@@ -218,7 +216,7 @@ class KerasClassifier(ClassifierMixin, _Network):
 
     def row_scores(self, targets: Array, outputs: Array) -> Array:
         """Whether each row's predicted class is the true one."""
-        return outputs.argmax(axis=1) == (targets.argmax(axis=1) if targets.ndim == 2 else targets)
+        return outputs.argmax(axis=1) == targets.argmax(axis=1)
 
 
 @dataclass(repr=False, eq=False)

@@ -26,7 +26,7 @@ class Stack:
     Args:
         shape: Of one row.
         precision: A Keras dtype policy.
-        stand_ins: Subclasses to use in place of Keras's layers, by name.
+        replacements: Subclasses to use in place of Keras's layers, by name.
         moments: The training rows' mean and variance, for a Normalization that states none.
         is_trial: It is built only to check the shapes, so it loads no weights.
     """
@@ -35,12 +35,12 @@ class Stack:
         self,
         shape: Shape,
         precision: str = "float32",
-        stand_ins: Mapping[str, Any] = {},
+        replacements: Mapping[str, Any] = {},
         moments: Callable[[], dict[str, Any]] = dict,
         is_trial: bool = False,
     ) -> None:
         self.keras, self.is_trial = load_keras(), is_trial
-        self.precision, self.stand_ins, self.moments = precision, stand_ins, moments
+        self.precision, self.replacements, self.moments = precision, replacements, moments
         self.start = self.end = self.keras.Input(shape, name="input")
         self.used: Counter[str] = Counter()
 
@@ -72,7 +72,7 @@ class Stack:
         self._check_fits(kind, options)
         self.used[kind] += 1
         ours = {"name": f"{kind}_{self.used[kind]}", "dtype": self.precision}
-        layer = self.stand_ins.get(kind, getattr(self.keras.layers, kind))(**ours | options)
+        layer = self.replacements.get(kind, getattr(self.keras.layers, kind))(**ours | options)
         output = layer([self.end, *others] if others else self.end)
         if min(output.shape[1:]) < 1 or math.prod(output.shape[1:]) > MOST_VALUES:
             raise Mistake(
@@ -137,8 +137,14 @@ def conv_block(
     """Convolution, max pooling if `pool` is over 1, batch normalisation and an activation."""
 
     def apply(stack: Stack) -> None:
-        window = {"kernel_size": kernel_size, "strides": strides, "padding": "same"}
-        stack.add("Conv2D", filters=filters, use_bias=False, **window)
+        stack.add(
+            "Conv2D",
+            filters=filters,
+            use_bias=False,
+            kernel_size=kernel_size,
+            strides=strides,
+            padding="same",
+        )
         if pool != 1:
             stack.add("MaxPooling2D", pool_size=pool)
         # With Keras's momentum of 0.99, the averages lag behind a short training.

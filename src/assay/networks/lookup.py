@@ -14,10 +14,8 @@ from assay.errors import Mistake, Mistakes, collecting, raise_any, suggest
 from assay.networks.backend import load_keras
 from assay.yaml_files import name_and_options
 
-_LOAD_CODE_OR_FILES = frozenset(
-    {"Lambda", "TFSMLayer", "FlaxLayer", "JaxLayer", "TorchModuleWrapper"}
-    | {"StringLookup", "IntegerLookup", "TextVectorization"}
-)
+_LOAD_CODE_OR_FILES = {"Lambda", "TFSMLayer", "FlaxLayer", "JaxLayer", "TorchModuleWrapper"}
+_LOAD_CODE_OR_FILES |= {"StringLookup", "IntegerLookup", "TextVectorization"}
 _REFUSED = {
     **dict.fromkeys(_LOAD_CODE_OR_FILES, "an experiment may load no code and no files"),
     **dict.fromkeys(["Input", "InputLayer"], "the input follows from the data"),
@@ -62,12 +60,12 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
         raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=(name,))
     makers = {**catalogue(kind), **ours}
     wanted = _LOSS_NICKNAMES.get(name, name).replace("_", "").lower()
+    wanted = wanted.removeprefix("sparse")  # the same loss, since classes are one-hot encoded
     for known, maker in makers.items():
         if known.lower() == wanted:
-            if unnamed is None:
-                return name, maker, options
-            first = next(iter(_options_of(maker)), "value")
-            return name, maker, {first: unnamed}
+            if unnamed is not None:
+                options = {next(iter(_options_of(maker)), "value"): unnamed}
+            return name, maker, options
     raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
 
 
@@ -145,9 +143,8 @@ def _holds_mapping(value: Any) -> bool:
 
 def activation(name: Any) -> str:
     """The name, if it is that of one of Keras's activation functions."""
-    functions = vars(load_keras().activations)
-    known = [one for one in functions if one[0] != "_" and callable(functions[one])]
-    known = [one for one in known if one not in ("get", "serialize", "deserialize")]
+    functions = dict(inspect.getmembers(load_keras().activations, inspect.isfunction))
+    known = [one for one in functions if one not in ("get", "serialize", "deserialize")]
     if name not in known:
         raise Mistake(f"There is no activation {name!r}. {suggest(name, known)}")
     return name

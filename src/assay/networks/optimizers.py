@@ -73,13 +73,13 @@ def conv_muon(learning_rate: Any = 0.01, momentum: float = 0.8, weight_decay: fl
     return ConvMuon(learning_rate, weight_decay=weight_decay or None)
 
 
-def orthogonalised(matrix: Any, rounds: int = 3) -> Any:
-    """The matrix with its singular values pushed towards 1, by Newton and Schulz's iteration."""
+def orthogonalised(matrix: Any) -> Any:
+    """The matrix with its singular values pushed towards 1, by 3 Newton-Schulz iterations."""
     ops = load_keras().ops
     is_tall = matrix.shape[0] > matrix.shape[1]
     wide = ops.transpose(matrix) if is_tall else matrix
     wide = wide * ops.rsqrt(ops.sum(wide * wide) + 1e-20)
-    for _ in range(rounds):
+    for _ in range(3):
         gram = wide @ ops.transpose(wide)
         wide = 3.4445 * wide + (2.0315 * (gram @ gram) - 4.775 * gram) @ wide
     return ops.transpose(wide) if is_tall else wide

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from assay.arrays import Array
-from assay.plots.theme import BLUE, GREY, INK, MARKERS, colour, log_scale, one_axes
+from assay.plots.theme import GREY, INK, MARKERS, log_scale, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -45,12 +46,11 @@ def lines(
     axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1])
     are_numbers = not any(isinstance(value, str) for value in x)
     places = np.array(x, float) if are_numbers else np.arange(len(x))
-    for index, (name, values) in enumerate(curves.items()):
-        marker = MARKERS[index] if len(x) <= 40 else ""
-        axes.plot(places, values, marker=marker, color=colour(index), label=name)
+    for (name, values), marker in zip(curves.items(), cycle(MARKERS)):
+        axes.plot(places, values, marker=marker if len(x) <= 40 else "", label=name)
         if spreads:
             band = np.subtract(values, spreads[name]), np.add(values, spreads[name])
-            axes.fill_between(places, *band, color=colour(index), alpha=0.15, lw=0)
+            axes.fill_between(places, *band, alpha=0.15, lw=0)
     if not are_numbers:
         axes.set_xticks(places, [shorten(value, 14) for value in x])
     elif len(x) > 2 and places.min() > 0 and np.median(places) < places.max() / 8:
@@ -68,15 +68,14 @@ def lines(
 def bars(
     figure: Figure, values: Mapping[str, float], measure: str, kept: Array | None = None
 ) -> None:
+    """A bar for each value, the first at the top. Those that are not `kept` are grey."""
     axes = one_axes(figure, 1.3 + 0.24 * max(len(values), 5), xlabel=measure)
-    lengths, places = np.array(list(values.values())), np.arange(len(values))
-    chosen = np.ones(len(values), bool) if kept is None else kept
-    for label, shade, which in (("kept", BLUE, chosen), ("left out", GREY, ~chosen)):
-        axes.barh(places[which], lengths[which], color=shade, label=label)
-    axes.set_yticks(places, [shorten(name) for name in values])
+    lengths, names = np.array(list(values.values())), list(map(shorten, values))
+    axes.barh(range(len(values)), lengths, tick_label=names, label="kept")
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.grid(axis="x")
-    if not chosen.all():
+    if kept is not None and not kept.all():
+        axes.barh(np.flatnonzero(~kept), lengths[~kept], color=GREY, label="left out")
         axes.legend(loc="lower right")
 
 
@@ -88,7 +87,7 @@ def stacked_bars(figure: Figure, percentages: pd.DataFrame) -> None:
     starts = percentages.cumsum(axis=1) - percentages
     parts: Any = [axes.barh(places, percentages[name], left=starts[name]) for name in percentages]
     axes.set_yticks(places, map(shorten, percentages.index))
-    axes.set_ylabel(shorten(str(percentages.index.name)))
+    axes.set_ylabel(shorten(percentages.index.name))
     axes.invert_yaxis()
-    title = shorten(str(percentages.columns.name))
+    title = shorten(percentages.columns.name)
     figure.legend(parts, map(shorten, percentages), title=title, loc="outside right center")

@@ -21,7 +21,7 @@ COLOURS = [
     *["#d55e00", "#332288", "#999933", "#882255", "#333333"],
 ]
 MARKERS = "os^Dv<>ph"
-BLUE, ORANGE, GREEN, RED = COLOURS[0], COLOURS[1], COLOURS[2], COLOURS[5]
+BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], COLOURS[5]
 INK, GREY = "#222222", "#8a8f98"
 SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
 DPI = 110
@@ -54,6 +54,8 @@ _SPARE_FONTS = [
     *["Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"],
     *["Noto Sans CJK JP", "WenQuanYi Micro Hei", "Noto Sans Devanagari", "Noto Sans Thai"],
 ]
+# Some of those have no bold, which matplotlib would report for every title.
+logging.getLogger("matplotlib.font_manager").addFilter(lambda log: "weight" not in str(log.msg))
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -90,10 +92,15 @@ def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterato
     import matplotlib.style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import get_font_names
     from matplotlib.rcsetup import cycler
 
-    theme = _THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
-    with matplotlib.style.context(["default", theme]), _spare_fonts():
+    installed = get_font_names()
+    fonts = ["sans-serif", *(one for one in _SPARE_FONTS if one in installed)]
+    theme = _THEME | {"axes.prop_cycle": cycler(color=COLOURS), "font.family": fonts}
+    with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
+        # A letter that no installed font has shows as a box; the tables and the page have it right.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = FigureCanvasAgg(Figure(layout="constrained", dpi=paper.dpi)).figure
         draw(figure)
         _wrap_labels(figure)
@@ -101,23 +108,6 @@ def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterato
         if paper.size:
             _resize(figure, paper.size)
         yield figure
-
-
-@contextmanager
-def _spare_fonts() -> Iterator[None]:
-    """A letter that no installed font has shows as a box; the tables and the page have it right."""
-    from matplotlib import font_manager, rcParams
-
-    installed = font_manager.get_font_names()
-    rcParams["font.family"] = ["sans-serif", *(one for one in _SPARE_FONTS if one in installed)]
-    log = logging.getLogger(font_manager.__name__)  # it tells of each font that has no bold
-    log.disabled, before = True, log.disabled
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            yield
-    finally:
-        log.disabled = before
 
 
 def _wrap_labels(figure: "Figure") -> None:
@@ -155,10 +145,6 @@ def render(title: str, draw: Callable[["Figure"], None], paper: Paper) -> bytes:
     return file.getvalue()
 
 
-def png(title: str, draw: Callable[["Figure"], None]) -> bytes:
-    return render(title, draw, Paper())
-
-
 def warm_up() -> None:
     """Load matplotlib and its fonts before the first real plot arrives."""
-    png("Ready", lambda figure: figure.add_subplot().set(xlabel="x"))  # type: ignore[arg-type]
+    render("Ready", lambda figure: figure.add_subplot(xlabel="x"), Paper())  # type: ignore[arg-type]

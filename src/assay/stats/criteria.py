@@ -1,4 +1,4 @@
-"""The criteria that charge a model for its parameters: AIC, BIC, MDL and Vapnik's bound."""
+"""The criteria that penalise a model for its parameters: AIC, BIC, MDL and Vapnik's bound."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from assay.arrays import Array
 
 
 def normal_log_likelihood(residuals: Array) -> float:
-    """At the variance that makes the residuals likeliest; infinite for an exact fit."""
+    """At the variance that maximises the likelihood; infinite for an exact fit."""
     with np.errstate(divide="ignore"):
-        return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))
+        return -len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1)
 
 
 def information(log_likelihood: float, parameters: int, rows: int) -> dict[str, float]:
@@ -25,6 +25,6 @@ def risk_bound(error: float, dimension: int, rows: int, *, of_classes: bool) -> 
     """
     share = min(max(dimension, 1) / rows, 1)
     if of_classes:
-        return float(error + np.sqrt(share * (np.log(2 / share) + 1) + np.log(4 / 0.05) / rows))
+        return error + np.sqrt(share * (np.log(2 / share) + 1) + np.log(4 / 0.05) / rows)
     room = 1 - np.sqrt(share - share * np.log(share) + np.log(rows) / (2 * rows))
-    return float(error / room) if room > 0 else np.inf
+    return error / room if room > 0 else np.inf

@@ -1,6 +1,6 @@
 """Whether two models differ by more than chance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +11,8 @@ from assay.arrays import Array
 
 # One huge difference inflates a t-test's variance more than its mean, so that a larger win counts
 # for less. Such outliers get a second test, whose penalty keeps the two together at the level.
-WILD = 3  # times the usual difference
-SECOND_LOOK = 1.25
+OUTLIER = 3  # times the usual difference
+ROBUST_PENALTY = 1.25
 COLLAPSE = 4  # times the loss in the next worst fold
 FEWEST_INDEPENDENT = 3  # observations, for a t-test over time
 SHORT_PERIOD = 50  # distinct times
@@ -58,8 +58,10 @@ def on_rows(
 
     def tested(values: Array) -> Difference:
         alone = on_units(values)
-        if blocks is None or not blocks.any():
-            return alone if blocks is None else Difference(alone.mean, np.nan, 0)
+        if blocks is None:
+            return alone
+        if not blocks.any():
+            return Difference(alone.mean, np.nan, 0)
         sizes = np.bincount(blocks)
         without = (values.sum() - np.bincount(blocks, values)) / (len(values) - sizes)
         together = on_jackknife(np.append(alone.mean, without), in_time=in_time)
@@ -72,14 +74,15 @@ def on_rows(
         return replace(found, known_p=exact if blocks is None else max(exact, found.p_value))
     leads = differences * np.sign(found.mean)
     cap = np.quantile(leads, 0.8)
-    if len(differences) < 10 or not 0 < WILD * cap < leads.max():
+    if len(differences) < 10 or not 0 < OUTLIER * cap < leads.max():
         return found
-    return _second_look(found, [tested(np.minimum(leads, cap))])  # capping only costs the leader
+    capped = np.minimum(leads, cap)  # which can only cost the leader
+    return _with_robust_tests(found, [tested(capped)])
 
 
 def mcnemar(first: Array, second: Array) -> float:
     """The exact test's p-value, from whether each of two models had each row right."""
-    wins, losses = int((first > second).sum()), int((first < second).sum())
+    wins, losses = np.sum(first > second), np.sum(first < second)
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
@@ -145,7 +148,7 @@ def _size_under_ar1(series: Array, margin: float, centre: float | None = None) -
     bias = 3 * estimate / count
     standard_error = np.sqrt((1 - estimate**2) / count)
     bound = min(estimate + bias + margin * standard_error, 1)
-    return float(max(count * (1 - bound) / (1 + bound), 1))
+    return max(count * (1 - bound) / (1 + bound), 1)
 
 
 def _autocorrelation(series: Array, centre: float | None = None) -> float:
@@ -153,7 +156,7 @@ def _autocorrelation(series: Array, centre: float | None = None) -> float:
     if not np.ptp(series):
         return 0
     variance = series.var(ddof=1) if centre is None else np.mean((series - centre) ** 2)
-    return float(max(1 - np.mean(np.diff(series) ** 2) / (2 * variance), 0))
+    return max(1 - np.mean(np.diff(series) ** 2) / (2 * variance), 0)
 
 
 def _variance_ratio_p(first: Array, second: Array, moments: Array) -> float:
@@ -164,7 +167,7 @@ def _variance_ratio_p(first: Array, second: Array, moments: Array) -> float:
     # The larger errors may be a single deviation that lasts for the whole period.
     freedom = effective_sample_size(_means_by(moments, smaller)), 1
     of_squares = np.sum(smaller**2) / np.sum(larger**2)
-    of_sizes = (smaller.sum() / larger.sum()) ** 2  # which one wild row moves less
+    of_sizes = (smaller.sum() / larger.sum()) ** 2  # which one outlier moves less
     return 2 * float(fdtr(*freedom, max(of_squares, of_sizes)))
 
 
@@ -189,14 +192,14 @@ def on_folds(
 
     found = tested(differences)
     leads = np.sort(differences * np.sign(found.mean))
-    if len(differences) < 4 or leads[0] <= 0 or leads[-1] <= WILD * np.median(leads[:-1]):
+    if len(differences) < 4 or leads[0] <= 0 or leads[-1] <= OUTLIER * np.median(leads[:-1]):
         return found
-    looks, losses = [leads[:-1]], _losses(np.array([first, second]), score)
+    robust, losses = [leads[:-1]], _losses(np.array([first, second]), score)
     is_unbounded = _is_an_error(score) or score in scores.of_task("numbers")
     if is_unbounded and (losses > 0).all():  # such errors differ by factors
         ratios = np.sort(np.abs(np.log(losses[0] / losses[1])))
-        looks += [ratios, ratios[:-1]]
-    return _second_look(found, [tested(look) for look in looks])
+        robust += [ratios, ratios[:-1]]
+    return _with_robust_tests(found, map(tested, robust))
 
 
 def collapse(fold_scores: Array, score: str) -> int | None:
@@ -222,9 +225,10 @@ def _differences(first: Array, second: Array) -> Array:
     return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0, first - second)
 
 
-def _second_look(found: Difference, looks: Sequence[Difference]) -> Difference:
-    best = min((look.p_value for look in looks if look.mean > 0), default=1.0)
-    return replace(found, known_p=min(found.p_value, SECOND_LOOK * best))
+def _with_robust_tests(found: Difference, robust: Iterable[Difference]) -> Difference:
+    """Let tests that outliers cannot sway lower the p-value, at a penalty for the extra tests."""
+    best = min((test.p_value for test in robust if test.mean > 0), default=1.0)
+    return replace(found, known_p=min(found.p_value, ROBUST_PENALTY * best))
 
 
 def over_seeds(differences: Sequence[Difference]) -> Difference:

@@ -357,4 +357,4 @@ def test_clusters_that_share_their_rows_share_a_colour(run, write):
     )
     two, three = (run(f"data: a.csv\nsteps: [{{cluster: {{k: {k}}}}}]\n") for k in (2, 3))
     # Numbered by size, the nine rows at 0 are cluster 1 of two, and cluster 0 of three.
-    assert figures.counterparts(two, three, "cluster") == {0: 1, 1: 0, 2: 2}
+    assert figures.counterparts(two, three, "cluster").tolist() == [1, 0, 2]

@@ -141,6 +141,15 @@ def test_no_class_takes_the_grey_of_noise(figures_of):
     assert len(species) == 3 and GREY not in species
 
 
+def test_colours_match_between_hues_of_many_values(figures_of):
+    rows = range(42)
+    columns = {"x": [*rows], "a": [f"a{n % 6}" for n in rows], "b": [f"b{-n % 6}" for n in rows]}
+    steps = [{"plot": {"x": "x", "y": "x", "hue": ["a", "b"]}}]
+    columns["b"][0] = "other"
+    left, right = figures_of({"data": {"columns": columns}, "steps": steps})["plot/plot"].axes
+    assert list(colours(left) == colours(right)) == [False] + [True] * 41
+
+
 def test_a_long_name_stays_within_its_axis(figures_of):
     name = "Annual income before tax and other deductions"
     data = {"columns": {"x": [1, 2, 3, 4], name: [2, 3, 5, 7]}}

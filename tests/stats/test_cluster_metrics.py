@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
 from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering.fitting import Clustering
 from assay.steps.clustering.iterations import k_means_path
 
 
@@ -14,7 +17,9 @@ def test_clusters_are_numbered_by_size_then_by_first_row():
 
 
 def test_clusters_without_rows_are_numbered_last():
-    assert cluster_metrics.numbers_by_size(np.array([2, 2, 1]), 4).tolist() == [2, 1, 0, 3]
+    estimator, labels = SimpleNamespace(cluster_centers_=np.eye(4)), np.array([2, 2, 1])
+    clustering = Clustering(estimator, labels, cluster_metrics.renumbered(labels), 0, np.zeros(3))
+    assert clustering.order.tolist() == [2, 1, 0, 3]
 
 
 @given(st.lists(st.integers(-1, 4), min_size=1), st.permutations(range(5)))

@@ -66,7 +66,7 @@ class Comparison:
         self.judged = verdicts.judged_metrics(self.groups, rank_by)
         self.metric = next(iter(self.judged), "")  # the score that picks a winner
         self._unmatched = groups.keep_shared_seeds(self.groups, self.metric)
-        groups.add_labels(self.groups, {key: self.differing[key] for key in self.settings})
+        groups.add_labels(self.groups, self.settings)
 
     def _add(self, run: Run) -> None:
         try:
@@ -151,9 +151,9 @@ class Comparison:
     def columns(self) -> list[Column]:
         """What a person reads: the differences, the scores, and other metrics that changed."""
         columns = []
-        for address, values in self.differing.items():
+        for address in self.differing:
             width = 10 if address in self.changes else None  # enough of a fingerprint
-            cells = {group: groups.cell(group, address, values)[:width] for group in self.groups}
+            cells = {group: group.settings[address][:width] for group in self.groups}
             if address != "fingerprints.test_rows":
                 columns.append(Column(address, cells))
         for name in sorted(self.metrics, key=lambda m: (m != self.metric, not direction(m))):

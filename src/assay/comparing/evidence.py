@@ -51,8 +51,8 @@ def cluster_labels(first: Run, second: Run, step: str) -> list[Array]:
 def difference(first: Group, second: Group, metric: str) -> Difference | None:
     """The first group's score less the second's, or None if they stored nothing to test it."""
     step, _, score = metric.partition(".")
-    each = [_of_runs(one, other, step, score) for one, other in _pairs(first, second, metric)]
-    return None if None in each else model_comparison.over_seeds([one for one in each if one])
+    each: list[Any] = [_of_runs(*pair, step, score) for pair in _pairs(first, second, metric)]
+    return None if None in each else model_comparison.over_seeds(each)
 
 
 def _pairs(first: Group, second: Group, metric: str) -> list[tuple[Run, Run]]:
@@ -103,24 +103,19 @@ def on_predictions(
         blocks = model_comparison.stretches(_sortable(either["time"]))
     elif "group" in either:
         blocks = np.unique(either["group"], return_inverse=True)[1]
-    y_true = either["true"]
     found: Difference | None
-    is_weighted = "sample_weight" in either
-    if score == "accuracy" and not is_weighted:
-        ours, theirs = (1.0 * (table["predicted"] == y_true) for table in tables)
-        found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
-    elif score in ("r2", "mae", "mse", "rmse") and not is_weighted:
+    if score in ("accuracy", "r2", "mae", "mse", "rmse") and "sample_weight" not in either:
         ours, theirs = (np.abs(_errors(t, score)) ** (1 if score == "mae" else 2) for t in tables)
         found = model_comparison.on_rows(ours, theirs, blocks, in_time=in_time)
-        # A difference of roots is the difference of their squares over their sum.
-        scales = {
-            "r2": -y_true.astype(float).var(),
-            "rmse": np.sqrt(ours.mean()) + np.sqrt(theirs.mean()),
-        }
-        scale = scales.get(score) or 1
+        # From a difference of mean losses to one of scores.
+        scale = -1 if score == "accuracy" else 1
+        if score == "r2":
+            scale = -either["true"].astype(float).var() or 1
+        elif score == "rmse":  # a difference of roots is that of their squares over their sum
+            scale = np.sqrt(ours.mean()) + np.sqrt(theirs.mean()) or 1
         found = replace(found, mean=found.mean / scale, variance=found.variance / scale**2)
     else:
-        blocks = np.arange(len(y_true)) if blocks is None else blocks
+        blocks = np.arange(len(either["true"])) if blocks is None else blocks
         found = _by_jackknife(tables, score, positive, costs, blocks, in_time)
     return _over_time(found, tables, score) if found and in_time else found
 

@@ -17,7 +17,7 @@ from assay.comparing import plots as draw
 from assay.comparing.comparison import Comparison
 from assay.comparing.differences import all_keys
 from assay.comparing.evidence import as_numbers, cluster_labels, read_columns
-from assay.comparing.groups import cell, is_seed, rivals, scores_by_group, short_name
+from assay.comparing.groups import is_seed, rivals, scores_by_group, short_name
 from assay.engine.result import Plot, plot
 from assay.errors import Mistake
 from assay.runs import report
@@ -32,27 +32,21 @@ MOST_CLUSTERS_MATCHED = 100  # far more than there are colours
 
 def scores_by_setting(comparison: Comparison) -> Iterator[Plot]:
     """For the settings that were varied most, with a line for each combination of the others."""
-    metric, values = comparison.metric, comparison.differing
+    metric = comparison.metric
     scored = scores_by_group(rivals(comparison.groups), metric)
     settings = [key for key in comparison.settings if not is_seed(key)] or list(comparison.settings)
-    cells = {key: {group: cell(group, key, values[key]) for group in scored} for key in settings}
-    settings.sort(key=lambda address: -len(set(cells[address].values())))
+    settings.sort(key=lambda address: -len({group.settings[address] for group in scored}))
     for number, address in enumerate(settings[:MOST_SETTINGS_PLOTTED], 1):
         # The options of a model belong to it: other models lack them, and they make no new line.
-        groups = [g for g in scored if cells[address][g] != UNSET or address.count(".") < 2]
+        groups = [g for g in scored if g.settings[address] != UNSET or address.count(".") < 2]
         others = [one for one in settings if not f"{one}.".startswith(f"{address}.")]
-        xs = {group: values[address][group.runs[0]] for group in groups}
-        if is_seed(address) or not all(is_number(x) and math.isfinite(x) for x in xs.values()):
-            xs = {group: textwrap.fill(cells[address][group], 30) for group in groups}
+        xs = [comparison.differing[address][group.runs[0]] for group in groups]
+        if is_seed(address) or not all(is_number(x) and math.isfinite(x) for x in xs):
+            xs = [textwrap.fill(group.settings[address], 30) for group in groups]
         lines: dict[str, list[draw.Point]] = {}
-        for group in groups:
-            label = " ".join(
-                f"{short_name(key)}={cells[key][group]}"
-                for key in others
-                if cells[key][group] != UNSET
-            )
-            point = xs[group], scored[group].value, group.spread(metric)
-            lines.setdefault(label, []).append(point)
+        for x, group in zip(xs, groups, strict=True):
+            label = " ".join(group.described_by(others, short_name))
+            lines.setdefault(label, []).append((x, scored[group].value, group.spread(metric)))
         if groups[1:] and comparison.runs[2:]:
             title = f"{metric} against {address}"
             yield plot(f"setting_{number}", title, draw.score_by_setting, lines, address, metric)
@@ -86,22 +80,21 @@ def matched_clusters(runs: dict[str, Run]) -> dict[str, Plot]:
         mapped = {label: run for label, run in runs.items() if run.has_table(step, "map")}
         with suppress(Mistake, ValueError):  # also where the rows differ, or there is no map
             finest = max(mapped.values(), key=lambda run: len(run.metrics[step]["sizes"]))
-            panels = [
-                draw.Clustering(label, _map(run, step), counterparts(finest, run, step))
-                for label, run in mapped.items()
-            ]
+            panels = {label: _map(run, step, finest) for label, run in mapped.items()}
             title = f"{step}: clusters that share most of their rows have the same colour"
-            if panels[1:] and all(len(panel.columns) == 3 for panel in panels):
+            if len(panels) > 1:
                 found[step] = plot(f"clusters_{len(found) + 1}", title, draw.clusterings, panels)
     return found
 
 
-def _map(run: Run, step: str) -> dict[str, Array]:
-    return {name: as_numbers(cells) for name, cells in read_columns(run, step, "map").items()}
+def _map(run: Run, step: str, reference: Run) -> draw.ClusterMap:
+    (x_name, x), (y_name, y), (_, labels) = read_columns(run, step, "map").items()
+    points, colours = as_numbers(np.column_stack([x, y])), counterparts(reference, run, step)
+    return x_name, y_name, points, labels.astype(int), colours
 
 
-def counterparts(reference: Run, run: Run, step: str) -> dict[int, int]:
-    """Pair each cluster of the run with one of the reference that shares most of its rows."""
+def counterparts(reference: Run, run: Run, step: str) -> Array:
+    """For each cluster of the run, one of the reference that shares most of its rows."""
     from scipy.optimize import linear_sum_assignment
     from sklearn.metrics import confusion_matrix
 
@@ -110,7 +103,7 @@ def counterparts(reference: Run, run: Run, step: str) -> dict[int, int]:
     if len(clusters) > MOST_CLUSTERS_MATCHED:
         raise ValueError("There are too many clusters to tell apart by colour.")
     shared_rows = confusion_matrix(labels, reference_labels, labels=clusters)
-    return dict(enumerate(linear_sum_assignment(shared_rows, maximize=True)[1].tolist()))
+    return linear_sum_assignment(shared_rows, maximize=True)[1]
 
 
 def side_by_side(runs: dict[str, Run], redrawn: Container[str]) -> dict[str, dict[str, Any]]:

@@ -2,7 +2,8 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from assay import text
@@ -13,13 +14,14 @@ from assay.runs.run import Run
 from assay.runs.scoring import is_number
 
 MOST_SETTINGS_IN_A_LABEL = 3
+Differing = Mapping[str, Mapping[Run, Any]]  # each run's value, by the address of the setting
 
 
 class Group:
     """Runs with the same settings and data, whatever the seed."""
 
-    def __init__(self, runs: list[Run], label: str = "") -> None:
-        self.runs, self.label = runs, label
+    def __init__(self, runs: list[Run], differing: Differing, label: str = "") -> None:
+        self.runs, self.differing, self.label = runs, differing, label
         # One finished run for each seed: running the same thing twice adds no evidence.
         self.replicates = list({_seeds(run): run for run in runs if run.status == "done"}.values())
 
@@ -31,6 +33,22 @@ class Group:
     @property
     def cautions(self) -> list[str]:
         return list(dict.fromkeys(one for run in self.replicates for one in run.cautions))
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """Those that differ in the comparison, as text. A seed may have several values."""
+        return {
+            key: ", ".join(dict.fromkeys(setting_text(key, values[run]) for run in self.shown_runs))
+            for key, values in self.differing.items()
+        }
+
+    def described_by(self, addresses: Iterable[str], name_of: Callable[[str], str]) -> list[str]:
+        """Those of these settings that it has, each as `name=value`."""
+        return [
+            f"{name_of(address)}={text.shorten(self.settings[address], 48)}"
+            for address in addresses
+            if self.settings[address] != UNSET
+        ]
 
     def values(self, metric: str) -> list[Any]:
         return [run.flat_metrics.get(metric) for run in self.shown_runs]
@@ -70,7 +88,8 @@ def rivals(groups: list[Group]) -> list[Group]:
     finished = [group for group in groups if group.replicates]
     if len(finished) != 1:
         return finished
-    return [Group([run], f"seed={run.record['seed']}") for run in finished[0].replicates]
+    (only,) = finished
+    return [Group([run], only.differing, f"seed={run.record['seed']}") for run in only.replicates]
 
 
 def is_seed(address: str) -> bool:
@@ -81,7 +100,7 @@ def _seeds(run: Run) -> str:
     return repr([value for address, value in run.settings.items() if is_seed(address)])
 
 
-def grouped(runs: Sequence[Run], differing: Mapping[str, Mapping[Run, Any]]) -> list[Group]:
+def grouped(runs: Sequence[Run], differing: Differing) -> list[Group]:
     """By the settings, files and versions that differ, other than through the seed."""
     through_seed = {"fingerprints.test_rows", *filter(is_seed, differing)}
     if all(is_generator(run.settings["data"]) for run in runs):
@@ -90,7 +109,7 @@ def grouped(runs: Sequence[Run], differing: Mapping[str, Mapping[Run, Any]]) -> 
     for run in runs:
         identity = [values[run] for key, values in differing.items() if key not in through_seed]
         members.setdefault(repr(identity), []).append(run)
-    return list(map(Group, members.values()))
+    return [Group(own, differing) for own in members.values()]
 
 
 def keep_shared_seeds(groups: Sequence[Group], metric: str) -> list[Run]:
@@ -116,11 +135,6 @@ def keep_shared_seeds(groups: Sequence[Group], metric: str) -> list[Run]:
     return unmatched
 
 
-def cell(group: Group, address: str, values: Mapping[Run, Any]) -> str:
-    """A group's value of a setting; a seed may have several."""
-    return ", ".join(dict.fromkeys(setting_text(address, values[run]) for run in group.shown_runs))
-
-
 def short_name(address: str) -> str:
     """
     >>> short_name("fit.model.C"), short_name("scale.enabled"), short_name("fit.layers.0.units")
@@ -131,20 +145,15 @@ def short_name(address: str) -> str:
     return ".".join(keys[max(in_list - 1, 0) :])
 
 
-def add_labels(groups: Sequence[Group], settings: Mapping[str, Mapping[Run, Any]]) -> None:
-    """Label each group by its experiment, if there are several, and by its settings."""
+def add_labels(groups: Sequence[Group], settings: Iterable[str]) -> None:
+    """Label each group by its experiment, if there are several, and by these settings."""
     experiments = {group.runs[0].name for group in groups}
     for name in experiments:
         variants = [group for group in groups if group.runs[0].name == name]
-        cells = {
-            key: [cell(one, key, values) for one in variants] for key, values in settings.items()
-        }
-        names = _telling_settings(cells)
-        for index, group in enumerate(variants):
-            values = {short: cells[address][index] for address, short in names.items()}
-            parts = [
-                f"{key}={text.shorten(one, 48)}" for key, one in values.items() if one != UNSET
-            ]
+        chosen = _distinguishing(variants, settings)
+        short_names_suffice = 1 < len(chosen) == len(set(map(short_name, chosen)))
+        for group in variants:
+            parts = group.described_by(chosen, short_name if short_names_suffice else str)
             group.label = " ".join([name, *parts] if len(experiments) > 1 or not parts else parts)
     times = Counter(group.label for group in groups)
     for group in groups:
@@ -152,21 +161,16 @@ def add_labels(groups: Sequence[Group], settings: Mapping[str, Mapping[Run, Any]
             group.label += f" ({group.runs[0].folder.name})"
 
 
-def _telling_settings(cells: Mapping[str, list[str]]) -> dict[str, str]:
-    """All of a few varied settings, or enough of many to tell the variants apart.
-
-    The result gives each one's name in a label, by its address.
-    """
+def _distinguishing(variants: Sequence[Group], settings: Iterable[str]) -> list[str]:
+    """All of a few varied settings, or enough of many to tell the variants apart."""
 
     def distinct_variants(addresses: list[str]) -> int:
-        return len(set(zip(*map(cells.get, addresses), strict=True)))
+        return len({tuple(map(group.settings.get, addresses)) for group in variants})
 
-    chosen = [address for address, values in cells.items() if len(set(values)) > 1]
+    chosen = [address for address in settings if distinct_variants([address]) > 1]
     for address in sorted(chosen, key=lambda address: -address.count(".")):
         fewer = [one for one in chosen if one != address]
         is_spare = len(chosen) > MOST_SETTINGS_IN_A_LABEL and not is_seed(address)
         if is_spare and distinct_variants(fewer) == distinct_variants(chosen):
             chosen = fewer
-    short = {address: short_name(address) for address in chosen}
-    is_clear = 1 < len(chosen) == len(set(short.values()))
-    return short if is_clear else {address: address for address in chosen}
+    return chosen

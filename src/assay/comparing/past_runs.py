@@ -65,8 +65,7 @@ def result_of(entry: Entry) -> str:
 
 def _values(entry: Entry, run: Run, address: str) -> list[Any]:
     """The first score whose address ends so; or else every such setting or metric."""
-    metrics = [(k, v) for k, v in run.flat_metrics.items() if k.count(".") == 1 or k == address]
-    pairs = [*metrics, *run.settings.items()]
+    pairs = [*run.flat_metrics.items(), *run.settings.items()]
     scores = [one.value for name, one in entry.scores.items() if name.endswith(f".{address}")]
     return scores[:1] or [value for name, value in pairs if f".{name}".endswith(f".{address}")]
 

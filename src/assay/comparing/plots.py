@@ -2,24 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from assay.arrays import Array
 from assay.plots.generic import grid
-from assay.plots.theme import COLOURS, GREY, MARKERS, colour, log_scale
+from assay.plots.points import dots
+from assay.plots.theme import COLOURS, MARKERS, log_scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Point = tuple[Any, float, float]  # the setting, the mean score, and its spread over seeds
+# The names of two axes, each row's point and cluster, and each cluster's place in the palette.
+ClusterMap = tuple[str, str, Array, Array, Array]
 LINE_STYLES = ("-", "--", ":")
 LOGARITHMIC_FROM = 50  # times the smallest value
-
-
-class Clustering(NamedTuple):
-    label: str
-    columns: dict[str, Array]  # two coordinates, and each row's cluster
-    colours: dict[int, int]  # by cluster; noise has none
 
 
 def score_by_setting(
@@ -52,15 +51,12 @@ def curves(figure: "Figure", lines: Mapping[str, Sequence[Array]], x: str, y: st
     figure.legend(loc="outside lower center")
 
 
-def clusterings(figure: "Figure", panels: Sequence[Clustering]) -> None:
-    for axes, panel in zip(grid(figure, len(panels), (3.3, 3)), panels, strict=True):
-        (x, xs), (y, ys), (_, clusters) = panel.columns.items()
-        axes.set(xlabel=x, ylabel=y, title=panel.label)
+def clusterings(figure: "Figure", maps: Mapping[str, ClusterMap]) -> None:
+    """A panel for each run, under its label."""
+    for axes, label in zip(grid(figure, len(maps), (3.3, 3)), maps, strict=True):
+        x_name, y_name, points, clusters, colours = maps[label]
+        axes.set(xlabel=x_name, ylabel=y_name, title=label)
         axes.locator_params(nbins=4)  # ticks are most of the time that a panel takes
-        for cluster in sorted(set(clusters.astype(int))):
-            rows = clusters == cluster
-            shade = GREY if cluster < 0 else colour(panel.colours[cluster])
-            label = "noise" if cluster < 0 else cluster
-            axes.plot(xs[rows], ys[rows], ".", color=shade, label=label)
+        dots(axes, points, np.append(colours, -1)[clusters], [*colours.argsort(), "noise"])
         if len(axes.lines) <= len(COLOURS):
             axes.legend(title="cluster", frameon=True, fontsize="small")

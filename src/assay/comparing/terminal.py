@@ -27,21 +27,8 @@ def show_comparison(comparison: Comparison, *, stderr: bool = False) -> None:
 
 
 def show_changes(before: Run, after: Run) -> None:
-    comparison = Comparison([before, after])
-    metrics = [one for one in comparison.metrics.items() if one[0].count(".") == 1]
-    rows = [
-        (screen.plain(name, "cyan"), text.cell(old), "→", text.cell(new))
-        for name, (old, new) in (
-            *comparison.settings.items(),
-            *comparison.changes.items(),
-            *metrics,
-        )
-        if old != new
-    ]
-    title = "Changed since" if rows else "No setting or result differs from"
-    screen.show(f"\n{title} the earlier run", "bold", stderr=True)
-    screen.table(rows, stderr=True)
-    screen.bullets([verdict.text for verdict in comparison.verdicts], "•", stderr=True)
+    screen.show("\nThe earlier run, and this one", "bold", stderr=True)
+    show_comparison(Comparison([before, after]), stderr=True)
 
 
 def _cells(column: Column) -> list[Text]:

@@ -1,7 +1,6 @@
 """Which of some runs is better, in words, or why that cannot be said."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -173,26 +172,24 @@ def _agreement(clusterings: list[Group], step: str) -> Iterator[Verdict]:
     from sklearn.metrics import adjusted_rand_score
 
     first, *others = rivals(clusterings)
-    agreements, bands = {}, defaultdict(list)
+    agreements = {}
     for other in others:
         try:
             if labels := evidence.cluster_labels(first.replicates[0], other.replicates[0], step):
-                index = agreements[other] = adjusted_rand_score(*labels)
-                band = (
-                    "nearly the same clusters as"
-                    if index >= SAME_CLUSTERS
-                    else "different clusters from"
-                )
-                bands["the same clusters as" if index == 1 else band].append(
-                    f"{other.label} ({index:.2f})"
-                )
+                agreements[other] = adjusted_rand_score(*labels)
         except Mistake as damage:
             yield Verdict("damaged", f"The clusters cannot be compared: {damage}.", step)
-    if bands:
-        parts = (f"{band} {text.listing(names, MOST_NAMED)}" for band, names in bands.items())
-        message = f"By the adjusted Rand index, {first.label} finds {'; '.join(parts)}."
+    found = (f"{_likeness(index)} {one.label} ({index:.2f})" for one, index in agreements.items())
+    if agreements:
+        message = f"By the adjusted Rand index, {first.label} finds {text.listing(found)}."
         tests = [{"rival": one.label, "adjusted_rand": index} for one, index in agreements.items()]
         yield Verdict("agreement", message, step, _runs([first, *agreements]), tests)
+
+
+def _likeness(adjusted_rand: float) -> str:
+    if adjusted_rand < SAME_CLUSTERS:
+        return "different clusters from"
+    return "the same clusters as" if adjusted_rand == 1 else "nearly the same clusters as"
 
 
 def _replicates(finished: Sequence[Group], metrics: Sequence[str]) -> Iterator[Verdict]:

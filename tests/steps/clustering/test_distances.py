@@ -87,7 +87,7 @@ def test_many_rows_are_sampled_after_preprocessing(run):
         ({"present": ["Y"]}, ["Y", None, "Y"], "in 'a'"),
         ({"measure": "kullback_leibler"}, [1, -1], "0 or more"),
         ({}, ["Y", "N", "N"], "distances needs numbers"),
-        ({}, [1], "no distance to measure in 1 row"),
+        ({}, [1], "needs at least 2 rows, and has 1"),
     ],
 )
 def test_mistakes(mistakes, options, values, said):

@@ -13,9 +13,8 @@ from assay.arrays import Array
 from assay.engine.result import Result, Table, plot
 from assay.plots.theme import INK, ORANGE, one_axes
 from assay.stats.sampling import of_all, sample_of
-from assay.steps.clustering.figures import View
 from assay.steps.clustering.neighbours import neighbour_search
-from assay.steps.clustering.plots import LEGEND, MOST_IN_LEGEND
+from assay.steps.clustering.plots import LEGEND, MOST_IN_LEGEND, View
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import by_row, row_names
 from assay.text import count, shorten
@@ -53,11 +52,11 @@ def hierarchy(found: Clustered) -> Result | None:
     method = getattr(estimator, "linkage", None)
     axis_name = f"distance between clusters ({method} linkage)" if method else "cluster diameter"
     title = f"Dendrogram, cut into {count(k, 'cluster')}"
-    drawn = linkage, row_names(state, state.train), cut, axis_name
+    names = row_names(state, state.train)
     return Result(
         state,
         tables=[Table("tree", "The merges, from the top of the dendrogram", merges, 10)],
-        plots=[plot("dendrogram", title, _draw_dendrogram, *drawn)],
+        plots=[plot("dendrogram", title, _draw_dendrogram, linkage, names, cut, axis_name)],
     )
 
 
@@ -70,7 +69,7 @@ def _draw_dendrogram(
         p=MOST_LEAVES,
         truncate_mode="lastp",
         orientation="right",
-        labels=[shorten(name) for name in names],
+        labels=list(map(shorten, names)),
         leaf_font_size=8,
         color_threshold=0,  # SciPy's colours would not be those of the other figures
         ax=axes,
@@ -87,7 +86,7 @@ def ellipses(found: Clustered, view: View) -> list[Array]:
     angles = np.linspace(0, 2 * np.pi, 100)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     outlines = []
-    for component in np.argsort(found.numbers)[: len(found.sizes)]:
+    for component in found.order[: len(found.sizes)]:
         covariance = mixture.covariances_[... if mixture.covariance_type == "tied" else component]
         weighted = (
             view.matrix.T @ covariance if covariance.ndim == 2 else view.matrix.T * covariance
@@ -103,7 +102,7 @@ def memberships(found: Clustered) -> Result | None:
     estimator, state = found.estimator, found.state
     if not hasattr(estimator, "predict_proba"):
         return None
-    shares = estimator.predict_proba(found.X)[:, np.argsort(found.numbers)]
+    shares = estimator.predict_proba(found.X)[:, found.order]
     highest, k = shares.max(axis=1), shares.shape[1]
     metrics = {"shared_rows": (highest < 2 / 3).sum()}
     if hasattr(estimator, "bic"):
@@ -139,11 +138,11 @@ def density(found: Clustered) -> Result | None:
     distances, _ = neighbour_search(dbscan, X).kneighbors(X[shown], dbscan.min_samples)
     core_rows = len(dbscan.core_sample_indices_)
     title = f"k-distance plot, for choosing eps{of_all(len(shown), len(X))}"
-    drawn = np.sort(distances[:, -1]), dbscan.eps, dbscan.min_samples
+    radii = np.sort(distances[:, -1])
     return Result(
         found.state,
         metrics={"core_rows": core_rows, "border_rows": found.sizes.sum() - core_rows},
-        plots=[plot("reach", title, _draw_k_distances, *drawn)],
+        plots=[plot("reach", title, _draw_k_distances, radii, dbscan.eps, dbscan.min_samples)],
     )
 
 

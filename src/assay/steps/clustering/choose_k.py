@@ -15,7 +15,6 @@ from assay.models.options import Clusterer, EstimatorSpec
 from assay.steps import feature_space
 from assay.steps.clustering import cluster_metrics, fitting
 from assay.steps.clustering import plots as draw
-from assay.text import count
 from assay.yaml_files import name_and_options
 
 Curve = dict[int, float]  # a score for each k
@@ -56,10 +55,8 @@ def choose_k(
     """
     _, space = feature_space.prepared(state, model.estimator)
     X = np.ascontiguousarray(space)
+    fitting.refuse_too_few_points(X, max(min_k, 2), "min_k")
     last_k = fitting.distinct_rows(X, up_to=max_k)
-    only = f"The data has only {count(last_k, 'distinct point')}"
-    if last_k < max(min_k, 2):
-        raise Mistake(f"{only}, too few for {max(min_k, 2)} clusters.", at=("min_k",))
     candidates = [fitting.with_k(model, k) for k in range(min_k, last_k + 1)]
     fits = dict(enumerate(fitting.cluster_each(X, candidates, state.seed), min_k))
 
@@ -86,7 +83,7 @@ def choose_k(
             f"{'Raise max_k' if k == max_k else 'Lower min_k'}."
         )
     data = fingerprint(X)
-    reusable = {fitting.reuse_key(one, data): fits[n] for n, one in enumerate(candidates, min_k)}
+    reusable = {fitting.reuse_key(fit.estimator, data): fit for fit in fits.values()}
     table = pd.DataFrame(curves, dtype=float).rename_axis("k")
     return Result(
         state.choosing(k=k, clusterings=reusable),
@@ -94,7 +91,7 @@ def choose_k(
         answer=f"On {feature_space.fitted_rows(state)}, k = {k} is chosen. {reason}",
         findings=_moving_elbow(inertia, elbow) if elbow and last_k == max_k and not by_bic else [],
         cautions=cautions,
-        notes=[f"{only}, so k stops there."] if last_k < max_k else [],
+        notes=[f"k stops at {last_k}, the number of distinct points."] if last_k < max_k else [],
         tables=[Table("by_k", "Scores for each k", table, 100, curve=True)],
         plots=[
             plot(name, f"{title} by number of clusters", draw.by_k, curve, axis_name, best, mark)

@@ -4,7 +4,6 @@ from copy import copy
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 from sklearn.cluster import KMeans
 
@@ -15,7 +14,7 @@ from assay.engine.options import Count
 from assay.engine.registry import step
 from assay.engine.result import Result
 from assay.engine.state import State
-from assay.errors import Mistake, blaming
+from assay.errors import Mistake
 from assay.models.model import Model
 from assay.models.options import Clusterer, EstimatorSpec
 from assay.models.transformers import is_layout
@@ -23,7 +22,6 @@ from assay.stats.sampling import sample_of
 from assay.steps import feature_space
 from assay.steps.clustering import figures, fitting, report
 from assay.steps.clustering.report import Clustered
-from assay.text import count, quoted
 from assay.yaml_files import name_and_options
 
 ListedStarts = Annotated[list[Count | list[float]], Field(min_length=1, max_length=100)]
@@ -33,9 +31,10 @@ Starts = ListedStarts | Literal["random"] | None
 def _check(state: State, *, k: int | str, model: EstimatorSpec, starts: Starts, seeds: int) -> None:
     if starts and (model.name != "KMeans" or fitting.has_starts(model.estimator)):
         raise Mistake("`starts` is for KMeans, in place of its init.", at=("starts",))
-    for index, start in enumerate(starts if isinstance(starts, list) else []):
-        if problem := _problem_with_start(state, start):
-            raise Mistake(problem, at=("starts", index))
+    if isinstance(starts, list):
+        from assay.steps.clustering.iterations import check_starts
+
+        check_starts(state, starts)
     requested_k(state, k, model, starts)
     fitting.check_clusterer(state, model)
 
@@ -64,9 +63,7 @@ def cluster(
     n_clusters = requested_k(state, k, model, starts)
     pipeline, space = feature_space.prepared(state, model.estimator)
     X = np.ascontiguousarray(space)
-    if n_clusters and (distinct := fitting.distinct_rows(X, up_to=n_clusters)) < n_clusters:
-        points = count(distinct, "distinct point")
-        raise Mistake(f"k is {n_clusters}, but the data has only {points}. Lower k.", at=("k",))
+    fitting.refuse_too_few_points(X, n_clusters or 1, "k")
     estimator = fitting.with_k(model, n_clusters)
     set_starts(estimator, starts, state, pipeline, X)
     fit = state.chosen.get("clusterings", {}).get(fitting.reuse_key(estimator, fingerprint(X)))
@@ -108,33 +105,15 @@ def requested_k(state: State, k: int | str, model: EstimatorSpec, starts: Starts
     return next(iter(stated.values()), state.chosen.get("k"))
 
 
-def _problem_with_start(state: State, start: int | list[float]) -> str | None:
-    if isinstance(start, int):
-        if start - 1 not in state.train.index:
-            return f"Row {start:,} is not one of the {len(state.train):,} to be clustered."
-    elif not state.features or state.features != state.number_features:
-        return "Not every feature is a number, so give each start as a row number."
-    elif len(start) != len(state.features):
-        return f"A start needs a value for each of {quoted(state.features)}."
-    return None
-
-
 def set_starts(estimator: Any, starts: Starts, state: State, pipeline: Model, X: Array) -> None:
     """Set an unfitted k-means to run from the starts until no row changes its cluster."""
-
-    def centre(start: Any) -> Array:
-        if isinstance(start, int):
-            return X[state.train.index.get_loc(start - 1)]
-        with blaming("The starts could not be preprocessed", "starts"):
-            return np.ravel(pipeline.prepared(pd.DataFrame([start], columns=pipeline.columns)))
-
     if starts == "random":
         distinct = np.unique(X, axis=0)
         estimator.init = distinct[sample_of(len(distinct), estimator.n_clusters, state.seed)]
     elif starts:
-        estimator.init = np.array([centre(start) for start in starts], float)
-        if len(np.unique(estimator.init, axis=0)) < len(starts):
-            raise Mistake("Two of the starts are the same point. Change one.", at=("starts",))
+        from assay.steps.clustering.iterations import starting_centres
+
+        estimator.init = starting_centres(state, starts, pipeline, X)
     if type(estimator) is KMeans and fitting.has_starts(estimator):
         reason = "From given starts, it runs once, until no row changes its cluster."
         departures.set_params(estimator, reason, n_init=1, tol=0)
@@ -167,5 +146,5 @@ def _leave_model(found: Clustered, pipeline: Model) -> Result:
     estimator = copy(found.estimator)
     if feature_space.has_names(found.space):  # it was fitted on an array, and will get a table
         estimator.feature_names_in_ = found.space.columns.to_numpy(object)
-    model = pipeline.with_estimator(estimator).with_cluster_numbers(found.numbers.tolist())
+    model = pipeline.with_estimator(estimator).with_cluster_numbers(found.order.argsort().tolist())
     return Result(state.replace(model=model))

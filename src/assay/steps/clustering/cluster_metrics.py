@@ -11,21 +11,15 @@ from assay import _compat
 from assay.arrays import Array
 
 
-def numbers_by_size(labels: Array, n_clusters: int = 0) -> Array:
-    """A new number for each label: 0 for the largest cluster. Ties go to the earlier first row.
-
-    Labels that no row has, up to `n_clusters`, come last.
-    """
-    rows = np.flatnonzero(labels >= 0)
-    sizes = np.bincount(labels[rows], minlength=n_clusters)
-    first_rows = np.full(len(sizes), len(labels))
-    np.minimum.at(first_rows, labels[rows], rows)
-    return np.argsort(np.lexsort((first_rows, -sizes)))
+def largest_first(labels: Array) -> pd.Index:
+    """The distinct labels but noise, from the largest cluster. Ties go to the earlier first row."""
+    sizes = pd.Series(labels[labels >= 0]).value_counts(sort=False)
+    return sizes.sort_values(ascending=False, kind="stable").index
 
 
 def renumbered(labels: Array) -> Array:
     """The labels, with the clusters numbered by size. Noise stays -1."""
-    return np.append(numbers_by_size(labels), -1)[labels]
+    return largest_first(labels).get_indexer(labels)
 
 
 def cluster_means(X: Array | pd.DataFrame, labels: Array) -> pd.DataFrame:

@@ -55,13 +55,13 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         X = validate_data(self, X, dtype=np.float64)
         centres, _ = kmeans_plusplus(X, self.n_clusters, random_state=self.random_state)
         memberships = self._memberships(X, centres)
-        self.n_iter_, change = 0, np.inf
-        while change > self.tol and self.n_iter_ < self.max_iter:
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             weights = memberships**self.m
             centres = weights.T @ X / weights.sum(axis=0)[:, None]
             previous, memberships = memberships, self._memberships(X, centres)
-            self.n_iter_, change = self.n_iter_ + 1, np.abs(memberships - previous).max()
-        if change > self.tol:
+            if np.abs(memberships - previous).max() <= self.tol:
+                break
+        else:
             warnings.warn("Memberships were still changing.", ConvergenceWarning, stacklevel=2)
         self.cluster_centers_, self.labels_ = centres, memberships.argmax(axis=1)
         return self

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
 
 Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 MOST_PANELS, MOST_CATEGORIES_DRAWN = 6, 8
-SIGNIFICANCE_LEVEL = 0.05  # for each cluster
+LEVEL = 0.05  # of significance, for each cluster
 
 
 def other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataFrame:
@@ -67,30 +66,29 @@ def describe_clusters(state: State, *, columns: Names | None = None) -> Result:
     labels = state.chosen["clusters"]
     if labels.max() < 1:
         return Result(state, findings=["There are fewer than two clusters to describe."])
-    features = one_hot_encoded(other_columns(state, columns=columns))
-    profile = Profile.of(state, features, labels)
-    by_column = {name: features[name] for name in features.columns.unique(level=0)}
-    explained = pd.Series({n: variance_explained(X, labels) for n, X in by_column.items()})
+    others = other_columns(state, columns=columns)
+    features = one_hot_encoded(others)
+    profile = Profile(state, features, labels)
+    explained = pd.Series({name: variance_explained(features[name], labels) for name in others})
     explained = explained.sort_values(ascending=False, kind="stable")
     strongest = listing(f"{percent(share)} for {name}" for name, share in explained[:3].items())
 
-    is_significant = _p_values(profile, features, labels) < SIGNIFICANCE_LEVEL / features.shape[1]
-    significant = replace(profile, z_scores=profile.z_scores * is_significant)
-    means = pd.DataFrame(profile.means.T).add_prefix("cluster ")
-    means[fitted_rows(state)] = profile.overall
+    # Only significant differences are described, with the Bonferroni correction.
+    profile.z_scores *= _p_values(profile, features, labels) < LEVEL / features.shape[1]
     names = [
         f"{name}: {category}" if category else state.label(name) for name, category in features
     ]
-    means.index = pd.Index(names, name="column")
+    means = pd.DataFrame(profile.means.T, pd.Index(names, name="column")).add_prefix("cluster ")
+    means[fitted_rows(state)] = profile.overall
     title = f"The clusters, by other columns{of_largest(profile.sizes, MOST_IN_LEGEND)}"
     is_drawn = (labels >= 0) & (labels < MOST_IN_LEGEND)
-    panels = {state.label(n): by_column[n][is_drawn] for n in explained.index[:MOST_PANELS]}
+    panels = {state.label(n): features[n][is_drawn] for n in explained.index[:MOST_PANELS]}
     return Result(
         state,
-        metrics={"explained": explained.to_dict()},
+        metrics={"explained": explained},
         answer=f"On {fitted_rows(state)}, the share of variance that the clusters explain is "
         f"{strongest}.",
-        findings=significant.sentences("By the other columns, cluster"),
+        findings=profile.sentences("By the other columns, cluster"),
         tables=[Table("profile", "Means, and shares of each category, by cluster", means)],
         plots=[plot("profile", title, _draw, panels, labels[is_drawn])],
     )
@@ -114,12 +112,11 @@ def _p_values(profile: Profile, features: pd.DataFrame, labels: Array) -> Array:
     n_all = features.count().to_numpy()
     standard_errors = np.sqrt((n_all - n_cluster).clip(1) / (n_cluster * (n_all - 1)).clip(1))
     p_values = 2 * stats.norm.sf(abs(profile.z_scores) / standard_errors)
-    in_cluster = np.rint(profile.means * n_cluster)
-    in_all = np.rint(profile.overall * n_all)
-    for n in np.flatnonzero(features.columns.get_level_values(1) != ""):
-        p_values[:, n] = stats.hypergeom.sf(
-            in_cluster[:, n] - 1, n_all[n], in_all[n], n_cluster[:, n]
-        )
+    in_cluster, in_all = np.rint(profile.means * n_cluster), np.rint(profile.overall * n_all)
+    shares = profile.is_category
+    p_values[:, shares] = stats.hypergeom.sf(
+        in_cluster[:, shares] - 1, n_all[shares], in_all[shares], n_cluster[:, shares]
+    )
     return p_values
 
 

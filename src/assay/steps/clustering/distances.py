@@ -7,7 +7,6 @@ import pandas as pd
 from pydantic import Field
 from sklearn.cluster import KMeans
 
-from assay.arrays import Array
 from assay.data.dataset import columns_of
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -19,7 +18,8 @@ from assay.plots.heat_map import heat_map
 from assay.stats.distances import ASYMMETRIC, WITH_SIMILARITY, Measure, distance_matrix
 from assay.stats.sampling import of_all, sample_of
 from assay.steps import feature_space
-from assay.text import count, number, quoted
+from assay.steps.clustering.fitting import check_rows
+from assay.text import listing, number, quoted
 
 MOST_LISTED = 12
 NEEDS_NUMBERS = KMeans()  # never fitted: it makes the pipeline refuse text and missing values
@@ -53,14 +53,12 @@ def encoded(state: State, measure: str, present: list[Any] | None) -> State:
 
 
 def _check(state: State, *, measure: str, present: list[Any] | None, rows: int) -> None:
-    if len(state.train) < 2:
-        raise Mistake(f"There is no distance to measure in {count(len(state.train), 'row')}.")
+    check_rows(state)
     if not state.features and state.data.images is None:
         raise Mistake(f"{state.step} has no feature left to measure.{withheld_columns(state)}")
     if present and state.preprocessing:
         earlier = state.preprocessing[0].name
         raise Mistake(f"`present` needs the raw values. Move {earlier} after it.", at=("present",))
-    feature_space.refuse_target_leakage(state)
     try:
         preprocessing.stages(encoded(state, measure, present), NEEDS_NUMBERS)
     except Mistake as mistake:
@@ -98,17 +96,18 @@ def distances(
     tables = [Table("distances", title, table, shown)]
     if measure in WITH_SIMILARITY:
         tables.append(Table("similarities", "Similarity: 1 minus the distance", 1 - table, shown))
-    pairs = np.where(np.eye(len(names)), np.nan, matrix)
-    finite = pairs[np.isfinite(pairs)]
-    metrics = {"rows": len(names), "mean": finite.mean() if len(finite) else None}
-    if shown:
-        metrics["distance"] = table.to_dict("index")
+    pairs = table.mask(np.eye(len(names), dtype=bool)).stack()
+    mean = pairs[np.isfinite(pairs)].mean()
+    metrics = {"rows": len(names), "mean": mean} | ({"distance": table.T} if shown else {})
     answer = "No two rows have a finite distance."
-    if len(finite):
+    if np.isfinite(mean):
+        closest, farthest = (
+            f"{listing(pair)} ({number(pairs[pair], 3)})"
+            for pair in (pairs.idxmin(), pairs.idxmax())
+        )
         answer = (
             f"{name}, on {sample.strip(' ()') or feature_space.fitted_rows(state)}: no rows are "
-            f"closer than {_pair_at(np.nanmin(pairs), pairs, names)}, or farther apart than "
-            f"{_pair_at(np.nanmax(pairs), pairs, names)}."
+            f"closer than {closest}, or farther apart than {farthest}."
         )
     drawn = table.rename_axis(index="from", columns="to")
     depends_on_scale = measure.endswith(("euclidean", "manhattan"))
@@ -136,9 +135,3 @@ def _refuse_unsuited(X: pd.DataFrame, measure: str) -> None:
             f"{X.columns[column]!r} holds {X.iat[row, column]:g}, and {measure} needs {needs}."
         )
         raise Mistake(message, at=("measure",))
-
-
-def _pair_at(distance: float, pairs: Array, names: list[str]) -> str:
-    """The first two rows that lie at this distance."""
-    first, second = np.argwhere(pairs == distance)[0]
-    return f"{names[first]} and {names[second]} ({number(distance, 3)})"

@@ -1,9 +1,7 @@
 """The figures that every clustering gets."""
 
-import re
-import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,54 +16,20 @@ from assay.stats.descriptive import view_of, within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import plots as draw
 from assay.steps.clustering.cluster_metrics import cluster_means
+from assay.steps.clustering.plots import View
+from assay.steps.clustering.profiles import Profile
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import row_names
 
 MOST_BANDS, MOST_IMAGES, MOST_NAMED = 40, 24, 30
 
 
-class View(NamedTuple):
-    """A linear map from the space that was clustered to named axes."""
-
-    names: list[str]
-    matrix: Array  # (features, axes)
-    offset: Array
-
-    def of(self, X: Array) -> Array:
-        return X @ self.matrix + self.offset
-
-
-def own_units(state: State, space: pd.DataFrame) -> View | None:
-    """The map back to the data's own columns, if preprocessing only scaled them."""
-    if not set(space) <= set(state.number_features):
-        return None
-    original = state.train[space.columns].set_axis(space.index).astype(float)
-    scaled = space.where(original.notna())  # without the imputed values
-    slopes = (original.std() / scaled.std()).fillna(0)
-    offsets = original.mean() - slopes * scaled.mean()
-    errors = (slopes * scaled + offsets - original).abs().max()
-    if not all(errors <= 1e-6 * original.std()):
-        return None
-    return View([state.label(name) for name in space], np.diag(slopes), offsets.to_numpy())
-
-
-def _axis_name(state: State, column: object) -> str:
-    """scikit-learn calls a projection's columns pca0, pca1 and so on."""
-    numbered = re.fullmatch(r"[a-z_]+(\d+)", str(column))
-    if numbered and column not in state.features:
-        return f"component {int(numbered[1]) + 1}"
-    return f"{column}, after preprocessing"
-
-
 def plane(state: State, space: pd.DataFrame) -> View:
     """Two axes: the features if there are at most two, or else the principal components."""
-    width = space.shape[1]
-    if width <= 2:
-        names = [_axis_name(state, name) for name in space]
-        view = own_units(state, space) or View(names, np.eye(width), np.zeros(width))
-        padding = np.eye(width, 2)  # the rows of a single feature lie on a line
-        names = [*view.names, "(no second feature)"][:2]
-        return View(names, view.matrix @ padding, view.offset @ padding)
+    if space.shape[1] <= 2:
+        from assay.steps.clustering.feature_axes import features_as_plane
+
+        return features_as_plane(state, space)
     sample = space.to_numpy()[sample_of(len(space), MOST_DOTS, state.seed)]
     with np.errstate(invalid="ignore"):  # identical rows have no explained variance
         pca = PCA(2, random_state=0).fit(sample)
@@ -109,17 +73,14 @@ def _scatter(
 
 def _in_three_dimensions(found: Clustered) -> list[Plot]:
     """A plot of the three features that have the most variance between the clusters."""
-    state = found.state
-    X = state.train[state.number_features].to_numpy(float)
-    if X.shape[1] < 3:
+    features = found.state.train[found.state.number_features].astype(float)
+    if features.shape[1] < 3:
         return []
-    with warnings.catch_warnings(action="ignore"):  # a constant feature has no z-scores
-        z_scores = (X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0)
-    between = found.sizes @ cluster_means(z_scores, found.labels).to_numpy() ** 2
-    best = np.argsort(-between, kind="stable")[:3]
+    z_scores = Profile(found.state, features, found.labels).z_scores
+    between = found.sizes @ z_scores**2
+    best = features.iloc[:, np.argsort(-between, kind="stable")[:3]]
     title = "Clusters, in the three features that separate them best"
-    names = [state.label(state.number_features[n]) for n in best]
-    return [_scatter(found, "clusters_3d", title, X[:, best], names)]
+    return [_scatter(found, "clusters_3d", title, best.to_numpy(), [*map(found.state.label, best)])]
 
 
 def _mean_images(found: Clustered) -> list[Plot]:
@@ -137,14 +98,11 @@ def _mean_images(found: Clustered) -> list[Plot]:
 
 def _silhouettes(found: Clustered) -> Plot:
     rows = pd.DataFrame({"cluster": found.labels, "silhouette": found.silhouettes})
-    rows = rows[rows["cluster"] < MOST_BANDS].dropna()
-    rows = rows.sort_values(["cluster", "silhouette"], ascending=[True, False])
-    every = 1 + len(rows) // MOST_DOTS
+    rows = rows[found.labels < MOST_BANDS].dropna()
+    rows = rows.sort_values(list(rows), ascending=[True, False])
+    drawn = rows[:: 1 + len(rows) // MOST_DOTS].reset_index()
     title = f"Silhouette plot{of_largest(found.sizes, MOST_BANDS)}"
-    labels, values = rows.to_numpy()[::every].T
-    return plot(
-        "silhouettes", title, draw.silhouettes, labels.astype(int), values, found.silhouette
-    )
+    return plot("silhouettes", title, draw.silhouettes, drawn, found.silhouette)
 
 
 def of_largest(sizes: Array, most: int) -> str:

@@ -18,6 +18,7 @@ from assay.models.sizes import refuse_too_wide
 from assay.steps.clustering import cluster_metrics
 from assay.steps.clustering.silhouette import silhouettes
 from assay.steps.feature_space import refuse_target_leakage
+from assay.text import count
 
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
 PROCESSES_FROM_ROWS = 50_000
@@ -43,20 +44,25 @@ class Clustering:
         return np.bincount(self.labels[self.labels >= 0])
 
     @property
-    def numbers(self) -> Array:
-        """Our number for each of the estimator's clusters, even one that has no training row."""
+    def order(self) -> Array:
+        """The estimator's labels from the largest cluster, even those that no training row has."""
         centres = getattr(self.estimator, "cluster_centers_", getattr(self.estimator, "means_", []))
-        highest_label = np.max(getattr(self.estimator, "subcluster_labels_", -1))  # Birch's
-        n_clusters = max(len(centres), highest_label + 1)
-        return cluster_metrics.numbers_by_size(self.raw_labels, n_clusters)
+        labels = getattr(self.estimator, "subcluster_labels_", self.raw_labels)  # Birch's
+        every_label = np.arange(max(len(centres), labels.max() + 1))
+        return cluster_metrics.largest_first(np.append(self.raw_labels, every_label)).to_numpy()
+
+
+def check_rows(state: State, fewest: int = 2) -> None:
+    """Raise unless there are enough rows, and their preprocessing does not see the target."""
+    if len(state.train) < fewest:
+        raise Mistake(f"{state.step} needs at least {fewest} rows, and has {len(state.train)}.")
+    refuse_target_leakage(state)
 
 
 def check_clusterer(state: State, model: EstimatorSpec) -> None:
     if not hasattr(model.estimator, "fit_predict"):
         raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at=("model",))
-    if len(state.train) < 2:
-        raise Mistake("There is nothing to cluster in fewer than 2 rows.")
-    refuse_target_leakage(state)
+    check_rows(state)
 
 
 def k_parameter(model: EstimatorSpec) -> str | None:
@@ -72,7 +78,7 @@ def with_k(model: EstimatorSpec, k: int | None) -> Any:
     estimator, parameter = clone(model.estimator), k_parameter(model)
     if model.name == "AgglomerativeClustering":
         departures.set_params(estimator, "The dendrogram needs them.", compute_distances=True)
-        estimator.set_params(n_clusters=k)
+        estimator.n_clusters = k  # None goes with a distance threshold
     if model.name == "HDBSCAN":
         departures.set_params(estimator, "It could otherwise overwrite the data.", copy=True)
     return estimator.set_params(**{parameter: k}) if parameter else estimator
@@ -93,6 +99,12 @@ def distinct_rows(X: Array, up_to: int) -> int:
     if len(np.unique(X[: 10 * up_to], axis=0)) >= up_to:
         return up_to
     return min(len(np.unique(X, axis=0)), up_to)
+
+
+def refuse_too_few_points(X: Array, k: int, option: str) -> None:
+    if (distinct := distinct_rows(X, up_to=k)) < k:
+        points = count(distinct, "distinct point")
+        raise Mistake(f"The data has only {points}, too few for {k} clusters.", at=(option,))
 
 
 def cluster_each(X: Array, candidates: list[Any], seed: int) -> list[Clustering]:
@@ -133,6 +145,6 @@ def _fit(X: Array, unfitted: Any) -> tuple[Any, Array]:
 def _inertia(X: Array, estimator: Any, labels: Array) -> float:
     """The sum of squared distances from the rows to their clusters' centres."""
     if type(estimator) is KMeans:  # its own `inertia_` varies with the number of threads
-        return float(np.square(X - estimator.cluster_centers_[labels]).sum())
+        return np.square(X - estimator.cluster_centers_[labels]).sum()
     within, _ = cluster_metrics.sums_of_squares(X, labels)
-    return float(within.sum())
+    return within.sum()

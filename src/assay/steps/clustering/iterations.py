@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,18 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from assay.arrays import Array
 from assay.engine.result import Result, Table, plot
+from assay.engine.state import State
+from assay.errors import Mistake, blaming
+from assay.models.model import Model
 from assay.plots.generic import grid
 from assay.plots.theme import INK
 from assay.stats.sampling import of_all, sample_of
 from assay.steps.clustering import figures
-from assay.steps.clustering.plots import cluster_dots
+from assay.steps.clustering.feature_axes import own_units
+from assay.steps.clustering.plots import View, cluster_dots
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import by_row
+from assay.text import quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +35,35 @@ class Iteration(NamedTuple):
     centres: Array  # (clusters, features)
     labels: Array  # each row's nearest centre
     inertia: float
+
+
+def check_starts(state: State, starts: list[Any]) -> None:
+    for index, start in enumerate(starts):
+        if isinstance(start, int):
+            if start - 1 not in state.train.index:
+                message = f"Row {start:,} is not one of the {len(state.train):,} to be clustered."
+                raise Mistake(message, at=("starts", index))
+        elif not 0 < len(start) == len(state.features) == len(state.number_features):
+            raise Mistake(
+                "A start is a row number. Or, if every feature is a number, it is a point, which "
+                f"needs a value for each of {quoted(state.features)}.",
+                at=("starts", index),
+            )
+
+
+def starting_centres(state: State, starts: list[Any], pipeline: Model, X: Array) -> Array:
+    """Row numbers, or points in the data's own units, as points in the space of X."""
+
+    def centre(start: Any) -> Array:
+        if isinstance(start, int):
+            return X[state.train.index.get_loc(start - 1)]
+        with blaming("The starts could not be preprocessed", "starts"):
+            return np.ravel(pipeline.prepared(pd.DataFrame([start], columns=pipeline.columns)))
+
+    centres = np.array(list(map(centre, starts)), float)
+    if len(np.unique(centres, axis=0)) < len(starts):
+        raise Mistake("Two of the starts are the same point. Change one.", at=("starts",))
+    return centres
 
 
 def k_means_path(X: Array, starts: Array, max_iter: int) -> list[Iteration]:
@@ -45,10 +79,10 @@ def k_means_path(X: Array, starts: Array, max_iter: int) -> list[Iteration]:
     return path
 
 
-def show(found: Clustered, view: figures.View) -> Result:
-    state, X, max_iter = found.state, found.X, found.estimator.max_iter
-    starts = np.asarray(found.estimator.init, float)[np.argsort(found.numbers)]
-    path = k_means_path(X, starts, max_iter)
+def show(found: Clustered, view: View) -> Result:
+    state, X = found.state, found.X
+    starts = np.asarray(found.estimator.init, float)[found.order]
+    path = k_means_path(X, starts, found.estimator.max_iter)
     centres, labelings, inertias = map(np.array, zip(*path, strict=True))
     last = len(path) - 1
     shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
@@ -67,7 +101,7 @@ def _tables(found: Clustered, centres: Array, labelings: Array) -> list[Table]:
     state, (n_iterations, k, n_features) = found.state, centres.shape
     moves = pd.DataFrame(list(np.ndindex(n_iterations, k)), columns=["iteration", "cluster"])
     moves["rows"] = np.hstack([np.bincount(labels, minlength=k) for labels in labelings])
-    units = figures.own_units(state, found.space)
+    units = own_units(state, found.space)
     if units and n_features <= MOST_COLUMNS_LISTED:
         places = pd.DataFrame(units.of(centres.reshape(-1, n_features)), columns=units.names)
         moves = pd.concat([moves, places], axis=1)
@@ -96,8 +130,7 @@ def _draw(
     panels = grid(figure, len(labelings), (2.8, 2.6), sharex=True, sharey=True)
     for axes, (iteration, labels) in zip(panels, labelings.items(), strict=True):
         axes.set(title=_when(iteration), xlabel=axis_names[0], ylabel=axis_names[1])
-        cluster_dots(axes, points, labels, row_names)
+        cluster_dots(axes, points, labels, centres[iteration], row_names)
         tracks = centres[: iteration + 1]
         axes.plot(tracks[..., 0], tracks[..., 1], ".-", color=INK, lw=1)
-        axes.plot(*centres[iteration].T, "X", color=INK, mec="white", ms=10, label="centroid")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from assay.stats.descriptive import within_view
 from assay.stats.sampling import of_all, sample_of
 from assay.steps import feature_space
 from assay.steps.clustering.figures import plane
+from assay.steps.clustering.fitting import check_rows
 from assay.steps.clustering.profiles import Profile, one_hot_encoded
 from assay.steps.feature_space import as_categories, by_row, fitted_rows
 from assay.text import count, percent, shorten
@@ -57,9 +59,7 @@ def unfitted_detector(model: EstimatorSpec, share: float | None) -> Any:
 
 def _check(state: State, *, model: EstimatorSpec, share: float | None) -> None:
     unfitted_detector(model, share)
-    if len(state.train) < FEWEST_ROWS:
-        raise Mistake(f"{state.step} needs at least {FEWEST_ROWS} rows to learn what is usual.")
-    feature_space.refuse_target_leakage(state)
+    check_rows(state, FEWEST_ROWS)
 
 
 @step("fit", gives=["outliers"], check=_check)
@@ -94,11 +94,11 @@ def outliers(
         state = state.replace(model=fitted)
     is_forest = hasattr(detector, "estimators_")  # which no feature's scale affects
     cautions = [] if is_forest else feature_space.scaling_cautions(state, space)
-    flagged = _flagged(detector, scores)
+    threshold = -detector.offset_
     return Result(state, notes=notes, cautions=cautions).merge(
-        _against_target(state, state.train, fitted_rows(state), scores, flagged),
-        _ranking(state, model.name, scores, flagged),
-        Result(state, plots=[_map(state, space, flagged)]),
+        _against_target(state, state.train, fitted_rows(state), scores, threshold),
+        _ranking(state, model.name, scores, scores > threshold),
+        Result(state, plots=[_map(state, space, scores > threshold)]),
     )
 
 
@@ -121,20 +121,16 @@ def on_test_rows(state: State, rows: pd.DataFrame) -> Result:
     model: Model = state.chosen["detector"]
     with blaming(f"{model.name} could not score the test set"):
         scores = -model.pipeline.score_samples(model.inputs(state, rows))
-    flagged = _flagged(model.estimator, scores)
-    columns = {"outlier_score": scores, "unusual": flagged, "true": rows[state.target].to_numpy()}
+    threshold = -model.estimator.offset_
+    true = rows[state.target].to_numpy()
+    columns = {"outlier_score": scores, "unusual": scores > threshold, "true": true}
     table = by_row(state, rows, columns).iloc[np.argsort(-scores, kind="stable")]
     return Result(
         state,
         metrics={"scored_on": "test"},
         tables=[Table("ranking", "The test set, from the most unusual row", table, 10)],
         basis={"rows": fingerprint(rows.index, rows[state.target])},
-    ).merge(_against_target(state, rows, "the test set", scores, flagged))
-
-
-def _flagged(detector: Any, scores: Array) -> Array:
-    """Which rows the detector calls unusual."""
-    return scores > -detector.offset_
+    ).merge(_against_target(state, rows, "the test set", scores, threshold))
 
 
 def _ranking(state: State, name: str, scores: Array, flagged: Array) -> Result:
@@ -146,8 +142,8 @@ def _ranking(state: State, name: str, scores: Array, flagged: Array) -> Result:
     plots = []
     if not (features := one_hot_encoded(rows[state.features])).empty:
         ranks = np.arange(len(rows))  # each of the first rows is profiled as a cluster of its own
-        profile = Profile.of(state, features, np.where(ranks < MOST_EXPLAINED, ranks, -1))
-        reasons = [profile.describe(rank) for rank in ranks[:MOST_EXPLAINED]]
+        profile = Profile(state, features, np.where(ranks < MOST_EXPLAINED, ranks, -1))
+        reasons = map(profile.describe, ranks[:MOST_EXPLAINED])
         table["what sets it apart"] = pd.Series(reasons)
     if (images := state.images(rows.head(MOST_IMAGES))) is not None:
         by_rank = {f"rank {n}": image for n, image in enumerate(images / max(images.max(), 1), 1)}
@@ -172,24 +168,16 @@ def _anomalous_class(state: State) -> str | None:
 
 
 def _against_target(
-    state: State, rows: pd.DataFrame, which_rows: str, scores: Array, flagged: Array
+    state: State, rows: pd.DataFrame, which_rows: str, scores: Array, threshold: float
 ) -> Result:
     """The histogram of the scores; with two classes, also how well they find the anomalous one."""
-    threshold = scores[flagged].min() if flagged.any() else np.nan
-
-    def histogram(groups: dict[str, Array]) -> Plot:
-        return plot("scores", "How unusual the rows are", _draw_scores, threshold, groups)
-
+    histogram = partial(plot, "scores", "How unusual the rows are", _draw_scores, threshold)
     positive = _anomalous_class(state)
     if positive is None:
         return Result(state, plots=[histogram({"all rows": scores})])
     classes = as_categories(rows[state.target])
-    is_labelled = classes.notna()
-    y_true, y_score, y_pred = (
-        classes[is_labelled] == positive,
-        scores[is_labelled],
-        flagged[is_labelled],
-    )
+    y_true, y_score = classes.dropna() == positive, scores[classes.notna()]
+    y_pred = y_score > threshold
     metrics = {
         "roc_auc": roc_auc_score(y_true, y_score),
         "average_precision": average_precision_score(y_true, y_score),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,23 @@ from assay.plots.theme import INK, ORANGE, colour, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_IN_LEGEND = 12
 LEGEND = [*(f"cluster {n}" for n in range(MOST_IN_LEGEND)), "smaller clusters", "noise"]
+
+
+class View(NamedTuple):
+    """A linear map from the space that was clustered to named axes."""
+
+    names: list[str]
+    matrix: Array  # (features, axes)
+    offset: Array
+
+    def of(self, X: Array) -> Array:
+        return X @ self.matrix + self.offset
 
 
 def by_k(
@@ -45,13 +57,11 @@ def clusters(
     """The rows, coloured by cluster, in two or three dimensions."""
     is_3d = len(axis_names) == 3
     axes: Any = one_axes(figure, 4.8, projection="3d" if is_3d else None)
-    cluster_dots(axes, points, labels, row_names)
+    cluster_dots(axes, points, labels, centres, row_names)
     for cluster, ellipse in enumerate(ellipses):
         axes.plot(
             *ellipse.T, color=colour(cluster), label="" if cluster else "2 standard\ndeviations"
         )
-    if 0 < len(centres) <= MOST_IN_LEGEND:
-        axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, label="centroid")
     for axis, name in zip("xyz", axis_names, strict=False):
         axes.set(**{f"{axis}label": shorten(name, 26 if is_3d else 60)})
     if is_3d:
@@ -59,18 +69,23 @@ def clusters(
     figure.legend(loc="outside right center")
 
 
-def cluster_dots(axes: Axes, points: Array, labels: Array, row_names: Sequence[str]) -> None:
+def cluster_dots(
+    axes: Axes, points: Array, labels: Array, centres: Array, row_names: Sequence[str]
+) -> None:
     dots(axes, points, labels.clip(max=MOST_IN_LEGEND), LEGEND, row_names)
+    if 0 < len(centres) <= MOST_IN_LEGEND:
+        axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, zorder=3, label="centroid")
 
 
-def silhouettes(figure: Figure, labels: Array, values: Array, mean: float | None) -> None:
+def silhouettes(figure: Figure, rows: pd.DataFrame, mean: float | None) -> None:
     """Each row's silhouette as a thin bar. The rows are sorted by cluster, then by silhouette."""
     axes: Any = figure.add_subplot(xlabel="silhouette of each row", ylabel="cluster")
     middles = {}
-    for cluster in np.unique(labels):
-        rows = np.flatnonzero(labels == cluster)
-        edges = np.append(rows, rows[-1] + 1)
-        axes.stairs(values[rows], edges, orientation="horizontal", fill=True, color=colour(cluster))
+    for cluster, own in rows.groupby("cluster"):
+        edges = np.append(own.index, own.index[-1] + 1)
+        axes.stairs(
+            own["silhouette"], edges, orientation="horizontal", fill=True, color=colour(cluster)
+        )
         middles[cluster] = edges.mean()
     axes.set_yticks(list(middles.values()), list(middles))
     axes.invert_yaxis()

@@ -1,8 +1,5 @@
 """What sets a cluster, or a single row, apart from the other rows."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 import pandas as pd
 
@@ -43,24 +40,24 @@ def one_hot_encoded(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(features, table.index)
 
 
-@dataclass(frozen=True)
 class Profile:
-    """Each cluster's means of one-hot encoded features. The mean of a category is its share."""
+    """Each cluster's means of one-hot encoded features. The mean of a category is its share.
 
-    state: State
-    sizes: Array
-    features: list[tuple[str, str]]  # each one's column and category
-    means: Array  # (clusters, features)
-    overall: Array  # the means of all rows
-    z_scores: Array  # of `means`, in standard deviations of all rows
+    Attributes:
+        means: Of shape (clusters, features).
+        overall: The means of all rows.
+        z_scores: Of `means`, in standard deviations of all rows.
+    """
 
-    @classmethod
-    def of(cls, state: State, features: pd.DataFrame, labels: Array) -> Self:
-        means = cluster_means(features, labels).to_numpy()
-        overall, spread = features.mean().to_numpy(), features.std(ddof=0).to_numpy()
-        z_scores = (means - overall) / np.where(spread > 1e-12 * abs(overall), spread, np.nan)
-        sizes = np.bincount(labels[labels >= 0])
-        return cls(state, sizes, list(features), means, overall, z_scores)
+    def __init__(self, state: State, features: pd.DataFrame, labels: Array) -> None:
+        self.state, self.features = state, list(features)
+        self.is_category = features.columns.get_level_values(-1) != ""
+        self.sizes = np.bincount(labels[labels >= 0])
+        self.means = cluster_means(features, labels).to_numpy()
+        self.overall = features.mean().to_numpy()
+        spread = features.std(ddof=0)
+        varying = spread.where(spread > 1e-12 * abs(self.overall))
+        self.z_scores = (self.means - self.overall) / varying.to_numpy()
 
     def sentences(self, opening: str = "Cluster") -> list[str]:
         """A sentence for each of the largest clusters."""
@@ -73,8 +70,7 @@ class Profile:
         """The three columns in which the cluster differs most, in the data's own units."""
         z_scores = self.z_scores[cluster]
         # A category describes a cluster only if it is more frequent there.
-        is_category = [bool(category) for _, category in self.features]
-        strengths = np.where(is_category, z_scores, abs(z_scores))
+        strengths = np.where(self.is_category, z_scores, abs(z_scores))
         by_column: dict[str, int] = {}
         for feature in np.argsort(-strengths, kind="stable")[: sum(strengths > 1e-9)]:
             column, _ = self.features[feature]

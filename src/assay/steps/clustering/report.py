@@ -105,8 +105,8 @@ def against_target(found: Clustered) -> Result | None:
     state = found.state
     if state.target is None:
         return None
-    is_labelled = state.train[state.target].notna().to_numpy()
-    target = state.train[state.target][is_labelled]
+    is_labelled = state.train[state.target].notna()
+    target = state.train[state.target].dropna()
     has_fractions = kind_of(target) == "number" and (target % 1 != 0).any()
     if not 0 < target.nunique() <= (MOST_FRACTIONAL_CLASSES if has_fractions else MOST_CLASSES):
         note = f"{state.target} does not hold a few classes, so it does not score the clusters."
@@ -149,7 +149,7 @@ def each_cluster(found: Clustered) -> Result:
     findings = []
     features = one_hot_encoded(state.train[state.features])
     if k > 1 and not features.empty:
-        profile = Profile.of(state, features, labels)
+        profile = Profile(state, features, labels)
         scores["what sets it apart"] = [profile.describe(cluster) for cluster in range(k)]
         findings = profile.sentences()
     title = "Each cluster, with its sums of squares within (cohesion) and between (separation)"
@@ -195,7 +195,7 @@ def stability(found: Clustered, seeds: int) -> Result | None:
     ]
     with warnings.catch_warnings(action="ignore"):  # they would be taken for the real fit's
         labelings += [labels for _, labels in fitting.fit_each(X, others, "other seeds")]
-    agreement = float(np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)]))
+    agreement = np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)])
     caution = (
         f"The clusters depend on the seed: the mean adjusted Rand index between {seeds} seeds is "
         f"{agreement:.2f}{of_all(len(X), len(found.X))}. Try fewer clusters, or a higher n_init "

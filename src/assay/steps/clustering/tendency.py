@@ -42,7 +42,7 @@ def tendency(X: Array, k: int, seed: int) -> Tendency:
     # Of all noise with one peak, uniform noise gives k-means the highest silhouette.
     components, spread = components[:, :MOST_COMPONENTS], spread[:MOST_COMPONENTS]
     noises = random.uniform(-spread, spread, (NOISE_SAMPLES, *components.shape))
-    of_noise = float(np.mean([_k_means_silhouette(noise, k, seed, n_init=1) for noise in noises]))
+    of_noise = np.mean([_k_means_silhouette(noise, k, seed, n_init=1) for noise in noises])
     of_data = _k_means_silhouette(components, k, seed, n_init=3)
     is_separated = of_data > of_noise * (1 + 1.5 / np.sqrt(len(X)))
     return Tendency(against_uniform, of_data, of_noise, not (is_clumped or is_separated))
@@ -52,10 +52,10 @@ def hopkins(X: Array, probes: Array) -> float:
     """0.5 if random probes are as near to the rows as rows are to each other; 1 for clumps."""
     row_to_row = np.sort(cdist(X, X))[:, 1].mean()
     probe_to_row = cdist(probes, X).min(axis=1).mean()
-    return float(probe_to_row / (probe_to_row + row_to_row))
+    return probe_to_row / (probe_to_row + row_to_row)
 
 
 def _k_means_silhouette(X: Array, k: int, seed: int, n_init: int) -> float:
     with warnings.catch_warnings(action="ignore"):  # these fits are not the user's
         labels = KMeans(k, n_init=n_init, random_state=seed).fit_predict(X)
-    return float(silhouettes(X, [renumbered(labels)]).mean())
+    return silhouettes(X, [renumbered(labels)]).mean()

@@ -9,7 +9,9 @@ import pandas as pd
 
 from assay.plots.generic import grid
 from assay.plots.theme import COLOURS, GREY, INK, MOST_DOTS, log_scale
+from assay.stats.association import cross_counts
 from assay.stats.descriptive import Spread
+from assay.steps.exploration.made_columns import NOISE
 from assay.text import shorten
 
 if TYPE_CHECKING:
@@ -39,7 +41,6 @@ BOX_IN_VIOLIN = {
 class Drawing(NamedTuple):
     kind: str
     labels: dict[str, str]  # by role
-    colours: dict[str, dict[str, int]]  # by role and value: a place in the palette
     log: str  # the letters of the logarithmic axes
     bins: int | None
 
@@ -55,6 +56,7 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
     width = max(4.6 if hues[1:] else 3.4, 0.22 * len(_categories(rows, "x")))
     height = max(3.5, 0.2 * len(_categories(rows, "y")))
     cells = grid(figure, len(parts), (width, height), sharex=True, sharey=True)
+    palettes = _palettes(rows, hues, drawing.labels)
     calls: list[dict[str, Any]] = []
     for axes, (title, own, hue) in zip(cells, parts, strict=True):
         roles = {"x": "x", "y": "y", "style": "style", "hue": hue}
@@ -63,10 +65,11 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
             for option, role in roles.items()
             if role in rows
         }
-        if hue in drawing.colours:
-            # Matplotlib leaves a label out of the legend if it starts with an underscore.
+        if hue in palettes:
             arguments["hue"] = arguments["hue"].cat.rename_categories(_listed)
-        arguments |= _palette(rows, hue, drawing)
+            arguments["palette"] = palettes[hue]
+        elif hue:
+            arguments.update(palette="viridis", hue_norm=(rows[hue].min(), rows[hue].max()))
         calls.append(arguments | {"ax": axes, "legend": "col" not in rows or axes is cells[-1]})
         axes.set_title(shorten(title, 36))
     # On a logarithmic axis seaborn would take the means and quartiles of the logarithms. So these
@@ -89,6 +92,7 @@ def panels(figure: Figure, rows: pd.DataFrame, drawing: Drawing) -> None:
 
 
 def _listed(value: str) -> str:
+    """Matplotlib leaves a label out of the legend if it starts with an underscore."""
     return f" {value}" if value.startswith("_") else value
 
 
@@ -107,17 +111,30 @@ def _bins(rows: pd.DataFrame, log: str) -> Any:
     return 30
 
 
-def _palette(rows: pd.DataFrame, hue: str, drawing: Drawing) -> dict[str, Any]:
-    import seaborn as sns
+def _palettes(
+    rows: pd.DataFrame, hues: list[str], labels: dict[str, str]
+) -> dict[str, dict[str, Any]]:
+    """For each categorical hue, the colour of each value. Noise is grey.
 
-    if not hue:
-        return {}
-    if hue not in drawing.colours:
-        return {"palette": "viridis", "hue_norm": (rows[hue].min(), rows[hue].max())}
-    places = drawing.colours[hue]
-    needed = max(places.values()) + 1
-    colours = [*(COLOURS if needed <= len(COLOURS) else sns.color_palette("husl", needed)), GREY]
-    return {"palette": {_listed(value): colours[place] for value, place in places.items()}}
+    The clusters, or else the first hue, take the colours in order. In a further hue, each value
+    takes the colour of the same value there, or else of the one with which it shares most rows.
+    """
+    import seaborn as sns
+    from scipy.optimize import linear_sum_assignment
+
+    values = {hue: own for hue in hues if (own := _categories(rows, hue))}
+    size = max(map(len, values.values()), default=0)
+    colours = COLOURS + sns.color_palette("husl", max(size - len(COLOURS), 0))
+    first = min(values, key=lambda hue: labels[hue] != "cluster", default="")
+    palettes = {}
+    for hue, own in values.items():
+        shared_rows = cross_counts(rows[hue].cat.codes, rows[first].cat.codes, (len(own), size))
+        if labels[first] != "cluster" or hue == first:
+            shared_rows[np.equal.outer(own, values[first]).nonzero()] = len(rows)
+        _, places = linear_sum_assignment(shared_rows, maximize=True)
+        matched = {_listed(value): colours[place] for value, place in zip(own, places, strict=True)}
+        palettes[hue] = matched | {NOISE: GREY}
+    return palettes
 
 
 def _draw(kind: str, arguments: dict[str, Any]) -> None:

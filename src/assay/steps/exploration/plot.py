@@ -199,7 +199,7 @@ def plot(
     if len(rows) > most:  # a fitted line takes all rows, and draws the first as dots
         rows = rows.sample(len(rows) if chosen == "reg" else most, random_state=state.seed)
     log_axes = "xy" if log == "both" else log or ""
-    drawing = draw.Drawing(chosen, labels, _colours(rows, names), log_axes, bins)
+    drawing = draw.Drawing(chosen, labels, log_axes, bins)
     figure = result.plot("plot", title, draw.panels, rows, drawing)
     return Result(state, notes=notes, tables=tables, plots=[figure])
 
@@ -222,36 +222,3 @@ def _summary(kind: str, rows: pd.DataFrame, names: dict[str, str]) -> pd.DataFra
     else:
         return pd.DataFrame()
     return table.rename_axis([names[role] for role in table.index.names])
-
-
-def _colours(rows: pd.DataFrame, names: dict[str, str]) -> dict[str, dict[str, int]]:
-    """For each categorical hue, its values' places in the palette, where −1 is grey.
-
-    Clusters keep the colours of their own plots, and further hues take the nearest match.
-    """
-    hues = [role for role in rows if role.startswith("hue") and _is_categorical(rows[role])]
-    if not hues:
-        return {}
-    first, *others = sorted(hues, key=lambda role: names[role] != "cluster")
-    places = {value: place for place, value in enumerate(rows[first].cat.categories)}
-    are_clusters = names[first] == "cluster"
-    if are_clusters and made_columns.NOISE in places:
-        places[made_columns.NOISE] = -1
-    colours = {first: places}
-    for role in others:
-        values = rows[role].cat.categories
-        shared = {value: places[value] for value in values if value in places and not are_clusters}
-        spare = {value: place for place, value in enumerate(values, len(places))}
-        colours[role] = spare | (shared or _matched(rows[role], rows[first], places))
-    return colours
-
-
-def _matched(hue: pd.Series, first: pd.Series, places: dict[str, int]) -> dict[str, int]:
-    """The places in the palette that give most rows the same colour under both hues."""
-    from scipy.optimize import linear_sum_assignment
-
-    counts = pd.crosstab(hue, first)[[value for value in places if places[value] >= 0]]
-    own, theirs = linear_sum_assignment(counts, maximize=True)
-    return dict(
-        zip(counts.index[own], map(places.__getitem__, counts.columns[theirs]), strict=True)
-    )

@@ -45,26 +45,26 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         each: How many to show of each class.
     """
     rows = state.train.sample(frac=1, random_state=state.seed)
-    tables, metrics = [], {"images": len(rows)}
+    names, tables, metrics = [], [], {"images": len(rows)}
     title = "A sample of the training images"
     if state.target and state.task != "regression":
         sizes = rows[state.target].value_counts()
         sizes = sizes.loc[in_reading_order(sizes.index[sizes > 0])]
-        names = list(sizes.index[:MOST_CLASSES_SHOWN])
+        names = sizes.index[:MOST_CLASSES_SHOWN]
         groups = [rows[rows[state.target] == name].head(each) for name in names]
         metrics["classes"] = len(sizes)
         tables.append(Table("classes", "Training images by class", sizes.to_frame("images")))
         title += f", from {len(names)} of {len(sizes):,} classes"
     else:
         groups = [rows.iloc[start : start + each] for start in range(0, len(rows), each)[:4]]
-        names = [""] * len(groups)
     samples = [thumbnails(images_of(state, group)) for group in groups]
     brightest = max(1, *map(np.max, samples))
     note = f"Each image has the shape {training_image(state, 1).shape}: height, width, channels."
-    scaled = [list(sample / brightest) for sample in samples]
+    scaled = [sample / brightest for sample in samples]
     labels = [shorten(name, 18) for name in names]
-    ylabel = "class" if tables else ""
-    drawing = plot("samples", title, draw.picture_rows, scaled, labels, ylabel=ylabel)
+    drawing = plot(
+        "samples", title, draw.picture_rows, scaled, labels, ylabel="class" if labels else ""
+    )
     return Result(state, metrics=metrics, notes=[note], tables=tables, plots=[drawing])
 
 
@@ -131,8 +131,8 @@ def convolve(
         name = kernel if isinstance(kernel, str) else f"kernel_{place}"
         weights = np.array(KERNELS[kernel] if isinstance(kernel, str) else kernel, float)
         response, positive, pooled = convolution_stages(grey, weights, pool)
-        signed = [_scaled(weights) / 2 + 0.5, _scaled(response) / 2 + 0.5]
-        rows[name] = [_scaled(grey), *signed, _scaled(positive), _scaled(pooled)]
+        signed = map(draw.around_grey, [weights, response])
+        rows[name] = [draw.shades(grey), *signed, draw.shades(positive), draw.shades(pooled)]
         cells = pd.DataFrame(pooled, columns=range(1, pooled.shape[1] + 1))
         shown = 12 if pooled.shape[1] <= 12 else 0
         tables[name] = Table(name, f"{name}, after ReLU and pooling", cells, shown)
@@ -149,10 +149,6 @@ def convolve(
         tables=list(tables.values()),
         plots=[figure],
     )
-
-
-def _scaled(values: Array) -> Array:
-    return values / (np.abs(values).max() or 1)
 
 
 def _check_picture(state: State, *, data: Data, invert: bool) -> None:
@@ -174,8 +170,8 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     """
     model = state.model
     assert model is not None and data.images is not None
-    first = training_image(state, 1)
-    pictures = np.stack([resized(one, first.shape) for one in data.images])
+    shape = training_image(state, 1).shape
+    pictures = np.stack([resized(one, shape) for one in data.images])
     pictures, notes = 255 - pictures if invert else pictures, []
     if (brightest := dimmed_to(state, data, invert=invert)) is not None:
         pictures = np.round(pictures * (brightest / 255)).astype(np.uint8)
@@ -185,20 +181,26 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
         raise Mistake(f"{type(model.estimator).__name__} gives no probabilities for the classes.")
     files = data.table.get("file", data.table.index + 1)
     probabilities.index = pd.Index(files, dtype=str, name="picture")
-    scaled = thumbnails(pictures) / max(first.max(), pictures.max(), 1)
-    findings, plots = [], []
-    for place, name in enumerate(probabilities.index[:MOST_PICTURES_DRAWN]):
-        top = probabilities.iloc[place].nlargest(5)
-        each = [f"{label} ({percent(probability)})" for label, probability in top.items()]
-        findings.append(f"{name} is most likely {each[0]}, then {each[1]}.")
-        title = f"The most probable classes for {name}"
-        plots.append(plot(f"picture_{place + 1}", title, draw.probabilities, scaled[place], top))
+    scaled = thumbnails(pictures) / max(pictures.max(), 1)
+    plots = [
+        plot(
+            f"picture_{place + 1}",
+            f"The most probable classes for {name}",
+            draw.probabilities,
+            scaled[place],
+            probabilities.iloc[place].nlargest(5),
+        )
+        for place, name in enumerate(probabilities.index[:MOST_PICTURES_DRAWN])
+    ]
+    likeliest = (
+        f"{name} is most likely {row.idxmax()} ({percent(row.max())})"
+        for name, row in probabilities.iterrows()
+    )
     notes.append("The model knows only its own classes, and gives one of them to any picture.")
     return Result(
         state,
-        metrics={"likeliest": probabilities.head(100).idxmax(axis=1).to_dict()},
-        answer=findings[0],
-        findings=findings[1:],
+        metrics={"likeliest": probabilities.head(100).idxmax(axis=1)},
+        answer=f"{listing(likeliest, 3)}.",
         notes=notes,
         tables=[Table("probabilities", "Each class's probability", probabilities.round(6))],
         plots=plots,

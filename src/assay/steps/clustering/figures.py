@@ -47,8 +47,9 @@ def show(found: Clustered, view: View, ellipses: Sequence[Array] = ()) -> Result
     """The figures, and a table of where each row is drawn, which `compare` uses."""
     state = found.state
     flat = view.of(found.X)
-    marks = {"ellipses": ellipses, "row_names": point_names(state)}
-    plots = [_scatter(found, "clusters_2d", "Clusters", flat, view.names, **marks)]
+    plots = [
+        _scatter(found, "clusters_2d", "Clusters", flat, view.names, ellipses, point_names(state))
+    ]
     if len(found.sizes) > 1:
         plots += [*_in_three_dimensions(found), *_mean_images(found), _silhouettes(found)]
     places = pd.DataFrame(flat, columns=view.names)
@@ -59,16 +60,14 @@ def show(found: Clustered, view: View, ellipses: Sequence[Array] = ()) -> Result
 
 
 def _scatter(
-    found: Clustered, name: str, title: str, points: Array, axis_names: list[str], **marks: Any
+    found: Clustered, name: str, title: str, points: Array, axis_names: list[str], *marks: Any
 ) -> Plot:
     shown = sample_of(len(points), MOST_DOTS, found.state.seed)
     drawn, far_rows = within_view(points[shown])
     centres = cluster_means(points, found.labels).to_numpy()
     centres = centres.clip(*view_of(points[shown]))
     title += of_all(len(shown), len(points)) + far_rows
-    return plot(
-        name, title, draw.clusters, drawn, found.labels[shown], axis_names, centres, **marks
-    )
+    return plot(name, title, draw.clusters, drawn, found.labels[shown], axis_names, centres, *marks)
 
 
 def _in_three_dimensions(found: Clustered) -> list[Plot]:

@@ -1,8 +1,6 @@
 """Exact silhouettes of several clusterings of the same rows, in one pass over the distances.
 
-A row's silhouette is (b - a) / max(a, b), where a is its mean distance to the other rows of its
-cluster, and b its mean distance to the rows of the nearest other cluster (Rousseeuw, 1987). So all
-that is needed is the sum of the distances from each row to each cluster.
+All that a row's silhouette needs is the sum of its distances to each cluster.
 
 scikit-learn computes every distance twice for each clustering. Here the distance matrix is cut
 into square tiles. A tile comes from one matrix product, and serves its rows, its columns and all
@@ -19,6 +17,7 @@ from scipy.spatial.distance import cdist
 
 from assay.arrays import Array
 from assay.progress import track
+from assay.steps.clustering.cluster_metrics import silhouettes_from_sums
 
 MOST_ROWS = 200_000  # beyond this, a sample of rows is measured against all rows
 FEWEST_SAMPLED = 2000
@@ -59,14 +58,13 @@ def _one_pass(X: Array, labels: Array, threads: int, seed: int) -> Array:
         sample_size = max(MOST_ROWS**2 // 4 // len(X), FEWEST_SAMPLED)
         rows = random.choice(len(X), sample_size, replace=False)
     with ThreadPoolExecutor(threads) as pool:
-        run = pool.map if len(X) > TILE else map
         if len(X) <= MOST_ROWS and len(X) * tiles.starts[-1] <= 2 * MOST_SUMS:
             jobs = range(min(JOBS, len(tiles.blocks)))
-            sums = sum(track(run(tiles.symmetric_sums, jobs), "silhouette", len(jobs)))
+            sums = sum(track(pool.map(tiles.symmetric_sums, jobs), "silhouette", len(jobs)))
             values[:, order] = tiles.from_sums(rows, sums)
         else:
             chunks = tiles.in_chunks(rows)
-            measured = track(run(tiles.of_rows, chunks), "silhouette", len(chunks))
+            measured = track(pool.map(tiles.of_rows, chunks), "silhouette", len(chunks))
             values[:, order[rows]] = np.hstack(list(measured))
     return values
 
@@ -179,20 +177,6 @@ class _Tiles:
     def from_sums(self, rows: Array, sums: Any) -> Array:
         """The silhouettes of these rows, as (clusterings, rows)."""
         by_clustering = zip(self.labels, np.hsplit(sums, self.starts[1:-1]), strict=True)
-        return np.array([_silhouette(labels, rows, own[:, 1:]) for labels, own in by_clustering])
-
-
-def _silhouette(labels: Array, rows: Array, sums: Array) -> Array:
-    """The silhouettes of `rows` in one clustering; `sums` is (rows, clusters)."""
-    sizes = np.bincount(labels[labels >= 0])
-    if len(sizes) < 2:
-        return np.full(len(rows), np.nan)
-    cluster = labels[rows]
-    own_cluster = np.arange(len(rows)), cluster
-    mean_distances = sums / sizes
-    mean_distances[own_cluster] = np.inf
-    with np.errstate(divide="ignore", invalid="ignore"):
-        a = sums[own_cluster] / (sizes[cluster] - 1)
-        b = mean_distances.min(axis=1)
-        values = np.nan_to_num((b - a) / np.maximum(a, b))  # 0 for a row alone in its cluster
-    return np.where(cluster >= 0, values, np.nan)
+        return np.array(
+            [silhouettes_from_sums(labels, rows, own[:, 1:]) for labels, own in by_clustering]
+        )

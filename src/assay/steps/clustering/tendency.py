@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 
 from assay.arrays import Array
-from assay.steps.clustering.cluster_metrics import renumbered
-from assay.steps.clustering.silhouette import silhouettes
 
 PROBES, NOISE_SAMPLES, MOST_COMPONENTS = 300, 3, 30
 
@@ -58,4 +57,4 @@ def hopkins(X: Array, probes: Array) -> float:
 def _k_means_silhouette(X: Array, k: int, seed: int, n_init: int) -> float:
     with warnings.catch_warnings(action="ignore"):  # these fits are not the user's
         labels = KMeans(k, n_init=n_init, random_state=seed).fit_predict(X)
-    return silhouettes(X, [renumbered(labels)]).mean()
+    return silhouette_score(X, labels)

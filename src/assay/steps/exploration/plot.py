@@ -23,7 +23,10 @@ from assay.steps.exploration import made_columns
 from assay.text import count, listing
 
 MOST_VALUES = {"x": 60, "y": 60, "hue": 40, "style": len(MARKERS), "col": 12}
-MOST_ROWS = dict.fromkeys(["scatter", "reg", "strip"], MOST_DOTS) | {
+MOST_ROWS = {
+    "scatter": MOST_DOTS,
+    "reg": MOST_DOTS,
+    "strip": MOST_DOTS,
     "kde": 20_000,
     "violin": 20_000,
 }
@@ -45,10 +48,9 @@ Hues = Annotated[list[Name], Field(min_length=1, max_length=3)]
 
 
 def _choose(
-    state: State, *, kind: str, hue: Any, bins: int | None, log: str | None, **named: Any
+    state: State, *, kind: str, hue: Any, bins: int | None, log: str | None, **written: Any
 ) -> tuple[str, pd.DataFrame, dict[str, str]]:
     """The kind of plot, the complete rows by role, and each role's column name."""
-    written = {role: named[role] for role in ("x", "y", "style", "col")}
     written |= {f"hue {n}": name for n, name in enumerate(hue if isinstance(hue, list) else [hue])}
     columns: dict[str, pd.Series] = {}
     mistakes: list[Mistake] = []
@@ -142,7 +144,7 @@ def _as_drawn(column: pd.Series, option: str, wanted: str) -> Any:
     return pd.Categorical.from_codes(groups.codes, groups.names)
 
 
-def _check(state: State, **options: Any) -> None:
+def _check(state: State, *, title: str | None, **options: Any) -> None:
     _choose(state, **options)
 
 

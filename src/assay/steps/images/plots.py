@@ -50,7 +50,7 @@ def kernels(figure: Figure, weights: Array) -> None:
         str(start + 1): list(map(around_grey, tiles[start : start + KERNELS_ACROSS]))
         for start in range(0, len(tiles), KERNELS_ACROSS)
     }
-    key = "each kernel on its own scale: grey is a weight of 0, and dark is negative"
+    key = "grey is a weight of 0, and dark is negative"
     picture_rows(figure, list(rows.values()), list(rows), (), key, "first kernel of the row")
 
 

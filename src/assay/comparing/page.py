@@ -2,11 +2,8 @@
 
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
-
-from markupsafe import Markup
 
 from assay.comparing import figures
 from assay.comparing.comparison import Comparison
@@ -50,14 +47,12 @@ def page_files(
         file = f"{plot.name}.png"
         made[file] = drawings.pop().result()
         pictures[file] = pages.picture(made[file], plot.title)
-    links = {group.label: link(group.shown_runs[0]) for group in comparison.groups}
     page = pages.render(
         "comparing/templates/comparison.html",
         comparison=comparison,
         sweep=sweep,
         folder=folder,
         link=link,
-        linked=lambda sentence: with_links(sentence, links),
         plots=pictures,
         featured=featured,
         side_by_side=figures.side_by_side(featured, redrawn=maps),
@@ -75,18 +70,3 @@ def address_of(file: Path, folder: Path) -> str:
         return pages.quoted(os.path.relpath(file, folder))
     except ValueError:  # on Windows, no relative path leads to another drive
         return file.absolute().as_uri()
-
-
-def with_links(sentence: str, links: dict[str, str]) -> Markup:
-    """The sentence, with each name in it leading to its address.
-
-    >>> with_links("k=1 beats k=10 & k=1.5.", {"k=1": "a", "k=10": "b"})
-    Markup('<a href="a">k=1</a> beats <a href="b">k=10</a> &amp; k=1.5.')
-    """
-    names = "|".join(map(re.escape, sorted(filter(links.get, links), key=len, reverse=True)))
-    parts = re.split(rf"(?<!\S)({names})(?=[.,:;]?(?:\s|$))", sentence) if names else [sentence]
-    anchor = Markup('<a href="{}">{}</a>')
-    return Markup().join(
-        anchor.format(links[part], part) if index % 2 else pages.sentence(part)
-        for index, part in enumerate(parts)
-    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -171,10 +170,10 @@ def _against_target(
     state: State, rows: pd.DataFrame, which_rows: str, scores: Array, threshold: float
 ) -> Result:
     """The histogram of the scores; with two classes, also how well they find the anomalous one."""
-    histogram = partial(plot, "scores", "How unusual the rows are", _draw_scores, threshold)
-    positive = _anomalous_class(state)
+    title, positive = "How unusual the rows are", _anomalous_class(state)
     if positive is None:
-        return Result(state, plots=[histogram({"all rows": scores})])
+        histogram = plot("scores", title, _draw_scores, threshold, {"all rows": scores})
+        return Result(state, plots=[histogram])
     classes = as_categories(rows[state.target])
     y_true, y_score = classes.dropna() == positive, scores[classes.notna()]
     y_pred = y_score > threshold
@@ -195,7 +194,7 @@ def _against_target(
         metrics=metrics | {"positive": positive},
         answer=answer,
         score="roc_auc",
-        plots=[histogram(by_class)],
+        plots=[plot("scores", title, _draw_scores, threshold, by_class)],
     )
 
 

@@ -1,6 +1,7 @@
 """Cluster tendency: whether the data cluster any more than random noise does."""
 
 import warnings
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def tendency(X: Array, k: int, seed: int) -> Tendency:
     # Of all noise with one peak, uniform noise gives k-means the highest silhouette.
     components, spread = components[:, :MOST_COMPONENTS], spread[:MOST_COMPONENTS]
     noises = random.uniform(-spread, spread, (NOISE_SAMPLES, *components.shape))
-    of_noise = np.mean([_k_means_silhouette(noise, k, seed, n_init=1) for noise in noises])
+    of_noise = fmean(_k_means_silhouette(noise, k, seed, n_init=1) for noise in noises)
     of_data = _k_means_silhouette(components, k, seed, n_init=3)
     is_separated = of_data > of_noise * (1 + 1.5 / np.sqrt(len(X)))
     return Tendency(against_uniform, of_data, of_noise, not (is_clumped or is_separated))

@@ -20,7 +20,7 @@ KERNELS_ACROSS = 8
 
 def picture_rows(
     figure: Figure,
-    rows: Sequence[Sequence[Array]],
+    rows: Sequence[Sequence[Array] | Array],
     names: Sequence[str],
     heads: Sequence[str] = (),
     xlabel: str = "",

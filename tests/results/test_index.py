@@ -135,7 +135,7 @@ def test_only_new_and_changed_folders_are_opened(run, monkeypatch):
     edit(second / "run.json", description="Edited")
     shutil.rmtree(first)
     assert (listed().latest.description, opened) == ("Edited", [f"trial/{second.name}"])
-    (OUT / index_entries.KEPT).write_text("spoilt")
+    (OUT / index_entries.CACHE_FILE).write_text("spoilt")
     assert folders(listed().tables[0]) == [second]
 
 

@@ -1,4 +1,4 @@
-"""What the index needs of each folder. It is kept between updates, so that few are opened."""
+"""What the index needs of each folder. It is cached between updates, so that few are opened."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from assay.errors import Mistake
 from assay.runs import files, history, opening, scoring, sweep
 from assay.runs.run import Run, read_json
 
-KEPT = ".index.json"
+CACHE_FILE = ".index.json"
 _RECORDS = {"sweep.json": "sweep", "comparison.json": "comparison", "run.json": "run"}
 _PAGES = ("report.html", "log.txt", "config.yaml")  # the best to open comes first
 _WATCHED = {*_RECORDS, *_PAGES, "metrics.json"}
@@ -72,18 +72,18 @@ def _stamp(folder: Path) -> Stamp:
 
 def entries(out: Path, found: dict[str, Stamp]) -> list[Entry]:
     """An entry for each of the `stamps`."""
-    kept: dict[str, Entry] = {}
+    cached: dict[str, Entry] = {}
     version = environment.own_source()
     with suppress(Mistake, AttributeError, LookupError, TypeError):  # then all are read again
-        kept = {one["path"]: Entry(**one) for one in read_json(out / KEPT)[version]}
+        cached = {one["path"]: Entry(**one) for one in read_json(out / CACHE_FILE)[version]}
     fresh = [
-        kept[path] if path in kept and kept[path].stamp == stamp else read(out, path, stamp)
+        cached[path] if path in cached and cached[path].stamp == stamp else read(out, path, stamp)
         for path, stamp in found.items()
     ]
     # Whether a process is still at work does not show in the files.
     lasting = [vars(entry) for entry in fresh if entry.status not in ("running", "killed")]
     with suppress(OSError):  # a folder that cannot be written to can still be listed
-        files.write(out / KEPT, json.dumps({version: lasting}))
+        files.write(out / CACHE_FILE, json.dumps({version: lasting}))
     return fresh
 
 
@@ -92,7 +92,7 @@ def read(out: Path, path: str, stamp: Stamp) -> Entry:
     page = next((f"{path}/{name}" for name in _PAGES if name in stamp), "")
     try:
         content = _of_comparison(out / path) if kind == "comparison" else _of_result(out / path)
-        # By way of JSON, so that it is the same whether it is fresh or kept.
+        # By way of JSON, so that it is the same whether it is fresh or cached.
         return Entry(path, stamp, kind, page, **json.loads(json.dumps(content)))
     except (Mistake, OSError) as damage:
         error = str(damage).replace(f"{out}{os.sep}", "")

@@ -1,4 +1,4 @@
-"""What a run stored to test its scores with: predictions, fold scores and cluster labels."""
+"""Significance tests between runs, from their saved predictions, fold scores and cluster labels."""
 
 import re
 from dataclasses import replace
@@ -125,14 +125,14 @@ def _over_time(found: Difference, tables: list[Columns], score: str) -> Differen
     first, second = (_errors(table, score) for table in tables)
     times = _sortable((tables[1] | tables[0])["time"])
     return model_comparison.allowing_for_autocorrelation(
-        found, first, second, times, are_numbers=_is_of_numbers(score)
+        found, first, second, times, are_numbers=_is_for_regression(score)
     )
 
 
 def _errors(table: Columns, score: str) -> Array:
     """Each row's residual, or how far its predicted class or probability is from the truth."""
     y_true, y_pred = table["true"], table["predicted"]
-    if _is_of_numbers(score):
+    if _is_for_regression(score):
         return y_true.astype(float) - y_pred.astype(float)
     errors = 1.0 * (y_true != y_pred)
     if _OF_PROBABILITIES.search(score):  # the two models may predict the same classes
@@ -157,7 +157,7 @@ def _by_jackknife(
     if np.isnan(first - second).any():
         return None
     found = model_comparison.on_jackknife(first - second, in_time=in_time)
-    if _is_of_numbers(score) or _OF_PROBABILITIES.search(score) or "sample_weight" in tables[0]:
+    if _is_for_regression(score) or _OF_PROBABILITIES.search(score) or "sample_weight" in tables[0]:
         return found
     # With a rare class the jackknife is too sure, so McNemar's test must agree.
     y_true = tables[0]["true"]
@@ -180,7 +180,7 @@ def _weighted_scores(
     extra = (score,) if score in scores.ON_REQUEST else ()
     if is_weighted := "sample_weight" in table:
         weights = weights * as_numbers(table["sample_weight"])
-    if _is_of_numbers(score):
+    if _is_for_regression(score):
         outputs = Outputs(y_pred.astype(float))
         return Scorer(extra=extra, is_weighted=is_weighted).weighted(
             y_true.astype(float), outputs, weights
@@ -201,7 +201,7 @@ def _probabilities(table: Columns) -> dict[str, Array]:
     return {name.removeprefix("probability_"): table[name].astype(float) for name in names}
 
 
-def _is_of_numbers(score: str) -> bool:
+def _is_for_regression(score: str) -> bool:
     return scores.METRICS[score].task == "numbers"
 
 

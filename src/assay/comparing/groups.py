@@ -126,8 +126,8 @@ def keep_shared_seeds(groups: Sequence[Group], metric: str) -> list[Run]:
     }
     unmatched = []
     while waiting:
-        commonest = statistics.mode(one for own in waiting.values() for one in own)
-        matching = {g: set(waiting.pop(g)) for g in list(waiting) if commonest in waiting[g]}
+        most_frequent = statistics.mode(one for own in waiting.values() for one in own)
+        matching = {g: set(waiting.pop(g)) for g in list(waiting) if most_frequent in waiting[g]}
         shared = set.intersection(*matching.values())
         for group in matching:
             unmatched += [run for run in group.replicates if rows(run) not in shared]

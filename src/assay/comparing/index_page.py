@@ -37,18 +37,16 @@ class Experiment:
         self.sweeps = [entry for entry in own[::-1] if entry.kind == "sweep"]
         self.runs = [entry for entry in own if entry.kind == "run"]
         planned = [run for run in self.runs if run.settings]
-        # For each setting that was varied, every run's value and the commonest one, as text.
+        # For each setting that was varied, every run's value and the most frequent one, as text.
         self.varied = {
             address: {
                 run: setting_text(address, value) for run, value in zip(planned, each, strict=True)
             }
             for address, each in differences([run.settings for run in planned]).items()
         }
-        commonest = {
-            key: Counter(own.values()).most_common(1)[0] for key, own in self.varied.items()
-        }
-        self.usual = {key: value for key, (value, _) in commonest.items()}
-        self.columns = sorted(commonest, key=lambda key: commonest[key][1])[:MOST_SETTING_COLUMNS]
+        modes = {key: Counter(own.values()).most_common(1)[0] for key, own in self.varied.items()}
+        self.usual = {key: value for key, (value, _) in modes.items()}
+        self.columns = sorted(modes, key=lambda key: modes[key][1])[:MOST_SETTING_COLUMNS]
         self.tables = list(self._tables())
 
     def _tables(self) -> Iterator[Table]:

@@ -100,11 +100,11 @@ def _with_target(state: State, names: list[str]) -> Result:
     if classes := Categories.of_target(state):
         shown = _class_to_show(state, classes)
         y = np.where(classes.codes < 0, np.nan, 100.0 * (classes.codes == shown))
-        meaning, measure = f"percentage with {target} = {classes.names[shown]}", "Cramér's V"
+        y_label, measure = f"percentage with {target} = {classes.names[shown]}", "Cramér's V"
         strengths = {name: _cramers_v(_grouped(rows[name]), classes) for name in names}
     elif target and kind_of(rows[target]) == "number":
         y = floats(rows[target])
-        meaning, measure = f"mean {state.label(target)}", "ε"
+        y_label, measure = f"mean {state.label(target)}", "ε"
         strengths = {name: eta(y, _grouped(rows[name]).codes, corrected=True) for name in names}
     else:
         strengths = {}
@@ -117,7 +117,7 @@ def _with_target(state: State, names: list[str]) -> Result:
         largest = table["rows"].rank(method="first", ascending=False) <= MOST_VALUES_DRAWN
         heading = name if largest.all() else f"the {MOST_VALUES_DRAWN} most frequent of {name}"
         panels[heading] = table["mean"][largest]
-    by_value = pd.concat(means, names=["column", "value"]).rename(columns={"mean": meaning})
+    by_value = pd.concat(means, names=["column", "value"]).rename(columns={"mean": y_label})
     column = pd.Series(strengths, name=measure).rename_axis("column")
     each = [f"{name} ({measure} = {value:.2f})" for name, value in column[column >= WEAK].items()]
     strongest = f"most strongly with {listing(each[:3])}" if each else "with no single column"
@@ -133,7 +133,7 @@ def _with_target(state: State, names: list[str]) -> Result:
         ],
         plots=[
             plot("with_target", title + top(MOST_RANKED, len(column)), generic.bars, bars, scale),
-            plot("by_value", f"{target} by its closest columns", draw.means, panels, meaning),
+            plot("by_value", f"{target} by its closest columns", draw.means, panels, y_label),
         ],
     )
 

@@ -1,1 +1,1 @@
-"""Steps that show images, and what a kernel or a model makes of them."""
+"""Steps that show images, convolve them and classify them."""

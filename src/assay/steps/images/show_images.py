@@ -1,4 +1,4 @@
-"""Looking at images: samples, what kernels make of them, and the classes of one's own pictures."""
+"""Looking at images: samples, convolutions of them, and the classes of one's own pictures."""
 
 from typing import Annotated, Any, Literal
 

@@ -5,6 +5,7 @@
 
 import threading
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -96,16 +97,13 @@ class _Blend(BaseEstimator):
             for name in names
             for setting in PENALTIES.get(name.removeprefix("log_"), [MOST_ROUNDS])
         ]
-        results = Parallel(prefer="threads")(
-            delayed(validate)(*candidate, *fold) for candidate in candidates for fold in folds
-        )
+        jobs = (delayed(validate)(*candidate, *fold) for candidate in candidates for fold in folds)
+        results = iter(Parallel(prefer="threads")(jobs))
         self.n_validated_ = len(y_true)
         self.losses_: dict[str, float] = {}
         predictions, settings = {}, {}
-        for (name, setting), own in zip(
-            candidates, gen_batches(len(results), len(folds)), strict=True
-        ):
-            by_fold, rounds = zip(*results[own], strict=True)
+        for name, setting in candidates:
+            by_fold, rounds = zip(*islice(results, len(folds)), strict=True)
             y_pred = np.concatenate(by_fold)
             loss, _ = loss_and_gradient(y_true, y_pred, row_weights)
             if name not in predictions or loss < self.losses_[name]:
@@ -145,14 +143,14 @@ class _Blend(BaseEstimator):
 
 def loss_and_gradient(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[float, Any]:
     """The mean squared error of numbers, or the log loss of logits, and its gradient in y_pred."""
-    relative = sample_weight / np.mean(sample_weight)
+    shares = sample_weight / sample_weight.sum()
     if y_pred.ndim == 1:
         errors = y_pred - y_true
-        return float(np.mean(relative * errors**2)), 2 * relative * errors / len(y_true)
+        return float(np.sum(shares * errors**2)), 2 * shares * errors
     log_probabilities = special.log_softmax(y_pred, axis=1)
     is_true = np.eye(y_pred.shape[1], dtype=bool)[y_true]
-    gradient = relative[:, None] * (np.exp(log_probabilities) - is_true) / len(y_true)
-    return float(-np.mean(relative * log_probabilities[is_true])), gradient
+    gradient = shares[:, None] * (np.exp(log_probabilities) - is_true)
+    return float(-np.sum(shares * log_probabilities[is_true])), gradient
 
 
 def best_weights(y_true: Any, predictions: dict[str, Any], sample_weight: Any) -> dict[str, float]:

@@ -159,10 +159,8 @@ class BlendMember(BaseEstimator):
             is_known = np.isin(true, self.seen_) | (not self.n_classes)
             val_weights = None if weights is None else val_weights[is_known]
             if is_known.any():
-                X_val, y_val = (
-                    self._inputs(columns, features)[is_known],
-                    self._target(true[is_known]),
-                )
+                X_val = self._inputs(columns, features)[is_known]
+                y_val = self._target(true[is_known])
         options = dict(
             BOOSTERS[self.kind_],
             min_data_in_leaf=int(np.clip(len(y) // 100, 2, 10)),
@@ -181,19 +179,24 @@ class BlendMember(BaseEstimator):
                 X, y, X_val, y_val, options, sample_weight=weights, sample_weight_val=val_weights
             )
             return
-        if self.n_classes and len(self.seen_) == 2:
-            options.update(objective="binary")
-        elif self.n_classes:
+        if len(self.seen_) > 2:
             options.update(objective="multiclass", num_class=len(self.seen_), max_delta_step=5)
+        elif self.n_classes:
+            options.update(objective="binary")
         categorical = [n for n in range(len(columns.known_)) if n not in columns.large_]
-        train = lightgbm.Dataset(X, y, weight=weights, categorical_feature=categorical)
-        train.set_init_score(self._initial_scores(X))
+        train = lightgbm.Dataset(
+            X,
+            y,
+            weight=weights,
+            init_score=self._initial_scores(X),
+            categorical_feature=categorical,
+        )
         watched = None
         if X_val is not None:
             options.update(early_stopping_round=20)
             watched = [
-                train.create_valid(X_val, y_val, val_weights).set_init_score(
-                    self._initial_scores(X_val)
+                train.create_valid(
+                    X_val, y_val, val_weights, init_score=self._initial_scores(X_val)
                 )
             ]
         self.model_ = lightgbm.train(options, train, self.setting, watched)
@@ -243,10 +246,8 @@ class BlendMember(BaseEstimator):
             scores += self._initial_scores(X)
         if not self.n_classes:
             return scores
-        if scores.ndim == 2:
-            return special.softmax(scores, axis=1)
-        positive = special.expit(scores)
-        return np.column_stack([1 - positive, positive])
+        # With two classes, the scores are the second one's log odds.
+        return special.softmax(scores if scores.ndim == 2 else np.outer(scores, [0, 1]), axis=1)
 
 
 def _for_guide(columns: BlendColumns, features: Features) -> Features:

@@ -18,6 +18,8 @@ def line(text: str, comment: str) -> str:
 
 
 def step(name: str, comment: str = "", /, **options: Any) -> str:
+    """A step's line, without the options that are None."""
+    options = {key: value for key, value in options.items() if value is not None}
     return line(f"  - {name}: {as_yaml(options)}" if options else f"  - {name}", comment)
 
 

@@ -16,7 +16,7 @@ from assay.errors import Mistake, Place
 from assay.runs import files
 from assay.starter import images, survey, times
 from assay.starter.lines import as_yaml, line, step
-from assay.starter.survey import Survey
+from assay.starter.series import Series
 from assay.stats.association import MOST_COLUMNS_PAIRED
 from assay.yaml_files import Map, plain
 
@@ -49,8 +49,14 @@ def create(
     for taken in filter(os.path.lexists, map(file.with_suffix, SUFFIXES)):
         raise Mistake(f"{taken} already exists. Choose another name, or delete it first.")
     source = _source(data, settings)
-    found = survey.of(source, target, time, ahead)
-    text = "\n".join([*_head(found), "steps:", *_steps(found), ""])
+    state, cleaning, series = survey.of(source, target, time, ahead)
+    question = f"What is in {sources.title(source)}?"
+    if survey.can_predict(state):
+        question = f"How well can {state.target} be predicted?"
+        steps = cleaning + _prediction(state, source, series)
+    else:
+        steps = _exploration(state, cleaning)
+    text = "\n".join([*_head(question, state, source), "steps:", *steps, ""])
     files.write(file, text)
     return file, text
 
@@ -67,13 +73,8 @@ def _source(data: str, settings: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     return plain(sources.anchored(tree["data"], Place()))
 
 
-def _head(found: Survey) -> list[str]:
-    state, source = found.state, dict(found.source)
-    question = f"What is in {sources.title(source)}?"
-    if survey.can_predict(state):
-        question = f"How well can {state.target} be predicted?"
-    if sides := images.shrunk(state, source):
-        source["size"] = sides
+def _head(question: str, state: State, source: dict[str, Any]) -> list[str]:
+    """The lines above the steps."""
     if "path" in source:
         source["path"] = _from_folder(Path(source["path"]))
     lines = [
@@ -91,7 +92,7 @@ def _head(found: Survey) -> list[str]:
         y = state.table[state.target]
         if y.dtype.kind in "if" and y.nunique() <= survey.MOST_NUMBERED_CLASSES:
             lines.append(line(f"task: {state.task}", "classes or measurements? do check"))
-    if state.id and state.data.images is None:
+    if state.id:
         lines.append(line(f"id: {as_yaml(state.id)}", "names each row, so it is not a feature"))
     if state.weights:
         comment = "by its name, a sample weight for fits and scores, and not a feature; do check"
@@ -110,19 +111,14 @@ def _from_folder(path: Path) -> str:
     return Path(os.path.relpath(path, FOLDER.resolve())).as_posix()
 
 
-def _steps(found: Survey) -> list[str]:
-    state = found.state
-    of_images = state.data.images is not None
-    if survey.can_predict(state):
-        model = images.network(state, found.source) if of_images else _prediction(found)
-        return [*found.cleaning, *model]
-    if of_images:
+def _exploration(state: State, cleaning: list[str]) -> list[str]:
+    if state.data.images is not None:
         return [step("show_images", "a model needs 25 images or more, in a folder for each class")]
     lines = [step("profile", "missing values, outliers and duplicates")]
     if state.target:
         lines.insert(0, "  # There are too few rows or useful features to test a model on.")
     elif state.features:
-        lines += found.cleaning
+        lines += cleaning
     if 1 < len(columns_of(state.table, "number")) <= MOST_COLUMNS_PAIRED:
         lines += [step("correlate"), step("pairs")]
     if state.target or len(columns_of(state.table, "category")) > 1:
@@ -147,28 +143,31 @@ def _clusters(state: State) -> list[str]:
     ]
 
 
-def _prediction(found: Survey) -> list[str]:
-    state, series = found.state, found.series
+def _prediction(state: State, source: dict[str, Any], series: Series | None) -> list[str]:
     how, column = state.split_by or (None, None)
-    lines, evaluation = (series.steps(), {"ahead": series.ahead}) if series else ([], {})
-    for n, date in enumerate(columns_of(state.table[state.features], "date"), 1):
-        named = {"name": f"date_parts_{n}"} if n > 1 else {}
-        lines.append(times.date_parts(state.table, date, how == "time", **named))
+    split = step("split", _SPLIT_COMMENTS[how], test=0.2, **{how: column} if how else {})
+    if state.data.images is not None:
+        return [split, step("show_images"), *images.model_steps(state, source), step("evaluate")]
+    dates = enumerate(columns_of(state.table[state.features], "date"), 1)
     return [
-        *lines,
-        step("split", _SPLIT_COMMENTS[how], test=0.2, **{how: column} if how else {}),
+        *(series.steps if series else []),
+        *(
+            times.date_parts(state.table, date, how == "time", f"date_parts_{n}" if n > 1 else None)
+            for n, date in dates
+        ),
+        split,
         step("profile", "switch on for missing values and outliers", enabled=False),
         *_blend(state),
         step("explain", "switch on for feature importance", enabled=False, folds=3),
-        step("evaluate", "on the test set, beside a baseline", **evaluation),
+        step("evaluate", "on the test set, beside a baseline", ahead=series and series.ahead),
         step("refit", "the saved model is trained on all rows"),
     ]
 
 
 def _blend(state: State) -> list[str]:
-    y = state.labelled[state.target]
     comment = "trees and linear models; takes missing values, categories and text"
     if state.task == "regression":
+        y = state.table[state.target]
         if y.min() >= 0 and y.skew() > 1:
             comment = "trees and linear models, also on a log scale, as the target is skewed"
             return [step("fit", comment, model={"BlendRegressor": {"try_log": True}})]

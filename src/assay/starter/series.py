@@ -1,8 +1,7 @@
 """Whether a table is a series to forecast, and the lags that suit it."""
 
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Protocol
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,56 +18,13 @@ LEAST_SHARE_PRESENT = 0.92  # of the periods from a series' first to its last; a
 MOST_KEYS_TRIED = 12
 
 
-class Period(Protocol):
-    """The step in time between rows, as the hook `spacing` gives it."""
+class Series(NamedTuple):
+    """A time series to forecast, or one for each group."""
 
-    unit: str
-    season: int | None
-
-
-@dataclass(frozen=True)
-class Series:
-    target: str
     time: str
     group: list[str]
-    period: Period
-    lengths: pd.Series  # the number of rows in each series
-    horizon: int | None  # as the user gave it
-
-    @property
-    def lags(self) -> list[int]:
-        """With the period before a season, a model can repeat last season's change."""
-        season = self.period.season or 0
-        seasons = [season, 7 * season] if self.period.unit == "second" else [season]
-        learnable = [one for one in seasons if 1 < one <= self.lengths.median() / 3]
-        return sorted({1, 2, *(learnable or [3]), *(one + 1 for one in learnable)})
-
-    @property
-    def ahead(self) -> int:
-        """A season, or 12 periods if that is more; but at most half of the test set."""
-        tested = int(self.lengths.median() - self.lags[-1]) // 5
-        usual = self.period.season if self.period.unit == "second" else None
-        return self.horizon or min(usual or 12, max(1, tested // 2))
-
-    def steps(self) -> list[str]:
-        options = {"columns": [self.target], "lags": self.lags, "time": self.time}
-        if self.group:
-            options["group"] = self.group
-        if self.period.unit == "weekday":
-            options["count"] = "rows"  # so that a holiday leaves no missing value
-        filtering = {"where": f"not missing({in_formula(f'{self.target}_lag{self.lags[-1]}')})"}
-        if too_short := (self.lengths <= self.lags[-1]).sum():
-            filtering["reason"] = (
-                f"too little history for the lags, including {too_short} whole series"
-            )
-        is_short = self.lags[-1] == 3 and (self.period.season or 0) > 2
-        comment = "no seasonal lags: the series has fewer than three seasons" if is_short else ""
-        return [
-            "  # A time series: the features are its earlier values. To forecast, give the history",
-            "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",
-            step("lag", comment, **options),
-            step("filter", "the first rows have no history", **filtering, name="with_history"),
-        ]
+    ahead: int  # the horizon of its backtest
+    steps: list[str]  # those that make its lags
 
 
 def series_in(state: State, time: str, ahead: int | None) -> Series | None:
@@ -95,11 +51,9 @@ def series_in(state: State, time: str, ahead: int | None) -> Series | None:
     numbers = (rows.groupby(group).ngroup() if group else tied * 0)[~tied]
     lengths = numbers.value_counts()
     for spacing in hooks("spacing"):
-        period, spanned = spacing(numbers.to_numpy(), written[~tied], rows[time][~tied]) or (
-            None,
-            0,
-        )
-        if not period or len(rows) < LEAST_SHARE_PRESENT * spanned:
+        found = spacing(numbers.to_numpy(), written[~tied], rows[time][~tied])
+        period, n_periods = found or (None, 0)
+        if not period or len(rows) < LEAST_SHARE_PRESENT * n_periods:
             continue
         if tied.any() and ahead != 0:
             raise Mistake(
@@ -109,8 +63,48 @@ def series_in(state: State, time: str, ahead: int | None) -> Series | None:
                 "`--ahead 0` for a model without lags."
             )
         if lengths.median() >= FEWEST_PERIODS:
-            return Series(str(state.target), time, group, period, lengths, ahead)
+            lags = _lags(period, lengths.median())
+            steps = _lag_steps(state.target, lags, period, lengths, time=time, group=group or None)
+            # A day of hours, or else 12 periods; but at most half of the test set (a fifth).
+            usual = (period.unit == "second" and period.season) or 12
+            most = max(1, int(lengths.median() - lags[-1]) // 10)
+            return Series(time, group, ahead or min(usual, most), steps)
     return None
+
+
+def _lags(period: Any, length: float) -> list[int]:
+    """Those for a series of this many periods, where `period` is what the hook `spacing` gives.
+
+    With the lag just beyond a season, a model can repeat last season's change.
+    """
+    season = period.season or 0
+    seasons = [season, 7 * season] if period.unit == "second" else [season]
+    learnable = [one for one in seasons if 1 < one <= length / 3]
+    return sorted({1, 2, *(learnable or [3]), *(one + 1 for one in learnable)})
+
+
+def _lag_steps(
+    target: str | None, lags: list[int], period: Any, lengths: pd.Series, **keys: Any
+) -> list[str]:
+    """`lengths` has the number of rows in each series, and `keys` are `time` and `group`."""
+    longest = lags[-1]
+    is_short = longest == 3 and (period.season or 0) > 2
+    comment = "no seasonal lags: the series has fewer than three seasons" if is_short else ""
+    count = "rows" if period.unit == "weekday" else None  # a holiday then leaves no missing value
+    n_too_short = (lengths <= longest).sum()
+    reason = f"too little history for the lags, including {n_too_short} whole series"
+    return [
+        "  # A time series: the features are its earlier values. To forecast, give the history",
+        "  # to `assay predict`, with `--ahead N` or with rows whose target is empty.",
+        step("lag", comment, columns=[target], lags=lags, **keys, count=count),
+        step(
+            "filter",
+            "the first rows have no history",
+            where=f"not missing({in_formula(f'{target}_lag{longest}')})",
+            reason=reason if n_too_short else None,
+            name="with_history",
+        ),
+    ]
 
 
 def unknown_ahead(state: State, series: Series) -> list[str]:

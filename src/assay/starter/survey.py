@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -41,60 +41,61 @@ _UNKNOWN_AHEAD = (
 )
 
 
-@dataclass(frozen=True)
-class Survey:
-    source: dict[str, Any]  # with the reading options that the data seems to need
-    state: State  # as it will be after the cleaning
-    cleaning: list[str]  # the steps that make the time, and leave out rows and columns
-    series: Series | None = None
+def of(
+    source: dict[str, Any], target: str | None, time: str | None, ahead: int | None
+) -> tuple[State, list[str], Series | None]:
+    """Read the data, and add to `source` the reading options that it seems to need.
 
+    `time` and `ahead` are the command's options; "none" and 0 switch them off.
 
-def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int | None) -> Survey:
-    """`time` and `ahead` are the command's options; "none" and 0 switch them off."""
+    Returns:
+        The state after the cleaning; the steps of the cleaning, which make the time and leave out
+        rows and columns; and any series to forecast.
+    """
     data = _read(source)
     target = data.target if target is None else column_named(target, data.table)
     if time not in (None, "none"):
         time = column_named(time, [name for name in data.table if name != target])
     if data.images is None and (options := _reading_options(data.table, source, target, time)):
-        source = source | options
+        source |= options
         data = _read(source)
     task = _task(target, data.table[target].dropna()) if target else None
     state = State(data, data.table, hidden=data.hidden, target=target, task=task)
+    cleaning: list[str] = []
     if data.images is not None:
-        return Survey(source, *_without_misfits(state.replace(id=data.id)))
+        return _without_misfits(state, cleaning), cleaning, None
 
-    has_copies = bool(target) and _has_copies(data.table)
-    if has_copies:
+    has_duplicates = target and _has_duplicates(data.table)
+    if has_duplicates:
         state = state.replace(table=data.table.drop_duplicates())
     series = None
-    cleaning: list[str] = []
     if time != "none" and can_predict(state):
-        state, series, cleaning = _with_time(state, time, ahead)
+        state, series = _with_time(state, time, ahead, cleaning)
     if ahead and not series:
         raise Mistake("--ahead needs a time series: a number for each of 16 or more even periods.")
     certain = list(filter(_CALLED_SAMPLE_WEIGHT.fullmatch, possible_weights(state)))
     if len(certain) == 1 and not state.labelled[certain[0]].hasnans:
-        weighted = state.replace(weights=certain[0])
-        state = weighted if can_predict(weighted) else state
+        state = state.replace(weights=certain[0])
     keys = [*(state.split_by or ())[1:], *(series.group if series else ())]
-    unique = [name for name in state.features if _is_id(state.table[name])]
-    ids = [name for name in unique if name not in (*data.units, *keys)]
+    ids = [
+        name
+        for name in state.features
+        if name not in (*data.units, *keys) and _is_id(state.table[name])
+    ]
     state = state.replace(id=next(iter(ids), None))
-    if has_copies:  # rows with ids of their own are different records, however alike
-        compared = {"columns": [state.id]} if state.id else {}
-        cleaning.insert(0, step("drop_repeats", **compared, reason="duplicates in every column"))
+    if has_duplicates:  # rows with ids of their own are different records, however alike
+        reason = "duplicates in every column"
+        cleaning.insert(0, step("drop_repeats", columns=ids[:1] or None, reason=reason))
     if target:
-        state, filters = _without_misfits(state if series or time in keys else _with_groups(state))
-        keys += (state.split_by or ())[1:]
-        cleaning += filters
+        state = _without_misfits(state if series or time in keys else _with_groups(state), cleaning)
 
     rows = state.labelled if target else state.table
     features = [name for name in state.features if name not in keys]
-    reasons = {name: _why_dropped(rows[name], ids, modelled=bool(target)) for name in features}
+    reasons = {name: _why_dropped(rows[name], ids, target) for name in features}
     if series:
         reasons |= dict.fromkeys(unknown_ahead(state, series), _UNKNOWN_AHEAD)
     elif target:
-        useless = [name for name in features if reasons[name]]
+        useless = list(filter(reasons.get, features))
         reasons |= leaks(state.replace(table=state.table.drop(columns=useless)))
     if dropped := {name: why for name in features if (why := reasons[name])}:
         state = state.replace(table=state.table.drop(columns=list(dropped)))
@@ -107,7 +108,7 @@ def of(source: dict[str, Any], target: str | None, time: str | None, ahead: int 
                 for name, why in dropped.items()
             ),
         ]
-    return Survey(source, state, cleaning, series)
+    return state, cleaning, series
 
 
 def possible_weights(state: State) -> list[str]:
@@ -117,12 +118,10 @@ def possible_weights(state: State) -> list[str]:
 
 
 def can_predict(state: State) -> bool:
-    if state.target is None or not (
-        state.features or state.split_by or state.data.images is not None
-    ):
-        return False
-    y = state.table[state.target]
-    return bool(y.count() >= FEWEST_ROWS and y.nunique() > 1)
+    """Whether there is a target that varies in enough rows, and something to predict it from."""
+    has_inputs = state.features or state.split_by or state.data.images is not None
+    y = state.table.get(state.target)
+    return bool(has_inputs and state.target and y.count() >= FEWEST_ROWS and y.nunique() > 1)
 
 
 def _read(source: dict[str, Any]) -> Dataset:
@@ -153,7 +152,7 @@ def _reading_options(
 
 def _holds_codes(column: pd.Series) -> bool:
     """Whether its numbers stand for categories, as postal codes and ids that recur do."""
-    if kind_of(column) != "number" or not _CALLED_CODE.search(str(column.name)):
+    if kind_of(column) != "number" or not _CALLED_CODE.search(column.name):
         return False
     return 2 < column.nunique() <= column.count() / 2 and not (column.dropna() % 1).any()
 
@@ -164,24 +163,24 @@ def _codes_for_missing(table: pd.DataFrame) -> Any:
     found = heuristics.sentinels(
         {name: Spread.of(numbers[name].to_numpy(float)) for name in numbers}
     )
-    where = {int(code) if code % 1 == 0 else code: list(names) for code, names in found.items()}
-
-    def having(code: float) -> list[str]:
-        return list(numbers.columns[(numbers == code).any()])
-
-    where |= {code: names for code in (-math.inf, math.inf) if (names := having(code))}
-    if all(having(code) == names for code, names in where.items()):
-        return list(where)
-    by_column = {name: [code for code in where if name in where[code]] for name in numbers}
-    return {name: codes for name, codes in by_column.items() if codes}
+    # Each code, with the columns in which it means a missing value.
+    meant_in = found | dict.fromkeys([-math.inf, math.inf], numbers)
+    by_column, is_ever_a_value = defaultdict(list), False
+    for code, names in meant_in.items():
+        for name in numbers.columns[(numbers == code).any()]:
+            if name in names:
+                by_column[name].append(int(code) if code.is_integer() else code)
+            else:
+                is_ever_a_value = True
+    return by_column if is_ever_a_value else sorted(set().union(*by_column.values()))
 
 
 def _task(name: str, target: pd.Series) -> Task:
-    sizes = target.value_counts()
-    if len(sizes) < 2 or kind_of(target) in ("date", "text"):
-        found = f"a {kind_of(target)} column" if len(sizes) > 1 else "a column that does not vary"
+    sizes, kind = target.value_counts(), kind_of(target)
+    if len(sizes) < 2 or kind in ("date", "text"):
+        found = f"a {kind} column" if len(sizes) > 1 else "a column that does not vary"
         raise Mistake(f"{name!r} is {found}. The target must hold numbers or classes that differ.")
-    if kind_of(target) == "category":
+    if kind == "category":
         return "classification"
     if len(sizes) > MOST_NUMBERED_CLASSES or (target % 1).any():
         return "regression"
@@ -190,7 +189,7 @@ def _task(name: str, target: pd.Series) -> Task:
     return "classification" if are_labels else "regression"
 
 
-def _has_copies(table: pd.DataFrame) -> bool:
+def _has_duplicates(table: pd.DataFrame) -> bool:
     """Whether equal rows are copies of one record, and not records that happen to agree.
 
     Were it chance, many more rows would agree in just half of the columns, even the most varied.
@@ -214,22 +213,24 @@ def _is_id(column: pd.Series) -> bool:
 
 
 def _with_time(
-    state: State, time: str | None, ahead: int | None
-) -> tuple[State, Series | None, list[str]]:
-    """The state with any split by time, the series to forecast, and steps that make the time."""
-    state, steps = (state, []) if time else times.from_parts(state)
-    time = state.split_by[1] if state.split_by else time
+    state: State, time: str | None, ahead: int | None, steps: list[str]
+) -> tuple[State, Series | None]:
+    """The state with any split by time, and the series to forecast.
+
+    Steps that make the time are added to `steps`.
+    """
+    if not time:
+        state, time = times.from_parts(state, steps)
     has_lags = any(name.startswith(f"{state.target}_lag") for name in state.table)
     forecasts = state.task == "regression" and ahead != 0 and not has_lags
     possible = {time: True} if time else times.possible_times(state.labelled[state.features])
     for name, is_certain in possible.items():
-        series = None
-        if forecasts or not is_certain:
-            series = series_in(state, name, ahead if forecasts else 0)
-        if series:
-            return state.replace(split_by=("time", name)), series if forecasts else None, steps
+        if (forecasts or not is_certain) and (
+            series := series_in(state, name, ahead if forecasts else 0)
+        ):
+            return state.replace(split_by=("time", name)), series if forecasts else None
     if not (time := next(filter(possible.get, possible), None)):
-        return state, None, steps
+        return state, None
     state = state.replace(split_by=("time", time))
     early = times.earliest(state, 0.7)
     if early[time].nunique() < 6 or early[state.target].nunique() < 2:
@@ -239,7 +240,7 @@ def _with_time(
         )
     if forecasts:
         steps.append("  # No lags, so no `--ahead`: the rows do not fill even steps in time.")
-    return state, None, steps
+    return state, None
 
 
 def _with_groups(state: State) -> State:
@@ -254,8 +255,8 @@ def _with_groups(state: State) -> State:
     return state
 
 
-def _without_misfits(state: State) -> tuple[State, list[str]]:
-    """Less the rows that a split cannot place, and the step that leaves them out."""
+def _without_misfits(state: State, steps: list[str]) -> State:
+    """Less the rows that a split cannot place. A filter for them is added to `steps`."""
     table, reasons = state.table, {}
     if state.split_by and table[key := state.split_by[1]].hasnans:
         reasons[f"not missing({in_formula(key)})"] = "their time is missing"
@@ -266,8 +267,11 @@ def _without_misfits(state: State) -> tuple[State, list[str]]:
             where = f"{in_formula(state.target)} not in [{', '.join(map(_literal, rare))}]"
             reasons[where] = f"their class has fewer than {FEWEST_IN_CLASS} rows"
             table = table[~table[state.target].isin(rare)]
-    filtering = step("filter", where=" and ".join(reasons), reason=", or ".join(reasons.values()))
-    return state.replace(table=table), [filtering] if reasons else []
+    if reasons:
+        steps.append(
+            step("filter", where=" and ".join(reasons), reason=", or ".join(reasons.values()))
+        )
+    return state.replace(table=table)
 
 
 def _literal(label: Any) -> str:
@@ -277,17 +281,17 @@ def _literal(label: Any) -> str:
     return f"'{label}'" if "'" not in label else f'"{label}"' if '"' not in label else f"“{label}”"
 
 
-def _why_dropped(column: pd.Series, ids: list[str], *, modelled: bool) -> str | None:
+def _why_dropped(column: pd.Series, ids: list[str], target: str | None) -> str | None:
     distinct = column.nunique()
     has_fractions = column.dtype.kind == "f" and (column % 1).any()  # as a price index has
-    is_called_id = _CALLED_GROUP.search(str(column.name)) and not has_fractions
+    is_called_id = _CALLED_GROUP.search(column.name) and not has_fractions
     if column.name in ids or (is_called_id and distinct > max(20, column.count() / 5)):
         return "an id"
-    if distinct < 2 and not (modelled and distinct and column.hasnans):
+    if distinct < 2 and not (target and distinct and column.hasnans):
         return "constant" if distinct else "empty"
-    if not modelled:  # only numbers are clustered, and they are imputed
+    if not target:  # only numbers are clustered, and they are imputed
         return "mostly missing values" if column.isna().mean() > 0.5 else None
-    recurring = column.dropna().duplicated(keep=False).mean() if kind_of(column) == "text" else 1
-    if recurring < LEAST_SHARE_RECURRING and not heuristics.is_prose(column):
+    is_text = kind_of(column) == "text" and not heuristics.is_prose(column)
+    if is_text and column.dropna().duplicated(keep=False).mean() < LEAST_SHARE_RECURRING:
         return "codes or names, of which few recur"
     return None

@@ -6,15 +6,15 @@ import pandas as pd
 
 from assay.data import dates, heuristics
 from assay.data.dataset import as_word, columns_of, kind_of
-from assay.data.ordering import MONTHS
+from assay.data.ordering import MONTH_NUMBERS
 from assay.engine.state import State
-from assay.errors import Mistake, Mistakes
+from assay.errors import Mistake, Mistakes, collecting
 from assay.formulas import Formula
 from assay.starter.lines import in_formula, step
 
 NOT_THE_TIME = "`--time COLUMN` names the time, and `--time none` allows a shuffled split."
 _NUMBER_LIKE_A_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
-_MONTH_AND_TWO_DIGITS = rf"(?i:{'|'.join(month[:3] for month in MONTHS)})[a-z]*\W+\d\d"
+_MONTH_AND_TWO_DIGITS = rf"(?i:{'|'.join(MONTH_NUMBERS)})[a-z]*\W+\d\d"
 _WORD_LIKE_A_DATE = re.compile(  # a year among short words and numbers
     r"\D{0,12}(\d\d?\D{1,12}){0,2}(19|20)\d\d(\D{1,10}\d\d?){0,6}\D{0,10}|" + _MONTH_AND_TWO_DIGITS
 )
@@ -28,7 +28,8 @@ def unread_dates(table: pd.DataFrame) -> list[str]:
 
     It stops at one that it cannot read, such as 01/02/2024, unless the table has another time.
     """
-    readable, mistakes = [], []
+    readable = []
+    mistakes: list[Mistake] = []
     for name, column in table.select_dtypes(exclude="datetime").items():
         words = [as_word(one) for one in column.dropna()[:: len(table) // 200 + 1].unique()]
         pattern = _NUMBER_LIKE_A_DATE if kind_of(column) == "number" else _WORD_LIKE_A_DATE
@@ -36,57 +37,61 @@ def unread_dates(table: pd.DataFrame) -> list[str]:
         looks_like_dates = all(map(pattern.fullmatch, words)) or dates.look_like_dates(words)
         if len(words) < 3 or not (is_called_date or looks_like_dates):
             continue
-        try:
+        with collecting(mistakes):
             # In Jan-20, Jan-21, Jan-22 it is the day that changes, and not the year.
             if re.fullmatch(_MONTH_AND_TWO_DIGITS, words[0]) and words[0][:3] == words[2][:3]:
                 raise Mistake(f"Nothing in {name!r} tells if {words[0]!r} ends in a day or a year.")
             dates.as_dates(column)
             readable.append(name)
-        except Mistake as mistake:
-            mistakes.append(mistake)
     if mistakes and not (readable or columns_of(table, "date")):
-        hint = "A reading option goes at the end of the command, as in data.dates=day_first."
-        raise Mistakes([*mistakes, Mistake(f"That column may be the time. {hint} {NOT_THE_TIME}")])
+        hint = (
+            "That column may be the time. A reading option goes at the end of the command, as in "
+            f"data.dates=day_first. {NOT_THE_TIME}"
+        )
+        raise Mistakes([*mistakes, Mistake(hint)])
     return readable
 
 
-def from_parts(state: State) -> tuple[State, list[str]]:
-    """With a date that is made of columns such as `year` and `month`; and the steps that do so."""
+def from_parts(state: State, steps: list[str]) -> tuple[State, str | None]:
+    """Make a time of columns such as `year` and `month`, unless the rows have a date.
+
+    Returns the state with that column, and its name. The steps that make it are added to `steps`.
+    """
     table, names = state.table, {name.lower(): name for name in state.features}
-    years = [name for name in names if "year" in name and table[names[name]].dtype.kind in "if"]
-    for year in years if not _dates_of_rows(table[state.features]) else []:
+    for year in [] if _dates_of_rows(table[state.features]) else state.number_features:
         month, quarter, week, day = (
-            names.get(year.replace("year", unit)) for unit in ("month", "quarter", "week", "day")
+            names.get(year.lower().replace("year", unit))
+            for unit in ("month", "quarter", "week", "day")
         )
-        if not (part := month or quarter or week) or table[names[year]].min() < 1000:
+        part = month or quarter or week
+        if "year" not in year.lower() or not part or table[year].min() < 1000:
             continue
-        steps = []
         if kind_of(table[part]) != "number":
             values = {word: _number_in(word, part) for word in table[part].dropna().unique()}
             steps.append(step("map", column=part, values=values))
             table = table.assign(**{part: table[part].astype(object).map(values)})
-        has_days = month and day and kind_of(table[day]) == "number" and table[day].max() > 7
-        months = in_formula(part) if month else f"(3 * {in_formula(part)} - 2)"
-        formula = f"10000 * {in_formula(names[year])} + 100 * {months} + "
-        formula += in_formula(day) if has_days else "1"
-        if not (month or quarter):  # this orders the rows, though it is no date
-            formula = f"100 * {in_formula(names[year])} + {in_formula(week)}"
+        if part == week:  # this orders the rows, though it is no date
+            formula = f"100 * {in_formula(year)} + {in_formula(week)}"
+        else:
+            months = in_formula(month) if month else f"(3 * {in_formula(quarter)} - 2)"
+            has_days = month and day in state.number_features and table[day].max() > 7
+            days = in_formula(day) if has_days else 1
+            formula = f"10000 * {in_formula(year)} + 100 * {months} + {days}"
         time = "year_and_part" if "date" in table else "date"
         steps.append(step("derive", "the time, in one column", columns={time: formula}))
         table = table.assign(**{time: Formula(formula)(table)})
-        if month or quarter:
+        if part != week:
             table[time] = dates.as_dates(table[time])
-            steps.append(date_parts(table, time, True, name="parts_of_time"))
+            steps.append(date_parts(table, time, True, "parts_of_time"))
             state = state.replace(hidden=state.hidden | {time})
-        return state.replace(table=table, split_by=("time", time)), steps
-    return state, []
+        return state.replace(table=table), time
+    return state, None
 
 
-def _number_in(word: str, column: str) -> int:
-    """Of a month's name, or a word such as Q3."""
-    numbers = [n for n, month in enumerate(MONTHS, 1) if month[:3] == word[:3].lower()]
-    for number in numbers + re.findall(r"\d+", word):
-        return int(number)
+def _number_in(word: str, column: str | None) -> int:
+    """The number of a month's name, or in a word such as Q3."""
+    if digits := re.search(r"\d+", str(MONTH_NUMBERS.get(word[:3].lower(), word))):
+        return int(digits[0])
     raise Mistake(f"{column!r} holds {word!r}, which is no month in English. {NOT_THE_TIME}")
 
 
@@ -121,7 +126,7 @@ def earliest(state: State, share: float) -> pd.DataFrame:
     return rows[rows[time] < rows[time].quantile(share)] if how == "time" else rows
 
 
-def date_parts(table: pd.DataFrame, column: str, extrapolating: bool, **named: str) -> str:
+def date_parts(table: pd.DataFrame, column: str, extrapolating: bool, name: str | None) -> str:
     """The step, with the parts that vary; to extrapolate, they must have come round before."""
     known = table[column].dropna().drop_duplicates()
     days = (known.max() - known.min()) / pd.Timedelta(days=1)
@@ -135,4 +140,4 @@ def date_parts(table: pd.DataFrame, column: str, extrapolating: bool, **named: s
         "hour": days > 1.5 and known.dt.hour.nunique() > 1,
     }
     parts = [part for part in suits if suits[part] and f"{column}_{part}" not in table]
-    return step("date_parts", column=column, parts=parts or ["year"], **named)
+    return step("date_parts", column=column, parts=parts or ["year"], name=name)

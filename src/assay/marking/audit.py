@@ -1,14 +1,14 @@
 """One hand-in beside its rerun: what holds, what was changed, and what cannot be told."""
 
 from enum import StrEnum
+from heapq import nlargest
 from typing import Any
 
 from assay import text
 from assay.data import sources
-from assay.engine import environment
-from assay.marking.differences import Mismatch, holds, in_table, mismatches
+from assay.marking.differences import Mismatch, holds, in_table, is_by_another_assay, mismatches
 from assay.runs import report
-from assay.runs.run import FORMAT, Run
+from assay.runs.run import Run
 from assay.runs.scoring import direction, is_number, main_metric, needs_same, scores_of
 
 ROUNDING = 1e-3  # as far as the last digits can carry a fit that stops at a tolerance
@@ -33,116 +33,102 @@ class Outcome(StrEnum):
 Judgement = tuple[Outcome, str]  # with the reason
 
 
-class Audit:
-    """What an honest student's machine may have changed is no fault."""
-
-    def __init__(self, run: Run, fresh: Run) -> None:
-        self.run, self.fresh = run, fresh
-        self.elsewhere = made_elsewhere(run, fresh.record)
-        self.reworded = _is_by_another_assay(run)
-        listed = "report.html", *run.step_files
-        self.missing = [name for name in listed if not run.file(name).is_file()]
-
-    def verdict(self) -> Judgement:
-        if judgement := self._of_metrics():
-            return judgement
-        if self.missing:
-            return Outcome.EDITED, f"It lacks {text.listing(self.missing, 3)}."
-        for address, value in self.run.record.get("overrides", {}).items():
-            used = self.run.settings.get(address)
-            if is_number(value) and is_number(used) and any(mismatches(value, used)):
-                return Outcome.EDITED, f"It says {address}={value}, but config.yaml has {used}."
-        return self._of_tables_and_sentences() or self._of_pictures_and_page()
-
-    def _of_metrics(self) -> Judgement | None:
-        claimed, found = self.run.flat_metrics, self.fresh.flat_metrics
-        if self.reworded:  # metrics come and go between releases, but scores stay
-            claimed = {key: one for key, one in claimed.items() if key in found or direction(key)}
-            found = {name: found.get(name) for name in claimed}
-        main, scores = main_metric(self.fresh), scores_of(self.run).keys() & scores_of(self.fresh)
-        wrong = sorted(
-            mismatches(claimed, found),
-            key=lambda one: (one.where != main, one.where not in scores, -one.size),
-        )
-        if not wrong:
-            return None
-        wrong_scores = [one for one in wrong if one.where in scores]
-        for score in wrong_scores:
-            if self._contradicts_its_rows(score):
-                return Outcome.EDITED, f"{score}, as do the folder's own tables."
-        is_trained_alike = "device" in self.run.record and all(
-            min(one.size, abs(one.claimed - one.found)) < TRAINING for one in wrong_scores
-        )
-        return self._excused(wrong, is_trained_alike) or (Outcome.DIFFERS, f"{wrong[0]}.")
-
-    def _contradicts_its_rows(self, score: Mismatch) -> bool:
-        """Whether it stored the same predictions, from which no machine gets this score."""
-        step, _, name = score.where.partition(".")
-        is_far = name in _COUNTED or score.size > (TRAINING if self.elsewhere else ROUNDING)
-        stored = [role for role in _BY_ROW if self.run.has_table(step, role)]
-        if self.missing or needs_same(name) or not (is_far and stored):
-            return False
-        tables = filter(None, (self.fresh.about_table(step, role) for role in stored))
-        return not any(self._in_table(step, about) for about in tables)
-
-    def _in_table(self, step: str, about: dict[str, Any]) -> Mismatch | None:
-        """The largest mismatch."""
-        found = in_table(self.run, self.fresh, step, about, reworded=self.reworded)
-        return max(found, key=lambda one: one.size, default=None)
-
-    def _excused(self, wrong: list[Mismatch], is_close: bool = False) -> Judgement | None:
-        if self.elsewhere:
-            cause = f"It was made {self.elsewhere}, which can change results."
-        elif is_close or all(one.size < ROUNDING for one in wrong):
-            cause = "It is as close as another processor may come."
-        else:
-            return None
-        return Outcome.UNCHECKED, f"{cause} {wrong[0]}."
-
-    def _of_tables_and_sentences(self) -> Judgement | None:
-        wrong = [
-            mismatch
-            for step, about in self.fresh.listed("tables")
-            if f"{step}/{about['file']}" in self.run.step_files
-            and (mismatch := self._in_table(step, about))
-        ]
-        if not self.reworded:
-            wrong += mismatches(_statements(self.run), _statements(self.fresh), "run.json")
-        return self._excused(wrong) or (Outcome.EDITED, f"{wrong[0]}.") if wrong else None
-
-    def _of_pictures_and_page(self) -> Judgement:
-        own_files = _readable_files(self.fresh)
-        made = {
-            name: self.fresh.file(name).read_bytes()
-            for name in own_files
-            if "/" in name and not name.endswith(".csv")
-        }
-        made["report.html"] = b"" if self.reworded else report.render(self.run).encode()
-        unlike = [name for name, content in made.items() if not holds(self.run.file(name), content)]
-        if unlike and self.elsewhere:
-            why = f"It was made {self.elsewhere}, so its page and figures could not all be checked."
-            return Outcome.NUMBERS_HOLD, why
-        if unlike:
-            return Outcome.EDITED, f"{text.listing(unlike, 3)}: not what running it gives."
-        added = text.listing((one for one in _readable_files(self.run) if one not in own_files), 3)
-        return Outcome.HOLDS, added and f"Added, and not checked: {added}."
-
-
-def _is_by_another_assay(run: Run) -> bool:
-    """Installed from git, two copies of one version may differ in their source."""
-    source = environment.own_source()
-    made_by = (
-        run.record["format"],
-        run.record["versions"].get("assay"),
-        run.record.get("source", source),
+def verdict(run: Run, fresh: Run) -> Judgement:
+    """Of a hand-in, beside its `fresh` rerun. What an honest machine may change is no fault."""
+    return (
+        _of_folder(run)
+        or _of_metrics(run, fresh)
+        or _of_tables_and_sentences(run, fresh)
+        or _of_pictures_and_page(run, fresh)
     )
-    return made_by != (FORMAT, environment.versions()["assay"], source)
+
+
+def _of_folder(run: Run) -> Judgement | None:
+    """Whether it lacks a file that it lists, or contradicts its own experiment."""
+    listed = "report.html", *run.step_files
+    if missing := [name for name in listed if not run.file(name).is_file()]:
+        return Outcome.EDITED, f"It lacks {text.listing(missing, 3)}."
+    for address, value in run.record.get("overrides", {}).items():
+        used = run.settings.get(address)
+        if is_number(value) and is_number(used) and any(mismatches(value, used)):
+            return Outcome.EDITED, f"It says {address}={value}, but config.yaml has {used}."
+    return None
+
+
+def _of_metrics(run: Run, fresh: Run) -> Judgement | None:
+    claimed, found = run.flat_metrics, fresh.flat_metrics
+    if is_by_another_assay(run):  # metrics come and go between releases, but scores stay
+        claimed = {key: one for key, one in claimed.items() if key in found or direction(key)}
+        found = {name: found.get(name) for name in claimed}
+    main, scores = main_metric(fresh), scores_of(run).keys() & scores_of(fresh)
+    wrong = sorted(
+        mismatches(claimed, found),
+        key=lambda one: (one.where != main, one.where not in scores, -one.size),
+    )
+    if not wrong:
+        return None
+    is_close = "device" in run.record  # a network, whose scores may drift
+    for score in (one for one in wrong if one.where in scores):
+        if _contradicts_its_rows(run, fresh, score):
+            return Outcome.EDITED, f"{score}, as do the folder's own tables."
+        is_close = is_close and min(score.size, abs(score.claimed - score.found)) < TRAINING
+    return _excused(run, fresh, wrong, Outcome.DIFFERS, is_close)
+
+
+def _contradicts_its_rows(run: Run, fresh: Run, score: Mismatch) -> bool:
+    """Whether it stored the same predictions, from which no machine gets this score."""
+    step, _, name = score.where.partition(".")
+    tolerance = TRAINING if made_elsewhere(run, fresh.record) else ROUNDING
+    is_far = name in _COUNTED or score.size > tolerance
+    stored = [role for role in _BY_ROW if run.has_table(step, role)]
+    if needs_same(name) or not (is_far and stored):
+        return False
+    tables = filter(None, (fresh.about_table(step, role) for role in stored))
+    return not any(any(in_table(run, fresh, step, about)) for about in tables)
+
+
+def _excused(
+    run: Run, fresh: Run, wrong: list[Mismatch], otherwise: Outcome, is_close: bool = False
+) -> Judgement:
+    """Mismatches cannot be judged if another machine may explain them."""
+    if elsewhere := made_elsewhere(run, fresh.record):
+        return Outcome.UNCHECKED, f"It was made {elsewhere}, which can change results. {wrong[0]}."
+    if is_close or all(one.size < ROUNDING for one in wrong):
+        return Outcome.UNCHECKED, f"It is as close as another processor may come. {wrong[0]}."
+    return otherwise, f"{wrong[0]}."
+
+
+def _of_tables_and_sentences(run: Run, fresh: Run) -> Judgement | None:
+    wrong: list[Mismatch] = []
+    for step, about in fresh.listed("tables"):
+        if f"{step}/{about['file']}" in run.step_files:
+            wrong += nlargest(1, in_table(run, fresh, step, about), key=lambda one: one.size)
+    if not is_by_another_assay(run):
+        wrong += mismatches(_statements(run), _statements(fresh), "run.json")
+    return _excused(run, fresh, wrong, Outcome.EDITED) if wrong else None
+
+
+def _of_pictures_and_page(run: Run, fresh: Run) -> Judgement:
+    own_files = _readable_files(fresh)
+    made = {
+        name: fresh.file(name).read_bytes()
+        for name in own_files
+        if "/" in name and not name.endswith(".csv")
+    }
+    made["report.html"] = b"" if is_by_another_assay(run) else report.render(run).encode()
+    if unlike := [name for name, content in made.items() if not holds(run.file(name), content)]:
+        if elsewhere := made_elsewhere(run, fresh.record):
+            why = f"It was made {elsewhere}, so its page and figures could not all be checked."
+            return Outcome.NUMBERS_HOLD, why
+        return Outcome.EDITED, f"{text.listing(unlike, 3)}: not what running it gives."
+    added = text.listing((one for one in _readable_files(run) if one not in own_files), 3)
+    return Outcome.HOLDS, added and f"Added, and not checked: {added}."
 
 
 def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
     """How its circumstances differ from those in the record `here`, as words that follow "made"."""
     then, now = run.record | run.record["versions"], here | here["versions"]
-    ways = ["another revision of assay"] if _is_by_another_assay(run) else []
+    ways = ["another revision of assay"] if is_by_another_assay(run) else []
     for key in (*here["versions"], "machine", "device"):
         if key in then and key in now and then[key] != now[key]:
             ways.append(f"{key} {then[key]}")

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from assay.config.experiment import Experiment
-from assay.data import catalogue, sources
+from assay.data import sources
 from assay.errors import Mistake, Place
 from assay.runs.run import Run
 from assay.runs.run_inputs import first_matching
@@ -43,8 +43,7 @@ class DataFinder:
                 raise OtherData(f"It was made on other data: no file of --data matches {name}.")
             if not path:
                 raise Mistake(f"No file matches the fingerprint of {name}. Give it with --data.")
-            if "name" in source:
-                source = catalogue.entries()[source.pop("name")].get("options", {}) | source
+            source.pop("name", None)
             named = _named(path, name, self._scratch)
             experiment.assign(address, source | {"path": str(named)}, Place())
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay import spreadsheets, text
+from assay.engine import environment
 from assay.runs.run import Run
 from assay.runs.scoring import is_number
 
@@ -44,10 +45,14 @@ def mismatches(
         yield Mismatch(where, claimed, found)
 
 
-def in_table(
-    run: Run, fresh: Run, step: str, about: dict[str, Any], *, reworded: bool
-) -> Iterator[Mismatch]:
-    """A table that may be `reworded` is compared in the numbers that it still has."""
+def is_by_another_assay(run: Run) -> bool:
+    """By the hash of its source, since two copies of one version may differ."""
+    return run.record.get("source") != environment.own_source()
+
+
+def in_table(run: Run, fresh: Run, step: str, about: dict[str, Any]) -> Iterator[Mismatch]:
+    """A table that another assay may have reworded is compared in the numbers that it still has."""
+    reworded = is_by_another_assay(run)
     name = f"{step}/{about['file']}"
     claimed, found = (list(spreadsheets.read_rows(one.file(name))) for one in (run, fresh))
     if claimed == found:

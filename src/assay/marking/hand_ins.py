@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from assay.data.readers import unpacking
+from assay.data.formats import reading
 from assay.errors import Mistake
 from assay.runs import history
 
@@ -81,7 +81,7 @@ class Search:
         if given.zips_deep == MOST_ZIPS_DEEP:
             raise Mistake(f"It lies more than {MOST_ZIPS_DEEP} zips deep. Unpack it.")
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        with unpacking.unharmed(), zipfile.ZipFile(given.path) as archive:
+        with reading("a zip file", "Ask for it again."), zipfile.ZipFile(given.path) as archive:
             members = archive.infolist() + (self.members if given.zips_deep else [])
             size = sum(member.file_size for member in members)
             if len(members) > MOST_FILES or size > MOST_GIGABYTES * 1e9:

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from assay.engine import environment, registry
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
-from assay.marking.audit import Audit, Outcome, made_elsewhere
+from assay.marking.audit import Outcome, made_elsewhere, verdict
 from assay.marking.data_files import DataFinder, OtherData
 from assay.marking.differences import holds
 from assay.marking.hand_ins import KEPT_IN, HandIn, Search
@@ -93,7 +92,7 @@ def _data_used(run: Run) -> str:
 
 class _Verifier:
     def __init__(self, finder: DataFinder, scratch: Path, options: Options) -> None:
-        self._finder, self._out = finder, options.out
+        self._finder, self._kept = finder, options.out / KEPT_IN
         self._options = Options(scratch / "runs", jobs=options.jobs)
         # A class repeats the same steps. This cache starts empty, so it holds only our own work.
         self._cache = Cache()
@@ -129,22 +128,16 @@ class _Verifier:
             raise KeyboardInterrupt
         if fresh.status != "done":
             raise Mistake(f"It does not run: {fresh.error}")
-        outcome, why = Audit(run, fresh).verdict()
+        outcome, why = verdict(run, fresh)
         metric, made_anew = main_metric(fresh), ""
         result = metric and f"{metric} {text.cell(fresh.flat_metrics[metric], 4)}"
         if outcome is not Outcome.HOLDS:
-            made_anew = str(shutil.copytree(fresh.folder, self._place(fresh.name)) / "report.html")
+            folder = files.new_folder(self._kept / fresh.folder.parent.name)
+            shutil.copytree(fresh.folder, folder, dirs_exist_ok=True)
+            made_anew = str(folder / "report.html")
         shutil.rmtree(fresh.folder, ignore_errors=True)
         cautions = " ".join(fresh.cautions)
         return Line(hand_in.name, outcome, result, why, made_anew, _data_used(fresh), cautions)
-
-    @cached_property
-    def _kept(self) -> Path:
-        return files.new_folder(self._out / KEPT_IN)
-
-    def _place(self, name: str) -> Path:
-        """A new folder for something that was made anew."""
-        return self._kept / f"{len(list(self._kept.iterdir())) + 1}_{name}"
 
     def _sweep(self, done: Sweep, hand_in: HandIn) -> Line:
         """The worst of its variants, and then its own files against them."""
@@ -158,16 +151,18 @@ class _Verifier:
             why = f"In {worst.hand_in}: {worst.why}"
             return worst._replace(hand_in=hand_in.name, result="", why=why)
         conclude = index.load("HOOKS", "conclude_sweep")
-        made = conclude(done, done.folder)
         data = "; ".join(dict.fromkeys(line.data for line in lines))
         cautions = " ".join(done.record["cautions"])
-        line = Line(hand_in.name, Outcome.HOLDS, done.record["summary"], "", "", data, cautions)
+        line = Line(
+            hand_in.name, Outcome.HOLDS, done.record["summary"], data=data, cautions=cautions
+        )
+        made = conclude(done, done.folder)
         unlike = [name for name, content in made.items() if not holds(done.file(name), content)]
         elsewhere = made_elsewhere(done.runs[0], {"versions": environment.versions()})
         if worst.outcome is Outcome.HOLDS and not (unlike and elsewhere):
             why = f"{text.listing(unlike)}: not what its variants give."
             return line._replace(outcome=Outcome.EDITED, why=why) if unlike else line
-        folder = self._place("sweep")
+        folder = files.new_folder(self._kept / "sweep")
         for name, content in conclude(done, folder).items():
             files.write(folder / name, content)
         why = f"It was made {elsewhere or 'elsewhere'}, so its pages could not all be checked."

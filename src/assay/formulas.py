@@ -88,12 +88,12 @@ def _subtract(left: Any, right: Any) -> Any:
 
 
 def _compare(compare: Callable[..., Any], left: Any, right: Any) -> Any:
-    has_two_kinds = _is_text(left) != _is_text(right)
+    n_texts = _is_text(left) + _is_text(right)
     if "M" in (left.dtype.kind, right.dtype.kind):
         convert = _dates
-    elif not (_is_text(left) and _is_text(right)) and _is_number(left) and _is_number(right):
+    elif n_texts < 2 and _is_number(left) and _is_number(right):
         convert = as_numbers
-    elif has_two_kinds and compare not in (operator.eq, operator.ne):
+    elif n_texts == 1 and compare not in (operator.eq, operator.ne):
         raise TypeError("text cannot be put in order with a number")
     else:
         convert = _words
@@ -190,19 +190,20 @@ class Formula:
             ) from None
         self._evaluate = self._compile(self.tree, 0)
         # Anywhere but in e^x, e is a name like a, b, c and d.
-        bases = set(re.findall(r"(_\d+) +\*\*", source))
-        variable = {name for key, name in self.stand_ins.items() if name != "e" or key not in bases}
-        used = dict.fromkeys(self.stand_ins.values())
-        self.names = [name for name in used if name in variable - {"pi"}]
-        self.constants = [name for name in used if name not in self.names]
+        bases = re.findall(r"(_\d+) +\*\*", source)
+        variables = (
+            name for key, name in self.stand_ins.items() if name != "e" or key not in bases
+        )
+        self.names = [name for name in dict.fromkeys(variables) if name != "pi"]
+        self.constants = sorted(set(self.stand_ins.values()).difference(self.names))
 
     def _rewrite(self, token: re.Match[str]) -> str:
         word = token["word"]
         if word and word.lower() in _WORDS:
             return _WORDS[word.lower()] + (token["call"] or "")
-        if token["call"] and word not in FUNCTIONS:
-            raise Mistake(f"Formulas have no function {word!r}. {suggest(word, FUNCTIONS)}")
         if token["call"]:
+            if word not in FUNCTIONS:
+                raise Mistake(f"Formulas have no function {word!r}. {suggest(word, FUNCTIONS)}")
             return token[0]
         if token["curly"] is not None:
             return repr(token["curly"])

@@ -1,5 +1,6 @@
 """YAML 1.2, read into dicts and lists that remember the line of each entry."""
 
+import itertools
 import re
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ MAX_DEPTH = 40
 MAX_VALUES = 200_000  # counted with aliases written out
 # No-break spaces, which text from a web page has where YAML needs plain ones.
 _WEB_SPACES = re.compile(rb"(?:^|[:,-])(?:[ ]|\xc2\xa0)+", re.MULTILINE)
-_CURLY = re.compile(r"“([^“”]*)”|‘([^‘’]*)’")
+_CURLY = re.compile(r"“[^“”]*”|‘[^‘’]*’")
 _HINTS = {
     r"^ *\t": "It is indented with a tab: use spaces.",
     r"^```": "Remove the lines of backticks around it.",
@@ -57,13 +58,13 @@ def parse(text: str | bytes, file: Path | None, mistakes: list[Mistake]) -> Any:
         _refuse_deep_nesting(text, file)
         loader = CCoreLoader(text)
         node = loader.get_single_node()
-        return node and _Builder(loader, file, mistakes).build(node, 0)
+        return node and _built(node, loader, file, mistakes)
     except yaml.MarkedYAMLError as error:
         lines = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
-        context = f" {error.context} that starts on line {lines[0]}" if error.context else ""
-        context = "" if lines[0] == lines[-1] else context
-        message = f"This is not valid YAML: {error.problem}{context if file else ''}."
-        raise Mistake(message + _hint(text, lines), place=Place(file, lines[-1])) from None
+        message = f"This is not valid YAML: {error.problem}"
+        if file and lines[0] != lines[-1]:
+            message += f" {error.context} that starts on line {lines[0]}"
+        raise Mistake(f"{message}.{_hint(text, lines)}", place=Place(file, lines[-1])) from None
     except yaml.YAMLError as error:
         message = f"This is not UTF-8 text: {str(error).splitlines()[0]}. Save it as UTF-8."
         raise Mistake(message, place=Place(file, 1)) from None
@@ -91,48 +92,52 @@ def _refuse_deep_nesting(text: str | bytes, file: Path | None) -> None:
             raise Mistake(f"This is nested more than {MAX_DEPTH} deep.", place=place)
 
 
-class _Builder:
-    def __init__(self, loader: Any, file: Path | None, mistakes: list[Mistake]) -> None:
-        self.loader, self.file, self.mistakes = loader, file, mistakes
-        self.values = 0
+def _built(root: yaml.Node, loader: Any, file: Path | None, mistakes: list[Mistake]) -> Any:
+    """The value of a document, with a `Map` for each mapping and a `Seq` for each list."""
+    n_values = itertools.count(1)
 
-    def place(self, node: yaml.Node) -> Place:
-        return Place(self.file, node.start_mark.line + 1)
+    def place(node: yaml.Node) -> Place:
+        return Place(file, node.start_mark.line + 1)
 
-    def build(self, node: yaml.Node, depth: int) -> Any:
-        self.values += 1
-        if self.values > MAX_VALUES or depth > MAX_DEPTH:
-            limits = f"{MAX_VALUES:,} values, nested at most {MAX_DEPTH} deep"
-            message = f"With its aliases written out, this is over the limit of {limits}."
-            raise Mistake(message, place=self.place(node))
+    def build(node: yaml.Node, depth: int) -> Any:
+        if next(n_values) > MAX_VALUES or depth > MAX_DEPTH:
+            raise Mistake(
+                f"With its aliases written out, this is over the limit of {MAX_VALUES:,} values, "
+                f"nested at most {MAX_DEPTH} deep.",
+                place=place(node),
+            )
         if isinstance(node, yaml.MappingNode) and node.tag.endswith(":map"):
-            return self.mapping(node, depth)
+            return mapping(node, depth + 1)
         if isinstance(node, yaml.SequenceNode) and node.tag.endswith(":seq"):
             items = Seq()
             for index, item in enumerate(node.value):
-                items.put(index, self.build(item, depth + 1), self.place(item))
+                items.put(index, build(item, depth + 1), place(item))
             return items
-        plain_text = isinstance(node, yaml.ScalarNode) and not node.style
-        if plain_text and (curly := _CURLY.fullmatch(node.value)):  # as a word processor quotes
-            return curly[1] or curly[2] or ""
+        is_unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+        if is_unquoted and _CURLY.fullmatch(node.value):  # as a word processor quotes
+            return node.value[1:-1]
         try:
-            return self.loader.construct_object(node, deep=True)
+            return loader.construct_object(node, deep=True)
         except (ValueError, LookupError):
             message = f"{str(node.value)[:40]!r} cannot be read as {node.tag.split(':')[-1]}."
-            raise Mistake(message, place=self.place(node)) from None
+            raise Mistake(message, place=place(node)) from None
 
-    def mapping(self, node: yaml.MappingNode, depth: int) -> Map:
+    def mapping(node: yaml.MappingNode, depth: int) -> Map:
         entries = Map()
         for key_node, value_node in node.value:
-            key, place = self.build(key_node, depth + 1), self.place(key_node)
+            key, here = build(key_node, depth), place(key_node)
             if isinstance(key, dict | list):
-                raise Mistake("A key must be a name, not a list or a mapping.", place=place)
+                raise Mistake("A key must be a name, not a list or a mapping.", place=here)
             if key in entries:
-                lines = f"line {entries.places[key].line} and line {place.line}"
-                message = f"{key!r} is given twice, on {lines}. Keep one."
-                self.mistakes.append(Mistake(message, place=place))
-            entries.put(key, self.build(value_node, depth + 1), place)
+                message = (
+                    f"{key!r} is given twice, on line {entries.places[key].line} and line "
+                    f"{here.line}. Keep one."
+                )
+                mistakes.append(Mistake(message, place=here))
+            entries.put(key, build(value_node, depth), here)
         return entries
+
+    return build(root, 0)
 
 
 def located(value: Any, place: Place) -> Any:
@@ -171,28 +176,21 @@ class _Dumper(CoreDumper):
         return super().represent_scalar(tag, value, '"' if _CURLY.fullmatch(value) else style)
 
 
-def dump(value: Any) -> str:
+def dump(value: Any, *, flow: bool | None = None, width: int = 96) -> str:
+    """YAML text. By default, only the innermost lists and mappings are in the `flow` style."""
     return yaml.dump(
         plain(value),
         Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
-        default_flow_style=None,
-        width=96,
+        default_flow_style=flow,
+        width=width,
     )
 
 
 def inline(value: Any) -> str:
     """A value on one line, as it could be typed after `address=`."""
-    text = yaml.dump(
-        [plain(value)],
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=True,
-        width=10**9,
-    )
-    return text.strip()[1:-1]
+    return dump([value], flow=True, width=10**9).strip()[1:-1]
 
 
 def name_and_options(written: Any, what: str) -> tuple[str, dict[str, Any]]:

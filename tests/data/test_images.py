@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from assay.data import limits
 from assay.data.loading import load
 from assay.data.readers import pictures
 from assay.data.readers.images import read_folder, read_npz
@@ -76,7 +77,7 @@ def test_a_split_in_folders_is_kept():
 
 def test_limits(monkeypatch):
     save("a/1.png")
-    monkeypatch.setattr(pictures, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     with pytest.raises(Mistake, match="smaller `size`"):
         read_folder(FOLDER, size=100)
     monkeypatch.setattr(pictures, "MAX_PIXELS", 20)

@@ -13,7 +13,6 @@ from assay.models import estimators, sizes
     [
         ("make_regression", {"n_samples": 9_000_000}),  # of 100 features, unless told
         ("make_regression", {"n_features": 30_000}),
-        ("make_regression", {"n_targets": 10**8}),
         ("make_hastie_10_2", {"n_samples": 21_000_000}),
         ("make_blobs", {"n_samples": [60_000_000, 60_000_000]}),
         ("make_blobs", {"centers": 10**9}),
@@ -28,7 +27,11 @@ def test_too_much_generated_data_is_refused(name, options):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("make_spd_matrix", {"n_dim": 10**6}), ("make_multilabel_classification", {"length": 10**12})],
+    [
+        ("make_spd_matrix", {"n_dim": 10**6}),
+        ("make_multilabel_classification", {"length": 10**12}),
+        ("make_regression", {"n_targets": 10**8}),
+    ],
 )
 def test_a_generator_without_one_target_is_refused_before_it_runs(name, options):
     with pytest.raises(Mistake, match="rows with one target"):

@@ -26,9 +26,8 @@ def file_of(name: str) -> Path | None:
 def download(url: str, file: Path, sha256: str) -> Path:
     """Fetch `file` unless it is there. It appears only once it is whole and its checksum holds."""
     if file.is_file():
-        with file.open("rb") as stream:
-            if hashlib.file_digest(stream, "sha256").hexdigest() == sha256:
-                return file
+        if hashlib.sha256(file.read_bytes()).hexdigest() == sha256:
+            return file
         # It may be the user's own edited copy, so it is not replaced.
         raise Mistake(
             f"{file} differs from the published file at {url}. Delete it to download it again, "

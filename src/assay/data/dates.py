@@ -11,7 +11,7 @@ import pandas as pd
 
 from assay.data.dataset import as_word, kind_of
 from assay.data.numbers import HOURS, on_24_hour_clock
-from assay.data.ordering import MONTHS
+from assay.data.ordering import MONTH_NUMBERS
 from assay.errors import Mistake
 
 Order = Literal["day_first", "month_first", "year_first"]
@@ -19,11 +19,6 @@ _PARTS = {
     "day_first": ("day", "month", "year"),
     "month_first": ("month", "day", "year"),
     "year_first": ("year", "month", "day"),
-}
-_MONTH_NUMBERS = {
-    name[:length]: str(number)
-    for number, name in enumerate(MONTHS, 1)
-    for length in (3, 4, len(name))
 }
 _TIME = (
     r"(?:,?[ T]+(?P<hour>\d\d?):(?P<minute>\d\d)(?P<second>:\d\d(?:\.\d+)?)? ?(?P<half>[ap]m)?"
@@ -94,7 +89,7 @@ def _fields(word: str) -> dict[str, Any] | None:
     for spelling in _SPELLINGS:
         if match := spelling.fullmatch(word):
             fields = match.groupdict()
-            if (month := fields.get("month", "1").lower()).isdigit() or month in _MONTH_NUMBERS:
+            if (month := fields.get("month", "1").lower()).isdigit() or month in MONTH_NUMBERS:
                 return fields
     return None
 
@@ -177,7 +172,7 @@ def _as_iso(fields: dict[str, Any], last_year: int | None) -> str:
     year = fields["year"]
     if last_year and len(year) == 2:
         year = last_year - (last_year - int(year)) % 100
-    month = _MONTH_NUMBERS.get(fields["month"].lower(), fields["month"])
+    month = MONTH_NUMBERS.get(fields["month"].lower(), fields["month"])
     hour = on_24_hour_clock(int(fields["hour"] or 0), fields["half"])
     clock = f"{hour:02}:{fields['minute'] or '00'}{fields['second'] or ':00'}"
     return f"{year}-{month:0>2}-{fields['day']:0>2}T{clock}"
@@ -185,8 +180,9 @@ def _as_iso(fields: dict[str, Any], last_year: int | None) -> str:
 
 def _moments(words: Sequence[str]) -> pd.Series:
     """Dates in ISO 8601, in UTC if they have a zone; NaT for other words."""
-    texts = pd.Series(words, dtype=object)
-    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    moments = pd.to_datetime(
+        pd.Series(words, dtype=object), format="ISO8601", utc=True, errors="coerce"
+    )
     return moments.dt.tz_convert(None).dt.as_unit("us")
 
 
@@ -219,7 +215,7 @@ def are_serial(name: str, numbers: pd.Series) -> bool:
     are_days = known.between(20_000, 60_000).all()
     # 202401311200 is in the range of milliseconds too, but is no whole number of seconds.
     are_milliseconds = (known.between(1e11, 4e12) & (known % 1000 == 0)).all()
-    return bool(len(known) and (are_days or are_milliseconds))
+    return len(known) > 0 and (are_days or are_milliseconds)
 
 
 def as_dates(column: pd.Series, unit: str | None = None) -> pd.Series:

@@ -1,7 +1,7 @@
 """What a table does not say of itself: ids, codes for missing values, duplicates, time order."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from string import punctuation
 
@@ -14,13 +14,15 @@ from assay.text import count
 
 FEWEST_ROWS_FOR_ID = 20
 CALLED_ID = re.compile(r"(?i:(^|[\W_])(id|key|index))$|[a-z](Id|ID)$")
-_CALLED_NUMBER = re.compile(r"(?i:(^|[\W_])(no|nr|number|code|ref)\.?)$|[a-z](No|Number|Code)$|ID$")
+_CALLED_ID_OR_NUMBER = re.compile(
+    CALLED_ID.pattern + r"|(?i:(^|[\W_])(no|nr|number|code|ref)\.?)$|[a-z](No|Number|Code)$|ID$"
+)
 _CALLED_CLOCK = re.compile(r"(?i)time|hour|clock|^hr$")
 # Thai, Chinese, Japanese, emoji and others have no spaces, and a word is about two characters.
 _UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u2600-\u27bf\u3040-\u9fff\U0001f300-\U0001faff]"
 _UNSPACED_WORD = re.compile(f"({_UNSPACED}){_UNSPACED}?")
-_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-_CALENDAR_DAYS = {"year": (365, 366), "quarter": (89, 92), "month": (28, 31)}
+_SECONDS = {"year": 31_557_600, "quarter": 7_889_400, "month": 2_629_800}  # on average
+_SECONDS |= {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
 def names_rows(column: pd.Series) -> bool:
@@ -32,7 +34,7 @@ def names_rows(column: pd.Series) -> bool:
     if kind_of(column) == "number":
         counts_rows = column.min() in (0, 1) and column.max() < 1.5 * len(column)
         counts_rows |= (column.diff().iloc[1:] == 1).all() and not 1500 < column.min() < 2100
-        called_id = any(one.search(str(column.name)) for one in (CALLED_ID, _CALLED_NUMBER))
+        called_id = _CALLED_ID_OR_NUMBER.search(str(column.name))
         if not (counts_rows or called_id) or (column % 1 != 0).any():
             return False
     return column.is_unique
@@ -75,11 +77,10 @@ def sentinels(spreads: Mapping[str, Spread]) -> dict[float, dict[str, int]]:
     }
 
 
-def _codes(spread: Spread) -> list[float]:
+def _codes(spread: Spread) -> Iterator[float]:
     """The ends of a column that look like a code, recur, and stand apart from its other values."""
     if spread.distinct < 6:
-        return []
-    found = []
+        return
     for end in (0, -1):
         code = float(spread.values[end])
         times = len(spread.between(code, code))
@@ -90,8 +91,7 @@ def _codes(spread: Spread) -> list[float]:
         far = abs(code - nearest) > rest.quantile(0.9) - rest.quantile(0.1)
         only_negative = code < 0 <= nearest and times > 5 * len(rest.between(nearest, nearest))
         if (far and (code < 0 or end == -1)) or only_negative:
-            found.append(code)
-    return found
+            yield code
 
 
 @dataclass(frozen=True)
@@ -126,13 +126,12 @@ def _time_of_day(table: pd.DataFrame) -> pd.Series | None:
 
 
 def _pace(steps: np.ndarray) -> str | None:
-    for word, (shortest, longest) in _CALENDAR_DAYS.items():
-        if ((steps >= shortest * 86_400) & (steps <= longest * 86_400)).mean() > 0.8:
-            return word
+    """The usual interval in words, from the seconds between rows. Months differ by a tenth."""
     usual = np.median(steps)
-    if usual == 0 or (steps == usual).mean() <= 0.7:
-        return None
-    for word, seconds in _SECONDS.items():
-        if usual % seconds == 0:
-            return word if usual == seconds else count(int(usual // seconds), word)
+    if usual and np.isclose(steps, usual, rtol=0.11).mean() > 0.7:
+        for word, seconds in _SECONDS.items():
+            if np.isclose(usual, seconds, rtol=0.02):
+                return word
+            if usual % seconds == 0:
+                return count(int(usual / seconds), word)
     return None

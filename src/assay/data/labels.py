@@ -10,7 +10,7 @@ Label = str | int
 
 
 def as_labels(column: pd.Series) -> Array:
-    """A column without gaps as class labels; 1.0 and 1 are the same class."""
+    """A column without missing values as class labels; 1.0 and 1 are the same class."""
     if kind_of(column) == "category":
         names = pd.Series(column.cat.categories)
         if names.astype(str).str.fullmatch(r"0|-?[1-9][0-9]{0,8}").all():
@@ -27,7 +27,7 @@ def usual_positive(y: Array) -> Label | None:
     classes, counts = np.unique(y, return_counts=True)
     if len(classes) != 2:
         return None
-    affirms = [str(one).casefold() in ("1", "1.0", "true", "yes") for one in classes]
-    if sum(affirms) == 1:
-        return classes[affirms.index(True)].item()
+    affirmative = [one for one in classes if str(one).casefold() in ("1", "1.0", "true", "yes")]
+    if len(affirmative) == 1:
+        return affirmative[0].item()
     return classes[0 if counts[0] < counts[1] else 1].item()

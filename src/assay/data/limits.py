@@ -14,16 +14,19 @@ _SMALL = 300_000_000  # bytes that any machine can spare
 _CONTAINER = Path("/sys/fs/cgroup")
 
 
-def refuse_too_large(size: int, copies: float = 3) -> None:
-    """For a file of `size` bytes, whose reader needs `copies` times as much memory."""
+def refuse_too_large(size: int, copies: float = 3, fix: str = "Save a part of it.") -> None:
+    """For data of `size` bytes, whose reader needs `copies` times as much memory."""
     if size > MAX_BYTES:
-        raise Mistake(f"It holds more than the limit of {MAX_BYTES / 1e9:g} GB. Save a part of it.")
+        raise Mistake(f"The data takes more than the limit of {MAX_BYTES / 1e9:g} GB. {fix}")
     _refuse_beyond_memory(size * copies)
 
 
 def refuse_too_many(rows: int, columns: int, cell_bytes: int = 12) -> None:
-    sizes = {"rows": rows, "columns": columns, "cells": rows * columns}
-    for (what, size), limit in zip(sizes.items(), (MAX_ROWS, MAX_COLUMNS, MAX_CELLS), strict=True):
+    for size, limit, what in [
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ]:
         if size > limit:
             raise Mistake(
                 f"It has {size:,} {what}, over the limit of {limit:,}. Save a part of it."

@@ -33,14 +33,17 @@ def magnitudes(table: pd.DataFrame) -> dict[str, Magnitude]:
 
 def other_scales(table: pd.DataFrame, known: Mapping[str, Magnitude]) -> Iterator[tuple[str, str]]:
     """Each column that lies wholly, and by orders of magnitude, outside the known; and how."""
-    for name, new in magnitudes(table[[name for name in known if name in table]]).items():
+    for name, new in magnitudes(table.filter(items=known)).items():
         old = known[name]
         larger = new.least > old.greatest and new.median > 10 * old.greatest
         # Where the known values run down to zero, one or two tiny ones are no surprise.
         telling = old.least > old.median / 20 or table[name].nunique() > 3
         smaller = new.greatest < old.least and telling
         if (larger or smaller) and not 1 / _TIMES < new.median / old.median < _TIMES:
-            sizes = (
-                f"about {cell(new.median)} here, and about {cell(old.median)} in the training set"
+            yield (
+                name,
+                (
+                    f"{name!r} seems to be in another unit or scale: it is about "
+                    f"{cell(new.median)} here, and about {cell(old.median)} in the training set."
+                ),
             )
-            yield name, f"{name!r} seems to be in another unit or scale: it is {sizes}."

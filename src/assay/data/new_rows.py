@@ -1,4 +1,4 @@
-"""New rows, read as the rows that a model learned from were."""
+"""New rows, read in the same way as a model's training data."""
 
 import re
 from collections import defaultdict
@@ -55,10 +55,9 @@ class NewRows:
         if self.is_frame:
             return self._stored
         values = self._stored.infer_objects()
-        if self.found.rows is None:
-            return values
-        for at, (_, column) in enumerate(self._stored.items()):
-            values.isetitem(at, _as_values(column, self.kinds[at]))
+        if self.found.rows is not None:
+            for at, kind in enumerate(self.kinds):
+                values.isetitem(at, _as_values(self._stored.iloc[:, at], kind))
         return values
 
     @property
@@ -120,13 +119,14 @@ def read_like(
     learned = merged["kinds"]
     if used is not None:
         merged["kinds"] = {name: learned[name] if name in used else "text" for name in learned}
-    if isinstance(data, Path) and loading.reader_for(data) is not tables.read_table:
+    is_frame = isinstance(data, pd.DataFrame)
+    if not is_frame and loading.reader_for(data) is not tables.read_table:
         raise Mistake(f"The model was trained on a table, and {data} is not one.")
-    with tables.naming(data) if isinstance(data, Path) else nullcontext():
-        if isinstance(data, Path):
-            found = tables.find(data, merged, target=target, every_row=every_row)
-        else:
+    with nullcontext() if is_frame else tables.naming(data):
+        if is_frame:
             found = Found(data)
+        else:
+            found = tables.find(data, merged, target=target, every_row=every_row)
         names, _ = names_in(found, merged["like"])
         if used is not None:
             merged["kinds"] |= {name: "text" for name in names if name not in used}
@@ -135,8 +135,7 @@ def read_like(
         about_units = _check_units(read, merged["like"], declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)
-    kinds = [learned.get(name) for name in names]
-    is_frame, with_units = not isinstance(data, Path), {*read.units, *declared}
+    kinds, with_units = list(map(learned.get, names)), {*read.units, *declared}
     return NewRows(replace(read, table=table), cautions, found, kinds, is_frame, with_units)
 
 
@@ -147,14 +146,13 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
     kinds = saved["kinds"] or {}
     merged["kinds"] = kinds | {column_named(n, kinds): k for n, k in (own["kinds"] or {}).items()}
     # What the user now says replaces what was found in the training data.
-    like = dict(merged["like"] or {})
+    like = merged["like"] = dict(merged["like"] or {})
     if "quotes" in given:
         like.pop("quotes", None)
     if "header" in given and own["header"]:
         like.pop("names", None)
     if own["footer"] == 0:
         like.pop("left_out", None)
-    merged["like"] = like
     if "missing" in given:
         old, new = (missing_by_column(one["missing"], kinds) for one in (saved, own))
         merged["missing"] = {name: [*old.get(name, []), *new.get(name, [])] for name in kinds}
@@ -164,7 +162,7 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
 def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, str]) -> list[str]:
     """Refuse numbers that are in another unit than the model's, and tell what was assumed."""
     cautions, mistakes = [], []
-    for name in set(like.get("columns", ())).intersection(read.table):
+    for name in read.table.columns.intersection(like.get("columns", [])):
         column, written = read.table[name], read.units.get(name)
         if kind_of(column) != "number" or column.isna().all():
             continue
@@ -196,15 +194,15 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
             )
         else:
             cautions.append(f"{name!r} has no unit, and was taken to be in {was_in}.")
-    raise_any([Mistake(message) for message in sorted(mistakes)])
-    return sorted(cautions)
+    raise_any(list(map(Mistake, mistakes)))
+    return cautions
 
 
 def _may_be_fractions(column: pd.Series, largest_percentage: float | None) -> bool:
     """Whether 0.05 may stand for 5%, in a column that the model learned as percentages."""
     if largest_percentage is None:
         return False
-    return bool(0 < column.abs().max() <= max(1, 2 * largest_percentage / 100))
+    return 0 < column.abs().max() <= max(1, 2 * largest_percentage / 100)
 
 
 def _spelled_as_known(
@@ -219,12 +217,13 @@ def _spelled_as_known(
             continue
         column = table[name].astype(object).replace(spelling).astype("str")
         table[name] = as_categories(column) if kind == "category" else column
-        told = [
+        changes = [
             f"{new!r} as {old!r}"
             for new, old in spelling.items()
             if new.lower().split() != old.lower().split()
         ]
-        cautions += [f"In {name!r}, read {listing(told, 3)}."] if told else []
+        if changes:
+            cautions.append(f"In {name!r}, read {listing(changes, 3)}.")
     return table, cautions
 
 

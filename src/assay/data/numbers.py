@@ -115,7 +115,7 @@ def _hours(words: Sequence[str]) -> Any:
 
 def _seconds(time: re.Match[str]) -> float:
     days, hours, minutes, seconds = (
-        float(time[part] or 0) for part in ("days", "hours", "minutes", "seconds")
+        float(part or 0) for part in time.group("days", "hours", "minutes", "seconds")
     )
     hours = on_24_hour_clock(hours, time["half"])
     total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds

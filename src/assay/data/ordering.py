@@ -5,10 +5,18 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 Name = TypeVar("Name")
-_MONTHS = "january february march april may june july august september october november december"
-MONTHS = _MONTHS.split()
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _LEADING = re.compile(r"[-+]?\d+(?:\.\d+)?")
+
+
+def _numbered(names: str) -> dict[str, int]:
+    """Each name's number from 1, also by its abbreviations."""
+    return {name[:end]: n for n, name in enumerate(names.split(), 1) for end in range(3, 10)}
+
+
+MONTH_NUMBERS = _numbered(
+    "january february march april may june july august september october november december"
+)
+_DAY_NUMBERS = _numbered("monday tuesday wednesday thursday friday saturday sunday")
 
 
 def in_reading_order(names: Iterable[Name]) -> list[Name]:
@@ -20,10 +28,9 @@ def in_reading_order(names: Iterable[Name]) -> list[Name]:
     ['Feb', 'Apr', 'Sept']
     """
     listed = list(names)
-    for calendar in (MONTHS, _DAYS.split()):
-        places = {word[:n]: at for at, word in enumerate(calendar) for n in range(3, len(word) + 1)}
-        if all(str(name).casefold() in places for name in listed):
-            return sorted(listed, key=lambda name: places[str(name).casefold()])
+    for calendar in (MONTH_NUMBERS, _DAY_NUMBERS):
+        if all(str(name).casefold() in calendar for name in listed):
+            return sorted(listed, key=lambda name: calendar[str(name).casefold()])
     return sorted(listed, key=_naturally)
 
 

@@ -65,7 +65,7 @@ def read(file: File) -> pd.DataFrame | None:
 
 
 @contextmanager
-def reading(description: str) -> Iterator[None]:
+def reading(description: str, fix: str = "Correct it, or save it as CSV.") -> Iterator[None]:
     """Turn a library's failure to read a file into a `Mistake`."""
     try:
         yield
@@ -73,6 +73,4 @@ def reading(description: str) -> Iterator[None]:
         raise
     except BaseException as error:  # some readers are Rust, whose panics are no Exception
         reason = str(error).rstrip(".")
-        raise Mistake(
-            f"It cannot be read as {description} ({reason}). Correct it, or save it as CSV."
-        ) from error
+        raise Mistake(f"It cannot be read as {description} ({reason}). {fix}") from error

@@ -8,7 +8,6 @@ import pandas as pd
 from assay.data import limits, sources
 from assay.data.formats import File
 from assay.errors import Mistake, suggest
-from assay.text import quoted
 
 DESCRIPTION = "an SQLite database"
 _TABLES = "select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'"
@@ -18,11 +17,10 @@ _SIZE = "select page_count * page_size from pragma_page_count, pragma_page_size"
 def read(file: File) -> pd.DataFrame:
     with closing(_connect(file)) as database:
         names = [name for (name,) in database.execute(_TABLES)]
-        if file.table is None and len(names) != 1:
-            raise Mistake(f"Its tables are {quoted(names) or 'none'}. Choose one with `sheet`.")
-        name = names[0] if file.table is None else str(file.table)
+        name = str(file.table or (names[0] if len(names) == 1 else ""))
         if name not in names:
-            raise Mistake(f"It has no table {name!r}. {suggest(name, names)}", at=("sheet",))
+            message = f"The option `sheet` should name one of its tables. {suggest(name, names)}"
+            raise Mistake(message, at=("sheet",))
         table = _identifier(name)
         # A generated column is computed as it is read, so the file's size says nothing of it.
         (size,) = database.execute(_SIZE).fetchone()

@@ -5,6 +5,7 @@ import io
 import math
 from collections.abc import Collection, Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,15 @@ from assay.data.dataset import as_text
 from assay.errors import Mistake
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767  # Excel's limits
+_COLUMN_WIDTH = 19  # characters; a date with its time would otherwise show as ###
 
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
+    pd.Timedelta: "[h]:mm:ss",
 }
 
 
@@ -36,10 +40,8 @@ def write(names: Sequence[str], table: pd.DataFrame, percentages: Collection[int
         sheet.freeze_panes(1, 0)
         percent = book.add_format({"num_format": "0.00%"})
         styles = {kind: book.add_format({"num_format": one}) for kind, one in _TIME_FORMATS.items()}
-        for at, name in enumerate(names):
-            sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
-            sheet.write_string(0, at, name)
-        for row, cells in enumerate(table.itertuples(index=False, name=None), 1):
+        sheet.set_column(0, len(names) - 1, _COLUMN_WIDTH)
+        for row, cells in enumerate(chain([names], table.itertuples(index=False, name=None))):
             for at, cell in enumerate(map(_sheet_cell, cells)):
                 if isinstance(cell, str):
                     _write_text(sheet, row, at, cell, names[at])
@@ -71,12 +73,8 @@ def _sheet_cell(value: Any) -> Any:
         return None
     if isinstance(value, int | Decimal) and len(str(abs(value))) <= 15:  # a sheet's digits
         return value
-    if isinstance(value, pd.Timestamp):
-        value = value.to_pydatetime(warn=False)
-    if isinstance(value, pd.Timedelta):
-        value = value.to_pytimedelta()
     is_beyond_sheets = getattr(value, "tzinfo", None) or getattr(value, "year", 2000) <= 1900
     if type(value) not in _TIME_FORMATS or is_beyond_sheets:
         return as_text(value)
-    is_midnight = type(value) is datetime.datetime and value.time() == datetime.time()
+    is_midnight = isinstance(value, datetime.datetime) and value.time() == datetime.time()
     return value.date() if is_midnight else value

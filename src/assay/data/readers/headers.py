@@ -1,7 +1,8 @@
 """Which lines of a file name its columns."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -14,20 +15,21 @@ from assay.errors import Mistake
 from assay.text import shorten
 
 NEAR = 50  # titles and footers are looked for within this many rows
+_YEAR = re.compile(r"(18|19|20)\d\d|2100")
 
 
 @dataclass(frozen=True)
 class Layout:
     """The options of the same names, and what is known of the rows beforehand."""
 
-    header: int | bool | Sequence[int] = True
-    names: Sequence[str] = ()
-    footer: int | None = None
-    skip_lines: Collection[int] = ()
-    kinds: Mapping[str, str] = field(default_factory=dict)  # as stated, by `bare` name
-    earlier: Mapping[str, Any] = field(default_factory=dict)  # the form of a model's own file
-    target: str | None = None  # the column that new rows may lack
-    every_row: bool = False  # whether a total and a row of missing values are rows like any other
+    header: int | bool | Sequence[int]
+    names: Sequence[str]
+    footer: int | None
+    skip_lines: Collection[int]
+    kinds: Mapping[str, str]  # as stated, by `bare` name
+    earlier: Mapping[str, Any]  # the form of the training data's file
+    target: str | None  # the column that new rows may lack
+    every_row: bool  # whether a total and a row of missing values are rows like any other
 
     def knows(self, row: Row) -> int:
         """How many of the row's cells are names of the earlier file's columns."""
@@ -44,7 +46,7 @@ class Header(NamedTuple):
 def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) -> Header | None:
     """None for a table without one. `span` is how many cells a full row fills."""
     if not isinstance(layout.header, bool):
-        lines = [layout.header] if isinstance(layout.header, int) else sorted(set(layout.header))
+        lines = np.unique(layout.header)
         if absent := [line for line in lines if line not in rows.lines]:
             raise Mistake(f"Line {absent[0]} is empty or not there.", at=("header",))
         places = np.searchsorted(rows.lines, lines)
@@ -103,20 +105,20 @@ def _all_differ(row: Row) -> bool:
 def _continues(upper: Row, lower: Row, below: Sequence[Row]) -> bool:
     """Whether names that are incomplete go on in a row that cannot be data."""
     unnamed = any(low and not up for up, low in zip(upper.cells[1:], lower.cells[1:], strict=True))
-    if _all_differ(upper) and not unnamed:
+    if (_all_differ(upper) and not unnamed) or len(above := _above_numbers(lower, below)) < 2:
         return False
-    above = _above_numbers(lower, below)
-    if all(map(_is_year, above)):
-        return len(above) > 1 and not any(map(_is_year, below[0].cells))
-    return len(above) > 1 and not any(map(looks_like_number, above))
+    if all(map(_YEAR.fullmatch, above)):
+        return not any(map(_YEAR.fullmatch, below[0].cells))
+    return not any(map(looks_like_number, above))
 
 
 def _is_continued(upper: Row, lower: Row) -> bool:
     """Whether what looks like a title is the upper half of the names."""
-    pairs = list(zip(upper.cells, lower.cells, strict=True))
-    last_filled = max((at for at, cell in enumerate(upper.cells) if cell), default=0)
-    is_spread_out = "" in upper.cells[:last_filled]
-    shares = any(up and (low == up or (is_spread_out and not low)) for up, low in pairs)
+    is_spread_out = any(right and not left for left, right in pairwise(upper.cells))
+    shares = any(
+        up and (low == up or (is_spread_out and not low))
+        for up, low in zip(upper.cells, lower.cells, strict=True)
+    )
     return len(upper.filled) > 1 and (shares or not _all_differ(lower))
 
 
@@ -128,10 +130,6 @@ def _above_numbers(row: Row, below: Sequence[Row]) -> list[str]:
         and any(map(looks_like_number, cells))
         and all(looks_like_number(cell) or cell.casefold() in MARKERS for cell in cells)
     ]
-
-
-def _is_year(word: str) -> bool:
-    return len(word) == 4 and word.isdecimal() and 1800 <= int(word) <= 2100
 
 
 def refuse_wrong_header(header: Row, below: list[Row], layout: Layout) -> None:
@@ -165,7 +163,6 @@ def _are_labels(names: list[str]) -> bool:
     """Whether numbers make sense as names of columns: years, or 0, 1, 2, …"""
     if not all(name.isdecimal() and len(name) < 6 for name in names) or len(names) < 2:
         return False
-    numbers = list(map(int, names))
-    steps = {after - before for before, after in pairwise(numbers)}
-    years = all(map(_is_year, names)) and (min(steps) > 0 or steps == {-1})
-    return years or (steps == {1} and (numbers[0] == 0 or len(numbers) > 3))
+    steps = set(np.diff(list(map(int, names))))
+    years = all(map(_YEAR.fullmatch, names)) and (min(steps) > 0 or steps == {-1})
+    return years or (steps == {1} and (names[0] == "0" or len(names) > 3))

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 import zlib
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,8 +17,8 @@ from pydantic import Field
 
 from assay.arrays import Array
 from assay.data.dataset import Dataset, as_categories
+from assay.data.limits import refuse_too_large
 from assay.data.readers import pictures
-from assay.data.readers.pictures import natural_shape, read_images, refuse_too_many
 from assay.data.sources import IMAGE_SUFFIXES, visible_files
 from assay.errors import Mistake
 from assay.text import count, listing, quoted
@@ -27,7 +28,6 @@ Size = Side | Annotated[list[Side], Field(min_length=2, max_length=2)]
 Levels = Annotated[list[float], Field(min_length=2, max_length=2)]
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SIDES |= dict.fromkeys(["val", "valid", "validation"], "validation")
-_ARRAY_NAMES = (("x", "images", "data"), ("y", "labels", "target"))
 _UNSUPPORTED = (".heic", ".heif", ".jxl", ".jp2", ".svg", ".psd", ".dcm", ".dng", ".cr2", ".nef")
 
 
@@ -81,25 +81,16 @@ def read_folder(
         )
     table, test = _arranged(names)
     files = [f"{folder}/{name}" for name in table["file"]]
-    *natural, channels = natural_shape(files)
-    height, width = _sides(size) or natural
-    channels = channels if grey is None else 1 if grey else 3
-    colour = "grey" if channels == 1 else "colour"
+    height, width = _sides(size) or pictures.natural_sides(files)
+    is_grey = pictures.are_grey(files) if grey is None else grey
+    colour, channels = ("grey", 1) if is_grey else ("colour", 3)
     notes = [f"Read {count(len(files), 'image')} in {colour}, {height} high and {width} wide."]
     if left_out := sorted(set(everything) - set(table["file"].tolist())):
         notes.append(f"Left out what is no image in a class's folder: {listing(left_out, 3)}.")
     levels = levels or pictures.natural_levels(files)
-    pixels = read_images(files, (height, width, channels), levels)
+    pixels = pictures.read_images(files, (height, width, channels), levels)
     target = "label" if "label" in table else None
-    data = Dataset(
-        table,
-        pixels,
-        target,
-        id="file",
-        test=test,
-        notes=tuple(notes),
-        cautions=cautions,
-    )
+    data = Dataset(table, pixels, target, "file", test, notes=tuple(notes), cautions=cautions)
     return _with_levels(data, levels)
 
 
@@ -155,45 +146,39 @@ def read_npz(path: Path, *, size: Size | None = None, levels: Levels | None = No
     """
     try:
         with zipfile.ZipFile(path) as archive:
-            refuse_too_many(sum(one.file_size for one in archive.infolist()), "Save fewer.")
+            refuse_too_large(sum(one.file_size for one in archive.infolist()), copies=1)
         with np.load(path, allow_pickle=False) as arrays:
-            sides = [_pair(arrays, "_train"), _pair(arrays, "_test")]
-            sides = [pair for pair in sides if pair] or [_pair(arrays, "")]
-            if not sides[0]:
+            x, y = _parts(arrays, "x", "images", "data"), _parts(arrays, "y", "labels", "target")
+            if not x:
                 raise ValueError(f"it holds {quoted(arrays) or 'nothing'}, but no images called x")
-        pixels, *labels = (
-            np.concatenate(parts) if len(parts) > 1 else parts[0]
-            for parts in zip(*sides, strict=True)
-        )
-        train_rows = len(sides[0][0]) if len(sides) > 1 else None
+        n_images, n_labels = list(map(len, x)), list(map(len, y))
+        if y and n_images != n_labels:
+            raise ValueError(f"it has {listing(n_images)} images and {listing(n_labels)} labels")
+        pixels, train_rows = (np.concatenate(x), n_images[0]) if len(x) > 1 else (x[0], None)
         if not levels and pixels.dtype == np.uint16 and pixels.max(initial=0) > 255:
             levels = pictures.levels_of(pixels, len(pixels))
         if levels and pixels.dtype != np.uint8:
             pixels = np.stack([pictures.in_8_bits(image, levels) for image in pixels])
-        data = from_arrays(pixels, labels[0] if labels else None, "label", train_rows)
+        data = from_arrays(pixels, np.concatenate(y) if y else None, "label", train_rows)
         data = _with_levels(data, levels)
     except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise Mistake(f"{path.name} cannot be read as images: {str(error).rstrip('.')}.") from error
     return data if size is None else replace(data, images=_stretched(data.images, _sides(size)))
 
 
-def _pair(arrays: Any, ending: str) -> list[Array]:
-    """The images and any labels of one side of the split; nothing if it has no images."""
+def _parts(arrays: Any, *names: str) -> list[Array]:
+    """The array with one of these names: its training and test parts, or the whole; or nothing."""
     keys = {key.lower(): key for key in arrays}
-    x, y = (
-        [np.asarray(arrays[keys[name + ending]]) for name in names if name + ending in keys][:1]
-        for names in _ARRAY_NAMES
-    )
-    if x and y and len(x[0]) != len(y[0]):
-        raise ValueError(f"it has {len(x[0]):,} images and {len(y[0]):,} labels")
-    return x + y if x else []
+    for endings, name in product([("_train", "_test"), ("",)], names):
+        if found := [keys[name + ending] for ending in endings if name + ending in keys]:
+            return [np.asarray(arrays[key]) for key in found]
+    return []
 
 
 def _stretched(pixels: Any, sides: Any) -> NDArray[np.uint8]:
-    rows, channels = len(pixels), pixels.shape[-1]
-    refuse_too_many(rows * channels * sides[0] * sides[1], "Give a smaller `size`.")
-    stretched = np.empty((rows, *sides, channels), np.uint8)
-    for row, channel in np.ndindex(rows, channels):
+    n_images, _, _, channels = pixels.shape
+    stretched: Any = pictures.allocate(n_images, *sides, channels)
+    for row, channel in np.ndindex(n_images, channels):
         plane = Image.fromarray(pixels[row, :, :, channel])
         stretched[row, :, :, channel] = plane.resize(sides[::-1], Image.Resampling.BILINEAR)
     return stretched
@@ -225,8 +210,10 @@ def _as_uint8(pixels: Array) -> NDArray[np.uint8]:
     if pixels.ndim == 4 and pixels.shape[1] in (1, 3) and pixels.shape[3] > 4:
         pixels = pixels.transpose(0, 2, 3, 1)
     if pixels.ndim not in (3, 4) or not pixels.size or pixels.dtype.kind not in "iufb":
-        wanted = "numbers shaped (image, height, width) or (image, height, width, channel)"
-        raise ValueError(f"x holds {pixels.dtype} shaped {pixels.shape}, where it needs {wanted}")
+        raise ValueError(
+            f"x holds {pixels.dtype} shaped {pixels.shape}, where it needs numbers shaped "
+            "(image, height, width) or (image, height, width, channel)"
+        )
     if pixels.dtype != np.uint8:
         low, high = pixels.min(), pixels.max()
         if not 0 <= low <= high <= 255:

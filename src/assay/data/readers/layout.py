@@ -1,8 +1,8 @@
 """Where the table is in a file: its header, its rows, and the lines around them."""
 
 import re
+import statistics
 import zlib
-from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +38,7 @@ def cut_out(everything: Rows, layout: Layout, sheet: "Sheet | None" = None) -> F
 
     widths = rows[:_WIDTH_SAMPLE].widths()
     refuse_too_many(1, widths.max())
-    usual_width = Counter(widths[::-1].tolist()).most_common(1)[0][0]
+    usual_width = statistics.mode(widths[::-1].tolist())  # of equally common ones, the last
     top = rows[:NEAR].parsed()
     span = max(
         (len(row.filled) for row in top if len(row.cells) <= usual_width), default=usual_width
@@ -172,8 +172,11 @@ def _table(
         columns, markers = [sheet.column(at, body.lines) for at in range(width)], set[str]()
     else:
         likely_names = _names(dict(enumerate(written)), header, layout, doubts=[])
-        kinds = [layout.kinds.get(bare(name), "number") for name in likely_names]
-        as_text = {at for at, kind in enumerate(kinds) if kind != "number"}
+        as_text = {
+            at
+            for at, name in enumerate(likely_names)
+            if layout.kinds.get(bare(name), "number") != "number"
+        }
         try:
             columns, markers = text_columns.parse(body, width, as_text)
         except text_columns.RaggedError:
@@ -191,8 +194,10 @@ def _table(
     if unnamed := len(written[:width]) - len(kept):
         doubts.append(f"Left out {count(unnamed, 'column')} with no name and no values.")
     if layout.names and len(layout.names) != len(kept):
-        message = f"It has {count(len(kept), 'column')}, and `names` has {len(layout.names):,}."
-        raise Mistake(message, at=("names",))
+        raise Mistake(
+            f"It has {count(len(kept), 'column')}, and `names` has {len(layout.names):,}.",
+            at=("names",),
+        )
     names, notes = distinct_names(_names(kept, header, layout, doubts))
     form: dict[str, Any] = {} if header else {"names": names}
     if header and layout.names:

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from assay.arrays import Array
+from assay.data.limits import refuse_too_large
 from assay.data.readers.threads import in_threads
 from assay.errors import Mistake
 from assay.progress import track
@@ -22,7 +22,6 @@ from assay.progress import track
 File = str | os.PathLike[str]
 Levels = Sequence[float]
 MAX_PIXELS = 80_000_000  # of one file
-MAX_BYTES = 4_000_000_000  # of all the images, once read
 MAX_SIDE = 224  # where no size is asked for
 # Pillow knows more, but hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
@@ -44,37 +43,48 @@ def read_images(
     height, width, channels = shape
     if channels not in (1, 3):
         raise Mistake(f"Image files give 1 or 3 channels, and this needs {channels}.")
-    refuse_too_many(len(files) * math.prod(shape), "Give a smaller `size`, as in {size: 64}.")
-    pixels = np.empty((len(files), height * width * channels), np.uint8)
-
-    def read(rows: range) -> None:
-        decode = _Decoder((width, height), "L" if channels == 1 else "RGB", levels)
-        for row in rows:
-            pixels[row] = np.frombuffer(decode(files[row]), np.uint8)
+    pixels = allocate(len(files), *shape)
 
     # Small files are mostly the interpreter's work, at which threads only hinder each other.
-    are_large = len(files) > 0 and math.prod(_header(files[0])[:2]) >= _PIXELS_FOR_THREADS
-    size, threads = (10, _MOST_THREADS) if are_large else (1000, 1)
-    parts = [range(len(files))[start : start + size] for start in range(0, len(files), size)]
-    list(track(in_threads(read, parts, threads), "images", len(parts)))
-    return pixels.reshape(len(files), height, width, channels)
+    are_large = math.prod(_header(files[0])[:2]) >= _PIXELS_FOR_THREADS
+    batch_size, threads = (10, _MOST_THREADS) if are_large else (1000, 1)
+
+    def read(start: int) -> None:
+        batch, mode = files[start : start + batch_size], "L" if channels == 1 else "RGB"
+        for row, content in enumerate(_decoded(batch, (width, height), mode, levels), start):
+            pixels[row] = np.ndarray(shape, np.uint8, content)
+
+    starts = range(0, len(files), batch_size)
+    list(track(in_threads(read, starts, threads), "images", len(starts)))
+    return pixels
 
 
-def natural_shape(files: Sequence[File]) -> tuple[int, int, int]:
-    """The median size of a sample, cut down to `MAX_SIDE`; in grey only if every image is."""
-    sample = files[:: math.ceil(len(files) / _SAMPLE)]
-    heights, widths, _ = zip(*map(_header, sample), strict=True)
-    grey = all(_header(file).mode in _GREY_MODES for file in chain(sample, files))
-    height, width = statistics.median_low(heights), statistics.median_low(widths)
-    scale = min(1, MAX_SIDE / max(height, width))
-    return max(1, round(height * scale)), max(1, round(width * scale)), 1 if grey else 3
+def natural_sides(files: Sequence[File]) -> list[int]:
+    """The median height and width of a sample, cut down to `MAX_SIDE`."""
+    heights, widths, _ = zip(*map(_header, _sample(files)), strict=True)
+    sides = statistics.median_low(heights), statistics.median_low(widths)
+    scale = min(1, MAX_SIDE / max(sides))
+    return [max(1, round(side * scale)) for side in sides]
+
+
+def are_grey(files: Sequence[File]) -> bool:
+    """Whether no image has colour. A sample comes first, which usually settles it."""
+    return _all_have_mode(chain(_sample(files), files), _GREY_MODES)
+
+
+def _sample(files: Sequence[File]) -> Sequence[File]:
+    return files[:: math.ceil(len(files) / _SAMPLE)]
 
 
 def natural_levels(files: Sequence[File]) -> list[float] | None:
     """Black and white for images that all have more than 8 bits, which seldom use them all."""
-    if not all(_header(file).mode in _DEEP_MODES for file in files):
+    if not _all_have_mode(files, _DEEP_MODES):
         return None
     return levels_of(map(_pixels, files), len(files))
+
+
+def _all_have_mode(files: Iterable[File], modes: Sequence[str]) -> bool:
+    return all(mode in modes for _, _, mode in map(_header, files))
 
 
 def _pixels(file: File) -> Array:
@@ -104,38 +114,36 @@ def in_8_bits(values: Array, levels: Levels) -> NDArray[np.uint8]:
     return np.round((values - float(black)) * (255 / (white - black))).clip(0, 255).astype(np.uint8)
 
 
-def refuse_too_many(size: int, fix: str) -> None:
-    if size > MAX_BYTES:
-        limit = f"the limit of {MAX_BYTES / 1e9:g} GB"
-        raise Mistake(f"These images would take {size / 1e9:,.1f} GB, over {limit}. {fix}")
+def allocate(n_images: int, *shape: int) -> NDArray[np.uint8]:
+    """An array for this many images of one shape, unless that is over the limit."""
+    refuse_too_large(n_images * math.prod(shape), 1, "Give a smaller `size`, as in {size: 64}.")
+    return np.empty((n_images, *shape), np.uint8)
 
 
-class _Decoder:
-    """Gives a file's pixels at one size and mode.
+def _decoded(
+    files: Iterable[File], size: tuple[int, int], mode: str, levels: Levels | None
+) -> Iterator[bytes]:
+    """Each file's pixels, at one size and mode.
 
     Pillow spends most of a small JPEG's time on its header. One that starts with the same bytes as
     an earlier one that needed no fitting has the same size and colours, so it skips that.
     """
-
-    def __init__(self, size: tuple[int, int], mode: str, levels: Levels | None) -> None:
-        self.size, self.mode, self.levels = size, mode, levels
-        self.canvas = Image.new(mode, size)
-        self.plain_header = b""
-
-    def __call__(self, file: File) -> bytes:
-        if self.plain_header:  # a failure here comes again below, where it is told
+    canvas, plain_header = Image.new(mode, size), b""
+    for file in files:
+        if plain_header:  # a failure here comes again below, where it is reported
             with suppress(OSError, ValueError), open(file, "rb", buffering=0) as raw:  # noqa: PTH123
-                if (content := raw.read()).startswith(self.plain_header):
-                    self.canvas.frombytes(content, "jpeg", self.mode, "")
-                    return self.canvas.tobytes()
+                if (content := raw.read()).startswith(plain_header):
+                    canvas.frombytes(content, "jpeg", mode, "")
+                    yield canvas.tobytes()
+                    continue
         with _opened(file) as image:
-            fitted = _fitted(image, self.size, self.mode, self.levels)
-            if fitted is image and image.format == "JPEG" and not self.plain_header:
-                bands = len(self.mode)  # the frame header is the part that states size and colours
-                frame = struct.pack(">HHBHHB", 0xFFC0, 8 + 3 * bands, 8, *self.size[::-1], bands)
+            fitted = _fitted(image, size, mode, levels)
+            if fitted is image and image.format == "JPEG" and not plain_header:
+                bands = len(mode)  # the frame header is the part that states size and colours
+                frame = struct.pack(">HHBHHB", 0xFFC0, 8 + 3 * bands, 8, *size[::-1], bands)
                 before, found, _ = Path(file).read_bytes().partition(frame)
-                self.plain_header = before + found if found else b""
-            return fitted.tobytes()
+                plain_header = found and before + found
+            yield fitted.tobytes()
 
 
 @contextmanager
@@ -148,25 +156,22 @@ def _opened(file: File) -> Iterator[Image.Image]:
             yield image
     except Exception as error:  # Pillow's decoders raise many kinds
         reason = str(error).replace(repr(str(file)), "").strip(" :.")
-        message = f"The image {file} cannot be read ({reason}). Replace or remove it."
-        raise Mistake(message) from error
+        raise Mistake(
+            f"The image {file} cannot be read ({reason}). Replace or remove it."
+        ) from error
 
 
-class _Header(NamedTuple):
-    height: int  # once the image is upright
-    width: int
-    mode: str
-
-
-def _header(file: File) -> _Header:
+def _header(file: File) -> tuple[int, int, str]:
+    """The height and width of the image once it is upright, and its mode."""
     with _opened(file) as image:
-        width, height = image.size[:: -1 if _orientation(image) > 4 else 1]
-        return _Header(height, width, image.mode)
+        if _orientation(image) in (5, 6, 7, 8):  # it lies on its side
+            return *image.size, image.mode
+        return image.height, image.width, image.mode
 
 
-def _orientation(image: Image.Image) -> int:
-    turn = image.getexif().get(_ORIENTATION) if "exif" in image.info else None
-    return turn if isinstance(turn, int) else 1
+def _orientation(image: Image.Image) -> object:
+    """As EXIF numbers it: 1 is upright."""
+    return "exif" in image.info and image.getexif().get(_ORIENTATION)
 
 
 def _fitted(
@@ -176,7 +181,7 @@ def _fitted(
     if image.size == size and image.mode == mode and is_plain:
         return image
     image.draft(None, (2 * max(size), 2 * max(size)))  # a JPEG can skip most of its detail
-    if _orientation(image) != 1:
+    if _orientation(image) in range(2, 9):
         image = ImageOps.exif_transpose(image)
     if image.mode in _DEEP_MODES:  # `convert` would clip these at 255
         values = np.asarray(image)

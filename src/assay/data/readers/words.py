@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -37,17 +37,17 @@ _NO_BREAK_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")  # and others that loo
 class Rules:
     """The reading options that concern cells, by column where they can differ."""
 
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
-    missing: Mapping[str, Sequence[str | float]] = field(default_factory=dict)
-    text_gaps: Sequence[str] | None = None
-    decimal: Mark | None = None
-    usual_decimal: Mark | None = "."  # where neither the option nor any column settles it
-    orders: Mapping[str, Order | None] = field(default_factory=dict)
-    last_years: Mapping[str, int | None] = field(default_factory=dict)
-    shown: Mapping[str, str] = field(default_factory=dict)  # the units in a sheet's formats
-    markers: Collection[str] = ()  # of missing values in the columns that are numbers already
-    utc: bool = False  # a model of format 1 learned from times that were moved to UTC
-    place: str = "row"  # what the index counts
+    kinds: Mapping[str, Kind]
+    missing: Mapping[str, Sequence[str | float]]
+    text_gaps: Sequence[str] | None
+    decimal: Mark | None
+    usual_decimal: Mark | None  # where neither the option nor any column settles it
+    orders: Mapping[str, Order | None]
+    last_years: Mapping[str, int | None]
+    shown: Mapping[str, str]  # the units in a sheet's formats
+    markers: Collection[str]  # of missing values in the columns that are numbers already
+    utc: bool  # a model of format 1 learned from times that were moved to UTC
+    place: str  # what the index counts: "line" or "row"
 
 
 class TextColumn:

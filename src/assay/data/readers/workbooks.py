@@ -78,8 +78,8 @@ def read_sheet(content: bytes, sheet: str | int | None, usual: object) -> Sheet:
         merges = "content.xml" not in parts  # the library has none for OpenDocument
         found = book.get_sheet_by_name(name, load_merged_cells=merges)
         cells = found.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-        styled = archive and {"xl/workbook.xml", "xl/styles.xml"} <= set(parts)
-        shown = _shown_units(archive, name) if archive and styled else {}
+        has_styles = {"xl/workbook.xml", "xl/styles.xml"} <= set(parts)
+        shown = _shown_units(archive, name) if archive and has_styles else {}
         merged = _fill_merged(cells, found.merged_cell_ranges if merges else [])
     note = f"Read the sheet {name!r}."
     if len(names) > 1:
@@ -100,8 +100,10 @@ def _spell_errors(cells: list[list[Any]]) -> list[str]:
     errors = Counter[str]()
     for row in cells:
         if CellError in map(type, row):
-            errors.update(cell.value for cell in row if isinstance(cell, CellError))
-            row[:] = [cell.value if isinstance(cell, CellError) else cell for cell in row]
+            for at, cell in enumerate(row):
+                if isinstance(cell, CellError):
+                    row[at] = cell.value
+                    errors[cell.value] += 1
     return [f"The sheet has the error {word} in {count(n, 'cell')}." for word, n in errors.items()]
 
 

@@ -44,6 +44,28 @@ def test_a_forecast_follows_the_time_over_a_missing_week(run, exported):
         forecast(pd.read_csv("new.csv"), 3)
 
 
+@pytest.mark.parametrize("group", [[], ["shop"]])
+def test_a_forecast_first_forecasts_the_missing_periods(group, run, exported):
+    months, noise = pd.date_range("2020-01", periods=40, freq="ME"), np.random.default_rng(0)
+    rows = pd.concat(
+        pd.DataFrame({"month": months, "shop": shop, "sales": noise.normal(size=40).cumsum()})
+        for shop in "ab"[: 1 + len(group)]
+    ).reset_index(drop=True)
+    rows.to_csv("rows.csv", index=False)
+    rows.drop(index=[1, 36, 37, 38]).to_csv("new.csv", index=False)
+    steps = [
+        {"lag": {"columns": "sales", "lags": [1, 2], "time": "month", "group": group}},
+        {"filter": {"where": "not missing(sales_lag2)"}},
+        {"keep": {"columns": ["sales_lag1", "sales_lag2"]}},
+        {"fit": {"model": "Ridge"}},
+    ]
+    done = run({"data": "rows.csv", "target": "sales", "steps": steps})
+    ours = exported(done).values["forecast"]("new.csv", 3).sort_values([*group, "month"])
+    expected = api.predict(done, "new.csv", ahead=3).tail(len(ours)).sort_values([*group, "month"])
+    assert len(ours) == 3 * rows["shop"].nunique()
+    assert ours["sales"].tolist() == pytest.approx(expected["prediction"].tolist())
+
+
 def test_a_missing_period_among_uneven_times_is_refused(run, exported):
     months = pd.date_range("2020-01-01", periods=40, freq="MS")
     done = _weekly(months + pd.to_timedelta(np.arange(40) * 3 % 7, "D"), run)

@@ -8,12 +8,11 @@ from assay.data.dataset import Dataset
 from assay.engine.state import State
 from assay.exporting import document
 from assay.exporting.document import Block
-from assay.exporting.layout import Code, literal
+from assay.exporting.layout import literal
 from assay.exporting.script import Script
 from assay.exporting.writers.formulas import expression
 from assay.formulas import Formula
 from assay.plots import generic
-from assay.steps.clustering.by_model import linkage_matrix
 
 
 @pytest.fixture
@@ -30,23 +29,14 @@ def _run(script, exported):
     return exported(None, script.hand_in.script)
 
 
-def test_the_body_of_a_plain_function_is_printed_with_its_arguments(script, exported):
-    script.code("distances = $heights", heights=[1.0, 3.0])
-    children = np.array([[0, 1], [2, 3]])
-    script.body(linkage_matrix, "merges", children=children, distances=Code("distances"))
-    ran = _run(script, exported)
-    assert "def " not in ran.source and "distances = distances" not in ran.source
-    assert ran.values["merges"].tolist() == [[0, 1, 1, 2], [2, 3, 3, 3]]
-
-
 def test_one_of_our_figures_is_drawn_without_assay(script, exported):
     script.draw(generic.grid, "Panels", 2, (3, 3))
     assert len(_run(script, exported).values["figure"].axes) == 2
 
 
 def test_a_literal_is_never_filled_in(script, exported):
-    script.code(f"name = {literal('$rows and $seed')}")
-    assert _run(script, exported).values["name"] == "$rows and $seed"
+    script.code("name = " + literal("$rows and ${seed}"))
+    assert _run(script, exported).values["name"] == "$rows and ${seed}"
 
 
 @pytest.mark.parametrize(

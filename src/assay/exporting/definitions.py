@@ -89,9 +89,7 @@ def _top_level(module: str) -> dict[str, list[ast.stmt]]:
 def _without_types(module: str, top: ast.stmt) -> str:
     """A statement's source. It is cut from the text, since the tree has lost the comments."""
     lines = ["", *inspect.getsourcelines(import_module(module))[0]]  # numbered from 1
-    classes = (node for node in ast.walk(top) if isinstance(node, ast.ClassDef))
-    records = (one for one in classes if one.decorator_list or "NamedTuple" in ast.dump(one))
-    fields = [field for record in records for field in record.body]
+    fields = top.body if isinstance(top, ast.ClassDef) else []  # a dataclass needs their types
 
     def put(first: int, last: int, text: str = "") -> None:
         lines[first : last + 1] = [text, *[""] * (last - first)]
@@ -105,10 +103,8 @@ def _without_types(module: str, top: ast.stmt) -> str:
             header = f"{' ' * node.col_offset}def {node.name}({ast.unparse(node.args)}):"
             put(node.lineno, node.body[0].lineno - 1, "\n".join([*wrapped(header), ""]))
         elif isinstance(node, ast.AnnAssign):
-            line, kind = (
-                lines[node.lineno],
-                (": object" if node in fields or not node.value else ""),
-            )
+            line = lines[node.lineno]
+            kind = ": object" if node in fields or not node.value else ""
             target, rest = line.partition(":")[0], line[node.annotation.end_col_offset :]
             lines[node.lineno] = target + kind + rest
     source = "".join(lines[_first_line(top) : (top.end_lineno or 0) + 1])

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 WIDTH = 100
-PLACEHOLDER = re.compile(r"\$([A-Za-z]\w*)")
+PLACEHOLDER = re.compile(r"\$([A-Za-z]\w*|\{\w+\})")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*|.""")
 
 

@@ -1,7 +1,5 @@
 """What a writer is given: the script so far, and what its variables hold."""
 
-import inspect
-import re
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping
@@ -13,6 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from assay.data.dataset import columns_of
+from assay.data.labels import as_labels
 from assay.data.sources import Source
 from assay.engine.edits import Edit
 from assay.engine.state import State
@@ -44,9 +43,9 @@ class Script(Printer):
         self.model: Model | None = None  # unfitted: what the variable `model` is a fitted copy of
         self.learner = Code("model")  # the code for that model's own fitted estimator
         self.predicting = ""  # the template by which it predicts for `$inputs`
-        self.edits: list[tuple[Edit, Block | None]] = []  # each with its code, if it has any
+        self.edits: list[tuple[Edit, Block]] = []  # those that have plain code, with that code
         self.endings: list[Callable[[Script], None]] = []  # they write after `predict`
-        self.reads: dict[str, Block] = {}  # the code that reads each table, by its address
+        self.reading = Block("code", "")  # the code that reads the table `data`
         self.raw = state.data  # as it was read
         self.data_file: Path | None = None  # unless the script reads a copy, or no file
         self.has_read = False  # whether the function `read` is defined, for new rows
@@ -63,11 +62,11 @@ class Script(Printer):
         return self.run.section(self.state.step).get("facts", {}).get(name)
 
     def fill(self, template: str, **values: Any) -> Code:
-        """The template, with the code of a value for each `$name`.
+        """The template, with the code of a value for each `$name` or `${name}`.
 
         Besides `values`, there are the step's arguments, and `$rows`, `$X`, `$y`, `$target`,
         `$seed` and `$learner`. A line that comes out empty is left out. Put no `$name` inside a
-        string: make the whole string a value.
+        string: make the whole string a value. Filling the result again changes nothing.
         """
         suffix = "" if self.state.test is None else "_train"
         usual = {
@@ -81,7 +80,7 @@ class Script(Printer):
         values = self.arguments | usual | values
         lines = []
         for line in textwrap.dedent(template).strip("\n").rstrip().split("\n"):
-            filled = PLACEHOLDER.sub(lambda name: self.source(values[name[1]]), line)
+            filled = PLACEHOLDER.sub(lambda name: self.source(values[name[1].strip("{}")]), line)
             if filled.strip() or not line:
                 lines.append(filled.replace("\n", f"\n{margin_of(line)}"))
         return Code("\n".join(lines))
@@ -105,21 +104,6 @@ class Script(Printer):
         new = [Block("definition", source) for source in sources.values()]
         self.blocks += [block for block in new if block not in self.blocks]
 
-    def body(self, function: Callable[..., Any], result: str, /, **arguments: Any) -> None:
-        """Print the body of a plain function, after a line for each of its arguments.
-
-        Args:
-            result: The variables for what it returns, which it must do only at its end.
-        """
-        bound = inspect.signature(function).bind(**arguments)
-        bound.apply_defaults()
-        lines = [f"{name} = {self.source(value)}" for name, value in bound.arguments.items()]
-        source = self.definitions.sources[self.source(function)]
-        body = re.sub(r'\Adef .*?:\n( *""".*?"""\n)?', "", source, flags=re.DOTALL)
-        lines += re.sub("(?m)^return ", f"{result} = ", textwrap.dedent(body)).split("\n")
-        useful = (line for line in lines if not re.fullmatch(r"(.+) = \1", line))
-        self.code("$lines", lines=Code("\n".join(useful)))
-
     def draw(self, function: Callable[..., None], title: str, *arguments: Any) -> None:
         """Call one of our drawing functions on a new figure."""
         template = """
@@ -134,7 +118,7 @@ class Script(Printer):
     def once(self, variable: str, value: Any) -> None:
         """Set a variable, unless it was set to this since the table last changed."""
         if self.assigned.get(variable) != (source := self.source(value)):
-            self.code("$variable = $source", variable=Code(variable), source=source)
+            self.code(f"{variable} = {source}")
             self.assigned[variable] = source
 
     def new_name(self, stem: str) -> Code:
@@ -143,12 +127,15 @@ class Script(Printer):
         self._names.add(name := next(one for one in names if one not in self._names))
         return Code(name)
 
-    def result_of(self, code: str, variable: str, **tables: Any) -> Any:
+    def result_of(self, code: str, variable: str, **tables: pd.DataFrame) -> Any:
         """What the code leaves in a variable, or None if it fails, to check it against the run.
 
         That is safe for a stranger's run: the code is ours, and the run gives it only literals.
         """
-        values = {name: plain(table) for name, table in tables.items()}
+        values = {  # a script has its categories as text
+            name: table.astype(dict.fromkeys(columns_of(table, "category"), "str"))
+            for name, table in tables.items()
+        }
         ours = self.definitions.needed_for(free_names(code)).values()
         code = "\n".join([*ours, code])
         unset = "".join(f"{name} = None\n" for name in values)
@@ -176,27 +163,27 @@ class Script(Printer):
 
     def target(self, rows: str) -> Code:
         """The code for their target. Classes that are whole numbers are taken as numbers."""
-        state, cast = self.state, ""
-        wanted = state.y(state.table[[state.target]].dropna()).dtype.kind
-        held = state.table[state.target].dtype.kind.replace("O", "U")
-        if state.task != "regression" and wanted != held:
-            cast = ".astype(int)" if wanted == "i" else ".astype(str)"
-        return Code(f"{rows}[{literal(state.target)}]{cast}")
+        labels = self.state.table[self.state.target].dropna()
+        cast = "" if self.state.task == "regression" else label_cast(labels)
+        return Code(f"{rows}[{literal(self.state.target)}]{cast}")
+
+    def block_of(self, edit: Edit) -> Block:
+        """The code that made this edit."""
+        for written, block in self.edits:
+            if written is edit:
+                return block
+        raise NeedsAssay(edit)
 
     def table_with(self, column: str) -> Code:
         """The variable of a table that has this column, which a step may have dropped."""
         if column in self.state.table:
             return Code("data")
-        drops = (
-            block
-            for edit, block in self.edits[::-1]
-            if block and isinstance(edit, Drop) and column in edit.columns
-        )
-        if (block := next(drops, None)) is None:
-            raise NeedsAssay(column)
-        if not block.text.startswith("before_drop"):
-            block.text = f"{self.new_name('before_drop')} = data\n{block.text}"
-        return Code(block.text.partition(" ")[0])
+        for edit, block in reversed(self.edits):
+            if isinstance(edit, Drop) and column in edit.columns:
+                if not block.text.startswith("before_drop"):
+                    block.text = f"{self.new_name('before_drop')} = data\n{block.text}"
+                return Code(block.text.partition(" ")[0])
+        raise NeedsAssay(column)
 
     def labelled(self, rows: str) -> Code:
         """The code for those of the rows that have a target."""
@@ -232,8 +219,9 @@ class Script(Printer):
         return self.model
 
 
-def plain(value: Any) -> Any:
-    """A table of the run as a script has it: a copy, whose categories are text."""
-    if isinstance(value, pd.DataFrame):
-        return value.astype(dict.fromkeys(columns_of(value, "category"), "str"))
-    return value
+def label_cast(column: pd.Series) -> str:
+    """What to add to the code of a column of classes, for it to hold the run's labels."""
+    wanted = as_labels(column).dtype.kind
+    if wanted == column.dtype.kind.replace("O", "U"):
+        return ""
+    return ".astype(int)" if wanted == "i" else ".astype(str)"

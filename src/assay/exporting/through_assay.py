@@ -82,10 +82,11 @@ class ThroughAssay:
         first_test_row = None if data.test is None else min(data.test)
         if is_test:
             return Code(f"raw_data[{first_test_row}:]")
-        if address not in script.reads:  # the step that reads it is still to come
-            script.reads[address] = reading.table(script, "other", data, source)
-        name, table = script.new_name("raw_data"), "data" if address == "data" else "other"
+        block, table = script.reading, "data"
+        if address != "data":
+            block, table = reading.table(script, "other", data, source), "other"
+        name = script.new_name("raw_data")
         kinds = dict.fromkeys(columns_of(data.table, "category"), "category")
         shown = call(".drop", columns=sorted(data.hidden)) if data.hidden else ""
-        script.reads[address].text += f"\n{name} = {call(f'{table}{shown}.astype', kinds)}"
+        block.text += f"\n{name} = {call(f'{table}{shown}.astype', kinds)}"
         return name if data.test is None else Code(f"{name}[:{first_test_row}]")

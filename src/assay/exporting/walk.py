@@ -45,8 +45,12 @@ class Walk:
     def content(self) -> str:
         script, run = self.script, self.run
         script.blocks.append(Block("heading", "Read the data"))
-        test = self.job.experiment.test_address()
-        reading.data(script, script.sources["data"], script.sources[test] if test else None)
+        source, test = script.sources["data"], self.job.experiment.test_address()
+        if script.raw.images is None:
+            test_source = script.sources[test] if test else None
+            script.reading = reading.table(script, "data", script.raw, source, test_source)
+        else:
+            reading.images(script, script.raw, {} if test else source)
         waiting = []
         for position, call in enumerate(self.plan.calls):
             if call.awaits_split:
@@ -69,8 +73,9 @@ class Walk:
         words = [list(rows[name].cat.categories) for name in columns_of(rows, "category")]
         has_dollars = "$" in str([run.config, list(rows), words, script.state.data.units])
         opening = [block for block in texts if block.text]
-        parts = opening, script.blocks, script.definitions, script.hand_in
-        return document.content(*parts, has_dollars=has_dollars)
+        return document.content(
+            opening, script.blocks, script.definitions, script.hand_in, has_dollars=has_dollars
+        )
 
     def _snapshot(self, position: int) -> str:
         """The code for the training rows of the table as it is now, once the split is made."""

@@ -1,6 +1,6 @@
 """The even step in time between the rows of a series, as one of pandas' offsets."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from assay.arrays import Array
 from assay.data.dataset import kind_of
+from assay.errors import Mistake
 from assay.text import cell
 
 Unit = Literal[
@@ -23,6 +24,8 @@ Unit = Literal[
     "month_any_day",  # one row a month, on days that follow no rule
 ]
 TOLERANCE = 0.1  # of a period, for times that were rounded or logged a little late
+MOST_PERIODS = 10_000
+USUAL_SHARE_MISSING = 0.1  # of a lag in the training set; as at night, in a series of opening hours
 SECONDS_IN_A_DAY = 86_400
 EPOCH = pd.Timestamp(0)
 _MONTHLY_OFFSETS: dict[Unit, Any] = {
@@ -163,6 +166,18 @@ def _days_of_the_month(dates: pd.Series) -> Iterator[Period]:
     for unit, offset in _MONTHLY_OFFSETS.items():
         if all(map(offset().is_on_offset, dates)):
             yield Period(unit)
+
+
+def missing_periods(times: Any, future: Any, lags: Collection[int], step: Any = 1) -> list[Any]:
+    """The periods without a row that the lags of the `future` times need, and theirs in turn."""
+    start, present, missing = times.min(), {*times, *future}, set()
+    while len(future):
+        earlier = {time - lag * step for time in future for lag in lags}
+        future = {time for time in earlier - present - missing if time > start}
+        missing |= future
+        if len(missing) > MOST_PERIODS:
+            raise Mistake(f"Over {MOST_PERIODS:,} periods are missing before a row to forecast.")
+    return sorted(missing)
 
 
 def spacing(series: Array, written: pd.Series, instants: pd.Series) -> tuple[Period, int] | None:

@@ -1,12 +1,12 @@
 """`lag` as code, the function by which a script forecasts, and a backtest."""
 
+from functools import partial
 from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
 
 from assay.engine.edits import Edit, Reshape, RowSelection, needed
-from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
 from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
@@ -14,6 +14,7 @@ from assay.exporting.writers import reading, scoring
 from assay.exporting.writers.predicting import edits_for, keep_test_predictions, shaping
 from assay.forecasting.backtest import Backtest
 from assay.forecasting.lag import Lag
+from assay.forecasting.periods import USUAL_SHARE_MISSING, missing_periods
 
 _BY_ROW = """
     in_order = $in_order
@@ -37,21 +38,31 @@ _BY_TIME = """
             data[f"{name}_lag{lag}"] = earlier[name]
 """
 _FORECAST = '''
+    def with_forecasts(history, future):
+        rows = pd.concat([history, future], ignore_index=True)
+        $each_time
+        future[$target] = model.predict(rows[features].tail(len(future)))
+        return pd.concat([history, future], ignore_index=True)
+
+
     def forecast(history, periods):
         """Add one period at a time to each series, and predict it from the rows before it."""
         history = $copy
         $once
         history = $in_order.reset_index(drop=True)
-        known = len(history)
+        last = history$by_series.tail(1)[$carried].copy()
+        $holes
         for _ in range(periods):
-            future = history$by_series.tail(1)[$carried].copy()
             $advance
-            rows = pd.concat([history, future], ignore_index=True)
-            $each_time
-            future[$target] = model.predict(rows[features].tail(len(future)))
-            history = pd.concat([history, future], ignore_index=True)
-        return history[known:][$shown]
+            history = with_forecasts(history, last.copy())
+        return history.tail(periods * len(last))[$shown]
 '''
+_HOLES = """
+    for series in $each_series:
+        ahead = [series[$time].max() + (n + 1) * $step for n in range(periods)]
+        for time in $missing(series[$time], ahead, $backs, $step):
+            history = with_forecasts(history, series.tail(1)[$carried].assign(**{$time: time}))
+"""
 _STEPS = """
     series = $series
     places = $places
@@ -102,17 +113,18 @@ def _in_order(lag: Lag, rows: str) -> Code:
 
 
 def edit_lag(script: Script, lag: Lag, table: pd.DataFrame) -> str:
-    script.endings.append(_forecast)
     values, check = _values(lag), Code("")
     if lag.period:
         by_time = script.fill(_BY_TIME, **values)
         if reading.is_same(script.result_of(by_time, "data", data=table), lag.apply(table)):
+            script.endings.append(_forecast_by_time)
             return by_time
         check = script.fill(_NO_HOLES, **values)  # the times are only roughly a period apart
+    script.endings.append(_forecast)
     return script.fill(_BY_ROW, in_order=_in_order(lag, "data"), check=check, **values)
 
 
-def _forecast(script: Script) -> None:
+def _forecast(script: Script, *, by_time: bool = False) -> None:
     """Write `forecast`, if the model needs nothing that cannot be known ahead."""
     state, features = script.state, script.current_model().columns
     edits = edits_for([*features, str(state.target)], state.edits)
@@ -127,14 +139,10 @@ def _forecast(script: Script) -> None:
         if isinstance(edit, Reshape | RowSelection) or {state.target, *lag.keys} & {*edit.writes}
     )
     cut = max(making, default=0)
-    once, each_time = (
-        edits[:cut],
-        [edit for at, edit in enumerate(edits) if at >= cut or edit.time_parts],
-    )
+    each_time = [edit for at, edit in enumerate(edits) if at >= cut or edit.time_parts]
     lagged = {name for one in lags for name in one.writes}
-    inputs = (
-        needed([edit for edit in each_time if edit not in lags], features)[1] - lagged - {*lag.keys}
-    )
+    others = [edit for edit in each_time if edit not in lags]
+    inputs = needed(others, features)[1] - lagged - {*lag.keys}
     series = state.with_dropped(state.table).groupby(lag.group or np.zeros(len(state.table)))
     is_known = inputs <= {*state.table} and (series[sorted(inputs)].nunique() <= 1).all(axis=None)
     if lag not in each_time or not is_known or any(one.columns != [state.target] for one in lags):
@@ -143,18 +151,29 @@ def _forecast(script: Script) -> None:
             "earlier rows and the next period's row."
         )
         return
-    values = _values(lag)
+    values = _values(lag) | {"carried": [*lag.keys, *sorted(inputs)]}
+    shares_missing = state.labelled[features].filter(lagged).isna().mean()
+    each_series = "[rows for _, rows in history$by_series]" if lag.group else "[history]"
     script.code(
         _FORECAST,
         copy=Code("read(history)" if script.has_read else "history.copy()"),
-        once=shaping(script, once, "history"),
+        once=shaping(script, edits[:cut], "history"),
         each_time=shaping(script, each_time, "rows"),
         in_order=_in_order(lag, "history"),
-        advance=script.fill("future[$time] += $step" if lag.time else "", **values),
-        carried=[*lag.keys, *sorted(inputs)],
+        holes=script.fill(
+            _HOLES if by_time and shares_missing.max() <= USUAL_SHARE_MISSING else "",
+            each_series=script.fill(each_series, **values),
+            missing=missing_periods,
+            backs=[back for one in lags for back in one.lags],
+            **values,
+        ),
+        advance=script.fill("last[$time] += $step" if lag.time else "", **values),
         shown=[*lag.keys, state.target],
         **values,
     )
+
+
+_forecast_by_time = partial(_forecast, by_time=True)
 
 
 def evaluate_ahead(script: Script, ahead: int) -> None:
@@ -192,7 +211,7 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
         places=script.fill(places, time=lag.time),
     )
     found = script.result_of(code, "steps", history=backtest.table, test=tested)
-    script.code("$code", code=code)
+    script.code(code)
     if not backtest.steps.equals(found):
         script.say("Some periods have no row, so this file gives each row's step.")
         reading.saved(script, "steps", backtest.steps.to_frame("step"), "steps")
@@ -218,7 +237,5 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
 
 def _copy_before(script: Script, edit: Edit, name: str) -> None:
     """Keep the table as it is before an edit, in a variable of this name."""
-    block = next((block for written, block in script.edits if written is edit), None)
-    if block is None:
-        raise NeedsAssay(script.state.step)
-    script.blocks.insert(script.blocks.index(block), Block("code", f"{name} = data.copy()"))
+    position = script.blocks.index(script.block_of(edit))
+    script.blocks.insert(position, Block("code", f"{name} = data.copy()"))

@@ -14,7 +14,13 @@ from assay.data.limits import refuse_too_many
 from assay.engine.edits import Edit, needed
 from assay.errors import Mistake
 from assay.forecasting.lag import Lag
-from assay.forecasting.periods import Period, Times
+from assay.forecasting.periods import (
+    MOST_PERIODS,
+    USUAL_SHARE_MISSING,
+    Period,
+    Times,
+    missing_periods,
+)
 from assay.forecasting.recursive import Recursion, overwriting
 from assay.models.model import Model
 from assay.models.saving import edit_store
@@ -24,8 +30,48 @@ from assay.prediction.output import Added
 from assay.prediction.repeating import repeated
 from assay.text import count, listing, quoted
 
-MOST_PERIODS = 10_000
-USUAL_SHARE_MISSING = 0.1  # of a lag in the training set; as at night, in a series of opening hours
+
+class _History:
+    """The rows of all series, to which periods are added.
+
+    Attributes:
+        table: The rows, numbered from 0, before the edits.
+        before: The edits before the first lag; `after` are the others.
+        timed: The rows after the edits `before`, and so with their times.
+    """
+
+    def __init__(self, table: pd.DataFrame, edits: Sequence[Edit], expected: Expected) -> None:
+        self.table, self.expected = table, expected
+        self.before = list(takewhile(lambda edit: not edit.shifts, edits))
+        self.after = edits[len(self.before) :]
+        self.timed, _ = repeated(table, self.before, [])
+
+    def add(self, timeline: Lag, previous: Array, steps: Array) -> Added:
+        """Add a row so many `steps` after each of the rows `previous`, in the same series."""
+        table, before, extended = self.table, self.before, {}
+        if (time := timeline.time) and timeline.period:
+            times = timeline.times(self.timed)
+            for name, clock in [(time, times.written), (dates.in_utc(time), times.instants)]:
+                if name in self.timed:
+                    extended[name] = _continued(clock, previous, steps, timeline.period)
+        constant = [name for name, training in self.expected.inputs.items() if training.constant]
+        shared = needed(before, timeline.group)[1] | needed([*before, *self.after], constant)[1]
+        shared -= {self.expected.target, *needed(before, extended)[1]}
+        carried = [name for name in table if name in shared]
+        self.table = pd.concat([table, table[carried].iloc[previous]], ignore_index=True)
+        for name, values in extended.items():
+            self.table[f"({name} ahead)"] = values
+            self.before = overwriting(self.before, name, f"({name} ahead)")
+        self.timed, _ = repeated(self.table, self.before, [])
+        return Added(previous, carried, extended)
+
+
+def _continued(clock: pd.Series, previous: Array, steps: Array, period: Period) -> pd.Series:
+    """The times, and after them those that lie so many `steps` after the rows `previous`."""
+    starts = clock.iloc[previous]
+    alike = starts.groupby([starts, steps])  # most series end at the same time
+    later = pd.Series([start + period.offset(ahead) for start, ahead in alike.size().index])
+    return pd.concat([clock, later.take(alike.ngroup())], ignore_index=True)
 
 
 def features_of_series(
@@ -38,37 +84,32 @@ def features_of_series(
 ) -> tuple[pd.DataFrame, Added | None, Array]:
     """The features of the rows that can be predicted, any added periods, and all horizons."""
     given, _ = repeated(table, edits, cautions)
-    before = list(takewhile(lambda edit: not edit.shifts, edits))
-    after, added = edits[len(before) :], None
-    timeline = cast(Lag, _saved_timeline(expected) if ahead else after[0])
-    if ahead:
-        added = _periods_ahead(table, before, edits, expected, timeline, ahead)
-        table, before = _with_rows(table, before, added)
-    timed, n_written = repeated(table, before, [])[0], len(table)
-    y = given.get(expected.target, pd.Series(name=expected.target)).reindex(table.index)
-    empty = y.isna().to_numpy() if expected.target in given else table.index >= len(given)
-    if holes := _missing_periods(table, timed, before, after, expected, empty):
-        table, before = _with_rows(table, before, holes)
-        timed, y = repeated(table, before, [])[0], y.reindex(table.index)
-        empty = np.append(empty, np.ones(len(holes.last), bool))
-    times = timeline.times(timed)
-    is_added, is_hole = table.index >= len(given), table.index >= n_written
-    recursion = Recursion(table, [*before, *after], list(expected.inputs), y, empty)
+    history = _History(table, edits, expected)
+    timeline = cast(Lag, _saved_timeline(expected) if ahead else history.after[0])
+    added = _add_periods_ahead(history, timeline, ahead) if ahead else None
+    labelled, n_written = given.filter([expected.target]).dropna().index, len(history.table)
+    _add_missing_periods(history, labelled)
+    index, times = history.table.index, timeline.times(history.timed)
+    y = given.get(expected.target, pd.Series(name=expected.target)).reindex(index)
+    empty, is_added, is_hole = ~index.isin(labelled), index >= len(given), index >= n_written
+    recursion = Recursion(
+        history.table, [*history.before, *history.after], list(expected.inputs), y, empty
+    )
 
-    history = ~empty & _lacks_history(recursion, expected, times, timeline.start)
-    if history.any():
+    too_early = ~empty & _lacks_history(recursion, expected, times, timeline.start)
+    if too_early.any():
         cautions.append(
-            f"No prediction for {count(history.sum(), 'row')} whose lags lie before the start of "
+            f"No prediction for {count(too_early.sum(), 'row')} whose lags lie before the start of "
             "the file; they serve as history."
         )
-    known = checks.features_of(given, expected)[~(empty | history)[: len(given)]]
+    known = checks.features_of(given, expected)[~(empty | too_early)[: len(given)]]
 
     def predict(rows: pd.DataFrame) -> pd.Series:
         return checks.predicted(model, checks.features_of(rows, expected), [])["prediction"]
 
     unknown = _unknown_inputs(recursion, expected, times, is_added)
     left = recursion.forecast(predict, unknown)
-    about_holes = _about_holes(timed.loc[is_hole, timeline.keys], recursion.y[is_hole])
+    about_holes = _about_holes(history.timed.loc[is_hole, timeline.keys], recursion.y[is_hole])
     if (left & ~is_hole).any():
         message = _why_not(recursion, unknown, left & ~is_hole, is_added & ~is_hole, about_holes)
         cautions.append(message)
@@ -79,57 +120,28 @@ def features_of_series(
     return features, added, _horizons(times, empty & ~left)[:n_written]
 
 
-def _with_rows(
-    table: pd.DataFrame, before: list[Edit], added: Added
-) -> tuple[pd.DataFrame, list[Edit]]:
-    """The table with these periods after its rows, and the edits that give them their times."""
-    table = pd.concat([table, table[added.carried].iloc[added.last]], ignore_index=True)
-    for name, values in added.times.items():
-        table[f"({name} ahead)"] = values
-        before = overwriting(before, name, f"({name} ahead)")
-    return table, before
-
-
-def _missing_periods(
-    table: pd.DataFrame,
-    timed: pd.DataFrame,
-    before: Sequence[Edit],
-    after: Sequence[Edit],
-    expected: Expected,
-    empty: Array,
-) -> Added | None:
-    """The periods without a row that the lags of the `empty` rows fall in, and theirs in turn."""
-    lags = [edit for edit in after if isinstance(edit, Lag)]
-    shares = (expected.inputs.get(name, Input()).gaps for lag in lags for name in lag.writes)
-    if not lags or not (period := lags[0].period) or max(shares) > USUAL_SHARE_MISSING:
-        return None
+def _add_missing_periods(history: _History, labelled: pd.Index) -> None:
+    """Add the periods without a row that it takes to forecast the rows that are not `labelled`."""
+    lags = [edit for edit in history.after if isinstance(edit, Lag)]
+    inputs, table = history.expected.inputs, history.table
+    shares_missing = (inputs.get(name, Input()).gaps for lag in lags for name in lag.writes)
+    if not lags or not lags[0].period or max(shares_missing) > USUAL_SHARE_MISSING:
+        return
     backs = {0}
     for lag in lags:  # one may look back in the columns that another has made
         backs |= {first + second for first in backs for second in lag.lags}
-    times = lags[0].times(timed)
-    places = pd.Series(np.rint(period.ticks(times))).dropna().astype(int)
-    width = int(places.to_numpy().max(initial=0)) + 1
-    keys = (times.series[places.index] * width + places).sort_values()  # so a lag is a subtraction
-    present, wanted = set(keys), set(keys[empty[keys.index]])
-    missing: set[int] = set()
-    for _ in range(MOST_PERIODS):
-        wanted = {key - back for key in wanted for back in backs if back < key % width}
-        if not (wanted := wanted - present - missing):
-            break
-        missing |= wanted
-        refuse_too_many(len(table) + len(missing), table.shape[1])
-    else:
-        raise Mistake(f"Over {MOST_PERIODS:,} periods are missing before a row to forecast.")
-    if not missing:
-        return None
-    holes = sorted(missing)
-    previous = keys.iloc[keys.searchsorted(holes) - 1]
-    extended = {}
-    for name, clock in _clocks(timed, str(lags[0].time), times).items():
-        later = [clock[row] + period.offset(steps) for row, steps in (holes - previous).items()]
-        extended[name] = pd.concat([clock, pd.Series(later)], ignore_index=True)
-    carried = _carried(table, before, [*before, *after], expected, lags[0], extended)
-    return Added(previous.index.to_numpy(), carried, extended)
+    times, empty = lags[0].times(history.timed), ~table.index.isin(labelled)
+    places = np.rint(lags[0].period.ticks(times))
+    by_series = pd.Series(places).dropna().sort_values().groupby(pd.Series(times.series))
+    holes = []  # each as the row before it, and the number of periods from there
+    for rows in by_series.groups.values():
+        own = places[rows]
+        for place in missing_periods(own, own[empty[rows]], backs):
+            previous = rows[own.searchsorted(place) - 1]
+            holes.append((previous, place - places[previous]))
+        refuse_too_many(len(table) + len(holes), table.shape[1])
+    if holes:
+        history.add(lags[0], *np.array(holes, int).T)
 
 
 def _about_holes(keys: pd.DataFrame, y_pred: pd.Series) -> list[str]:
@@ -215,69 +227,30 @@ def _saved_timeline(expected: Expected) -> Edit:
     return edit_store.from_plain(expected.timeline)
 
 
-def _periods_ahead(
-    table: pd.DataFrame,
-    before: Sequence[Edit],
-    edits: Sequence[Edit],
-    expected: Expected,
-    timeline: Lag,
-    ahead: int,
-) -> Added:
-    """The periods after the last row of each series. `before` are the edits before any lag."""
-    period, time = timeline.period, timeline.time
+def _add_periods_ahead(history: _History, timeline: Lag, ahead: int) -> Added:
+    """Add the periods after the last row of each series."""
+    period, time, timed = timeline.period, timeline.time, history.timed
     if time and (period is None or period.unit == "month_any_day"):
         raise _next_time_unknown(time)
     if not 0 < ahead <= MOST_PERIODS:
         raise Mistake(f"--ahead takes 1 to {MOST_PERIODS:,} periods.")
-    timed, _ = repeated(table, before, [])
     if absent := [name for name in timeline.keys if name not in timed]:
         raise Mistake(f"--ahead needs {quoted(absent)}, which these rows do not give.")
     times = timeline.times(timed)
-    ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax().to_numpy()
-    refuse_too_many(len(table) + len(ends) * ahead, table.shape[1])
-    extended = {}
-    if time and period:
-        for name, clock in _clocks(timed, time, times).items():
-            extended[name] = _continued(clock, ends, period, ahead)
-    carried = _carried(table, before, edits, expected, timeline, extended)
-    return Added(np.tile(ends, ahead), carried, extended)
-
-
-def _clocks(timed: pd.DataFrame, time: str, times: Times) -> dict[str, pd.Series]:
-    """The time column, and its twin in UTC if it has one."""
-    both = {time: times.written, dates.in_utc(time): times.instants}
-    return {name: clock for name, clock in both.items() if name in timed}
-
-
-def _carried(
-    table: pd.DataFrame,
-    before: Sequence[Edit],
-    edits: Sequence[Edit],
-    expected: Expected,
-    timeline: Lag,
-    extended: dict[str, pd.Series],
-) -> list[str]:
-    """The columns that an added period shares with the earlier rows of its series."""
-    constant = [name for name, training in expected.inputs.items() if training.constant]
-    carried = needed(before, timeline.group)[1] | needed(edits, constant)[1]
-    carried -= {expected.target, *needed(before, extended)[1]}
-    return [name for name in table if name in carried]
-
-
-def _continued(clock: pd.Series, ends: Array, period: Period, ahead: int) -> pd.Series:
-    """The times, and after them those of each later period of the series that end at `ends`."""
-    codes, lasts = pd.factorize(clock.iloc[ends])  # most series end at the same time
-    offsets = map(period.offset, range(1, ahead + 1))
-    later = pd.concat(pd.Series([last + one for last in lasts]).take(codes) for one in offsets)
-    if period.unit == "second" and period.size <= 3600 and (clock.max() - clock.min()).days > 14:
+    ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax()
+    refuse_too_many(len(timed) + len(ends) * ahead, history.table.shape[1])
+    added = history.add(timeline, np.tile(ends, ahead), np.arange(1, ahead + 1).repeat(len(ends)))
+    is_hourly = time and period and period.unit == "second" and period.size <= 3600
+    if is_hourly and (times.written.max() - times.written.min()).days > 14:
         # Hours that weeks of rows never have are those at which a shop or a market is closed.
-        hours, later_hours = (one.dt.day_of_week * 24 + one.dt.hour for one in (clock, later))
-        if not later_hours.isin(hours).all():
-            raise _next_time_unknown(str(clock.name))
-    return pd.concat([clock, later], ignore_index=True)
+        clock = added.times[str(time)].dt
+        hours = clock.day_of_week * 24 + clock.hour
+        if not hours.isin(hours[: len(timed)]).all():
+            raise _next_time_unknown(time)
+    return added
 
 
-def _next_time_unknown(time: str) -> Mistake:
+def _next_time_unknown(time: str | None) -> Mistake:
     return Mistake(
         f"The next {time} is not known, since the lags count rows or the times keep no simple "
         f"calendar. Add the future rows to the file, with their {time} and an empty target."

@@ -96,19 +96,18 @@ def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> Non
     if "iterations" in metrics:
         template = """
             path = $path(points.to_numpy(), clusterer.init, clusterer.max_iter)
-            for number, (centres, _, inertia) in enumerate(path):
-                print(f"iteration {number}: inertia {inertia}, centres {centres.round(4).tolist()}")
+            for n, (centroids, _, inertia) in enumerate(path):
+                print(f"iteration {n}: inertia {inertia}, centroids", centroids.round(4).tolist())
         """
         script.code(template, path=k_means_path)
     if "purity" in metrics:
-        template = """
+        script.code("""
             classes = $rows[$target].dropna()
             clusters = pd.Series(labels, $rows.index, name="cluster")[classes.index]
             counts = pd.crosstab(clusters, classes)
             print(counts, f"purity: {counts.max(axis=1).sum() / len(classes)}", sep="\\n")
             print("adjusted Rand index:", adjusted_rand_score(classes, clusters))
-        """
-        script.code(template)
+        """)
     if state.data.images is None and state.number_features:
         script.code(
             "print($rows[features].groupby(labels).mean(numeric_only=True).T)  # the centroids"

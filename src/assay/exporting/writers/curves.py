@@ -38,7 +38,7 @@ def _set_candidates(script: Script, model: Any, grid: Any) -> pd.Series:
     """Set `$X`, `$y` and `candidates`, a model for each value; and give those models."""
     models = candidates(script.state, model=model, grid=grid)
     printed = [unfitted_model(script, one) for one in models]
-    settings = pd.DataFrame(differences(script, printed, ""))
+    settings = pd.DataFrame(differences(script, printed))
     if models.index.dtype.kind in "if" and len(settings.columns) == 1 and settings.columns[0]:
         template = """
             candidate = $first
@@ -57,12 +57,13 @@ def _set_candidates(script: Script, model: Any, grid: Any) -> pd.Series:
 def _scores(script: Script, model: Model, folds: Splitter, score: str, key: str) -> Code:
     """Lines that put the training and validation scores of `candidate` into `curve`."""
     sign = scoring.sign(score)
-    pooled, mean = "", f'{sign}np.nanmean(scores["test_score"])'
+    pooled, mean = Code(""), f'{sign}np.nanmean(scores["test_score"])'
     if are_pooled(script, folds):
         pooled, mean = mean_score(script, model, folds, score), "mean"
-    values = {"pooled": Code(pooled), "mean": Code(mean), "key": Code(key)}
-    template = _SCORES.replace("${sign}", sign)
-    return script.fill(template, scorer=scoring.scorer(script, score), **values)
+    scorer = scoring.scorer(script, score)
+    return script.fill(
+        _SCORES, scorer=scorer, sign=sign, pooled=pooled, mean=Code(mean), key=Code(key)
+    )
 
 
 def _draw(script: Script, title: str, along: Any, label: str, drawn: str = "") -> None:
@@ -116,8 +117,12 @@ def bias_variance(script: Script, *, model: Any, grid: Any, repeats: int) -> Non
             y_true, y_pred = $out_of_fold(candidate, $X, $y, cv=folds)
             curve[value] = $parts(y_true.to_numpy(), y_pred, out_of_bag, of_classes=$of_classes)
     """
-    functions = {"out_of_fold": scoring.out_of_fold, "parts": bias_and_variance}
-    script.code(template, of_classes=script.state.task == "classification", **functions)
+    script.code(
+        template,
+        out_of_fold=scoring.out_of_fold,
+        parts=bias_and_variance,
+        of_classes=script.state.task == "classification",
+    )
     _draw(
         script,
         "Bias (squared, with noise) and variance",
@@ -136,12 +141,11 @@ def information_criteria(script: Script, *, model: Any, grid: Any, criterion: st
     """
     script.code(template, criteria=criteria_of)
     _draw(script, "AIC and BIC", models.index.name, "lower is better", '[["aic", "bic"]]')
-    template = """
+    script.code("""
         best = curve[$criterion].idxmin()
         print("best:", best)
         model = candidates[best].fit($X, $y)
-    """
-    script.code(template)
+    """)
     best = models.get(script.metrics["best"][criterion], models.iloc[0])
     script.now_holds(best, is_pipeline=isinstance(unfitted_model(script, best), Pipeline))
     show_fitted(script)

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import column_named, columns_of
+from assay.data.dataset import columns_of
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, given
 from assay.exporting.script import Script
 from assay.stats.association import cramers_v, eta
 from assay.steps.categories import MOST_GROUPS_DRAWN, Categories
 from assay.steps.exploration.columns import measures
+from assay.steps.exploration.plot import _choose
 
 MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
 _SEABORN = {
@@ -53,8 +54,15 @@ def panels(script: Script, count: int, title: str, drawing: str, **values: Any) 
         figure.suptitle($title)
         plt.show()
     """
-    grid = {"size": (3 * across + 1, 3 * down), "down": down, "across": across}
-    script.code(template, count=count, title=title, drawing=script.fill(drawing, **values), **grid)
+    script.code(
+        template,
+        size=(3 * across + 1, 3 * down),
+        down=down,
+        across=across,
+        count=count,
+        drawing=script.fill(drawing, **values),
+        title=title,
+    )
 
 
 def _set_names(script: Script, names: Any) -> int:
@@ -111,13 +119,10 @@ def trends(script: Script, *, columns: Any, most: int) -> None:
         _boxes(script, list(metrics["eta"])[:most], state.target)
     elif "slope" in metrics:
         _set_names(script, measures(state, columns))
-        if state.target in columns_of(state.table, "number"):
-            choice, count = "{(x, $target) for x in names} - {($target, $target)}", most
-        else:
-            choice, count = (
-                "[(x, y) for at, x in enumerate(names) for y in names[at + 1 :]]",
-                min(most, 6),
-            )
+        choice = "{(x, $target) for x in names} - {($target, $target)}"
+        if state.target not in columns_of(state.table, "number"):
+            choice = "[(x, y) for at, x in enumerate(names) for y in names[at + 1 :]]"
+            most = min(most, 6)
         template = """
             lines = {}
             for x, y in $pairs:
@@ -128,9 +133,9 @@ def trends(script: Script, *, columns: Any, most: int) -> None:
             print(lines.to_string(float_format="{:.7g}".format))
             names = lines.index
         """
-        script.code(template, pairs=script.fill(choice), count=count)
+        script.code(template, pairs=script.fill(choice), count=most)
         drawing = 'sns.regplot($some, x=name[0], y=name[1], marker=".", ax=panel)'
-        count = min(count, len(metrics["slope"]))
+        count = min(most, len(metrics["slope"]))
         panels(script, count, "Least-squares lines", drawing, some=some_rows(script))
         del script.assigned["names"]
 
@@ -167,7 +172,6 @@ def category_codes(script: Script, **_: Any) -> None:
 
 
 def associations(script: Script, **_: Any) -> None:
-    functions = {"banded": banded, "cramers_v": cramers_v, "eta": eta}
     if _set_names(script, script.metrics.get("with_target", ())):
         strength = "$eta($rows[$target].to_numpy(float), $banded($rows[name]), corrected=True)"
         if Categories.of_target(script.state):
@@ -181,7 +185,8 @@ def associations(script: Script, **_: Any) -> None:
             plt.tight_layout()
             plt.show()
         """
-        script.code(template, strength=script.fill(strength, **functions))
+        strength = script.fill(strength, banded=banded, cramers_v=cramers_v, eta=eta)
+        script.code(template, strength=strength)
     if _set_names(script, script.metrics.get("cramers_v", ())):
         template = """
             matrix = pd.DataFrame(1.0, names, names)
@@ -193,7 +198,7 @@ def associations(script: Script, **_: Any) -> None:
             plt.tight_layout()
             plt.show()
         """
-        script.code(template, **functions)
+        script.code(template, cramers_v=cramers_v)
 
 
 def _made_columns(script: Script) -> dict[str, Code]:
@@ -213,53 +218,33 @@ def _made_columns(script: Script) -> dict[str, Code]:
     return made
 
 
-def plot(
-    script: Script, *, kind: str, hue: Any, bins: Any, log: Any, title: Any, **roles: Any
-) -> None:
+def plot(script: Script, *, title: Any, **options: Any) -> None:
     state, made = script.state, _made_columns(script)
-    if ("model" in state.given and not script.model) or (
-        "clusters" in state.given and "cluster" not in made
-    ):
+    if "model" in state.given and not script.model:
         raise NeedsAssay("plot")
-    known = [
-        *(f"{name} (input)" if name in made else name for name in [*state.table, *state.dropped]),
-        *made,
-    ]
-    named = {role: column_named(name, known) for role, name in roles.items() if name is not None}
-    hues = [
-        name and column_named(name, known) for name in (hue if isinstance(hue, list) else [hue])
-    ]
-    used = {*named.values(), *hues}
-    added = {name: code for name, code in made.items() if name in used}
-    for name in state.dropped.columns.difference(state.table.columns):
-        if name in used:
-            added[name] = script.fill("$table[$name]", table=script.table_with(name), name=name)
-    inputs = {name: f"{name} (input)" for name in made if f"{name} (input)" in used}
-    rows = (
-        script.rows
-        + (call(".rename", columns=inputs) if inputs else "")
-        + (call(".assign", **added) if added else "")
-    )
-    axes = [named[role] for role in ("x", "y") if role in named]
-    if kind == "auto":
-        words = {*axes} & {
-            "cluster",
-            *columns_of(state.with_dropped(state.table), "category", "text"),
-        }
-        of_two = (
-            "box" if words else "line" if axes[0] in columns_of(state.table, "date") else "scatter"
-        )
-        kind = of_two if axes[1:] else "count" if words else "hist"
-    options = {"kind": kind, "bins": bins} if kind != "reg" else {"style": None}
-    scales = {f"{axis}scale": "log" for axis in "xy" if log in (axis, "both")}
-    for one in hues:
-        function = f"sns.{_SEABORN.get(kind, 'cat')}plot"
-        drawing = call(function, Code(rows), **given(**named | options, hue=one)) + (
-            call(".set", **scales) if scales else ""
-        )
-        heading = title or " against ".join(reversed(axes))
+    kind, _, names = _choose(state, **options)
+    added = {}
+    for name in names.values():
+        if name in made:
+            added[name] = made[name]
+        elif name not in state.table:  # a step dropped it, or made another column of its name
+            column = name.removesuffix(" (input)")
+            added[name] = script.fill("$table[$name]", table=script.table_with(column), name=column)
+    rows = call(f"{script.rows}.assign", **added) if added else script.rows
+    roles = {role: name for role, name in names.items() if not role.startswith("hue")}
+    roles |= {"kind": kind, "bins": options["bins"]} if kind != "reg" else {"style": None}
+    scales = {f"{axis}scale": "log" for axis in "xy" if options["log"] in (axis, "both")}
+    template = """
+        $drawing$scaling
+        plt.suptitle($title, y=1)
+        plt.show()
+    """
+    for hue in [names[role] for role in names if role.startswith("hue")] or [None]:
         script.code(
-            "$drawing\nplt.suptitle($title, y=1)\nplt.show()", drawing=Code(drawing), title=heading
+            template,
+            drawing=call(f"sns.{_SEABORN.get(kind, 'cat')}plot", rows, **given(**roles, hue=hue)),
+            scaling=Code(call(".set", **scales) if scales else ""),
+            title=title or " against ".join(names[axis] for axis in "yx" if axis in names),
         )
 
 
@@ -273,5 +258,5 @@ def show_images(script: Script, **_: Any) -> None:
         figure.suptitle(f"Some of the {len($rows)} images")
         plt.show()
     """
-    label = script.fill("panel.set_title(data.loc[row, $target], fontsize=9)")
-    script.code(template, label=Code(label if script.state.target else ""))
+    label = "panel.set_title(data.loc[row, $target], fontsize=9)" if script.state.target else ""
+    script.code(template, label=script.fill(label))

@@ -3,17 +3,17 @@
 import ast
 import re
 from collections.abc import Collection, Mapping
-from itertools import pairwise
+from dataclasses import dataclass
 
 from assay.exporting.layout import Code, literal
 from assay.formulas import Formula
 
-_IN_NUMPY = {"ln": "log", "min": "minimum", "max": "maximum"}
-_METHODS = {
-    "missing": "({}).isna()",
-    "contains": "({}).str.contains({}, regex=False)",
-    "sigmoid": "1 / (1 + np.exp(-({})))",
-    "where": "np.where({}, {}, {})",
+_FUNCTIONS = {  # any other is NumPy's, under its own name
+    "ln": "np.log({})",
+    "min": "np.minimum({})",
+    "max": "np.maximum({})",
+    "missing": "{}.isna()",
+    "sigmoid": "1 / (1 + np.exp(-{}))",
 }
 
 
@@ -33,79 +33,70 @@ def expression(
     formula = Formula(text)
     names = formula.stand_ins
 
-    def uses(node: ast.AST, chosen: Collection[str]) -> list[str]:
-        return [
-            one.id
-            for one in ast.walk(node)
-            if isinstance(one, ast.Name) and names.get(one.id) in chosen
-        ]
-
-    def condition(code: str, node: ast.AST) -> str:
-        unknown = " | ".join(f"{key}.isna()" for key in uses(node, missing))
-        return f'({code}).astype("boolean").mask({unknown})' if unknown else f"({code})"
-
-    def write(node: ast.AST) -> str:
-        """With brackets around every operation."""
-        match node:
-            case ast.UnaryOp(op=ast.Not()):
-                return f"(~{write(node.operand)})"
-            case ast.UnaryOp():
-                return f"({_sign(node.op)}{write(node.operand)})"
-            case ast.BinOp(op=ast.Sub()) if any(
-                isinstance(side, ast.Name) and names[side.id] in dates
-                for side in (node.left, node.right)
-            ):
-                later, earlier = (
-                    f"pd.to_datetime({write(side)})" for side in (node.left, node.right)
-                )
-                return f"(({later} - {earlier}) / pd.Timedelta(days=1))"
-            case ast.BinOp():
-                return f"({write(node.left)} {_sign(node.op)} {write(node.right)})"
-            case ast.BoolOp():
-                sign = " & " if isinstance(node.op, ast.And) else " | "
-                return f"({sign.join(map(write, node.values))})"
-            case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[choices]):
-                found = condition(f"{write(node.left)}.isin({ast.unparse(choices)})", node)
-                return f"({'~' * isinstance(op, ast.NotIn)}{found})"
-            case ast.Compare():
-                sides = pairwise(map(write, [node.left, *node.comparators]))
-                each = (
-                    f"({a} {_sign(op)} {b})" for op, (a, b) in zip(node.ops, sides, strict=True)
-                )
-                return condition(" & ".join(each), node)
-            case ast.Call(func=ast.Name(id=name)):
-                arguments = list(map(write, node.args))
-                if name == "where" and uses(node.args[0], missing):
-                    made = f"np.where({arguments[0]}.fillna(False), {', '.join(arguments[1:])})"
-                    return f"pd.Series({made}, data.index).where({arguments[0]}.notna())"
-                if name in _METHODS:
-                    made = _METHODS[name].format(*arguments)
-                    return condition(made, node) if name == "contains" else f"({made})"
-                return f"np.{_IN_NUMPY.get(name, name)}({', '.join(arguments)})"
-        return ast.unparse(node)
-
     def with_value(token: re.Match[str]) -> str:
         if name := names.get(token[0]):
             return values.get(name, f"np.{name}")
         return literal(ast.literal_eval(token[0]))
 
-    tidy = ast.unparse(ast.parse(write(formula.tree)))  # without the needless brackets
-    return Code(re.sub(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b_\d+""", with_value, tidy))
+    code = ast.unparse(_Rewriter(names, dates, missing).visit(formula.tree))
+    return Code(re.sub(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b_\d+""", with_value, code))
 
 
-def _sign(operator: ast.AST) -> str:
-    """Such as `<=`."""
-    return _SIGNS[type(operator).__name__]
+@dataclass
+class _Rewriter(ast.NodeTransformer):
+    """Rewrites the parts of a formula that pandas spells differently, the innermost first."""
+
+    names: Mapping[str, str]  # by the name that stands in for each in the tree
+    dates: Collection[str]
+    missing: Collection[str]
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        code = self._in_pandas(self.generic_visit(node))
+        return ast.parse(code, mode="eval").body if code else node
+
+    def _in_pandas(self, node: ast.AST) -> str | None:
+        match node:
+            case ast.UnaryOp(ast.Not(), operand):
+                return f"~{_code(operand)}"
+            case ast.BinOp(left, ast.Sub(), right) if self._is_date(left) or self._is_date(right):
+                difference = f"pd.to_datetime({_code(left)}) - pd.to_datetime({_code(right)})"
+                return f"({difference}) / pd.Timedelta(days=1)"
+            case ast.BoolOp(op, conditions):
+                return ("&" if isinstance(op, ast.And) else "|").join(map(_code, conditions))
+            case ast.Compare(left, [ast.In() | ast.NotIn() as op], [choices]):
+                found = self._condition(f"{_code(left)}.isin({_code(choices)})", node)
+                return "~" * isinstance(op, ast.NotIn) + found
+            case ast.Compare(left, signs, rest):
+                each = map(_comparison, [left, *rest], signs, rest)
+                return self._condition("&".join(each), node)
+            case ast.Call(ast.Name("where"), [test, yes, no]) if self._is_missing(test):
+                chosen = f"np.where({_code(test)}.fillna(False), {_code(yes)}, {_code(no)})"
+                return f"pd.Series({chosen}, data.index).where({_code(test)}.notna())"
+            case ast.Call(ast.Name("contains"), [text, part]):
+                found = f"{_code(text)}.str.contains({_code(part)}, regex=False)"
+                return self._condition(found, node)
+            case ast.Call(ast.Name(name), arguments):
+                template = _FUNCTIONS.get(name, f"np.{name}({{}})")
+                return template.format(", ".join(map(_code, arguments)))
+        return None
+
+    def _is_date(self, node: ast.AST) -> bool:
+        return self.names.get(ast.unparse(node)) in self.dates
+
+    def _is_missing(self, node: ast.AST) -> str:
+        """The code for whether a row lacks a value that this uses; empty if none does."""
+        used = dict.fromkeys(re.findall(r"\b_\d+", ast.unparse(node)))
+        return "|".join(f"{key}.isna()" for key in used if self.names.get(key) in self.missing)
+
+    def _condition(self, code: str, node: ast.AST) -> str:
+        is_missing = self._is_missing(node)
+        return f'({code}).astype("boolean").mask({is_missing})' if is_missing else code
 
 
-_SIGNS = {
-    "Add": "+",
-    "Sub": "-",
-    "Mult": "*",
-    "Div": "/",
-    "FloorDiv": "//",
-    "Mod": "%",
-    "Pow": "**",
-}
-_SIGNS |= {"Eq": "==", "NotEq": "!=", "Lt": "<", "LtE": "<=", "Gt": ">", "GtE": ">="}
-_SIGNS |= {"USub": "-", "UAdd": "+"}
+def _code(node: ast.AST) -> str:
+    """In brackets, which the tree then drops where they are needless."""
+    return f"({ast.unparse(node)})"
+
+
+def _comparison(left: ast.expr, sign: ast.cmpop, right: ast.expr) -> str:
+    return _code(ast.Compare(left, [sign], [right]))

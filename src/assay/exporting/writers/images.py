@@ -1,6 +1,5 @@
 """What kernels make of an image, and the classes of one's own pictures."""
 
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from assay.exporting.layout import Code
 from assay.exporting.script import Script
+from assay.exporting.writers import reading
 from assay.steps.images.show_images import (
     KERNELS,
     MOST_PICTURES_DRAWN,
@@ -41,30 +41,31 @@ def convolve(script: Script, *, kernels: Any, image: int, pool: int) -> None:
         figure.suptitle("One image through a kernel, ReLU and max pooling")
         plt.show()
     """
-    weights = (KERNELS[one] if isinstance(one, str) else one for one in kernels)
-    names = (one if isinstance(one, str) else f"kernel_{at}" for at, one in enumerate(kernels, 1))
-    named = dict(zip(names, weights, strict=True))
+    named = {}
+    for number, kernel in enumerate(kernels, 1):
+        if isinstance(kernel, str):
+            named[kernel] = KERNELS[kernel]
+        else:
+            named[f"kernel_{number}"] = kernel
     script.code(template, named=named, position=image - 1, stages=convolution_stages)
 
 
 def _set_pictures(script: Script, data: Any) -> None:
     """Read the files with Pillow, if that gives the run's pixels, or else a copy of those."""
-    height, width, channels = shape = training_image(script.state, 1).shape
+    shape = training_image(script.state, 1).shape
     pictures = np.stack([resized(one, shape) for one in data.images])
     path = Path(script.sources[f"{script.state.step}.data"].get("path", ""))
     folder = path if path.is_dir() else path.parent
     files = [folder / name for name in data.table.get("file", ())]
-    values = {"mode": "L" if channels == 1 else "RGB", "size": (width, height)}
-    lying = script.fill(_PICTURES, files=[*map(str, files)], **values)
+    options = reading.pillow_options(pictures)
+    trial = script.fill(_PICTURES, files=[*map(str, files)], **options)
     if len(files) <= MOST_PICTURES_DRAWN and np.array_equal(
-        script.result_of(lying, "pictures"), pictures
+        script.result_of(trial, "pictures"), pictures
     ):
-        script.code(_PICTURES, files=[*map(script.hand_in.include, files)], **values)
+        script.code(_PICTURES, files=[*map(script.hand_in.include, files)], **options)
         return
     script.say("These are the pictures as the run read them, at the size of the training images.")
-    np.savez_compressed(content := BytesIO(), pictures=pictures)
-    saved = script.hand_in.add(f"{script.hand_in.script.stem}_pictures.npz", content.getvalue())
-    script.code('pictures = np.load($path)["pictures"]', path=script.hand_in.code_for(saved))
+    reading.saved_pixels(script, "pictures", pictures)
 
 
 def classify_picture(script: Script, *, data: Any, invert: bool) -> None:

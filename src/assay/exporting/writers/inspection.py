@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from assay.data.dataset import holds_categories
-from assay.exporting.layout import Code
+from assay.data.dataset import columns_of, holds_categories
+from assay.exporting.layout import Code, call
 from assay.exporting.script import Script
 from assay.exporting.writers import scoring, splits
 from assay.exporting.writers.exploration import panels
@@ -26,10 +26,10 @@ from assay.steps.model_selection.cross_validate import model_names
 
 
 def explain(script: Script, *, score: str, folds: Any, repeats: int) -> None:
-    state = script.state
+    state, model = script.state, script.current_model()
     score = script.fact("score") or score_name(state, score)
     if is_sampled := len(state.y_train) > MOST_ROWS:
-        script.examples(script.current_model())
+        script.examples(model)
         template = "sample = data.loc[$y.index[$sample($y.to_numpy(), $seed, of_classes=$classes)]]"
         script.code(template, sample=sample_with_each_class, classes=state.task == "classification")
         script.state, script.rows, script.assigned = with_fewer_rows(state), Code("sample"), {}
@@ -51,36 +51,32 @@ def explain(script: Script, *, score: str, folds: Any, repeats: int) -> None:
         plt.tight_layout()
         plt.show()
     """
-    scorer, fewer = scoring.scorer(script, score), Code("")
+    scorer, fewer = scoring.scorer(script, score), ""
     if any(len(fold.test) > ROWS_SHUFFLED for fold in folds.of(script.state)):
-        line = "held_out = held_out[$sample(len(held_out), $most, seed)]"
-        fewer = script.fill(line, sample=sample_of, most=ROWS_SHUFFLED)
+        fewer = "held_out = held_out[$sample(len(held_out), $most, seed)]"
     script.code(
         template,
-        scorer=scorer if isinstance(scorer, Code) else script.fill("get_scorer($one)", one=scorer),
+        scorer=scorer if isinstance(scorer, Code) else call("get_scorer", scorer),
         each=each_fold(script),
         copy=copy,
-        fewer=fewer,
+        fewer=script.fill(fewer, sample=sample_of, most=ROWS_SHUFFLED),
         importances=permutation_importances,
         label=f"how much {score} worsens when the feature is shuffled",
     )
-    _partial_dependence(script, script.current_model())
+    _partial_dependence(script, model)
     if is_sampled:
         script.assigned = {}
 
 
 def _partial_dependence(script: Script, model: Model) -> None:
-    table = script.state.table
-    texts = [
-        name
-        for name in model.columns
-        if table[name].dtype.kind == "O" and not holds_categories(table[name])
-    ]
+    table = script.state.table[model.columns]
+    texts = [name for name in columns_of(table, "text") if not holds_categories(table[name])]
     if not (count := min(len(model.columns) - len(texts), MOST_DEPENDENCE_CURVES)):
         return
     outputs, label = "pd.DataFrame(model.predict(rows))", f"mean predicted {script.state.target}"
     if model.task == "classification":
-        outputs, label = "pd.get_dummies(model.predict(rows))", "share of the predictions"
+        outputs = "pd.get_dummies(pd.Categorical(model.predict(rows), model.classes_))"
+        label = "share of the predictions"
         if hasattr(model.estimator, "predict_proba"):
             outputs = "pd.DataFrame(model.predict_proba(rows), columns=model.classes_)"
             label = "mean probability"
@@ -92,10 +88,9 @@ def _partial_dependence(script: Script, model: Model) -> None:
     if script.state.weights:
         counted = "$X[sample_weight[$X.index] > 0]"
         mean = "apply(np.average, weights=sample_weight[rows.index])"
-    numbers = script.fill(".drop($texts)" if texts else "", texts=texts)
     script.code(
         template,
-        numbers=numbers,
+        numbers=Code(call(".drop", texts) if texts else ""),
         counted=script.fill(counted),
         sample=sample_of,
         most=ROWS_AVERAGED,
@@ -110,14 +105,15 @@ def _partial_dependence(script: Script, model: Model) -> None:
         print(name, means.to_string(header=$legend), sep="\\n")
         means.plot(ax=panel, marker="o", xlabel=name, ylabel=$label, legend=$legend)
     """
-    values = {"values": grid_values, "means": Code(f"{outputs}.{mean}"), "label": label}
     panels(
         script,
         count,
         "Partial dependence",
         drawing,
+        values=grid_values,
+        means=Code(f"{outputs}.{mean}"),
+        label=label,
         legend=model.task == "classification",
-        **values,
     )
 
 

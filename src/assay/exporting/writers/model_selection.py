@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
-from assay.exporting.layout import Code, call, given
+from assay.exporting.layout import Code, literal
 from assay.exporting.objects import writer_for
 from assay.exporting.script import Script
 from assay.exporting.writers import scoring, splits
@@ -50,10 +50,9 @@ def mean_score(script: Script, model: Model, folds: Splitter, score: str) -> Cod
     if not are_pooled(script, folds):
         template = """
             by_fold = cross_val_score(candidate, $X, $y, cv=folds, scoring=$scorer)
-            mean = $mean
+            mean = ${sign}np.nanmean(by_fold)
         """
-        mean = Code(f"{scoring.sign(score)}np.nanmean(by_fold)")
-        return script.fill(template, scorer=scoring.scorer(script, score), mean=mean)
+        return script.fill(template, scorer=scoring.scorer(script, score), sign=scoring.sign(score))
     template = """
         # A fold of one row has no R² or F1, so all the predictions are scored together.
         y_true, y_pred = $out_of_fold(candidate, $X, $y, cv=folds, method=$method)
@@ -64,8 +63,13 @@ def mean_score(script: Script, model: Model, folds: Splitter, score: str) -> Cod
     if scoring.needs_confidence(score):
         method, column = scoring.confidence(script, model)
         y_score = f"y_score = y_pred{column}"
-    values = {"y_score": Code(y_score), "measure": scoring.measure(script, score, "y_true")}
-    return script.fill(template, out_of_fold=scoring.out_of_fold, method=method, **values)
+    return script.fill(
+        template,
+        out_of_fold=scoring.out_of_fold,
+        method=method,
+        y_score=Code(y_score),
+        measure=scoring.measure(script, score, "y_true"),
+    )
 
 
 def cross_validate(
@@ -98,11 +102,9 @@ def cross_validate(
         plt.show()
     """
     errors = list(filter(scoring.sign, names))
-    turned = script.fill(
-        "by_fold[$errors] *= -1  # scikit-learn gives errors a minus sign", errors=errors
-    )
+    turning = f"by_fold[{literal(errors)}] *= -1  # scikit-learn gives errors a minus sign"
     scorers = {name: scoring.scorer(script, name) for name in names}
-    script.code(template, scorers=scorers, name=score, errors=Code(turned if errors else ""))
+    script.code(template, scorers=scorers, name=score, errors=Code(turning if errors else ""))
 
 
 def compare_models(
@@ -133,17 +135,31 @@ def _rank(
 
         model = candidates[ranking.index[0]].fit($X, $y)
     """
-    values = {"lines": mean_score(script, entries[best], folds, score), "name": score}
-    script.code(template, candidates=candidates, ascending=bool(scoring.sign(score)), **values)
+    script.code(
+        template,
+        candidates=candidates,
+        lines=mean_score(script, entries[best], folds, score),
+        ascending=bool(scoring.sign(score)),
+        name=score,
+    )
     script.now_holds(entries[best], is_pipeline=isinstance(candidates[best], Pipeline))
 
 
 def tune(
-    script: Script, *, model: Any, grid: Any, folds: Any, nested: bool, **options: Any
+    script: Script,
+    *,
+    model: Any,
+    grid: Any,
+    folds: Any,
+    score: str,
+    tries: Any,
+    nested: bool,
+    target_transform: Any,
+    **_: Any,
 ) -> None:
-    state, score = script.state, score_name(script.state, options["score"])
-    tried = search_space.settings(grid, options["tries"], state.seed)
-    entries = search_space.models(state, model, tried, options["target_transform"])
+    state, score = script.state, score_name(script.state, score)
+    tried = search_space.settings(grid, tries, state.seed)
+    entries = search_space.models(state, model, tried, target_transform)
     best = search_space.named(script.metrics["best"])
     if are_pooled(script, folds):
         _rank(script, entries, best, folds, score)
@@ -161,28 +177,24 @@ def tune(
     template = """
         candidate = $candidate
         grid = $settings
-        search = $search
+        search = GridSearchCV(candidate, grid, scoring=$scorer, cv=folds$refit)
         model = search.fit($X, $y).best_estimator_
         results = pd.DataFrame(search.cv_results_["params"]).astype(str)
-        results[$name] = $mean
+        results[$name] = ${sign}pd.DataFrame(search.cv_results_).filter(regex="^split").mean(axis=1)
         print(results.sort_values($name, ascending=$ascending).head(12).to_string())
         print("best:", search.best_params_)
     """
-    scorer, sign = scoring.scorer(script, score), scoring.sign(score)
-    refit = given(refit=may_tie and script.source(first_best))
-    values = {
-        "settings": _as_grid(differences(script, candidates, ""), in_order=may_tie),
-        "search": call(
-            "GridSearchCV",
-            Code("candidate"),
-            Code("grid"),
-            scoring=scorer,
-            cv=Code("folds"),
-            **refit,
-        ),
-        "mean": Code(f'{sign}pd.DataFrame(search.cv_results_).filter(regex="^split").mean(axis=1)'),
-    }
-    script.code(template, candidate=candidates[0], name=score, ascending=bool(sign), **values)
+    sign = scoring.sign(score)
+    script.code(
+        template,
+        candidate=candidates[0],
+        settings=_as_grid(differences(script, candidates), in_order=may_tie),
+        scorer=scoring.scorer(script, score),
+        refit=script.fill(", refit=$best" if may_tie else "", best=first_best),
+        name=score,
+        sign=sign,
+        ascending=bool(sign),
+    )
     if nested:
         groups, numbers = splits.training_groups(script)
         inner_numbers = Code(f"pd.factorize({numbers}[outer_train], sort=True)[0]")
@@ -196,14 +208,14 @@ def tune(
                 inner = clone(search).set_params(cv=$inner)
                 inner.fit($X.take(outer_train, axis=0), $y.iloc[outer_train])
                 nested.append(inner.score($X.take(outer_test, axis=0), $y.iloc[outer_test]))
-            print($label, $mean)
+            print($label, ${sign}np.nanmean(nested))
         """
         script.code(
             template,
             outer=each_fold(script),
             inner=inner,
             label=f"nested {score}:",
-            mean=Code(f"{sign}np.nanmean(nested)"),
+            sign=sign,
         )
     script.now_holds(
         entries.get(best) or next(iter(entries.values())),
@@ -217,7 +229,7 @@ def _are_alike(values: list[Any]) -> bool:
     return is_estimator and len(set(map(type, values))) == 1
 
 
-def differences(script: Script, values: list[Any], path: str) -> list[dict[str, Code]]:
+def differences(script: Script, values: list[Any], path: str = "") -> list[dict[str, Code]]:
     """For each of these, the parameters in which they differ, as `set_params` takes them."""
     if not _are_alike(values):
         sources = list(map(script.source, values))

@@ -30,15 +30,13 @@ def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
     """Lines that make these edits to a variable. The code of each becomes a function for that."""
     lines = []
     for edit in edits:
-        block = next((block for written, block in script.edits if written is edit), None)
-        if block is None:
-            raise NeedsAssay(type(edit).__name__)
+        block = script.block_of(edit)
         if block.kind == "code":
             words = re.sub("(?<=.)(?=[A-Z])", "_", type(edit).__name__).lower()
             name, body = script.new_name(f"apply_{words}"), textwrap.indent(block.text, "    ")
             block.kind = "definition"
             block.text = f"def {name}(data):\n{body}\n    return data\n\n\ndata = {name}(data)"
-        lines.append(f"{rows} = {block.text.rpartition(' ')[2].removesuffix('(data)')}({rows})")
+        lines.append(re.sub(r"\bdata\b", rows, block.text.splitlines()[-1]))  # its call
     return Code("\n".join(lines))
 
 
@@ -66,8 +64,9 @@ def ending(script: Script) -> None:
     if not script.predicting:
         return
     script.blocks.append(Block("heading", "Predict for new data"))
+    model = script.current_model()
     if script.state.data.images is not None:
-        flat = ".reshape(len(images), -1)" if script.current_model().flatten else ""
+        flat = ".reshape(len(images), -1)" if model.flatten else ""
         template = f'''
             def predict(images):
                 """Predict for an array of images that have the size and channels of those above."""
@@ -75,7 +74,6 @@ def ending(script: Script) -> None:
         '''
         script.code(template, inputs=Code(f"images{flat}"))
         return
-    model = script.current_model()
     columns = needed(script.state.edits, model.columns)[1]
     try:
         lines = shaping(script, edits_for(model.columns, script.state.edits), "rows")

@@ -3,8 +3,8 @@
 from typing import Any
 
 from assay.data.labels import as_labels
-from assay.exporting.layout import Code
-from assay.exporting.script import Script
+from assay.exporting.layout import Code, literal
+from assay.exporting.script import Script, label_cast
 from assay.exporting.writers.supervised import CONFUSION_MATRIX, MOST_CLASSES_DRAWN, RESIDUALS
 from assay.steps.supervised.score_predictions import averaged_scores
 
@@ -35,32 +35,30 @@ def score_predictions(
     actual = actual or [script.state.target]
     used = [*actual, *predicted, *filter(None, [probability])]
     rows = script.state.train.dropna(subset=used)
-    sides = [
-        script.fill("scored[$names]", names=one if one[1:] else one[0])
-        for one in (actual, predicted)
-    ]
+    is_multilabel = len(actual) > 1
+    y_true, y_pred = (
+        f"scored[{literal(names if is_multilabel else names[0])}]" for names in (actual, predicted)
+    )
     templates = [_OF_CLASSES]
     if "mae" in script.metrics:
         templates = [_OF_NUMBERS, RESIDUALS]
-    elif len(actual) == 1:
-        kinds = [as_labels(rows[name]).dtype.kind for name in used[:2]]
-        for side, (name, kind) in enumerate(zip(used, kinds, strict=False)):
-            if kind == "i" and rows[name].dtype.kind != "i":
-                sides[side] = Code(f"{sides[side]}.astype(int)")
-            if "U" in kinds and (kind == "i" or rows[name].dtype.kind != "O"):
-                sides[side] = Code(f"{sides[side]}.astype(str)")
-        if rows[actual[0]].nunique() <= MOST_CLASSES_DRAWN:
+    elif not is_multilabel:
+        truths, predictions = rows[actual[0]], rows[predicted[0]]
+        are_unlike = as_labels(truths).dtype.kind != as_labels(predictions).dtype.kind
+        y_true += label_cast(truths) + ".astype(str)" * are_unlike
+        y_pred += label_cast(predictions) + ".astype(str)" * are_unlike
+        if truths.nunique() <= MOST_CLASSES_DRAWN:
             templates.append(CONFUSION_MATRIX)
     if probability:
         templates.append(_OF_PROBABILITIES)
-    template = "scored = $rows.dropna(subset=$used)\ny_true, y_pred = $true, $predictions"
-    script.code(template, used=used, true=sides[0], predictions=sides[1])
-    positive = script.fact("positive")
+    script.code(
+        f"scored = $rows.dropna(subset=$used)\ny_true, y_pred = {y_true}, {y_pred}", used=used
+    )
     for template in templates:
         script.code(
             template,
             y_true=Code("y_true"),
             weights=Code(""),
             averaged=averaged_scores,
-            positive=positive,
+            positive=script.fact("positive"),
         )

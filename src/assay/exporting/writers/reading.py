@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -88,38 +89,29 @@ def _is_same_column(theirs: pd.Series, ours: pd.Series) -> bool:
     return theirs.dtype == "str" and theirs.equals(ours.astype("str"))
 
 
-def data(script: Script, source: Source, test: Source | None) -> None:
-    """Set `data`, and for images `images` too. `test` is a second file, of test rows."""
-    read = script.state.data
-    if read.images is None:
-        script.reads["data"] = table(script, "data", read, source, test)
-    else:
-        _images(script, read, {} if test else source)
-
-
 def table(
     script: Script, name: str, read: Dataset, source: Source, test: Source | None = None
 ) -> Block:
-    """Read a table into a variable of this name."""
+    """Read a table into a variable of this name. `test` is a second file, of test rows."""
     paths = [sources.path_of(one) for one in (source, test) if one]
     files = [path for path in paths if path and _may_go_whole(script, path)]
 
-    def code(places: list[Code]) -> Code:
+    def code(places: list[Code]) -> str:
         options = _options(read.table)
         readers = [_reader(*pair, read, options) for pair in zip(files, places, strict=True)]
         value = call("pd.concat", readers, ignore_index=True) if test else readers[0]
-        return Code(f"{name} = {value}")
+        return f"{name} = {value}"
 
     if files == paths:
-        lying = code([call("Path", str(path)) for path in files])
-        if is_same(script.result_of(lying, name), read.table):
+        trial = code([call("Path", str(path)) for path in files])
+        if is_same(script.result_of(trial, name), read.table):
             if read is script.raw:
                 script.data_file = files[0]
-            return script.code("$code", code=code(list(map(script.hand_in.include, files))))
+            return script.code(code(list(map(script.hand_in.include, files))))
     elif paths == [None]:
         made = _made(script, Code(name), read.table, source)
         if made and is_same(script.result_of(made, name), read.table):
-            return script.code("$made", made=Code(made))
+            return script.code(made)
     script.say(f"This is a clean copy of the table that the run read from {sources.title(source)}.")
     return saved(script, name, read.table, "data" if name == "data" else "joined")
 
@@ -142,63 +134,67 @@ def _reader(path: Path, place: Code, read: Dataset, options: dict[str, Any]) -> 
     form = read.reading.get("like", {})
     if not _TEXT_FILE.search(path.name):
         return call("pd.read_excel", place, engine="calamine", **options)
-    usual = {"sep": ",", "decimal": ".", "encoding": "utf_8", "dayfirst": False}
     markers = read.reading.get("missing") or read.reading.get("text_gaps")
     if re.search(rb"[,;\t]\?[,;\t\r\n]|\n\?[,;\t]", path.read_bytes()):
         markers = markers or ["?"]
-    found = {
-        "sep": form.get("separator"),
-        "decimal": form.get("decimal"),
-        "encoding": form.get("encoding"),
-        "dayfirst": "day_first" in form.get("dates", {}).values(),
-        "na_values": markers,
-    }
-    unusual = {name: value for name, value in found.items() if value != usual.get(name)}
-    return call("pd.read_csv", place, **options | given(**unusual))
+    unusual = given(
+        sep=form.get("separator") != "," and form.get("separator"),
+        decimal=form.get("decimal") == "," and ",",
+        encoding=form.get("encoding") != "utf_8" and form.get("encoding"),
+        dayfirst="day_first" in form.get("dates", {}).values(),
+        na_values=markers,
+    )
+    return call("pd.read_csv", place, **options | unusual)
 
 
 def new_rows(script: Script, columns: Collection[str]) -> bool:
     """Write `read`, if pandas could misread one of these columns, and return whether it did."""
     raw = script.raw.table
     used = raw[[name for name in raw if name in columns]]
-    dates = columns_of(used, "date")
-    if not (_words(used) or dates):
+    words, dates = _words(used), columns_of(used, "date")
+    if not (words or dates):
         return False
     unused = raw.columns.drop(used.columns)
-    types = call("data.dtypes.drop", unused) if len(unused) else Code("data.dtypes")
+    types = call("data.dtypes.drop", unused) if len(unused) else "data.dtypes"
     if len(unused) > len(used.columns):
-        types = Code(f"data.dtypes[{literal(used.columns)}]")
-    script.reads["data"].text += "\n" + "\n".join(wrapped(f"column_types = {types}"))
+        types = f"data.dtypes[{literal(used.columns)}]"
+    script.reading.text += "\n" + "\n".join(wrapped(f"column_types = {types}"))
 
     text = Code('column_types[column_types == "str"].to_dict()')
-    options = _options(used) | given(dtype=_words(used) and text)
+    options = _options(used) | given(dtype=words and text)
     if script.data_file:
         reader = _reader(script.data_file, Code("rows"), script.raw, options)
     else:  # the order of day and month is not known, so it is not guessed
         options |= given(date_format=dates and "ISO8601")
         reader = call("pd.read_csv", Code("rows"), **options)
-    lost = {}
-    for name in _words(used):
-        values = pd.Series(used[name].dropna().unique(), dtype="str")
-        if words := values[values.str.fullmatch(_MISSING_TO_PANDAS)].tolist():
-            lost[name] = words
-    script.code(_READ, reader=reader, check=script.fill(_LOST_WORDS * bool(lost), lost=lost))
+    lost = _taken_for_missing(words)
+    script.code(_READ, reader=reader, check=script.fill(_LOST_WORDS if lost else "", lost=lost))
     return True
 
 
 def _options(rows: pd.DataFrame) -> dict[str, Any]:
     """What keeps pandas from taking these columns for another kind."""
-    words = {name: pd.Series(rows[name].dropna().unique(), dtype="str") for name in _words(rows)}
-    like_numbers = r"(?i)[-+.,\de]+|true|false|inf"
-    coded = [name for name, values in words.items() if values.str.fullmatch(like_numbers).all()]
-    options = given(dtype=dict.fromkeys(coded, Code("str")), parse_dates=columns_of(rows, "date"))
-    if any(values.str.fullmatch(_MISSING_TO_PANDAS).any() for values in words.values()):
+    words, like_numbers = _words(rows), r"(?i)[-+.,\de]+|true|false|inf"
+    coded = {name: Code("str") for name in words if words[name].str.fullmatch(like_numbers).all()}
+    options = given(dtype=coded, parse_dates=columns_of(rows, "date"))
+    if _taken_for_missing(words):
         options |= {"keep_default_na": False, "na_values": [""]}
     return options
 
 
-def _words(rows: pd.DataFrame) -> list[str]:
-    return columns_of(rows, "category", "text")
+def _words(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """The distinct values of each column of categories or text."""
+    names = columns_of(rows, "category", "text")
+    return {name: pd.Series(rows[name].dropna().unique(), dtype="str") for name in names}
+
+
+def _taken_for_missing(words: dict[str, pd.Series]) -> dict[str, list[str]]:
+    """By column, the values that pandas would read as missing values."""
+    return {
+        name: lost
+        for name, values in words.items()
+        if (lost := values[values.str.fullmatch(_MISSING_TO_PANDAS)].tolist())
+    }
 
 
 def saved(script: Script, name: str, rows: pd.DataFrame, what: str) -> Block:
@@ -210,7 +206,21 @@ def saved(script: Script, name: str, rows: pd.DataFrame, what: str) -> Block:
     content = rows.to_csv(index=is_numbered, lineterminator="\r\n", quoting=quoting).encode()
     path = hand_in.add(f"{hand_in.script.stem}_{what}.csv", content)
     reader = call("pd.read_csv", hand_in.code_for(path), **options)
-    return script.code("$name = $reader", name=Code(name), reader=reader)
+    return script.code(f"{name} = {reader}")
+
+
+def saved_pixels(script: Script, name: str, pixels: Any) -> None:
+    """Write an array of images beside the script, and the call that reads it back."""
+    hand_in = script.hand_in
+    np.savez_compressed(content := BytesIO(), **{name: pixels})
+    path = hand_in.add(f"{hand_in.script.stem}_{name}.npz", content.getvalue())
+    script.code(f'{name} = np.load({hand_in.code_for(path)})["{name}"]')
+
+
+def pillow_options(pixels: Any) -> dict[str, Any]:
+    """The mode and the size that give images of this array's shape."""
+    _, height, width, channels = pixels.shape
+    return {"mode": "L" if channels == 1 else "RGB", "size": (width, height)}
 
 
 def _made(script: Script, name: Code, rows: pd.DataFrame, source: Source) -> str:
@@ -231,32 +241,28 @@ def _made(script: Script, name: Code, rows: pd.DataFrame, source: Source) -> str
     return f"{name} = {call('pd.DataFrame', dict(rows.items()))}"
 
 
-def _images(script: Script, read: Dataset, source: Source) -> None:
+def images(script: Script, read: Dataset, source: Source) -> None:
     """Set `images`, and `data` with a row for each."""
-    assert read.images is not None
     hand_in, path = script.hand_in, Path(source.get("path", "/"))
     if template := _LIBRARY_IMAGES.get(source.get("name", "")):
         script.code(template, **catalogue.entries()[source["name"]])
         return
     if "file" in read.table and path.is_dir() and hand_in.holds(path):
-        _, height, width, channels = read.images.shape
-        values = {
-            "pattern": f"*{Path(read.table['file'][0]).suffix}",
-            "mode": "L" if channels == 1 else "RGB",
-            "size": (width, height),
-            "labels": Code(
-                'data["label"] = [file.split("/")[-2] for file in files]' if read.target else ""
-            ),
-        }
-        lying = script.fill(_FOLDER, path=call("Path", str(path)), **values)
-        found = script.result_of(f"{lying}\nboth = images, data", "both")
+        labels = 'data["label"] = [file.split("/")[-2] for file in files]' if read.target else ""
+        template = partial(
+            script.fill,
+            _FOLDER,
+            pattern=f"*{Path(read.table['file'][0]).suffix}",
+            labels=Code(labels),
+            **pillow_options(read.images),
+        )
+        trial = template(path=call("Path", str(path)))
+        found = script.result_of(f"{trial}\nboth = images, data", "both")
         if found and np.array_equal(found[0], read.images) and is_same(found[1], read.table):
-            script.code(_FOLDER, path=hand_in.include(path), **values)
+            script.code(template(path=hand_in.include(path)))
             return
     script.say("These are the images as the run read them, with a row of the table for each.")
-    np.savez_compressed(content := BytesIO(), images=read.images)
-    path = hand_in.add(f"{hand_in.script.stem}_images.npz", content.getvalue())
-    script.code('images = np.load($path)["images"]', path=hand_in.code_for(path))
+    saved_pixels(script, "images", read.images)
     if len(read.table.columns):
         saved(script, "data", read.table, "labels")
     else:

@@ -43,7 +43,7 @@ def mean_cost(
     return costs["missed"] * missed + costs["false_alarm"] * false_alarms
 
 
-def _prices(script: Script) -> dict[str, Any]:
+def _cost_options(script: Script) -> dict[str, Any]:
     return {"positive": script.state.positive_class, "costs": dict(script.state.chosen["costs"])}
 
 
@@ -73,14 +73,16 @@ def weighting(script: Script, y: str) -> dict[str, Code]:
     return {"sample_weight": Code(f"sample_weight[{y}.index]")} if script.state.weights else {}
 
 
+def negative_class(script: Script) -> Any:
+    (negative,) = {*script.state.y_train.tolist()} - {script.state.positive_class}
+    return negative
+
+
 def _pos_label(script: Script, score: str) -> Any:
-    """Specificity is the recall of the other class."""
-    positive = script.state.positive_class
-    return (
-        ({*script.state.y_train.tolist()} - {positive}).pop()
-        if score == "specificity"
-        else positive
-    )
+    """The class that the score is about, or None. Specificity is the recall of the other class."""
+    if "positive" not in scores.METRICS[score].needs_same or "likelihood" in score:
+        return None
+    return negative_class(script) if score == "specificity" else script.state.positive_class
 
 
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
@@ -88,7 +90,7 @@ def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> 
     positive, weights = script.state.positive_class, weighting(script, y_true)
     if score == "cost":
         cost = script.source(mean_cost)
-        return call(cost, Code(y_true), Code(y_pred), **_prices(script), **weights)
+        return call(cost, Code(y_true), Code(y_pred), **_cost_options(script), **weights)
     function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
     options = {name: value for name, value in options.items() if value is not None}
     if needs_confidence(score):
@@ -97,8 +99,8 @@ def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> 
             y_true = f"{y_true} == {literal(positive)}"
         elif score == "roc_auc":
             y_true = f"pd.get_dummies({y_true})"
-    elif "positive" in scores.METRICS[score].needs_same and "likelihood" not in score:
-        options = {"pos_label": _pos_label(script, score)}
+    elif (label := _pos_label(script, score)) is not None:
+        options = {"pos_label": label}
     minus = "-" if sign < 0 and score not in _SCORERS else ""
     return call(minus + function, Code(y_true), Code(y_pred), **options, **weights)
 
@@ -113,20 +115,26 @@ def scorer(script: Script, score: str) -> Any:
 
 def _unweighted_scorer(script: Script, score: str) -> Any:
     state, name = script.state, _SCORERS.get(score, score)
-    options: dict[str, Any]
     if score == "cost":
         return call(
-            "make_scorer", script.source(mean_cost), greater_is_better=False, **_prices(script)
+            "make_scorer",
+            script.source(mean_cost),
+            greater_is_better=False,
+            **_cost_options(script),
         )
     if score == "log_loss" and state.split_by:  # a group or a time may lack a class
-        options = {"response_method": "predict_proba", "labels": np.unique(state.y_train)}
-        return call("make_scorer", Code("log_loss"), greater_is_better=False, **options)
+        return call(
+            "make_scorer",
+            Code("log_loss"),
+            greater_is_better=False,
+            response_method="predict_proba",
+            labels=np.unique(state.y_train),
+        )
     if score == "roc_auc" and state.positive_class is None:
         return "roc_auc_ovr"
-    is_of_one_class = "positive" in scores.METRICS[score].needs_same and "likelihood" not in score
-    if not is_of_one_class or _pos_label(script, score) == 1:
+    if (label := _pos_label(script, score)) in (None, 1):
         return name
-    options = {"pos_label": _pos_label(script, score)}
+    options = {"pos_label": label}
     if needs_confidence(score):
         options["response_method"] = ("predict_proba", "decision_function")
     return call("make_scorer", Code(f"{name}_score"), **options)

@@ -58,7 +58,7 @@ def numbered(script: Script, groups: Groups, rows: pd.DataFrame, code: str) -> C
     elif script.assigned.get(name) != code:
         script.say("Rows that must stay together share a number in this file.")
         reading.saved(script, name, pd.DataFrame({"group": groups.codes}), name)
-        script.code('$name = $name["group"].to_numpy()', name=Code(name))
+        script.code(f'{name} = {name}["group"].to_numpy()')
         script.assigned[name] = code
     return Code(name)
 
@@ -103,27 +103,28 @@ def split(script: Script, *, test: Any, time: Any, group: Any, stratify: bool) -
             int: "$rows[$time].drop_duplicates().nlargest($test).min()",
             str: "$rows[$time][pd.to_datetime($rows[$time].astype(str)) >= $test].min()",
         }
-        values = {}
         template = f"start = {starts[type(test)]}\nis_test = data[$time] >= start"
+        chosen = script.fill(template, rows=rows)
     elif groups.kind == "rows":
-        values = {"drawn": call("train_test_split", rows, **share, **classes)}
-        template = "_, drawn = $drawn\nis_test = data.index.isin(drawn.index)"
+        drawn = call("train_test_split", rows, **share, **classes)
+        chosen = Code(f"_, drawn = {drawn}\nis_test = data.index.isin(drawn.index)")
     elif group:
-        values = {"groups": numbered(script, groups, table, rows)}
         template = """
             splitter = GroupShuffleSplit(1, test_size=$test, random_state=$seed)
             _, drawn = next(splitter.split($rows, groups=$groups))
             is_test = data[$group].isin($rows[$group].iloc[drawn])
         """
+        chosen = script.fill(template, rows=rows, groups=numbered(script, groups, table, rows))
     else:
         splitter = call(f"{'Stratified' * has_classes}ShuffleSplit", 1, **share)
         numbers = numbered(script, groups, table, rows)
-        values = {"splits": call(script.source(by_group), splitter, numbers, *classes.values())}
+        splits = call(script.source(by_group), splitter, numbers, *classes.values())
         template = """
             _, drawn = next($splits)  # duplicates stay on one side
             is_test = data.index.isin($rows.index[drawn])
         """
-    script.code("$chosen" + _SIDES, chosen=script.fill(template, rows=rows, **values))
+        chosen = script.fill(template, rows=rows, splits=splits)
+    script.code(chosen + _SIDES)
 
 
 def set_folds(script: Script, splitter: Splitter) -> None:
@@ -137,16 +138,13 @@ def folds(script: Script, splitter: Splitter, groups: Groups, numbers: Code, y: 
     seed, options, kind = script.state.seed, splitter.options, groups.kind
     has_classes = script.state.task == "classification"
     classes = [y] if has_classes and kind in ("rows", "copies") else []
-    stratified, repeats, k = (
-        ("Stratified" if has_classes else ""),
-        options.get("repeats", 1),
-        options.get("k"),
-    )
+    stratified = "Stratified" if has_classes else ""
+    repeats, k = options.get("repeats", 1), options.get("k")
     is_plain = kind != "group" and np.array_equal(groups.codes, range(len(groups.codes)))
     if splitter.name == "bootstrap":
         return call("list", call(script.source(bootstrap), numbers, repeats, seed, *classes))
     if splitter.name == "leave_one_out":
-        made, classes = Code("LeaveOneOut()"), []
+        made, classes = call("LeaveOneOut"), []
     elif splitter.name == "random_splits":
         name = "StratifiedShuffleSplit" if classes else "ShuffleSplit"
         made = call(name, repeats, test_size=options["test"], random_state=seed)
@@ -156,11 +154,10 @@ def folds(script: Script, splitter: Splitter, groups: Groups, numbers: Code, y: 
     elif kind == "group":
         random = call("np.random.RandomState", seed)
         made = call(f"{stratified}GroupKFold", k, shuffle=True, random_state=random)
-        each = f"{made}.split({y}, {y}, {numbers})"
-        rounds = (
-            f"[fold for one in [{made}] * {repeats} for fold in one.split({y}, {y}, {numbers})]"
-        )
-        return Code(rounds if repeats > 1 else f"list({each})")
+        splits = f"split({y}, {y}, {numbers})"
+        if repeats == 1:
+            return Code(f"list({made}.{splits})")
+        return Code(f"[fold for one in [{made}] * {repeats} for fold in one.{splits}]")
     elif repeats == 1:
         made = call(f"{stratified}KFold", k, shuffle=True, random_state=seed)
     else:

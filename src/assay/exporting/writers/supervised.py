@@ -34,6 +34,9 @@ CONFUSION_MATRIX = """
     plt.title("Confusion matrix")
     plt.show()
 """
+_CLASSIFICATION_REPORT = """
+    print(classification_report($y_true, y_pred$weights, digits=4, zero_division=0))
+"""
 _ROC_CURVE = """
     RocCurveDisplay.from_predictions($y_true == $positive, y_score$weights, plot_chance_level=True)
     plt.title("ROC curve")
@@ -164,9 +167,9 @@ def _evaluate(script: Script) -> None:
         y_score = f"y_score = model.{method}({X}){column}"
     known = (name for name in names if y_score or not scoring.needs_confidence(name))
     scores = {name: scoring.measure(script, name, y) for name in known}
-    usual, baseline = (
-        ("mae", "DummyRegressor") if model.task == "regression" else ("accuracy", "DummyClassifier")
-    )
+    usual, baseline = "accuracy", "DummyClassifier"
+    if model.task == "regression":
+        usual, baseline = "mae", "DummyRegressor"
     scores[f"baseline's {usual}"] = scoring.measure(script, usual, y, f"baseline.predict({X})")
     forecast = Forecast.of(state, rows)
     if (
@@ -179,32 +182,28 @@ def _evaluate(script: Script) -> None:
     template = """
         y_pred = model.predict($inputs)
         $y_score
-        baseline = $baseline  # it ignores the features
+        baseline = $baseline().fit($X, $y$weights)  # it ignores the features
         scores = $scores
         print(pd.Series(scores).to_string())
     """
-    y_train = script.fill("$y")
-    fitted = call(
-        f"{baseline}().fit", script.fill("$X"), y_train, **scoring.weighting(script, y_train)
+    script.code(
+        template,
+        inputs=X,
+        y_score=Code(y_score),
+        baseline=Code(baseline),
+        weights=_weights_of(script, script.fill("$y")),
+        scores=scores,
     )
-    script.code(template, inputs=X, y_score=Code(y_score), baseline=fitted, scores=scores)
     keep_test_predictions(script, "y_test")
-    _draw_errors(script, y, draws_roc="average_precision" in scores)
-
-
-def _draw_errors(script: Script, y_true: Code, *, draws_roc: bool) -> None:
-    state, templates = script.state, [RESIDUALS]
-    if state.task != "regression":
-        templates = [
-            "print(classification_report($y_true, y_pred$weights, digits=4, zero_division=0))"
-        ]
-        if len({*state.y_train}) <= MOST_CLASSES_DRAWN:
-            templates.append(CONFUSION_MATRIX)
-    weights = _weights_of(script, y_true)
-    if draws_roc:
+    templates = [RESIDUALS if state.task == "regression" else _CLASSIFICATION_REPORT]
+    if state.task != "regression" and len({*state.y_train}) <= MOST_CLASSES_DRAWN:
+        templates.append(CONFUSION_MATRIX)
+    if "average_precision" in scores:
         templates.append(_ROC_CURVE)
     for template in templates:
-        script.code(template, y_true=y_true, weights=weights, positive=state.positive_class)
+        script.code(
+            template, y_true=y, weights=_weights_of(script, y), positive=state.positive_class
+        )
 
 
 def _weights_of(script: Script, y: str) -> Code:
@@ -223,7 +222,7 @@ def unfitted_copy(script: Script) -> Code:
     return Code(tuned if script.learner == name else f"clone({name}).set_params(model={tuned})")
 
 
-def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -> None:
+def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **aims: Any) -> None:
     copy = unfitted_copy(script)
     if costs:
         script.after = script.after.choosing(costs=costs)
@@ -235,7 +234,7 @@ def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -
             y_true, y_score = $out_of_fold($copy, $X, $y, cv=folds, method="predict_proba")
             y_score = y_score$column
             cuts = $candidates(y_score)
-            by_threshold = $scores_at(cuts, y_true == $positive, y_score, costs=$prices$weights)
+            by_threshold = $scores_at(cuts, y_true == $positive, y_score, costs=$costs$weights)
             merit = $merit
             best = merit.index[merit == merit.max()]
             threshold = best[np.abs(best - 0.5).argmin()]
@@ -253,14 +252,14 @@ def threshold(script: Script, *, value: Any, folds: Any, costs: Any, **_: Any) -
             candidates=candidate_thresholds,
             scores_at=scores_at,
             positive=script.state.positive_class,
-            prices=costs and dict(costs),
+            costs=costs and dict(costs),
             weights=_weights_of(script, "y_true"),
-            merit=_merit(script, **script.arguments),
+            merit=_merit(script, costs=costs, **aims),
         )
     if script.learner.startswith("model"):
         script.code("classifier = model")
         script.learner = Code(script.learner.replace("model", "classifier"))
-    _fit_again(script, "FrozenEstimator(classifier)")
+    _fit(script, with_threshold(script, "FrozenEstimator(classifier)"))
 
 
 def _merit(script: Script, *, score: str | None, **aims: Any) -> Code:
@@ -271,8 +270,7 @@ def _merit(script: Script, *, score: str | None, **aims: Any) -> Code:
     score = "f1" if score is None or score == "auto" else score
     if score in ("f1", "accuracy", "balanced_accuracy"):
         return script.fill("by_threshold[$name]", name=score)
-    positive = script.state.positive_class
-    (negative,) = {*script.state.y_train.tolist()} - {positive}
+    positive, negative = script.state.positive_class, scoring.negative_class(script)
     y_pred = call("np.where", Code("y_score >= cut"), positive, negative)
     template = "pd.Series({cut: $measure for cut in cuts[:: 1 + len(cuts) // $most]})"
     return script.fill(
@@ -287,10 +285,6 @@ def with_threshold(script: Script, model: str) -> Code:
     return script.fill(_THRESHOLD, classifier=Code(model), positive=script.state.positive_class)
 
 
-def _fit_again(script: Script, model: str) -> None:
-    _fit(script, with_threshold(script, model))
-
-
 def refit(script: Script) -> None:
     script.state, script.rows = script.after, Code("data")
-    _fit_again(script, unfitted_copy(script))
+    _fit(script, with_threshold(script, unfitted_copy(script)))

@@ -43,11 +43,10 @@ def write_edit(script: Script, edit: Edit, table: pd.DataFrame) -> pd.DataFrame:
         raise NeedsAssay(script.state.step)
     code, after = writer(script, edit, table), edit.apply(table)
     if reading.is_same(script.result_of(code, "data", data=table), after):
-        script.edits.append((edit, script.code("$code", code=Code(code))))
+        script.edits.append((edit, script.code(code)))
     else:
         script.say("No plain call does this as the run did, so this is the table that it made.")
         reading.saved(script, "data", after, "shaped")
-        script.edits.append((edit, None))
     return after
 
 
@@ -100,10 +99,8 @@ def edit_as_dates(script: Script, edit: AsDates, table: pd.DataFrame) -> str:
 
 
 def edit_date_parts(script: Script, edit: DateParts, table: pd.DataFrame) -> str:
-    dates, templates = (
-        Code(f"data[{literal(edit.column)}]"),
-        _TIME_PARTS if edit.unit else _DATE_PARTS,
-    )
+    dates = Code(f"data[{literal(edit.column)}]")
+    templates = _TIME_PARTS if edit.unit else _DATE_PARTS
     return "\n".join(
         script.fill(
             "data[$name] = " + templates.get(part, f"$dates.dt.{part}"), name=name, dates=dates
@@ -142,29 +139,30 @@ def sample(script: Script, *, method: str, **_: Any) -> None:
 
 
 def join(script: Script, *, data: Dataset, on: Any, melt: Any, **_: Any) -> None:
-    state, address = script.state, f"{script.state.step}.data"
+    state = script.state
     joining, *matching = script.after.edits[len(state.edits) :]
     assert isinstance(joining, Join)
     wanted, name = joining.apply(state.table), script.new_name("lookup")
-    renamed = (
-        {str(theirs): str(ours) for ours, theirs in on.items()} if isinstance(on, dict) else {}
-    )
-    other = Code(call("other.rename", columns=renamed) if renamed else "other")
-    values = {"name": name, "keys": joining.on, "columns": joining.writes, "other": other}
-    lookup = script.fill("$name = $other.set_index($keys)[$columns]", **values)
-    code = script.fill("data = data.join($name, on=$keys)", **values)
+    other = Code("other")
+    if isinstance(on, dict):
+        other = call(
+            "other.rename", columns={str(theirs): str(ours) for ours, theirs in on.items()}
+        )
+    keys = literal(joining.on)
+    lookup = f"{name} = {other}.set_index({keys})[{literal(joining.writes)}]"
+    code = f"data = data.join({name}, on={keys})"
     found = script.result_of(f"{lookup}\n{code}", "data", data=state.table, other=data.table)
     if melt is None and reading.is_same(found, wanted):
-        script.reads[address] = reading.table(script, "other", data, script.sources[address])
+        reading.table(script, "other", data, script.sources[f"{state.step}.data"])
     else:
         script.say("This is the other table with one row for each key that matches.")
         matched = wanted.loc[joining.positions(state.table) >= 0, [*joining.on, *joining.writes]]
         reading.saved(
             script, "other", matched.drop_duplicates(joining.on, ignore_index=True), "keys"
         )
-        lookup = script.fill("$name = other.set_index($keys)", **values)
-    script.code("$lookup", lookup=lookup)
-    script.edits.append((joining, script.code("$code", code=code)))
+        lookup = f"{name} = other.set_index({keys})"
+    script.code(lookup)
+    script.edits.append((joining, script.code(code)))
     for edit in matching:
-        template = "data = data[data.set_index($keys).index.isin($name.index)]"
-        script.edits.append((edit, script.code(template, **values)))
+        code = f"data = data[data.set_index({keys}).index.isin({name}.index)]"
+        script.edits.append((edit, script.code(code)))

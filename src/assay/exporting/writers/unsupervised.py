@@ -5,7 +5,7 @@ from typing import Any
 from scipy.spatial.distance import cdist
 
 from assay.data.dataset import as_word, columns_of
-from assay.exporting.layout import Code, call
+from assay.exporting.layout import Code, call, literal
 from assay.exporting.script import Script
 from assay.exporting.writers.exploration import panels
 from assay.models.model import Model
@@ -48,7 +48,6 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
         matrix = "$mahalanobis(compared, points.to_numpy())"
     elif measure in measures.ASYMMETRIC:
         matrix = "[$bregman(row, compared, $measure) for row in compared]"
-    functions = {"cdist": cdist, "mahalanobis": measures.mahalanobis, "bregman": measures.bregman}
     picking = "picked = $sample(len(points), $most, $seed)" if len(state.train) > rows else ""
     similarities = 'print("similarities:", 1 - matrix, sep="\\n")'
     script.code(
@@ -58,7 +57,13 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
         names=script.fill(
             "$rows[$id].to_numpy()" if state.id else "($rows.index + 1)", id=state.id
         ),
-        matrix=script.fill(matrix, metric=measures.IN_SCIPY.get(measure, measure), **functions),
+        matrix=script.fill(
+            matrix,
+            cdist=cdist,
+            metric=measures.IN_SCIPY.get(measure, measure),
+            mahalanobis=measures.mahalanobis,
+            bregman=measures.bregman,
+        ),
         similarities=Code(similarities if measure in measures.WITH_SIMILARITY else ""),
         is_small=script.metrics["rows"] <= MOST_LISTED,
         title=f"Distance matrix: {measure}",
@@ -70,9 +75,7 @@ def describe_clusters(script: Script, *, columns: Any) -> None:
     by_table: dict[Code, list[str]] = {}
     for name in others:
         by_table.setdefault(script.table_with(name), []).append(name)
-    parts = [
-        script.fill("$table[$names]", table=table, names=names) for table, names in by_table.items()
-    ]
+    parts = [Code(f"{table}[{literal(names)}]") for table, names in by_table.items()]
     template = """
         others = pd.concat($parts, axis=1).loc[$rows.index]
         categorical = $categorical
@@ -140,7 +143,7 @@ def evaluate_detector(script: Script) -> None:
     _ranking(script, rows, f"-detection.score_samples({inputs})")
 
 
-def _ranking(script: Script, rows: str, scores: str) -> None:
+def _ranking(script: Script, rows: Code, scores: str) -> None:
     """List the most unusual rows; with a target of two classes, score the ranking too."""
     template = """
         ranking = pd.DataFrame({"outlier score": $scores}, $scored.index)
@@ -152,8 +155,8 @@ def _ranking(script: Script, rows: str, scores: str) -> None:
         plt.show()
     """
     positive = script.metrics.get("positive")
-    hue = script.fill("$scored[$target]", scored=Code(rows)) if positive else "unusual"
-    script.code(template, scores=Code(scores), scored=Code(rows), hue=hue)
+    hue = script.fill("$scored[$target]", scored=rows) if positive else "unusual"
+    script.code(template, scores=Code(scores), scored=rows, hue=hue)
     if positive:
         template = """
             y_true = $classes.dropna() == $value

@@ -43,15 +43,19 @@ def predicted(model: Model, features: pd.DataFrame, cautions: list[str]) -> pd.D
         # Any part of a pipeline may be what refuses a missing value, so each is tried alone.
         row = features.bfill()[:1].fillna(dict.fromkeys(numbers, 1.0))
         incomplete = features.columns[features.isna().any()] if _can_predict(model, row) else []
-        emptied = {name: row.assign(**{name: row[name].mask([True])}) for name in incomplete}
-        if not (strict := [name for name in emptied if not _can_predict(model, emptied[name])]):
+        must_be_complete = [
+            name
+            for name in incomplete
+            if not _can_predict(model, row.assign(**{name: row[name].mask([True])}))
+        ]
+        if not must_be_complete:
             raise
-    complete = features.dropna(subset=strict)
+    complete = features.dropna(subset=must_be_complete)
     left_out = features.index.difference(complete.index) + 1
     cautions.append(
-        f"{model.name} cannot take the missing values in {quoted(strict)}, so there is no "
-        f"prediction for row {listing(left_out)}. Fill them in, or add `impute` to the experiment "
-        "and run it again."
+        f"{model.name} cannot take the missing values in {quoted(must_be_complete)}, so there is "
+        f"no prediction for row {listing(left_out)}. Fill them in, or add `impute` to the "
+        "experiment and run it again."
     )
     if complete.empty:
         return pd.DataFrame({"prediction": []})
@@ -70,16 +74,15 @@ def differences(features: pd.DataFrame, inputs: Mapping[str, Input], slack: floa
     """Cautions about missing values, new categories, and numbers `slack` beyond the range."""
     empty, incomplete, unseen, outside = [], [], [], []
     for name, training in inputs.items():
-        column, missing = features[name], features[name].isna().sum()
+        column, n_missing = features[name], features[name].isna().sum()
         # A column that was mostly missing may well have no value in a few new rows.
-        if missing == len(column) and training.gaps**missing < 0.05:
+        share_missing_in_training = training.gaps
+        if n_missing == len(column) and share_missing_in_training**n_missing < 0.05:
             empty.append(repr(name))
-        elif missing:
-            incomplete.append(f"{name!r} ({count(missing, 'row')})")
+        elif n_missing:
+            incomplete.append(f"{name!r} ({count(n_missing, 'row')})")
         if training.categories is not None:
-            known = set(training.categories)
-            new = [one for one in column.dropna().unique() if str(one) not in known]
-            unseen += _with_example(repr(name), column[column.isin(new)])
+            unseen += _with_example(repr(name), column[~column.isin(training.categories)].dropna())
         if (low := training.low) is not None and (high := training.high) is not None:
             margin = slack * (high - low)
             # Tonnes given for kilograms lie near the range, but in another order of magnitude.

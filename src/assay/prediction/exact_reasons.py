@@ -21,8 +21,8 @@ from assay.models.transformers import PlainNames
 class Effects(NamedTuple):
     """For each row."""
 
-    scale: Array
-    average: Array  # of the training rows, on that scale
+    output_name: Array  # of the number that is explained, such as "prediction" or "log_odds_yes"
+    average: Array  # of that number, over the training set
     by_column: Array
 
 
@@ -43,8 +43,8 @@ def of_lightgbm(model: Model, features: pd.DataFrame, labels: Array) -> Effects 
     else:
         parts = np.hstack([-parts, parts]) if parts.shape[1] == 1 else parts
         chosen = parts[range(len(parts)), pd.Index(model.estimator.classes_).get_indexer(labels)]
-    scale = _names(model, features, parts.sum(axis=2), labels)
-    return Effects(scale, chosen[:, -1], chosen[:, prepared.columns.get_indexer(names)])
+    output_names = _output_names(model, features, parts.sum(axis=2), labels)
+    return Effects(output_names, chosen[:, -1], chosen[:, prepared.columns.get_indexer(names)])
 
 
 def of_linear(
@@ -75,8 +75,8 @@ def of_linear(
     values = np.vstack([_margins(model, features), of_typical])[own_class]
     if not np.allclose(average[classes] + effects.sum(axis=1), values, 1e-9, 1e-6 * values.std()):
         return None
-    scale = _names(model, typical, of_typical, labels)
-    return Effects(scale, average[classes][given], effects[given])
+    output_names = _output_names(model, typical, of_typical, labels)
+    return Effects(output_names, average[classes][given], effects[given])
 
 
 def _margins(model: Model, rows: pd.DataFrame) -> Array:
@@ -117,7 +117,7 @@ def _margins_by_column(
     return terms, mean + training.gaps * margins[-1]
 
 
-def _names(model: Model, rows: pd.DataFrame, margins: Array, labels: Array) -> Array:
+def _output_names(model: Model, rows: pd.DataFrame, margins: Array, labels: Array) -> Array:
     if model.task == "regression":
         return np.repeat("prediction", len(labels))
     probabilities = model.probabilities(rows)

@@ -6,7 +6,7 @@ from typing import Annotated
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from assay.data.dataset import column_named, kind_of
+from assay.data.dataset import column_named
 from assay.data.new_rows import read_like
 from assay.engine.edits import needed, since_reshape
 from assay.engine.registry import step
@@ -30,26 +30,24 @@ Rows = Annotated[
 MOST_SENTENCES = 3
 
 
-def _read(state: State, rows: list[Row], expected: Expected) -> pd.DataFrame:
+def as_table(state: State, rows: list[Row], spellings: dict[str, list[str]]) -> pd.DataFrame:
     """The rows as a file of them would be read."""
-    as_read = {name: kind_of(column) for name, column in state.data.table.items()}
-    known, named = state.data.reading.get("kinds", as_read), []
+    known, named = state.data.reading.get("kinds", list(state.data.table)), []
     for position, row in enumerate(rows):
-        with placed_at("rows", position):
+        with placed_at(position):
             named.append({column_named(name, known): value for name, value in row.items()})
             if named[-1].keys() != named[0].keys():
                 raise Mistake("Every row needs the same columns. Write `null` for a missing value.")
-    with placed_at("rows"):
-        cells = pd.DataFrame(named, dtype=object)
-        table = read_like(cells, state.data.reading, categories=expected.spellings).data.table
-        repeating.edits_for(table, expected, [])
-    return table
+    cells = pd.DataFrame(named, dtype=object)
+    return read_like(cells, state.data.reading, categories=spellings).data.table
 
 
 def _check_predict_values(state: State, *, rows: list[Row]) -> None:
     edits, _ = needed(since_reshape(state.edits), state.features)
     inputs = dict.fromkeys(state.features, Input())
-    _read(state, rows, Expected(list(state.data.table), state.target, edits, {}, inputs))
+    expected = Expected(list(state.data.table), state.target, edits, {}, inputs)
+    with placed_at("rows"):
+        repeating.edits_for(as_table(state, rows, {}), expected, [])
 
 
 @step(needs=["table", "model"], check=_check_predict_values)
@@ -64,7 +62,7 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     assert model is not None
     expected = Expected.of(state, model)
     expected = replace(expected, edits=list(since_reshape(expected.edits)))
-    typed = _read(state, rows, expected)
+    typed = as_table(state, rows, expected.spellings)
     output = predict(model, expected, typed, slack=0, in_scale=typed.columns)
     predictions, findings = output.predictions, []
     y_pred = predictions["prediction"]

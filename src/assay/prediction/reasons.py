@@ -30,17 +30,17 @@ MOST_CELLS = 5_000_000_000  # in all the rows along all the paths
 def reasons(
     model: Model, features: pd.DataFrame, y_pred: pd.Series, expected: Expected
 ) -> pd.DataFrame:
-    """`explained` names the scale; `average` and the effects add up to the row's value on it."""
+    """`explained` names a model output; `average` and the effects add up to the row's value."""
     if not expected.averages:
         raise Mistake("This model was saved without what --why needs. Run its experiment again.")
     # Of two classes the positive one is explained, and otherwise the one that was predicted.
     labels = np.asarray(y_pred if model.positive is None else [model.positive] * len(y_pred))
-    scales, average, effects = (
+    output_names, average, effects = (
         exact_reasons.of_linear(model, features, labels, expected)
         or exact_reasons.of_lightgbm(model, features, labels)
         or _sampled(model, features, labels, expected)
     )
-    table = pd.DataFrame({"explained": scales, "average": average}, features.index)
+    table = pd.DataFrame({"explained": output_names, "average": average}, features.index)
     ranked = np.argsort(-np.abs(effects), axis=1, kind="stable")
     effects = np.take_along_axis(effects, ranked, axis=1)
     cells = features.to_numpy(object)
@@ -66,25 +66,25 @@ def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expe
     if each_row * len(features) > MOST_CELLS:
         most = count(MOST_CELLS // each_row, "row")
         raise Mistake(f"With this model, --why takes up to {most}. Give it those that matter.")
-    scale = next(iter(expected.averages))
-    scales = np.repeat(scale, len(labels))
+    first_output = next(iter(expected.averages))
+    output_names = np.repeat(first_output, len(labels))
     if model.task not in ("regression", "outliers"):
-        scales = np.array([f"{scale.partition('_')[0]}_{label}" for label in labels])
-    rows, size = features.set_axis(scales), max(1, replay.VALUES_AT_A_TIME // each_row)
+        output_names = np.array([f"{first_output.partition('_')[0]}_{label}" for label in labels])
+    rows, size = features.set_axis(output_names), max(1, replay.VALUES_AT_A_TIME // each_row)
     batches = [rows[start : start + size] for start in range(0, len(rows), size)]
     walk = partial(_along_paths, model, typical)
     parts = parallel.each(walk, batches, "reasons", alone=runs_alone(model.estimator))
     effects, values = (np.concatenate(part) for part in zip(*parts, strict=True))
-    average = np.array([expected.averages.get(scale, 0) for scale in scales])
+    average = np.array([expected.averages.get(name, 0) for name in output_names])
     # The typical rows' average is not quite the training set's, so each effect takes its share.
     sizes = np.abs(effects)
     sizes[~sizes.any(axis=1)] = 1
     rest = values - average - effects.sum(axis=1)
-    return Effects(scales, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None])
+    return Effects(output_names, average, effects + sizes * (rest / sizes.sum(axis=1))[:, None])
 
 
 def _along_paths(model: Model, typical: pd.DataFrame, rows: pd.DataFrame) -> tuple[Array, Array]:
-    """The mean effects (rows, columns) and the values (rows,), on the scales in the rows' index."""
+    """The mean effects (rows, columns) and the values (rows,), of the outputs in the index."""
     paths, width = typical.shape
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(width), (paths, 1)), axis=1)
     orders[1::2] = orders[: paths - 1 : 2, ::-1]  # walking backwards too cancels most of the luck
@@ -98,8 +98,8 @@ def _along_paths(model: Model, typical: pd.DataFrame, rows: pd.DataFrame) -> tup
         for column, name in enumerate(rows)
     }
     measured = replay.measured(model, pd.DataFrame(mixed))
-    scale, names = pd.factorize(rows.index)
+    output_of_row, names = pd.factorize(rows.index)
     values = measured.reindex(columns=names, fill_value=0).to_numpy(float)
-    values = values[np.arange(len(row)), scale[row]].reshape(len(rows), paths, -1)
+    values = values[np.arange(len(row)), output_of_row[row]].reshape(len(rows), paths, -1)
     effects = np.take_along_axis(np.diff(values), turns[None], axis=2)
     return effects.mean(axis=1), values[:, 0, -1]

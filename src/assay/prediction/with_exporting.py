@@ -2,26 +2,20 @@
 
 from typing import Any
 
-import pandas as pd
-
-from assay.data.dataset import column_named
-from assay.data.new_rows import read_like
 from assay.engine.edits import since_reshape
 from assay.exporting.layout import Code, call
 from assay.exporting.script import Script
 from assay.exporting.writers.predicting import edits_for, shaping
+from assay.prediction.predict_values import as_table
 
 
 def predict_values(script: Script, *, rows: list[dict[Any, Any]]) -> None:
     model, state = script.current_model(), script.state
-    known = state.data.reading.get("kinds", list(state.data.table))
-    cells = [{column_named(name, known): value for name, value in row.items()} for row in rows]
-    typed = read_like(pd.DataFrame(cells, dtype=object), state.data.reading).data.table
     columns = {
         name: call("pd.to_datetime", values.astype("str"))
         if values.dtype.kind == "M"
         else values.tolist()
-        for name, values in typed.items()
+        for name, values in as_table(state, rows, {}).items()
     }
     template = """
         new = pd.DataFrame($columns)

@@ -18,7 +18,7 @@ def export(run: str | Path | Run, file: str | Path, *, data: str | Path | None =
     """
     plugins.load_all()
     found = run if isinstance(run, Run | Sweep) else load(run)
-    done = command.export(found, Path(file), None if data is None else Path(data))
+    done = command.export(found, Path(file), Path(data) if data else None)
     for caution in done.cautions:
         warnings.warn(caution, stacklevel=2)
     return done.file

@@ -8,6 +8,7 @@ import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib import import_module, metadata
+from itertools import pairwise
 from typing import Any, Literal
 
 from assay import __version__
@@ -34,8 +35,12 @@ _USUAL = {
 _MODULES = """sklearn.base sklearn.pipeline sklearn.metrics sklearn.model_selection sklearn.dummy
     sklearn.preprocessing sklearn.decomposition sklearn.linear_model sklearn.datasets sklearn.frozen
     sklearn.tree sklearn.inspection sklearn.manifold scipy.cluster.hierarchy scipy.optimize"""
-_PACKAGES = {"sklearn": "scikit-learn", "PIL": "pillow", "keras": "tensorflow"}
-_PACKAGES |= {"skimage": "scikit-image"}
+_PACKAGES = {
+    "sklearn": "scikit-learn",
+    "skimage": "scikit-image",
+    "PIL": "pillow",
+    "keras": "tensorflow",
+}
 # Other versions of these can give other numbers.
 _PINNED = ("scikit-learn", "pandas", "lightgbm", "xgboost", "catboost", "hmmlearn", "kneed")
 
@@ -139,8 +144,8 @@ def _prose(block: Block, start: str) -> str:
 
 
 def _python(blocks: list[Block]) -> str:
-    text, before = blocks[0].text, blocks[0]
-    for block in blocks[1:]:
+    text = blocks[0].text
+    for before, block in pairwise(blocks):
         if before.kind == "heading":
             empty_lines = 0
         elif block.kind == "heading" or "definition" in (before.kind, block.kind):
@@ -149,7 +154,6 @@ def _python(blocks: list[Block]) -> str:
             empty_lines = before.is_code and ("\n" in before.text or not block.is_code)
         start = "# %% " if block.kind == "heading" else "# "
         text += "\n" * (empty_lines + 1) + (block.text if block.is_code else _prose(block, start))
-        before = block
     return text + "\n"
 
 
@@ -167,5 +171,10 @@ def _notebook(blocks: list[Block]) -> str:
             cell |= {"cell_type": "code", "execution_count": None, "outputs": []}
         cells.append(cell | {"source": source.splitlines(keepends=True)})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = {"metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps({"cells": cells, **notebook}, indent=1) + "\n"
+    notebook = {
+        "cells": cells,
+        "metadata": {"kernelspec": kernel},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(notebook, indent=1) + "\n"

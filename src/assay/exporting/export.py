@@ -104,9 +104,7 @@ def _find_data(experiment: Experiment, run: Run, given: Path | None) -> None:
 
 def _places(was: Path, name: str, run: Run, given: Path | None) -> Iterator[Path]:
     if given:
-        yield given / name
-        if given.is_file() or given.name == name or not (given / name).exists():
-            yield given
+        yield from (given / name, given)
     yield was
     for folder in (run.folder, *run.folder.resolve().parents[:3], Path.cwd()):
         yield from (folder / name, folder / "data" / name)

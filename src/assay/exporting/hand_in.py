@@ -26,15 +26,20 @@ class HandIn:
         self.needs[path] = None if is_there else content
         return path
 
+    def save(self, ending: str, content: bytes) -> Code:
+        """The code for a new file, whose name is the script's with this ending."""
+        return self._code_for(self.add(f"{self.script.stem}_{ending}", content))
+
     def holds(self, path: Path) -> bool:
         return path.parent.resolve().is_relative_to(self.folder)
 
     def include(self, path: Path) -> Code:
         """The code for one of the user's files. One from elsewhere is copied into the folder."""
-        if not self.holds(path):
-            return self.code_for(self.add(path.name, path.read_bytes()))
-        self.needs[path := path.parent.resolve() / path.name] = None
-        return self.code_for(path)
+        if self.holds(path):
+            self.needs[path := path.parent.resolve() / path.name] = None
+        else:
+            path = self.add(path.name, path.read_bytes())
+        return self._code_for(path)
 
-    def code_for(self, path: Path) -> Code:
+    def _code_for(self, path: Path) -> Code:
         return Code(f"HERE / {literal(path.relative_to(self.folder).as_posix())}")

@@ -50,8 +50,9 @@ class ThroughAssay:
         """With only the options that differ from their defaults."""
         script, config, steps = self.script, self.job.config(self.plan).items(), []
         left_out = ("steps", "description", "notes", "figures")
-        top = {key: value for key, value in config if key not in left_out and value is not None}
-        top = self._with_data(top)
+        top = self._with_data(
+            {key: value for key, value in config if key not in left_out and value is not None}
+        )
         for one in self.plan.calls:
             usual = with_defaults(registry.get(one.step).function, {}).items()
             options = {

@@ -1,6 +1,6 @@
 """The edit that adds the values of earlier rows."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -11,7 +11,6 @@ from assay.arrays import Array
 from assay.data import dates
 from assay.data.dataset import as_text, kind_of
 from assay.engine.edits import Edit, with_columns
-from assay.engine.state import State
 from assay.errors import Mistake
 from assay.forecasting import lag_leaks
 from assay.forecasting.periods import Period, Times, period_of
@@ -62,8 +61,7 @@ class Lag(Edit):
     def sources(self, name: str, target: str | None) -> list[str]:
         return [name]
 
-    def check_split(self, state: State, later: Sequence[Edit], *, shuffled: bool) -> None:
-        lag_leaks.check_split(self, state, later, shuffled=shuffled)
+    check_split = lag_leaks.check_split
 
     def times(self, table: pd.DataFrame) -> Times:
         series = np.zeros(len(table), np.int64)

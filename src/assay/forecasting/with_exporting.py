@@ -8,7 +8,7 @@ import pandas as pd
 
 from assay.engine.edits import Edit, Reshape, RowSelection, needed
 from assay.exporting.document import Block
-from assay.exporting.layout import Code, call, given
+from assay.exporting.layout import Code, call, given, literal
 from assay.exporting.script import Script
 from assay.exporting.writers import reading, scoring
 from assay.exporting.writers.predicting import edits_for, keep_test_predictions, shaping
@@ -197,36 +197,24 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
         script.code("test = data")
     script.examples(model, test=True)
 
-    series = (
-        "history.groupby($group, dropna=False).ngroup()"
-        if lag.group
-        else "pd.Series(0, history.index)"
-    )
-    places = (
-        'history[$time].rank(method="dense")' if lag.time else "series.groupby(series).cumcount()"
-    )
-    code = script.fill(
-        _STEPS,
-        series=script.fill(series, group=lag.group),
-        places=script.fill(places, time=lag.time),
-    )
+    series, places = "pd.Series(0, history.index)", "series.groupby(series).cumcount()"
+    if lag.group:
+        series = f"history.groupby({literal(lag.group)}, dropna=False).ngroup()"
+    if lag.time:
+        places = f'history[{literal(lag.time)}].rank(method="dense")'
+    code = script.fill(_STEPS, series=Code(series), places=Code(places))
     found = script.result_of(code, "steps", history=backtest.table, test=tested)
     script.code(code)
     if not backtest.steps.equals(found):
         script.say("Some periods have no row, so this file gives each row's step.")
         reading.saved(script, "steps", backtest.steps.to_frame("step"), "steps")
         script.code('steps = steps["step"]')
-    last = backtest.origins[-1]
-    origins = (
-        f"range(int(steps[y_test.index].max()) - {ahead} + 1)"
-        if len(backtest.origins) > last
-        else backtest.origins
-    )
+    every = Code(f"range(int(steps[y_test.index].max()) - {ahead} + 1)")
     weighted_mean = "agg(lambda error: np.average(error, weights=sample_weight[error.index]))"
     script.code(
         _BACKTEST,
         mean=Code(weighted_mean if state.weights else "mean()"),
-        origins=Code(origins),
+        origins=every if len(backtest.origins) > backtest.origins[-1] else backtest.origins,
         reach=backtest.reach,
         lines=shaping(script, edits, "rows"),
         complete=Code("" if tested[model.columns].isna().any(axis=None) else ".dropna()"),

@@ -109,15 +109,14 @@ def features_of_series(
 
     unknown = _unknown_inputs(recursion, expected, times, is_added)
     left = recursion.forecast(predict, unknown)
+    is_forecast, left = empty & ~left, left & ~is_hole
     about_holes = _about_holes(history.timed.loc[is_hole, timeline.keys], recursion.y[is_hole])
-    if (left & ~is_hole).any():
-        message = _why_not(recursion, unknown, left & ~is_hole, is_added & ~is_hole, about_holes)
-        cautions.append(message)
-    else:
-        cautions += about_holes
-    forecast = recursion.edited.loc[empty & ~left & ~is_hole, recursion.columns]
+    cautions += about_holes
+    if left.any():
+        cautions.append(_why_not(recursion, unknown, left, is_added & ~is_hole, about_holes))
+    forecast = recursion.edited.loc[is_forecast & ~is_hole, recursion.columns]
     features = checks.features_of(pd.concat([known, forecast]).sort_index(), expected)
-    return features, added, _horizons(times, empty & ~left)[:n_written]
+    return features, added, _horizons(times, is_forecast)[:n_written]
 
 
 def _add_missing_periods(history: _History, labelled: pd.Index) -> None:
@@ -212,9 +211,8 @@ def _why_not(
             f"the lags reach back {count(reach, 'period')}, and the file has too few earlier rows "
             "of that series, or one of them could not be predicted."
         )
-    message = " ".join([message, *about_holes])
     if left[is_added].any() and (needs or left[is_added].all()):
-        raise Mistake(message)
+        raise Mistake(" ".join([message, *about_holes]))
     return message
 
 

@@ -19,7 +19,7 @@ from assay.steps.table.derive import AsDates, DateParts, Derive
 from assay.steps.table.filter import Filter
 from assay.text import listing
 
-_SOME = 0.01  # a share of gaps that was not kept
+_SOME = 0.01  # a share of missing values that was not kept
 
 
 Steps = Sequence[tuple[str, Mapping[str, Any]]]
@@ -49,7 +49,7 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
         raise _run_again("a `join` that replaces a column")
     inputs = {name: Input(categories=manifest["categories"].get(name)) for name in model.columns}
     names = [name for name, _ in steps]
-    # Without a filter, it learned from the first rows, whose lags are gaps.
+    # Without a filter, it learned from the first rows, whose lags are missing.
     if "lag" in names and "filter" not in names[names.index("lag") :]:
         lagged = [name for edit in made if edit.shifts for name in edit.writes]
         inputs |= {name: replace(inputs[name], gaps=_SOME) for name in lagged if name in inputs}
@@ -90,10 +90,10 @@ def _as_edits(
     elif step == "filter":
         yield Filter(options["where"], used(options["where"]))
     elif step == "map":
-        (column,) = _named(options["column"], columns)
+        column = _spelled(options["column"], columns)
         yield Map.of(column, manifest["spellings"].get(column, []), options["values"])
     elif step == "date_parts":
-        (column,) = _named(options["column"], columns)
+        column = _spelled(options["column"], columns)
         yield AsDates(column)
         yield DateParts(column, options["parts"])
     elif step == "lag":

@@ -1,7 +1,6 @@
 """Applying a run's model to new rows or images."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -47,11 +46,12 @@ def predictions(
     model, manifest = loading.load(run.file("model"))
     if interval is not None and model.task != "regression":
         raise Mistake("--interval is for a model that predicts numbers.")
-    if run.status != "done":
-        message = f"The run's status is {run.status}, so its model may lack what later steps add."
-        warnings.warn(message, stacklevel=2)
     facts = (section.get("facts", {}) for section in run.sections)
     cautions = [caution for one in facts if (caution := one.get("caution_for_predict"))]
+    if run.status != "done":
+        cautions.append(
+            f"The run's status is {run.status}, so its model may lack what later steps add."
+        )
     with parallel.using(None), parallel.one_thread():
         if not manifest["image_shape"]:
             output = _of_table(run, model, manifest, data, options, ahead=ahead, why=why)
@@ -103,8 +103,8 @@ def _of_table(
         categories=expected.spellings,
         target=expected.target,
     )
-    migration.refuse_ungrouped(rows.data.table, steps)
     table = rows.data.table
+    migration.refuse_ungrouped(table, steps)
     output = of_rows.predict(model, expected, table, ahead=ahead, why=why, in_scale=rows.with_units)
     output = replace(output, cautions=[*rows.cautions, *output.cautions])
     if output.rows is not table:

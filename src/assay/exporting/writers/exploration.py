@@ -42,13 +42,15 @@ def some_rows(script: Script) -> Code:
     return script.fill("$rows.sample($most, random_state=$seed)", most=MOST_ROWS_DRAWN)
 
 
-def panels(script: Script, count: int, title: str, drawing: str, **values: Any) -> None:
-    """Draw on a `panel` for each `name` among the first `count` of the variable `names`."""
+def panels(
+    script: Script, count: int, title: str, drawing: str, names: str = "names", **values: Any
+) -> None:
+    """Draw on a `panel` for each `name` among the first `count` of `names`, which is code."""
     count = min(count, MOST_PANELS)
     across, down = min(count, 4), -(-count // 4)
     template = """
         figure = plt.figure(figsize=$size, layout="constrained")
-        for number, name in enumerate(names[:$count], 1):
+        for number, name in enumerate($names[:$count], 1):
             panel = figure.add_subplot($down, $across, number)
             $drawing
         figure.suptitle($title)
@@ -59,6 +61,7 @@ def panels(script: Script, count: int, title: str, drawing: str, **values: Any) 
         size=(3 * across + 1, 3 * down),
         down=down,
         across=across,
+        names=Code(names),
         count=count,
         drawing=script.fill(drawing, **values),
         title=title,
@@ -131,13 +134,11 @@ def trends(script: Script, *, columns: Any, most: int) -> None:
             lines = pd.DataFrame(lines, ["slope", "intercept", "r"]).T
             lines = lines.sort_values("r", key=abs, ascending=False).head($count)
             print(lines.to_string(float_format="{:.7g}".format))
-            names = lines.index
         """
         script.code(template, pairs=script.fill(choice), count=most)
         drawing = 'sns.regplot($some, x=name[0], y=name[1], marker=".", ax=panel)'
         count = min(most, len(metrics["slope"]))
-        panels(script, count, "Least-squares lines", drawing, some=some_rows(script))
-        del script.assigned["names"]
+        panels(script, count, "Least-squares lines", drawing, "lines.index", some=some_rows(script))
 
 
 def _boxes(script: Script, names: Any, by: Any) -> None:

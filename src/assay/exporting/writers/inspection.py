@@ -80,22 +80,12 @@ def _partial_dependence(script: Script, model: Model) -> None:
         if hasattr(model.estimator, "predict_proba"):
             outputs = "pd.DataFrame(model.predict_proba(rows), columns=model.classes_)"
             label = "mean probability"
-    template = """
-        names = importance.index$numbers
-        averaged = $counted.iloc[$sample(len($counted), $most, $seed)]
-    """
     counted, mean = "$X", "mean()"
     if script.state.weights:
         counted = "$X[sample_weight[$X.index] > 0]"
         mean = "apply(np.average, weights=sample_weight[rows.index])"
-    script.code(
-        template,
-        numbers=Code(call(".drop", texts) if texts else ""),
-        counted=script.fill(counted),
-        sample=sample_of,
-        most=ROWS_AVERAGED,
-    )
-    script.assigned.pop("names", None)
+    line = f"averaged = {counted}.iloc[$sample(len({counted}), $most, $seed)]"
+    script.code(line, sample=sample_of, most=ROWS_AVERAGED)
     drawing = """
         means = {}
         for value in $values($X[name].dropna()):
@@ -110,6 +100,7 @@ def _partial_dependence(script: Script, model: Model) -> None:
         count,
         "Partial dependence",
         drawing,
+        call("importance.index.drop", texts) if texts else "importance.index",
         values=grid_values,
         means=Code(f"{outputs}.{mean}"),
         label=label,
@@ -132,7 +123,7 @@ def boundary(script: Script, *, columns: Any, models: Any) -> None:
         script.examples(script.current_model())
         script.code("classifiers = {$name: model}", name=script.current_model().name)
     template = """
-        names, classes = list(classifiers), np.unique($y)
+        classes = np.unique($y)
         colours = sns.color_palette("tab10", len(classes))
         hue, levels = $y$some.astype(pd.CategoricalDtype(classes)), np.arange(-0.5, len(classes))
         grid = $grid($X, $plane)
@@ -141,7 +132,6 @@ def boundary(script: Script, *, columns: Any, models: Any) -> None:
     every = len(state.y_train) // MOST_POINTS_DRAWN + 1
     some = Code(f"[::{every}]" if every > 1 else "")
     script.code(template, grid=grid_over, plane=plane, some=some)
-    script.assigned.pop("names", None)
     drawing = """
         y_grid = classifiers[name].predict(grid)
         print(name, "shares of the area:", pd.Series(y_grid).value_counts(normalize=True).to_dict())
@@ -150,4 +140,13 @@ def boundary(script: Script, *, columns: Any, models: Any) -> None:
         sns.scatterplot($X$some, x=$first, y=$second, hue=hue, palette=colours, legend=number == 1)
         panel.set_title(name)
     """
-    panels(script, len(models or [0]), "Decision regions", drawing, first=x, second=y, some=some)
+    panels(
+        script,
+        len(models or [0]),
+        "Decision regions",
+        drawing,
+        "list(classifiers)",
+        first=x,
+        second=y,
+        some=some,
+    )

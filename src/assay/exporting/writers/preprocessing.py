@@ -10,8 +10,13 @@ from assay.exporting.script import Script
 from assay.models import preprocessing, traits
 from assay.models.model import Model
 
-_VARIABLES = {"impute": "imputer", "scale": "scaler", "encode": "encoder", "reduce": "projection"}
-_VARIABLES |= {"select_features": "selector"}
+_VARIABLES = {
+    "impute": "imputer",
+    "scale": "scaler",
+    "encode": "encoder",
+    "reduce": "projection",
+    "select_features": "selector",
+}
 
 
 def transformer(script: Script, **_: Any) -> None:
@@ -25,15 +30,16 @@ def transformer(script: Script, **_: Any) -> None:
             script.once(script.variables[source], source)
 
 
-def _fit_copy(script: Script, stages: list[tuple[str, Any]], rows: str) -> Code:
+def _fit_copy(script: Script, stages: list[tuple[str, Any]], rows: Code) -> Code:
     """Set `fitted` and `transformed`, and give the code for the rows that they were made from."""
     model = Model(Pipeline(stages), "", script.state.features, flatten=True)
-    is_supervised = any(preprocessing.needs_target(one) for _, one in stages)
-    rows = script.labelled(rows) if is_supervised else rows
-    y = [script.target(rows)] if is_supervised else []
+    y = []
+    if any(preprocessing.needs_target(one) for _, one in stages):
+        rows = script.labelled(rows)
+        y = [script.target(rows)]
     made = call("fitted.fit_transform", script.inputs(model, rows), *y)
     script.code("fitted = clone($steps)\ntransformed = $made", steps=model.pipeline, made=made)
-    return Code(rows)
+    return rows
 
 
 def select_features(script: Script, **_: Any) -> None:
@@ -49,8 +55,8 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
         transformer(script)
     else:
         most = traits.of(model.estimator).most_rows or len(state.train)
-        few, step = state.replace(table=state.train.head(most)), registry.get("reduce")
-        after = step.function(few, feed=True, model=model, columns=columns).state
+        few = state.replace(table=state.train.head(most))
+        after = registry.get("reduce").function(few, feed=True, model=model, columns=columns).state
         if len(state.train) > most:
             script.once("some", script.fill("$rows.sample($most, random_state=$seed)", most=most))
             rows = Code("some")

@@ -131,18 +131,17 @@ def _may_go_whole(script: Script, path: Path) -> bool:
 
 def _reader(path: Path, place: Code, read: Dataset, options: dict[str, Any]) -> Code:
     """pandas' call for a file, with the options that assay found it to need."""
-    form = read.reading.get("like", {})
     if not _TEXT_FILE.search(path.name):
         return call("pd.read_excel", place, engine="calamine", **options)
+    form = read.reading.get("like", {})
     markers = read.reading.get("missing") or read.reading.get("text_gaps")
-    if re.search(rb"[,;\t]\?[,;\t\r\n]|\n\?[,;\t]", path.read_bytes()):
-        markers = markers or ["?"]
+    has_question_marks = re.search(rb"[,;\t]\?[,;\t\r\n]|\n\?[,;\t]", path.read_bytes())
     unusual = given(
         sep=form.get("separator") != "," and form.get("separator"),
         decimal=form.get("decimal") == "," and ",",
         encoding=form.get("encoding") != "utf_8" and form.get("encoding"),
         dayfirst="day_first" in form.get("dates", {}).values(),
-        na_values=markers,
+        na_values=markers or (has_question_marks and ["?"]),
     )
     return call("pd.read_csv", place, **options | unusual)
 
@@ -199,22 +198,20 @@ def _taken_for_missing(words: dict[str, pd.Series]) -> dict[str, list[str]]:
 
 def saved(script: Script, name: str, rows: pd.DataFrame, what: str) -> Block:
     """Write a table beside the script, and the call that reads it back."""
-    hand_in, options = script.hand_in, _options(rows)
+    options = _options(rows)
     if is_numbered := not rows.index.equals(pd.RangeIndex(len(rows))):
         options["index_col"] = 0
     quoting = csv.QUOTE_ALL if len(rows.columns) == 1 else csv.QUOTE_MINIMAL  # no empty line
     content = rows.to_csv(index=is_numbered, lineterminator="\r\n", quoting=quoting).encode()
-    path = hand_in.add(f"{hand_in.script.stem}_{what}.csv", content)
-    reader = call("pd.read_csv", hand_in.code_for(path), **options)
+    reader = call("pd.read_csv", script.hand_in.save(f"{what}.csv", content), **options)
     return script.code(f"{name} = {reader}")
 
 
 def saved_pixels(script: Script, name: str, pixels: Any) -> None:
     """Write an array of images beside the script, and the call that reads it back."""
-    hand_in = script.hand_in
     np.savez_compressed(content := BytesIO(), **{name: pixels})
-    path = hand_in.add(f"{hand_in.script.stem}_{name}.npz", content.getvalue())
-    script.code(f'{name} = np.load({hand_in.code_for(path)})["{name}"]')
+    path = script.hand_in.save(f"{name}.npz", content.getvalue())
+    script.code(f'{name} = np.load({path})["{name}"]')
 
 
 def pillow_options(pixels: Any) -> dict[str, Any]:

@@ -38,9 +38,8 @@ def mean_cost(
     y_true: Any, y_pred: Any, positive: Any, costs: dict[str, float], sample_weight: Any = None
 ) -> float:
     """What the errors cost, per row."""
-    missed = np.average((y_true == positive) & (y_pred != positive), weights=sample_weight)
-    false_alarms = np.average((y_true != positive) & (y_pred == positive), weights=sample_weight)
-    return costs["missed"] * missed + costs["false_alarm"] * false_alarms
+    cost_if_wrong = np.where(y_true == positive, costs["missed"], costs["false_alarm"])
+    return np.average(cost_if_wrong * (y_true != y_pred), weights=sample_weight)
 
 
 def _cost_options(script: Script) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from scipy.spatial.distance import cdist
 
 from assay.data.dataset import as_word, columns_of
-from assay.exporting.layout import Code, call, literal
+from assay.exporting.layout import Code, literal
 from assay.exporting.script import Script
 from assay.exporting.writers.exploration import panels
 from assay.models.model import Model
@@ -23,11 +23,9 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
     inputs = script.inputs(model, script.rows)
     if present:
         # A value such as 1 may stand in a column of numbers or in one of text.
-        words = map(str, present)
-        values = [*present, *words, *(int(one) for one in present if str(one).isdigit())]
-        script.once(
-            "points", Code(f"{inputs}{call('.isin', [*dict.fromkeys(values)])}.astype(float)")
-        )
+        numbers = (int(one) for one in present if str(one).isdigit())
+        values = literal([*dict.fromkeys([*present, *map(str, present), *numbers])])
+        script.once("points", Code(f"{inputs}.isin({values}).astype(float)"))
     elif not state.preprocessing and columns_of(state.table[state.features], "category", "text"):
         script.once("points", Code(f"{inputs}.apply(lambda column: column.factorize()[0])"))
     else:
@@ -75,7 +73,6 @@ def describe_clusters(script: Script, *, columns: Any) -> None:
     by_table: dict[Code, list[str]] = {}
     for name in others:
         by_table.setdefault(script.table_with(name), []).append(name)
-    parts = [Code(f"{table}[{literal(names)}]") for table, names in by_table.items()]
     template = """
         others = pd.concat($parts, axis=1).loc[$rows.index]
         categorical = $categorical
@@ -86,18 +83,16 @@ def describe_clusters(script: Script, *, columns: Any) -> None:
             print(pd.DataFrame(values).groupby($labels).mean().T.to_string())
             explained[name] = $variance_explained(values, $labels)
         print(explained)
-        names = explained.sort_values(ascending=False).index
+        ranked = explained.sort_values(ascending=False).index
     """
     labels = script.state.chosen["clusters"]
-    categorical = [name for name in others if is_categorical(others[name])]
     script.code(
         template,
-        parts=parts,
-        categorical=categorical,
+        parts=[Code(f"{table}[{literal(names)}]") for table, names in by_table.items()],
+        categorical=[name for name in others if is_categorical(others[name])],
         labels=labels,
         variance_explained=variance_explained,
     )
-    script.assigned.pop("names", None)
     drawing = """
         if name in categorical:
             shares = pd.crosstab($labels, others[name], normalize="index")
@@ -107,7 +102,7 @@ def describe_clusters(script: Script, *, columns: Any) -> None:
         panel.set(xlabel="cluster", ylabel=name)
     """
     count = min(len(others.columns), MOST_PANELS)
-    panels(script, count, "The clusters, by other columns", drawing, labels=labels)
+    panels(script, count, "The clusters, by other columns", drawing, "ranked", labels=labels)
 
 
 def outliers(script: Script, *, model: Any, share: Any) -> None:

@@ -58,7 +58,7 @@ def as_cell(value: Any) -> Any:
 
 
 def are_years(labels: pd.Index) -> bool:
-    return bool(labels.min() >= 1800 and labels.max() <= 2100)
+    return labels.min() >= 1800 and labels.max() <= 2100
 
 
 def _is_row_numbers(labels: pd.Index) -> bool:

@@ -232,7 +232,7 @@ def _respellings(words: Any, known: Sequence[str]) -> Iterator[tuple[str, str]]:
     for category in known:
         alike[_meaning(category)].append(category)
     for word in sorted(set(words) - set(known)):
-        fitting = alike.get(_meaning(word), [])
+        fitting = alike[_meaning(word)]
         fitting = [one for one in fitting if one.casefold() == word.casefold()] or fitting
         if len(fitting) == 1:
             yield word, fitting[0]

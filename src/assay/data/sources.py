@@ -30,11 +30,10 @@ IMAGE_SUFFIXES = (
 
 def as_mapping(written: Any, place: Place) -> Map:
     """`data` in its long form, with `name`, `path`, `columns` or a generator as a key."""
-    if isinstance(written, str):
-        if written in catalogue.entries():
-            written = {"name": written}
-        else:
-            written = {written: {}} if is_generator(written) else {"path": written}
+    if is_generator(written):
+        written = {written: {}}
+    elif isinstance(written, str):
+        written = {"name" if written in catalogue.entries() else "path": written}
     if not isinstance(written, dict):
         message = f"data should be a name, a path or a mapping, but it is {inline(written)[:80]}."
         raise Mistake(message, place=place)
@@ -48,10 +47,11 @@ def is_generator(key: object) -> bool:
 def anchored(written: Any, place: Place) -> Map:
     """The long form, with its path made absolute from where it was written."""
     source = as_mapping(written, place)
-    origins = [key for key in source if key in ORIGINS or is_generator(key)]
-    if len(origins) != 1:
-        message = "data needs exactly one of name, path, columns or a generator such as make_blobs."
-        raise Mistake(message, place=place)
+    if sum(key in ORIGINS or is_generator(key) for key in source) != 1:
+        raise Mistake(
+            "data needs exactly one of name, path, columns or a generator such as make_blobs.",
+            place=place,
+        )
     if "name" in source and str(source["name"]) not in catalogue.entries():
         hint = suggest(source["name"], catalogue.entries())
         raise Mistake(f"There is no data set called {source['name']!r}. {hint}", place=place)

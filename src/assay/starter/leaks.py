@@ -20,8 +20,9 @@ def leaks(state: State) -> dict[str, str]:
     rows = rows.sample(min(len(rows), ROWS_SEARCHED), random_state=0)
     dates = columns_of(rows[state.features], "date")
     stand_ins = {name: (rows[name] - rows[name].min()) / pd.Timedelta(days=1) for name in dates}
-    for name in filter(lambda name: heuristics.is_prose(rows[name]), state.features):
-        stand_ins[name] = _telling_part(rows[name].astype("str"), state, rows[state.target])
+    for name in state.features:
+        if heuristics.is_prose(rows[name]):
+            stand_ins[name] = _telling_part(rows[name], state, rows[state.target])
     state = state.replace(table=rows.assign(**stand_ins))
     # A measurement that moves smoothly follows its date, and that is no leak.
     spared = dates if state.task == "regression" else []
@@ -33,8 +34,7 @@ def leaks(state: State) -> dict[str, str]:
 def _telling_part(texts: pd.Series, state: State, target: pd.Series) -> pd.Series:
     """The last number in each text, or whether it holds the one word most typical of each class."""
     if state.task == "regression":
-        last = texts.str.replace(",", "").str.extract(r"(\d+(?:\.\d+)?)\D*$")[0]
-        return last.astype(float)
+        return texts.str.replace(",", "").str.extract(r"(\d+(?:\.\d+)?)\D*$")[0].astype(float)
     words = [set(found) for found in texts.fillna("").str.lower().str.findall(r"\w+")]
     common = [word for word, _ in Counter(chain(*map(sorted, words))).most_common(WORDS_TRIED)]
     has = pd.DataFrame([[word in found for word in common] for found in words], texts.index)

@@ -63,7 +63,7 @@ def of(
     state = State(data, data.table, hidden=data.hidden, target=target, task=task)
     cleaning: list[str] = []
     if data.images is not None:
-        return _without_misfits(state, cleaning), cleaning, None
+        return _without_unsplittable(state, cleaning), cleaning, None
 
     has_duplicates = target and _has_duplicates(data.table)
     if has_duplicates:
@@ -87,7 +87,9 @@ def of(
         reason = "duplicates in every column"
         cleaning.insert(0, step("drop_repeats", columns=ids[:1] or None, reason=reason))
     if target:
-        state = _without_misfits(state if series or time in keys else _with_groups(state), cleaning)
+        state = _without_unsplittable(
+            state if series or time in keys else _with_groups(state), cleaning
+        )
 
     rows = state.labelled if target else state.table
     features = [name for name in state.features if name not in keys]
@@ -190,7 +192,7 @@ def _task(name: str, target: pd.Series) -> Task:
 
 
 def _has_duplicates(table: pd.DataFrame) -> bool:
-    """Whether equal rows are copies of one record, and not records that happen to agree.
+    """Whether equal rows are duplicates of one record, and not records that happen to agree.
 
     Were it chance, many more rows would agree in just half of the columns, even the most varied.
     """
@@ -200,7 +202,7 @@ def _has_duplicates(table: pd.DataFrame) -> bool:
     distinct = table.nunique().clip(lower=1)
     most_varied = distinct.nlargest(math.ceil(len(distinct) / 2)).index
     has_room = np.log(distinct).sum() >= np.log(100 * len(table))
-    return bool(has_room and table.duplicated(most_varied).sum() < 1.1 * repeats)
+    return has_room and table.duplicated(most_varied).sum() < 1.1 * repeats
 
 
 def _is_id(column: pd.Series) -> bool:
@@ -255,7 +257,7 @@ def _with_groups(state: State) -> State:
     return state
 
 
-def _without_misfits(state: State, steps: list[str]) -> State:
+def _without_unsplittable(state: State, steps: list[str]) -> State:
     """Less the rows that a split cannot place. A filter for them is added to `steps`."""
     table, reasons = state.table, {}
     if state.split_by and table[key := state.split_by[1]].hasnans:

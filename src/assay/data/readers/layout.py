@@ -3,13 +3,12 @@
 import re
 import statistics
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from assay.arrays import Array
 from assay.data.dataset import bare, distinct_names
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import looks_like_number
@@ -31,7 +30,7 @@ _REMARK = re.compile(r"```|#\s|\(?\d+ rows|[^:]+: \S|(source|note)s?\b.* ", re.I
 def cut_out(everything: Rows, layout: Layout, sheet: "Sheet | None" = None) -> Found:
     """The table among all the rows of a file or a sheet."""
     is_skipped = np.isin(everything.lines, list(layout.skip_lines))
-    was_left_out = _left_out_before(everything, layout.earlier.get("left_out", []))
+    was_left_out = np.isin(everything.lines, list(_left_out_before(everything, layout)))
     rows = everything[~(everything.is_blank | is_skipped | was_left_out)]
     if not len(rows):
         raise Mistake("It is empty.")
@@ -82,20 +81,18 @@ def _digests(row: Row) -> list[int]:
     return [zlib.crc32(cell.encode()) for cell in row.filled]
 
 
-def _left_out_before(rows: Rows, earlier: Sequence[Sequence[int]]) -> Array:
-    """Which rows an earlier file had too, at the same line or at its end, and did without."""
-    was_left_out = np.zeros(len(rows), bool)
-    if not earlier:
-        return was_left_out
-    filled = np.flatnonzero(~rows.is_blank)
-    on_same_line = filled[np.isin(rows.lines[filled], [line for line, *_ in earlier])]
-    positions = np.union1d(on_same_line, filled[-len(earlier) :])
-    for position, row in zip(positions, rows[positions].parsed(), strict=True):
+def _left_out_before(rows: Rows, layout: Layout) -> Iterator[int]:
+    """The lines that an earlier file had too, at the same line or at its end, and did without."""
+    if not (earlier := layout.earlier.get("left_out")):
+        return
+    filled = rows[~rows.is_blank]
+    on_same_line = filled[np.isin(filled.lines, [line for line, *_ in earlier])]
+    for row in on_same_line.parsed() + filled[-len(earlier) :].parsed():
         own = _digests(row)
         for line, *cells in earlier:
             lacks_target = line == row.line and len(own) == len(cells) - 1 and {*own} <= {*cells}
-            was_left_out[position] |= own == cells or lacks_target
-    return was_left_out
+            if own == cells or lacks_target:
+                yield row.line
 
 
 def _with_empty_rows(

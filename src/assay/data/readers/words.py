@@ -214,7 +214,7 @@ def with_plain_spaces(text: str) -> str:
 
 def _label(word: str) -> str:
     """One spelling for what spreadsheets write in several: TRUE and true, 2.0 and 2."""
-    if word.lower() in ("true", "false"):
+    if word.lower() in _TRUTH:
         return word.lower()
     return re.sub(r"^(-?\d+)\.0$", r"\1", word)
 
@@ -249,7 +249,7 @@ def _are_typos(strays: Array, counts: Array) -> bool:
     number_rows = counts[~strays].sum()
     few_words = strays.sum() <= 3 and (~strays).sum() > FEW_CATEGORIES
     few_rows = 9 * word_rows <= number_rows or (word_rows == 1 and number_rows > 2)
-    return bool(few_words or few_rows)
+    return few_words or few_rows
 
 
 def as_number_array(values: Any, listed: Sequence[str | float]) -> Any:

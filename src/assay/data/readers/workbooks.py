@@ -141,7 +141,7 @@ def _shown_units(archive: zipfile.ZipFile, sheet: str) -> dict[Place, str]:
 
     def elements(part: str, path: str) -> Iterator[dict[str, str]]:
         for element in ElementTree.fromstring(archive.read(part)).iterfind(path):
-            yield {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
+            yield {key.rpartition("}")[2]: value for key, value in element.items()}
 
     formats = elements("xl/styles.xml", "{*}numFmts/{*}numFmt")
     units = dict.fromkeys(_PERCENT_FORMATS, "%") | {

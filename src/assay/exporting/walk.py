@@ -101,7 +101,7 @@ class Walk:
             splits.own_split(script)
             self._is_split = True
         title = re.split(r"[.:;]|, ", call.summary)[0]
-        if before.test is None and before.held_out is None:
+        if before.test is None:
             title = title.replace("on the test set", "on the training set")
         script.blocks.append(Block("heading", f"{call.name}: {title}"))
         written = next(one for name, _, one in self.job.experiment.steps() if name == call.name)

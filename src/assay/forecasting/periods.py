@@ -170,7 +170,8 @@ def _days_of_the_month(dates: pd.Series) -> Iterator[Period]:
 
 def missing_periods(times: Any, future: Any, lags: Collection[int], step: Any = 1) -> list[Any]:
     """The periods without a row that the lags of the `future` times need, and theirs in turn."""
-    start, present, missing = times.min(), {*times, *future}, set()
+    start, present = times.min(), {*times, *future}
+    missing: set[Any] = set()
     while len(future):
         earlier = {time - lag * step for time in future for lag in lags}
         future = {time for time in earlier - present - missing if time > start}

@@ -232,7 +232,9 @@ def plot(script: Script, *, title: Any, **options: Any) -> None:
             column = name.removesuffix(" (input)")
             added[name] = script.fill("$table[$name]", table=script.table_with(column), name=column)
     rows = call(f"{script.rows}.assign", **added) if added else script.rows
-    roles = {role: name for role, name in names.items() if not role.startswith("hue")}
+    roles: dict[str, Any] = {
+        role: name for role, name in names.items() if not role.startswith("hue")
+    }
     roles |= {"kind": kind, "bins": options["bins"]} if kind != "reg" else {"style": None}
     scales = {f"{axis}scale": "log" for axis in "xy" if options["log"] in (axis, "both")}
     template = """
@@ -240,7 +242,7 @@ def plot(script: Script, *, title: Any, **options: Any) -> None:
         plt.suptitle($title, y=1)
         plt.show()
     """
-    for hue in [names[role] for role in names if role.startswith("hue")] or [None]:
+    for hue in [names[role] for role in names if role.startswith("hue")] or [""]:
         script.code(
             template,
             drawing=call(f"sns.{_SEABORN.get(kind, 'cat')}plot", rows, **given(**roles, hue=hue)),

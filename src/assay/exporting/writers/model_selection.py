@@ -28,15 +28,14 @@ def first_best(results: Any) -> int:
     return int(np.nanargmax([float(f"{mean:.12g}") for mean in means]))
 
 
-def _fewest_and_most_targets(script: Script, folds: Splitter) -> tuple[int, int]:
-    """Of the numbers of distinct targets that the folds test."""
-    counts = [len({*script.state.y_train[fold.test]}) for fold in folds.of(script.state)]
-    return min(counts), max(counts)
+def _targets_tested(script: Script, folds: Splitter) -> list[int]:
+    """The number of distinct targets in each fold's validation rows."""
+    return [len({*script.state.y_train[fold.test]}) for fold in folds.of(script.state)]
 
 
 def are_pooled(script: Script, folds: Splitter) -> bool:
     """Whether each fold tests one value of the target, so that all are scored together."""
-    return _fewest_and_most_targets(script, folds)[1] == 1
+    return max(_targets_tested(script, folds)) == 1
 
 
 def each_fold(script: Script) -> Code:
@@ -83,7 +82,7 @@ def cross_validate(
         lines = mean_score(script, made, folds, score)
         script.code("$lines\nprint($label, mean)", lines=lines, label=f"{score}:")
         return
-    has_classes = _fewest_and_most_targets(script, folds)[0] == len({*state.y_train})
+    has_classes = min(_targets_tested(script, folds)) == len({*state.y_train})
     can_rank = has_classes and (
         state.positive_class is not None or hasattr(made.estimator, "predict_proba")
     )

@@ -240,26 +240,27 @@ def _made(script: Script, name: Code, rows: pd.DataFrame, source: Source) -> str
 
 def images(script: Script, read: Dataset, source: Source) -> None:
     """Set `images`, and `data` with a row for each."""
+    pixels: Any = read.images
     hand_in, path = script.hand_in, Path(source.get("path", "/"))
     if template := _LIBRARY_IMAGES.get(source.get("name", "")):
         script.code(template, **catalogue.entries()[source["name"]])
         return
     if "file" in read.table and path.is_dir() and hand_in.holds(path):
         labels = 'data["label"] = [file.split("/")[-2] for file in files]' if read.target else ""
-        template = partial(
+        code_for = partial(
             script.fill,
             _FOLDER,
             pattern=f"*{Path(read.table['file'][0]).suffix}",
             labels=Code(labels),
-            **pillow_options(read.images),
+            **pillow_options(pixels),
         )
-        trial = template(path=call("Path", str(path)))
+        trial = code_for(path=call("Path", str(path)))
         found = script.result_of(f"{trial}\nboth = images, data", "both")
-        if found and np.array_equal(found[0], read.images) and is_same(found[1], read.table):
-            script.code(template(path=hand_in.include(path)))
+        if found and np.array_equal(found[0], pixels) and is_same(found[1], read.table):
+            script.code(code_for(path=hand_in.include(path)))
             return
     script.say("These are the images as the run read them, with a row of the table for each.")
-    saved_pixels(script, "images", read.images)
+    saved_pixels(script, "images", pixels)
     if len(read.table.columns):
         saved(script, "data", read.table, "labels")
     else:

@@ -74,11 +74,10 @@ def own_split(script: Script) -> None:
     """For data that comes with a test set."""
     test, index = script.state.test, script.state.table.index
     assert test is not None
-    first, last = min(test), max(test)
+    span = range(min(test), max(test) + 1)
     script.say("The data comes with a test set of its own.")
-    if (index.isin(test) == index.isin(range(first, last + 1))).all():
-        rows = call("range", first, last + 1)
-    else:
+    rows = Code(span)
+    if (index.isin(test) != index.isin(span)).any():
         reading.saved(script, "tested", pd.DataFrame({"row": test}), "test_rows")
         rows = Code('tested["row"]')
     script.code("is_test = data.index.isin($rows)" + _SIDES, rows=rows)

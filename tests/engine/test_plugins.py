@@ -74,3 +74,27 @@ def test_a_plugin_adds_to_the_recipe_by_the_documented_names(write, python):
     file = write("a.yaml", "{data: iris, steps: [shrink]}")
     done = python("-m", "assay", "run", file, "--plugin", write("mine.py", source))
     assert api.load(done.folder).metrics == {"shrink": {"largest": 1}}
+
+
+COUNTED = """
+import warnings, assay
+
+@assay.step("columns", adds_columns=True)
+def doubled(state, *, to: str, warns: bool = False):
+    "Double the petal length, and note the call."
+    open("calls", "a").write(to)
+    if warns:
+        warnings.warn("Mind the units")
+    return assay.Result(state.replace(table=state.table.eval(f"{to} = 2 * petal_length")))
+"""
+
+
+def test_a_run_does_not_repeat_the_table_steps_that_its_check_ran(write, python):
+    steps = "doubled: {to: a}, doubled: {to: b, name: again}, split, fit: {model: GaussianNB}"
+    file, plugin = write("a.yaml", f"data: iris\nsteps: [{steps}]"), write("mine.py", COUNTED)
+    words = "-m", "assay", "run", file, "--plugin", plugin, "--jobs", 1
+    done = api.load(python(*words).folder)
+    assert Path("calls").read_text() == "ab"
+    assert done.file("model", "inputs.json").read_text().count("doubled") == 2
+    warned = api.load(python(*words, "again.warns=true").folder)
+    assert warned.section("again")["warnings"] == ["UserWarning: Mind the units"]

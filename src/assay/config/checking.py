@@ -19,6 +19,7 @@ from assay.engine import cache, execution, registry, target
 from assay.engine.figures import Style
 from assay.engine.options import Scope
 from assay.engine.plan import Call, Plan
+from assay.engine.result import Result
 from assay.engine.state import State
 from assay.errors import Mistake, collecting, raise_any
 from assay.signatures import parameters, validate, with_defaults
@@ -38,13 +39,20 @@ def every_step(*, enabled: bool = True, name: str | None = None, notes: str | No
     """
 
 
-def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str, str]) -> Plan:
+def check(
+    experiment: Experiment,
+    data: Mapping[str, Dataset],
+    keys: Mapping[str, str],
+    rehearsed: dict[str, Result],
+) -> Plan:
     """The experiment's plan; or else all of its mistakes, raised together.
 
     Args:
         experiment: With its parents and overrides worked in.
         data: What each of its sources holds, by address. One that could not be read is absent.
         keys: The cache key of each source, likewise.
+        rehearsed: Gets the results of the opening table steps and of `split`, by name. They are
+            what a run would compute again.
     """
     mistakes = list(experiment.mistakes)
     tree = experiment.tree
@@ -80,8 +88,10 @@ def check(experiment: Experiment, data: Mapping[str, Dataset], keys: Mapping[str
         state = execution.first_state(data["data"], resolved).replace(rehearsal=True)
         sure = sure and top_is_sound and len(mistakes) == before and not experiment.mistakes
     entries = order.running_order(entries)
-    with warnings.catch_warnings(action="ignore"):  # the run itself will raise and record them
-        state = _rehearse(entries, Scope(state, sure), data, mistakes)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        state = _rehearse(entries, Scope(state, sure), data, mistakes, rehearsed)
+    if raised:  # the run must raise them again, to record them with their step
+        rehearsed.clear()
     if state and state.weights:
         with collecting(mistakes, "weights"):
             settings.check_weights(state)
@@ -130,7 +140,11 @@ def _model_tasks(entries: list[Entry]) -> Iterator[str]:
 
 
 def _rehearse(
-    entries: list[Entry], scope: Scope, data: Mapping[str, Dataset], mistakes: list[Mistake]
+    entries: list[Entry],
+    scope: Scope,
+    data: Mapping[str, Dataset],
+    mistakes: list[Mistake],
+    rehearsed: dict[str, Result],
 ) -> State | None:
     """Check each step against the state that it will meet, and return the last state.
 
@@ -140,12 +154,14 @@ def _rehearse(
     state, sure = scope.state, scope.sure
     candidates: Sequence[Model] = ()  # one of these will be the current model
     edits = [entry for entry in entries if entry.step.role in ("rows", "columns")]
+    is_as_in_a_run = True  # until a step is reached that only pretends to change the state
     for entry in entries:
         target_is_due = "target" in entry.step.needs or not edits
         if state and state.awaited and target_is_due:
             state, sure = _without_target(state, mistakes), False
         edits = [edit for edit in edits if edit is not entry]
         step = entry.step
+        is_as_in_a_run &= step.role in ("rows", "columns", "split") or not step.changes_state
         mistakes_before = len(mistakes)
         earlier = state
         models = None
@@ -166,7 +182,10 @@ def _rehearse(
             if can_run and step.check_model:
                 _check_candidates(step.check_model, candidates)
             if can_run and step.fits_nothing:
-                state = step.function(state, **options).state
+                result = step.function(state, **options)
+                state = result.state
+                if is_as_in_a_run:
+                    rehearsed[entry.name] = replace(result, state=state.replace(rehearsal=False))
         if "model" in step.gives - step.needs:
             candidates = models or ()
         if len(mistakes) > mistakes_before and step.fits_nothing:

@@ -15,6 +15,7 @@ from assay.yaml_files import plain
 
 if TYPE_CHECKING:
     from assay.data.dataset import Dataset
+    from assay.engine.result import Result
 
 
 class Job:
@@ -75,11 +76,17 @@ class Job:
         """The plan from the cache, if it is there."""
         return None if self.experiment.mistakes else kept.get(self.key)
 
-    def plan(self, kept: Cache) -> Plan:
-        """The plan from the cache, or else from checking the experiment."""
+    def plan(self, kept: Cache, rehearsed: "dict[str, Result] | None" = None) -> Plan:
+        """The plan from the cache, or else from `check`, whose mistakes get their lines here."""
         if plan := self.known_plan(kept):
             return plan
-        plan = checked(self.experiment, self.data(), self.keys)
+        from assay.config.checking import check
+
+        data = self.data()
+        try:
+            plan = check(self.experiment, data, self.keys, {} if rehearsed is None else rehearsed)
+        except Mistake as mistake:
+            raise self.experiment.placed(mistake) from None
         kept.put(self.key, plan)
         return plan
 
@@ -95,13 +102,3 @@ class Job:
         if "data" in self.sources:
             config["data"] = sources.shortest(config["data"])
         return config
-
-
-def checked(experiment: Experiment, data: "dict[str, Dataset]", keys: dict[str, str]) -> Plan:
-    """The plan. Any mistakes are raised with their lines."""
-    from assay.config.checking import check
-
-    try:
-        return check(experiment, data, keys)
-    except Mistake as mistake:
-        raise experiment.placed(mistake) from None

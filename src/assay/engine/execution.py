@@ -34,7 +34,7 @@ def first_state(data: Dataset, settings: Mapping[str, Any]) -> State:
 
 def after(step: Step, options: dict[str, Any], before: State, state: State) -> State:
     """The state with what follows from a step's role, whatever the step itself did."""
-    if step.role == "columns" and state.edits is before.edits:
+    if step.role == "columns" and len(state.edits) == len(before.edits):
         old, new = before.table, state.table
         changed = [name for name in new if name not in old or not new[name].equals(old[name])]
         edit = StepCall(step.name, options, before.target, saw=list(old), changed=changed)
@@ -52,9 +52,12 @@ def after(step: Step, options: dict[str, Any], before: State, state: State) -> S
 
 
 def call_step(
-    call: Call, state: State, data: Mapping[str, Dataset]
+    call: Call, state: State, data: Mapping[str, Dataset], rehearsed: Result | None
 ) -> tuple[Result, dict[str, Any]]:
-    """The result of one step, and its options as the arguments that it was given."""
+    """The result of one step, and its options as the arguments that it was given.
+
+    The step's function is not called if `check` has `rehearsed` it on the same state.
+    """
     step = registry.get(call.step)
     state = state.replace(step=call.name)
     scope = Scope(state, sure=False, data=data.get(f"{call.name}.data"))
@@ -62,7 +65,7 @@ def call_step(
     if step.check_model and state.model:
         step.check_model(state.model)
     with parallel.one_thread():
-        result = step.function(state, **arguments)
+        result = rehearsed or step.function(state, **arguments)
     if not step.changes_state and result.state is not state:
         raise TypeError(f"The step {step.name} changed the state, so it must declare `gives`.")
     result = replace(result, state=after(step, call.options, state, result.state))

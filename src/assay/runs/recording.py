@@ -28,30 +28,32 @@ def perform(
     data: Mapping[str, Dataset],
     known: Mapping[str, Record],
     paint: Painter,
+    rehearsed: dict[str, Result],
     *,
     resumable: bool,
     checkpointed: bool,
 ) -> Iterator[Record]:
     """A record for each step in turn: the known one, or else a new one.
 
-    A later run can go on from `resumable` records, and from within a `checkpointed` step.
+    The results that `check` has `rehearsed` are used up, not computed again. A later run can go
+    on from `resumable` records, and from within a `checkpointed` step.
     """
     state = first_state(data["data"], plan.settings)
     to_do = {call.name for call in plan.calls if call.key not in known}
     for call in plan.calls:
-        record = known.get(call.key)
+        record, result = known.get(call.key), rehearsed.pop(call.name, None)
         with placed_at(call.name):
             if record is None:
                 test = state.test
                 if call.awaits_split:
                     state = state.replace(test=pickle.loads(plan.test_rows))
                 with checkpoints.kept_in(checkpoint_folder(call.key) if checkpointed else None):
-                    state, record = _run(call, state, data, paint, resumable)
+                    state, record = _run(call, state, data, result, paint, resumable)
                 if call.awaits_split:
                     state = state.replace(test=test)
                 to_do.remove(call.name)
             elif to_do and record.changes is None:
-                result, _ = call_step(call, state.replace(rehearsal=True), data)
+                result, _ = call_step(call, state.replace(rehearsal=True), data, result)
                 state = result.state.replace(rehearsal=False)
             elif to_do and record.changes:
                 state = state.replace(**pickle.loads(record.changes))
@@ -59,13 +61,18 @@ def perform(
 
 
 def _run(
-    call: Call, before: State, data: Mapping[str, Dataset], paint: Painter, resumable: bool
+    call: Call,
+    before: State,
+    data: Mapping[str, Dataset],
+    rehearsed: Result | None,
+    paint: Painter,
+    resumable: bool,
 ) -> tuple[State, Record]:
     """Call a step, start drawing its figures, and save any model that it leaves."""
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as raised, departures.collecting() as departed:
         warnings.simplefilter("always")
-        result, arguments = call_step(call, before, data)
+        result, arguments = call_step(call, before, data, rehearsed)
         figures = Drawings.start(result.plots, call.style, paint)
         state, model = result.state, dict[str, bytes]()
         if state.model and state.model is not before.model:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from assay import _compat, locations
 from assay.config.experiment import Experiment
@@ -46,13 +47,20 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
     _compat.skip_scipys_docstrings()
     from assay.runs import recording
 
+    rehearsed: dict[str, Any] = {}
     if plan is None:
         with parallel.using(options.jobs):
-            plan = job.plan(cache)
+            plan = job.plan(cache, rehearsed)
         known = known_records(plan, cache.get)
     with parallel.using(options.jobs, options.scheduler):
         records = recording.perform(
-            plan, job.data(), known, paint, resumable=cache.enabled, checkpointed=cache.enabled
+            plan,
+            job.data(),
+            known,
+            paint,
+            rehearsed,
+            resumable=cache.enabled,
+            checkpointed=cache.enabled,
         )
         writer = RunWriter(files.new_folder(options.out / job.experiment.name), job, plan)
         return _write(writer, job, plan, records, known, cache)

@@ -64,6 +64,7 @@ class Variant:
                     self.data,
                     self.known,
                     paint or painter.here,
+                    rehearsed={},
                     resumable=True,
                     checkpointed=checkpointed,
                 ):

@@ -53,6 +53,18 @@ print(bool(trusted.PRIMITIVE_TYPE_NAMES))
     assert finished.out.split() == ["True"] * 3, finished.err
 
 
+def test_libraries_that_a_run_loaded_in_part_are_whole_for_the_caller(python):
+    script = """
+import assay
+assay.run("kmeans_iris", jobs=1)
+import kneed, skops.io, sklearn.svm
+kneed.KneeLocator([1, 2, 3, 4], [9, 3, 2, 1], curve="convex", direction="decreasing").plot_knee()
+print(skops.io.loads(skops.io.dumps(sklearn.svm.SVC(C=2))).C)
+"""
+    finished = python("-c", script, MPLBACKEND="Agg")
+    assert finished.out.split() == ["2"], finished.err
+
+
 def test_a_run_a_sweep_and_a_comparison_show_in_jupyter():
     cells = {
         "import assay; first = assay.run('kmeans_iris'); first": "three iris species",

@@ -1,12 +1,12 @@
 """Every private name of a library that assay relies on. Look here first after an upgrade.
 
-Most serve to load a library without its slow parts. Those shortcuts change the library for the
-whole process, so they are only taken in a process of assay's own, never in a caller's.
+Most serve to load a library without its slow parts. A shortcut that changes the library for the
+whole process is only taken in a process of assay's own, never in a caller's.
 """
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module, util
 from types import ModuleType
@@ -56,17 +56,20 @@ def skip_scipys_docstrings() -> None:
             import_module("scipy._lib._docscrape").NumpyDocString._parse = lambda self: None
 
 
+def without_pyplot() -> AbstractContextManager[None]:
+    """Keras loads pyplot, if it can, for plots that we do not use."""
+    return _standing_in("matplotlib.pyplot", None) if own_process else nullcontext()
+
+
 @contextmanager
-def without_pyplot() -> Iterator[None]:
-    """kneed and Keras load pyplot, if they can, for plots that we do not use."""
-    if not own_process or "matplotlib.pyplot" in sys.modules:
-        yield
-        return
-    sys.modules["matplotlib.pyplot"] = None  # type: ignore[assignment]
+def _standing_in(name: str, stand_in: Any) -> Iterator[None]:
+    """Importing a module that is not loaded yet gives the stand-in; None makes the import fail."""
+    sys.modules.setdefault(name, stand_in)
     try:
         yield
     finally:
-        del sys.modules["matplotlib.pyplot"]
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
 
 
 @contextmanager
@@ -91,21 +94,28 @@ def import_keras_hub() -> ModuleType:
     return import_module("keras_hub")
 
 
+@cache
 def kneed() -> ModuleType:
-    with without_pyplot():
-        return import_module("kneed")
+    """kneed without pyplot, which it loads for plots that we do not use."""
+    return _own_copy("kneed", "matplotlib.pyplot", None)
 
 
 @cache
 def skops_for_saving() -> ModuleType:
-    """skops without its lists of trusted types. A later import, for loading, gets it whole."""
-    if not own_process or "skops.io" in sys.modules:
-        return import_module("skops.io")
-    sys.modules["skops.io._trusted_types"] = _TrustingNothing("skops.io._trusted_types")
+    """skops without its lists of trusted types, which only loading needs."""
+    return _own_copy("skops.io", "skops.io._trusted_types", _TrustingNothing("nothing"))
+
+
+def _own_copy(name: str, slow_part: str, stand_in: Any) -> ModuleType:
+    """A library loaded without a slow part, and then forgotten: a later import gets it whole."""
+    package = name.partition(".")[0]
+    if package in sys.modules:
+        return import_module(name)
     try:
-        return import_module("skops.io")
+        with _standing_in(slow_part, stand_in):
+            return import_module(name)
     finally:
-        for loaded in [name for name in sys.modules if name.partition(".")[0] == "skops"]:
+        for loaded in [one for one in sys.modules if one.partition(".")[0] == package]:
             del sys.modules[loaded]
 
 

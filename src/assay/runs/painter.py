@@ -42,9 +42,9 @@ def _pool(processes: int) -> Any:
     pool = _executor()(processes, initializer=_prepare, initargs=(os.getpid(),))
     pool.submit(int)
     for process in set(multiprocessing.active_children()) - others:
-        # The steps go first, since each plot waits for one.
+        # The steps go first, since each plot waits for one. Any lower, a busy machine starves it.
         if process.pid and hasattr(os, "setpriority"):
-            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
     return pool
 
 

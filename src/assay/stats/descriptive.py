@@ -1,6 +1,7 @@
 """One column of numbers, described from a single sort."""
 
 import math
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,6 +13,7 @@ from assay.arrays import Array
 from assay.text import count
 
 MOST_BINS = 40
+LARGEST = sys.float_info.max
 
 
 @dataclass(frozen=True)
@@ -74,17 +76,21 @@ class Spread:
             "kurtosis": scaled.kurt() if unit else math.nan,
         }
 
-    @cached_property
+    @property
+    def extreme_limits(self) -> tuple[float, float]:
+        """Values beyond these lie so far out that a plot of them would hide the rest."""
+        if len(self) > 6:  # among a handful of values, none can be called extreme
+            tenth = math.ceil((len(self) - 1) / 10)
+            low, high = self.values[tenth], self.values[-1 - tenth]
+            if reach := 10 * (high - low):
+                return low - reach, high + reach
+        return -LARGEST, LARGEST
+
+    @property
     def bulk(self) -> tuple[float, float]:
-        """The range to draw: all of it, less values so far out that they would hide the rest."""
-        if not len(self):
-            return 0.0, 1.0
-        # Among a handful of values, none can be called extreme.
-        tenth = math.ceil((len(self) - 1) / 10) if len(self) > 6 else 0
-        low, high = self.values[tenth], self.values[-1 - tenth]
-        reach = 10 * (high - low)
-        kept = self.between(low - reach, high + reach) if reach > 0 else self.values
-        return float(kept[0]), float(kept[-1])
+        """The range to draw: that of the values that are not extreme."""
+        kept = self.between(*self.extreme_limits)
+        return (float(kept[0]), float(kept[-1])) if len(kept) else (0.0, 1.0)
 
     def histogram(self) -> tuple[Array, Array]:
         """Edges and counts of equal bins over the bulk: as many as Rice's rule gives, or fewer."""

@@ -12,7 +12,7 @@ from assay.exporting.script import Script
 from assay.stats.association import cramers_v, eta
 from assay.steps.categories import MOST_GROUPS_DRAWN, Categories
 from assay.steps.exploration.columns import measures
-from assay.steps.exploration.plot import _choose
+from assay.steps.exploration.plot import choose_plot
 
 MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
 _SEABORN = {
@@ -223,7 +223,7 @@ def plot(script: Script, *, title: Any, **options: Any) -> None:
     state, made = script.state, _made_columns(script)
     if "model" in state.given and not script.model:
         raise NeedsAssay("plot")
-    kind, _, names = _choose(state, **options)
+    kind, _, names = choose_plot(state, **options)
     added = {}
     for name in names.values():
         if name in made:

@@ -16,6 +16,7 @@ from assay.steps.categories import floats
 from assay.text import count
 
 MOST_DOTS = 3000
+ROWS_TO_CHOOSE_BY = 50_000
 TOO_FEW = "There are too few numeric columns that vary, so there is nothing to compare."
 
 
@@ -27,8 +28,8 @@ def measures(state: State, named: list[str] | None) -> dict[str, Array]:
     found = {}
     for name in columns_of(rows, "number"):
         values = floats(rows[name])
-        finite = values[np.isfinite(values)]
-        varies = (finite != finite[:1]).any()
+        is_finite = np.isfinite(values)
+        varies = (is_finite & (values != values[is_finite.argmax()])).any()
         if varies and name != state.id and not heuristics.names_rows(rows[name]):
             found[name] = values
     return found
@@ -48,9 +49,16 @@ def check_width(state: State, *, columns: list[str] | None, **_: Any) -> None:
         )
 
 
+def thinned(values: Array) -> Array:
+    """Of a long column, enough random rows to choose what to draw: the same in every column."""
+    if len(values) <= ROWS_TO_CHOOSE_BY:
+        return values
+    return values[np.random.default_rng(0).integers(len(values), size=ROWS_TO_CHOOSE_BY)]
+
+
 def is_extreme(values: Array) -> Array:
     """Which values lie so far out that a plot of them would hide the others."""
-    low, high = Spread.of(values).bulk
+    low, high = Spread.of(thinned(values)).extreme_limits
     return (values < low) | (values > high)
 
 
@@ -71,19 +79,17 @@ def dots(state: State, values: dict[str, Array]) -> tuple[dict[str, Array], Arra
 
 def outlier_cautions(values: dict[str, Array], r: Array) -> list[str]:
     """A caution about the pair whose Pearson's r changes most without its extreme values."""
-    extreme = {name: is_extreme(column) for name, column in values.items()}
-    if not any(map(np.any, extreme.values())):
-        return []
-    without = pairwise([np.where(extreme[name], np.nan, values[name]) for name in values]).r
-    change = np.nan_to_num(np.abs(without - r))
-    (pair,) = strongest_pairs(change, 1)
-    if change[pair] < 0.2:
-        return []
+    columns = [np.where(is_extreme(one), np.nan, one) for one in map(thinned, values.values())]
+    (pair,) = strongest_pairs(np.nan_to_num(pairwise(columns).r - r), 1)
     first, second = (list(values)[place] for place in pair)
-    rows = count((extreme[first] | extreme[second]).sum(), "row")
+    extreme = is_extreme(values[first]) | is_extreme(values[second])
+    without = pairwise([values[first][~extreme], values[second][~extreme]]).r[0, 1]
+    if not abs(without - r[pair]) >= 0.2:  # also where it is undefined
+        return []
     return [
         f"Outliers change Pearson's r: for {first} with {second} it is {r[pair]:z.2f}, and "
-        f"{without[pair]:z.2f} without {rows}. If they are errors, remove them with `filter`."
+        f"{without:z.2f} without {count(extreme.sum(), 'row')}. If they are errors, remove them "
+        "with `filter`."
     ]
 
 

@@ -23,6 +23,7 @@ from assay.steps.exploration.columns import (
     ranked,
     rows_seen,
     strongest_pairs,
+    thinned,
     top,
 )
 from assay.text import listing
@@ -129,7 +130,8 @@ def pairs(
         separation = {name: np.nan_to_num(eta(values[name], classes.codes)) for name in values}
         names = list(ranked(separation))[:most]
     else:
-        names = most_related(pairwise(list(values.values())).r, list(values), state.target, most)
+        r = pairwise(list(map(thinned, values.values()))).r
+        names = most_related(r, list(values), state.target, most)
     shown, sample, notes = dots(state, {name: values[name] for name in values if name in names})
     title, hue = "Pair plot" + top(most, len(values)), None
     if classes and len(classes.names) <= MOST_GROUPS_DRAWN:

@@ -47,7 +47,7 @@ Name = str | int
 Hues = Annotated[list[Name], Field(min_length=1, max_length=3)]
 
 
-def _choose(
+def choose_plot(
     state: State, *, kind: str, hue: Any, bins: int | None, log: str | None, **written: Any
 ) -> tuple[str, pd.DataFrame, dict[str, str]]:
     """The kind of plot, the complete rows by role, and each role's column name."""
@@ -145,7 +145,7 @@ def _as_drawn(column: pd.Series, option: str, wanted: str) -> Any:
 
 
 def _check(state: State, *, title: str | None, **options: Any) -> None:
-    _choose(state, **options)
+    choose_plot(state, **options)
 
 
 @step("look", check=_check)
@@ -180,7 +180,7 @@ def plot(
         log: Which axes are logarithmic. Means, quartiles and lines are still those of the values.
         title: By default it names the columns.
     """
-    chosen, rows, names = _choose(
+    chosen, rows, names = choose_plot(
         state, kind=kind, x=x, y=y, hue=hue, style=style, col=col, bins=bins, log=log
     )
     notes = [BARS_NOTE] if chosen == "bar" else []

@@ -24,6 +24,7 @@ from assay.steps.exploration.columns import (
     ranked,
     rows_seen,
     strongest_pairs,
+    thinned,
     top,
 )
 from assay.text import linear_formula, listing, shorten
@@ -117,7 +118,7 @@ def _with_band(
     """Points along a line, (3, 30): x, y and the half-width of the 95% confidence band."""
     from scipy.special import stdtrit
 
-    rows, x = line["rows"], np.linspace(*Spread.of(column).bulk, 30)
+    rows, x = line["rows"], np.linspace(*Spread.of(thinned(column)).bulk, 30)
     from_centre = np.hypot(x - measured.mean[pair], measured.std[pair] * np.sqrt(1 - 1 / rows))
     band = stdtrit(rows - 2, 0.975) * line["standard_error"] * from_centre
     return np.array([x, line["intercept"] + line["slope"] * x, band])

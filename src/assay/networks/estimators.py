@@ -197,7 +197,9 @@ class KerasClassifier(ClassifierMixin, _Network):
             class_weights = sizes.mean() / np.where(sizes > 0, sizes, 1)
         else:
             class_weights = self._written_class_weights()
-        return np.eye(n_classes, dtype=np.uint8)[codes], class_weights[codes]
+        is_sparse = type(loss).__name__.startswith("Sparse")
+        targets = codes if is_sparse else np.eye(n_classes, dtype=np.uint8)[codes]
+        return targets, class_weights[codes]
 
     def _written_class_weights(self) -> Array:
         weights = np.ones(len(self.classes_))
@@ -216,7 +218,7 @@ class KerasClassifier(ClassifierMixin, _Network):
 
     def row_scores(self, targets: Array, outputs: Array) -> Array:
         """Whether each row's predicted class is the true one."""
-        return outputs.argmax(axis=1) == targets.argmax(axis=1)
+        return outputs.argmax(axis=1) == (targets.argmax(axis=1) if targets.ndim == 2 else targets)
 
 
 @dataclass(repr=False, eq=False)

@@ -60,7 +60,6 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
         raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=(name,))
     makers = {**catalogue(kind), **ours}
     wanted = _LOSS_NICKNAMES.get(name, name).replace("_", "").lower()
-    wanted = wanted.removeprefix("sparse")  # the same loss, since classes are one-hot encoded
     for known, maker in makers.items():
         if known.lower() == wanted:
             if unnamed is not None:

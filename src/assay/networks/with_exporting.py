@@ -111,7 +111,7 @@ class _Recorder(Stack):
 def make_keras_classifier(script: Script, network: Any) -> Code:
     """Write its training function, unless that is there, and give the call that wraps it."""
     has_classes, layers = hasattr(network, "predict_proba"), _layers(script, network)
-    loss = script.source(lookup.build(network.loss, "loss"))
+    loss = script.source(lookup.build(network.loss, "loss")).replace("Sparse", "")
     compiling = {
         "optimizer": _optimizer(script, network.optimizer, "optimizer"),
         "loss": Code(loss),

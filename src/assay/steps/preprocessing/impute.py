@@ -59,8 +59,8 @@ def impute(
             for name, is_missing in before.isna().items()
             if is_missing.any() and not after[name].hasnans
         ]
-        table = pd.DataFrame(filled, columns=["column", "missing values", "filled with"])
-        total = count(table["missing values"].sum(), "missing value")
+        table = pd.DataFrame(filled, columns=["column", "gaps", "filled with"])
+        total = count(table["gaps"].sum(), "missing value")
         mostly_missing = listing(name for name, missing, _ in filled if 2 * missing > len(before))
         caution = f"More than half of the values of {mostly_missing} are imputed, not measured."
         return Result(

@@ -14,7 +14,7 @@ from unittest.mock import patch
 import first_model
 import joblib
 import workspace
-from timing import ASSAY, BIN, Timing, heading, row, timed
+from timing import ASSAY, BIN, Timing, heading, in_turn, row, timed
 
 import assay
 
@@ -30,6 +30,10 @@ PROFILE = "auto_mpg_eda " + " ".join(
     f"{step}.enabled=false" for step in ("correlate", "trends", "pairs", "category_codes")
 )
 BEST_SECONDS_ON_A_GPU = 25
+FETCH_WEIGHTS = """
+from assay.pretrained.weights import locate
+locate("facebook/dinov2-small", download=True)
+"""
 WEATHER = "data=weatherAUS.csv target=MaxTemp"
 
 
@@ -46,7 +50,7 @@ class Race:
 
 RACES = {
     "weather": [
-        # In float32, k-means may settle a few rows otherwise.
+        # On other numbers of threads, k-means may settle a few rows otherwise.
         Race(
             "k-means, 142,193 rows",
             "kmeans_weather data=weatherAUS.csv map.enabled=false",
@@ -137,7 +141,7 @@ RACES = {
             "six classifiers, 30,000 rows",
             f"{HERE / 'rain.yaml'} data=weather30.csv",
             "classifiers.py weather30.csv RainTomorrow Date RISK_MM",
-            2,
+            1.5,
             rounds=3,
             within=0.01,
         ),
@@ -156,15 +160,6 @@ def rival_command(words: str, rival: str = "plain script") -> list[object]:
             subprocess.run([*install, *PACKAGES[rival]], check=True)
             (folder / "ready").touch()
     return [python, HERE / "rivals" / script, *arguments]
-
-
-def in_turn(commands: list[list[object]], rounds: int) -> list[Timing]:
-    """Each command's median time. An untimed round comes first, and finds the memory."""
-    if rounds == 1:
-        return [timed(command, watch_every=0.25) for command in commands]
-    first = [timed(command, watch_every=0.02) for command in commands]
-    times = zip(*([timed(one).seconds for one in commands] for _ in range(rounds)), strict=True)
-    return [one._replace(seconds=median(own)) for one, own in zip(first, times, strict=True)]
 
 
 def report(job: str, rival: str, ours: Timing, theirs: Timing, goal: float) -> None:
@@ -258,6 +253,32 @@ def start() -> None:
     report("`assay --help`", "importing pandas", helping, pandas, 1.5)
 
 
+def python() -> None:
+    """The first run in a new Python process, which loads the libraries as a script does."""
+    ours = [sys.executable, "-c", "import assay; assay.run('kmeans_iris', cache=False)"]
+    report("a first `assay.run`", "plain script", *in_turn([ours, rival_command(IRIS)], 11), 1)
+
+
+def photographs() -> None:
+    """The weights are downloaded before the clock starts. The variant reuses the features."""
+    workspace.unpack_photographs()
+    theirs = rival_command("photographs.py insects")
+    timed([sys.executable, "-c", FETCH_WEIGHTS])
+    script = timed(theirs, watch_every=0.25)
+    rival = f"plain script: {json.loads(script.last_line)['evaluate.accuracy']:.1%}"
+    for folder in "insects", "cifar_sample":
+        written = timed([ASSAY, "new", folder, "--data", folder])
+        done = timed([ASSAY, "run", folder], watch_every=0.25)
+        done = done._replace(seconds=written.seconds + done.seconds)
+        accuracy = assay.load(done.last_line).metrics["evaluate"]["accuracy"]
+        if folder == "insects":
+            report(f"`new` and `run`, 398 photographs: {accuracy:.1%}", rival, done, script, 1)
+            variant = timed([ASSAY, "run", folder, "fit.model.C=0.1"], watch_every=0.25)
+            report("a variant of its classifier", rival, variant, script, 10)
+        else:
+            row(f"the same, 1,000 CIFAR-10 images: {accuracy:.1%}", "", "", done.cost, "", "120 s")
+
+
 def cnn() -> None:
     fast = [("cnn_cifar10_fast", seed, 0, 5) for seed in range(3)]
     networks([*fast, ("cnn_cifar10_best", 0, 0.87, 1 / 8)])
@@ -290,10 +311,9 @@ def networks(races: list[tuple[str, int, float, float | None]]) -> None:
 
 
 if __name__ == "__main__":
-    others = {job.__name__: job for job in (boosting, cores, again, start, cnn, gpu)}
-    others["first"] = lambda: first_model.first_model(
-        rival_command
-    )  # last, with a table of its own
+    jobs = boosting, cores, again, start, python, photographs, cnn, gpu
+    others = {job.__name__: job for job in jobs}
+    others["first"] = lambda: first_model.first_model(rival_command)  # it has a table of its own
     with workspace.entered(__doc__, [*RACES, *others]) as names:
         heading("job", "rival", "its cost", "assay's", "ratio", "goal")
         for name in names:

@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 import workspace
-from timing import ASSAY, Timing, heading, row, timed
+from timing import ASSAY, Timing, heading, in_turn, row, timed
 
 from assay import locations
 from assay.data.readers.tables import read_table
@@ -28,7 +28,8 @@ BOOST = f"""
 {READ}
 from sklearn.ensemble import HistGradientBoostingClassifier as Boosting
 from sklearn.model_selection import train_test_split
-x, y = rows.select_dtypes('number'), rows['RainTomorrow']
+y = rows.pop('RainTomorrow')
+x = rows.astype(dict.fromkeys(rows.select_dtypes('str'), 'category'))
 x, x_test, y, y_test = train_test_split(x, y, test_size=0.2)
 model = Boosting().fit(x, y)
 model.score(x_test, y_test)
@@ -42,8 +43,9 @@ permutation_importance(model, x_test[:25_000], y_test[:25_000], n_repeats=3)
 PREDICT = f"""
 {READ}
 import joblib
-chances = joblib.load('bare.joblib').predict_proba(rows.select_dtypes('number'))
-rows.assign(no=chances[:, 0], yes=chances[:, 1]).to_csv('bare.csv')
+x = rows.astype(dict.fromkeys(rows.select_dtypes('str'), 'category')).drop(columns='RainTomorrow')
+probabilities = joblib.load('bare.joblib').predict_proba(x)
+rows.assign(no=probabilities[:, 0], yes=probabilities[:, 1]).to_csv('bare.csv')
 """
 SHAPE = f"""
 {READ}
@@ -59,7 +61,6 @@ PYTHON_PREDICT = "import assay; assay.predict('{}', '{}')"
 RAIN = """
 target: RainTomorrow
 steps:
-  - keep: {kind: number}
   - split
   - fit: {model: HistGradientBoostingClassifier}
   - explain: {enabled: false}
@@ -118,25 +119,28 @@ def tables() -> None:
     wide.add_prefix("x").rename(columns={"x0": "MaxTemp"}).to_csv("wide.csv", index=False)
     Path("rain.yaml").write_text(RAIN)
     Path("shaping.yaml").write_text(SHAPING)
+    exploring = "run", "auto_mpg_eda", "target=MaxTemp"
 
-    def beside(job: str, bare: str, ours: Timing) -> None:
-        row(job, measured(sys.executable, "-c", bare).cost, ours.cost)
+    def beside(job: str, bare: str, *words: str) -> str:
+        """Print both costs, and give the last line of assay's output."""
+        theirs, ours = in_turn([[sys.executable, "-c", bare], [ASSAY, *words]], 3)
+        row(job, theirs.cost, ours.cost, f"{theirs.seconds / ours.seconds:.2f}×")
+        return ours.last_line
 
-    heading("job", "the bare library calls, without plots", "assay")
+    heading("job", "the bare library calls, without plots", "assay", "ratio")
     for times in 1, 10:
         file, size = workspace.longer_weather(times), f"{142_193 * times:,} rows"
-        looking = run(f"auto_mpg_eda data={file} target=MaxTemp")
-        beside(f"`auto_mpg_eda`, {size}", LOOK.format(file), looking)
-        shaping = run(f"shaping.yaml data={file}")
-        beside(f"`derive`, `filter`, `aggregate`, {size}", SHAPE.format(file), shaping)
-        done = run(f"rain.yaml data={file}")
-        beside(f"boosting and `evaluate`, {size}", BOOST.format(file), done)
-        predicting = measured(ASSAY, "predict", done.last_line, file, "-o", "predicted.csv")
-        beside(f"`predict`, {size}", PREDICT.format(file), predicting)
-        explaining = run(f"rain.yaml data={file} explain.enabled=true")
-        beside(f"boosting and `explain`, {size}", EXPLAIN.format(file), explaining)
-    looking = run("auto_mpg_eda data=wide.csv target=MaxTemp")
-    beside("`auto_mpg_eda`, 10,000 rows × 500 columns", LOOK.format("wide.csv"), looking)
+        options = f"data={file}", "--no-cache"
+        beside(f"`auto_mpg_eda`, {size}", LOOK.format(file), *exploring, *options)
+        job = f"`derive`, `filter`, `aggregate`, {size}"
+        beside(job, SHAPE.format(file), "run", "shaping.yaml", *options)
+        boosting = "run", "rain.yaml", *options
+        folder = beside(f"boosting and `evaluate`, {size}", BOOST.format(file), *boosting)
+        beside(f"`predict`, {size}", PREDICT.format(file), "predict", folder, file, "-o", "out.csv")
+        job = f"boosting and `explain`, {size}"
+        beside(job, EXPLAIN.format(file), *boosting, "explain.enabled=true")
+    job = "`auto_mpg_eda`, 10,000 rows × 500 columns"
+    beside(job, LOOK.format("wide.csv"), *exploring, "data=wide.csv", "--no-cache")
 
 
 def features() -> None:
@@ -158,6 +162,38 @@ def features() -> None:
     heading("job", "7,043 rows", "142,193 rows")
     for job, each in costs.items():
         row(job, *each)
+
+
+def forecasts() -> None:
+    """What `new` writes for daily sales, with its backtest."""
+    costs: dict[str, list[str]] = {}
+    for shops in 20, 200:
+        file, name = workspace.sales(shops), f"shops_{shops}"
+        predict = [ASSAY, "predict", name, file, "--ahead", 14, "-o", "out.csv"]
+        in_python = f"import assay; assay.predict('{name}', '{file}', ahead=14, interval=0.9)"
+        for job, command in {
+            "`new`": [ASSAY, "new", name, "--data", file, "--target", "sales", "--ahead", 14],
+            "`run`, with a backtest": [ASSAY, "run", name, "--no-cache"],
+            "`predict --ahead 14`": predict,
+            "the same with `--interval 0.9`": [*predict, "--interval", 0.9],
+            "the same from Python": [sys.executable, "-c", in_python],
+            "`export`": [ASSAY, "export", name, "-o", f"{name}.py"],
+        }.items():
+            costs.setdefault(job, []).append(measured(*command).cost)
+    heading("job", "14,600 rows", "146,000 rows")
+    for job, each in costs.items():
+        row(job, *each)
+
+
+def weights() -> None:
+    """Boosting and `evaluate`, without sample weights and with."""
+    Path("rain.yaml").write_text(RAIN)
+    heading("rows", "unweighted", "weighted")
+    for times in 1, 10:
+        rows = pd.read_csv(workspace.longer_weather(times))
+        rows.assign(weight=1 + np.arange(len(rows)) % 5).to_csv("weighted.csv", index=False)
+        costs = (run(f"rain.yaml data=weighted.csv {one}").cost for one in ("", "weights=weight"))
+        row(f"{len(rows):,}", *costs)
 
 
 def runs() -> None:
@@ -183,8 +219,10 @@ def runs() -> None:
     row("`check`", measured(ASSAY, "check", "tuning_grid").cost)
 
 
+JOBS = interfaces, experiments, reading, tables, features, forecasts, weights, runs
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (interfaces, experiments, reading, tables, features, runs)}
+    jobs = {job.__name__: job for job in JOBS}
     with workspace.entered(__doc__, jobs) as names:
         for name in names:
             jobs[name]()

@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -47,6 +48,15 @@ def timed(command: list[object], watch_every: float | None = None) -> Timing:
         if process.returncode:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
         return Timing(seconds, max(sizes), ["", *out.read().splitlines()][-1])
+
+
+def in_turn(commands: list[list[object]], rounds: int) -> list[Timing]:
+    """Each command's median time. An untimed round comes first, and finds the memory."""
+    if rounds == 1:
+        return [timed(command, watch_every=0.25) for command in commands]
+    first = [timed(command, watch_every=0.02) for command in commands]
+    times = zip(*([timed(one).seconds for one in commands] for _ in range(rounds)), strict=True)
+    return [one._replace(seconds=median(own)) for one, own in zip(first, times, strict=True)]
 
 
 def row(*cells: object) -> None:

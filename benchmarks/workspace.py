@@ -56,6 +56,27 @@ def unpack_cifar() -> None:
         shutil.unpack_archive("cifar10-jpeg.tar.gz", "cifar", filter="data")
 
 
+def unpack_photographs() -> None:
+    """The ants and bees, and 50 CIFAR-10 images of each class to train on and 50 to test on."""
+    archive = Path(os.environ["ASSAY_DATA"], "wild", "ants-and-bees.tar.gz")
+    shutil.unpack_archive(archive, "insects", filter="data")
+    unpack_cifar()
+    for folder in Path("cifar").glob("*/*/"):
+        (sample := Path("cifar_sample", *folder.parts[1:])).mkdir(parents=True)
+        for file in sorted(folder.iterdir())[:50]:
+            shutil.copy(file, sample)
+
+
+def sales(shops: int) -> str:
+    """A file of two years' daily sales in so many shops, with a weekly pattern."""
+    days, random = pd.date_range("2023-01-01", periods=730), np.random.default_rng(0)
+    usual = np.outer(random.uniform(50, 200, shops), 1 + 0.3 * np.sin(days.dayofweek))
+    index = pd.MultiIndex.from_product([[f"shop {n}" for n in range(shops)], days])
+    rows = pd.DataFrame({"sales": random.poisson(usual).ravel()}, index)
+    rows.rename_axis(["shop", "day"]).to_csv(file := f"sales_{shops}.csv")
+    return file
+
+
 def longer_weather(times: int) -> str:
     """A file with the weather so many times over, less its date and its leak."""
     rows = pd.concat([pd.read_csv("weatherAUS.csv").drop(columns=["Date", "RISK_MM"])] * times)

@@ -74,7 +74,7 @@ def test_it_runs_draws_and_scores_as_released_without_a_warning(run, shared, nam
     unnoticed. It is no oracle: other tests say which values are right.
 
     It has the scalar metrics, without `profile` and those that differ between processors:
-    networks, t-SNE and MDS. New metrics are allowed.
+    networks, t-SNE, MDS and HDBSCAN. New metrics are allowed.
     """
     if name.startswith("hmm"):
         pytest.importorskip("hmmlearn")

@@ -80,7 +80,7 @@ def test_a_changed_default_is_a_miss(fresh_environment, again, monkeypatch):
     monkeypatch.setattr(environment, "PACKAGE", Path(copy))
     fresh_environment()
     assert again() == ALL
-    source = Path(copy, "steps", "preprocessing", "transform.py")
+    source = Path(copy, "steps", "preprocessing", "scale.py")
     source.write_text(source.read_text().replace('= "zscore"', '= "range"'))
     fresh_environment()
     assert again() == []

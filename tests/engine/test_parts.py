@@ -9,7 +9,7 @@ import pytest
 from assay import locations
 
 PARTS = ["comparing", "course", "exporting", "forecasting", "marking", "networks", "prediction"]
-PARTS += ["starter"]
+PARTS += ["pretrained", "starter"]
 LISTS_AND_RUNS = """
 from assay.cli import arguments, main
 arguments.parser()  # every command

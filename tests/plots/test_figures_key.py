@@ -62,7 +62,7 @@ def test_a_file_is_the_same_whenever_it_is_drawn(monkeypatch, form):
 )
 def test_a_title_goes_to_its_figure_alone(run, override):
     titles = [plot["title"] for plot in run(SMALL, override).section("choose_k")["plots"]]
-    assert titles == ["Mine", "Silhouette by number of clusters"]
+    assert titles == ["Mine", "Silhouette score by number of clusters"]
 
 
 def test_a_title_for_no_figure_is_told_until_it_is_mended(run):

@@ -17,7 +17,7 @@ from assay.signatures import validate
 def load(source: Source, seed: int) -> Dataset:
     """Read a source. The seed is for generated data."""
     entry = catalogue.entries().get(source.get("name", ""), {})
-    options = entry.get("options", {}) | source
+    options = dict(source)
     units = entry.get("units", {}) | pop_units(options)
     origin = next(key for key in options if key in sources.ORIGINS or sources.is_generator(key))
     value = options.pop(origin)

@@ -125,7 +125,8 @@ def skops_for_loading() -> ModuleType:
     if not own_process:
         return import_module("skops.io")
     utils: Any = import_module("sklearn.utils")
-    all_estimators, utils.all_estimators = utils.all_estimators, list
+    all_estimators = utils.all_estimators
+    utils.all_estimators = list
     try:
         return import_module("skops.io")
     finally:

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
+from assay.containers import unique
+
 Keys = tuple[str | int, ...]
 
 
@@ -28,12 +30,14 @@ class Mistake(ValueError):
     """Something the user can mend. The message says what was found and the fix.
 
     `at` leads to the value at fault, from whatever was being checked: a step that raises
-    `Mistake(…, at=("k",))` gets the line of its option `k`.
+    `Mistake(…, at="k")` gets the line of its option `k`. A tuple of keys leads further in.
     """
 
-    def __init__(self, message: str, at: Keys = (), place: Place | None = None) -> None:
+    def __init__(self, message: str, at: Keys | str | int = (), place: Place | None = None) -> None:
         super().__init__(message)
-        self.message, self.at, self.place = message, at, place
+        self.message = message
+        self.at: Keys = at if isinstance(at, tuple) else (at,)
+        self.place = place
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
@@ -52,7 +56,7 @@ class Mistakes(Mistake):
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
         distinct = {(str(one), one.at): one for mistake in mistakes for one in mistake.each()}
         self.mistakes = list(distinct.values())
-        super().__init__("\n".join(dict.fromkeys(map(str, self.mistakes))))
+        super().__init__("\n".join(unique(map(str, self.mistakes))))
 
     def __reduce__(self) -> tuple[type, tuple[list[Mistake]]]:
         return Mistakes, (self.mistakes,)
@@ -93,6 +97,11 @@ def blaming(context: str, *keys: str | int) -> Iterator[None]:
         raise
     except ValueError as error:
         raise Mistake(f"{context}: {error}", at=keys) from error
+
+
+def no_such_option(owner: str, option: str, known: Iterable[object]) -> str:
+    """The message for an option that a model, a layer or a generator does not take."""
+    return f"{owner} has no option {option!r}. {suggest(option, known)}"
 
 
 def closest(word: object, choices: Iterable[object]) -> str | None:

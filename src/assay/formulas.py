@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than, unique
 from assay.errors import Mistake, suggest
 from assay.text import count, shorten
 
@@ -194,7 +195,7 @@ class Formula:
         variables = (
             name for key, name in self.stand_ins.items() if name != "e" or key not in bases
         )
-        self.names = [name for name in dict.fromkeys(variables) if name != "pi"]
+        self.names = other_than(unique(variables), ["pi"])
         self.constants = sorted(set(self.stand_ins.values()).difference(self.names))
 
     def _rewrite(self, token: re.Match[str]) -> str:
@@ -258,7 +259,7 @@ class Formula:
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
                 function, takes = FUNCTIONS[name]
                 if len(arguments) not in takes:
-                    given = count(len(arguments), "value")
+                    given = count(arguments, "value")
                     raise self._refusal(f"gives {name} {given}, where it takes {takes[-1]}")
                 return function if name in _OF_ANY_KIND else _of_numbers(function), arguments
         raise self._refusal(
@@ -268,9 +269,10 @@ class Formula:
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
         """An array of floats, or of text or dates; without dimensions if no name is a column."""
-        if absent := [name for name in self.names if name not in values]:
+        if absent := other_than(self.names, values):
             raise self._refusal(f"has no value for {absent[0]!r}")
-        known, used = {**CONSTANTS, **values}, self.names + self.constants
+        known = {**CONSTANTS, **values}
+        used = self.names + self.constants
         try:
             with np.errstate(all="ignore"):
                 return self._evaluate({name: _array(known[name]) for name in used})

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from assay.containers import other_than, unique
 from assay.errors import Keys, Mistake, raise_any, suggest
 from assay.yaml_files import inline, plain
 
@@ -47,20 +48,23 @@ def validate(
 ) -> dict[str, Any]:
     """The arguments for `function`, or all that is wrong with the options written for `owner`."""
     known = parameters(function)
-    values, mistakes = {}, []
+    values = {}
+    mistakes = []
     filled = with_defaults(function, written)
     for name, value in filled.items():
         if name not in known:
-            message = (
-                f"{owner} has no option {name!r}. {suggest(_OUR_NAMES.get(name, name), known)}"
+            mistakes.append(
+                Mistake(
+                    f"{owner} has no option {name!r}. {suggest(_OUR_NAMES.get(name, name), known)}",
+                    at=name,
+                )
             )
-            mistakes.append(Mistake(message, at=(name,)))
             continue
         try:
             values[name] = adapter(function, name).validate_python(value, context=context)
         except ValidationError as error:
             mistakes += _explain(error, owner, name, value)
-    missing = [name for name in known if name not in filled]
+    missing = other_than(known, filled)
     mistakes += [Mistake(f"{owner} needs the option {name!r}.") for name in missing]
     raise_any(mistakes)
     return values
@@ -93,7 +97,7 @@ def _sentence(address: str, details: "list[ErrorDetails]") -> str:
     if first["type"] == "extra_forbidden":
         return f"There is no option {address}."
     wants = [detail["msg"].split(" should ")[-1] for detail in details]
-    expected = " or ".join(dict.fromkeys(wants)).replace(" or be ", " or ")
+    expected = " or ".join(unique(wants)).replace(" or be ", " or ")
     for theirs, ours in _PLAIN_WORDS.items():
         expected = expected.replace(theirs, ours)
     choices = [word for want in wants for word in want.split("'")[1::2]]

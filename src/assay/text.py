@@ -1,7 +1,7 @@
 """Numbers and lists as a person would write them in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from numbers import Integral, Real
 
 
@@ -49,11 +49,12 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def count(amount: int, noun: str, plural: str = "") -> str:
+def count(things: int | Sized, noun: str, plural: str = "") -> str:
     """
-    >>> count(1, "row"), count(1200, "class", "classes")
+    >>> count(["one"], "row"), count(1200, "class", "classes")
     ('1 row', '1,200 classes')
     """
+    amount = len(things) if isinstance(things, Sized) else things
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 

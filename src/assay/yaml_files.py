@@ -32,7 +32,8 @@ class Map(dict[Any, Any]):
         self.places: dict[Any, Place] = {}
 
     def put(self, key: Any, value: Any, place: Place) -> None:
-        self[key], self.places[key] = value, place
+        self[key] = value
+        self.places[key] = place
 
 
 class Seq(list[Any]):
@@ -42,7 +43,8 @@ class Seq(list[Any]):
         self.places: list[Place] = []
 
     def put(self, index: int, value: Any, place: Place) -> None:
-        self[index : index + 1], self.places[index : index + 1] = [value], [place]
+        self[index : index + 1] = [value]
+        self.places[index : index + 1] = [place]
 
 
 def read(file: Path, mistakes: list[Mistake]) -> Any:
@@ -66,8 +68,10 @@ def parse(text: str | bytes, file: Path | None, mistakes: list[Mistake]) -> Any:
             message += f" {error.context} that starts on line {lines[0]}"
         raise Mistake(f"{message}.{_hint(text, lines)}", place=Place(file, lines[-1])) from None
     except yaml.YAMLError as error:
-        message = f"This is not UTF-8 text: {str(error).splitlines()[0]}. Save it as UTF-8."
-        raise Mistake(message, place=Place(file, 1)) from None
+        raise Mistake(
+            f"This is not UTF-8 text: {str(error).splitlines()[0]}. Save it as UTF-8.",
+            place=Place(file, 1),
+        ) from None
 
 
 def _hint(text: str | bytes, numbers: list[int]) -> str:
@@ -119,21 +123,26 @@ def _built(root: yaml.Node, loader: Any, file: Path | None, mistakes: list[Mista
         try:
             return loader.construct_object(node, deep=True)
         except (ValueError, LookupError):
-            message = f"{str(node.value)[:40]!r} cannot be read as {node.tag.split(':')[-1]}."
-            raise Mistake(message, place=place(node)) from None
+            raise Mistake(
+                f"{str(node.value)[:40]!r} cannot be read as {node.tag.split(':')[-1]}.",
+                place=place(node),
+            ) from None
 
     def mapping(node: yaml.MappingNode, depth: int) -> Map:
         entries = Map()
         for key_node, value_node in node.value:
-            key, here = build(key_node, depth), place(key_node)
+            key = build(key_node, depth)
+            here = place(key_node)
             if isinstance(key, dict | list):
                 raise Mistake("A key must be a name, not a list or a mapping.", place=here)
             if key in entries:
-                message = (
-                    f"{key!r} is given twice, on line {entries.places[key].line} and line "
-                    f"{here.line}. Keep one."
+                mistakes.append(
+                    Mistake(
+                        f"{key!r} is given twice, on line {entries.places[key].line} and line "
+                        f"{here.line}. Keep one.",
+                        place=here,
+                    )
                 )
-                mistakes.append(Mistake(message, place=here))
             entries.put(key, build(value_node, depth), here)
         return entries
 
@@ -201,9 +210,11 @@ def name_and_options(written: Any, what: str) -> tuple[str, dict[str, Any]]:
         raise Mistake(f"Write {what} as Name or Name: {{options}}, not as {inline(written)[:80]}.")
     (name, options), *others = written.items()
     if others:
-        message = f"{others[0][0]!r} stands beside {name!r}. If it is an option, indent it further."
-        raise Mistake(message, at=(others[0][0],))
+        raise Mistake(
+            f"{others[0][0]!r} stands beside {name!r}. If it is an option, indent it further.",
+            at=others[0][0],
+        )
     if not isinstance(options, dict | None):
         example = f"{name}: {{option: {inline(options)[:80]}}}"
-        raise Mistake(f"The options of {name} need names, as in {example}.", at=(name,))
+        raise Mistake(f"The options of {name} need names, as in {example}.", at=name)
     return str(name), options if options is not None else {}

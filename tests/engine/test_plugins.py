@@ -82,7 +82,8 @@ import warnings, assay
 @assay.step("columns", adds_columns=True)
 def doubled(state, *, to: str, warns: bool = False):
     "Double the petal length, and note the call."
-    open("calls", "a").write(to)
+    with open("calls", "a") as calls:
+        calls.write(to)
     if warns:
         warnings.warn("Mind the units")
     return assay.Result(state.replace(table=state.table.eval(f"{to} = 2 * petal_length")))

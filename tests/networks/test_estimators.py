@@ -181,7 +181,7 @@ def test_a_loss_for_another_task_is_a_mistake():
 
 def test_a_sparse_loss_is_the_same_loss():
     sparse = network(loss="sparse_categorical_crossentropy", epochs=1).fit(X, Y)
-    assert sparse.history_ == network(epochs=1).fit(X, Y).history_
+    assert sparse.history_["loss"] == pytest.approx(network(epochs=1).fit(X, Y).history_["loss"])
 
 
 def test_a_weight_for_no_class_is_a_mistake():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import assay as api
 from assay import locations
 from assay._compat import import_keras_hub
 from assay.errors import Mistake
+from assay.models.saving import replay
 from assay.networks import saving
 from assay.networks.backend import load_keras
 from assay.networks.layers import Stack
@@ -121,6 +123,22 @@ def test_features_are_computed_once_and_predict_uses_the_recorded_revision(
     assert api.predict(done.folder, "pictures")["prediction"].tolist() == (
         ["across"] * 10 + ["down"] * 10
     )
+
+
+def test_batches_of_new_images_go_through_the_network_on_one_thread(weights, run, monkeypatch):
+    done = run(FEATURES)
+    transformer._features.clear()
+    threads, real = set(), transformer._features_of
+
+    def features_of(*arguments):
+        threads.add(threading.current_thread())
+        return real(*arguments)
+
+    monkeypatch.setattr(transformer, "_features_of", features_of)
+    monkeypatch.setattr(replay, "VALUES_AT_A_TIME", 5 * 32 * 32 * 3)
+    predicted = api.predict(done.folder, "pictures")["prediction"]
+    assert predicted.tolist() == ["across"] * 10 + ["down"] * 10
+    assert threads == {threading.current_thread()}
 
 
 @pytest.mark.parametrize("experiment", [FEATURES, LAYER], ids=["transformer", "layer"])

@@ -41,7 +41,7 @@ def test_a_moved_folder_runs_again_to_the_same_bytes_whatever_the_jobs(assay):
     repeated = assay("run", moved, "--no-cache", "--jobs", 2)
     assert repeated.folder.parent.name == "kmeans_iris"
     assert (repeated.folder / "metrics.json").read_bytes() == (moved / "metrics.json").read_bytes()
-    assert "No setting or result differs" in repeated.err
+    assert "Their results are the same" in repeated.err
 
 
 @pytest.mark.parametrize(

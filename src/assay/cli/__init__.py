@@ -14,8 +14,21 @@ from assay.cli.arguments import DONE, FAILED, MISTAKE, parse
 from assay.engine import plugins
 from assay.errors import Mistake
 
-_PLAIN_SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "~", "→": "->", "±": "+/-", "×": "x"}
-_PLAIN_SIGNS |= {"²": "^2", "•": "*", "·": "-", "…": "...", "★": "*"}
+_PLAIN_SIGNS = {
+    "−": "-",
+    "–": "-",
+    "≤": "<=",
+    "≥": ">=",
+    "≈": "~",
+    "→": "->",
+    "±": "+/-",
+    "×": "x",
+    "²": "^2",
+    "•": "*",
+    "·": "-",
+    "…": "...",
+    "★": "*",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

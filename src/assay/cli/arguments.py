@@ -1,18 +1,19 @@
 """The arguments of the commands.
 
-A command is a function that adds its arguments to a parser, and sets the `handler` that does its
+A command is a function that adds its arguments to a parser, and returns the handler that does its
 work. Its docstring is its summary in `--help`. Packages list theirs as `COMMANDS` in the index.
 """
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import assay
 from assay import index, locations
 
 DONE, FAILED, MISTAKE = 0, 1, 2  # exit statuses
+Handler = Callable[[Namespace], int | None]
 
 
 def parse(arguments: Sequence[str] | None) -> Namespace:
@@ -43,7 +44,7 @@ def parser(completers: Mapping[str, object] = {}, only: str = "") -> ArgumentPar
         add_arguments = index.load("COMMANDS", name)
         summary = add_arguments.__doc__
         command = commands.add_parser(name, help=summary, description=summary)
-        add_arguments(command)
+        command.set_defaults(handler=add_arguments(command))
         for action in command._actions:
             if action.dest in completers:
                 action.complete = completers[action.dest]  # type: ignore[attr-defined]

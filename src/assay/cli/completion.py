@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from assay.cli import arguments
 
 
-def schema(command: ArgumentParser) -> None:
+def schema(command: ArgumentParser) -> arguments.Handler:
     """Print the JSON Schema, for editors."""
     arguments.add_plugins(command)
-    command.set_defaults(handler=_schema)
+    return _schema
 
 
 def _schema(given: Namespace) -> None:
@@ -17,10 +17,10 @@ def _schema(given: Namespace) -> None:
     print(as_json(), end="")
 
 
-def completion(command: ArgumentParser) -> None:
+def completion(command: ArgumentParser) -> arguments.Handler:
     """Print a shell's completion."""
     command.add_argument("shell", choices=["bash", "zsh", "fish"])
-    command.set_defaults(handler=_completion)
+    return _completion
 
 
 def _completion(given: Namespace) -> None:

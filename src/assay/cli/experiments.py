@@ -17,11 +17,11 @@ from assay.runs.running import Options
 from assay.runs.sweep import Sweep
 
 
-def run(command: ArgumentParser) -> None:
+def run(command: ArgumentParser) -> arguments.Handler:
     """Run an experiment or a sweep."""
     _add_experiment(command)
     _add_running_options(command)
-    command.set_defaults(handler=_run)
+    return _run
 
 
 def _run(given: Namespace) -> int:
@@ -33,11 +33,11 @@ def _run(given: Namespace) -> int:
     return DONE if done.status == "done" else MISTAKE if done.record["error_is_mistake"] else FAILED
 
 
-def watch(command: ArgumentParser) -> None:
+def watch(command: ArgumentParser) -> arguments.Handler:
     """Run an experiment again on each save."""
     _add_experiment(command)
     _add_running_options(command)
-    command.set_defaults(handler=_watch)
+    return _watch
 
 
 def _watch(given: Namespace) -> None:
@@ -56,17 +56,17 @@ def _watch(given: Namespace) -> None:
             screen.show("Watching for a save. Ctrl-C stops.\n", "dim", stderr=True)
 
 
-def check(command: ArgumentParser) -> None:
+def check(command: ArgumentParser) -> arguments.Handler:
     """Find mistakes without fitting anything."""
     _add_experiment(command)
-    command.set_defaults(handler=_check)
+    return _check
 
 
 def _check(given: Namespace) -> None:
     study = variants.resolve(given.experiment, _overrides(given))
     with listening(screen.progress_display(quiet=False)):
         commands.check(study)
-    size = f" in {text.count(len(study.variants), 'variant')}" if study.is_sweep else ""
+    size = f" in {text.count(study.variants, 'variant')}" if study.is_sweep else ""
     screen.show(f"{study.base.name}: no mistakes found{size}.", "green")
 
 

@@ -9,10 +9,10 @@ from assay.config import lookup
 from assay.data import catalogue
 
 
-def list(command: ArgumentParser) -> None:
+def list(command: ArgumentParser) -> arguments.Handler:
     """List the experiments and data sets."""
     command.add_argument("--names", action="store_true", help="print only the names")
-    command.set_defaults(handler=_experiments)
+    return _experiments
 
 
 def _experiments(given: Namespace) -> None:
@@ -26,13 +26,13 @@ def _experiments(given: Namespace) -> None:
     _names("Data sets", {name: entry["about"] for name, entry in catalogue.entries().items()})
 
 
-def steps(command: ArgumentParser) -> None:
+def steps(command: ArgumentParser) -> arguments.Handler:
     """List the steps, explain one, or find them by a term such as one-hot."""
     command.add_argument("name", nargs="*", metavar="NAME or TERM")
     command.add_argument("--markdown", action="store_true", help="print the whole reference")
     command.add_argument("--names", action="store_true", help="print only the names")
     arguments.add_plugins(command)
-    command.set_defaults(handler=_steps)
+    return _steps
 
 
 def _steps(given: Namespace) -> None:
@@ -67,10 +67,10 @@ def _names(title: str, meanings: dict[str, str]) -> None:
     screen.table((screen.plain(f"  {name}", "cyan"), about) for name, about in meanings.items())
 
 
-def cache(command: ArgumentParser) -> None:
+def cache(command: ArgumentParser) -> arguments.Handler:
     """Show the cache's size, or clear it."""
     command.add_argument("action", nargs="?", choices=["clear"])
-    command.set_defaults(handler=_cache)
+    return _cache
 
 
 def _cache(given: Namespace) -> None:
@@ -81,4 +81,4 @@ def _cache(given: Namespace) -> None:
         kept.clear()
     sizes = [size for _, size in kept.entries()]
     used = f"{sum(sizes) / 1e6:,.1f} of {kept.limit / 1e6:,.0f} MB"
-    screen.show(f"{kept.folder}: {text.count(len(sizes), 'entry', 'entries')}, {used}")
+    screen.show(f"{kept.folder}: {text.count(sizes, 'entry', 'entries')}, {used}")

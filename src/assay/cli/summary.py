@@ -24,7 +24,7 @@ def show(done: Run | Sweep, earlier: Run | None = None) -> None:
 def show_failure(done: Run | Sweep) -> None:
     screen.show(done.error, "red", stderr=True)
     if isinstance(done, Run):
-        kept = f"{len(done.sections)} of {text.count(len(done.record['planned']), 'step')}"
+        kept = f"{len(done.sections)} of {text.count(done.record['planned'], 'step')}"
         outcome = "failed" if done.status == "failed" else "was interrupted"
         screen.show(f"The run {outcome}; its folder keeps {kept} and log.txt.", stderr=True)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from assay import locations
 from assay.comparing.comparison import Comparison
 from assay.comparing.page import ShownComparison
+from assay.containers import unique
 from assay.errors import Mistake, collecting, suggest
 from assay.runs import history, sweep
 from assay.runs.run import Run
@@ -51,4 +52,4 @@ def _latest(folders: list[Path]) -> list[Path]:
         with suppress(Mistake):  # a sweep, or a damaged folder
             if len(finished) < 2 and Run(folder).status == "done":
                 finished.insert(0, folder)
-    return list(dict.fromkeys(finished + folders[-1:]))
+    return unique(finished + folders[-1:])

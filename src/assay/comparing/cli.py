@@ -10,14 +10,14 @@ from assay.progress import listening
 from assay.runs import files
 
 
-def compare(command: ArgumentParser) -> None:
+def compare(command: ArgumentParser) -> arguments.Handler:
     """Compare runs, and say which is better."""
     arguments.add_runs(command, "*", "run folders, sweeps or names; by default the last two runs")
     command.add_argument("--rank-by", metavar="STEP.SCORE", help="the score that the verdict is on")
     instead = command.add_mutually_exclusive_group()
     instead.add_argument("--json", action="store_true", help="print JSON instead")
     instead.add_argument("--csv", action="store_true", help="print CSV instead")
-    command.set_defaults(handler=_compare)
+    return _compare
 
 
 def _compare(given: Namespace) -> None:
@@ -40,7 +40,7 @@ def _compare(given: Namespace) -> None:
         print(f"\n{folder / 'report.html'}")
 
 
-def runs(command: ArgumentParser) -> None:
+def runs(command: ArgumentParser) -> arguments.Handler:
     """List past runs."""
     arguments.add_runs(
         command, "*", "names, and conditions such as seed=1 or 'evaluate.r2>0.8'", "FILTER"
@@ -48,7 +48,7 @@ def runs(command: ArgumentParser) -> None:
     command.add_argument("--status", choices=["done", "failed", "interrupted", "killed", "running"])
     command.add_argument("--last", type=arguments.count, metavar="N", help="only the latest N")
     command.add_argument("--json", action="store_true", help="print JSON instead")
-    command.set_defaults(handler=_runs)
+    return _runs
 
 
 def _runs(given: Namespace) -> None:

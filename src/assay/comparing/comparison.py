@@ -10,6 +10,7 @@ from assay.comparing import groups, ranking, verdicts
 from assay.comparing.differences import all_keys, differences
 from assay.comparing.groups import Group, scores_by_group
 from assay.comparing.verdicts import MOST_NAMED, Verdict
+from assay.containers import unique
 from assay.errors import Mistake
 from assay.runs.opening import UNSET
 from assay.runs.record import strict_json
@@ -92,8 +93,11 @@ class Comparison:
     def _remarks(self) -> Iterator[Verdict]:
         """What changed besides the settings, and what was left out."""
         if names := text.listing(one for one in self.changes if "fingerprints" not in one):
-            message = f"These files or library versions differ, which can change results: {names}."
-            yield Verdict("changed", message, runs=self.runs)
+            yield Verdict(
+                "changed",
+                f"These files or library versions differ, which can change results: {names}.",
+                runs=self.runs,
+            )
         unfinished = [run for run in self.runs if run.status != "done"]
         for kind, reason, runs in (
             ("replicates", "not every rival was run with that seed", self._unmatched),
@@ -127,7 +131,7 @@ class Comparison:
     def by_score(self) -> list[Group]:
         """All groups, the best first."""
         sets = ranking.comparable_sets(scores_by_group(self.groups, self.metric))
-        return list(dict.fromkeys(group for ranked in (*sets, self.groups) for group in ranked))
+        return unique(group for ranked in (*sets, self.groups) for group in ranked)
 
     @property
     def winner(self) -> Group | None:

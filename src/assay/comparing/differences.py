@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from assay.containers import as_list, other_than, unique
+
 Settings = Mapping[str, Any]
 
 
@@ -19,7 +21,7 @@ def differences(runs: Sequence[Settings]) -> dict[str, list[Any]]:
     if _differ([[step for step in own if step in shared] for own in steps]):
         found["steps"] = steps
     elif len(all_steps - shared) > 1:
-        found["steps"] = [[step for step in own if step not in shared] for own in steps]
+        found["steps"] = [other_than(own, shared) for own in steps]
     if _differ(models := [_models(run, all_steps - shared) for run in runs]):
         found["models"] = models
     for address in all_keys(runs):
@@ -36,7 +38,7 @@ def differences(runs: Sequence[Settings]) -> dict[str, list[Any]]:
 
 def all_keys(mappings: Sequence[Mapping[str, Any]]) -> list[str]:
     """In the order in which they first appear."""
-    return list(dict.fromkeys(key for mapping in mappings for key in mapping))
+    return unique(key for mapping in mappings for key in mapping)
 
 
 def _differ(values: list[Any]) -> bool:
@@ -53,5 +55,5 @@ def _models(run: Settings, steps: set[str]) -> list[Any]:
     for address, value in run.items():
         step, _, option = address.partition(".")
         if step in steps and re.fullmatch(r"models?(\.\d+)?", option):
-            names += value if isinstance(value, list) else [value]
+            names += as_list(value)
     return names

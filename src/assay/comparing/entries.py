@@ -9,6 +9,7 @@ from typing import Any
 
 from assay import text
 from assay.comparing.ranking import Score
+from assay.containers import unique
 from assay.engine import environment
 from assay.errors import Mistake
 from assay.runs import files, history, opening, scoring, sweep
@@ -104,7 +105,7 @@ def read(out: Path, path: str, stamp: Stamp) -> Entry:
 def _of_comparison(folder: Path) -> dict[str, Any]:
     record = read_json(folder / "comparison.json")
     return {
-        "description": text.listing(dict.fromkeys(record["labels"]), 3),
+        "description": text.listing(unique(record["labels"]), 3),
         "answer": "".join(verdict["text"] for verdict in record["verdicts"][:1]),
         "cautions": list(map(str, record.get("cautions", []))),
     }

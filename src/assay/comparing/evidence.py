@@ -71,7 +71,8 @@ def _of_runs(first: Run, second: Run, step: str, score: str) -> Difference | Non
         both_have_it = first.about_table(step, name) and second.about_table(step, name)
         return [read_columns(run, step, name) for run in (first, second) if both_have_it]
 
-    folds, predictions = tables("folds"), tables("predictions") or tables("out_of_fold")
+    folds = tables("folds")
+    predictions = tables("predictions") or tables("out_of_fold")
     splits = (section["name"] for section in first.sections if section["step"] == "split")
     is_in_time = any(first.settings.get(f"{split}.time") for split in splits)
     if is_in_time and (folds or predictions) and not any("time" in one for one in predictions):
@@ -98,7 +99,8 @@ def on_predictions(
 ) -> Difference | None:
     """From two tables of predictions for the same rows."""
     either = tables[1] | tables[0]
-    in_time, blocks = "time" in either, None
+    in_time = "time" in either
+    blocks = None
     if in_time:
         blocks = model_comparison.stretches(_sortable(either["time"]))
     elif "group" in either:
@@ -131,7 +133,8 @@ def _over_time(found: Difference, tables: list[Columns], score: str) -> Differen
 
 def _errors(table: Columns, score: str) -> Array:
     """Each row's residual, or how far its predicted class or probability is from the truth."""
-    y_true, y_pred = table["true"], table["predicted"]
+    y_true = table["true"]
+    y_pred = table["predicted"]
     if _is_for_regression(score):
         return y_true.astype(float) - y_pred.astype(float)
     errors = 1.0 * (y_true != y_pred)
@@ -176,7 +179,8 @@ def _weighted_scores(
     from assay.models.model import Outputs
     from assay.models.validation.metrics import Scorer
 
-    y_true, y_pred = table["true"], table["predicted"]
+    y_true = table["true"]
+    y_pred = table["predicted"]
     extra = (score,) if score in scores.ON_REQUEST else ()
     if is_weighted := "sample_weight" in table:
         weights = weights * as_numbers(table["sample_weight"])

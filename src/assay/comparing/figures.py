@@ -89,7 +89,8 @@ def matched_clusters(runs: dict[str, Run]) -> dict[str, Plot]:
 
 def _map(run: Run, step: str, reference: Run) -> draw.ClusterMap:
     (x_name, x), (y_name, y), (_, labels) = read_columns(run, step, "map").items()
-    points, colours = as_numbers(np.column_stack([x, y])), counterparts(reference, run, step)
+    points = as_numbers(np.column_stack([x, y]))
+    colours = counterparts(reference, run, step)
     return x_name, y_name, points, labels.astype(int), colours
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from assay import text
 from assay.comparing.ranking import NOISE, Score
+from assay.containers import other_than, unique
 from assay.data.sources import is_generator
 from assay.runs.opening import UNSET, setting_text
 from assay.runs.run import Run
@@ -21,7 +22,9 @@ class Group:
     """Runs with the same settings and data, whatever the seed."""
 
     def __init__(self, runs: list[Run], differing: Differing, label: str = "") -> None:
-        self.runs, self.differing, self.label = runs, differing, label
+        self.runs = runs
+        self.differing = differing
+        self.label = label
         # One finished run for each seed: running the same thing twice adds no evidence.
         self.replicates = list({_seeds(run): run for run in runs if run.status == "done"}.values())
 
@@ -32,13 +35,13 @@ class Group:
 
     @property
     def cautions(self) -> list[str]:
-        return list(dict.fromkeys(one for run in self.replicates for one in run.cautions))
+        return unique(one for run in self.replicates for one in run.cautions)
 
     @cached_property
     def settings(self) -> dict[str, str]:
         """Those that differ in the comparison, as text. A seed may have several values."""
         return {
-            key: ", ".join(dict.fromkeys(setting_text(key, values[run]) for run in self.shown_runs))
+            key: ", ".join(unique(setting_text(key, values[run]) for run in self.shown_runs))
             for key, values in self.differing.items()
         }
 
@@ -62,7 +65,7 @@ class Group:
         values = self.values(metric)
         if spread := self.spread(metric):
             return f"{text.cell(statistics.fmean(values), 4)} ± {text.cell(spread, 2)}"
-        return " / ".join(dict.fromkeys(text.cell(value, 4) for value in values))
+        return " / ".join(unique(text.cell(value, 4) for value in values))
 
     def score(self, metric: str) -> Score:
         """The mean over the seeds, under the conditions of all of them."""
@@ -131,7 +134,7 @@ def keep_shared_seeds(groups: Sequence[Group], metric: str) -> list[Run]:
         shared = set.intersection(*matching.values())
         for group in matching:
             unmatched += [run for run in group.replicates if rows(run) not in shared]
-            group.replicates = [run for run in group.replicates if run not in unmatched]
+            group.replicates = other_than(group.replicates, unmatched)
     return unmatched
 
 
@@ -169,7 +172,7 @@ def _distinguishing(variants: Sequence[Group], settings: Iterable[str]) -> list[
 
     chosen = [address for address in settings if distinct_variants([address]) > 1]
     for address in sorted(chosen, key=lambda address: -address.count(".")):
-        fewer = [one for one in chosen if one != address]
+        fewer = other_than(chosen, [address])
         is_spare = len(chosen) > MOST_SETTINGS_IN_A_LABEL and not is_seed(address)
         if is_spare and distinct_variants(fewer) == distinct_variants(chosen):
             chosen = fewer

@@ -21,7 +21,9 @@ class Table:
     """Runs that are ranked together, the best first; or runs that are set apart for one reason."""
 
     def __init__(self, heading: str, runs: list[Entry], is_ranked: bool = False) -> None:
-        self.heading, self.runs, self.is_ranked = heading, runs, is_ranked
+        self.heading = heading
+        self.runs = runs
+        self.is_ranked = is_ranked
         # For every score that any of them has, the runs to mark.
         self.best = {
             metric: ranking.best({run: run.scores[metric] for run in runs if metric in run.scores})
@@ -33,7 +35,8 @@ class Experiment:
     """One part of the page, from the experiment's entries, the oldest first."""
 
     def __init__(self, name: str, own: list[Entry]) -> None:
-        self.name, self.latest = name, own[-1]
+        self.name = name
+        self.latest = own[-1]
         self.sweeps = [entry for entry in own[::-1] if entry.kind == "sweep"]
         self.runs = [entry for entry in own if entry.kind == "run"]
         planned = [run for run in self.runs if run.settings]

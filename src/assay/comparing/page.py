@@ -42,7 +42,8 @@ def page_files(
         *maps.values(),
     ]
     drawings = list(map(painter.start(jobs), reversed(plots)))  # the slowest first
-    made, pictures = {}, {}
+    made = {}
+    pictures = {}
     for plot in plots:
         file = f"{plot.name}.png"
         made[file] = drawings.pop().result()

@@ -59,7 +59,7 @@ def result_of(entry: Entry) -> str:
             score.why_unranked,
         ]
     if entry.cautions:
-        parts.append(text.count(len(entry.cautions), "caution"))
+        parts.append(text.count(entry.cautions, "caution"))
     return "; ".join(filter(None, parts))
 
 

@@ -23,8 +23,11 @@ class Score(NamedTuple):
     @classmethod
     def of(cls, run: Run, metric: str) -> Self:
         step, _, name = metric.partition(".")
-        section, metrics, needs = run.section(step), run.metrics[step], needs_same(name)
-        basis, is_on_training_set = section["basis"], run.is_on_training_set(step)
+        section = run.section(step)
+        metrics = run.metrics[step]
+        needs = needs_same(name)
+        basis = section["basis"]
+        is_on_training_set = run.is_on_training_set(step)
         noise = "space" in needs and metrics.get("noise")
         conditions = {
             "metrics": metric,
@@ -87,7 +90,8 @@ def best(scores: Mapping[Owner, Score]) -> list[Owner]:
     """The best of each set that can be ranked; none of a set whose scores are all equal."""
     marked = []
     for owners in comparable_sets(scores):
-        top, bottom = scores[owners[0]], scores[owners[-1]]
+        top = scores[owners[0]]
+        bottom = scores[owners[-1]]
         if top.value != bottom.value and not top.why_unranked:
             marked += [owner for owner in owners if scores[owner].value == top.value]
     return marked

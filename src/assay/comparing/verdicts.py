@@ -10,6 +10,7 @@ from assay.comparing import evidence
 from assay.comparing.differences import all_keys, differences
 from assay.comparing.groups import Group, rivals, scores_by_group
 from assay.comparing.ranking import comparable_sets
+from assay.containers import other_than, unique
 from assay.errors import Mistake
 from assay.runs.run import Run
 from assay.runs.scoring import direction, main_metric, main_metric_of_step, scores_of
@@ -48,7 +49,7 @@ def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
     if rank_by and not asked:
         return [rank_by]
     steps = [s for role in _EVIDENCE for run in runs for s in run.metrics if run.has_table(s, role)]
-    usual = [_usual_metric(groups, runs, step) for step in dict.fromkeys(steps)]
+    usual = [_usual_metric(groups, runs, step) for step in unique(steps)]
     candidates = filter(None, (usual or list(map(main_metric, runs))) + asked)
     by_step = {metric.partition(".")[0]: metric for metric in candidates}
     groups_with = {metric: len(scores_by_group(groups, metric)) for metric in by_step.values()}
@@ -58,7 +59,8 @@ def judged_metrics(groups: Sequence[Group], rank_by: str | None) -> list[str]:
 
 def _usual_metric(groups: Sequence[Group], runs: Sequence[Run], step: str) -> str:
     """Across feature spaces, agreement with the target still ranks where the silhouette cannot."""
-    metric, agreement = main_metric_of_step(runs, step), f"{step}.adjusted_rand"
+    metric = main_metric_of_step(runs, step)
+    agreement = f"{step}.adjusted_rand"
     own_sets, other_sets = (
         comparable_sets(scores_by_group(groups, m)) for m in (metric, agreement)
     )
@@ -75,33 +77,48 @@ def judge(groups: Sequence[Group], metrics: Sequence[str]) -> list[Verdict]:
         for ranked in sets[metric]:
             verdicts += _leader_against_the_rest(ranked, metric, pairs)
         verdicts += _not_comparable(groups, metric)
-        step, scored = metric.partition(".")[0], scores_by_group(groups, metric)
+        step = metric.partition(".")[0]
+        scored = scores_by_group(groups, metric)
         if clusterings := [g for g in scored if g.replicates[0].has_table(step, "assignments")]:
             verdicts += _not_comparable(groups, f"{step}.silhouette")
             verdicts += _agreement(clusterings, step)
-        if metric == metrics[0] and (lacking := [g for g in finished if g not in scored]):
-            message = f"Not comparable on {metric}, for lack of that score: {_names(lacking)}."
-            verdicts.append(Verdict("not_comparable", message, metric, _runs(lacking)))
+        if metric == metrics[0] and (lacking := other_than(finished, scored)):
+            verdicts.append(
+                Verdict(
+                    "not_comparable",
+                    f"Not comparable on {metric}, for lack of that score: {_names(lacking)}.",
+                    metric,
+                    _runs(lacking),
+                )
+            )
     verdicts += _replicates(finished, metrics)
     if finished[1:] and not verdicts:
-        message = "These runs are not comparable: no step gave the same score in two of them."
-        verdicts.append(Verdict("not_comparable", message, runs=_runs(finished)))
+        verdicts.append(
+            Verdict(
+                "not_comparable",
+                "These runs are not comparable: no step gave the same score in two of them.",
+                runs=_runs(finished),
+            )
+        )
     return list({verdict.text: verdict for verdict in verdicts}.values())
 
 
 def _leader_against_the_rest(ranked: list[Group], metric: str, pairs: int) -> Iterator[Verdict]:
     leader, *others = ranked
     if others and leader.score(metric).is_on_training_set:
-        message = (
+        yield Verdict(
+            "not_comparable",
             f"No verdict on {metric} for {_names(ranked)}: they were scored on the training set, "
-            "where the model that overfits most wins. Add `split` or `cross_validate`."
+            "where the model that overfits most wins. Add `split` or `cross_validate`.",
+            metric,
+            _runs(ranked),
         )
-        yield Verdict("not_comparable", message, metric, _runs(ranked))
         return
     outcomes = {other: _test(leader, other, metric, pairs) for other in others}
     for kind in _WORDING:
         if tests := {other: test for other, (found, test) in outcomes.items() if found == kind}:
-            message, runs = _sentence(kind, leader, tests, metric), _runs([leader, *tests])
+            message = _sentence(kind, leader, tests, metric)
+            runs = _runs([leader, *tests])
             yield Verdict(kind, message, metric, runs, list(tests.values()))
     if others and all("damaged" in test.get("obstacle", "") for _, test in outcomes.values()):
         yield from _leader_against_the_rest(others, metric, pairs)
@@ -113,7 +130,8 @@ def _test(leader: Group, rival: Group, metric: str, pairs: int) -> tuple[str, Te
     try:
         found = evidence.difference(leader, rival, metric)
     except Mistake as obstacle:
-        found, test["obstacle"] = None, obstacle.message
+        found = None
+        test["obstacle"] = obstacle.message
     if found is None:
         lead = leader.score(metric).merit - rival.score(metric).merit
         return "highest" if lead > leader.spread(metric) + rival.spread(metric) else "tie", test

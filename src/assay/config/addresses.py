@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from assay.config.inner_addresses import assign_within, component_name
+from assay.containers import without_keys
 from assay.data import sources
 from assay.engine import registry
 from assay.errors import Mistake, Place, suggest
@@ -99,11 +100,11 @@ def flatten(config: dict[str, Any]) -> dict[str, Any]:
     if isinstance(source := flat["data"], dict):
         generator = next(filter(sources.is_generator, source), None)
         flat["data"] = source.get("name") or source.get("path") or generator or "columns"
-        options = {k: v for k, v in source.items() if k not in ("name", "path", generator)}
+        options = without_keys(source, ("name", "path", generator))
         flat |= _flatten_options("data", options | (source.get(generator) or {}))
     for item in config["steps"]:
         (options,) = item.values()
-        kept = {key: value for key, value in options.items() if key not in ("name", "notes")}
+        kept = without_keys(options, ("name", "notes"))
         kept = {"enabled": False} if kept.get("enabled") is False else {"enabled": True} | kept
         flat |= _flatten_options(step_name(item), kept)
     return flat

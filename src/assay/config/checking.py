@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from assay.config import addresses, figures, order, settings, weights
 from assay.config.experiment import STEP_KEYS, Experiment
 from assay.config.order import Entry
+from assay.containers import as_list, with_keys, without_keys
 from assay.data import sources
 from assay.data.dataset import Dataset, fingerprint
-from assay.engine import cache, execution, registry, target
+from assay.engine import cache, departures, execution, registry, target
 from assay.engine.figures import Style
 from assay.engine.options import Scope
 from assay.engine.plan import Call, Plan
@@ -56,14 +57,14 @@ def check(
     """
     mistakes = list(experiment.mistakes)
     tree = experiment.tree
-    top = {key: plain(value) for key, value in tree.items() if key not in ("data", "steps")}
+    top = plain(without_keys(tree, ("data", "steps")))
     top_is_sound = False
     with collecting(mistakes):
         validate(settings.top_level, top, "")
         top_is_sound = True
     for key, example in {"data": "data: iris", "steps": "steps: [profile]"}.items():
         if not tree.get(key) and not experiment.mistakes:
-            mistakes.append(Mistake(f"The experiment needs {key}, as in `{example}`.", at=(key,)))
+            mistakes.append(Mistake(f"The experiment needs {key}, as in `{example}`.", at=key))
     entries, disabled, all_known = _entries(experiment, mistakes)
     with collecting(mistakes, "rank_by"):
         if top_is_sound and top.get("rank_by"):
@@ -78,7 +79,9 @@ def check(
     for position, entry in enumerate(entries):
         with collecting(mistakes, "steps", entry.index):
             order.check_position(entry, entries[:position])
-    state, resolved, sure = None, {}, all_known
+    state = None
+    resolved = {}
+    sure = all_known
     if "data" in data:
         before = len(mistakes)
         usable = top if top_is_sound else {"seed": 0}
@@ -88,17 +91,19 @@ def check(
         state = execution.first_state(data["data"], resolved).replace(rehearsal=True)
         sure = sure and top_is_sound and len(mistakes) == before and not experiment.mistakes
     entries = order.running_order(entries)
-    with warnings.catch_warnings(record=True, action="always") as raised:
+    with warnings.catch_warnings(action="ignore"):  # the run itself will raise and record them
         state = _rehearse(entries, Scope(state, sure), data, mistakes, rehearsed)
-    if raised:  # the run must raise them again, to record them with their step
-        rehearsed.clear()
     if state and state.weights:
         with collecting(mistakes, "weights"):
             settings.check_weights(state)
         for entry in entries:
             if entry.step.role == "fit" and not entry.step.weighted:
-                message = f"{entry.step.name} cannot use `weights`. Remove one of the two."
-                mistakes.append(Mistake(message, at=("steps", entry.index)))
+                mistakes.append(
+                    Mistake(
+                        f"{entry.step.name} cannot use `weights`. Remove one of the two.",
+                        at=("steps", entry.index),
+                    )
+                )
     raise_any(mistakes)
     assert state is not None
     return _plan(experiment, entries, disabled, state, resolved, keys, styles)
@@ -112,8 +117,8 @@ def _entries(
     disabled: list[Entry] = []
     names: list[str] = []
     for index, (name, kind, written) in enumerate(experiment.steps()):
-        shared = {key: written[key] for key in STEP_KEYS if key in written}
-        own = {key: plain(value) for key, value in written.items() if key not in shared}
+        shared = with_keys(written, STEP_KEYS)
+        own = plain(without_keys(written, shared))
         with collecting(mistakes, "steps", index, kind):
             entry = Entry(
                 index, name, registry.get(kind), addresses.inherited(experiment.tree, index) | own
@@ -132,7 +137,7 @@ def _model_tasks(entries: list[Entry]) -> Iterator[str]:
         if written and entry.step.role == "fit":
             from assay.models import estimators, model
 
-            for one in written if isinstance(written, list) else [written]:
+            for one in as_list(written):
                 with suppress(Mistake):  # told when the step itself is checked
                     task = model.task_of(estimators.build(one, 0))
                     if task in ("classification", "regression"):
@@ -151,14 +156,16 @@ def _rehearse(
     Steps that fit nothing are run. After a mistake the checks go on with what is still known: the
     state is None once the columns are unknown, and `sure` is false once the preprocessing is.
     """
-    state, sure = scope.state, scope.sure
+    state = scope.state
+    sure = scope.sure
     candidates: Sequence[Model] = ()  # one of these will be the current model
     edits = [entry for entry in entries if entry.step.role in ("rows", "columns")]
     is_as_in_a_run = True  # until a step is reached that only pretends to change the state
     for entry in entries:
         target_is_due = "target" in entry.step.needs or not edits
         if state and state.awaited and target_is_due:
-            state, sure = _without_target(state, mistakes), False
+            state = _without_target(state, mistakes)
+            sure = False
         edits = [edit for edit in edits if edit is not entry]
         step = entry.step
         is_as_in_a_run &= step.role in ("rows", "columns", "split") or not step.changes_state
@@ -182,9 +189,14 @@ def _rehearse(
             if can_run and step.check_model:
                 _check_candidates(step.check_model, candidates)
             if can_run and step.fits_nothing:
-                result = step.function(state, **options)
+                with (
+                    warnings.catch_warnings(record=True, action="always") as raised,
+                    departures.collecting() as departed,
+                ):
+                    result = step.function(state, **options)
                 state = result.state
-                if is_as_in_a_run:
+                # Warnings and departures must arise in the run, which records them with the step.
+                if is_as_in_a_run and not raised and not departed:
                     rehearsed[entry.name] = replace(result, state=state.replace(rehearsal=False))
         if "model" in step.gives - step.needs:
             candidates = models or ()
@@ -223,10 +235,13 @@ def _plan(
 ) -> Plan:
     """Give each step its cache key: a hash of its options and of the state that it meets."""
     options = {e.name: with_defaults(e.step.function, e.options) for e in [*entries, *disabled]}
-    test_key, revisions = keys.get(experiment.test_address()), weights.revisions(experiment)
-    calls, so_far = [], cache.key(keys["data"], resolved, test_key, revisions)
+    test_key = keys.get(experiment.test_address())
+    revisions = weights.revisions(experiment)
+    calls = []
+    so_far = cache.key(keys["data"], resolved, test_key, revisions)
     for entry in entries:
-        name, step = entry.name, entry.step
+        name = entry.name
+        step = entry.step
         key = cache.key(so_far, name, step.name, options[name], keys.get(f"{name}.data"))
         calls.append(Call(name, step.name, step.summary, options[name], key, styles[name]))
         so_far = key if step.changes_state else so_far
@@ -234,9 +249,11 @@ def _plan(
     split = [call.key for call in calls if registry.get(call.step).role == "split"]
     for at, call in enumerate(calls):
         if call.name in ahead:
-            key, between = cache.key(call.key, split), ahead[call.name]
+            key = cache.key(call.key, split)
+            between = ahead[call.name]
             calls[at] = replace(call, key=key, awaits_split=not between, rows_changed_by=between)
-    data, held_out = state.data, state.held_out
+    data = state.data
+    held_out = state.held_out
     about = {
         "title": sources.title(experiment.tree["data"]),
         "rows": len(data.table),

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from assay import locations, yaml_files
 from assay.config import addresses, lookup
+from assay.containers import as_list
 from assay.data import sources
 from assay.errors import Keys, Mistake, Mistakes, Place, collecting, suggest
 from assay.yaml_files import Map, Seq, located, place_of, plain
@@ -133,8 +134,10 @@ class Experiment:
         self.files.append(file)
         own = yaml_files.read(file, self.mistakes)
         if not isinstance(own, Map):
-            message = "An experiment is a mapping with at least `data:` and `steps:`."
-            raise Mistake(message, place=Place(file, 1))
+            raise Mistake(
+                "An experiment is a mapping with at least `data:` and `steps:`.",
+                place=Place(file, 1),
+            )
         return own
 
     def _entries(self, own: Map, key: str, example: str) -> list[tuple[str, Any, Place]]:
@@ -159,9 +162,10 @@ class Experiment:
         except Mistake as mistake:
             return self.complain(mistake.message, place)
         index = len(steps) if match[3] == "last" else index + (match[1] == "after")
-        listed = written if isinstance(written, list) else [written]
+        listed = as_list(written)
         new = self._steps_from(located(listed, place), place)
-        steps[index:index], steps.places[index:index] = new, new.places
+        steps[index:index] = new
+        steps.places[index:index] = new.places
         return None
 
     def _steps_from(self, written: Any, place: Place) -> Seq:
@@ -183,11 +187,13 @@ def load(reference: str | Path | dict[str, Any], files: list[Path]) -> tuple[Exp
     """The experiment, and its own file as written. Each file that is read is added to `files`."""
     if isinstance(reference, dict):
         experiment = Experiment("experiment", Map(), Place(), files)
-        own, ancestors = located(reference, Place()), list[Path]()
+        own = located(reference, Place())
+        ancestors: list[Path] = []
     else:
         file = lookup.find(str(reference))
         experiment = Experiment(_name_of(file), Map(), Place(file, 1), files)
-        own, ancestors = experiment.read(file), [file]
+        own = experiment.read(file)
+        ancestors = [file]
     experiment.apply(yaml_files.read(locations.CONFIGS / "defaults.yaml", []), ())
     experiment.apply(own, tuple(ancestors))
     return experiment, own

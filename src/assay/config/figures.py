@@ -35,10 +35,14 @@ def figures(
 def styles(written: Mapping[str, Any] | None, steps: Sequence[str]) -> dict[str, Style]:
     """For each of the experiment's steps, by name."""
     options = validate(figures, written or {}, "figures")
-    size, dpi = options["size"], options["dpi"]
+    size = options["size"]
+    dpi = options["dpi"]
     if size and (pixels := round(size[0] * size[1] * dpi**2)) > MOST_PIXELS:
-        message = f"That makes {pixels:,} pixels, and a figure has at most {MOST_PIXELS:,}."
-        raise Mistake(f"{message} Lower size or dpi; an SVG or a PDF is sharp at any.", ("dpi",))
+        raise Mistake(
+            f"That makes {pixels:,} pixels, and a figure has at most {MOST_PIXELS:,}. "
+            "Lower size or dpi; an SVG or a PDF is sharp at any.",
+            ("dpi",),
+        )
     titles: dict[str, dict[str, str]] = {step: {} for step in steps}
     mistakes = []
     for keys, title in _titles(options["titles"] or {}):
@@ -46,8 +50,13 @@ def styles(written: Mapping[str, Any] | None, steps: Sequence[str]) -> dict[str,
         if step in titles:
             titles[step][name] = title
         else:
-            message = f"There is no step {step!r}, and a figure's address is step/name."
-            mistakes.append(Mistake(f"{message} {suggest(step, steps)}", ("titles", *keys)))
+            mistakes.append(
+                Mistake(
+                    f"There is no step {step!r}, and a figure's address is step/name. "
+                    f"{suggest(step, steps)}",
+                    ("titles", *keys),
+                )
+            )
     raise_any(mistakes)
     paper = Paper(options["format"], size and (size[0], size[1]), dpi)
     return {step: Style(paper, own) for step, own in titles.items()}

@@ -21,7 +21,8 @@ def assign_within(options: Map | Seq, keys: list[str], value: Any, place: Place)
     elif (name := component_name(inner)) is not None:
         written = inner.get(name) if isinstance(inner, dict) else None
         options[key] = located({name: written or {}}, options.places[key])
-        inner, rest = options[key][name], rest[1:] if rest[0] == name and rest[1:] else rest
+        inner = options[key][name]
+        rest = rest[1:] if rest[0] == name and rest[1:] else rest
     if not isinstance(inner, Map | Seq):
         raise Mistake(f"{key!r} is {inner!r}, which has no {'.'.join(rest)!r} inside it.")
     assign_within(inner, rest, value, place)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.config.experiment import KEYS
+from assay.containers import other_than
 from assay.engine import registry
 from assay.engine.registry import Step
 from assay.errors import Mistake
@@ -35,22 +36,27 @@ def check_name(name: str, earlier: list[str]) -> None:
         raise Mistake(f"Two steps are called {name!r}. Give one of them another `name`.")
     if not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):
         form = "letters, digits, _ and -, and no top-level key or `model`"
-        raise Mistake(f"A step cannot be called {name!r}: a name is {form}.", at=("name",))
+        raise Mistake(f"A step cannot be called {name!r}: a name is {form}.", at="name")
+
+
+def _split_position(entries: list[Entry]) -> int:
+    """0 if there is no split, so that no step comes before it."""
+    return next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
 
 
 def running_order(entries: list[Entry]) -> list[Entry]:
     """Preprocessing steps wait for `split`, so that even their reports use only training rows."""
-    split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
+    split = _split_position(entries)
     if any(entry.step.role == "fit" for entry in entries[:split]):
         return entries
     waiting = [entry for entry in entries[:split] if entry.step.role == "recipe"]
-    first = [entry for entry in entries[: split + 1] if entry not in waiting]
+    first = other_than(entries[: split + 1], waiting)
     return [*first, *waiting, *entries[split + 1 :]]
 
 
 def looks_ahead(entries: list[Entry]) -> dict[str, str | None]:
     """For each step that only looks before `split`, any step between them that changes the rows."""
-    split = next((i for i, entry in enumerate(entries) if entry.step.role == "split"), 0)
+    split = _split_position(entries)
     return {
         entry.name: next((one.name for one in entries[i:split] if one.step.role == "rows"), None)
         for i, entry in enumerate(entries[:split])
@@ -60,7 +66,8 @@ def looks_ahead(entries: list[Entry]) -> dict[str, str | None]:
 
 def check_position(entry: Entry, earlier: list[Entry]) -> None:
     """Raise if the step's role does not allow it after these earlier steps."""
-    role, name = entry.step.role, entry.name
+    role = entry.step.role
+    name = entry.name
     last = {other.step.role: other.name for other in earlier}
     if role == "split" and "split" in last:
         raise Mistake(f"The rows were already split by {last['split']}. Keep one split.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from assay.config import weights
 from assay.config.experiment import STEP_KEYS, Experiment
+from assay.containers import with_keys
 from assay.data import sources
 from assay.engine import cache
 from assay.engine.cache import Cache
@@ -27,7 +28,8 @@ class Job:
     """
 
     def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
-        self.experiment, self._inputs = experiment, inputs
+        self.experiment = experiment
+        self._inputs = inputs
         seed = experiment.tree["seed"]
         self._seed = seed if type(seed) is int and 0 <= seed < 2**32 else 0  # `check` tells it
         self.sources = experiment.sources()
@@ -93,11 +95,11 @@ class Job:
     def config(self, plan: Plan | None = None) -> dict[str, Any]:
         """The experiment as config.yaml holds it: resolved and, given its plan, with defaults."""
         tree = plain(self.experiment.tree)
-        config = {key: tree[key] for key in ("description", "notes", "data") if key in tree}
+        config = with_keys(tree, ("description", "notes", "data"))
         config |= tree | {key: plan.settings[key] for key in ("target", "id") if plan}
         steps = config["steps"] = config.pop("steps", [])
         for item, (name, kind, written) in zip(steps, self.experiment.steps(), strict=True):
-            shared = {key: written[key] for key in STEP_KEYS if key in written}
+            shared = with_keys(written, STEP_KEYS)
             item[kind] = shared | (plan.options[name] if plan else item[kind])
         if "data" in self.sources:
             config["data"] = sources.shortest(config["data"])

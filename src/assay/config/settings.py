@@ -58,7 +58,8 @@ def check_rank_by(rank_by: str, steps: list[str] | None = None) -> None:
 
 def check_weights(state: State) -> None:
     """Raise unless each row with a target has a weight, and each side of the split has some."""
-    table, name = state.with_dropped(state.table), str(state.weights)
+    table = state.with_dropped(state.table)
+    name = str(state.weights)
     if name not in table or name == state.target:
         others = table.columns.difference([state.target])
         raise Mistake(f"`weights` needs a column besides the target. {suggest(name, others)}")
@@ -96,7 +97,8 @@ def resolve(
         return settings
     task = tree.get("task") or next(iter(model_tasks), None)
     written = {"target": target, "task": task, "positive": tree.get("positive")}
-    state, trouble = State(data, data.table, id=settings["id"]), list[Mistake]()
+    state = State(data, data.table, id=settings["id"])
+    trouble: list[Mistake] = []
     found = targets.resolve(state, written, trouble)
     if trouble and edited:
         so_far = targets.resolve(state, written | {"task": None, "positive": None}, [])

@@ -82,8 +82,10 @@ def resolve(
     grids = grids if any(grids) else []
     size = sum(math.prod(map(len, grid.values())) for grid in grids)
     if size > MAX_VARIANTS:
-        message = f"This sweep has {size:,} variants, over the limit of {MAX_VARIANTS:,}."
-        raise Mistake(message, place=own.places.get("sweep", Place()))
+        raise Mistake(
+            f"This sweep has {size:,} variants, over the limit of {MAX_VARIANTS:,}.",
+            place=own.places.get("sweep", Place()),
+        )
     variants = {
         repr(plain(values)): (plain(values), _variant(base, grid, values, pinned))
         for grid in grids or [Map()]
@@ -128,6 +130,8 @@ def _grids(experiment: Experiment, written: Any, place: Place) -> list[Map]:
             if isinstance(values, Seq) and values:
                 grids[-1].put(str(axis), values, grid.places[axis])
             else:
-                message = f"The sweep needs a list of values for {axis}, as in [1, 2, 3]."
-                experiment.complain(message, grid.places[axis])
+                experiment.complain(
+                    f"The sweep needs a list of values for {axis}, as in [1, 2, 3].",
+                    grid.places[axis],
+                )
     return grids

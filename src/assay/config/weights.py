@@ -33,7 +33,8 @@ def _named_in(written: Any) -> Iterator[tuple[str, str, str | None]]:
     elif isinstance(written, dict) and written.get("enabled") is not False:
         for key, value in written.items():
             options = value if isinstance(value, dict) else {"name": value}
-            name, revision = options.get("name"), options.get("revision")
+            name = options.get("name")
+            revision = options.get("revision")
             if key in index.modules("WEIGHTS") and isinstance(name, str):
                 yield index.modules("WEIGHTS")[key], name, revision and str(revision)
             yield from _named_in(value)

@@ -55,6 +55,10 @@ def kind_of(column: pd.Series) -> Kind:
     return "date" if column.dtype.kind == "M" else "text"
 
 
+def is_numeric(column: pd.Series) -> bool:
+    return kind_of(column) == "number"
+
+
 def columns_of(table: pd.DataFrame, *kinds: Kind) -> list[str]:
     return [name for name, column in table.items() if kind_of(column) in kinds]
 
@@ -118,7 +122,9 @@ def fingerprint(*parts: Any) -> str:
 def distinct_names(names: Sequence[object]) -> tuple[list[str], list[str]]:
     """Names on one line each and all different, and a note if any had to change."""
     tidy = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in names]
-    taken, seen, renamed = set(tidy), Counter[str](), []
+    taken = set(tidy)
+    seen = Counter[str]()
+    renamed = []
     for index, name in enumerate(tidy):
         seen[name] += 1
         if seen[name] > 1:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import as_word, is_numeric, kind_of
 from assay.data.numbers import HOURS, on_24_hour_clock
 from assay.data.ordering import MONTH_NUMBERS
 from assay.errors import Mistake
@@ -66,7 +66,8 @@ class Dates(NamedTuple):
         if (self.clocks - self.instants).nunique() < 2:
             return False
         instants = self.instants.dropna().sort_values()
-        by_instant, by_clock = instants.diff(), self.clocks[instants.index].diff()
+        by_instant = instants.diff()
+        by_clock = self.clocks[instants.index].diff()
         reordered = not self.clocks.rank().equals(self.instants.rank())
         return reordered or by_instant.nunique() < by_clock.nunique()
 
@@ -225,7 +226,7 @@ def as_dates(column: pd.Series, unit: str | None = None) -> pd.Series:
     """
     if kind_of(column) == "date":
         return column
-    if unit == HOURS and kind_of(column) == "number":
+    if unit == HOURS and is_numeric(column):
         return pd.to_datetime((column * 3600).round(3), unit="s").dt.as_unit("us")
     codes, distinct = pd.factorize(column)
     dates = parse([spelled_out(as_word(value)) for value in distinct], column.name).clocks
@@ -239,6 +240,6 @@ def in_utc(name: str) -> str:
 
 def instants(table: pd.DataFrame, name: str) -> pd.Series:
     """A column's numbers, or its dates as they follow one another whatever their zones."""
-    if kind_of(table[name]) == "number":
+    if is_numeric(table[name]):
         return table[name]
     return as_dates(table[in_utc(name) if in_utc(name) in table else name]).rename(name)

@@ -41,7 +41,7 @@ def from_lists(columns: dict[Any, list[Any]]) -> pd.DataFrame:
             raise Mistake(
                 f"{name!r} has {len(values):,} values, and {first!r} has {length:,}. "
                 "Give each column as many, with null for a missing value.",
-                at=(name,),
+                at=name,
             )
     limits.refuse_too_many(length, len(columns))
     cells = {name: list(map(as_cell, values)) for name, values in columns.items()}

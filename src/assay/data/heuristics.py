@@ -8,7 +8,7 @@ from string import punctuation
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of, is_numeric, kind_of
 from assay.stats.descriptive import Spread
 from assay.text import count
 
@@ -31,7 +31,7 @@ def names_rows(column: pd.Series) -> bool:
         return False
     if not column.iloc[:1000].is_unique or column.hasnans:
         return False
-    if kind_of(column) == "number":
+    if is_numeric(column):
         counts_rows = column.min() in (0, 1) and column.max() < 1.5 * len(column)
         counts_rows |= (column.diff().iloc[1:] == 1).all() and not 1500 < column.min() < 2100
         called_id = _CALLED_ID_OR_NUMBER.search(str(column.name))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric, kind_of
 
 Label = str | int
 
@@ -17,7 +17,7 @@ def as_labels(column: pd.Series) -> Array:
             names = names.astype(int)  # so that 2 precedes 10
         return as_labels(names)[column.cat.codes]
     codes, values = pd.factorize(column)
-    if kind_of(column) == "number" and all(one % 1 == 0 and abs(one) < 2**63 for one in values):
+    if is_numeric(column) and all(one % 1 == 0 and abs(one) < 2**63 for one in values):
         return column.to_numpy(np.int64)
     return np.array(values.astype(str).tolist(), dtype=str)[codes]
 

@@ -48,7 +48,7 @@ def pop_units(options: dict[str, Any]) -> dict[str, str]:
     """Take out the option `units`, which is no reader's."""
     units = options.pop("units", {})
     if not isinstance(units, dict):
-        raise Mistake("data.units should map columns to units, as in {weight: kg}.", at=("units",))
+        raise Mistake("data.units should map columns to units, as in {weight: kg}.", at="units")
     return {str(name): str(unit) for name, unit in units.items()}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from assay.data import loading
-from assay.data.dataset import Dataset, as_categories, as_word, column_named, kind_of
+from assay.data.dataset import Dataset, as_categories, as_word, column_named, is_numeric, kind_of
 from assay.data.numbers import HOURS, in_words
 from assay.data.readers import columns, tables
 from assay.data.readers.cells import Found, is_format_1, missing_by_column, names_in, typed
@@ -135,7 +135,8 @@ def read_like(
         about_units = _check_units(read, merged["like"], declared)
     table, respelt = _spelled_as_known(read.table, categories or {})
     cautions = (*found.doubts, *about_units, *respelt)
-    kinds, with_units = list(map(learned.get, names)), {*read.units, *declared}
+    kinds = list(map(learned.get, names))
+    with_units = {*read.units, *declared}
     return NewRows(replace(read, table=table), cautions, found, kinds, is_frame, with_units)
 
 
@@ -161,10 +162,12 @@ def _merged(reading: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
 
 def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, str]) -> list[str]:
     """Refuse numbers that are in another unit than the model's, and tell what was assumed."""
-    cautions, mistakes = [], []
+    cautions = []
+    mistakes = []
     for name in read.table.columns.intersection(like.get("columns", [])):
-        column, written = read.table[name], read.units.get(name)
-        if kind_of(column) != "number" or column.isna().all():
+        column = read.table[name]
+        written = read.units.get(name)
+        if not is_numeric(column) or column.isna().all():
             continue
         stated = "%" if declared.get(name) == "percent" else declared.get(name)
         old_unit = like.get("units", {}).get(name)
@@ -172,7 +175,8 @@ def _check_units(read: Dataset, like: Mapping[str, Any], declared: Mapping[str, 
         expected = old_unit or like.get("declared", {}).get(name) or stated
         if new_unit in (expected, SAME_UNIT) or not (old_unit or new_unit):
             continue
-        is_in, was_in = in_words(new_unit), in_words(expected)
+        is_in = in_words(new_unit)
+        was_in = in_words(expected)
         if is_format_1(like):
             cautions.append(
                 f"{name!r} is in {is_in}, and this model is too old to say what its "
@@ -209,7 +213,8 @@ def _spelled_as_known(
     table: pd.DataFrame, known: Mapping[str, Sequence[str]]
 ) -> tuple[pd.DataFrame, list[str]]:
     """With each new word as the one known category that it is another spelling of."""
-    table, cautions = table.copy(deep=False), []
+    table = table.copy(deep=False)
+    cautions = []
     for name in known:
         if name not in table or (kind := kind_of(table[name])) not in ("category", "text"):
             continue

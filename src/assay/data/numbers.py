@@ -80,7 +80,8 @@ def parse(words: Sequence[str], *, insist: bool) -> Numbers:
     bare, unit = _without_unit(words)
     if insist or not all(map(_ACCOUNTING_NEGATIVE.fullmatch, bare)):  # (1), (2), (3) are labels
         bare = [_ACCOUNTING_NEGATIVE.sub(r"-\1\2", word) for word in bare]
-    with_point, with_comma = _read(bare, "."), _read(bare, ",")
+    with_point = _read(bare, ".")
+    with_comma = _read(bare, ",")
     point_failures, comma_failures = np.isnan([with_point, with_comma]).sum(axis=1)
     if point_failures < comma_failures:
         return Numbers(with_point, ".", unit=unit)
@@ -153,7 +154,8 @@ def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
 
 
 def _read(words: list[str], mark: Mark) -> Any:
-    fits, groups = _PLAIN[mark].fullmatch, _GROUPS[mark]
+    fits = _PLAIN[mark].fullmatch
+    groups = _GROUPS[mark]
     return np.array([float(word.translate(groups)) if fits(word) else np.nan for word in words])
 
 

@@ -35,8 +35,10 @@ def as_mapping(written: Any, place: Place) -> Map:
     elif isinstance(written, str):
         written = {"name" if written in catalogue.entries() else "path": written}
     if not isinstance(written, dict):
-        message = f"data should be a name, a path or a mapping, but it is {inline(written)[:80]}."
-        raise Mistake(message, place=place)
+        raise Mistake(
+            f"data should be a name, a path or a mapping, but it is {inline(written)[:80]}.",
+            place=place,
+        )
     return located(written, place)
 
 

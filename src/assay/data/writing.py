@@ -23,7 +23,8 @@ _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 def to_bytes(table: pd.DataFrame, suffix: str, *, beside: "NewRows | None" = None) -> bytes:
     """A file of the table. The rows that it stands `beside` come first, as they were typed."""
-    suffix, table = suffix.lower(), table.reset_index(drop=True)
+    suffix = suffix.lower()
+    table = table.reset_index(drop=True)
     names = list(map(str, table.columns))
     is_csv = suffix not in (".xlsx", ".parquet", ".pq")
     if beside is not None:

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import ConfigDict
 
 from assay.arrays import Array
+from assay.containers import other_than
 
 if TYPE_CHECKING:
     from assay.engine.state import State
@@ -69,7 +70,7 @@ class Edit:
         """Refuse a split across which it leaks values. `later` are the edits that follow it."""
 
     def lacks(self, columns: Collection[str]) -> list[str]:
-        return [name for name in self.reads if name not in columns]
+        return other_than(self.reads, columns)
 
     def cautions(self, table: pd.DataFrame) -> list[str]:
         """What new rows hold that it cannot deal with."""

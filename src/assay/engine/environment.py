@@ -17,8 +17,12 @@ from assay.locations import CONFIGS, PACKAGE
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "kneed")
 _MORE_LIBRARIES = ("skops", "pillow", "keras", "tensorflow", "jax", "hmmlearn", "scikit-image")
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
-_VARIABLES = ["KERAS_BACKEND", "CUDA_VISIBLE_DEVICES", "TF_ENABLE_ONEDNN_OPTS"]
-_VARIABLES += ["ONEDNN_MAX_CPU_ISA"]
+_VARIABLES = [
+    "KERAS_BACKEND",
+    "CUDA_VISIBLE_DEVICES",
+    "TF_ENABLE_ONEDNN_OPTS",
+    "ONEDNN_MAX_CPU_ISA",
+]
 
 
 def versions() -> dict[str, str]:

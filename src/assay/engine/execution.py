@@ -35,7 +35,8 @@ def first_state(data: Dataset, settings: Mapping[str, Any]) -> State:
 def after(step: Step, options: dict[str, Any], before: State, state: State) -> State:
     """The state with what follows from a step's role, whatever the step itself did."""
     if step.role == "columns" and len(state.edits) == len(before.edits):
-        old, new = before.table, state.table
+        old = before.table
+        new = state.table
         changed = [name for name in new if name not in old or not new[name].equals(old[name])]
         edit = StepCall(step.name, options, before.target, saw=list(old), changed=changed)
         state = state.replace(edits=(*state.edits, edit))

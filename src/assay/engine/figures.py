@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from assay.containers import unique
 from assay.engine.result import Plot
 from assay.errors import suggest
 from assay.plots.theme import Paper
@@ -36,12 +37,14 @@ class Drawings:
         """Begin to draw each plot as a PNG, for the report, and in the format asked for."""
         import cloudpickle
 
-        names, paper = [plot.name for plot in plots], style.paper
+        names = [plot.name for plot in plots]
+        paper = style.paper
         titles = {name or "".join(names[:1]): title for name, title in style.titles.items()}
-        listed, files = [], {}
+        listed = []
+        files = {}
         for plot in plots:
             title = titles.get(plot.name, plot.title)
-            for form in dict.fromkeys(["png", paper.format]):
+            for form in unique(["png", paper.format]):
                 copy = replace(plot, title=title, paper=replace(paper, format=form))
                 files[f"{plot.name}.{form}"] = paint(copy)
             about = {"file": f"{plot.name}.png", "title": title or plot.title, "dpi": paper.dpi}

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assay.containers import without_keys
 from assay.data import sources
 from assay.data.sources import Source
 from assay.engine import environment
@@ -37,7 +38,7 @@ class Inputs:
         """A hash of all that the data depends on: the code, the options and the file's content."""
         path, checksum = self.file(source) or (Path(), None)
         generated = any(map(sources.is_generator, source))
-        options = {name: value for name, value in source.items() if name != "path"}
+        options = without_keys(source, ["path"])
         year = date.today().year  # it settles the century of two-digit years
         return key(environment.digest(), options, path.name, checksum, seed if generated else year)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
+from assay.containers import as_list
 from assay.data.dataset import Dataset, column_named, kind_of
 from assay.engine.state import State
 from assay.engine.withheld import why_withheld
@@ -59,10 +60,6 @@ def _data(written: Any, info: ValidationInfo) -> Dataset | None:
     return Scope.of(info).data
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
 def schema_mark(name: str) -> WithJsonSchema:
     """Marks an option whose JSON Schema is a shared definition, such as that of all models."""
     return WithJsonSchema({"x-assay": name})
@@ -71,7 +68,7 @@ def schema_mark(name: str) -> WithJsonSchema:
 Column = Annotated[str, _column()]
 NumberColumn = Annotated[str, _column(number=True)]
 Feature = Annotated[str, _column(feature=True)]
-_ONE_OR_MORE = BeforeValidator(_listed, json_schema_input_type=list[str | int] | str | int)
+_ONE_OR_MORE = BeforeValidator(as_list, json_schema_input_type=list[str | int] | str | int)
 Columns = Annotated[list[Column], _ONE_OR_MORE]
 NumberColumns = Annotated[list[NumberColumn], _ONE_OR_MORE]
 Features = Annotated[list[Feature], _ONE_OR_MORE]

@@ -91,7 +91,8 @@ def each(
         threaded: Each gains from threads, so those left over for a last round share all cores.
         memory: The bytes that each needs. No more run at once than there is room for.
     """
-    on_a_cluster, width = _on_a_cluster(), room_for(min(threads(), len(items)), memory)
+    on_a_cluster = _on_a_cluster()
+    width = room_for(min(threads(), len(items)), memory)
     if threaded and not on_a_cluster and width and 0 < (left := len(items) % width) <= width // 2:
         rounds = items[:-left], items[-left:]
         return [one for some in rounds for one in each(function, some, label, memory=memory)]
@@ -125,8 +126,7 @@ def _task(
         with one_thread(), sequential(), departures.collecting() as task_departures:
             if caller == _THIS_PROCESS:
                 return function(item), [], task_departures
-            with warnings.catch_warnings(record=True) as raised:
-                warnings.simplefilter("always")
+            with warnings.catch_warnings(record=True, action="always") as raised:
                 return function(item), [warning.message for warning in raised], task_departures
     finally:
         _task_cores.reset(token)

@@ -40,11 +40,13 @@ def install(plugins: Iterable[Portable]) -> None:
             loaded[name] = import_module(name)
         elif _sources.get(name) != source:
             module = ModuleType(f"plugin_{Path(name).stem}")
-            module.__file__, sys.modules[module.__name__] = name, module
+            module.__file__ = name
+            sys.modules[module.__name__] = module
             exec(compile(source, name, "exec"), module.__dict__)
             # The processes that draw its plots cannot import it, so its functions travel whole.
             import_module("cloudpickle").register_pickle_by_value(module)
-            loaded[name], _sources[name] = module, source
+            loaded[name] = module
+            _sources[name] = source
 
 
 def load_all(references: Iterable[str] = ()) -> None:

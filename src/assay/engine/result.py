@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
+from assay.containers import unique
 from assay.plots.theme import Paper, render
 
 if TYPE_CHECKING:
@@ -87,5 +88,5 @@ class Result:
                 joined[name] = next(filter(None, parts), "")
             else:
                 joined[name] = [item for part in parts for item in part]
-        joined["cautions"] = list(dict.fromkeys(joined["cautions"]))
+        joined["cautions"] = unique(joined["cautions"])
         return replace(self, **joined)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from assay.arrays import Array
+from assay.containers import other_than
 from assay.data.dataset import Dataset, columns_of
 from assay.data.labels import Label, as_labels, usual_positive
 from assay.engine.edits import Edit
@@ -69,13 +70,39 @@ class State:
         for position, edit in enumerate(self.edits):
             edit.check_split(self, self.edits[position + 1 :], shuffled=shuffled)
 
+    def hiding(self, columns: set[str]) -> Self:
+        """The state in which these columns are not features."""
+        return self.replace(hidden=self.hidden | columns)
+
     def choosing(self, **choices: Any) -> Self:
         return self.replace(chosen={**self.chosen, **choices})
 
     @property
+    def is_classification(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+    @property
+    def has_images(self) -> bool:
+        return self.data.images is not None
+
+    @property
+    def split_column(self) -> str | None:
+        """The column of times or groups that the split and the folds follow."""
+        return self.split_by[1] if self.split_by else None
+
+    @property
+    def time_column(self) -> str | None:
+        """The `split_column`, if the split is by time."""
+        return self.split_column if self.split_by and self.split_by[0] == "time" else None
+
+    @property
     def features(self) -> list[str]:
         withheld = {self.target, self.id, self.weights, *self.hidden}
-        return [name for name in self.table.columns if name not in withheld]
+        return other_than(self.table.columns, withheld)
 
     @property
     def number_features(self) -> list[str]:
@@ -131,7 +158,7 @@ class State:
     def y(self, rows: pd.DataFrame) -> Array:
         """The target of rows that have one: floats, or classes as whole numbers or text."""
         column = rows[self.target]
-        return column.to_numpy(float) if self.task == "regression" else as_labels(column)
+        return column.to_numpy(float) if self.is_regression else as_labels(column)
 
     def sample_weight(self, rows: pd.DataFrame) -> Array:
         """The weight of each row, even if a step has dropped the column; 1 without `weights`."""
@@ -150,7 +177,7 @@ class State:
 
         All rows are counted, so that the seed of the split cannot change it.
         """
-        if self.task != "classification":
+        if not self.is_classification:
             return None
         usual = usual_positive(self.y(self.table[[self.target]].dropna()))
         return usual if usual is None or self.positive is None else self.positive

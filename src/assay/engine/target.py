@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric, kind_of
 from assay.data.labels import as_labels
 from assay.engine.edits import RowSelection
 from assay.engine.options import find_column
@@ -29,11 +29,11 @@ def resolve(state: State, written: Mapping[str, Any], mistakes: list[Mistake]) -
         return settings
     target = settings["target"]
     if target == state.id:
-        mistakes.append(Mistake(f"{target!r} cannot be both the target and the id.", at=("id",)))
+        mistakes.append(Mistake(f"{target!r} cannot be both the target and the id.", at="id"))
     column = state.table[target].dropna()
     if written["task"] == "classification" and not state.edits:
         column = state.data.with_classes(target).table[target].dropna()
-    by_kind = "regression" if kind_of(column) == "number" else "classification"
+    by_kind = "regression" if is_numeric(column) else "classification"
     settings["task"] = written["task"] or by_kind
     with collecting(mistakes, "target"):
         if written["task"]:
@@ -63,8 +63,10 @@ def settled_if_made(state: State) -> State:
 
 def told(state: State) -> Result:
     """What has become of the ingredients, for the step that made the target."""
-    found, made = ingredients(state), f"The target {state.target} is made here"
-    findings, cautions = [], []
+    found = ingredients(state)
+    made = f"The target {state.target} is made here"
+    findings = []
+    cautions = []
     for position, edit in enumerate(state.edits):
         if isinstance(edit, RowSelection) and edit.written_formula:
             cautions += selection_bias(state, position)
@@ -81,7 +83,8 @@ def told(state: State) -> Result:
 
 
 def _check_suits(name: str, column: pd.Series, task: str) -> None:
-    kind, distinct = kind_of(column), column.nunique()
+    kind = kind_of(column)
+    distinct = column.nunique()
     if column.empty:
         raise Mistake(f"The target {name!r} has no values.")
     if task == "regression" and kind != "number":

@@ -26,7 +26,7 @@ def why_withheld(state: State, name: str) -> str:
         reason = "it is the `id`, which names the rows. Remove `id` to use it."
     elif name == state.weights:
         reason = "it holds the `weights`. To use it, `derive` a copy."
-    elif name in (state.split_by or ())[1:]:
+    elif name == state.split_column:
         reason = "the rows are split by it. To use it, `derive` a copy before `split`."
     elif name in state.data.hidden:
         reason = "it was added when the data was read, to describe the rows."

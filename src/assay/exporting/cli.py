@@ -10,11 +10,11 @@ from assay.runs import history, sweep
 from assay.text import listing
 
 
-def export(command: ArgumentParser) -> None:
+def export(command: ArgumentParser) -> arguments.Handler:
     """Write a run as a Python script or a notebook."""
     arguments.add_run(command, ".py or .ipynb")
     command.add_argument("--data", type=Path, metavar="PATH", help="its data, if that has moved")
-    command.set_defaults(handler=_export)
+    return _export
 
 
 def _export(given: Namespace) -> None:

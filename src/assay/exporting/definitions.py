@@ -105,7 +105,8 @@ def _without_types(module: str, top: ast.stmt) -> str:
         elif isinstance(node, ast.AnnAssign):
             line = lines[node.lineno]
             kind = ": object" if node in fields or not node.value else ""
-            target, rest = line.partition(":")[0], line[node.annotation.end_col_offset :]
+            target = line.partition(":")[0]
+            rest = line[node.annotation.end_col_offset :]
             lines[node.lineno] = target + kind + rest
     source = "".join(lines[_first_line(top) : (top.end_lineno or 0) + 1])
     for pattern, stand_in in _STAND_INS.items():

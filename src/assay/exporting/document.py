@@ -98,7 +98,9 @@ def content(
     """
     is_notebook = hand_in.script.suffix.lower() == ".ipynb"
     code = "\n".join(block.text for block in blocks if block.is_code)
-    names, module, setup = free_names(code), "", []
+    names = free_names(code)
+    module = ""
+    setup = []
     if ours := sorted(names & definitions.sources.keys()):
         body = "\n\n\n".join(definitions.needed_for(set(ours)).values())
         about = '"""The classes and functions that the analysis imports."""'
@@ -123,6 +125,8 @@ def content(
 
 def _install_line(code: str) -> str:
     tops = {"python-calamine"} if "pd.read_excel(" in code else set()
+    if "import_keras_hub(" in code:
+        tops |= {"keras-hub", "safetensors"}
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             tops.add((getattr(node, "module", None) or node.names[0].name).partition(".")[0])

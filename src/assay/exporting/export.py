@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
+from assay.containers import unique
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake, Place
@@ -28,7 +29,8 @@ class Exported:
 
 def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     """`data` is the run's data file, or a folder that holds it, if it has moved."""
-    run, file = _finished(run), file.expanduser()
+    run = _finished(run)
+    file = file.expanduser()
     file = file.parent.resolve() / file.name
     _check_name(file)
     check_output(file, [], [run])
@@ -40,7 +42,9 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
     from assay.exporting.walk import Walk  # it loads scikit-learn, which `--help` can do without
 
     walk = Walk(run, job, plan, file)
-    content, needs, cautions = walk.content(), walk.script.hand_in.needs, []
+    content = walk.content()
+    needs = walk.script.hand_in.needs
+    cautions = []
     for path, new in needs.items():
         if new is not None:
             files.write(path, new)
@@ -51,7 +55,7 @@ def export(run: Run | Sweep, file: Path, data: Path | None = None) -> Exported:
             f"findings in its text. For both to agree, `assay run {run.folder}` and export that."
         )
     tables = [data.table for data in walk.data.values() if data.images is None]
-    columns = list(dict.fromkeys(name for table in tables for name in table))
+    columns = unique(name for table in tables for name in table)
     return Exported(file, list(needs), columns, walk.through_assay.steps, cautions)
 
 
@@ -89,7 +93,8 @@ def _find_data(experiment: Experiment, run: Run, given: Path | None) -> None:
     for address, source in experiment.sources().items():
         if "path" not in source or not (recorded := run.record["files"].get(address)):
             continue
-        was, name = Path(source["path"]), PureWindowsPath(recorded["name"]).name
+        was = Path(source["path"])
+        name = PureWindowsPath(recorded["name"]).name
         there = [one for one in _places(was, name, run, given) if one.exists()]
         same = first_matching(there, recorded["sha256"])
         if same is None:

@@ -11,7 +11,8 @@ class HandIn:
     """The script's folder. Nothing is written to it until the whole script is made."""
 
     def __init__(self, script: Path) -> None:
-        self.script, self.folder = script, script.parent
+        self.script = script
+        self.folder = script.parent
         self.needs: dict[Path, bytes | None] = {}  # what the script reads, with any new content
 
     def add(self, name: str, content: bytes) -> Path:

@@ -66,7 +66,8 @@ def wrapped(line: str) -> list[str]:
         return [line]
     start, end = max(brackets, key=lambda ends: ends[1] - ends[0])
     while (start + 1, end - 1) in brackets:  # a list that is the only argument stays beside it
-        start, end = start + 1, end - 1
+        start = start + 1
+        end = end - 1
     inner = margin_of(line) + "    "
     items = [line[a:b].strip() for a, b in pairwise([start, *brackets[start, end], end])]
     is_flat = len(inner) + end - start <= WIDTH or not _brackets(line[start:end])

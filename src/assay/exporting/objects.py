@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from assay import _compat, index
+from assay.containers import with_keys
 from assay.engine import plugins
 from assay.exporting.definitions import Definitions, NeedsAssay
 from assay.exporting.layout import Code, call, literal
@@ -62,7 +63,8 @@ class Printer:
 
     def _name(self, thing: Any) -> Code:
         """Of a class or function, which the script then imports or defines."""
-        name, path = Code(thing.__name__), thing.__module__.split(".")
+        name = Code(thing.__name__)
+        path = thing.__module__.split(".")
         if path[0] == "assay":
             self.definitions.add(thing.__module__, name)
             return name
@@ -82,5 +84,5 @@ def _changed_parameters(value: Any) -> dict[str, Any]:
         values = value.get_params(deep=False)
     else:
         values = value.get_config() if hasattr(value, "get_config") else vars(value)
-        values = {name: values[name] for name in defaults if name in values}
+        values = with_keys(values, defaults)
     return {name: one for name, one in values.items() if repr(one) != defaults.get(name)}

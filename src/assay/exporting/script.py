@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from assay.containers import other_than
 from assay.data.dataset import columns_of
 from assay.data.labels import as_labels
 from assay.data.sources import Source
@@ -33,7 +34,9 @@ class Script(Printer):
 
     def __init__(self, run: Run, file: Path, state: State, sources: Mapping[str, Source]) -> None:
         super().__init__()
-        self.run, self.hand_in, self.sources = run, HandIn(file), sources
+        self.run = run
+        self.hand_in = HandIn(file)
+        self.sources = sources
         self.blocks: list[Block] = []
         self.state = state  # before the step that is being written; nothing in it is fitted
         self.after = state  # what that step leaves, as far as that needs no fitting
@@ -102,7 +105,7 @@ class Script(Printer):
 
     def _print(self, sources: dict[str, str]) -> None:
         new = [Block("definition", source) for source in sources.values()]
-        self.blocks += [block for block in new if block not in self.blocks]
+        self.blocks += other_than(new, self.blocks)
 
     def draw(self, function: Callable[..., None], title: str, *arguments: Any) -> None:
         """Call one of our drawing functions on a new figure."""
@@ -148,7 +151,7 @@ class Script(Printer):
 
     def inputs(self, model: Model, rows: str) -> Code:
         """The code for what the model takes of these rows. It sets `features`."""
-        if self.state.data.images is not None:
+        if self.state.has_images:
             return Code(
                 f"images[{rows}.index]" + (f".reshape(len({rows}), -1)" if model.flatten else "")
             )
@@ -164,7 +167,7 @@ class Script(Printer):
     def target(self, rows: str) -> Code:
         """The code for their target. Classes that are whole numbers are taken as numbers."""
         labels = self.state.table[self.state.target].dropna()
-        cast = "" if self.state.task == "regression" else label_cast(labels)
+        cast = "" if self.state.is_regression else label_cast(labels)
         return Code(f"{rows}[{literal(self.state.target)}]{cast}")
 
     def block_of(self, edit: Edit) -> Block:
@@ -199,7 +202,8 @@ class Script(Printer):
 
     def points(self, model: Model) -> None:
         """Set `points` to the rows, as the model's preprocessing leaves them."""
-        inputs, stages = self.inputs(model, self.rows), model.pipeline.steps[:-1]
+        inputs = self.inputs(model, self.rows)
+        stages = model.pipeline.steps[:-1]
         if stages:
             # A copy, since an earlier model may hold the same transformers.
             self.once("preprocessing", self.fill("clone($steps)", steps=Pipeline(stages)))
@@ -208,7 +212,8 @@ class Script(Printer):
 
     def now_holds(self, model: Model, *, is_pipeline: bool) -> None:
         """Note that the variable `model` is a fitted copy of this one."""
-        self.model, self.predicting = model, "model.predict($inputs)"
+        self.model = model
+        self.predicting = "model.predict($inputs)"
         inside = ".regressor_" if model.learner is not model.estimator else ""
         self.learner = Code("model" + ("[-1]" if is_pipeline else "") + inside)
 

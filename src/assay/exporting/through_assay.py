@@ -29,7 +29,9 @@ def show(run: Any, step: str) -> None:
 
 class ThroughAssay:
     def __init__(self, script: Script, job: Job, plan: Plan) -> None:
-        self.script, self.job, self.plan = script, job, plan
+        self.script = script
+        self.job = job
+        self.plan = plan
         self.steps: list[str] = []  # those that have been written so
 
     def write(self, step: Call) -> None:
@@ -48,7 +50,9 @@ class ThroughAssay:
 
     def _experiment(self) -> None:
         """With only the options that differ from their defaults."""
-        script, config, steps = self.script, self.job.config(self.plan).items(), []
+        script = self.script
+        config = self.job.config(self.plan).items()
+        steps = []
         left_out = ("steps", "description", "notes", "figures")
         top = self._with_data(
             {key: value for key, value in config if key not in left_out and value is not None}
@@ -72,8 +76,10 @@ class ThroughAssay:
         return options | {key: self._source(prefix + key) for key in sources}
 
     def _source(self, address: str) -> Any:
-        script, is_test = self.script, address == self.job.experiment.test_address()
-        data, source = self.job.data()["data" if is_test else address], self.job.sources[address]
+        script = self.script
+        is_test = address == self.job.experiment.test_address()
+        data = self.job.data()["data" if is_test else address]
+        source = self.job.sources[address]
         if data.images is not None:
             if "path" not in source:
                 return source
@@ -83,9 +89,11 @@ class ThroughAssay:
         first_test_row = None if data.test is None else min(data.test)
         if is_test:
             return Code(f"raw_data[{first_test_row}:]")
-        block, table = script.reading, "data"
+        block = script.reading
+        table = "data"
         if address != "data":
-            block, table = reading.table(script, "other", data, source), "other"
+            block = reading.table(script, "other", data, source)
+            table = "other"
         name = script.new_name("raw_data")
         kinds = dict.fromkeys(columns_of(data.table, "category"), "category")
         shown = call(".drop", columns=sorted(data.hidden)) if data.hidden else ""

@@ -43,9 +43,11 @@ class Walk:
         self._is_split = False  # `train` and `test` are set
 
     def content(self) -> str:
-        script, run = self.script, self.run
+        script = self.script
+        run = self.run
         script.blocks.append(Block("heading", "Read the data"))
-        source, test = script.sources["data"], self.job.experiment.test_address()
+        source = script.sources["data"]
+        test = self.job.experiment.test_address()
         if script.raw.images is None:
             test_source = script.sources[test] if test else None
             script.reading = reading.table(script, "data", script.raw, source, test_source)
@@ -88,14 +90,16 @@ class Walk:
 
     def _looks_before_split(self, waiting: list[tuple[Call, State, str]]) -> None:
         """They see only the training set, so their code comes after the split's."""
-        script, state = self.script, self.script.state
+        script = self.script
+        state = self.script.state
         for call, then, rows in waiting:
             script.state = then.replace(test=state.test)
             self._step(call, rows)
         script.state = state
 
     def _step(self, call: Call, rows: str = "") -> None:
-        script, step = self.script, registry.get(call.step)
+        script = self.script
+        step = registry.get(call.step)
         script.state = before = script.state.replace(step=call.name)
         if before.test is not None and not (self._is_split or step.role in _TABLE_ROLES):
             splits.own_split(script)
@@ -118,7 +122,9 @@ class Walk:
         if step.role == "columns" and self._is_split:
             script.code("train, test = data.loc[train.index], data.loc[test.index]")
         if step.role in _TABLE_ROLES:
-            script.model, script.predicting, script.assigned = None, "", {}
+            script.model = None
+            script.predicting = ""
+            script.assigned = {}
         elif step.role == "recipe":
             script.assigned.pop("points", None)
         self._is_split |= step.role == "split"
@@ -130,7 +136,9 @@ class Walk:
 
     def _rehearse(self, call: Call) -> None:
         """Find the step's arguments, and as much of the state after it as needs no fitting."""
-        script, step, state = self.script, registry.get(call.step), self.script.state
+        script = self.script
+        step = registry.get(call.step)
+        state = self.script.state
         scope = Scope(state, sure=False, data=self.data.get(f"{call.name}.data"))
         script.arguments = validate(step.function, call.options, call.name, scope)
         left = state.replace(test=None) if step.role == "refit" else state
@@ -139,7 +147,9 @@ class Walk:
         script.after = execution.after(step, call.options, state, left)
 
     def _write(self, call: Call) -> None:
-        script, step, written = self.script, registry.get(call.step), len(self.script.blocks)
+        script = self.script
+        step = registry.get(call.step)
+        written = len(self.script.blocks)
         variables = dict(script.variables)
         try:
             if self._is_lost or not (writer := writer_of(call.step)):
@@ -147,9 +157,11 @@ class Walk:
             writer(script, **script.arguments)
         except NeedsAssay:
             del script.blocks[written:]
-            script.variables, script.assigned = variables, {}
+            script.variables = variables
+            script.assigned = {}
             self.through_assay.write(call)
             gives_state = step.gives - {"model", "score"}
             self._is_lost |= step.role in _TABLE_ROLES or bool(gives_state)
             if "model" in step.gives:
-                script.model, script.predicting = None, ""
+                script.model = None
+                script.predicting = ""

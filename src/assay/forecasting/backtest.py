@@ -31,13 +31,15 @@ class Backtest:
     """The origins from which the `test` rows are forecast, each 1 to `ahead` periods ahead."""
 
     def __init__(self, state: State, test: pd.DataFrame, ahead: int) -> None:
-        self.state, self.test, self.ahead = state, test, ahead
+        self.state = state
+        self.test = test
+        self.ahead = ahead
         self.edits = [
             one for one in since_reshape(state.edits) if not isinstance(one, RowSelection)
         ]
         lags = [edit for edit in self.edits if isinstance(edit, Lag)]
         if (
-            state.task != "regression"
+            not state.is_regression
             or not any(state.target in lag.columns for lag in lags)
             or any(state.target in edit.writes for edit in self.edits[self.edits.index(lags[0]) :])
             or (state.sampled and state.keys)
@@ -45,9 +47,10 @@ class Backtest:
             raise Mistake(
                 f"`ahead` needs a `lag` of the numeric target {state.target!r}, after every step "
                 "that changes it, and no `sample` together with `aggregate` or `melt`.",
-                at=("ahead",),
+                at="ahead",
             )
-        self.lag, self.reach = lags[0], sum(max(lag.lags) for lag in lags)
+        self.lag = lags[0]
+        self.reach = sum(max(lag.lags) for lag in lags)
 
         # The state's table lacks the earlier rows that a later `filter` has removed.
         table = unedited = state.data.table
@@ -55,7 +58,8 @@ class Backtest:
             table = edit.apply(table)
             if isinstance(edit, Reshape):
                 unedited = table
-        self.table, self.unedited = table, unedited.loc[table.index]
+        self.table = table
+        self.unedited = unedited.loc[table.index]
 
         times = self.lag.times(table)
         self.series = pd.Series(times.series, table.index)
@@ -70,7 +74,7 @@ class Backtest:
             raise Mistake(
                 f"The test set has {count(periods, 'period')}, too few to forecast {ahead} ahead. "
                 f"Lower `ahead`, or give `split` the option `test: {2 * ahead}`.",
-                at=("ahead",),
+                at="ahead",
             )
         affordable = MOST_ROWS_COPIED // (len(first_tested) * (self.reach + ahead))
         spread = np.linspace(0, periods - ahead, max(affordable, FEWEST_ORIGINS))
@@ -80,7 +84,7 @@ class Backtest:
         """The test rows, once for each forecast; the forecasts; the baselines; and the report."""
         recursion, made = self._forecasts(model)
         if made.empty:
-            raise Mistake("No test row has the earlier rows that its lags need.", at=("ahead",))
+            raise Mistake("No test row has the earlier rows that its lags need.", at="ahead")
         naive = self._naive_forecasts(made)
         forecasts = pd.DataFrame({"model": made["predicted"], **naive})
         errors = forecasts.sub(made["true"], axis=0).abs()

@@ -17,16 +17,18 @@ def naive_forecasts(state: State, rows: pd.DataFrame) -> Forecast | None:
     table = state.with_dropped(state.table)
     if not lags or not {*lags[0].keys} <= {*table.columns}:
         return None
-    lag, ahead = lags[0], min(back for one in lags for back in one.lags)
+    lag = lags[0]
+    ahead = min(back for one in lags for back in one.lags)
     if any(lag.time in edit.writes for edit in edits[edits.index(lag) :]):
         lag = replace(lag, period=None)  # the time has changed since, so its period is another
     backs = {"last_value": ahead}
     period = lag.with_period(table).period
     if period and period.season and ahead % period.season:
         backs["last_season"] = period.season * (ahead // period.season + 1)
-    target, naive = str(state.target), {}
+    target = str(state.target)
+    naive = {}
     known = state.labelled[target]
-    fallback = known.mean() if state.task == "regression" else known.mode().iloc[0]
+    fallback = known.mean() if state.is_regression else known.mode().iloc[0]
     for name, back in backs.items():
         column = f"{target}_lag{back}"
         if column not in table:  # the step's own column is better: it was made before any `filter`

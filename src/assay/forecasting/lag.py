@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.containers import unique
 from assay.data import dates
-from assay.data.dataset import as_text, kind_of
+from assay.data.dataset import as_text, is_numeric
 from assay.engine.edits import Edit, with_columns
 from assay.errors import Mistake
 from assay.forecasting import lag_leaks
@@ -52,7 +53,7 @@ class Lag(Edit):
 
     def only(self, names: Collection[str]) -> Self:
         wanted = [pair for name, pair in self.made.items() if name in names]
-        columns, lags = (list(dict.fromkeys(part)) for part in zip(*wanted, strict=True))
+        columns, lags = (unique(part) for part in zip(*wanted, strict=True))
         return replace(self, columns=columns, lags=lags)
 
     def made_from(self, name: str) -> list[str]:
@@ -67,7 +68,7 @@ class Lag(Edit):
         series = np.zeros(len(table), np.int64)
         if self.group:
             series = table.groupby(self.group, dropna=False).ngroup().to_numpy()
-        if self.time is None or kind_of(table[self.time]) == "number":
+        if self.time is None or is_numeric(table[self.time]):
             numbers = table[self.time] if self.time else pd.Series(range(len(table)))
             return Times(series, numbers, numbers)
         return Times(series, dates.as_dates(table[self.time]), dates.instants(table, self.time))
@@ -110,14 +111,15 @@ class Lag(Edit):
                 f"Several rows have the {self.time} {as_text(table[self.time].iloc[tied[0]])}. "
                 "Name the columns that tell their series apart as `group`, or `aggregate` them "
                 "first. If the clock was put back, write the times in UTC or with their zone.",
-                at=("time",),
+                at="time",
             )
         if not self.period:  # a row's place is the number of counted rows before it
             in_order = rows.dropna().sort_values("place", kind="stable")
             rows["place"] = in_order.groupby("series")["counted"].cumsum() - rows["counted"]
         # One number for each series and place, so that a lag is a subtraction.
         keys = (rows["series"] * (rows["place"].max() + 1) + rows["place"]).to_numpy(float)
-        lookup, positions = pd.Index(keys[sources.index]), np.append(sources.index, NO_ROW)
+        lookup = pd.Index(keys[sources.index])
+        positions = np.append(sources.index, NO_ROW)
         return {
             back: np.where(
                 rows["place"] >= back, positions[lookup.get_indexer(keys - back)], BEFORE_START

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.containers import as_list, unique
 from assay.data.dataset import columns_of
 from assay.engine.options import Column, Columns
 from assay.engine.registry import step
@@ -42,9 +43,11 @@ def lag(
         count: Whether a lag is so many periods back, and missing where that period has no row;
             or so many rows back, as for trading days.
     """
-    table, backs = state.table, lags if isinstance(lags, list) else [lags]
-    columns, group = [*dict.fromkeys(columns)], [*dict.fromkeys(group or [])]
-    edit = Lag(columns, [*dict.fromkeys(backs)], time, group, thinned=state.sampled == "random")
+    table = state.table
+    backs = as_list(lags)
+    columns = unique(columns)
+    group = unique(group or [])
+    edit = Lag(columns, unique(backs), time, group, thinned=state.sampled == "random")
     refuse_taken(state, edit.writes)
     refuse_too_large(len(table), len(edit.writes), "lag", "Take fewer columns or lags")
     if count == "periods":
@@ -67,7 +70,8 @@ def lag(
 
 def _dates_in_order(edit: Lag, table: pd.DataFrame) -> str | None:
     """Dates that rise or fall from row to row. None if the rows may be taken as they stand."""
-    dated, rising = columns_of(table, "date"), False
+    dated = columns_of(table, "date")
+    rising = False
     for name in dated:
         times = replace(edit, time=name).times(table)
         steps = pd.Series(times.moments).groupby(times.series).diff().dropna()

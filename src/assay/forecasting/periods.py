@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric
 from assay.errors import Mistake
 from assay.text import cell
 
@@ -53,7 +53,7 @@ class Times:
     @property
     def moments(self) -> Array:
         """Numbers that put the rows in order: the times themselves, or seconds since 1970."""
-        if kind_of(self.written) == "number":
+        if is_numeric(self.written):
             return self.written.to_numpy(float)
         return (self.instants - EPOCH).dt.total_seconds().to_numpy()
 
@@ -116,10 +116,12 @@ class Period:
     def __str__(self) -> str:
         if self.unit == "number":
             return cell(self.size)
-        size, unit = self.size, self.unit.partition("_")[0]
+        size = self.size
+        unit = self.unit.partition("_")[0]
         for small, times, large in _LARGER_UNITS:
             if unit == small and size % times == 0:
-                size, unit = size / times, large
+                size = size / times
+                unit = large
         return f"{cell(size)} {unit}{'' if size == 1 else 's'}"
 
 
@@ -143,7 +145,7 @@ def period_of(times: Times) -> Period | None:
 def _candidates(times: Times) -> list[Period]:
     """The units that the times may step in, the likeliest first."""
     known = times.written.dropna().drop_duplicates()
-    if kind_of(known) == "number":
+    if is_numeric(known):
         # 202412 and 20241231 are dates, whose next number is not the next period.
         are_dates = known.between(190_001, 210_053).all() or known.between(19e6, 21e6).all()
         return [] if are_dates else [Period("number")]
@@ -170,7 +172,8 @@ def _days_of_the_month(dates: pd.Series) -> Iterator[Period]:
 
 def missing_periods(times: Any, future: Any, lags: Collection[int], step: Any = 1) -> list[Any]:
     """The periods without a row that the lags of the `future` times need, and theirs in turn."""
-    start, present = times.min(), {*times, *future}
+    start = times.min()
+    present = {*times, *future}
     missing: set[Any] = set()
     while len(future):
         earlier = {time - lag * step for time in future for lag in lags}

@@ -55,7 +55,9 @@ class Recursion:
         y: pd.Series,
         empty: Array,
     ) -> None:
-        self.table, self.columns, self.empty = table, columns, empty
+        self.table = table
+        self.columns = columns
+        self.empty = empty
         self.edits = overwriting(edits, str(y.name), FED_BACK)
         self.y = y.mask(empty).astype(float if y.dtype.kind in "iuf" else object)
         self._earlier: dict[int, dict[int, Array]] = {}  # by the position of each lag
@@ -98,7 +100,8 @@ class Recursion:
 
     def _edit(self) -> None:
         y = as_categories(self.y) if self.y.dtype == object else self.y
-        table, counted = with_columns(self.table, {FED_BACK: y}), np.ones(len(y), bool)
+        table = with_columns(self.table, {FED_BACK: y})
+        counted = np.ones(len(y), bool)
         for position, edit in enumerate(self.edits):
             if isinstance(edit, RowSelection):
                 is_undecided = self.empty & table[edit.reads].isna().any(axis=1).to_numpy()

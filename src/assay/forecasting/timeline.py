@@ -16,11 +16,11 @@ def timeline(
     It is the first that the model needs; or else stands for the split's time, if that is an input.
     """
     rows = state.with_dropped(rows)
-    how, time = state.split_by or (None, None)
+    time = state.time_column
     used = {*columns, *(name for edit in edits for name in edit.reads)}
     if lags := [edit for edit in since_reshape(edits) if isinstance(edit, Lag)]:
         lag = lags[0]
-    elif how == "time" and time in used and rows[time].is_unique:
+    elif time and time in used and rows[time].is_unique:
         lag = Lag([], [], time)
     else:
         return None, None

@@ -6,6 +6,7 @@ from itertools import dropwhile
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than
 from assay.engine.edits import Edit, Reshape, RowSelection, needed
 from assay.exporting.document import Block
 from assay.exporting.layout import Code, call, given, literal
@@ -113,7 +114,8 @@ def _in_order(lag: Lag, rows: str) -> Code:
 
 
 def edit_lag(script: Script, lag: Lag, table: pd.DataFrame) -> str:
-    values, check = _values(lag), Code("")
+    values = _values(lag)
+    check = Code("")
     if lag.period:
         by_time = script.fill(_BY_TIME, **values)
         if reading.is_same(script.result_of(by_time, "data", data=table), lag.apply(table)):
@@ -126,7 +128,8 @@ def edit_lag(script: Script, lag: Lag, table: pd.DataFrame) -> str:
 
 def _forecast(script: Script, *, by_time: bool = False) -> None:
     """Write `forecast`, if the model needs nothing that cannot be known ahead."""
-    state, features = script.state, script.current_model().columns
+    state = script.state
+    features = script.current_model().columns
     edits = edits_for([*features, str(state.target)], state.edits)
     lags = [edit for edit in edits if isinstance(edit, Lag)]
     if not lags or (lags[0].time and not lags[0].period):
@@ -141,7 +144,7 @@ def _forecast(script: Script, *, by_time: bool = False) -> None:
     cut = max(making, default=0)
     each_time = [edit for at, edit in enumerate(edits) if at >= cut or edit.time_parts]
     lagged = {name for one in lags for name in one.writes}
-    others = [edit for edit in each_time if edit not in lags]
+    others = other_than(each_time, lags)
     inputs = needed(others, features)[1] - lagged - {*lag.keys}
     series = state.with_dropped(state.table).groupby(lag.group or np.zeros(len(state.table)))
     is_known = inputs <= {*state.table} and (series[sorted(inputs)].nunique() <= 1).all(axis=None)
@@ -178,12 +181,14 @@ _forecast_by_time = partial(_forecast, by_time=True)
 
 def evaluate_ahead(script: Script, ahead: int) -> None:
     """A backtest: from each origin, every forecast becomes a lag of the next period."""
-    state, model = script.state, script.current_model()
+    state = script.state
+    model = script.current_model()
     tested = (
         state.labelled if state.held_out is None else state.held_out.dropna(subset=state.target)
     )
     backtest = Backtest(state, tested, ahead)
-    lag, edits = backtest.lag, edits_for(model.columns, backtest.edits)
+    lag = backtest.lag
+    edits = edits_for(model.columns, backtest.edits)
     # The edits are made again from the first whose result depends on the target's other rows.
     start = max((at for at, edit in enumerate(edits, 1) if state.target in edit.writes), default=0)
     edits = list(
@@ -197,7 +202,8 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
         script.code("test = data")
     script.examples(model, test=True)
 
-    series, places = "pd.Series(0, history.index)", "series.groupby(series).cumcount()"
+    series = "pd.Series(0, history.index)"
+    places = "series.groupby(series).cumcount()"
     if lag.group:
         series = f"history.groupby({literal(lag.group)}, dropna=False).ngroup()"
     if lag.time:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.containers import other_than
 from assay.data import dates
 from assay.data.dataset import as_text
 from assay.data.limits import refuse_too_many
@@ -41,14 +42,17 @@ class _History:
     """
 
     def __init__(self, table: pd.DataFrame, edits: Sequence[Edit], expected: Expected) -> None:
-        self.table, self.expected = table, expected
+        self.table = table
+        self.expected = expected
         self.before = list(takewhile(lambda edit: not edit.shifts, edits))
         self.after = edits[len(self.before) :]
         self.timed, _ = repeated(table, self.before, [])
 
     def add(self, timeline: Lag, previous: Array, steps: Array) -> Added:
         """Add a row so many `steps` after each of the rows `previous`, in the same series."""
-        table, before, extended = self.table, self.before, {}
+        table = self.table
+        before = self.before
+        extended = {}
         if (time := timeline.time) and timeline.period:
             times = timeline.times(self.timed)
             for name, clock in [(time, times.written), (dates.in_utc(time), times.instants)]:
@@ -87,11 +91,15 @@ def features_of_series(
     history = _History(table, edits, expected)
     timeline = cast(Lag, _saved_timeline(expected) if ahead else history.after[0])
     added = _add_periods_ahead(history, timeline, ahead) if ahead else None
-    labelled, n_written = given.filter([expected.target]).dropna().index, len(history.table)
+    labelled = given.filter([expected.target]).dropna().index
+    n_written = len(history.table)
     _add_missing_periods(history, labelled)
-    index, times = history.table.index, timeline.times(history.timed)
+    index = history.table.index
+    times = timeline.times(history.timed)
     y = given.get(expected.target, pd.Series(name=expected.target)).reindex(index)
-    empty, is_added, is_hole = ~index.isin(labelled), index >= len(given), index >= n_written
+    empty = ~index.isin(labelled)
+    is_added = index >= len(given)
+    is_hole = index >= n_written
     recursion = Recursion(
         history.table, [*history.before, *history.after], list(expected.inputs), y, empty
     )
@@ -109,7 +117,8 @@ def features_of_series(
 
     unknown = _unknown_inputs(recursion, expected, times, is_added)
     left = recursion.forecast(predict, unknown)
-    is_forecast, left = empty & ~left, left & ~is_hole
+    is_forecast = empty & ~left
+    left = left & ~is_hole
     about_holes = _about_holes(history.timed.loc[is_hole, timeline.keys], recursion.y[is_hole])
     cautions += about_holes
     if left.any():
@@ -122,14 +131,16 @@ def features_of_series(
 def _add_missing_periods(history: _History, labelled: pd.Index) -> None:
     """Add the periods without a row that it takes to forecast the rows that are not `labelled`."""
     lags = [edit for edit in history.after if isinstance(edit, Lag)]
-    inputs, table = history.expected.inputs, history.table
+    inputs = history.expected.inputs
+    table = history.table
     shares_missing = (inputs.get(name, Input()).gaps for lag in lags for name in lag.writes)
     if not lags or not lags[0].period or max(shares_missing) > USUAL_SHARE_MISSING:
         return
     backs = {0}
     for lag in lags:  # one may look back in the columns that another has made
         backs |= {first + second for first in backs for second in lag.lags}
-    times, empty = lags[0].times(history.timed), ~table.index.isin(labelled)
+    times = lags[0].times(history.timed)
+    empty = ~table.index.isin(labelled)
     places = np.rint(lags[0].period.ticks(times))
     by_series = pd.Series(places).dropna().sort_values().groupby(pd.Series(times.series))
     holes = []  # each as the row before it, and the number of periods from there
@@ -227,12 +238,14 @@ def _saved_timeline(expected: Expected) -> Edit:
 
 def _add_periods_ahead(history: _History, timeline: Lag, ahead: int) -> Added:
     """Add the periods after the last row of each series."""
-    period, time, timed = timeline.period, timeline.time, history.timed
+    period = timeline.period
+    time = timeline.time
+    timed = history.timed
     if time and (period is None or period.unit == "month_any_day"):
         raise _next_time_unknown(time)
     if not 0 < ahead <= MOST_PERIODS:
         raise Mistake(f"--ahead takes 1 to {MOST_PERIODS:,} periods.")
-    if absent := [name for name in timeline.keys if name not in timed]:
+    if absent := other_than(timeline.keys, timed):
         raise Mistake(f"--ahead needs {quoted(absent)}, which these rows do not give.")
     times = timeline.times(timed)
     ends = pd.Series(times.moments).dropna().groupby(pd.Series(times.series)).idxmax()

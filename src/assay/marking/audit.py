@@ -56,11 +56,13 @@ def _of_folder(run: Run) -> Judgement | None:
 
 
 def _of_metrics(run: Run, fresh: Run) -> Judgement | None:
-    claimed, found = run.flat_metrics, fresh.flat_metrics
+    claimed = run.flat_metrics
+    found = fresh.flat_metrics
     if is_by_another_assay(run):  # metrics come and go between releases, but scores stay
         claimed = {key: one for key, one in claimed.items() if key in found or direction(key)}
         found = {name: found.get(name) for name in claimed}
-    main, scores = main_metric(fresh), scores_of(run).keys() & scores_of(fresh)
+    main = main_metric(fresh)
+    scores = scores_of(run).keys() & scores_of(fresh)
     wrong = sorted(
         mismatches(claimed, found),
         key=lambda one: (one.where != main, one.where not in scores, -one.size),
@@ -127,7 +129,8 @@ def _of_pictures_and_page(run: Run, fresh: Run) -> Judgement:
 
 def made_elsewhere(run: Run, here: dict[str, Any]) -> str:
     """How its circumstances differ from those in the record `here`, as words that follow "made"."""
-    then, now = run.record | run.record["versions"], here | here["versions"]
+    then = run.record | run.record["versions"]
+    now = here | here["versions"]
     ways = ["another revision of assay"] if is_by_another_assay(run) else []
     for key in (*here["versions"], "machine", "device"):
         if key in then and key in now and then[key] != now[key]:

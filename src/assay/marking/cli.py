@@ -9,14 +9,14 @@ from assay.cli import arguments
 from assay.cli.arguments import DONE, FAILED
 
 
-def verify(command: ArgumentParser) -> None:
+def verify(command: ArgumentParser) -> arguments.Handler:
     """Run again, and say whether the numbers hold."""
     arguments.add_runs(command, "+", "run folders or zips, or folders that hold them")
     command.add_argument("--data", type=Path, metavar="DIR", help="where to look for their data")
     command.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the table as CSV")
     arguments.add_jobs(command)
     arguments.add_plugins(command)
-    command.set_defaults(handler=_verify)
+    return _verify
 
 
 def _verify(given: Namespace) -> int:

@@ -23,7 +23,8 @@ class DataFinder:
         """With an `official` file or folder, nothing else counts."""
         if official and not official.exists():
             raise Mistake(f"--data should be a folder or a file, and there is no {official}.")
-        self._official, self._scratch = official, scratch
+        self._official = official
+        self._scratch = scratch
         self._checksum = cache(sources.checksum)
 
     def connect(self, experiment: Experiment, run: Run, came_in: Sequence[Path]) -> None:

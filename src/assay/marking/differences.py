@@ -57,7 +57,8 @@ def in_table(run: Run, fresh: Run, step: str, about: dict[str, Any]) -> Iterator
     claimed, found = (list(spreadsheets.read_rows(one.file(name))) for one in (run, fresh))
     if claimed == found:
         return
-    (header, *rows), (columns, *fresh_rows) = claimed, found
+    (header, *rows) = claimed
+    (columns, *fresh_rows) = found
     is_ragged = any(len(row) != len(header) for row in rows)
     if is_ragged or len(rows) != len(fresh_rows) or (header != columns and not reworded):
         yield Mismatch(f"{name}, rows and columns", [len(rows), header], [len(fresh_rows), columns])

@@ -36,7 +36,8 @@ class Search:
 
     def __init__(self, scratch: Path, skipped: Collection[Path]) -> None:
         """Zips are unpacked below `scratch`."""
-        self.scratch, self.seen = scratch, set(map(os.path.realpath, skipped))
+        self.scratch = scratch
+        self.seen = set(map(os.path.realpath, skipped))
         self.members: list[zipfile.ZipInfo] = []  # of the outermost zip, and of the zips in it
 
     def below(self, given: HandIn, depth: int = 0) -> list[HandIn]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from assay import index, spreadsheets, text
 from assay.config.planning import Job
+from assay.containers import unique
 from assay.engine import environment, registry
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
@@ -92,7 +93,8 @@ def _data_used(run: Run) -> str:
 
 class _Verifier:
     def __init__(self, finder: DataFinder, scratch: Path, options: Options) -> None:
-        self._finder, self._kept = finder, options.out / KEPT_IN
+        self._finder = finder
+        self._kept = options.out / KEPT_IN
         self._options = Options(scratch / "runs", jobs=options.jobs)
         # A class repeats the same steps. This cache starts empty, so it holds only our own work.
         self._cache = Cache()
@@ -129,7 +131,8 @@ class _Verifier:
         if fresh.status != "done":
             raise Mistake(f"It does not run: {fresh.error}")
         outcome, why = verdict(run, fresh)
-        metric, made_anew = main_metric(fresh), ""
+        metric = main_metric(fresh)
+        made_anew = ""
         result = metric and f"{metric} {text.cell(fresh.flat_metrics[metric], 4)}"
         if outcome is not Outcome.HOLDS:
             folder = files.new_folder(self._kept / fresh.folder.parent.name)
@@ -151,7 +154,7 @@ class _Verifier:
             why = f"In {worst.hand_in}: {worst.why}"
             return worst._replace(hand_in=hand_in.name, result="", why=why)
         conclude = index.load("HOOKS", "conclude_sweep")
-        data = "; ".join(dict.fromkeys(line.data for line in lines))
+        data = "; ".join(unique(line.data for line in lines))
         cautions = " ".join(done.record["cautions"])
         line = Line(
             hand_in.name, Outcome.HOLDS, done.record["summary"], data=data, cautions=cautions

@@ -23,7 +23,8 @@ def validation_fold(estimator: Any, y: Array, groups: Groups, share: float) -> F
     train, test = groups.held_out(share)
     if is_classifier(estimator):  # a class must be learned, even if that leaves it unvalidated
         unseen = ~np.isin(y[test], np.unique(y[train]))
-        train, test = np.union1d(train, test[unseen]), test[~unseen]
+        train = np.union1d(train, test[unseen])
+        test = test[~unseen]
     return Fold(train, test)
 
 
@@ -35,7 +36,8 @@ def without_lone_categories(inputs: Any, fold: Fold) -> Fold:
             if len(seen := column.iloc[train].dropna().unique()) == 1 and column.hasnans:
                 held = column.iloc[test]
                 moved = np.flatnonzero(held.notna() & ~held.isin(seen))[:1]
-                train, test = np.union1d(train, test[moved]), np.delete(test, moved)
+                train = np.union1d(train, test[moved])
+                test = np.delete(test, moved)
     return Fold(train, test)
 
 
@@ -60,14 +62,16 @@ def fit_with_validation(
 
 def _best_round(estimator: Any, training: Iterator[int], held: tuple[Any, ...]) -> Any:
     """The estimator as it was at its best score on the validation rows."""
-    tolerance, patience = estimator.tol, estimator.n_iter_no_change
+    tolerance = estimator.tol
+    patience = estimator.n_iter_no_change
     best, highest, waited, scores = estimator, -np.inf, 0, []
     for rounds in training:
         score = estimator.score(*held)
         scores.append(score)
         waited = 0 if not tolerance or score > highest + tolerance else waited + rounds
         if score > highest:
-            best, highest = deepcopy(estimator), score
+            best = deepcopy(estimator)
+            highest = score
         if waited >= patience:
             break
     # `partial_fit` counts only its own epoch. These are as `fit` would have left them.
@@ -75,14 +79,16 @@ def _best_round(estimator: Any, training: Iterator[int], held: tuple[Any, ...]) 
         best.n_iter_ = len(scores)
     if hasattr(best, "loss_curve_"):
         best.loss_curve_ = estimator.loss_curve_
-        best.validation_scores_, best.best_validation_score_ = scores, highest
+        best.validation_scores_ = scores
+        best.best_validation_score_ = highest
     return best
 
 
 def _grown(estimator: Any, inputs: Any, y: Array, **weighting: Array) -> Iterator[int]:
     """Train an estimator that takes no validation rows bit by bit; gives each bit's rounds."""
     if hasattr(estimator, "n_estimators"):
-        step, most = estimator.n_iter_no_change, estimator.n_estimators
+        step = estimator.n_iter_no_change
+        most = estimator.n_estimators
         estimator.set_params(n_iter_no_change=None, warm_start=True)
         for done in range(0, most, step):
             estimator.set_params(n_estimators=min(done + step, most)).fit(inputs, y, **weighting)

@@ -15,9 +15,10 @@ from sklearn.utils import get_tags
 
 from assay import index
 from assay._compat import InvalidParameterError, lightgbm_aliases, validate_parameter_constraints
+from assay.containers import without_keys
 from assay.engine import departures, plugins
 from assay.engine.state import State
-from assay.errors import Mistake, blaming, collecting, raise_any, suggest
+from assay.errors import Mistake, blaming, collecting, no_such_option, raise_any, suggest
 from assay.models import traits, unpenalised
 from assay.yaml_files import name_and_options, plain
 
@@ -183,7 +184,7 @@ def build(written: Any, seed: int, task: str | None = None) -> Any:
             if option in _REFUSED:
                 raise Mistake(f"{option!r} is not allowed, since an experiment may load no code.")
             if option not in allowed:
-                raise Mistake(f"{name} has no option {option!r}. {suggest(option, allowed)}")
+                raise Mistake(no_such_option(name, option, allowed))
             arguments[option] = _argument(kind, option, value, seed, task)
     for option, parameter in known.items():
         if parameter.default is parameter.empty and option not in options:
@@ -217,7 +218,7 @@ def _set_our_defaults(estimator: Any, seed: int, arguments: dict[str, Any]) -> N
         traits.named(kind.__name__).defaults,
         unpenalised.solver_defaults(estimator),
     ):
-        unwritten = {name: value for name, value in values.items() if name not in written}
+        unwritten = without_keys(values, written)
         departures.set_params(estimator, reason, **unwritten)
 
 

@@ -54,7 +54,8 @@ def prepare(
     state: State, stages: Stages, rows: pd.DataFrame, y: Any, groups: Groups | None
 ) -> Prepared:
     """Fit the stages on these rows, going on from where an earlier preprocessing step got to."""
-    keys, done = list(map(joblib.hash, [state.features, *stages])), state.prepared
+    keys = list(map(joblib.hash, [state.features, *stages]))
+    done = state.prepared
     if not (
         done
         and done.table is state.table

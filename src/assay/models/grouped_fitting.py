@@ -100,7 +100,8 @@ def following(estimator: Any, y: Array, groups: Groups) -> Iterator[dict[str, An
 
 def fit(estimator: Any, inputs: Any, y: Array, groups: Groups, sample_weight: Any) -> Any:
     """Fit an estimator, with validation rows and inner folds that keep each group whole."""
-    learner, sample_weight = learner_in(estimator), sample_weight * np.ones(len(y))
+    learner = learner_in(estimator)
+    sample_weight = sample_weight * np.ones(len(y))
     if not (share := stopping_share(learner, len(y))):
         with following(estimator, y, groups) as metadata:
             return estimator.fit(inputs, y, **metadata, **as_argument(sample_weight))

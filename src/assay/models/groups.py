@@ -92,7 +92,8 @@ class Groups:
 
     def k_fold(self, k: int, classes: Array | None, random: Any = None) -> list[Fold]:
         """Each row is a validation row once. With time, each fold is one block of it."""
-        every, random = np.arange(self.size), random or np.random.RandomState(self.seed)
+        every = np.arange(self.size)
+        random = random or np.random.RandomState(self.seed)
         if self.kind == "time":
             return self.rows_of(KFold(k).split(every))
         if self.kind == "group":
@@ -148,7 +149,7 @@ def _duplicates(state: State) -> pd.Series | None:
     read = read.drop(
         columns=[name for name in whole if name not in table and whole[name].is_unique]
     )
-    sample = read.iloc[sample_of(len(read), _ROWS_SAMPLED, 0)]
+    sample = read.iloc[sample_of(read, _ROWS_SAMPLED, 0)]
     rarity = pd.Series({name: _rarity_of_a_match(sample[name]) for name in sample}, dtype=float)
     unlikely = np.log(100 * max(len(read), 1))
     if rarity.sum() <= unlikely:
@@ -166,7 +167,8 @@ def _rarity_of_a_match(column: pd.Series) -> float:
     """Minus the log of the probability that two rows agree in this column."""
     if is_prose(column):  # two people seldom write the same words, however often they are copied
         return np.inf
-    times, rows = np.bincount(pd.factorize(column, use_na_sentinel=False)[0]), len(column)
+    times = np.bincount(pd.factorize(column, use_na_sentinel=False)[0])
+    rows = len(column)
     return float(np.log(max(rows * (rows - 1), 2) / max((times * (times - 1)).sum(), 2)))
 
 

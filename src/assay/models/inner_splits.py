@@ -50,11 +50,14 @@ def refuse_what_cannot_follow(estimator: Any, how: str, *, weighted: bool = Fals
     for path, part in parts.items():
         gets_groups = can_be_given_groups(path, parts) and not weighted
         if has_folds(part) and not (sees_all_rows(path, parts) or gets_groups):
-            does, fix = "make its folds", "Use it on its own"
+            does = "make its folds"
+            fix = "Use it on its own"
         elif path and getattr(part, "probability", None) is True:
-            does, fix = "calibrate", "Wrap it in CalibratedClassifierCV instead of `probability`"
+            does = "calibrate"
+            fix = "Wrap it in CalibratedClassifierCV instead of `probability`"
         elif part is not learner_in(estimator) and stopping_share(part, 0):
-            does, fix = "stop early", "Turn its early stopping off, or use it on its own"
+            does = "stop early"
+            fix = "Turn its early stopping off, or use it on its own"
         else:
             continue
         raise Mistake(

@@ -120,8 +120,16 @@ class Model:
             preprocessing.stages(state, estimator) + unpenalised.last_steps(state, estimator)
         )
         takes_images = get_tags(estimator).input_tags.three_d_array and not state.preprocessing
-        flatten = state.data.images is not None and not takes_images
+        flatten = state.has_images and not takes_images
         return cls(pipeline, task_of(estimator), state.features, flatten)
+
+    @property
+    def is_classification(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
 
     @property
     def stages(self) -> Stages:
@@ -266,16 +274,19 @@ def input_shape(state: State) -> tuple[int | None, ...]:
 
 def check_suits(state: State, estimator: Any) -> None:
     """Raise if this estimator cannot be fitted on the state's data after its preprocessing."""
-    name, task = type(estimator).__name__, task_of(estimator)
+    name = type(estimator).__name__
+    task = task_of(estimator)
     unsupervised = {
         "clustering": "use KMeans or BisectingKMeans",
         "outliers": "use IsolationForest",
     }
     if task not in unsupervised and state.task not in (task, None):
         raise Mistake(f"{name} is for {task}, but predicting {state.target!r} is {state.task}.")
-    if not state.features and state.data.images is None:
-        message = f"{name} has nothing to learn from: no column is left as a feature."
-        raise Mistake(message + withheld_columns(state))
+    if not state.features and not state.has_images:
+        raise Mistake(
+            f"{name} has nothing to learn from: no column is left as a feature."
+            + withheld_columns(state)
+        )
     for stage in state.preprocessing if task != "clustering" else ():
         if is_layout(part := stage.parts[0][0]):
             raise Mistake(

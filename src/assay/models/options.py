@@ -38,7 +38,8 @@ def _estimator(*types: str) -> PlainValidator:
         estimator = estimators.build(
             written, state.seed if state else 0, estimators.likely_task(state)
         )
-        choice, found = EstimatorSpec(written, estimator), model.types_of(estimator)
+        choice = EstimatorSpec(written, estimator)
+        found = model.types_of(estimator)
         if found.isdisjoint(types):
             actual = " and ".join(sorted(found)) or "different kind of estimator"
             message = f"{choice.name} is {_a(actual)}, and this needs {_a(' or '.join(types))}."

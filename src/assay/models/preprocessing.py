@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import get_tags
 
+from assay.containers import other_than
 from assay.data.dataset import columns_of, holds_categories, kind_of
 from assay.engine import departures
 from assay.engine.state import State
@@ -57,7 +58,7 @@ def stages(state: State, estimator: Any = None) -> list[tuple[str, Any]]:
 
     Given the `estimator` that will follow them, this raises if it could not take their output.
     """
-    if state.data.images is not None:
+    if state.has_images:
         return [(stage.name, clone(stage.parts[0][0])) for stage in state.preprocessing]
     trace = Trace(state)
     if estimator is not None:
@@ -81,7 +82,8 @@ class Trace:
     """
 
     def __init__(self, state: State) -> None:
-        self.state, self.table = state, state.table[state.features]
+        self.state = state
+        self.table = state.table[state.features]
         self.words = columns_of(self.table, "category", "text", "date")
         self.incomplete = list(self.table.columns[self.table.isna().any()])
         self.built: list[tuple[str, Any]] = []
@@ -111,13 +113,13 @@ class Trace:
             if selector == []:
                 continue
             if stage.fills_gaps:
-                self.incomplete = [name for name in self.incomplete if name not in taken]
+                self.incomplete = other_than(self.incomplete, taken)
             _refuse_missing(
                 [name for name in self.incomplete if name in taken], transformer, stage.name
             )
             self._refuse_infinities(taken, stage.name)
             if stage.makes_numbers:
-                self.words = [name for name in self.words if name not in taken]
+                self.words = other_than(self.words, taken)
             if isinstance(transformer, _RENAMING) and not stage.sparse:
                 self.replaced.update(taken)
             parts.append((clone(transformer), selector))
@@ -129,7 +131,7 @@ class Trace:
     def _select(self, selection: Selection, stage: Stage) -> tuple[list[str], Any]:
         """The table's columns that a part takes, and their selector; None selects all."""
         if selection == "numbers":
-            taken = [name for name in self.table if name not in self.words]
+            taken = other_than(self.table, self.words)
             if not (self.words or self.waiting):
                 return taken, None
             return taken, make_column_selector(dtype_include="number")
@@ -157,7 +159,8 @@ class Trace:
         """Put what the waiting stages make beside the other columns, in one matrix."""
         joined = combined([part for _, parts in self.waiting for part in parts])
         self.built.append((self.waiting[-1][0].name, joined.set_params(sparse_threshold=+sparse)))
-        self.waiting, self.is_sparse = [], sparse
+        self.waiting = []
+        self.is_sparse = sparse
 
     def _join_for(self, consumer: Any, name: str, *, sparse: bool) -> None:
         """Join the waiting stages for the transformer or estimator that comes next."""
@@ -180,7 +183,8 @@ class Trace:
     def hand_to(self, estimator: Any) -> None:
         """End the pipeline so that this estimator can take its output, or raise."""
         estimator = traits.learner_in(estimator)  # a transformed target's tags do not speak for it
-        name, tags = type(estimator).__name__, get_tags(estimator).input_tags
+        name = type(estimator).__name__
+        tags = get_tags(estimator).input_tags
         sparse = tags.sparse and (is_classifier(estimator) or is_regressor(estimator))
         if self.waiting:
             self._join_for(estimator, name, sparse=sparse)
@@ -197,7 +201,7 @@ class Trace:
                 reason = f"It takes up to {most:,} categories a column; rarer ones become missing."
                 codes = departures.added_before(estimator, CategoryCodes(categories, most), reason)
                 self.built.append(("categories", codes))
-            words = [one for one in words if one not in categories]
+            words = other_than(words, categories)
         else:
             self._refuse_infinities(list(self.table), name)
         if tags.string:
@@ -234,7 +238,7 @@ class Trace:
             found.append(
                 f"dates in {quoted(dates)}: `drop` them, or make numbers of them with `date_parts`"
             )
-        if text := [name for name in words if name not in (*categories, *dates)]:
+        if text := other_than(words, (*categories, *dates)):
             found.append(
                 f"text in {quoted(text)}: {text[0]!r} has {self.table[text[0]].nunique():,} "
                 f"different values in {len(self.table):,} rows. If it names each row, set "

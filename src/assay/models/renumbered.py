@@ -11,7 +11,8 @@ class Renumbered(ClusterMixin, BaseEstimator):
     """A fitted clusterer whose cluster `n` is called `numbers[n]`. Noise stays -1."""
 
     def __init__(self, estimator: Any, numbers: list[int]) -> None:
-        self.estimator, self.numbers = estimator, numbers
+        self.estimator = estimator
+        self.numbers = numbers
 
     def fit(self, X: Any, y: Any = None) -> Self:
         raise ValueError("These numbers belong to one fit. Fit a copy of `estimator` instead.")

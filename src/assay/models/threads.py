@@ -13,7 +13,8 @@ from assay.models import traits
 
 Output = TypeVar("Output")
 FEWEST_ROWS_FOR_THREADS = 10_000  # with fewer, a fit's threads mostly wait for each other
-FEWEST_ROWS_IN_A_PART, MOST_PARTS = 2_000, 64
+FEWEST_ROWS_IN_A_PART = 2_000
+MOST_PARTS = 64
 
 
 def gains_from_threads(estimator: Any, rows: int) -> bool:
@@ -25,7 +26,8 @@ def gains_from_threads(estimator: Any, rows: int) -> bool:
 @contextmanager
 def threads_for(estimator: Any, rows: int) -> Iterator[None]:
     """Within this, `estimator.fit` has this thread's cores, if its result stays the same."""
-    learner, cores = traits.learner_in(estimator), threads()
+    learner = traits.learner_in(estimator)
+    cores = threads()
     own = traits.of(learner)
     must_share = own.shares_threads and others_are_running()
     if cores > 1 and own.fits_on == "joblib":

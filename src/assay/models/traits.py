@@ -141,7 +141,8 @@ def named(name: str) -> Traits:
 
 def of(estimator: Any) -> Traits:
     """Those of its class, as its options change them."""
-    name, options = type(estimator).__name__, estimator.get_params(deep=False)
+    name = type(estimator).__name__
+    options = estimator.get_params(deep=False)
     traits = named(name)
     if name == "HDBSCAN" and (options["metric"] != "euclidean" or options["algorithm"] == "brute"):
         return replace(traits, most_rows=5_000)  # with no tree to search, it keeps every distance

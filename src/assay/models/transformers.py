@@ -131,7 +131,8 @@ class CategoryCodes(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             codes = np.append(pd.Index(known).get_indexer(values.astype(str)), -1)[found]
             size = max(len(known), 1)
             if name in self.lone_:  # NaN becomes a second category
-                codes, size = np.abs(codes), 2
+                codes = np.abs(codes)
+                size = 2
             X[name] = pd.Categorical.from_codes(codes, np.arange(size))
         return X
 

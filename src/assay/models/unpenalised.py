@@ -32,7 +32,8 @@ _KEEP_SIZES = ("Imputer", "Encoder", "Scaler")
 
 def is_unpenalised(estimator: Any) -> bool:
     """Whether it has no penalty at all. However weak one is, its model stays the library's."""
-    name, options = type(estimator).__name__, estimator.get_params(deep=False)
+    name = type(estimator).__name__
+    options = estimator.get_params(deep=False)
     if name == "LogisticRegression" and options["C"] != "deprecated":  # as it is from 1.10 on
         return options["C"] == np.inf
     if name == "LogisticRegression" or name in WITH_A_LINK:
@@ -111,7 +112,7 @@ def _scaler(state: State, learner: Any) -> Any:
 
 def _needs_scaler(state: State, learner: Any) -> bool:
     is_tree = type(learner).__name__.startswith(_TREES)
-    if state.data.images is not None or not (is_tree or is_unpenalised(learner)):
+    if state.has_images or not (is_tree or is_unpenalised(learner)):
         return False
     made_by = [type(part).__name__ for stage in state.preprocessing for part, _ in stage.parts]
     largest, spreads = _sizes(state)
@@ -128,6 +129,6 @@ def _needs_scaler(state: State, learner: Any) -> bool:
 
 def _sizes(state: State) -> tuple[pd.Series, pd.Series]:
     """Each number column's largest value, or 1 if that is more, and its standard deviation."""
-    some = state.table.iloc[sample_of(len(state.table), 5000, 0)]
+    some = state.table.iloc[sample_of(state.table, 5000, 0)]
     values = some[state.number_features].astype(float)
     return values.abs().max().clip(1), (values - values.min()).std()

@@ -60,7 +60,8 @@ def load_keras() -> Any:
 @contextmanager
 def _process_kept() -> Iterator[None]:
     """As they load, the backends set variables, and JAX draws from NumPy's global generator."""
-    variables, generator = dict(os.environ), np.random.get_state()
+    variables = dict(os.environ)
+    generator = np.random.get_state()
     try:
         yield
     finally:

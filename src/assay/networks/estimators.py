@@ -47,7 +47,8 @@ class _Network(Settings):
         """
         self._validate_params()
         X, y = self._validated(X, y, reset=True)
-        weights, seed = _sample_weights(sample_weight, y), self.random_state or 0
+        weights = _sample_weights(sample_weight, y)
+        seed = self.random_state or 0
         if X_val is None:
             strata = y if is_classifier(self) else np.zeros(len(y))
             is_validation = validation_mask(strata, self.validation, seed)
@@ -57,7 +58,8 @@ class _Network(Settings):
             weights = np.r_[weights, _sample_weights(sample_weight_val, y_val)]
             y = np.r_[y, y_val]
             is_validation = np.arange(len(y)) >= len(X)
-        weights, train = weights / weights.mean(), np.flatnonzero(~is_validation)
+        weights = weights / weights.mean()
+        train = np.flatnonzero(~is_validation)
         with placed_at("model", type(self).__name__), backend.seeded(0):
             self._check_options(X.shape[1:])
             check_written(self.hidden_layers())
@@ -70,8 +72,10 @@ class _Network(Settings):
         rows = Rows(X, targets, np.float32(weights * factors), weights)  # type: ignore[arg-type]
         validation = Rows(X_val, *(array[is_validation] for array in rows[1:]))
         progress = Training(network, twin, Batches(rows, train, self), validation).run(loss)
-        self.history_, self.best_epoch_ = progress.history, progress.best_epoch
-        self.input_shape_, self.validation_rows_ = X.shape[1:], len(X_val)
+        self.history_ = progress.history
+        self.best_epoch_ = progress.best_epoch
+        self.input_shape_ = X.shape[1:]
+        self.validation_rows_ = len(X_val)
         self.device_ = f"GPU {gpu[0]}" if (gpu := backend.gpu()) else "CPU"
         self.summary_ = [
             (layer.name, describe_shape(layer.output.shape[1:]), layer.count_params())
@@ -94,7 +98,8 @@ class _Network(Settings):
             from assay.networks.fused import FusedBatchNormalization
 
             quicker_layers["BatchNormalization"] = FusedBatchNormalization
-        moments, models = _moments(X, train), []
+        moments = _moments(X, train)
+        models = []
         with backend.seeded(seed):
             for precision, replacements in (self.precision_, quicker_layers), ("float32", {}):
                 stack = Stack(X.shape[1:], precision, replacements, lambda: moments)
@@ -108,9 +113,11 @@ class _Network(Settings):
         return validate_data(self, X, y, reset=reset, allow_nd=True, dtype=[np.float32, np.uint8])
 
     def _predict(self, X: Any) -> Array:
-        network, X = self.network(), self._validated(X, reset=False)
+        network = self.network()
+        X = self._validated(X, reset=False)
         if X.shape[1:] != tuple(self.input_shape_):
-            expected, found = describe_shape(self.input_shape_), describe_shape(X.shape[1:])
+            expected = describe_shape(self.input_shape_)
+            found = describe_shape(X.shape[1:])
             raise Mistake(f"The network takes inputs of {expected}, but these are {found}.")
         return self.outputs(network, X).astype(float)
 

@@ -44,7 +44,8 @@ def inside_network(
         maps: How many of each layer's feature maps to draw, the strongest first.
     """
     assert state.model is not None
-    learner, picture = state.model.learner, training_image(state, image)
+    learner = state.model.learner
+    picture = training_image(state, image)
     network = learner.network()
     layers = [
         layer

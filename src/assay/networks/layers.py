@@ -39,8 +39,11 @@ class Stack:
         moments: Callable[[], dict[str, Any]] = dict,
         is_trial: bool = False,
     ) -> None:
-        self.keras, self.is_trial = load_keras(), is_trial
-        self.precision, self.replacements, self.moments = precision, replacements, moments
+        self.keras = load_keras()
+        self.is_trial = is_trial
+        self.precision = precision
+        self.replacements = replacements
+        self.moments = moments
         self.start = self.end = self.keras.Input(shape, name="input")
         self.used: Counter[str] = Counter()
 
@@ -123,7 +126,7 @@ class Stack:
             raise Mistake(
                 f"The layers end in {self._arriving()}, and the output needs a row of values. "
                 "End them with Flatten or GlobalAveragePooling2D.",
-                at=("layers",),
+                at="layers",
             )
         self.add("Dense", units=outputs, activation=activation, name="output", dtype="float32")
 
@@ -158,9 +161,11 @@ def residual(layers: list[Any]) -> Callable[[Stack], None]:
     """Layers whose input is added to their output, through a projection if its shape differs."""
 
     def apply(stack: Stack) -> None:
-        shortcut, before = stack.end, stack.shape
+        shortcut = stack.end
+        before = stack.shape
         stack.extend(layers)
-        main, after = stack.end, stack.shape
+        main = stack.end
+        after = stack.shape
         stack.end = shortcut
         if before != after and len(before) == len(after) == 3:
             strides = math.ceil(before[0] / after[0])
@@ -193,7 +198,7 @@ def check_written(layers: Any) -> list[str]:
     mistakes: list[Mistake] = []
     for index, written in enumerate(layers):
         if len(names) >= MOST_LAYERS:
-            raise Mistake(f"That is over the limit of {MOST_LAYERS} layers.", at=("layers",))
+            raise Mistake(f"That is over the limit of {MOST_LAYERS} layers.", at="layers")
         with collecting(mistakes, "layers", index):
             name, maker, options = lookup.find(written, "layer", blocks())
             values = lookup.arguments(name, maker, options)

@@ -10,19 +10,38 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from assay.errors import Mistake, Mistakes, collecting, raise_any, suggest
+from assay.containers import other_than
+from assay.errors import Mistake, Mistakes, collecting, no_such_option, raise_any, suggest
 from assay.networks.backend import load_keras
 from assay.yaml_files import name_and_options
 
-_LOAD_CODE_OR_FILES = {"Lambda", "TFSMLayer", "FlaxLayer", "JaxLayer", "TorchModuleWrapper"}
-_LOAD_CODE_OR_FILES |= {"StringLookup", "IntegerLookup", "TextVectorization"}
+_LOAD_CODE_OR_FILES = {
+    "Lambda",
+    "TFSMLayer",
+    "FlaxLayer",
+    "JaxLayer",
+    "TorchModuleWrapper",
+    "StringLookup",
+    "IntegerLookup",
+    "TextVectorization",
+}
 _REFUSED = {
     **dict.fromkeys(_LOAD_CODE_OR_FILES, "an experiment may load no code and no files"),
     **dict.fromkeys(["Input", "InputLayer"], "the input follows from the data"),
     **dict.fromkeys(["MixUp", "CutMix", "Mosaic"], "it would mix images but not their classes"),
 }
-_ABSTRACT = {"Layer", "Wrapper", "InputSpec", "Optimizer", "LossScaleOptimizer", "Loss"}
-_ABSTRACT |= {"Regularizer", "Initializer", "Constraint", "LearningRateSchedule"}
+_ABSTRACT = {
+    "Layer",
+    "Wrapper",
+    "InputSpec",
+    "Optimizer",
+    "LossScaleOptimizer",
+    "Loss",
+    "Regularizer",
+    "Initializer",
+    "Constraint",
+    "LearningRateSchedule",
+}
 _SET_BY_US = {"name", "dtype", "reduction", "from_logits"}
 _NESTED = ("regularizer", "initializer", "constraint", "layer")
 _REQUIRED_TEXT = ("equation", "name")
@@ -54,10 +73,11 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
     if isinstance(written, dict) and len(written) == 1:
         ((key, value),) = written.items()
         if not isinstance(value, dict):
-            written, unnamed = str(key), value
+            written = str(key)
+            unnamed = value
     name, options = name_and_options(written, f"a {kind}")
     if name in _REFUSED:
-        raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=(name,))
+        raise Mistake(f"{name} is not allowed, since {_REFUSED[name]}.", at=name)
     makers = {**catalogue(kind), **ours}
     wanted = _LOSS_NICKNAMES.get(name, name).replace("_", "").lower()
     for known, maker in makers.items():
@@ -65,7 +85,7 @@ def find(written: Any, kind: str, ours: Mapping[str, Maker] = {}) -> tuple[str, 
             if unnamed is not None:
                 options = {next(iter(_options_of(maker)), "value"): unnamed}
             return name, maker, options
-    raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=(name,))
+    raise Mistake(f"There is no {kind} called {name!r}. {suggest(name, makers)}", at=name)
 
 
 def build(written: Any, kind: str, ours: Mapping[str, Makers] = {}) -> Any:
@@ -95,7 +115,7 @@ def arguments(
     for option, value in options.items():
         with collecting(mistakes, name, option):
             if option not in known:
-                raise Mistake(f"{name} has no option {option!r}. {suggest(option, known)}")
+                raise Mistake(no_such_option(name, option, known))
             values[option] = _argument(known[option], _divided(value), ours)
     raise_any(mistakes)
     return values
@@ -143,7 +163,7 @@ def _holds_mapping(value: Any) -> bool:
 def activation(name: Any) -> str:
     """The name, if it is that of one of Keras's activation functions."""
     functions = dict(inspect.getmembers(load_keras().activations, inspect.isfunction))
-    known = [one for one in functions if one not in ("get", "serialize", "deserialize")]
+    known = other_than(functions, ("get", "serialize", "deserialize"))
     if name not in known:
         raise Mistake(f"There is no activation {name!r}. {suggest(name, known)}")
     return name

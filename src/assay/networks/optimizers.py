@@ -31,7 +31,8 @@ def one_cycle(steps: int, /, peak: float, warm_up: float = 0.2) -> Any:
     class OneCycle(keras.optimizers.schedules.LearningRateSchedule):  # type: ignore[name-defined]
         def __call__(self, step: Any) -> Any:
             done = keras.ops.cast(step, "float32")
-            rising, falling = (done + 1) / climb, (steps - done) / (steps + 1 - climb)
+            rising = (done + 1) / climb
+            falling = (steps - done) / (steps + 1 - climb)
             return peak * keras.ops.minimum(rising, falling)
 
     return OneCycle()

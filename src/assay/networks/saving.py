@@ -46,7 +46,8 @@ def _checked(entry: dict[str, Any]) -> dict[str, Any]:
     """Even in safe mode, Keras would fetch any class or function of its own that is named."""
     if "class_name" not in entry:
         return entry
-    module, name = entry.get("module"), entry["class_name"]
+    module = entry.get("module")
+    name = entry["class_name"]
     # Keras looks a class up by its registered name first.
     if entry.get("registered_name") not in (None, name, f"keras_hub>{name}"):
         _refuse(f"a {entry['registered_name']}")

@@ -104,7 +104,7 @@ class Settings(BaseEstimator):
                 wrong[option] = f"{option} is for images, and this network gets rows of numbers."
         if shape and len(shape) == 3 and self.shift >= min(shape[0] or 1, shape[1] or 1):
             wrong["shift"] = f"A shift of {self.shift} pixels would move the whole image away."
-        raise_any(found + [Mistake(message, at=(option,)) for option, message in wrong.items()])
+        raise_any(found + [Mistake(message, at=option) for option, message in wrong.items()])
 
     def outputs(self, network: Any, X: Array) -> Array:
         """The Keras model's outputs, of shape (n_rows, n_outputs).

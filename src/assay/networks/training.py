@@ -35,7 +35,9 @@ class Batches(keras.utils.PyDataset):  # type: ignore[name-defined]
 
     def __init__(self, rows: Rows, positions: Array, settings: Settings) -> None:
         super().__init__()
-        self.rows, self.positions, self.settings = rows, positions, settings
+        self.rows = rows
+        self.positions = positions
+        self.settings = settings
         self.size = min(settings.batch_size, len(positions))
         self.seed = settings.random_state or 0
         self.sides = np.random.default_rng([self.seed, 0, 2]).integers(2, size=len(rows.X))
@@ -79,7 +81,8 @@ class Progress:
         watched = self.history.get(f"validation_{monitor}")
         best_of = np.argmax if monitor == "accuracy" else np.argmin
         if not watched or best_of(watched) == self.epochs - 1:
-            self.best_epoch, self.best_weights = self.epochs, weights
+            self.best_epoch = self.epochs
+            self.best_weights = weights
 
 
 class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
@@ -96,10 +99,13 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
     def __init__(self, network: Any, twin: Any, batches: Batches, validation: Rows) -> None:
         super().__init__()
         self.network, self.twin, self.batches, self.validation = network, twin, batches, validation
-        self.settings, self.progress, self.clock = batches.settings, Progress(), Clock()
+        self.settings = batches.settings
+        self.progress = Progress()
+        self.clock = Clock()
         self.values_per_batch = batches.size * batches.rows.X[0].size
         folder = checkpoints.folder() if self.settings.epochs > 1 else None
-        self.cache, self.saved_at = Cache(enabled=bool(folder)), time.monotonic()
+        self.cache = Cache(enabled=bool(folder))
+        self.saved_at = time.monotonic()
         self.key = ""
         if folder:
             self.cache.folder = folder
@@ -158,7 +164,8 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         """Show the loss and the time left."""
         backend.reuse_freed_memory()
         self._check_finite(logs["loss"])
-        epochs, epoch = self.settings.epochs, self.batches.epoch
+        epochs = self.settings.epochs
+        epoch = self.batches.epoch
         done = epoch - 1 + min((batch + 1) / len(self.batches), 1)
         detail = f"epoch {epoch} of {epochs}, loss {number(logs['loss'], 3)}"
         if left := self.clock.left(done, epochs):
@@ -166,7 +173,8 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         listener().advance("training", done, epochs, detail)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        progress, settings = self.progress, self.settings
+        progress = self.progress
+        settings = self.settings
         weights = self._weights()
         self.network.set_weights(weights)
         scores = {name: logs[name] for name in ("loss", settings.score_name)} | self._validate()

@@ -70,7 +70,7 @@ def _not_learning(state: State, best: pd.Series) -> list[str]:
     """A caution if the kept epoch's training scores are hardly better than the baseline's."""
     is_stuck = best["loss"] > 0.99
     if "accuracy" in best:
-        shares = pd.Series(state.y(state.labelled)).value_counts(normalize=True)
+        shares = pd.Series(state.y_train).value_counts(normalize=True)
         is_stuck = best["accuracy"] < shares.max() + 0.01
     if not is_stuck or best.get("validation_loss", best["loss"]) < 0.8 * best["loss"]:
         return []

@@ -43,7 +43,9 @@ class Network(BaseEstimator):
     """
 
     def __init__(self, train: Any, validation: float = 0, mirrored: bool = False) -> None:
-        self.train, self.validation, self.mirrored = train, validation, mirrored
+        self.train = train
+        self.validation = validation
+        self.mirrored = mirrored
 
     def fit(
         self,
@@ -103,14 +105,16 @@ class _Recorder(Stack):
         self.added.append((kind, options, inputs, self.end))
 
     def add_network(self, kind: str, make: Any, /, **options: Any) -> None:
-        inputs, shape = [self.end], self.shape
+        inputs = [self.end]
+        shape = self.shape
         super().add_network(kind, make, **options)
         self.added.append((kind, {"shape": shape, **options}, inputs, self.end))
 
 
 def make_keras_classifier(script: Script, network: Any) -> Code:
     """Write its training function, unless that is there, and give the call that wraps it."""
-    has_classes, layers = hasattr(network, "predict_proba"), _layers(script, network)
+    has_classes = hasattr(network, "predict_proba")
+    layers = _layers(script, network)
     loss = script.source(lookup.build(network.loss, "loss")).replace("Sparse", "")
     compiling = {
         "optimizer": _optimizer(script, network.optimizer, "optimizer"),
@@ -175,7 +179,8 @@ def fitted_keras_classifier(script: Script) -> None:
     script.code(template, score=script.current_model().learner.score_name)
 
 
-make_keras_regressor, fitted_keras_regressor = make_keras_classifier, fitted_keras_classifier
+make_keras_regressor = make_keras_classifier
+fitted_keras_regressor = fitted_keras_classifier
 
 
 def inside_network(script: Script, *, image: int, maps: int) -> None:

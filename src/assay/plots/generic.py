@@ -70,7 +70,8 @@ def bars(
 ) -> None:
     """A bar for each value, the first at the top. Those that are not `kept` are grey."""
     axes = one_axes(figure, 1.3 + 0.24 * max(len(values), 5), xlabel=measure)
-    lengths, names = np.array(list(values.values())), list(map(shorten, values))
+    lengths = np.array(list(values.values()))
+    names = list(map(shorten, values))
     axes.barh(range(len(values)), lengths, tick_label=names, label="kept")
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.grid(axis="x")

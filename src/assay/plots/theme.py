@@ -21,9 +21,12 @@ COLOURS = [
     *["#d55e00", "#332288", "#999933", "#882255", "#333333"],
 ]
 MARKERS = "os^Dv<>ph"
-BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], COLOURS[5]
+BLUE = COLOURS[0]
+ORANGE = COLOURS[1]
+RED = COLOURS[5]
 INK, GREY = "#222222", "#8a8f98"
-SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
+SEQUENTIAL = "Blues"
+DIVERGING = "RdBu_r"
 DPI = 110
 MOST_DOTS = 5000  # rows in a scatter plot
 Format = Literal["png", "svg", "pdf"]

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from assay import locations
+from assay.containers import unique
 from assay.engine import plugins
 from assay.prediction.predict import predictions
 from assay.runs import history
@@ -37,6 +38,6 @@ def predict(
     made = predictions(
         found, data, (overrides or {}).items(), ahead=ahead, why=why, interval=interval
     )
-    for caution in dict.fromkeys(made.cautions):
+    for caution in unique(made.cautions):
         warnings.warn(caution, stacklevel=2)
     return made.frame()

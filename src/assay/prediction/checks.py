@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than
 from assay.data.dataset import as_categories, columns_of, kind_of
 from assay.errors import Mistake, blaming
 from assay.models.model import Model
@@ -17,7 +18,7 @@ FAR = 0.5  # beyond the training range, as a share of its width
 
 def features_of(table: pd.DataFrame, expected: Expected) -> pd.DataFrame:
     """The model's columns, each of the kind that it had."""
-    if absent := [name for name in expected.inputs if name not in table]:
+    if absent := other_than(expected.inputs, table):
         raise Mistake(f"The model needs {quoted(absent)}, which these rows do not give.")
     features = table[list(expected.inputs)]
     for name, training in expected.inputs.items():
@@ -74,7 +75,8 @@ def differences(features: pd.DataFrame, inputs: Mapping[str, Input], slack: floa
     """Cautions about missing values, new categories, and numbers `slack` beyond the range."""
     empty, incomplete, unseen, outside = [], [], [], []
     for name, training in inputs.items():
-        column, n_missing = features[name], features[name].isna().sum()
+        column = features[name]
+        n_missing = column.isna().sum()
         # A column that was mostly missing may well have no value in a few new rows.
         share_missing_in_training = training.gaps
         if n_missing == len(column) and share_missing_in_training**n_missing < 0.05:
@@ -99,6 +101,4 @@ def differences(features: pd.DataFrame, inputs: Mapping[str, Input], slack: floa
 
 
 def _with_example(about: str, values: pd.Series) -> list[str]:
-    return [
-        f"{about} ({count(len(values), 'row')}, such as {cell(one)})" for one in values.iloc[:1]
-    ]
+    return [f"{about} ({count(values, 'row')}, such as {cell(one)})" for one in values.iloc[:1]]

@@ -7,6 +7,7 @@ from pathlib import Path
 from assay import _compat, screen
 from assay.cli import arguments
 from assay.config.variants import parse_override
+from assay.containers import unique
 from assay.errors import Mistake
 from assay.runs import files, history
 from assay.runs.outputs import check_output
@@ -15,7 +16,7 @@ from assay.text import count
 from assay.yaml_files import plain
 
 
-def predict(command: ArgumentParser) -> None:
+def predict(command: ArgumentParser) -> arguments.Handler:
     """Apply a run's model to new rows or images."""
     arguments.add_run(command, "CSV, .xlsx or Parquet")
     command.add_argument("data", metavar="DATA", help="a table, an image, or a folder of images")
@@ -25,15 +26,17 @@ def predict(command: ArgumentParser) -> None:
         "--interval", type=float, metavar="SHARE", help="add a prediction interval, such as 0.9"
     )
     command.add_argument("--why", action="store_true", help="add each row's main reasons")
-    command.set_defaults(handler=_predict)
+    return _predict
 
 
 def _predict(given: Namespace) -> None:
-    folder, output = history.find(given.run, given.out), given.output.expanduser()
+    folder = history.find(given.run, given.out)
+    output = given.output.expanduser()
     if not (folder / "run.json").exists():
         raise Mistake(f"{folder} is a sweep. Name the run folder of one of its variants.")
     _compat.skip_scipys_docstrings()
-    run, data = Run(folder), Path(given.data).expanduser()
+    run = Run(folder)
+    data = Path(given.data).expanduser()
     # Of a folder, only the images are read, so the predictions may be kept among them.
     check_output(output, [folder] if data.is_dir() else [folder, data], [run], given.out)
     from assay.data.writing import SUFFIXES
@@ -49,9 +52,9 @@ def _predict(given: Namespace) -> None:
             run, data, overrides, ahead=given.ahead or 0, why=given.why, interval=given.interval
         )
     files.write(output, made.to_bytes(output.suffix.lower()))
-    cautions = list(dict.fromkeys([*(str(warning.message) for warning in raised), *made.cautions]))
+    cautions = unique([*(str(warning.message) for warning in raised), *made.cautions])
     screen.bullets(cautions, "!", "yellow", stderr=True)
     y_pred = made.predictions["prediction"]
-    rows = f"{y_pred.count():,} of {count(len(y_pred), 'row')}"
+    rows = f"{y_pred.count():,} of {count(y_pred, 'row')}"
     screen.show(f"Predicted {rows} with the model in {folder}.", stderr=True)
     print(output)

@@ -36,7 +36,7 @@ def of_lightgbm(model: Model, features: pd.DataFrame, labels: Array) -> Effects 
         return None
     parts = model.estimator.predict(prepared, pred_contrib=True)
     parts = parts.reshape(len(features), -1, len(names) + 1)  # by row, class and column
-    if model.task == "regression":
+    if model.is_regression:
         if not np.allclose(parts.sum(axis=(1, 2)), model.estimator.predict(prepared)):
             return None  # its objective has a link, so the parts do not add up
         chosen = parts[:, 0]
@@ -51,23 +51,26 @@ def of_linear(
     model: Model, features: pd.DataFrame, labels: Array, expected: Expected
 ) -> Effects | None:
     """For the classes in `labels`; None unless the whole pipeline is linear."""
-    estimator, inputs = model.estimator, expected.inputs
-    classifies = model.task == "classification" and hasattr(estimator, "decision_function")
+    estimator = model.estimator
+    inputs = expected.inputs
+    classifies = model.is_classification and hasattr(estimator, "decision_function")
     if (
-        not (hasattr(estimator, "coef_") and (classifies or model.task == "regression"))
+        not (hasattr(estimator, "coef_") and (classifies or model.is_regression))
         or getattr(estimator, "decision_function_shape", "") == "ovo"
         or any(training.mean is None and not training.shares for training in inputs.values())
     ):
         return None
     # The typical rows show whether it is linear, however few the user's rows are.
-    typical, given = expected.typical_rows(), slice(len(features))
+    typical = expected.typical_rows()
+    given = slice(len(features))
     rows = pd.concat([features, typical], ignore_index=True)
     classes = np.zeros(len(rows), int)
     if classifies:
         classes[given] = pd.Index(estimator.classes_).get_indexer(labels)
     own_class = np.arange(len(rows)), classes
     of_typical = _margins(model, typical)
-    average, effects = of_typical[0], np.empty(rows.shape)
+    average = of_typical[0]
+    effects = np.empty(rows.shape)
     for position, (name, training) in enumerate(inputs.items()):
         terms, mean = _margins_by_column(model, typical[:1], rows[name], training)
         effects[:, position] = (terms - mean)[own_class]
@@ -81,11 +84,10 @@ def of_linear(
 
 def _margins(model: Model, rows: pd.DataFrame) -> Array:
     """The predictions (rows, 1), or a margin for each class (rows, classes)."""
-    is_regression = model.task == "regression"
-    method = model.estimator.predict if is_regression else model.estimator.decision_function
+    method = model.estimator.predict if model.is_regression else model.estimator.decision_function
     with blaming(f"{model.name} could not predict"):
         values = np.concatenate([method(model.prepared(batch)) for batch in batches(rows)])
-    if values.ndim == 1 and not is_regression:
+    if values.ndim == 1 and not model.is_regression:
         return np.column_stack([-values, values])
     return values.reshape(len(rows), -1)
 
@@ -118,7 +120,7 @@ def _margins_by_column(
 
 
 def _output_names(model: Model, rows: pd.DataFrame, margins: Array, labels: Array) -> Array:
-    if model.task == "regression":
+    if model.is_regression:
         return np.repeat("prediction", len(labels))
     probabilities = model.probabilities(rows)
     are_odds = probabilities is not None and np.allclose(probabilities, expit(margins))

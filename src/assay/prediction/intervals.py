@@ -16,7 +16,8 @@ def with_intervals(output: Output, run: Run, level: float) -> Output:
     """With `prediction_low` and `prediction_high` after `prediction`."""
     if not 0 < level < 1:
         raise Mistake(f"--interval takes a share between 0 and 1, such as 0.9, not {level:g}.")
-    tested, y_pred = _test_predictions(run), output.predictions["prediction"]
+    tested = _test_predictions(run)
+    y_pred = output.predictions["prediction"]
     with blaming(f"An interval of {level} needs a larger `test` in `split`"):
         bounds = prediction_interval(tested, y_pred, level, output.horizons)
     predictions = pd.concat([y_pred, bounds, output.predictions.iloc[:, 1:]], axis=1)
@@ -26,7 +27,8 @@ def with_intervals(output: Output, run: Run, level: float) -> Output:
 def _test_predictions(run: Run) -> pd.DataFrame:
     """Those of the saved model, or of the one that `refit` made it from."""
     for section in reversed(run.sections):
-        name, step = section["name"], section["step"]
+        name = section["name"]
+        step = section["step"]
         if step == "evaluate" and not run.is_on_training_set(name):
             tested = run.tables[f"{name}/predictions"]
             return tested.assign(horizon=tested.get("horizon", _periods_tested(run)))
@@ -46,7 +48,8 @@ def _periods_tested(run: Run) -> int:
 
 def beyond_the_test(output: Output, run: Run) -> list[str]:
     """A caution if the forecasts go further ahead than any that was scored."""
-    furthest, tested = np.max(output.horizons), _periods_tested(run)
+    furthest = np.max(output.horizons)
+    tested = _periods_tested(run)
     if not 0 < tested < furthest:
         return []
     return [

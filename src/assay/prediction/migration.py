@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from assay import index
+from assay.containers import as_list, other_than, unique
 from assay.data.dataset import column_named
 from assay.engine.edits import Edit, needed
 from assay.engine.execution import StepCall
@@ -29,7 +30,8 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
     """Format 1 kept the options of the column steps since the last reshape, and no `join`."""
     kinds = manifest["reading"].get("kinds", {})
     read = manifest["reading"].get("like", {}).get("columns", [])
-    columns, gone = list(dict.fromkeys([*kinds, *model.columns])), set[str]()
+    columns = unique([*kinds, *model.columns])
+    gone: set[str] = set()
     made: list[Edit] = []
     for name, options in _with_filters(manifest["edits"], steps):
         if name in ("keep", "drop"):
@@ -43,7 +45,7 @@ def as_expected(model: Model, manifest: Mapping[str, Any], steps: Steps) -> Expe
             if not isinstance(edit, StepCall) and gone.intersection(edit.reads):
                 raise _run_again("a `join` that replaces a column")
             made.append(edit)
-            columns += [one for one in edit.writes if one not in columns]
+            columns += other_than(edit.writes, columns)
             gone -= set(edit.writes)
     if gone.intersection(model.columns):
         raise _run_again("a `join` that replaces a column")
@@ -97,18 +99,18 @@ def _as_edits(
         yield AsDates(column)
         yield DateParts(column, options["parts"])
     elif step == "lag":
-        lags = options["lags"] if isinstance(options["lags"], list) else [options["lags"]]
+        lags = as_list(options["lags"])
         lagged, time, group = (
             _named(options[key], columns) for key in ("columns", "time", "group")
         )
         yield index.load("EDITS", "Lag")(lagged, lags, next(iter(time), None), group)
     else:
-        saw = [name for name in columns if name not in gone]
+        saw = other_than(columns, gone)
         yield StepCall(step, dict(options), manifest["target"], saw, changed=[])
 
 
 def _named(written: Any, columns: Sequence[str]) -> list[str]:
-    names = written if isinstance(written, list) else [] if written is None else [written]
+    names = [] if written is None else as_list(written)
     return [_spelled(name, columns) for name in names]
 
 

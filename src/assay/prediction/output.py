@@ -8,8 +8,9 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from assay.arrays import Array
+from assay.containers import other_than
 from assay.data import writing
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import as_word, is_numeric, kind_of
 from assay.data.new_rows import NewRows
 
 _ZONE = re.compile(r"(?<=:\d\d) ?(?:Z|[-+]\d\d:?\d\d)$")
@@ -34,10 +35,11 @@ class Output:
 
     def frame(self, *, as_typed: bool = False) -> pd.DataFrame:
         if isinstance(self.rows, pd.DataFrame):
-            rows, names = self.rows, list(self.rows)
+            rows = self.rows
+            names = list(self.rows)
         else:
             rows = self.rows.cells if as_typed else self.rows.values
-            names = [name for name in self.rows.data.table if name not in self.rows.data.hidden]
+            names = other_than(self.rows.data.table, self.rows.data.hidden)
         if self.added:
             rows = _with_periods(rows, names, self.added)
         rows = rows.rename(columns={name: f"{name} (input)" for name in self.predictions})
@@ -54,11 +56,13 @@ def _with_periods(rows: pd.DataFrame, names: list[str], added: Added) -> pd.Data
     own = dict(zip(names, rows.columns, strict=True))
     later = rows[[own[name] for name in added.carried]].iloc[added.last].reset_index(drop=True)
     for name, times in list(added.times.items())[:1]:
-        given, coming = times[: len(rows)], times[len(rows) :].reset_index(drop=True)
+        given = times[: len(rows)]
+        coming = times[len(rows) :].reset_index(drop=True)
         if name in own:
             later[own[name]] = _written_like(rows[own[name]], given, coming, added.last)
         else:  # a step made it
-            rows, later[name] = rows.assign(**{name: given.to_numpy()}), coming
+            rows = rows.assign(**{name: given.to_numpy()})
+            later[name] = coming
     # A missing value would turn whole numbers into floats, and round long ones.
     whole = {name: "Int64" for name, column in rows.items() if column.dtype.kind == "i"}
     return pd.concat([rows.astype(whole), later], ignore_index=True)
@@ -85,5 +89,5 @@ def _written_like(cells: pd.Series, given: pd.Series, coming: pd.Series, last: A
             written = coming.dt.strftime(form)
             if pd.to_datetime(written, format=form).eq(coming).all():
                 zones = ["".join(_ZONE.findall(as_word(one).strip())) for one in cells.iloc[last]]
-                return written.astype(int) if kind_of(cells) == "number" else written + zones
+                return written.astype(int) if is_numeric(cells) else written + zones
     return coming.astype("str") if pd.api.types.infer_dtype(cells) == "string" else coming

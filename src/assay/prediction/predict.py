@@ -44,7 +44,7 @@ def predictions(
         raise Mistake(f"There is no file or folder {data}.")
     options = _reading_options(overrides)
     model, manifest = loading.load(run.file("model"))
-    if interval is not None and model.task != "regression":
+    if interval is not None and not model.is_regression:
         raise Mistake("--interval is for a model that predicts numbers.")
     facts = (section.get("facts", {}) for section in run.sections)
     cautions = [caution for one in facts if (caution := one.get("caution_for_predict"))]
@@ -90,7 +90,8 @@ def _of_table(
     ahead: int,
     why: bool,
 ) -> Output:
-    expected, steps = manifest.get("expected"), []
+    expected = manifest.get("expected")
+    steps = []
     if expected is None:
         written = [pair for item in run.config["steps"] for pair in item.items()]
         steps = [(name, one) for name, one in written if one.get("enabled") is not False]
@@ -115,7 +116,8 @@ def _of_table(
 def _of_images(
     model: Model, data: Path | pd.DataFrame, manifest: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    shape, levels = manifest["image_shape"], manifest["reading"].get("levels")
+    shape = manifest["image_shape"]
+    levels = manifest["reading"].get("levels")
     if isinstance(data, pd.DataFrame):
         raise Mistake(
             "The model was trained on images: give it an image, a folder or an .npz file."
@@ -134,7 +136,8 @@ def _of_images(
         raise Mistake(f"The model was trained on images, and {data} holds none.")
     files = [folder / name for name in names]
     size = max(1, PIXELS_AT_A_TIME // math.prod(shape))
-    starts, parts = range(0, len(files), size), []
+    starts = range(0, len(files), size)
+    parts = []
     for start in track(starts, "pictures", len(starts)):
         pixels = pictures.read_images(files[start : start + size], shape, levels)
         parts.append(replay.predicted(model, model.of_images(pixels)))

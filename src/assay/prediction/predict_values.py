@@ -32,7 +32,8 @@ MOST_SENTENCES = 3
 
 def as_table(state: State, rows: list[Row], spellings: dict[str, list[str]]) -> pd.DataFrame:
     """The rows as a file of them would be read."""
-    known, named = state.data.reading.get("kinds", list(state.data.table)), []
+    known = state.data.reading.get("kinds", list(state.data.table))
+    named = []
     for position, row in enumerate(rows):
         with placed_at(position):
             named.append({column_named(name, known): value for name, value in row.items()})
@@ -64,11 +65,12 @@ def predict_values(state: State, *, rows: Rows) -> Result:
     expected = replace(expected, edits=list(since_reshape(expected.edits)))
     typed = as_table(state, rows, expected.spellings)
     output = predict(model, expected, typed, slack=0, in_scale=typed.columns)
-    predictions, findings = output.predictions, []
+    predictions = output.predictions
+    findings = []
     y_pred = predictions["prediction"]
     for row, value in y_pred.dropna()[:MOST_SENTENCES].items():
         given = listing((f"{name} {cell(typed[name][row])}" for name in typed), 4)
-        answer = number(value, 5) if model.task == "regression" else f"'{value}'"
+        answer = number(value, 5) if model.is_regression else f"'{value}'"
         findings.append(f"For {given}, the predicted {state.label(state.target)} is {answer}.")
     table = pd.concat([typed, predictions], axis=1)
     return Result(

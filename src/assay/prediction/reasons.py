@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.containers import in_batches
 from assay.data.dataset import as_text, columns_of
 from assay.engine import parallel
 from assay.errors import Mistake
@@ -59,7 +60,8 @@ def _reason(name: str, value: object) -> str:
 
 
 def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expected) -> Effects:
-    typical, width = expected.typical_rows(), features.shape[1]
+    typical = expected.typical_rows()
+    width = features.shape[1]
     each_row = len(typical) * width**2
     if width > MOST_COLUMNS:
         raise Mistake(f"--why takes up to {MOST_COLUMNS:,} columns, and the model has {width:,}.")
@@ -70,10 +72,11 @@ def _sampled(model: Model, features: pd.DataFrame, labels: Array, expected: Expe
     output_names = np.repeat(first_output, len(labels))
     if model.task not in ("regression", "outliers"):
         output_names = np.array([f"{first_output.partition('_')[0]}_{label}" for label in labels])
-    rows, size = features.set_axis(output_names), max(1, replay.VALUES_AT_A_TIME // each_row)
-    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+    rows = features.set_axis(output_names)
+    size = max(1, replay.VALUES_AT_A_TIME // each_row)
+    batches = in_batches(rows, size)
     walk = partial(_along_paths, model, typical)
-    parts = parallel.each(walk, batches, "reasons", alone=runs_alone(model.estimator))
+    parts = parallel.each(walk, batches, "reasons", alone=runs_alone(model.pipeline))
     effects, values = (np.concatenate(part) for part in zip(*parts, strict=True))
     average = np.array([expected.averages.get(name, 0) for name in output_names])
     # The typical rows' average is not quite the training set's, so each effect takes its share.

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than, unique
 from assay.engine.edits import (
     Edit,
     Reshape,
@@ -21,7 +22,8 @@ from assay.text import listing, quoted
 
 def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> list[Edit]:
     """Those to make. Rows may bring a column ready made, or come in the shape that a step gives."""
-    columns, ready = set(table), set(table) - set(expected.columns)
+    columns = set(table)
+    ready = set(table) - set(expected.columns)
     chosen: list[Edit] = []
     absent: dict[str, list[str]] = {}  # a column that cannot be made, and what it lacks
     for edit in expected.edits:
@@ -35,7 +37,8 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
             absent |= dict.fromkeys(columns, lacking)  # no later summary or lag would be right
             columns = set()
         elif isinstance(edit, Reshape) and lacking:
-            columns, chosen = set(table), []
+            columns = set(table)
+            chosen = []
             absent = dict.fromkeys([*edit.keys, *edit.writes], lacking)
             cautions += _as_reshaped(table, edit, lacking)
         elif lacking or (isinstance(edit, Join) and ready.issuperset(edit.writes)):
@@ -45,7 +48,7 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
             chosen.append(edit)
             columns = {*(edit.by if isinstance(edit, Aggregate) else columns), *edit.writes}
         ready -= set(edit.writes)
-    if missing := _roots([name for name in expected.inputs if name not in columns], absent):
+    if missing := _roots(other_than(expected.inputs, columns), absent):
         message = _lacking(missing, table, [*expected.columns, *(expected.used or ())])
         if expected.target in missing and any(one.shifts for one in expected.edits):
             message += (
@@ -63,13 +66,14 @@ def edits_for(table: pd.DataFrame, expected: Expected, cautions: list[str]) -> l
 
 
 def _roots(names: list[str], absent: dict[str, list[str]]) -> list[str]:
-    return list(dict.fromkeys(root for name in names for root in absent.get(name, [name])))
+    return unique(root for name in names for root in absent.get(name, [name]))
 
 
 def _needs_the_target(
     choice: RowSelection, table: pd.DataFrame, lacking: list[str], expected: Expected
 ) -> bool:
-    target, made = expected.target, origins(expected.edits)
+    target = expected.target
+    made = origins(expected.edits)
     reads_it = any(target in {name, *made.get(name, ())} for name in choice.reads)
     is_empty = target in table and table[target].isna().all()
     return lacking == [target] or (reads_it and is_empty and not lacking)
@@ -87,7 +91,7 @@ def _as_reshaped(table: pd.DataFrame, edit: Reshape, lacking: list[str]) -> list
 
 
 def _lacking(names: list[str], table: pd.DataFrame, used: Collection[str]) -> str:
-    spare = [name for name in table if name not in used]
+    spare = other_than(table, used)
     alike = [f"Is {near!r} meant as {one!r}?" for one in names[:3] if (near := closest(one, spare))]
     needs = f"The model needs {quoted(names)}, which these rows do not give."
     return " ".join([needs, *alike])
@@ -97,7 +101,8 @@ def repeated(
     table: pd.DataFrame, edits: Sequence[Edit], cautions: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The edited table; and after an `aggregate`, the groups of which no row counted."""
-    counted, emptied = np.ones(len(table), bool), pd.DataFrame()
+    counted = np.ones(len(table), bool)
+    emptied = pd.DataFrame()
     for edit in edits:
         cautions += edit.cautions(table)
         if isinstance(edit, RowSelection):
@@ -110,11 +115,13 @@ def repeated(
                     "Each group has one row, which was summed up by itself. If these rows are "
                     f"summaries already, leave out {quoted(edit.by)}."
                 )
-            uncounted, table = table.loc[~counted, edit.by], edit.apply(table[counted])
+            uncounted = table.loc[~counted, edit.by]
+            table = edit.apply(table[counted])
             emptied = pd.concat([table[edit.by], uncounted]).drop_duplicates()[len(table) :]
             counted = np.ones(len(table), bool)
         elif isinstance(edit, Melt):
-            counted, emptied = np.repeat(counted, len(edit.melted(table))), pd.DataFrame()
+            counted = np.repeat(counted, len(edit.melted(table)))
+            emptied = pd.DataFrame()
             table = edit.apply(table)
         else:
             table = edit.apply_among(table, counted)

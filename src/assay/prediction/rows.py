@@ -46,7 +46,8 @@ def predict(
         )
     later = since_reshape(edits)
     table, emptied = repeating.repeated(table, edits[: len(edits) - len(later)], cautions)
-    added, horizons = None, 1
+    added = None
+    horizons = 1
     if ahead or any(edit.shifts for edit in later):
         forecast = index.load("HOOKS", "features_of_series")
         features, added, horizons = forecast(model, expected, table, later, ahead, cautions)
@@ -65,7 +66,7 @@ def predict(
         y_pred = predictions["prediction"]
         predictions = predictions.join(reasons.reasons(model, features, y_pred, expected))
     if len(emptied):
-        cautions.append(f"No prediction for {count(len(emptied), 'group')} with no row left.")
+        cautions.append(f"No prediction for {count(emptied, 'group')} with no row left.")
         if not added:  # a period that was left out has no place in its series
             table = pd.concat([table, emptied], ignore_index=True)
     rows = len(table) + (len(added.last) if added else 0)

@@ -10,7 +10,8 @@ from assay.prediction.predict_values import as_table
 
 
 def predict_values(script: Script, *, rows: list[dict[Any, Any]]) -> None:
-    model, state = script.current_model(), script.state
+    model = script.current_model()
+    state = script.state
     columns = {
         name: call("pd.to_datetime", values.astype("str"))
         if values.dtype.kind == "M"

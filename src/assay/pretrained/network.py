@@ -41,10 +41,12 @@ def pretrained_network(
         stays_frozen = type(layer).__name__ in ("BatchNormalization", "DINOV2Embedding")
         layer.trainable = trainable and not stays_frozen
     if timm := config.get("pretrained_cfg"):
-        mean, deviation = timm["mean"], timm["std"]
+        mean = timm["mean"]
+        deviation = timm["std"]
     else:
         processor = json.loads((folder / "preprocessor_config.json").read_bytes())
-        mean, deviation = processor["image_mean"], processor["image_std"]
+        mean = processor["image_mean"]
+        deviation = processor["image_std"]
 
     x = images = keras.Input(shape)
     if shape[2] == 1:

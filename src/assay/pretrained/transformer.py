@@ -1,6 +1,7 @@
 """A published network's features as a scikit-learn transformer, computed once for each image."""
 
 import hashlib
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
@@ -20,6 +21,7 @@ from assay.progress import Clock, listener
 
 TRAITS = {"Pretrained": Traits(runs_alone=True, takes_image_shape=True)}
 _features: dict[str, dict[bytes, Array]] = {}  # by network, and then by the image's hash
+_ONE_THREAD_AT_A_TIME = threading.Lock()  # Keras cannot be loaded, or a network built, by two
 
 
 @dataclass(repr=False, eq=False)
@@ -61,13 +63,15 @@ class Pretrained(TransformerMixin, BaseEstimator):
         cache = Cache(enabled=bool(checkpoints.folder()))
         if entry not in _features:
             _features[entry] = cache.get(entry) or {}
-        known, clock = _features[entry], Clock()
+        known = _features[entry]
+        clock = Clock()
         hashes = [hashlib.sha256(image.tobytes()).digest() for image in images]
         new = {digest: row for row, digest in enumerate(hashes) if digest not in known}
         try:
             # One at a time, so that an image gets the same digits alone as among others.
             for done, (digest, row) in enumerate(new.items(), 1):
-                known[digest] = _features_of(images[row], *settings)
+                with _ONE_THREAD_AT_A_TIME:
+                    known[digest] = _features_of(images[row], *settings)
                 left = clock.left(done, len(new))
                 listener().advance("features", done, len(new), left and f"about {left} left")
         finally:  # an interrupted run keeps what it has computed

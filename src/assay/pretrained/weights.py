@@ -21,7 +21,8 @@ class Weights(NamedTuple):
 
     def record(self) -> None:
         """List the revision in the step's report."""
-        what, reason = f"revision of {self.name}", "`predict` uses the same weights."
+        what = f"revision of {self.name}"
+        reason = "`predict` uses the same weights."
         departures.extend([departures.Departure("Pretrained", what, self.revision, "any", reason)])
 
     def network(self, shape: Any, **options: Any) -> Any:

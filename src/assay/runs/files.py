@@ -21,11 +21,9 @@ def new_folder(parent: Path) -> Path:
     stamp = datetime.now().strftime("%Y-%m-%dT%H-%M-%S")
     for attempt in count(1):
         folder = parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+            break
     return folder
 
 

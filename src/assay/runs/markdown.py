@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from assay.config.experiment import Experiment
+from assay.containers import unique
 from assay.errors import Mistake
 from assay.progress import listener
 
@@ -37,7 +38,8 @@ def keep_pictures(experiment: Experiment, folder: Path) -> None:
     holders = {"": experiment.tree} | {name: options for name, _, options in experiment.steps()}
     for step, holder in holders.items():
         for source in _sources(str(holder.get("notes"))):
-            name, home = _kept_as(source, step), holder.places["notes"].folder
+            name = _kept_as(source, step)
+            home = holder.places["notes"].folder
             # Where a run folder is run again, the notes still name the original.
             repeated = (
                 holder.places["notes"].file == home / "config.yaml" and (home / name).exists()
@@ -57,7 +59,7 @@ def _sources(notes: str) -> list[str]:
         return []
     inline = [token for block in _parser().parse(notes) for token in block.children or []]
     written = [unquote(str(token.attrs["src"])) for token in inline if token.type == "image"]
-    return [source for source in dict.fromkeys(written) if not _ELSEWHERE.match(source)]
+    return [source for source in unique(written) if not _ELSEWHERE.match(source)]
 
 
 def _kept_as(source: str, step: str) -> str:

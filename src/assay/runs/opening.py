@@ -4,6 +4,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from assay import text
+from assay.containers import unique
 from assay.runs.run import Recorded, Run
 from assay.runs.scoring import is_number
 from assay.yaml_files import inline
@@ -17,12 +18,13 @@ class Opening:
     """A run's title, its answer, its cautions, and the few other findings that matter most."""
 
     def __init__(self, run: Run) -> None:
-        section, data = run.answer_section, run.record["data"] or {}
+        section = run.answer_section
+        data = run.record["data"] or {}
         untitled = f"{run.name}: {data['title']}" if data else run.name
         self.title: str = run.record["description"] or untitled
         self.answer = run.findings[: 1 if section else FINDINGS_FOR_AN_ANSWER]
         cautions = section.get("cautions", []) + data.get("cautions", []) + run.cautions
-        self.cautions: list[str] = list(dict.fromkeys(cautions))
+        self.cautions: list[str] = unique(cautions)
         answers = (one for one in run.sections if one["answer"] and one is not section)
         details = section.get("findings", run.findings[FINDINGS_FOR_AN_ANSWER:])
         self.details = (details + [f"{s['name']}: {s['answer']}" for s in answers])[:MOST_DETAILS]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from assay.containers import other_than, unique, without_keys
 from assay.engine.figures import Drawings, Painter, Style
 
 SIGNIFICANT_DIGITS = 10
@@ -27,7 +28,7 @@ class Record:
     def drawn(self) -> Self:
         """Wait for its figures, and add them to its files and its section."""
         pictures = self.figures.contents()
-        notes = list(dict.fromkeys([*self.section["notes"], *self.figures.notes]))
+        notes = unique([*self.section["notes"], *self.figures.notes])
         return replace(
             self,
             section=self.section | {"plots": self.figures.listed, "notes": notes},
@@ -40,11 +41,11 @@ class Record:
         old = self.figures
         if style == old.style:
             return self
-        notes = [note for note in self.section["notes"] if note not in old.notes]
+        notes = other_than(self.section["notes"], old.notes)
         return replace(
             self,
             section=self.section | {"notes": notes},
-            files={name: file for name, file in self.files.items() if name not in old.files},
+            files=without_keys(self.files, old.files),
             figures=Drawings.start(old.plots(), style, paint),
         )
 

@@ -41,7 +41,8 @@ def perform(
     state = first_state(data["data"], plan.settings)
     to_do = {call.name for call in plan.calls if call.key not in known}
     for call in plan.calls:
-        record, result = known.get(call.key), rehearsed.pop(call.name, None)
+        record = known.get(call.key)
+        result = rehearsed.pop(call.name, None)
         with placed_at(call.name):
             if record is None:
                 test = state.test
@@ -70,11 +71,14 @@ def _run(
 ) -> tuple[State, Record]:
     """Call a step, start drawing its figures, and save any model that it leaves."""
     started = time.perf_counter()
-    with warnings.catch_warnings(record=True) as raised, departures.collecting() as departed:
-        warnings.simplefilter("always")
+    with (
+        warnings.catch_warnings(record=True, action="always") as raised,
+        departures.collecting() as departed,
+    ):
         result, arguments = call_step(call, before, data, rehearsed)
         figures = Drawings.start(result.plots, call.style, paint)
-        state, model = result.state, dict[str, bytes]()
+        state = result.state
+        model: dict[str, bytes] = {}
         if state.model and state.model is not before.model:
             from assay.models.saving import model_store
 
@@ -115,7 +119,9 @@ def _section(call: Call, result: Result, raised: list[warnings.WarningMessage]) 
             f"In {call.name}, a fit stopped before it converged, so its results may be wrong. "
             "Add `scale` before it, or raise the model's max_iter."
         )
-    step, findings, notes = registry.get(call.step), list(result.findings), list(result.notes)
+    step = registry.get(call.step)
+    findings = list(result.findings)
+    notes = list(result.notes)
     if call.awaits_split:
         notes.append(
             "This step uses only the training set, although it is listed before the split."
@@ -148,7 +154,8 @@ def _training_rows(result: Result) -> dict[str, str]:
     """What a step's scores were measured on, unless it says otherwise."""
     if not any(map(scores.direction, result.metrics)):
         return {}
-    rows, target = result.state.train, result.state.target
+    rows = result.state.train
+    target = result.state.target
     return {"rows": fingerprint(rows.index, rows[target] if target else None)}
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from assay import locations, spreadsheets, yaml_files
 from assay.config import addresses
+from assay.containers import unique
 from assay.errors import Mistake
 
 if TYPE_CHECKING:
@@ -112,13 +113,13 @@ class Run(Recorded):
     def findings(self) -> list[str]:
         """The answer, and then every step's findings."""
         others = [one for s in self.sections for one in (s["answer"], *s["findings"])]
-        return list(dict.fromkeys(filter(None, [self.answer_section.get("answer"), *others])))
+        return unique(filter(None, [self.answer_section.get("answer"), *others]))
 
     @property
     def cautions(self) -> list[str]:
         """Those of the answering step come first."""
         sections = self.answer_section, *self.sections
-        return list(dict.fromkeys(one for s in sections for one in s.get("cautions", [])))
+        return unique(one for s in sections for one in s.get("cautions", []))
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, Any]]:

@@ -95,7 +95,8 @@ def _write(
             cache.put(record.key, record)
         writer.add(record, cached=record.key in known)
 
-    failure, saves = None, []
+    failure = None
+    saves = []
     # A step's plots are still being drawn while the next step runs; this thread waits for them.
     with ThreadPoolExecutor(1) as saver:
         try:
@@ -112,7 +113,8 @@ def _announced(
     records: Iterator[Record], plan: Plan, known: Mapping[str, Record]
 ) -> Iterator[Record]:
     """The same records, with progress shown as each step starts and ends."""
-    heard_by, label = listener(), "steps"
+    heard_by = listener()
+    label = "steps"
     try:
         for done, call in enumerate(plan.calls):
             heard_by.advance(label, done, len(plan.calls), call.name)

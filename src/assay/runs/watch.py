@@ -12,6 +12,7 @@ from assay import _compat
 from assay.config import variants
 from assay.config.planning import Job
 from assay.config.variants import Study
+from assay.containers import unique
 from assay.engine.cache import Cache
 from assay.engine.inputs import Inputs
 from assay.errors import Mistake
@@ -41,8 +42,9 @@ def watch(
         except (Mistake, OSError) as error:
             if not watched and not files:
                 raise
-            files, outcome = [*watched, *files], error
-        watched = list(dict.fromkeys(files))
+            files = [*watched, *files]
+            outcome = error
+        watched = unique(files)
         stamps = {path: before.get(path, stamp) for path, stamp in _stamps(watched).items()}
         try:
             if study:

@@ -17,6 +17,7 @@ from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from assay.containers import unique
 from assay.starter.blend_columns import BlendColumns, Features
 from assay.starter.blend_members import MEMBERS, MOST_ROWS, PENALTIES, BlendMember
 
@@ -81,7 +82,8 @@ class _Blend(BaseEstimator):
         """Each member's [weight, setting], chosen by cross-validation."""
         folds = self._folds(y, n_classes)
         validated = np.concatenate([test for _, test in folds])
-        y_true, row_weights = y[validated], sample_weight[validated]
+        y_true = y[validated]
+        row_weights = sample_weight[validated]
 
         def validate(name: str, setting: float, train: Any, test: Any) -> tuple[Any, float]:
             member = BlendMember(name, n_classes, setting, self.random_state)
@@ -101,13 +103,15 @@ class _Blend(BaseEstimator):
         results = iter(Parallel(prefer="threads")(jobs))
         self.n_validated_ = len(y_true)
         self.losses_: dict[str, float] = {}
-        predictions, settings = {}, {}
+        predictions = {}
+        settings = {}
         for name, setting in candidates:
             by_fold, rounds = zip(*islice(results, len(folds)), strict=True)
             y_pred = np.concatenate(by_fold)
             loss, _ = loss_and_gradient(y_true, y_pred, row_weights)
             if name not in predictions or loss < self.losses_[name]:
-                self.losses_[name], predictions[name] = loss, y_pred
+                self.losses_[name] = loss
+                predictions[name] = y_pred
                 # The whole training set takes more rounds than a fold's.
                 settings[name] = int(1.4 * np.mean(rounds)) + 1 if "boost" in name else setting
         weights = best_weights(y_true, predictions, row_weights)
@@ -124,7 +128,8 @@ class _Blend(BaseEstimator):
         """The weighted sum of the members' numbers or log probabilities."""
         check_is_fitted(self)
         validate_data(self, X, skip_check_array=True, reset=False)
-        table, sums = pd.DataFrame(X), []
+        table = pd.DataFrame(X)
+        sums = []
         for batch in gen_batches(len(table), MOST_ROWS):
             features = self.columns_.transform(table.iloc[batch])
             weighted = (
@@ -158,15 +163,20 @@ def best_weights(y_true: Any, predictions: dict[str, Any], sample_weight: Any) -
 
     For numbers they add up to 1. For classes their sum is free, which calibrates the blend.
     """
-    stacked, n_members, constraints = np.array([*predictions.values()]), len(predictions), []
+    stacked = np.array([*predictions.values()])
+    n_members = len(predictions)
+    constraints = []
     if stacked.ndim == 2:  # as errors, so that a target far from zero does not drown the gradient
-        stacked, y_true = stacked - y_true, np.zeros(len(y_true))
+        stacked = stacked - y_true
+        y_true = np.zeros(len(y_true))
         constraints = [optimize.LinearConstraint(np.ones(n_members), 1, 1)]
-    equal, penalty = np.full(n_members, 1 / n_members), 50 / len(y_true)
+    equal = np.full(n_members, 1 / n_members)
+    penalty = 50 / len(y_true)
 
     def objective(weights: Any) -> tuple[float, Any]:
         loss, gradient = loss_and_gradient(y_true, np.tensordot(weights, stacked, 1), sample_weight)
-        loss, offsets = loss + 1e-100, weights - equal
+        loss = loss + 1e-100
+        offsets = weights - equal
         by_member = stacked.reshape(n_members, -1) @ gradient.ravel()
         return np.log(loss) + penalty * offsets @ offsets, by_member / loss + 2 * penalty * offsets
 
@@ -213,10 +223,11 @@ class BlendRegressor(RegressorMixin, _Blend):
     scoring = "neg_mean_squared_error"  # what its folds choose by
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        y, names = np.asarray(y, float), list(self.members or MEMBERS)
+        y = np.asarray(y, float)
+        names = list(self.members or MEMBERS)
         if self.try_log:
             logged = [f"log_{name}" for name in ("guided_boosting", *PENALTIES) if name in names]
-            names = list(dict.fromkeys([*names, *logged]))
+            names = unique([*names, *logged])
         if y.min() < 0 and (self.try_log or any("log_" in one for one in self.chosen or names)):
             raise ValueError(f"The target goes down to {y.min():g}, which has no log.")
         return self._fit(X, y, 0, names, sample_weight)

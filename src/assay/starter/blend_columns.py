@@ -44,7 +44,9 @@ class BlendColumns(BaseEstimator):
 
     def fit(self, X: pd.DataFrame) -> Self:
         self.characters_ = {}
-        self.numeric_, self.known_, self.words_ = [], {}, {}
+        self.numeric_ = []
+        self.known_ = {}
+        self.words_ = {}
         for position, (_, column) in enumerate(X.items()):
             if column.dtype.kind in "iufb":
                 self.numeric_.append(position)
@@ -90,7 +92,8 @@ class BlendColumns(BaseEstimator):
         for index, (position, known) in enumerate(self.known_.items()):
             inverse, distinct = pd.factorize(X.iloc[:, int(position)], use_na_sentinel=False)
             codes[:, index] = pd.Index(known).get_indexer(_as_text(distinct).str[:100])[inverse] + 1
-        words, common = [sparse.csr_matrix((len(X), 0))], [np.empty((len(X), 0))]
+        words = [sparse.csr_matrix((len(X), 0))]
+        common = [np.empty((len(X), 0))]
         for position, (kept, idf) in self.words_.items():
             counts = self._word_counts(X, position)
             words.append(normalize(counts[:, kept].log1p().multiply(idf).tocsr()))

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
+from assay.containers import other_than
 from assay.starter.blend_columns import BlendColumns, Features
 
 BOOSTERS: dict[str, dict[str, Any]] = {
@@ -69,10 +70,14 @@ class BlendMember(BaseEstimator):
         self.kind_ = self.name.removeprefix("log_")
         if self.kind_ not in BOOSTERS and len(y) > MOST_ROWS:
             sample = np.random.default_rng(self.random_state).permutation(len(y))[:MOST_ROWS]
-            features, y, sample_weight = features.take(sample), y[sample], sample_weight[sample]
+            features = features.take(sample)
+            y = y[sample]
+            sample_weight = sample_weight[sample]
         self.seen_ = np.unique(y) if self.n_classes else np.array([y.min(), y.max()])
         self.shift_ = 0.0 if y.min() > 0 else float(y[y > 0].min(initial=1))  # for the logarithm
-        self.centre_, self.spread_, self.setting_ = 0.0, 1.0, self.setting
+        self.centre_ = 0.0
+        self.spread_ = 1.0
+        self.setting_ = self.setting
         self.model_: Any = None
         self.guide_: Any = None
         self.encoder_: Any = None
@@ -183,7 +188,7 @@ class BlendMember(BaseEstimator):
             options.update(objective="multiclass", num_class=len(self.seen_), max_delta_step=5)
         elif self.n_classes:
             options.update(objective="binary")
-        categorical = [n for n in range(len(columns.known_)) if n not in columns.large_]
+        categorical = other_than(range(len(columns.known_)), columns.large_)
         train = lightgbm.Dataset(
             X,
             y,

@@ -45,7 +45,8 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
         return Result(state)
     linear = copy(blend)
     linear.chosen_ = {name: [float(name == "linear"), None] for name in chosen}
-    X, y_true = model.prepared(model.inputs(state, rows)), state.y(rows)
+    X = model.prepared(model.inputs(state, rows))
+    y_true = state.y(rows)
     linear_outputs = Outputs.of(linear, X)
     weights = state.sample_weight(rows)
     losses = [
@@ -57,7 +58,7 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
     test = model_comparison.on_rows(losses[0], losses[1], blocks, in_time=groups.kind == "time")
     score, (blend_loss, linear_loss) = _as_score(model, np.mean(losses, axis=1))
     metrics = {score: linear_loss, "p_value": test.p_value}
-    if model.task == "classification":
+    if model.is_classification:
         metrics["accuracy"] = np.average(linear_outputs.predicted == y_true, weights=weights)
     verdict = "the difference is not significant, so the linear model may do"
     if test.p_value < SIGNIFICANCE_LEVEL:
@@ -71,7 +72,7 @@ def beside_linear(state: State, model: Model, rows: pd.DataFrame) -> Result:
 
 def _as_score(model: Model, mean_losses: Any) -> tuple[str, Any]:
     """The name and the values of the score that these mean losses stand for."""
-    if model.task == "regression":
+    if model.is_regression:
         return "rmse", np.sqrt(mean_losses)
     return "log_loss", mean_losses
 

@@ -8,7 +8,7 @@ from assay.cli import arguments
 from assay.config.variants import parse_override
 
 
-def new(command: ArgumentParser) -> None:
+def new(command: ArgumentParser) -> arguments.Handler:
     """Write an experiment that suits a file."""
     command.add_argument("title", metavar="NAME")
     arguments.add_reading_options(command)
@@ -20,7 +20,7 @@ def new(command: ArgumentParser) -> None:
     command.add_argument(
         "--ahead", type=int, metavar="N", help="the periods to forecast; 0 for no forecast"
     )
-    command.set_defaults(handler=_new)
+    return _new
 
 
 def _new(given: Namespace) -> None:

@@ -52,6 +52,6 @@ def _small_network(state: State, side: int) -> list[str]:
     return [
         "  - fit:",
         "      model:",
-        f"        Keras{'Classifier' if state.task == 'classification' else 'Regressor'}:",
+        f"        Keras{'Classifier' if state.is_classification else 'Regressor'}:",
         *(f"          {option}" for option in options),
     ]

@@ -5,6 +5,7 @@ from itertools import chain
 
 import pandas as pd
 
+from assay.containers import other_than
 from assay.data import heuristics
 from assay.data.dataset import as_categories, columns_of
 from assay.engine.state import State
@@ -25,15 +26,15 @@ def leaks(state: State) -> dict[str, str]:
             stand_ins[name] = _telling_part(rows[name], state, rows[state.target])
     state = state.replace(table=rows.assign(**stand_ins))
     # A measurement that moves smoothly follows its date, and that is no leak.
-    spared = dates if state.task == "regression" else []
-    alone = [name for name in leaking_features(state) if name not in spared]
+    spared = dates if state.is_regression else []
+    alone = other_than(leaking_features(state), spared)
     found = dict.fromkeys([*alone, *leaking_together(state)], _REASON)
     return found if len(found) < len(state.features) else {}
 
 
 def _telling_part(texts: pd.Series, state: State, target: pd.Series) -> pd.Series:
     """The last number in each text, or whether it holds the one word most typical of each class."""
-    if state.task == "regression":
+    if state.is_regression:
         return texts.str.replace(",", "").str.extract(r"(\d+(?:\.\d+)?)\D*$")[0].astype(float)
     words = [set(found) for found in texts.fillna("").str.lower().str.findall(r"\w+")]
     common = [word for word, _ in Counter(chain(*map(sorted, words))).most_common(WORDS_TRIED)]

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from assay.containers import without_none
 from assay.yaml_files import inline
 
 COMMENTS_AT = 39
@@ -19,7 +20,7 @@ def line(text: str, comment: str) -> str:
 
 def step(name: str, comment: str = "", /, **options: Any) -> str:
     """A step's line, without the options that are None."""
-    options = {key: value for key, value in options.items() if value is not None}
+    options = without_none(options)
     return line(f"  - {name}: {as_yaml(options)}" if options else f"  - {name}", comment)
 
 

@@ -112,7 +112,7 @@ def _from_folder(path: Path) -> str:
 
 
 def _exploration(state: State, cleaning: list[str]) -> list[str]:
-    if state.data.images is not None:
+    if state.has_images:
         return [step("show_images", "a model needs 25 images or more, in a folder for each class")]
     lines = [step("profile", "missing values, outliers and duplicates")]
     if state.target:
@@ -146,7 +146,7 @@ def _clusters(state: State) -> list[str]:
 def _prediction(state: State, source: dict[str, Any], series: Series | None) -> list[str]:
     how, column = state.split_by or (None, None)
     split = step("split", _SPLIT_COMMENTS[how], test=0.2, **{how: column} if how else {})
-    if state.data.images is not None:
+    if state.has_images:
         return [split, step("show_images"), *images.model_steps(state, source), step("evaluate")]
     dates = enumerate(columns_of(state.table[state.features], "date"), 1)
     return [
@@ -166,7 +166,7 @@ def _prediction(state: State, source: dict[str, Any], series: Series | None) -> 
 
 def _blend(state: State) -> list[str]:
     comment = "trees and linear models; takes missing values, categories and text"
-    if state.task == "regression":
+    if state.is_regression:
         y = state.table[state.target]
         if y.min() >= 0 and y.skew() > 1:
             comment = "trees and linear models, also on a log scale, as the target is skewed"

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than, unique
 from assay.data import heuristics
-from assay.data.dataset import Dataset, as_word, column_named, kind_of
+from assay.data.dataset import Dataset, as_word, column_named, is_numeric, kind_of
 from assay.data.loading import load
 from assay.engine.state import State, Task
 from assay.errors import Mistake, Mistakes
@@ -55,7 +56,7 @@ def of(
     data = _read(source)
     target = data.target if target is None else column_named(target, data.table)
     if time not in (None, "none"):
-        time = column_named(time, [name for name in data.table if name != target])
+        time = column_named(time, other_than(data.table, [target]))
     if data.images is None and (options := _reading_options(data.table, source, target, time)):
         source |= options
         data = _read(source)
@@ -92,7 +93,7 @@ def of(
         )
 
     rows = state.labelled if target else state.table
-    features = [name for name in state.features if name not in keys]
+    features = other_than(state.features, keys)
     reasons = {name: _why_dropped(rows[name], ids, target) for name in features}
     if series:
         reasons |= dict.fromkeys(unknown_ahead(state, series), _UNKNOWN_AHEAD)
@@ -103,7 +104,7 @@ def of(
         state = state.replace(table=state.table.drop(columns=list(dropped)))
         cleaning += [
             "  - drop:",
-            f"      reason: {as_yaml('; '.join(dict.fromkeys(dropped.values())))}",
+            f"      reason: {as_yaml('; '.join(unique(dropped.values())))}",
             "      columns:",
             *(
                 line(f"        - {as_yaml(name)}", why.partition(" (")[0])
@@ -121,7 +122,7 @@ def possible_weights(state: State) -> list[str]:
 
 def can_predict(state: State) -> bool:
     """Whether there is a target that varies in enough rows, and something to predict it from."""
-    has_inputs = state.features or state.split_by or state.data.images is not None
+    has_inputs = state.features or state.split_by or state.has_images
     y = state.table.get(state.target)
     return bool(has_inputs and state.target and y.count() >= FEWEST_ROWS and y.nunique() > 1)
 
@@ -154,7 +155,7 @@ def _reading_options(
 
 def _holds_codes(column: pd.Series) -> bool:
     """Whether its numbers stand for categories, as postal codes and ids that recur do."""
-    if kind_of(column) != "number" or not _CALLED_CODE.search(column.name):
+    if not is_numeric(column) or not _CALLED_CODE.search(column.name):
         return False
     return 2 < column.nunique() <= column.count() / 2 and not (column.dropna() % 1).any()
 
@@ -167,7 +168,8 @@ def _codes_for_missing(table: pd.DataFrame) -> Any:
     )
     # Each code, with the columns in which it means a missing value.
     meant_in = found | dict.fromkeys([-math.inf, math.inf], numbers)
-    by_column, is_ever_a_value = defaultdict(list), False
+    by_column = defaultdict(list)
+    is_ever_a_value = False
     for code, names in meant_in.items():
         for name in numbers.columns[(numbers == code).any()]:
             if name in names:
@@ -178,7 +180,8 @@ def _codes_for_missing(table: pd.DataFrame) -> Any:
 
 
 def _task(name: str, target: pd.Series) -> Task:
-    sizes, kind = target.value_counts(), kind_of(target)
+    sizes = target.value_counts()
+    kind = kind_of(target)
     if len(sizes) < 2 or kind in ("date", "text"):
         found = f"a {kind} column" if len(sizes) > 1 else "a column that does not vary"
         raise Mistake(f"{name!r} is {found}. The target must hold numbers or classes that differ.")
@@ -224,7 +227,7 @@ def _with_time(
     if not time:
         state, time = times.from_parts(state, steps)
     has_lags = any(name.startswith(f"{state.target}_lag") for name in state.table)
-    forecasts = state.task == "regression" and ahead != 0 and not has_lags
+    forecasts = state.is_regression and ahead != 0 and not has_lags
     possible = {time: True} if time else times.possible_times(state.labelled[state.features])
     for name, is_certain in possible.items():
         if (forecasts or not is_certain) and (
@@ -259,11 +262,12 @@ def _with_groups(state: State) -> State:
 
 def _without_unsplittable(state: State, steps: list[str]) -> State:
     """Less the rows that a split cannot place. A filter for them is added to `steps`."""
-    table, reasons = state.table, {}
+    table = state.table
+    reasons = {}
     if state.split_by and table[key := state.split_by[1]].hasnans:
         reasons[f"not missing({in_formula(key)})"] = "their time is missing"
         table = table.dropna(subset=key)
-    if state.task == "classification":
+    if state.is_classification:
         sizes = table[state.target].value_counts()
         if rare := sizes.index[sizes.between(1, FEWEST_IN_CLASS - 1)].tolist():
             where = f"{in_formula(state.target)} not in [{', '.join(map(_literal, rare))}]"

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from assay.data import dates, heuristics
-from assay.data.dataset import as_word, columns_of, kind_of
+from assay.data.dataset import as_word, columns_of, is_numeric, kind_of
 from assay.data.ordering import MONTH_NUMBERS
 from assay.engine.state import State
 from assay.errors import Mistake, Mistakes, collecting
@@ -32,7 +32,7 @@ def unread_dates(table: pd.DataFrame) -> list[str]:
     mistakes: list[Mistake] = []
     for name, column in table.select_dtypes(exclude="datetime").items():
         words = [as_word(one) for one in column.dropna()[:: len(table) // 200 + 1].unique()]
-        pattern = _NUMBER_LIKE_A_DATE if kind_of(column) == "number" else _WORD_LIKE_A_DATE
+        pattern = _NUMBER_LIKE_A_DATE if is_numeric(column) else _WORD_LIKE_A_DATE
         is_called_date = kind_of(column) == "text" and _CALLED_DATE.fullmatch(name)
         looks_like_dates = all(map(pattern.fullmatch, words)) or dates.look_like_dates(words)
         if len(words) < 3 or not (is_called_date or looks_like_dates):
@@ -57,7 +57,8 @@ def from_parts(state: State, steps: list[str]) -> tuple[State, str | None]:
 
     Returns the state with that column, and its name. The steps that make it are added to `steps`.
     """
-    table, names = state.table, {name.lower(): name for name in state.features}
+    table = state.table
+    names = {name.lower(): name for name in state.features}
     for year in [] if _dates_of_rows(table[state.features]) else state.number_features:
         month, quarter, week, day = (
             names.get(year.lower().replace("year", unit))
@@ -66,7 +67,7 @@ def from_parts(state: State, steps: list[str]) -> tuple[State, str | None]:
         part = month or quarter or week
         if "year" not in year.lower() or not part or table[year].min() < 1000:
             continue
-        if kind_of(table[part]) != "number":
+        if not is_numeric(table[part]):
             values = {word: _number_in(word, part) for word in table[part].dropna().unique()}
             steps.append(step("map", column=part, values=values))
             table = table.assign(**{part: table[part].astype(object).map(values)})
@@ -83,7 +84,7 @@ def from_parts(state: State, steps: list[str]) -> tuple[State, str | None]:
         if part != week:
             table[time] = dates.as_dates(table[time])
             steps.append(date_parts(table, time, True, "parts_of_time"))
-            state = state.replace(hidden=state.hidden | {time})
+            state = state.hiding({time})
         return state.replace(table=table), time
     return state, None
 
@@ -122,8 +123,9 @@ def possible_times(rows: pd.DataFrame) -> dict[str, bool]:
 
 def earliest(state: State, share: float) -> pd.DataFrame:
     """That share of the rows under a split by time, and otherwise all of them."""
-    rows, (how, time) = state.labelled, state.split_by or (None, None)
-    return rows[rows[time] < rows[time].quantile(share)] if how == "time" else rows
+    rows = state.labelled
+    time = state.time_column
+    return rows[rows[time] < rows[time].quantile(share)] if time else rows
 
 
 def date_parts(table: pd.DataFrame, column: str, extrapolating: bool, name: str | None) -> str:

@@ -35,7 +35,8 @@ def pairwise(columns: Sequence[Array]) -> Pairwise:
         block = np.stack([column[start : start + at_once] for column in columns])
         block = (block - centres[:, None]) / units[:, None]
         known = np.isfinite(block)
-        block, present = np.where(known, block, 0), known.astype(float)
+        block = np.where(known, block, 0)
+        present = known.astype(float)
         products += block @ block.T
         rows += present @ present.T
         sums += block @ present.T
@@ -70,7 +71,8 @@ def eta(values: Array, groups: Array, *, corrected: bool = False) -> float:
     `corrected` takes off what so many groups would get by chance, which gives Kelley's epsilon.
     """
     known = np.isfinite(values) & (groups >= 0)
-    values, groups = values[known], groups[known]
+    values = values[known]
+    groups = groups[known]
     sizes = np.bincount(groups)
     found = np.count_nonzero(sizes)
     if found < 2 or found == len(values) or values.min() == values.max():
@@ -92,7 +94,8 @@ def cross_counts(first: Array, second: Array, shape: tuple[int, int]) -> Array:
 def cramers_v(counts: Array, *, corrected: bool = False) -> float:
     """From 0 for independence to 1. `corrected` takes off what chance gives, as Bergsma does."""
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)].astype(float)
-    total, sides = counts.sum(), np.array(counts.shape) - 1.0
+    total = counts.sum()
+    sides = np.array(counts.shape) - 1.0
     if sides.min() < 1:
         return math.nan
     phi_squared = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1

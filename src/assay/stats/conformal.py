@@ -30,7 +30,8 @@ def prediction_interval(
 
     least = np.quantile(errors, 0.25) * 10 / n  # a few small errors may be luck
     x = np.log(horizons) - np.log(horizons).mean()
-    size, power = np.full(len(errors), errors.mean()), 0.5
+    size = np.full(len(errors), errors.mean())
+    power = 0.5
     for _ in range(5):  # each part is fitted in turn, to the errors relative to the other
         relative = errors / horizons**power
         slopes, _ = nnls(basis(y_pred) / size[:, None], relative / size)

@@ -34,7 +34,8 @@ class Spread:
         if not len(self):
             return math.nan
         place = share * (len(self) - 1)
-        below, above = self.values[math.floor(place)], self.values[math.ceil(place)]
+        below = self.values[math.floor(place)]
+        above = self.values[math.ceil(place)]
         return float(below + (above - below) * (place % 1))
 
     @cached_property
@@ -58,7 +59,8 @@ class Spread:
 
     def within_fences(self, reach: float = 1.5) -> Array:
         """The values no further than `reach` interquartile ranges from the quartiles."""
-        lower, upper = self.quantile(0.25), self.quantile(0.75)
+        lower = self.quantile(0.25)
+        upper = self.quantile(0.75)
         return self.between(lower - reach * (upper - lower), upper + reach * (upper - lower))
 
     def moments(self) -> dict[str, float]:
@@ -81,7 +83,8 @@ class Spread:
         """Values beyond these lie so far out that a plot of them would hide the rest."""
         if len(self) > 6:  # among a handful of values, none can be called extreme
             tenth = math.ceil((len(self) - 1) / 10)
-            low, high = self.values[tenth], self.values[-1 - tenth]
+            low = self.values[tenth]
+            high = self.values[-1 - tenth]
             if reach := 10 * (high - low):
                 return low - reach, high + reach
         return -LARGEST, LARGEST

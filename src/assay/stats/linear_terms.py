@@ -17,8 +17,16 @@ from assay.arrays import Array
 Term = tuple[str, ...]  # a product of columns; the empty one is the constant
 Polynomial = dict[Term, float]
 MOST_TERMS = 2500
-_LINEAR = {"PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"}
-_LINEAR |= {"LinearDiscriminantAnalysis", "GaussianRandomProjection", "SparseRandomProjection"}
+_LINEAR = {
+    "PCA",
+    "IncrementalPCA",
+    "TruncatedSVD",
+    "FastICA",
+    "FactorAnalysis",
+    "LinearDiscriminantAnalysis",
+    "GaussianRandomProjection",
+    "SparseRandomProjection",
+}
 
 
 class TooManyTermsError(Exception):
@@ -53,7 +61,8 @@ def expansion(stages: Sequence[tuple[str, Any]], columns: Sequence[str]) -> pd.D
 
 def _through(transformer: Any, inputs: dict[str, Polynomial], stage: str) -> dict[str, Polynomial]:
     """The polynomial of each column that the transformer makes of these."""
-    kind, names = type(transformer).__name__, transformer.get_feature_names_out()
+    kind = type(transformer).__name__
+    names = transformer.get_feature_names_out()
     _refuse_many(len(names))
     polynomials = list(inputs.values())
     if kind in _LINEAR or (kind.endswith("Scaler") and not getattr(transformer, "clip", False)):

@@ -42,7 +42,8 @@ class Difference:
     def interval(self, level: float) -> tuple[float, float]:
         """Student's, cut or stretched to 0 where it would contradict the p-value."""
         margin = stdtrit(self.freedom, 1 - level / 2) * np.sqrt(self.variance)
-        near, far = abs(self.mean) - margin, abs(self.mean) + margin
+        near = abs(self.mean) - margin
+        far = abs(self.mean) + margin
         near = max(near, 0) if self.p_value < level else min(near, 0)
         return (float(near), float(far)) if self.mean >= 0 else (float(-far), float(0 - near))
 
@@ -82,13 +83,15 @@ def on_rows(
 
 def mcnemar(first: Array, second: Array) -> float:
     """The exact test's p-value, from whether each of two models had each row right."""
-    wins, losses = np.sum(first > second), np.sum(first < second)
+    wins = np.sum(first > second)
+    losses = np.sum(first < second)
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def on_units(differences: Array, *, in_time: bool = False) -> Difference:
     """The t-test. Units `in_time` may each resemble the one before, which counts against them."""
-    count, centred = len(differences), differences - differences.mean()
+    count = len(differences)
+    centred = differences - differences.mean()
     variance = differences.var(ddof=1) / count if count > 1 else np.nan
     if in_time and variance > 0:
         lag_1 = centred[1:] @ centred[:-1] / (centred @ centred)
@@ -144,7 +147,8 @@ def _size_under_ar1(series: Array, margin: float, centre: float | None = None) -
 
     A short series understates ρ. The margins are the least that kept the level in simulations.
     """
-    count, estimate = len(series), _autocorrelation(series, centre)
+    count = len(series)
+    estimate = _autocorrelation(series, centre)
     bias = 3 * estimate / count
     standard_error = np.sqrt((1 - estimate**2) / count)
     bound = min(estimate + bias + margin * standard_error, 1)
@@ -194,7 +198,8 @@ def on_folds(
     leads = np.sort(differences * np.sign(found.mean))
     if len(differences) < 4 or leads[0] <= 0 or leads[-1] <= OUTLIER * np.median(leads[:-1]):
         return found
-    robust, losses = [leads[:-1]], _losses(np.array([first, second]), score)
+    robust = [leads[:-1]]
+    losses = _losses(np.array([first, second]), score)
     is_unbounded = _is_an_error(score) or score in scores.of_task("numbers")
     if is_unbounded and (losses > 0).all():  # such errors differ by factors
         ratios = np.sort(np.abs(np.log(losses[0] / losses[1])))
@@ -253,5 +258,6 @@ def jackknife_weights(blocks: Array) -> Array:
 
 def on_jackknife(estimates: Array, *, in_time: bool) -> Difference:
     """The t-test on the pseudo-values of a difference, from its estimates under those weights."""
-    whole, without = estimates[0], estimates[1:]
+    whole = estimates[0]
+    without = estimates[1:]
     return on_units(whole + (len(without) - 1) * (without.mean() - without), in_time=in_time)

@@ -37,7 +37,8 @@ class Design:
         triangle = np.linalg.qr(weighted / lengths, "r")
         _, singular_values, directions = np.linalg.svd(triangle, full_matrices=False)
         is_kept = singular_values > singular_values[0] * _ROUNDING
-        singular_values, directions = singular_values[is_kept], directions[is_kept]
+        singular_values = singular_values[is_kept]
+        directions = directions[is_kept]
         self.rank = len(directions)
 
         # A contrast is estimable if it lies in the row space of the design matrix.
@@ -67,7 +68,8 @@ class Design:
 
     def clustered_errors(self, residuals: Array, clusters: Array) -> Array:
         """CR3, which leaves out each cluster. The sandwich, CR1, is too small with few clusters."""
-        count, rows = clusters.max() + 1, len(clusters)
+        count = clusters.max() + 1
+        rows = len(clusters)
         scores = pd.DataFrame(self._rows * residuals[:, None]).groupby(clusters).sum()
         if max(count, self.rank) > MOST_LEFT_OUT:
             small_sample = count / (count - 1) * (rows - 1) / max(rows - self.rank, 1)

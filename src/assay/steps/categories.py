@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import as_word, is_numeric, kind_of
 from assay.data.ordering import in_reading_order
 from assay.engine.result import Plot, plot
 from assay.engine.state import State
@@ -24,7 +24,7 @@ def floats(column: pd.Series) -> Array:
 
 def values_named(column: pd.Series, names: list[str]) -> list[Any]:
     """Names of the column's categories as its own values: numbers, if it holds numbers."""
-    return pd.to_numeric(names, "coerce").tolist() if kind_of(column) == "number" else names
+    return pd.to_numeric(names, "coerce").tolist() if is_numeric(column) else names
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ class Categories:
         if state.target is None:
             return None
         column = state.train[state.target]
-        distinct, kind = column.nunique(), kind_of(column)
-        are_labels = kind == "number" and (distinct == 2 or state.task == "classification")
+        distinct = column.nunique()
+        kind = kind_of(column)
+        are_labels = kind == "number" and (distinct == 2 or state.is_classification)
         return cls.of(column) if distinct > 1 and (kind == "category" or are_labels) else None
 
     @property

@@ -42,7 +42,8 @@ def add_stage(state: State, stage: Stage, show: Show) -> Result:
             preprocessing.refuse_replaced(stage, set(state.features) - set(before))
         _refuse_too_large(stage, before, len(state.table))
         prepared = prepared.then(stages[-1:], y, groups)
-    state, after = state.replace(prepared=prepared), prepared.made
+    state = state.replace(prepared=prepared)
+    after = prepared.made
     _, fitted = prepared.stages[-1]
     if issparse(before) or issparse(after):
         kind = "sparse column" if issparse(after) else "column"
@@ -55,7 +56,7 @@ def number_of_inputs(state: State, columns: list[str] | None) -> int | None:
     """How many numeric columns a new stage gets; None if only fitting the pipeline would tell."""
     if columns:
         return len(columns)
-    if state.data.images is not None or any(stage.makes_numbers for stage in state.preprocessing):
+    if state.has_images or any(stage.makes_numbers for stage in state.preprocessing):
         return None
     return len(state.number_features)
 
@@ -74,7 +75,7 @@ def _set_output(transformer: Any, *, sparse: bool) -> None:
 
 def _up_to(state: State, stage: Stage) -> list[tuple[str, Any]]:
     """The transformers as far as this stage. A sparse one gives only the columns that it makes."""
-    if state.data.images is not None:
+    if state.has_images:
         return preprocessing.stages(state)
     trace = preprocessing.Trace(state)
     if not (trace.waiting and trace.waiting[-1][0] is stage):

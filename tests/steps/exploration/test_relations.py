@@ -121,6 +121,16 @@ def test_a_far_value_that_hides_a_correlation_is_told(run, step):
     assert f"x with y it is {r:.2f}, and {without:.2f} without 1 row" in said
 
 
+def test_a_far_value_is_found_in_a_table_too_long_to_search_whole(run):
+    z, x, noise = np.random.default_rng(0).normal(size=(3, 400_000))
+    y = x + noise
+    y[7] = 1e6
+    pd.DataFrame({"z": z, "x": x, "y": y}).to_parquet("long.parquet")
+    (said,) = run({"data": "long.parquet", "steps": ["correlate"]}).cautions
+    without = np.corrcoef(np.delete(x, 7), np.delete(y, 7))[0, 1]
+    assert "x with y" in said and f"{without:.2f} without 1 row" in said
+
+
 def test_the_best_line_is_written_as_an_equation(run, cars):
     line = stats.linregress(cars["weight"], cars["mpg"])
     (answer,) = run({"data": "auto_mpg", "steps": ["trends"]}).findings

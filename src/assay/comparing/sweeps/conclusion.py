@@ -13,10 +13,13 @@ from assay.runs.sweep import Sweep
 
 def conclude_sweep(sweep: Sweep, folder: Path, jobs: int | None = 1) -> dict[str, bytes]:
     """Name the winner in the sweep's record, and give its own files, for `folder`."""
-    record, comparison = sweep.record, sweep.comparison
-    metric, winner = comparison.metric, comparison.winner
-    summary = text.count(len(record["variants"]), "variant")
-    findings, cautions = [], comparison.cautions
+    record = sweep.record
+    comparison = sweep.comparison
+    metric = comparison.metric
+    winner = comparison.winner
+    summary = text.count(record["variants"], "variant")
+    findings = []
+    cautions = comparison.cautions
     if winner:
         summary += f"; best {metric} {winner.shown(metric)} with {winner.label}"
         findings.append(_winner_in_words(comparison, winner))

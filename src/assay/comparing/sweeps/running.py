@@ -91,7 +91,9 @@ def run_sweep(study: Study, cache: Cache, options: Options) -> Sweep:
 
 class _Sweeper:
     def __init__(self, jobs: list[Job], cache: Cache, options: Options) -> None:
-        self.jobs, self.cache, self.options = jobs, cache, options
+        self.jobs = jobs
+        self.cache = cache
+        self.options = options
         self.paint = painter.start(options.jobs)
         _compat.skip_scipys_docstrings()
         self.waiting: list[Variant] = []
@@ -113,7 +115,8 @@ class _Sweeper:
             raise Mistakes(Mistake(failure.message) for failure in mistakes)
 
     def run(self, writer: SweepWriter) -> None:
-        finished, folders = writer.finished(), writer.variant_folders
+        finished = writer.finished()
+        folders = writer.variant_folders
         self.waiting = [one for one in self.waiting if folders[one.number] not in finished]
         with ExitStack() as unsaved:
             for variant in track(self.performed(), "variants", len(self.waiting)):
@@ -125,7 +128,8 @@ class _Sweeper:
 
     def performed(self) -> Iterator[Variant]:
         """Each variant as it finishes: here, until the rest are worth the start of workers."""
-        options, cores = self.options, parallel.cores(self.options.jobs)
+        options = self.options
+        cores = parallel.cores(self.options.jobs)
         sizes = (path.stat().st_size for job in self.jobs for path in job.paths())
         largest_file = max(sizes, default=0)
         seconds = largest_file / BYTES_A_SECOND

@@ -31,9 +31,11 @@ class SweepWriter:
         self, study: Study, base: Job, jobs: list[Job], out: Path, held: ExitStack
     ) -> None:
         """The folder stays locked until `held` closes, so that no two processes take it up."""
-        name, grids = study.base.name, study.grids
+        name = study.base.name
+        grids = study.grids
         config = base.config() | {"sweep": grids if grids[1:] else grids[0]}
-        description, width = config.get("description"), len(str(len(jobs)))
+        description = config.get("description")
+        width = len(str(len(jobs)))
         variants = [
             {"folder": _name(f"{number:0{width}}", values), "settings": strict_json(values)}
             for number, (values, _) in enumerate(study.variants, 1)
@@ -49,7 +51,7 @@ class SweepWriter:
             "key": cache.key([job.key for job in jobs], description, config.get("notes")),
             "overrides": strict_json(study.base.overrides),
             "rank_by": config.get("rank_by"),
-            "summary": text.count(len(jobs), "variant"),
+            "summary": text.count(jobs, "variant"),
             "variants": variants,
         }
         folder = _take_up(out, record, held)
@@ -71,7 +73,8 @@ class SweepWriter:
 
     def close(self, stop: Failure | None, jobs: int | None = 1) -> Sweep:
         """`stop` is what ended the sweep early, if anything did."""
-        sweep, total = Sweep(self.folder), len(self.variant_folders)
+        sweep = Sweep(self.folder)
+        total = len(self.variant_folders)
         sweep.record.update(status="done", complete=not stop)
         if stop:
             again = (

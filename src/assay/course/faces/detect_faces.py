@@ -79,13 +79,13 @@ def detect_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -
     boxes.insert(0, "image", np.repeat(names, faces))
     shown = [
         draw.Picture(images[at], f"{shorten(names[at], 22)}\n{count(faces[at], 'face')}", found[at])
-        for at in sample_of(len(rows), MOST_DRAWN, state.seed)
+        for at in sample_of(rows, MOST_DRAWN, state.seed)
     ]
     return Result(
         state,
         metrics={"images": len(rows), "faces": len(boxes), "images_without": (faces == 0).sum()},
-        answer=f"The cascade finds {count(len(boxes), 'face')}, in {np.count_nonzero(faces):,} of "
-        f"{count(len(rows), 'image')}.",
+        answer=f"The cascade finds {count(boxes, 'face')}, in {np.count_nonzero(faces):,} of "
+        f"{count(rows, 'image')}.",
         tables=[
             Table("faces", "Each face, in pixels from the top left of its image", boxes, 10),
             Table("counts", "Faces by image", pd.DataFrame({"image": names, "faces": faces}), 0),
@@ -109,7 +109,7 @@ def crop_faces(state: State, *, smallest: Fraction = 0.15, votes: Count = 4) -> 
         missed = np.array([not len(find_faces(image, smallest, votes)) for image in images])
         names = image_names(state, state.train)
         caution = (
-            f"No face was found in {missed.sum():,} of {count(len(images), 'image')}, left whole: "
+            f"No face was found in {missed.sum():,} of {count(images, 'image')}, left whole: "
             f"{listing(names[missed], 3)}. Lower `votes` or `smallest` in {state.step}."
         )
         return Result(
@@ -142,7 +142,7 @@ def hog(
         raise Mistake(
             f"A block is {cell * block} pixels wide, and the images are {height} high and "
             f"{width} wide. Lower `cell` or `block`.",
-            at=("cell",),
+            at="cell",
         )
     down, across = (side // cell - block + 1 for side in (height, width))
     features = down * across * block**2 * orientations
@@ -164,7 +164,7 @@ def hog(
 def _before_and_after(
     state: State, name: str, images: Array, change: Callable[[Array], Array]
 ) -> Plot:
-    some = images[sample_of(len(images), 6, state.seed)].astype(np.uint8)
+    some = images[sample_of(images, 6, state.seed)].astype(np.uint8)
     pictures = [draw.Picture(image, "image") for image in some]
     pictures += [draw.Picture(change(image), name) for image in some]
     return plot(

@@ -43,7 +43,7 @@ class Matches(NamedTuple):
 
 def _check(state: State, *, folds: Splitter, distance: str, **_: Any) -> list[Model]:
     people = state.labelled[state.target].nunique()
-    if state.task != "classification" or people < 2:
+    if not state.is_classification or people < 2:
         raise Mistake(f"{state.step} needs the images of two people or more, a folder for each.")
     images = len(state.y_train)
     if images > MAX_IMAGES or sum(len(fold.test) for fold in folds.of(state)) * people > MAX_CLAIMS:

@@ -18,7 +18,8 @@ def match_fold(
     `fold` holds the positions of the gallery and of the probes. Both results are (probes, people).
     """
     train, test = fold
-    gallery, probes = X[train], X[test]
+    gallery = X[train]
+    probes = X[test]
     for transformer in clone(transformers):
         gallery = transformer.fit_transform(gallery, y[train])
         probes = transformer.transform(probes)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.containers import without_keys
 from assay.course.neurons import plots as draw
 from assay.course.neurons.activations import ACTIVATIONS, DERIVATIVES
 from assay.course.neurons.learning_rules import add_bias_input, fires
@@ -55,8 +56,9 @@ def _check_neuron(
 ) -> None:
     _check_columns(state, list(weights))
     if activation != "step" and threshold:
-        message = f"Only `step` has a threshold. For {activation}, use `bias` instead."
-        raise Mistake(message, at=("threshold",))
+        raise Mistake(
+            f"Only `step` has a threshold. For {activation}, use `bias` instead.", at="threshold"
+        )
 
 
 @step(needs=["table"], check=_check_neuron)
@@ -132,11 +134,11 @@ def activations(
     table = pd.concat([inputs, pd.DataFrame(outputs | slopes, inputs.index)], axis=1)
     first = listing(f"{name} gives {number(values[0])}" for name, values in outputs.items())
     plots = []
-    if curves := {name: values for name, values in outputs.items() if name != "softmax"}:
+    if curves := without_keys(outputs, ["softmax"]):
         title = "Each activation function, and its slope (derivative)"
         plots.append(plot("functions", title, draw.activations, sums, curves))
     if "softmax" in outputs:
-        title = f"Softmax of {count(len(sums), 'sum')}: the outputs add up to 1"
+        title = f"Softmax of {count(sums, 'sum')}: the outputs add up to 1"
         plots.append(plot("softmax", title, draw.softmax, sums, outputs["softmax"]))
     return Result(
         state,

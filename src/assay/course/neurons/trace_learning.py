@@ -32,26 +32,24 @@ def _check(
     state: State, *, model: EstimatorSpec, rates: list[float] | None, at: list[int] | None
 ) -> list[Model]:
     if model.name not in RULES:
-        message = f"{model.name} keeps no working. Use `fit`, or one of: {', '.join(RULES)}."
-        raise Mistake(message, at=("model",))
+        raise Mistake(
+            f"{model.name} keeps no working. Use `fit`, or one of: {', '.join(RULES)}.", at="model"
+        )
     y = state.labelled[state.target]
     epochs = model.estimator.epochs
     refuse_many_rows(state, y)
-    if state.task == "classification" and y.nunique() != 2:
+    if state.is_classification and y.nunique() != 2:
         raise Mistake(
             f"{model.name} is for two classes, and {state.target!r} has {y.nunique():,}. "
             "Keep two with `filter`, or `fit` a KerasClassifier."
         )
-    if (
-        state.task == "regression"
-        and not 1 / LARGEST_TARGET < (y.abs().max() or 1) < LARGEST_TARGET
-    ):
+    if state.is_regression and not 1 / LARGEST_TARGET < (y.abs().max() or 1) < LARGEST_TARGET:
         raise Mistake(
             f"The squares of {state.target!r} are too large or too small for a computer's "
             "numbers. Change its unit with `derive`."
         )
     if at and max(at) > epochs:
-        raise Mistake(f"There is no epoch {max(at)}: the model has {epochs:,}.", at=("at",))
+        raise Mistake(f"There is no epoch {max(at)}: the model has {epochs:,}.", at="at")
     visits = len(y) * epochs * (1 + len(rates or []))
     limit = RULES[model.name].most_visits
     if visits > limit:

@@ -95,7 +95,9 @@ def _visits(trace: Trace) -> pd.DataFrame:
 
 
 def _network(trace: Trace) -> Result:
-    network, X, y = trace.learner, trace.X, trace.y
+    network = trace.learner
+    X = trace.X
+    y = trace.y
     start, updated = network.history_[:2]
     hidden, output = network.forward(X, start)
     output_weights = network.layers(start)[1]
@@ -138,7 +140,9 @@ def _network(trace: Trace) -> Result:
 
 def _boundaries(trace: Trace) -> Result:
     """Which class the output stands for, and with two features the decision regions by epoch."""
-    learner, X, y = trace.learner, trace.X, trace.y
+    learner = trace.learner
+    X = trace.X
+    y = trace.y
     classes = [f"{trace.state.target} = {name}" for name in learner.classes_]
     plots = []
     if X.shape[1] == 2:
@@ -159,7 +163,9 @@ def _boundaries(trace: Trace) -> Result:
 
 
 def _descent(trace: Trace) -> Result:
-    descent, y, target = trace.learner, trace.y, trace.state.label(trace.state.target)
+    descent = trace.learner
+    y = trace.y
+    target = trace.state.label(trace.state.target)
     X = add_bias_input(trace.X)
     best = np.linalg.lstsq(X, y)[0]
     first, last = descent.errors_[[0, -1]]

@@ -33,7 +33,8 @@ def neuron(script: Script, *, activation: str, **_: Any) -> None:
         plt.gca().set(title="Each row's output", xlabel="weighted sum", ylabel="output")
         plt.show()
     """
-    outputs, curve = "ACTIVATIONS[$activation](sums)", "ACTIVATIONS[$activation](grid)"
+    outputs = "ACTIVATIONS[$activation](sums)"
+    curve = "ACTIVATIONS[$activation](grid)"
     if activation == "step":
         script.define(rules.fires)
         script.define(rules.add_bias_input)
@@ -70,7 +71,9 @@ class RuleEstimator(BaseEstimator):
     """Gives the functions `learn` and `output` the methods of a scikit-learn estimator."""
 
     def __init__(self, learn: Any, output: Any, rate: Any) -> None:
-        self.learn, self.output, self.rate = learn, output, rate
+        self.learn = learn
+        self.output = output
+        self.rate = rate
 
     def fit(self, X: Any, y: Any) -> Self:
         self.history_, self.errors_ = self.learn(np.asarray(X, float), np.asarray(y), self.rate)
@@ -203,7 +206,8 @@ _LOOPS = {
 
 
 def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
-    state, rule = script.state, RULES[model.name]
+    state = script.state
+    rule = RULES[model.name]
     made = Model.of(state, model.estimator)
     script.examples(made)
     _write_rule(script, model)
@@ -213,7 +217,7 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
     else:
         spread = "np.linspace(0, len(errors) - 1, 13, dtype=int)"
         script.code(f"shown = np.union1d({spread}, errors.argmin()).tolist()")
-    bias = ["intercept"] if made.task == "regression" else Code('["bias"] * BIAS')
+    bias = ["intercept"] if made.is_regression else Code('["bias"] * BIAS')
     words = {"epoch": rule.epoch, "error": rule.error}
     script.code(_LAYERS if model.name == "SigmoidNetwork" else _WEIGHTS, bias=bias, **words)
     script.code(
@@ -224,7 +228,7 @@ def trace_learning(script: Script, *, model: Any, rates: Any, at: Any) -> None:
         **words,
     )
     n_inputs = np.shape(made.fitted_preprocessing(state, state.labelled, state.y_train)[1])[1]
-    if made.task == "regression":
+    if made.is_regression:
         script.code(_LEAST_SQUARES)
         if n_inputs == 1:
             script.code(_LINES)
@@ -250,7 +254,8 @@ def _write_rule(script: Script, model: Any) -> None:
 
 def _train(script: Script, made: Model) -> None:
     """Set `inputs`, their `names`, `targets`, `history` and `errors`, and leave a model."""
-    is_regression, has_stages = made.task == "regression", len(made.pipeline) > 1
+    is_regression = made.is_regression
+    has_stages = len(made.pipeline) > 1
     if is_regression:
         script.code("targets = $y.to_numpy(float)")
     else:

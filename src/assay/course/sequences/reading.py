@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from assay.arrays import Array
+from assay.containers import other_than, unique
 from assay.course.sequences.hmm import LETTERS, Parameters
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of, is_numeric
 from assay.data.dates import instants
 from assay.data.labels import as_labels
 from assay.engine.options import find_column
@@ -52,19 +53,20 @@ def read(
     require("hmmlearn", state.step)
     names = list(map(str, range(states) if isinstance(states, int) else states))
     if len(set(names)) < len(names):
-        raise Mistake("Two states have the same name. Give each its own.", at=("states",))
+        raise Mistake("Two states have the same name. Give each its own.", at="states")
     match state.split_by:
         case "group", column:
             sequence = sequence or column
         case "time", column:
             time = time or column
         case None if state.test is not None:
-            message = "A shuffled split leaves holes in the sequences. Split by `time` or `group`."
-            raise Mistake(message)
-    columns = columns or [name for name in state.features if name not in (sequence, time)]
+            raise Mistake(
+                "A shuffled split leaves holes in the sequences. Split by `time` or `group`."
+            )
+    columns = columns or other_than(state.features, (sequence, time))
     order = _order(state.train, sequence, time)
     rows = state.train.loc[order.index]
-    observed = _observed(state, rows[list(dict.fromkeys(columns))])
+    observed = _observed(state, rows[unique(columns)])
     lengths = np.bincount(order["sequence"])
     work = len(rows) * len(names) * (len(names) + len(columns))
     if work > MAX_WORK or len(lengths) > MAX_SEQUENCES:
@@ -81,7 +83,8 @@ def read(
         X, symbols = _as_symbols(observed, emits, written)
         parameters = ["start", "transitions", "emissions"]
     else:
-        X, symbols = observed.to_numpy(float), []
+        X = observed.to_numpy(float)
+        symbols = []
         parameters = ["start", "transitions", "means", "deviations"]
         if not np.isfinite(X).all():
             raise Mistake(f"{quoted(observed)} must be finite. Leave infinities out with `filter`.")
@@ -94,8 +97,8 @@ def read(
     if "deviations" in learned and (constant := list(observed.columns[observed.nunique() < 2])):
         raise Mistake(f"{quoted(constant)} never changes, so it shows no state. Leave it out.")
     if learned and len(rows) < len(names):
-        raise Mistake(f"{len(names)} states cannot be learned from {count(len(rows), 'row')}.")
-    keys = rows[list(dict.fromkeys(filter(None, [state.id, sequence, time])))]
+        raise Mistake(f"{len(names)} states cannot be learned from {count(rows, 'row')}.")
+    keys = rows[unique(filter(None, [state.id, sequence, time]))]
     times = order["time"].rename(time) if time else None
     return Sequences(
         X, lengths, keys, sequence, times, list(observed), symbols, names, given, learned
@@ -109,12 +112,12 @@ def _order(rows: pd.DataFrame, sequence: str | None, time: str | None) -> pd.Dat
             raise Mistake(f"Where {name!r} is missing, a row has no place. Add `filter` before.")
     order = pd.DataFrame({"sequence": rows[sequence].factorize()[0] if sequence else 0}, rows.index)
     if time:
-        order["time"] = rows[time] if kind_of(rows[time]) == "number" else instants(rows, time)
+        order["time"] = rows[time] if is_numeric(rows[time]) else instants(rows, time)
         if len(repeated := rows[time][order.duplicated()]):
             raise Mistake(
                 f"{time!r} is {repeated.iloc[0]} in two rows of one sequence. "
                 "Name the column that tells the sequences apart as `sequence`.",
-                at=("time",),
+                at="time",
             )
     return order.sort_values(list(order), kind="stable")
 
@@ -124,15 +127,17 @@ def imputers_for(state: State, columns: list[str]) -> list[tuple[str, Any]]:
     if not state.train[columns].isna().any(axis=None):
         return []
     others = set(state.features) - set(columns)
-    return preprocessing.stages(state.replace(hidden=state.hidden | others))
+    return preprocessing.stages(state.hiding(others))
 
 
 def _observed(state: State, observed: pd.DataFrame) -> pd.DataFrame:
     """The observed columns, with their missing values imputed."""
     columns = list(observed)
     if not columns:
-        message = f"{state.step} has nothing to observe: no column is left as a feature."
-        raise Mistake(message + withheld_columns(state))
+        raise Mistake(
+            f"{state.step} has nothing to observe: no column is left as a feature."
+            + withheld_columns(state)
+        )
     for stage in state.preprocessing:
         if stage.makes_numbers or not stage.fills_gaps:
             raise Mistake(
@@ -155,7 +160,7 @@ def _as_symbols(
         raise Mistake(
             "A state emits numbers, or one column of symbols, which cannot go with other columns. "
             f"Of {quoted(observed)}, name what is observed in `columns`, or the order in `time`.",
-            at=("columns",),
+            at="columns",
         )
     if emits == "numbers" or written["means"] or written["deviations"]:
         message = "`emits: numbers`, `means` and `deviations` do not apply"
@@ -165,10 +170,11 @@ def _as_symbols(
     if len(seen) > MAX_SYMBOLS:
         raise Mistake(f"{column!r} has {len(seen):,} symbols, and the limit is {MAX_SYMBOLS}.")
     symbols = list(map(str, written["emissions"] or seen))
-    if unknown := [symbol for symbol in seen if symbol not in symbols]:
+    if unknown := other_than(seen, symbols):
         hint = suggest(unknown[0], symbols, otherwise="Add a line for each.")
-        message = f"{column!r} holds {quoted(unknown)}, which `emissions` lacks. {hint}"
-        raise Mistake(message, at=("emissions",))
+        raise Mistake(
+            f"{column!r} holds {quoted(unknown)}, which `emissions` lacks. {hint}", at="emissions"
+        )
     return pd.Index(symbols).get_indexer(values.astype(str))[:, None], symbols
 
 
@@ -178,22 +184,24 @@ def _given(state: State, name: str, written: Any, n_states: int, columns: list[s
     if is_gaussian:
         by_column = {find_column(key, state): values for key, values in written.items()}
         if set(by_column) != set(columns):
-            raise Mistake(f"{name} should have a line for each of {quoted(columns)}.", at=(name,))
+            raise Mistake(f"{name} should have a line for each of {quoted(columns)}.", at=name)
         lines = [by_column[column] for column in columns]
     elif name == "emissions":
         lines = list(written.values())
     else:
         lines = [written] if name == "start" else written
     if any(len(line) != n_states for line in lines):
-        message = f"Each line of {name} should have one value for each of {n_states} states."
-        raise Mistake(message, at=(name,))
+        raise Mistake(
+            f"Each line of {name} should have one value for each of {n_states} states.", at=name
+        )
     if name == "transitions" and len(lines) != n_states:
-        raise Mistake(f"{name} has {count(len(lines), 'row')} for {n_states} states.", at=(name,))
+        raise Mistake(f"{name} has {count(lines, 'row')} for {n_states} states.", at=name)
     values = np.transpose(lines) if isinstance(written, dict) else np.array(written)
     if is_gaussian:
         return values
     totals = values.sum(axis=-1, keepdims=True)
     if len(wrong := totals[abs(totals - 1) > 0.0051]):  # allows for thirds written as 0.333
-        message = f"In {name}, probabilities add up to {wrong[0]:g}, and should add up to 1."
-        raise Mistake(message, at=(name,))
+        raise Mistake(
+            f"In {name}, probabilities add up to {wrong[0]:g}, and should add up to 1.", at=name
+        )
     return values / totals

@@ -75,7 +75,7 @@ def report(
     shown = min(data.lengths[0], MOST_ROWS_DRAWN)
     times = pd.Series(range(1, shown + 1), name="position") if data.times is None else data.times
     drawn = observed.iloc[:shown, 0].rename(state.label(data.columns[0]))
-    title = "The most probable path, and each state's probability" + of_all(shown, len(path))
+    title = "The most probable path, and each state's probability" + of_all(path[:shown], path)
     timeline = times.iloc[:shown], drawn, codes[:shown], probabilities[:shown]
     decoded = Result(
         state,

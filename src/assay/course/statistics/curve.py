@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import Interval
 from assay.arrays import Array
+from assay.containers import other_than, unique
 from assay.course.statistics.variable_projection import Function, extent, jacobian, solve, steps_for
 from assay.errors import Mistake, suggest
 from assay.formulas import Formula
@@ -27,7 +28,8 @@ NAMED = {
     "power": "amplitude * x^exponent",
     "logarithmic": "intercept + slope*log(x)",
 }
-MOST_DEGREE, MOST_PARAMETERS = 15, 16
+MOST_DEGREE = 15
+MOST_PARAMETERS = 16
 
 
 @dataclass(repr=False, eq=False)
@@ -84,9 +86,9 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
     def parameter_names(self) -> list[str]:
         formula = self._formula()
         variable = self.formula_variable
-        names = [name for name in formula.names if name != variable]
+        names = other_than(formula.names, [variable])
         if variable not in formula.names or "x" in names:
-            choices = " or ".join(dict.fromkeys(["x", self.variable]))
+            choices = " or ".join(unique(["x", self.variable]))
             raise Mistake(f"A curve's formula must call its variable {choices} throughout.")
         if not 1 <= len(set(names) - set(self.fixed or {})) <= MOST_PARAMETERS:
             raise Mistake(f"A curve needs 1 to {MOST_PARAMETERS} free parameters, as in a*x + b.")
@@ -98,8 +100,9 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
         for _, message in self.problems(None):
             raise Mistake(message)
         known = ~np.isnan(X[:, 0])
-        x, y = X[known, 0], y[known].astype(float)
-        self.free_ = [name for name in self.parameter_names() if name not in (self.fixed or {})]
+        x = X[known, 0]
+        y = y[known].astype(float)
+        self.free_ = other_than(self.parameter_names(), self.fixed or {})
         if (distinct := len(np.unique(x))) < len(self.free_):
             raise Mistake(
                 f"The curve has {len(self.free_)} parameters to fit, but the {len(x):,} samples "
@@ -161,7 +164,8 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
             self.y_unit_ = abs(y).max() or 1
         x = x / self.x_unit_
         if self.is_centred:
-            self.origin_, self.stretch_ = x.mean(), x.std()
+            self.origin_ = x.mean()
+            self.stretch_ = x.std()
         elif self.curve == "exponential" and np.abs(x).min() > np.ptp(x):
             self.origin_ = x.min()  # the amplitude in the year 0 would underflow
 
@@ -184,8 +188,10 @@ class CurveRegressor(RegressorMixin, BaseEstimator):
     @np.errstate(all="ignore")
     def _measure_uncertainty(self, x: Array, y: Array) -> None:
         """Leaves `spread_`, whose product with its transpose is the covariance in `steps_`."""
-        function, values = self._function(), self.values_
-        residuals, size = y - function(x, values), extent(y)
+        function = self._function()
+        values = self.values_
+        residuals = y - function(x, values)
+        size = extent(y)
         self.steps_ = steps_for(lambda moved: function(x, moved), values, y)
         slopes = jacobian(function, x, values, self.steps_)
         if not np.isfinite(slopes).all():

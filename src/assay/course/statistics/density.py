@@ -9,7 +9,7 @@ from scipy.stats import beta, norm
 
 from assay.arrays import Array
 from assay.course.statistics import plots as draw
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import as_word, is_numeric
 from assay.engine.options import Column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -64,21 +64,23 @@ def peaks_of(grid: Array, density: Array) -> Array:
 def _check(state: State, *, column: str | None, method: str, **options: Any) -> None:
     for option, methods in METHODS.items():
         if options[option] is not None and method not in methods:
-            raise Mistake(f"`{option}` is for the method {methods}, not {method}.", at=(option,))
+            raise Mistake(f"`{option}` is for the method {methods}, not {method}.", at=option)
     if (prior := options["prior"]) is not None:
         keys = ["mean", "std"] if method == "gaussian" else ["a", "b"]
         if sorted(prior) != keys or any(prior[key] < 1e-150 for key in {*keys} - {"mean"}):
-            message = f"The prior of a {method} takes {listing(keys)}."
-            raise Mistake(f"{message} All but a mean must be above 0.", at=("prior",))
+            raise Mistake(
+                f"The prior of a {method} takes {listing(keys)}. All but a mean must be above 0.",
+                at="prior",
+            )
     if (name := column or state.target) is None:
         raise Mistake("There is no target, so name a `column`.")
     values = state.train[name]
     if method == "proportion":
         successes_in(values, options["of"])
-    elif kind_of(values) != "number":
-        raise Mistake(f"{name!r} holds no numbers; try `method: proportion`.", at=("column",))
+    elif not is_numeric(values):
+        raise Mistake(f"{name!r} holds no numbers; try `method: proportion`.", at="column")
     elif Spread.of(floats(values)).distinct < 2 - bool(options["std"] or options["bandwidth"]):
-        raise Mistake(f"{name!r} does not vary, so its spread cannot be estimated.", at=("column",))
+        raise Mistake(f"{name!r} does not vary, so its spread cannot be estimated.", at="column")
 
 
 @step("look", needs=["table"], check=_check)
@@ -149,9 +151,7 @@ def successes_in(column: pd.Series, of: Any) -> tuple[str, int]:
     if value in names:
         return value, np.sum(found.codes == names.index(value))
     if len(names) != 1:  # where every row has one value, the other may well be asked about
-        raise Mistake(
-            f"{column.name!r} has no value {value!r}. {suggest(value, names)}", at=("of",)
-        )
+        raise Mistake(f"{column.name!r} has no value {value!r}. {suggest(value, names)}", at="of")
     return value, 0
 
 

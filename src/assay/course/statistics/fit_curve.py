@@ -12,7 +12,7 @@ from assay.arrays import Array
 from assay.course.statistics import plots as draw
 from assay.course.statistics.curve import MOST_DEGREE, NAMED, CurveRegressor
 from assay.course.statistics.equation import equation
-from assay.data.dataset import fingerprint, kind_of
+from assay.data.dataset import fingerprint, is_numeric
 from assay.engine.options import NumberColumn
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -32,17 +32,18 @@ def unfitted_curve(
     state: State, *, x: str | None, curve: str, degree: int | None, at: Any = (), **options: Any
 ) -> tuple[Model, State]:
     """The model that the step's options describe, and the state with only x and the target."""
-    if kind_of(state.table[state.target]) != "number" or state.task != "regression":
+    if not is_numeric(state.table[state.target]) or not state.is_regression:
         raise Mistake(f"A curve predicts numbers, but {state.target!r} is not taken as a number.")
     if x is None and len(state.number_features) != 1:
         choices = quoted(state.number_features) or "but no feature is numeric"
-        message = f"{state.step} needs the option 'x', one column: {choices}."
-        raise Mistake(message + withheld_columns(state))
+        raise Mistake(
+            f"{state.step} needs the option 'x', one column: {choices}." + withheld_columns(state)
+        )
     x = x or state.number_features[0]
     if x not in state.features:
-        raise Mistake(why_withheld(state, x), at=("x",))
+        raise Mistake(why_withheld(state, x), at="x")
     if degree and curve != "polynomial":
-        raise Mistake("Only `curve: polynomial` has a degree.", at=("degree",))
+        raise Mistake("Only `curve: polynomial` has a degree.", at="degree")
     estimator = CurveRegressor(curve, degree or 2, variable=x, **options)
     raise_any([Mistake(message, at=keys) for keys, message in estimator.problems(None)])
     others = [name for name in estimator.parameter_names() if name in state.table]
@@ -50,7 +51,7 @@ def unfitted_curve(
         raise Mistake(
             f"The formula names the column {others[0]!r}, but a curve has one variable, {x!r}. "
             "If it is meant as a parameter, give it another name.",
-            at=("curve",),
+            at="curve",
         )
     x_only = state.replace(table=state.table[[x, state.target]], preprocessing=())
     return Model.of(x_only, estimator), x_only
@@ -152,16 +153,16 @@ def fit_curve(
         notes.append(f"The curve takes {column} in its own units, without {stages}.")
     reach = np.append(x_train, asked)
     bands = _with_intervals(fit, np.linspace(reach.min(), reach.max(), 300))
-    shown = sample_of(len(rows), MOST_DOTS, state.seed)
+    shown = sample_of(rows, MOST_DOTS, state.seed)
     labels = state.label(column), state.label(target)
-    some = of_all(len(shown), len(rows))
+    some = of_all(shown, rows)
     title = f"{target} against {column}, with the fitted curve{some}"
     dots = x_train[shown]
     return Result(
         state.replace(model=model, given=state.given - {"clusters"}),
         metrics=metrics,
         answer=f"{labels[1]} = {equation(fit, x_train, labels[0])}. On the "
-        f"{count(len(rows), 'training row')}, R² = {number(r2)}.",
+        f"{count(rows, 'training row')}, R² = {number(r2)}.",
         score="r2",
         findings=findings,
         cautions=_loose_ceiling(fit, x_train) + _cautions(state, fit, x_train, residuals, r2),
@@ -196,7 +197,7 @@ def _cautions(
         cautions.append(f"In {state.step}, the curve fits worse than the baseline, the mean.")
     if not fit.spare_rows_:
         cautions.append(f"In {state.step}, there are as many parameters as rows: any data fit.")
-    if not state.split_by or state.split_by[0] != "time":  # over time, see the next caution
+    if not state.time_column:  # over time, see the next caution
         harm = "makes them too small. `fit` with LinearRegression allows for that"
         cautions += diagnostics.dependent_rows(state, "The curve's standard errors", harm)
     in_order = pd.Series(residuals).groupby(x).mean().to_numpy()
@@ -215,7 +216,8 @@ def _loose_ceiling(fit: CurveRegressor, x: Array) -> list[str]:
     if fit.curve != "logistic" or "ceiling" not in fit.free_:
         return []
     ceiling, rate, midpoint = fit.parameters_.values()
-    error, midpoint = fit.standard_errors_["ceiling"], midpoint * fit.x_unit_
+    error = fit.standard_errors_["ceiling"]
+    midpoint = midpoint * fit.x_unit_
     edge = x.max() if rate > 0 else x.min()
     is_outside = (midpoint - edge) * rate > 0
     if not error > abs(ceiling) / (100 if is_outside else 5):

@@ -9,9 +9,10 @@ from pydantic import Field
 from scipy.stats.contingency import expected_freq
 
 from assay.arrays import Array
+from assay.containers import unique
 from assay.course.statistics import hypothesis_tests as tests
 from assay.course.statistics import plots as draw
-from assay.data.dataset import as_word, kind_of
+from assay.data.dataset import as_word, is_numeric
 from assay.engine.options import Column, Columns, Fraction
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -66,7 +67,7 @@ def comparison(
     test: str,
 ) -> Comparison:
     """What the options ask to be compared, and by which test."""
-    names = list(dict.fromkeys(columns or filter(None, [state.target])))
+    names = unique(columns or filter(None, [state.target]))
     if not names:
         raise Mistake("There is no target, so name what to test in `columns`.")
     if bool(by) + (mean is not None) + (len(names) > 1) != 1 or by in names or (groups and not by):
@@ -77,24 +78,26 @@ def comparison(
     unmet = {"chi_square": not by, "paired": len(names) != 2}
     if unmet.get(test) or (mean is not None and test not in ("auto", "t")):
         message = "paired needs two `columns`, chi_square needs `by`, and only t takes a `mean`."
-        raise Mistake(f"{test} does not suit these options: {message}", at=("test",))
+        raise Mistake(f"{test} does not suit these options: {message}", at="test")
     rows = state.train
     subject = f"{names[0]} by {by}" if by else " against ".join(names)
     if mean is not None:
         subject += f" against {cell(mean)}"
-    categorical = [name for name in names if kind_of(rows[name]) != "number"]
+    categorical = [name for name in names if not is_numeric(rows[name])]
     if by and (test == "chi_square" or (test == "auto" and categorical)):
         counts = _categories(rows[by], groups).crossed_with(_categories(rows[names[0]], None))
         if min(counts.shape) < 2:
             raise Mistake(f"{by!r} and {names[0]!r} each need two values on shared rows.")
         return Comparison("chi_square", names, subject, {}, counts)
     if categorical:
-        message = f"{categorical[0]!r} holds no numbers. For its counts, use chi_square with `by`."
-        raise Mistake(message, at=("columns",))
+        raise Mistake(
+            f"{categorical[0]!r} holds no numbers. For its counts, use chi_square with `by`.",
+            at="columns",
+        )
     samples = {name: floats(rows[name]) for name in names}
     if by:
         found = _categories(rows[by], groups)
-        prefix = f"{by} " if kind_of(rows[by]) == "number" else ""
+        prefix = f"{by} " if is_numeric(rows[by]) else ""
         values = samples[names[0]]
         samples = {prefix + name: values[found.codes == n] for n, name in enumerate(found.names)}
     is_complete = np.isfinite(sum(samples.values())) if test == "paired" else True
@@ -110,8 +113,10 @@ def _categories(column: pd.Series, chosen: list[Any] | None) -> Categories:
         words = dict.fromkeys(map(as_word, chosen))
         for word in words:
             if word not in found.names:
-                message = f"{column.name!r} has no value {word!r}. {suggest(word, found.names)}"
-                raise Mistake(message, at=("groups",))
+                raise Mistake(
+                    f"{column.name!r} has no value {word!r}. {suggest(word, found.names)}",
+                    at="groups",
+                )
         found = found.only(list(map(found.names.index, words)))
     if not 2 <= len(found.names) <= MOST_GROUPS:
         raise Mistake(
@@ -123,12 +128,12 @@ def _categories(column: pd.Series, chosen: list[Any] | None) -> Categories:
 def _check(state: State, *, alternative: str, alpha: float, yates: bool, **options: Any) -> None:
     test, _, subject, samples, _ = comparison(state, **options)
     if alternative != "two-sided" and test in OF_MANY_GROUPS:
-        raise Mistake(f"{test} has no direction; remove `alternative`.", at=("alternative",))
+        raise Mistake(f"{test} has no direction; remove `alternative`.", at="alternative")
     if len(samples) > 2 and test not in OF_MANY_GROUPS:
         raise Mistake(
             f"{test} compares two groups, and there are {len(samples)}. Pick two with `groups`, "
             "or use anova or kruskal.",
-            at=("test",),
+            at="test",
         )
     if few := [name for name, values in samples.items() if len(values) < 2]:
         raise Mistake(
@@ -243,7 +248,8 @@ def _about_samples(state: State, asked: Comparison, mean: float | None) -> Resul
             "distributed groups, so its p-value is not reliable."
         )
     if asked.test == "paired":
-        samples, mean = {" − ".join(samples): np.subtract(*samples.values())}, 0
+        samples = {" − ".join(samples): np.subtract(*samples.values())}
+        mean = 0
     title = asked.subject
     if len(samples) > MOST_DRAWN:
         title += f" (the first {MOST_DRAWN} groups)"

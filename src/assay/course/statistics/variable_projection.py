@@ -149,7 +149,9 @@ def _linear(function: Function, x: Array, draws: Array) -> Array:
 
 def _draws(x: Array, y: Array, count: int) -> Array:
     """Guesses, a column each. Nothing says what a parameter means, so each meaning gets a turn."""
-    random, shape, span = np.random.default_rng(0), (count, MOST_DRAWS), extent(x)
+    random = np.random.default_rng(0)
+    shape = (count, MOST_DRAWS)
+    span = extent(x)
 
     def between(low: float, high: float) -> Array:
         return np.exp(random.uniform(np.log(low), np.log(high), shape))
@@ -157,7 +159,8 @@ def _draws(x: Array, y: Array, count: int) -> Array:
     sign = random.choice([1, 1, -1], shape)
     rate = sign * between(0.1, np.clip(np.pi * len(x), 10, 200)) / span
     position = x.min() + span * random.uniform(-0.25, 1.25, shape)
-    width, plain = sign * span * between(0.005, 5), sign * between(0.05, 10)
+    width = sign * span * between(0.005, 5)
+    plain = sign * between(0.05, 10)
     level = sign * np.abs(y).max() * between(0.1, 5) if y.any() else plain
     meanings = [rate, rate, position, position, width, plain, level, np.exp(rate)]
     draws = np.choose(random.integers(len(meanings), size=shape), meanings)

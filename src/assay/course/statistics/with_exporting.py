@@ -38,7 +38,9 @@ class Curve(RegressorMixin, BaseEstimator):
     """Fits `function(x, *parameters)` by least squares. A missing x gets the mean of y."""
 
     def __init__(self, function: Any, start: Any, divide_by_max: bool = False) -> None:
-        self.function, self.start, self.divide_by_max = function, start, divide_by_max
+        self.function = function
+        self.start = start
+        self.divide_by_max = divide_by_max
 
     def fit(self, X: Any, y: Any) -> Self:
         points = np.column_stack([X, y])[np.isfinite(np.ravel(X))]
@@ -133,7 +135,9 @@ _CHI_SQUARE = """
 def hypothesis_test(
     script: Script, *, alternative: str, alpha: float, yates: bool, **options: Any
 ) -> None:
-    asked, by, mean = comparison(script.state, **options), options["by"], options["mean"]
+    asked = comparison(script.state, **options)
+    by = options["by"]
+    mean = options["mean"]
     values = {"names": asked.columns, "column": asked.columns[0], "title": asked.subject}
     if by:
         words = [name.removeprefix(f"{by} ") for name in asked.samples] or list(asked.counts.index)
@@ -221,7 +225,8 @@ _POSTERIOR = """
 
 def density(script: Script, *, column: Any, method: str, prior: Any, **options: Any) -> None:
     name = str(column or script.state.target)
-    values, rows = script.state.train[name], _finite(script, [name])
+    values = script.state.train[name]
+    rows = _finite(script, [name])
     if method == "kernel":
         spread = Spread.of(floats(values))
         low, high = spread.bulk  # it leaves out values so far away that they would hide the rest
@@ -247,7 +252,8 @@ def density(script: Script, *, column: Any, method: str, prior: Any, **options: 
             spread=prior["std"] if prior else np.inf,
             gaussian_posterior=estimates.gaussian_posterior,
         )
-        parameter, before = f"mean of {name}", "norm(prior_mean, prior_std)"
+        parameter = f"mean of {name}"
+        before = "norm(prior_mean, prior_std)"
     else:
         word, _ = estimates.successes_in(values, options["of"])
         script.code(
@@ -257,7 +263,8 @@ def density(script: Script, *, column: Any, method: str, prior: Any, **options: 
             beta_posterior=estimates.beta_posterior,
             **prior or {"a": 1, "b": 1},
         )
-        parameter, before = f"proportion of {name} = {word}", "stats.beta(prior_a, prior_b)"
+        parameter = f"proportion of {name} = {word}"
+        before = "stats.beta(prior_a, prior_b)"
     curves = {"prior": Code(before), "likelihood, scaled": Code("likelihood")} if prior else {}
     distributions = curves | {"posterior": Code("posterior")}
     script.code(_POSTERIOR, distributions=distributions, parameter=parameter)

@@ -82,7 +82,9 @@ def grow_tree(columns: list[Array], y: Array, max_depth: int | None = None) -> l
                 remaining, tests = best_split(values, y[rows])
                 gain = node["gains"][position] = max(0, impurity - float(remaining))
                 if gain > highest_gain + 1e-12:
-                    node["column"], highest_gain, best_tests = position, gain, tests
+                    node["column"] = position
+                    highest_gain = gain
+                    best_tests = tests
         for sign, value in best_tests:
             passes = COMPARISONS[sign](columns[node["column"]][rows], value)
             node["branches"].append(((sign, value), len(waiting)))

@@ -19,7 +19,8 @@ def draw_tree(figure: Figure, nodes: pd.DataFrame) -> None:
     from matplotlib.cm import Set3
 
     is_leaf = ~nodes.index.isin(nodes["parent"])
-    across, deepest = is_leaf.sum(), nodes["depth"].max()
+    across = is_leaf.sum()
+    deepest = nodes["depth"].max()
     figure.set_size_inches(max(6.4, 1.6 * across), 2 + 1.3 * deepest)
     axes = figure.add_subplot(xlim=(0.5, across + 0.5), ylim=(deepest + 0.5, -0.5))
     x = pd.Series(is_leaf.cumsum(), nodes.index, float)

@@ -29,7 +29,7 @@ def candidate_alphas(root_impurity: float, n_rows: int) -> list[float]:
 
 def validation_splitter(state: State, validation: float) -> Splitter:
     """The splitter whose last fold tests on the validation set."""
-    if state.split_by and state.split_by[0] == "time":
+    if state.time_column:
         return Splitter("k_fold", {"k": max(2, round(1 / validation) - 1)})
     return Splitter("random_splits", {"repeats": 1, "test": validation})
 
@@ -40,8 +40,9 @@ def _check(state: State, *, validation: float, **_: Any) -> None:
 
 def _check_model(model: Model) -> None:
     if not isinstance(model.estimator, Tree):
-        message = f"prune needs one tree, such as DecisionTreeClassifier, but found {model.name}."
-        raise Mistake(message)
+        raise Mistake(
+            f"prune needs one tree, such as DecisionTreeClassifier, but found {model.name}."
+        )
 
 
 @step("fit", needs=["target", "model"], gives=["model"], check=_check, check_model=_check_model)

@@ -68,7 +68,7 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     X = state.model.prepared(inputs)
     X = X.tocsc() if issparse(X) else pd.DataFrame(X)
     names = preprocessing.feature_names(state.model.pipeline)
-    if state.data.images is not None:
+    if state.has_images:
         names = [f"input {position}" for position in range(X.shape[1])]
         inputs = pd.DataFrame()  # pixels have no units to go back to
     names = pd.Index(names, name="column")
@@ -116,10 +116,10 @@ def show_tree(state: State, *, depth: Annotated[int, Field(ge=1, le=6)] = 3) -> 
     metrics = {impurity: nodes["impurity"][0], "importances": importances.head(100).to_dict()}
     if model is tree:
         metrics |= {"leaves": len(rules), "depth": nodes["depth"].max()}
-        answer = f"The tree has {count(len(rules), 'leaf', 'leaves')}."
+        answer = f"The tree has {count(rules, 'leaf', 'leaves')}."
     else:
         metrics["trees"] = len(trees)
-        answer = f"The model has {count(len(trees), 'tree')}; the first is shown."
+        answer = f"The model has {count(trees, 'tree')}; the first is shown."
     # With groups, time or duplicates, a row that is out of the bag has a near copy inside it.
     if hasattr(model, "oob_score_") and groups_of(state).kind == "rows":
         metrics["out_of_bag"] = model.oob_score_

@@ -43,12 +43,14 @@ _IMPORTANCES = """
 
 
 def show_tree(script: Script, *, depth: int) -> None:
-    model, state = script.current_model(), script.state
-    learner, is_ensemble = model.estimator, "trees" in script.metrics
+    model = script.current_model()
+    state = script.state
+    learner = model.estimator
+    is_ensemble = "trees" in script.metrics
     script.examples(model)
     stages = Code(script.learner.replace("[-1]", "[:-1]"))
     has_stages = stages != script.learner
-    if state.data.images is not None:
+    if state.has_images:
         script.code('names = np.array([f"input {n}" for n in range($learner.n_features_in_)])')
     elif has_stages:
         script.code("names = $stages.get_feature_names_out()", stages=stages)
@@ -67,7 +69,7 @@ def show_tree(script: Script, *, depth: int) -> None:
     else:
         units = "# The thresholds are for the features as the preprocessing leaves them."
         labels = {"feature_names": tested}
-        if model.task == "classification":
+        if model.is_classification:
             labels["class_names"] = script.fill("$learner.classes_.astype(str)")
         script.code(_CART, units=Code(units * has_stages), labels=labels, title=title)
     if "out_of_bag" in script.metrics:
@@ -103,10 +105,12 @@ _PRUNE = """
 
 
 def prune(script: Script, *, validation: float, score: str) -> None:
-    model, score = script.current_model(), score_name(script.state, score)
+    model = script.current_model()
+    score = score_name(script.state, score)
     script.examples(model)
     splits.set_folds(script, validation_splitter(script.state, validation))
-    grown, is_pipeline = script.learner.removesuffix("[-1]"), script.learner.endswith("[-1]")
+    grown = script.learner.removesuffix("[-1]")
+    is_pipeline = script.learner.endswith("[-1]")
     is_id3 = isinstance(model.estimator, ID3Classifier)
     script.code(
         _PRUNE,

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from assay.containers import unique
 from assay.data import limits
 from assay.data.formats import File
 from assay.data.frames import are_years, as_cell, from_lists
@@ -47,7 +48,8 @@ def read(file: File) -> pd.DataFrame:
 
 def _documents(text: str) -> Iterator[Any]:
     """The one document in the text, or all of them, as in JSON Lines."""
-    decoder, position = json.JSONDecoder(), 0
+    decoder = json.JSONDecoder()
+    position = 0
     while start := _NOT_SPACE.search(text, position):
         document, position = decoder.raw_decode(text, start.start())
         yield document
@@ -66,7 +68,7 @@ def _from_records(records: Iterable[dict[str, Any]]) -> pd.DataFrame:
 def _from_mappings(found: dict[str, dict[str, Any]]) -> pd.DataFrame:
     """{column: {row: value}}, which is pandas' default form, or {row: {column: value}}."""
     outer = _as_index(found)
-    inner_keys = list(dict.fromkeys(key for mapping in found.values() for key in mapping))
+    inner_keys = unique(key for mapping in found.values() for key in mapping)
     inner = _as_index(inner_keys)
     if inner.dtype == "str":
         are_numbered = outer.dtype.kind == "i" and not are_years(outer)

@@ -20,12 +20,15 @@ def read(file: File) -> pd.DataFrame:
     stream = pa.BufferReader(file.content)
     if file.suffix == ".feather":
         feather = pa.ipc.open_file(stream)
-        schema, batches = feather.schema, map(feather.get_batch, range(feather.num_record_batches))
+        schema = feather.schema
+        batches = map(feather.get_batch, range(feather.num_record_batches))
     else:
         parquet = pq.ParquetFile(stream)
         limits.refuse_too_many(parquet.metadata.num_rows, len(parquet.schema_arrow))
-        schema, batches = parquet.schema_arrow, parquet.iter_batches(batch_size=8192)
-    kept, size = [], 0
+        schema = parquet.schema_arrow
+        batches = parquet.iter_batches(batch_size=8192)
+    kept = []
+    size = 0
     for batch in batches:
         size += batch.nbytes
         limits.refuse_too_large(size)

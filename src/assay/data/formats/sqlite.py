@@ -19,8 +19,10 @@ def read(file: File) -> pd.DataFrame:
         names = [name for (name,) in database.execute(_TABLES)]
         name = str(file.table or (names[0] if len(names) == 1 else ""))
         if name not in names:
-            message = f"The option `sheet` should name one of its tables. {suggest(name, names)}"
-            raise Mistake(message, at=("sheet",))
+            raise Mistake(
+                f"The option `sheet` should name one of its tables. {suggest(name, names)}",
+                at="sheet",
+            )
         table = _identifier(name)
         # A generated column is computed as it is read, so the file's size says nothing of it.
         (size,) = database.execute(_SIZE).fetchone()

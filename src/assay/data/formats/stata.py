@@ -24,7 +24,8 @@ def read(file: File) -> pd.DataFrame:
         label_sets = stata.value_labels()
         set_names = stata._lbllist  # pandas has no public way from a column to its labels
     for name, set_name in zip(table.columns, set_names, strict=True):
-        labels, kind = label_sets.get(set_name), file.kinds.get(bare(name))
+        labels = label_sets.get(set_name)
+        kind = file.kinds.get(bare(name))
         if not labels or kind == "number":
             continue
         labelled = table[name].map(labels)

@@ -55,7 +55,8 @@ def typed(found: Found, options: Options) -> Dataset:
     """The cells as numbers, categories, dates and text."""
     if found.cells.empty:
         raise Mistake("It has no rows.")
-    like, missing = options.get("like") or {}, options.get("missing")
+    like = options.get("like") or {}
+    missing = options.get("missing")
     names, notes = names_in(found, like)
     separator = found.form.get("separator")
     is_old = is_format_1(like)
@@ -122,7 +123,9 @@ def _by_column(
     written: Mapping[Any, Any], names: Collection[str], option: str, *, strict: bool
 ) -> dict[str, Any]:
     """An option by the columns' own names. Unless it is `strict`, others are left out."""
-    found, mistakes, present = {}, list[Mistake](), set(names)
+    found = {}
+    mistakes: list[Mistake] = []
+    present = set(names)
     for name, value in written.items():
         if name in present:
             found[name] = value
@@ -143,7 +146,7 @@ def from_columns(
     """Read columns typed in the experiment. The options are those of a file."""
     lists = isinstance(columns, dict) and all(isinstance(one, list) for one in columns.values())
     if not (lists and any(columns.values())):
-        raise Mistake("data.columns should map names to lists of values.", at=("columns",))
+        raise Mistake("data.columns should map names to lists of values.", at="columns")
     with placed_at("columns"):
         cells = frames.from_lists(columns)
     return from_frame(cells, kinds=kinds, missing=missing, dates=dates)

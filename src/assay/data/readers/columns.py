@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from assay.containers import in_batches
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import MARKERS
 from assay.data.readers.rows import Rows
@@ -50,7 +51,7 @@ def parse(
     categories = pa.dictionary(pa.int32(), pa.large_string())
     types = [pa.large_string() if pattern else categories for pattern in patterns]
     size = max(BLOCK_CELLS // width, _FEWEST_BLOCK_ROWS)
-    blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+    blocks = in_batches(rows, size)
     table = pa.concat_tables(in_threads(lambda block: _read(block, types), blocks))
     threads = min(len(blocks), MOST_FOR_TEXT)
     converted = list(

@@ -32,5 +32,5 @@ def as_utf8(content: bytes, encoding: str | None, usual: str | None = None) -> t
         raise Mistake(
             f"It cannot be read as text ({error}). Save it as UTF-8, or name its encoding with "
             "the option `encoding`, such as cp1252 for Western European or cp949 for Korean text.",
-            at=("encoding",),
+            at="encoding",
         ) from error

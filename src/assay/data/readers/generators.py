@@ -10,7 +10,7 @@ import pandas as pd
 from assay.data import limits
 from assay.data.dataset import Dataset, Kind
 from assay.data.readers.cells import with_kinds
-from assay.errors import Mistake, blaming, suggest
+from assay.errors import Mistake, blaming, no_such_option, suggest
 
 MAX_GENERATED_VALUES = 200_000_000
 
@@ -22,14 +22,13 @@ def generate(call: tuple[str, Any, int], *, kinds: dict[str, Kind] | None = None
     name, options, seed = call
     generators = [other for other in datasets.__all__ if other.startswith("make_")]
     if name not in generators:
-        raise Mistake(f"There is no generator {name!r}. {suggest(name, generators)}", at=(name,))
+        raise Mistake(f"There is no generator {name!r}. {suggest(name, generators)}", at=name)
     if not isinstance(options, dict):
-        raise Mistake(f"The options of {name} need names, as in {{n_samples: 100}}.", at=(name,))
+        raise Mistake(f"The options of {name} need names, as in {{n_samples: 100}}.", at=name)
     generator = getattr(datasets, name)
     defaults = {key: one.default for key, one in inspect.signature(generator).parameters.items()}
     for option in options.keys() - defaults:
-        message = f"{name} has no option {option!r}. {suggest(option, defaults)}"
-        raise Mistake(message, at=(name, option))
+        raise Mistake(no_such_option(name, option, defaults), at=(name, option))
     with blaming(name, name):
         _refuse_unsuitable(generator, defaults | options)
         X, y, *_ = generator(**{"random_state": seed} | options)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from assay.containers import other_than, unique
 from assay.data.dataset import bare
 from assay.data.numbers import MARKERS, looks_like_number
 from assay.data.readers.rows import SEPARATORS, Row, Rows
@@ -47,8 +48,8 @@ def find_header(rows: Rows, span: int, layout: Layout, merged: Collection[Any]) 
     """None for a table without one. `span` is how many cells a full row fills."""
     if not isinstance(layout.header, bool):
         lines = np.unique(layout.header)
-        if absent := [line for line in lines if line not in rows.lines]:
-            raise Mistake(f"Line {absent[0]} is empty or not there.", at=("header",))
+        if absent := other_than(lines, rows.lines):
+            raise Mistake(f"Line {absent[0]} is empty or not there.", at="header")
         places = np.searchsorted(rows.lines, lines)
         height = places[-1] - places[0] + 1
         return Header(places[0], height, _joined(rows[places].parsed(), merged))
@@ -90,12 +91,13 @@ def _joined(stacked: Sequence[Row], merged: Collection[Any]) -> Row:
     *uppers, lowest = stacked
     names = [[cell] for cell in lowest.cells]
     for row in reversed(uppers):
-        reaching, by_merges = "", any(line == row.line for line, _ in merged)
+        reaching = ""
+        by_merges = any(line == row.line for line, _ in merged)
         for at, (cell, parts) in enumerate(zip(row.cells, names, strict=False)):
             reached = (row.line, at) in merged if by_merges else any(parts)
             reaching = cell or (reaching if reached else "")
             parts.insert(0, reaching)
-    return Row(lowest.line, [" ".join(dict.fromkeys(filter(None, parts))) for parts in names])
+    return Row(lowest.line, [" ".join(unique(filter(None, parts))) for parts in names])
 
 
 def _all_differ(row: Row) -> bool:

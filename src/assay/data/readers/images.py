@@ -47,7 +47,7 @@ def _images_among(names: list[str]) -> tuple[list[str], tuple[str, ...]]:
             raise Mistake(f"The name of the image {shown} is not in UTF-8. Rename it.")
     unread = [name for name in names if name.lower().endswith(_UNSUPPORTED)]
     caution = (
-        f"Left out {count(len(unread), 'image')} in a format that assay does not read: "
+        f"Left out {count(unread, 'image')} in a format that assay does not read: "
         f"{listing(unread, 3)}. Convert such images to JPEG or PNG."
     )
     return images, (caution,) if unread else ()
@@ -84,7 +84,7 @@ def read_folder(
     height, width = _sides(size) or pictures.natural_sides(files)
     is_grey = pictures.are_grey(files) if grey is None else grey
     colour, channels = ("grey", 1) if is_grey else ("colour", 3)
-    notes = [f"Read {count(len(files), 'image')} in {colour}, {height} high and {width} wide."]
+    notes = [f"Read {count(files, 'image')} in {colour}, {height} high and {width} wide."]
     if left_out := sorted(set(everything) - set(table["file"].tolist())):
         notes.append(f"Left out what is no image in a class's folder: {listing(left_out, 3)}.")
     levels = levels or pictures.natural_levels(files)
@@ -148,10 +148,12 @@ def read_npz(path: Path, *, size: Size | None = None, levels: Levels | None = No
         with zipfile.ZipFile(path) as archive:
             refuse_too_large(sum(one.file_size for one in archive.infolist()), copies=1)
         with np.load(path, allow_pickle=False) as arrays:
-            x, y = _parts(arrays, "x", "images", "data"), _parts(arrays, "y", "labels", "target")
+            x = _parts(arrays, "x", "images", "data")
+            y = _parts(arrays, "y", "labels", "target")
             if not x:
                 raise ValueError(f"it holds {quoted(arrays) or 'nothing'}, but no images called x")
-        n_images, n_labels = list(map(len, x)), list(map(len, y))
+        n_images = list(map(len, x))
+        n_labels = list(map(len, y))
         if y and n_images != n_labels:
             raise ValueError(f"it has {listing(n_images)} images and {listing(n_labels)} labels")
         pixels, train_rows = (np.concatenate(x), n_images[0]) if len(x) > 1 else (x[0], None)
@@ -215,7 +217,8 @@ def _as_uint8(pixels: Array) -> NDArray[np.uint8]:
             "(image, height, width) or (image, height, width, channel)"
         )
     if pixels.dtype != np.uint8:
-        low, high = pixels.min(), pixels.max()
+        low = pixels.min()
+        high = pixels.max()
         if not 0 <= low <= high <= 255:
             raise ValueError(f"its values run from {low:g} to {high:g}, not from 0 to 1 or to 255")
         if pixels.dtype.kind in "fb":

@@ -10,7 +10,7 @@ from assay.data import dates, numbers
 from assay.data.dataset import (
     Dataset,
     as_word,
-    kind_of,
+    is_numeric,
 )
 from assay.data.dates import Dates
 from assay.data.readers.words import Rules, TextColumn, as_number_array
@@ -60,7 +60,8 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
 
     text_gaps, text_markers = _text_markers(texts, rules, notes)
 
-    units, written = {}, {}
+    units = {}
+    written = {}
     for text in texts:
         if not (found := text.numbers):
             columns[text.name] = text.as_words(text_markers, notes)
@@ -74,7 +75,7 @@ def read_cells(cells: pd.DataFrame, rules: Rules) -> tuple[Dataset, dict[str, An
     finished: dict[str, pd.Series] = {}
     dated = {}
     for name, column in columns.items():
-        if isinstance(column, pd.Series) and kind_of(column) == "number":
+        if isinstance(column, pd.Series) and is_numeric(column):
             if name in rules.shown:
                 units[name] = rules.shown[name]
             if rules.shown.get(name) == "%":  # as the sheet shows it, and a CSV file would hold it

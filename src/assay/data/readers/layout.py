@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than, without_keys
 from assay.data.dataset import bare, distinct_names
 from assay.data.limits import refuse_too_many
 from assay.data.numbers import looks_like_number
@@ -73,7 +74,7 @@ def cut_out(everything: Rows, layout: Layout, sheet: "Sheet | None" = None) -> F
 
 def _about_lines(part: Rows, where: str) -> list[str]:
     texts = quoted(shorten(" ".join(row.filled), 40) for row in part.parsed())
-    return [f"Left out {count(len(part), 'line')} {where}: {texts}."] if len(part) else []
+    return [f"Left out {count(part, 'line')} {where}: {texts}."] if len(part) else []
 
 
 def _digests(row: Row) -> list[int]:
@@ -166,7 +167,8 @@ def _table(
     fits_header = len(written) in body[:_WIDTH_SAMPLE].widths() or any(written[usual:])
     width = len(written) if fits_header else usual
     if sheet:
-        columns, markers = [sheet.column(at, body.lines) for at in range(width)], set[str]()
+        columns = [sheet.column(at, body.lines) for at in range(width)]
+        markers: set[str] = set()
     else:
         likely_names = _names(dict(enumerate(written)), header, layout, doubts=[])
         as_text = {
@@ -192,8 +194,8 @@ def _table(
         doubts.append(f"Left out {count(unnamed, 'column')} with no name and no values.")
     if layout.names and len(layout.names) != len(kept):
         raise Mistake(
-            f"It has {count(len(kept), 'column')}, and `names` has {len(layout.names):,}.",
-            at=("names",),
+            f"It has {count(kept, 'column')}, and `names` has {len(layout.names):,}.",
+            at="names",
         )
     names, notes = distinct_names(_names(kept, header, layout, doubts))
     form: dict[str, Any] = {} if header else {"names": names}
@@ -223,13 +225,14 @@ def _names(
     """The names of the columns, from what is `written` at their positions and from the options."""
     if layout.names:
         return list(layout.names)
-    renamed, earlier = layout.earlier.get("renamed", {}), layout.earlier.get("columns", [])
+    renamed = layout.earlier.get("renamed", {})
+    earlier = layout.earlier.get("columns", [])
     if header or not earlier:
         if not renamed.keys() >= set(written.values()) - set(renamed.values()):
-            renamed = {old: new for old, new in renamed.items() if old not in renamed.values()}
+            renamed = without_keys(renamed, renamed.values())
         return [renamed.get(name, name) or f"column {at + 1}" for at, name in written.items()]
     if len(written) == len(earlier) - 1:
-        earlier = [name for name in earlier if name != layout.target]
+        earlier = other_than(earlier, [layout.target])
     names = [earlier[at] if at < len(earlier) else f"column {at + 1}" for at in written]
     if len(names) != len(earlier):
         doubts.append(
@@ -241,7 +244,7 @@ def _names(
 
 def _ragged(row: Row, width: int) -> Mistake:
     return Mistake(
-        f"Line {row.line} has {count(len(row.cells), 'cell')}, where the table has {width}: "
+        f"Line {row.line} has {count(row.cells, 'cell')}, where the table has {width}: "
         f"{shorten(', '.join(row.cells), 60)!r}. Complete it, put quotes round any cell that holds "
         f"the separator, or leave it out with the option `skip_lines: [{row.line}]`. If the table "
         "was not found where it is, set `header` to its line, or `separator`."

@@ -29,7 +29,8 @@ _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")  # grey, with more than 8 bit
 _GREY_MODES = ("1", "L", "LA", *_DEEP_MODES)
 _ORIENTATION = 0x0112
 _SAMPLE = 200
-_PIXELS_FOR_THREADS, _MOST_THREADS = 20_000, 16
+_PIXELS_FOR_THREADS = 20_000
+_MOST_THREADS = 16
 _LEVELS_SAMPLE = 2_000_000  # pixels
 
 
@@ -50,7 +51,8 @@ def read_images(
     batch_size, threads = (10, _MOST_THREADS) if are_large else (1000, 1)
 
     def read(start: int) -> None:
-        batch, mode = files[start : start + batch_size], "L" if channels == 1 else "RGB"
+        batch = files[start : start + batch_size]
+        mode = "L" if channels == 1 else "RGB"
         for row, content in enumerate(_decoded(batch, (width, height), mode, levels), start):
             pixels[row] = np.ndarray(shape, np.uint8, content)
 
@@ -94,7 +96,8 @@ def _pixels(file: File) -> Array:
 
 def levels_of(images: Iterable[Array], how_many: int) -> list[float] | None:
     """One range for all the images, so that a brighter one stays brighter."""
-    ends, samples = [], []
+    ends = []
+    samples = []
     for image in images:
         if len(values := image[np.isfinite(image)]):
             ends += [values.min(), values.max()]
@@ -128,7 +131,8 @@ def _decoded(
     Pillow spends most of a small JPEG's time on its header. One that starts with the same bytes as
     an earlier one that needed no fitting has the same size and colours, so it skips that.
     """
-    canvas, plain_header = Image.new(mode, size), b""
+    canvas = Image.new(mode, size)
+    plain_header = b""
     for file in files:
         if plain_header:  # a failure here comes again below, where it is reported
             with suppress(OSError, ValueError), open(file, "rb", buffering=0) as raw:  # noqa: PTH123

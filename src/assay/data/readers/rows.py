@@ -132,7 +132,8 @@ def split(content: bytes, separator: str, quotes: bool = True) -> Rows:
 
 def from_cells(records: Iterable[tuple[int, Sequence[str]]]) -> Rows:
     """Rows from the line number and the cells of each."""
-    lines, text = [], io.StringIO()
+    lines = []
+    text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for line, cells in records:
         lines.append(line)
@@ -154,7 +155,8 @@ def _regular_rows(content: bytes, separator: str) -> Rows | None:
         # A line end within quotes does not end the row.
         quotes = pc.count_substring(_pieces(content, bounds), '"').to_numpy()
         is_outside = np.append(True, quotes.cumsum() % 2 == 0)
-        bounds, lines = bounds[is_outside], lines[is_outside]
+        bounds = bounds[is_outside]
+        lines = lines[is_outside]
         cell = f'("([^"]|"")*"|[^"{mark}]*)'
         if not is_outside[-1] or not _match(content, bounds, f"{cell}({mark}{cell})*").all():
             return None
@@ -186,7 +188,8 @@ def _reader(lines: Iterable[str], separator: str, quotes: bool = True) -> Any:
 
 
 def _records(lines: Iterable[str], separator: str, quotes: bool) -> Iterator[tuple[int, list[str]]]:
-    reader, start = _reader(lines, separator, quotes), 1
+    reader = _reader(lines, separator, quotes)
+    start = 1
     try:
         for cells in reader:
             yield start, cells

@@ -104,7 +104,9 @@ def find(
         every_row=every_row,
     )
     name, content = unpacking.unpack(path, options["file"], earlier.get("file"))
-    suffix, notes, origin = Path(name).suffix.lower(), list[str](), name
+    suffix = Path(name).suffix.lower()
+    notes: list[str] = []
+    origin = name
     form: dict[str, Any] = {"file": options["file"]} if options["file"] else {}
     if formats.is_text(suffix, content):
         content, encoding = decoding.as_utf8(content, options["encoding"], earlier.get("encoding"))
@@ -126,22 +128,25 @@ def find(
         from assay.data.readers.workbooks import read_sheet
 
         sheet = read_sheet(content, options["sheet"], earlier.get("sheet"))
-        found, notes = cut_out(sheet.rows(), layout, sheet), sheet.notes
+        found = cut_out(sheet.rows(), layout, sheet)
+        notes = sheet.notes
         form["sheet"] = sheet.name
     else:
         content = rows.with_plain_lines(content)
         found = _delimited(content, options["separator"], options["quotes"], layout)
         separator = found.form["separator"]
         origin += f", with {rows.SEPARATORS.get(separator, separator)} between cells"
-    size = f"{count(len(found.cells), 'row')} and {count(found.cells.shape[1], 'column')}"
+    size = f"{count(found.cells, 'row')} and {count(found.cells.shape[1], 'column')}"
     notes = [f"Read {size} from {origin}.", *notes, *found.notes]
     return replace(found, form=form | found.form, notes=notes)
 
 
 def _delimited(content: bytes, separator: str | None, quotes: bool, layout: Layout) -> Found:
-    lines, earlier = rows.first_lines(content), layout.earlier.get("separator", "")
+    lines = rows.first_lines(content)
+    earlier = layout.earlier.get("separator", "")
     if hint := re.fullmatch(r'"?sep=([^\w".])"?[,;]*', lines[0]):  # Excel's way to say it
-        separator, content = separator or hint[1], content.removeprefix(lines[0].encode())
+        separator = separator or hint[1]
+        content = content.removeprefix(lines[0].encode())
     separator = {"tab": "\t"}.get(separator or "", separator)
     if separator is None:
         separator = rows.sniff(lines)

@@ -53,6 +53,6 @@ def _member(names: list[str], wanted: str | None) -> str:
         raise Mistake(
             f"It holds {quoted(choices) or 'nothing'}. Choose a table with the option `file`. If "
             "it holds images, unpack it and give the folder.",
-            at=("file",),
+            at="file",
         )
     return wanted

@@ -145,7 +145,8 @@ class TextColumn:
     def as_words(self, markers: set[str], notes: list[str]) -> pd.Series | Dates:
         """Each row's date, category or text. What was decided is added to `notes`."""
         is_missing = np.array([word in markers or word in self.listed for word in self.words])
-        words, counts = self.words[~is_missing], self.counts[~is_missing]
+        words = self.words[~is_missing]
+        counts = self.counts[~is_missing]
         if is_missing.all() and not self.stated:
             return self._by_row(np.empty(0), is_missing)
 
@@ -173,7 +174,8 @@ class TextColumn:
 
     def _as_dates(self) -> Dates:
         words = list(map(dates.spelled_out, self.present)) if self.stated else self.present
-        order, last_year = self.rules.orders.get(self.name), self.rules.last_years.get(self.name)
+        order = self.rules.orders.get(self.name)
+        last_year = self.rules.last_years.get(self.name)
         found = dates.parse(words, self.name, order, last_year)
         return found._replace(
             clocks=self._by_row(found.clocks.array, self.is_marker),

@@ -74,7 +74,7 @@ def read_sheet(content: bytes, sheet: str | int | None, usual: object) -> Sheet:
         elif str(sheet) not in names and sheet in range(1, len(names) + 1):
             sheet = names[int(sheet) - 1]
         if (name := str(sheet)) not in names:
-            raise Mistake(f"It has no sheet {sheet!r}. {suggest(sheet, names)}", at=("sheet",))
+            raise Mistake(f"It has no sheet {sheet!r}. {suggest(sheet, names)}", at="sheet")
         merges = "content.xml" not in parts  # the library has none for OpenDocument
         found = book.get_sheet_by_name(name, load_merged_cells=merges)
         cells = found.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
@@ -109,7 +109,7 @@ def _spell_errors(cells: list[list[Any]]) -> list[str]:
 
 def _fill_merged(cells: list[list[Any]], ranges: Any) -> set[Place]:
     """Repeat values down their ranges, and give the cells that a value reaches over sideways."""
-    across = set[Place]()
+    across: set[Place] = set()
     for (top, left), (bottom, right) in ranges:
         if top < len(cells) and left < len(cells[top]) and cells[top][left] is not None:
             across |= {(top + 1, at) for at in range(left + 1, min(right + 1, len(cells[top])))}

@@ -34,7 +34,8 @@ def _silhouettes(script: Script, rows: str = "") -> Code:
 
 
 def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
-    metrics, kept = script.metrics, {"k": Code("k")}
+    metrics = script.metrics
+    kept = {"k": Code("k")}
     if script.state.chosen.get("clusters") == "labels":
         script.code("earlier_labels = labels")
         kept["clusters"] = Code("earlier_labels")
@@ -77,7 +78,8 @@ def choose_k(script: Script, *, model: Any, by: str, **_: Any) -> None:
 
 
 def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> None:
-    state, metrics = script.state, script.metrics
+    state = script.state
+    metrics = script.metrics
     wanted = requested_k(state, k, model, starts)
     estimator = fitting.with_k(model, metrics["k"] if starts else wanted)
     if starts:
@@ -108,7 +110,7 @@ def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> Non
             print(counts, f"purity: {counts.max(axis=1).sum() / len(classes)}", sep="\\n")
             print("adjusted Rand index:", adjusted_rand_score(classes, clusters))
         """)
-    if state.data.images is None and state.number_features:
+    if not state.has_images and state.number_features:
         script.code(
             "print($rows[features].groupby(labels).mean(numeric_only=True).T)  # the centroids"
         )
@@ -117,12 +119,14 @@ def cluster(script: Script, *, k: Any, model: Any, starts: Any, **_: Any) -> Non
     if hasattr(estimator, "predict") and not has_layout and "model" not in state.given:
         steps = "make_pipeline(preprocessing, clusterer)" if len(made.pipeline) > 1 else "clusterer"
         script.code(f"model, by_size = {steps}, sizes.index")
-        script.model, script.predicting = made, "by_size.get_indexer(model.predict($inputs))"
+        script.model = made
+        script.predicting = "by_size.get_indexer(model.predict($inputs))"
     script.after = script.after.choosing(clusters=Code("labels"))
 
 
 def _figures(script: Script, model: Any) -> None:
-    metrics, every = script.metrics, len(script.state.train) // MOST_ROWS_DRAWN + 1
+    metrics = script.metrics
+    every = len(script.state.train) // MOST_ROWS_DRAWN + 1
     if model.name in ("AgglomerativeClustering", "DivisiveClustering"):
         template = """
             merges = $linkage(clusterer.children_, clusterer.distances_)

@@ -57,9 +57,11 @@ def _set_candidates(script: Script, model: Any, grid: Any) -> pd.Series:
 def _scores(script: Script, model: Model, folds: Splitter, score: str, key: str) -> Code:
     """Lines that put the training and validation scores of `candidate` into `curve`."""
     sign = scoring.sign(score)
-    pooled, mean = Code(""), f'{sign}np.nanmean(scores["test_score"])'
+    pooled = Code("")
+    mean = f'{sign}np.nanmean(scores["test_score"])'
     if are_pooled(script, folds):
-        pooled, mean = mean_score(script, model, folds, score), "mean"
+        pooled = mean_score(script, model, folds, score)
+        mean = "mean"
     scorer = scoring.scorer(script, score)
     return script.fill(
         _SCORES, scorer=scorer, sign=sign, pooled=pooled, mean=Code(mean), key=Code(key)
@@ -71,7 +73,8 @@ def _draw(script: Script, title: str, along: Any, label: str, drawn: str = "") -
 
 
 def validation_curve(script: Script, *, model: Any, grid: Any, folds: Any, score: str) -> None:
-    models, score = _set_candidates(script, model, grid), score_name(script.state, score)
+    models = _set_candidates(script, model, grid)
+    score = score_name(script.state, score)
     splits.set_folds(script, folds)
     template = """
         curve = {}
@@ -83,7 +86,8 @@ def validation_curve(script: Script, *, model: Any, grid: Any, folds: Any, score
 
 
 def learning_curve(script: Script, *, model: Any, sizes: int, folds: Any, score: str) -> None:
-    made, score = Model.of(script.state, model.estimator), score_name(script.state, score)
+    made = Model.of(script.state, model.estimator)
+    score = score_name(script.state, score)
     script.code("candidate = $made", made=unfitted_model(script, made))
     splits.set_folds(script, folds)
     template = """
@@ -98,7 +102,7 @@ def learning_curve(script: Script, *, model: Any, sizes: int, folds: Any, score:
     script.code(
         template,
         order=in_random_order,
-        classes=script.fill("$y.to_numpy()") if made.task == "classification" else None,
+        classes=script.fill("$y.to_numpy()") if made.is_classification else None,
         each=each_fold(script),
         fitted=Code(f"[-{kept}:]" if kept < sizes else ""),
         lines=_scores(script, made, folds, score, "size"),
@@ -121,7 +125,7 @@ def bias_variance(script: Script, *, model: Any, grid: Any, repeats: int) -> Non
         template,
         out_of_fold=scoring.out_of_fold,
         parts=bias_and_variance,
-        of_classes=script.state.task == "classification",
+        of_classes=script.state.is_classification,
     )
     _draw(
         script,

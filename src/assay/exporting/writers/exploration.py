@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import other_than
 from assay.data.dataset import columns_of
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, given
@@ -14,7 +15,9 @@ from assay.steps.categories import MOST_GROUPS_DRAWN, Categories
 from assay.steps.exploration.columns import measures
 from assay.steps.exploration.plot import choose_plot
 
-MOST_PANELS, MOST_ROWS_DRAWN, MOST_ANNOTATED = 24, 5000, 12
+MOST_PANELS = 24
+MOST_ROWS_DRAWN = 5000
+MOST_ANNOTATED = 12
 _SEABORN = {
     "scatter": "rel",
     "line": "rel",
@@ -47,7 +50,8 @@ def panels(
 ) -> None:
     """Draw on a `panel` for each `name` among the first `count` of `names`, which is code."""
     count = min(count, MOST_PANELS)
-    across, down = min(count, 4), -(-count // 4)
+    across = min(count, 4)
+    down = -(-count // 4)
     template = """
         figure = plt.figure(figsize=$size, layout="constrained")
         for number, name in enumerate($names[:$count], 1):
@@ -117,7 +121,8 @@ def pairs(script: Script, *, columns: Any, most: int) -> None:
 
 
 def trends(script: Script, *, columns: Any, most: int) -> None:
-    state, metrics = script.state, script.metrics
+    state = script.state
+    metrics = script.metrics
     if "eta" in metrics:
         _boxes(script, list(metrics["eta"])[:most], state.target)
     elif "slope" in metrics:
@@ -154,7 +159,7 @@ def _boxes(script: Script, names: Any, by: Any) -> None:
 
 
 def distributions(script: Script, *, columns: Any, by: Any) -> None:
-    names = [name for name in measures(script.state, columns) if name != by]
+    names = other_than(measures(script.state, columns), [by])
     if by:
         _boxes(script, names, by)
     elif count := _set_names(script, names):
@@ -207,20 +212,23 @@ def _made_columns(script: Script) -> dict[str, Code]:
 
     A writer announces one by `script.after.choosing`, with the code as its value.
     """
-    made, chosen, model = {}, script.state.chosen, script.model
+    made = {}
+    chosen = script.state.chosen
+    model = script.model
     if "clusters" in chosen:
         made["cluster"] = Code(f"{chosen['clusters']}.astype(str)")
     if "outliers" in chosen:
         made["outlier_score"] = chosen["outliers"]
     if model and model.task != "clustering":
         made["prediction"] = Code(f"model.predict({script.inputs(model, script.rows)})")
-    if model and model.task == "regression":
+    if model and model.is_regression:
         made["residual"] = script.fill("$rows[$target] - $prediction", **made)
     return made
 
 
 def plot(script: Script, *, title: Any, **options: Any) -> None:
-    state, made = script.state, _made_columns(script)
+    state = script.state
+    made = _made_columns(script)
     if "model" in state.given and not script.model:
         raise NeedsAssay("plot")
     kind, _, names = choose_plot(state, **options)

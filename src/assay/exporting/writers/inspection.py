@@ -26,13 +26,16 @@ from assay.steps.model_selection.cross_validate import model_names
 
 
 def explain(script: Script, *, score: str, folds: Any, repeats: int) -> None:
-    state, model = script.state, script.current_model()
+    state = script.state
+    model = script.current_model()
     score = script.fact("score") or score_name(state, score)
     if is_sampled := len(state.y_train) > MOST_ROWS:
         script.examples(model)
         template = "sample = data.loc[$y.index[$sample($y.to_numpy(), $seed, of_classes=$classes)]]"
-        script.code(template, sample=sample_with_each_class, classes=state.task == "classification")
-        script.state, script.rows, script.assigned = with_fewer_rows(state), Code("sample"), {}
+        script.code(template, sample=sample_with_each_class, classes=state.is_classification)
+        script.state = with_fewer_rows(state)
+        script.rows = Code("sample")
+        script.assigned = {}
     copy = with_threshold(script, unfitted_copy(script))
     splits.set_folds(script, folds)
     template = """
@@ -51,9 +54,10 @@ def explain(script: Script, *, score: str, folds: Any, repeats: int) -> None:
         plt.tight_layout()
         plt.show()
     """
-    scorer, fewer = scoring.scorer(script, score), ""
+    scorer = scoring.scorer(script, score)
+    fewer = ""
     if any(len(fold.test) > ROWS_SHUFFLED for fold in folds.of(script.state)):
-        fewer = "held_out = held_out[$sample(len(held_out), $most, seed)]"
+        fewer = "held_out = held_out[$sample(held_out, $most, seed)]"
     script.code(
         template,
         scorer=scorer if isinstance(scorer, Code) else call("get_scorer", scorer),
@@ -73,18 +77,20 @@ def _partial_dependence(script: Script, model: Model) -> None:
     texts = [name for name in columns_of(table, "text") if not holds_categories(table[name])]
     if not (count := min(len(model.columns) - len(texts), MOST_DEPENDENCE_CURVES)):
         return
-    outputs, label = "pd.DataFrame(model.predict(rows))", f"mean predicted {script.state.target}"
-    if model.task == "classification":
+    outputs = "pd.DataFrame(model.predict(rows))"
+    label = f"mean predicted {script.state.target}"
+    if model.is_classification:
         outputs = "pd.get_dummies(pd.Categorical(model.predict(rows), model.classes_))"
         label = "share of the predictions"
         if hasattr(model.estimator, "predict_proba"):
             outputs = "pd.DataFrame(model.predict_proba(rows), columns=model.classes_)"
             label = "mean probability"
-    counted, mean = "$X", "mean()"
+    counted = "$X"
+    mean = "mean()"
     if script.state.weights:
         counted = "$X[sample_weight[$X.index] > 0]"
         mean = "apply(np.average, weights=sample_weight[rows.index])"
-    line = f"averaged = {counted}.iloc[$sample(len({counted}), $most, $seed)]"
+    line = f"averaged = {counted}.iloc[$sample({counted}, $most, $seed)]"
     script.code(line, sample=sample_of, most=ROWS_AVERAGED)
     drawing = """
         means = {}
@@ -104,7 +110,7 @@ def _partial_dependence(script: Script, model: Model) -> None:
         values=grid_values,
         means=Code(f"{outputs}.{mean}"),
         label=label,
-        legend=model.task == "classification",
+        legend=model.is_classification,
     )
 
 

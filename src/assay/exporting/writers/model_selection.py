@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
+from assay.containers import unique
 from assay.exporting.layout import Code, literal
 from assay.exporting.objects import writer_for
 from assay.exporting.script import Script
@@ -58,7 +59,8 @@ def mean_score(script: Script, model: Model, folds: Splitter, score: str) -> Cod
         $y_score
         mean = $measure
     """
-    method, y_score = "predict", ""
+    method = "predict"
+    y_score = ""
     if scoring.needs_confidence(score):
         method, column = scoring.confidence(script, model)
         y_score = f"y_score = y_pred{column}"
@@ -75,7 +77,8 @@ def cross_validate(
     script: Script, *, model: Any, folds: Any, score: str, target_transform: Any
 ) -> None:
     state = script.state
-    made, score = unfitted(state, model, target_transform), score_name(state, score)
+    made = unfitted(state, model, target_transform)
+    score = score_name(state, score)
     script.code("candidate = $made", made=unfitted_model(script, made))
     splits.set_folds(script, folds)
     if are_pooled(script, folds):
@@ -156,7 +159,8 @@ def tune(
     target_transform: Any,
     **_: Any,
 ) -> None:
-    state, score = script.state, score_name(script.state, score)
+    state = script.state
+    score = score_name(script.state, score)
     tried = search_space.settings(grid, tries, state.seed)
     entries = search_space.models(state, model, tried, target_transform)
     best = search_space.named(script.metrics["best"])
@@ -238,7 +242,7 @@ def differences(script: Script, values: list[Any], path: str = "") -> list[dict[
     if steps[0] and len(set(map(tuple, steps))) == 1:
         parts = steps
     found: list[dict[str, Code]] = [{} for _ in values]
-    for name in dict.fromkeys(name for one in parts for name in one):
+    for name in unique(name for one in parts for name in one):
         each = differences(script, [one.get(name) for one in parts], f"{path}__{name}")
         found = [ours | more for ours, more in zip(found, each, strict=True)]
     return found
@@ -246,7 +250,7 @@ def differences(script: Script, values: list[Any], path: str = "") -> list[dict[
 
 def _as_grid(settings: list[dict[str, Code]], *, in_order: bool) -> Any:
     """The values of each parameter where that makes these settings, or else a list of them."""
-    axes = {name: list(dict.fromkeys(one[name] for one in settings)) for name in settings[0]}
+    axes = {name: unique(one[name] for one in settings) for name in settings[0]}
     is_full = math.prod(map(len, axes.values())) == len(settings)
     if is_full and (not in_order or list(ParameterGrid(axes)) == settings):
         return axes

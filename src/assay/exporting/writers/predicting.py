@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from assay.containers import unique
 from assay.engine.edits import Edit, needed
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.document import Block
@@ -33,7 +34,8 @@ def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
         block = script.block_of(edit)
         if block.kind == "code":
             words = re.sub("(?<=.)(?=[A-Z])", "_", type(edit).__name__).lower()
-            name, body = script.new_name(f"apply_{words}"), textwrap.indent(block.text, "    ")
+            name = script.new_name(f"apply_{words}")
+            body = textwrap.indent(block.text, "    ")
             block.kind = "definition"
             block.text = f"def {name}(data):\n{body}\n    return data\n\n\ndata = {name}(data)"
         lines.append(re.sub(r"\bdata\b", rows, block.text.splitlines()[-1]))  # its call
@@ -42,14 +44,15 @@ def shaping(script: Script, edits: Sequence[Edit], rows: str) -> Code:
 
 def keep_test_predictions(script: Script, rows: str, **columns: Code) -> None:
     """Keep `y_pred` of a regression's test `rows`, and have the script end with its intervals."""
-    state, scored = script.state, script.model
-    if state.task != "regression" or state.test is None:
+    state = script.state
+    scored = script.model
+    if not state.is_regression or state.test is None:
         return
     index = Code(f"{rows}.index")
     table = {"row": index, "true": Code(f"y_test[{index}]"), "predicted": Code("y_pred"), **columns}
     table |= weighting(script, rows)
     if state.split_by and state.split_by[0] == "group":
-        table["group"] = script.fill("data.loc[$index, $key]", index=index, key=state.split_by[1])
+        table["group"] = script.fill("data.loc[$index, $key]", index=index, key=state.split_column)
     script.code("test_predictions = pd.DataFrame($table)", table=table)
 
     def write(script: Script) -> None:
@@ -65,7 +68,7 @@ def ending(script: Script) -> None:
         return
     script.blocks.append(Block("heading", "Predict for new data"))
     model = script.current_model()
-    if script.state.data.images is not None:
+    if script.state.has_images:
         flat = ".reshape(len(images), -1)" if model.flatten else ""
         template = f'''
             def predict(images):
@@ -81,7 +84,8 @@ def ending(script: Script) -> None:
         script.say(
             "A step above has no plain code, so new rows must come with the columns it makes."
         )
-        lines, script.endings = Code(""), []
+        lines = Code("")
+        script.endings = []
         columns = set(model.columns)
     script.has_read = reading.new_rows(script, columns)
     source = "a file's path or a table" if script.has_read else "a table"
@@ -94,5 +98,5 @@ def ending(script: Script) -> None:
     '''
     copy = Code("rows = read(rows)" if script.has_read else "rows = rows.copy()" * bool(lines))
     script.code(template, copy=copy, lines=lines, inputs=script.inputs(model, "rows"))
-    for write in dict.fromkeys(script.endings):
+    for write in unique(script.endings):
         write(script)

@@ -43,7 +43,8 @@ def score_predictions(
     if "mae" in script.metrics:
         templates = [_OF_NUMBERS, RESIDUALS]
     elif not is_multilabel:
-        truths, predictions = rows[actual[0]], rows[predicted[0]]
+        truths = rows[actual[0]]
+        predictions = rows[predicted[0]]
         are_unlike = as_labels(truths).dtype.kind != as_labels(predictions).dtype.kind
         y_true += label_cast(truths) + ".astype(str)" * are_unlike
         y_pred += label_cast(predictions) + ".astype(str)" * are_unlike

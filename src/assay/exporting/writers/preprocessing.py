@@ -44,13 +44,15 @@ def _fit_copy(script: Script, stages: list[tuple[str, Any]], rows: Code) -> Code
 
 def select_features(script: Script, **_: Any) -> None:
     transformer(script)
-    if script.state.data.images is None:
+    if not script.state.has_images:
         _fit_copy(script, preprocessing.stages(script.after), script.rows)
         script.code('print("selected:", fitted[-1].get_feature_names_out().tolist())')
 
 
 def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
-    state, after, rows = script.state, script.after, script.rows
+    state = script.state
+    after = script.after
+    rows = script.rows
     if feed:
         transformer(script)
     else:
@@ -82,7 +84,7 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
             own=own,
             eigenvalues=Code(eigenvalues if "eigenvalues" in script.metrics else ""),
         )
-    if state.data.images is not None and model.name == "PCA" and len(stages) == 1:
+    if state.has_images and model.name == "PCA" and len(stages) == 1:
         template = """
             figure, panels = plt.subplots(2, 6, figsize=(10, 4))
             plt.setp(panels, xticks=[], yticks=[])
@@ -99,7 +101,7 @@ def reduce(script: Script, *, feed: bool, model: Any, columns: Any) -> None:
         plt.gca().set(title=$title, xlabel="component 1", ylabel=$second)
         plt.show()
     """
-    kind = Code("str" if state.task == "classification" else "")
+    kind = Code("str" if state.is_classification else "")
     hue = state.target and script.fill("$rows[$target].to_numpy($kind)", rows=rows, kind=kind)
     second = f"component {min(script.metrics['components'], 2)}"
     script.code(template, hue=hue, second=second, title=f"The rows as {model.name} places them")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from assay.data import catalogue, sources
-from assay.data.dataset import Dataset, columns_of, kind_of
+from assay.data.dataset import Dataset, columns_of, is_numeric, kind_of
 from assay.data.sources import Source
 from assay.exporting.document import Block
 from assay.exporting.layout import Code, call, given, literal, wrapped
@@ -82,7 +82,7 @@ def is_same(theirs: Any, ours: pd.DataFrame) -> bool:
 
 
 def _is_same_column(theirs: pd.Series, ours: pd.Series) -> bool:
-    if kind_of(ours) == "number":  # pandas may read the last of 17 digits otherwise
+    if is_numeric(ours):  # pandas may read the last of 17 digits otherwise
         return theirs.dtype.kind in "iuf" and np.allclose(theirs, ours, 1e-15, 0, equal_nan=True)
     if kind_of(ours) == "date":
         return theirs.dtype.kind == "M" and theirs.astype(ours.dtype).equals(ours)
@@ -150,7 +150,8 @@ def new_rows(script: Script, columns: Collection[str]) -> bool:
     """Write `read`, if pandas could misread one of these columns, and return whether it did."""
     raw = script.raw.table
     used = raw[[name for name in raw if name in columns]]
-    words, dates = _words(used), columns_of(used, "date")
+    words = _words(used)
+    dates = columns_of(used, "date")
     if not (words or dates):
         return False
     unused = raw.columns.drop(used.columns)
@@ -173,7 +174,8 @@ def new_rows(script: Script, columns: Collection[str]) -> bool:
 
 def _options(rows: pd.DataFrame) -> dict[str, Any]:
     """What keeps pandas from taking these columns for another kind."""
-    words, like_numbers = _words(rows), r"(?i)[-+.,\de]+|true|false|inf"
+    words = _words(rows)
+    like_numbers = r"(?i)[-+.,\de]+|true|false|inf"
     coded = {name: Code("str") for name in words if words[name].str.fullmatch(like_numbers).all()}
     options = given(dtype=coded, parse_dates=columns_of(rows, "date"))
     if _taken_for_missing(words):
@@ -241,7 +243,8 @@ def _made(script: Script, name: Code, rows: pd.DataFrame, source: Source) -> str
 def images(script: Script, read: Dataset, source: Source) -> None:
     """Set `images`, and `data` with a row for each."""
     pixels: Any = read.images
-    hand_in, path = script.hand_in, Path(source.get("path", "/"))
+    hand_in = script.hand_in
+    path = Path(source.get("path", "/"))
     if template := _LIBRARY_IMAGES.get(source.get("name", "")):
         script.code(template, **catalogue.entries()[source["name"]])
         return

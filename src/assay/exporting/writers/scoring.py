@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from assay import _compat, scores
+from assay.containers import without_none
 from assay.exporting.layout import Code, call, literal
 from assay.exporting.script import Script
 from assay.exporting.writers.weighted import weighted_scorer
@@ -26,7 +27,8 @@ _SCORERS = {
 
 def out_of_fold(model: Any, X: Any, y: Any, cv: Any, method: str = "predict") -> Any:
     """The target of each fold's test rows, and the predictions of a model fitted on the others."""
-    y_true, y_pred = [], []
+    y_true = []
+    y_pred = []
     for train, test in cv.split(X, y) if hasattr(cv, "split") else cv:
         fitted = clone(model).fit(X.take(train, axis=0), y.iloc[train])
         y_true.append(y.iloc[test])
@@ -86,12 +88,13 @@ def _pos_label(script: Script, score: str) -> Any:
 
 def measure(script: Script, score: str, y_true: str, y_pred: str = "y_pred") -> Code:
     """The call that scores `y_pred`, or `y_score` if the score needs confidence."""
-    positive, weights = script.state.positive_class, weighting(script, y_true)
+    positive = script.state.positive_class
+    weights = weighting(script, y_true)
     if score == "cost":
         cost = script.source(mean_cost)
         return call(cost, Code(y_true), Code(y_pred), **_cost_options(script), **weights)
     function, options, sign = _compat.inside_scorer(_SCORERS.get(score, score))
-    options = {name: value for name, value in options.items() if value is not None}
+    options = without_none(options)
     if needs_confidence(score):
         y_pred = "y_score"
         if positive is not None:
@@ -113,7 +116,8 @@ def scorer(script: Script, score: str) -> Any:
 
 
 def _unweighted_scorer(script: Script, score: str) -> Any:
-    state, name = script.state, _SCORERS.get(score, score)
+    state = script.state
+    name = _SCORERS.get(score, score)
     if score == "cost":
         return call(
             "make_scorer",

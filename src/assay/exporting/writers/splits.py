@@ -33,7 +33,8 @@ def bootstrap(groups: Any, repeats: int, seed: int, classes: Any = None) -> Iter
     """Draw groups, numbered from 0, with replacement, and test on those never drawn."""
     first_rows = np.unique(groups, return_index=True)[1]
     classes = None if classes is None else np.asarray(classes)[first_rows]
-    every, random = np.arange(len(first_rows)), np.random.RandomState(seed)
+    every = np.arange(len(first_rows))
+    random = np.random.RandomState(seed)
     while repeats:
         drawn = resample(every, random_state=random, stratify=classes)
         times = np.bincount(drawn, minlength=len(every))[groups]
@@ -46,9 +47,11 @@ def numbered(script: Script, groups: Groups, rows: pd.DataFrame, code: str) -> C
     """The code for the number of each row's group, time or set of duplicates."""
     if groups.kind == "rows":
         return Code(f"np.arange(len({code}))")
-    state, name = script.after, {"group": "groups", "time": "times"}.get(groups.kind, "duplicates")
+    state = script.after
+    name = {"group": "groups", "time": "times"}.get(groups.kind, "duplicates")
     if state.split_by:
-        template, key = "pd.factorize($rows[$key], sort=True)[0]", state.split_by[1]
+        template = "pd.factorize($rows[$key], sort=True)[0]"
+        key = state.split_column
     else:
         template = "$rows.groupby($key, dropna=False, sort=False).ngroup().to_numpy()"
         key = Code(f"list(data.columns{call('.drop', state.id) * bool(state.id)})")
@@ -72,7 +75,8 @@ def training_groups(script: Script) -> tuple[Groups, Code]:
 
 def own_split(script: Script) -> None:
     """For data that comes with a test set."""
-    test, index = script.state.test, script.state.table.index
+    test = script.state.test
+    index = script.state.table.index
     assert test is not None
     span = range(min(test), max(test) + 1)
     script.say("The data comes with a test set of its own.")
@@ -84,7 +88,8 @@ def own_split(script: Script) -> None:
 
 
 def split(script: Script, *, test: Any, time: Any, group: Any, stratify: bool) -> None:
-    before, state = script.state, script.after
+    before = script.state
+    state = script.after
     if not state.table.equals(before.table):
         write_edit(script, AsDates(time), before.table)
     if before.test is not None:
@@ -92,7 +97,7 @@ def split(script: Script, *, test: Any, time: Any, group: Any, stratify: bool) -
         return
     rows = script.labelled("data")
     table = state.table.dropna(subset=state.target) if state.target else state.table
-    has_classes = stratify and state.task == "classification"
+    has_classes = stratify and state.is_classification
     classes = given(stratify=has_classes and script.target(rows))
     share = {"test_size": test, "random_state": state.seed}
     groups = Groups.of(state, table)
@@ -134,16 +139,20 @@ def set_folds(script: Script, splitter: Splitter) -> None:
 
 def folds(script: Script, splitter: Splitter, groups: Groups, numbers: Code, y: Code) -> Code:
     """The code for a splitter or, where rows must stay together, for a list of folds."""
-    seed, options, kind = script.state.seed, splitter.options, groups.kind
-    has_classes = script.state.task == "classification"
+    seed = script.state.seed
+    options = splitter.options
+    kind = groups.kind
+    has_classes = script.state.is_classification
     classes = [y] if has_classes and kind in ("rows", "copies") else []
     stratified = "Stratified" if has_classes else ""
-    repeats, k = options.get("repeats", 1), options.get("k")
+    repeats = options.get("repeats", 1)
+    k = options.get("k")
     is_plain = kind != "group" and np.array_equal(groups.codes, range(len(groups.codes)))
     if splitter.name == "bootstrap":
         return call("list", call(script.source(bootstrap), numbers, repeats, seed, *classes))
     if splitter.name == "leave_one_out":
-        made, classes = call("LeaveOneOut"), []
+        made = call("LeaveOneOut")
+        classes = []
     elif splitter.name == "random_splits":
         name = "StratifiedShuffleSplit" if classes else "ShuffleSplit"
         made = call(name, repeats, test_size=options["test"], random_state=seed)

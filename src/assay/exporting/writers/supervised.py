@@ -57,7 +57,8 @@ _THRESHOLD = """
 def unfitted_model(script: Script, model: Model) -> Any:
     """Set `$X` and `$y`, and give the pipeline to print, or its estimator if that is all."""
     script.examples(model)
-    pipeline, state = model.pipeline, script.state
+    pipeline = model.pipeline
+    state = script.state
     is_grouped = (
         inner_splits.splits_inside(pipeline) and Groups.of(state, state.labelled).kind != "rows"
     )
@@ -103,7 +104,7 @@ def show_fitted(script: Script) -> None:
         """
         units = "# These are for the features as the preprocessing leaves them."
         script.code(template, units=Code(units if len(made.pipeline) > 1 else ""))
-    if made.task == "regression" and made.columns == script.state.number_features[:1]:
+    if made.is_regression and made.columns == script.state.number_features[:1]:
         draw_fit(script, made.columns[0])
 
 
@@ -140,7 +141,7 @@ def fitted_categorical_nb(script: Script) -> None:
             likelihoods = pd.DataFrame(np.exp(logs.T), columns=$learner.classes_).rename(values)
             print(f"P({name} | class):", likelihoods, sep="\\n")
     """
-    if script.state.data.images is None:
+    if not script.state.has_images:
         codes = "model[:-1].transform($X)" if script.state.preprocessing else "$X"
         script.code(template, codes=script.fill(codes))
 
@@ -155,21 +156,29 @@ def evaluate(script: Script, *, ahead: int | None) -> None:
 
 
 def _evaluate(script: Script) -> None:
-    state, model, names = script.state, script.current_model(), scoring.of_step(script)
+    state = script.state
+    model = script.current_model()
+    names = scoring.of_step(script)
     script.examples(model)
-    rows, X, y = state.labelled, script.fill("$X"), script.fill("$y")
+    rows = state.labelled
+    X = script.fill("$X")
+    y = script.fill("$y")
     if state.held_out is not None:
         script.examples(model, test=True)
-        rows, X, y = state.held_out.dropna(subset=state.target), Code("X_test"), Code("y_test")
+        rows = state.held_out.dropna(subset=state.target)
+        X = Code("X_test")
+        y = Code("y_test")
     y_score = ""
     if any(map(scoring.needs_confidence, names)) and {*state.y(rows)} == {*state.y_train}:
         method, column = scoring.confidence(script, model)
         y_score = f"y_score = model.{method}({X}){column}"
     known = (name for name in names if y_score or not scoring.needs_confidence(name))
     scores = {name: scoring.measure(script, name, y) for name in known}
-    usual, baseline = "accuracy", "DummyClassifier"
-    if model.task == "regression":
-        usual, baseline = "mae", "DummyRegressor"
+    usual = "accuracy"
+    baseline = "DummyClassifier"
+    if model.is_regression:
+        usual = "mae"
+        baseline = "DummyRegressor"
     scores[f"baseline's {usual}"] = scoring.measure(script, usual, y, f"baseline.predict({X})")
     forecast = Forecast.of(state, rows)
     if (
@@ -195,8 +204,8 @@ def _evaluate(script: Script) -> None:
         scores=scores,
     )
     keep_test_predictions(script, "y_test")
-    templates = [RESIDUALS if state.task == "regression" else _CLASSIFICATION_REPORT]
-    if state.task != "regression" and len({*state.y_train}) <= MOST_CLASSES_DRAWN:
+    templates = [RESIDUALS if state.is_regression else _CLASSIFICATION_REPORT]
+    if not state.is_regression and len({*state.y_train}) <= MOST_CLASSES_DRAWN:
         templates.append(CONFUSION_MATRIX)
     if "average_precision" in scores:
         templates.append(_ROC_CURVE)
@@ -270,7 +279,8 @@ def _merit(script: Script, *, score: str | None, **aims: Any) -> Code:
     score = "f1" if score is None or score == "auto" else score
     if score in ("f1", "accuracy", "balanced_accuracy"):
         return script.fill("by_threshold[$name]", name=score)
-    positive, negative = script.state.positive_class, scoring.negative_class(script)
+    positive = script.state.positive_class
+    negative = scoring.negative_class(script)
     y_pred = call("np.where", Code("y_score >= cut"), positive, negative)
     template = "pd.Series({cut: $measure for cut in cuts[:: 1 + len(cuts) // $most]})"
     return script.fill(
@@ -286,5 +296,6 @@ def with_threshold(script: Script, model: str) -> Code:
 
 
 def refit(script: Script) -> None:
-    script.state, script.rows = script.after, Code("data")
+    script.state = script.after
+    script.rows = Code("data")
     _fit(script, with_threshold(script, unfitted_copy(script)))

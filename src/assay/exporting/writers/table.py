@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assay.data.dataset import Dataset, as_word, kind_of
+from assay.containers import other_than
+from assay.data.dataset import Dataset, as_word, is_numeric
 from assay.engine.edits import Edit
 from assay.exporting.definitions import NeedsAssay
 from assay.exporting.layout import Code, call, given, literal
@@ -30,7 +31,8 @@ _TIME_PARTS = {"hour": "$dates // 1", "minute": "($dates * 60).round(6) // 1 % 6
 
 def edits(script: Script, **_: Any) -> None:
     """Any step that is made of edits."""
-    table, made = script.state.table, script.after.edits[len(script.state.edits) :]
+    table = script.state.table
+    made = script.after.edits[len(script.state.edits) :]
     if not made and not table.equals(script.after.table):
         raise NeedsAssay(script.state.step)
     for edit in made:
@@ -41,7 +43,8 @@ def write_edit(script: Script, edit: Edit, table: pd.DataFrame) -> pd.DataFrame:
     """Write one edit of this table, and give the table after it."""
     if not (writer := writer_for("edit_", edit)):
         raise NeedsAssay(script.state.step)
-    code, after = writer(script, edit, table), edit.apply(table)
+    code = writer(script, edit, table)
+    after = edit.apply(table)
     if reading.is_same(script.result_of(code, "data", data=table), after):
         script.edits.append((edit, script.code(code)))
     else:
@@ -51,7 +54,7 @@ def write_edit(script: Script, edit: Edit, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def edit_drop(script: Script, edit: Drop, table: pd.DataFrame) -> str:
-    kept = [name for name in table if name not in edit.columns]
+    kept = other_than(table, edit.columns)
     if len(kept) < len(edit.columns):
         return f"data = data[{literal(kept)}]"
     return call("data = data.drop", columns=edit.columns)
@@ -59,7 +62,7 @@ def edit_drop(script: Script, edit: Drop, table: pd.DataFrame) -> str:
 
 def _formula(edit: Any, table: pd.DataFrame, *, three_valued: bool) -> Code:
     columns = {name: table[column] for name, column in edit.columns.items()}
-    dates = [name for name, column in columns.items() if kind_of(column) != "number"]
+    dates = [name for name, column in columns.items() if not is_numeric(column)]
     missing = [name for name, column in columns.items() if column.hasnans and three_valued]
     values = {name: f"data[{literal(column.name)}]" for name, column in columns.items()}
     return expression(edit.formula, values, dates, missing)
@@ -125,7 +128,7 @@ def edit_melt(script: Script, edit: Melt, table: pd.DataFrame) -> str:
     """
     if all(map(str.isdecimal, melted := edit.melted(table))):
         template += "    data[$names] = data[$names].astype(int)"
-    kept = [name for name in table if name not in melted]
+    kept = other_than(table, melted)
     return script.fill(template, kept=kept, names=edit.names, values=edit.values)
 
 
@@ -142,7 +145,8 @@ def join(script: Script, *, data: Dataset, on: Any, melt: Any, **_: Any) -> None
     state = script.state
     joining, *matching = script.after.edits[len(state.edits) :]
     assert isinstance(joining, Join)
-    wanted, name = joining.apply(state.table), script.new_name("lookup")
+    wanted = joining.apply(state.table)
+    name = script.new_name("lookup")
     other = Code("other")
     if isinstance(on, dict):
         other = call(

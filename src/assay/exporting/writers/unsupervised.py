@@ -4,6 +4,7 @@ from typing import Any
 
 from scipy.spatial.distance import cdist
 
+from assay.containers import unique
 from assay.data.dataset import as_word, columns_of
 from assay.exporting.layout import Code, literal
 from assay.exporting.script import Script
@@ -24,7 +25,7 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
     if present:
         # A value such as 1 may stand in a column of numbers or in one of text.
         numbers = (int(one) for one in present if str(one).isdigit())
-        values = literal([*dict.fromkeys([*present, *map(str, present), *numbers])])
+        values = literal(unique([*present, *map(str, present), *numbers]))
         script.once("points", Code(f"{inputs}.isin({values}).astype(float)"))
     elif not state.preprocessing and columns_of(state.table[state.features], "category", "text"):
         script.once("points", Code(f"{inputs}.apply(lambda column: column.factorize()[0])"))
@@ -46,7 +47,7 @@ def distances(script: Script, *, measure: str, present: Any, rows: int) -> None:
         matrix = "$mahalanobis(compared, points.to_numpy())"
     elif measure in measures.ASYMMETRIC:
         matrix = "[$bregman(row, compared, $measure) for row in compared]"
-    picking = "picked = $sample(len(points), $most, $seed)" if len(state.train) > rows else ""
+    picking = "picked = $sample(points, $most, $seed)" if len(state.train) > rows else ""
     similarities = 'print("similarities:", 1 - matrix, sep="\\n")'
     script.code(
         template,

@@ -25,7 +25,8 @@ def to_plain(edit: Edit) -> dict[str, Any]:
 
 
 def from_plain(plain: Mapping[str, Any]) -> Edit:
-    kind, values = index.load("EDITS", plain["edit"]), dict(plain)
+    kind = index.load("EDITS", plain["edit"])
+    values = dict(plain)
     if "other" in plain:
         values["other"] = pd.DataFrame(
             {k: typed_column(**one) for k, one in plain["other"].items()}

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import Kind, columns_of, kind_of
+from assay.containers import unique
+from assay.data.dataset import Kind, columns_of, is_numeric, kind_of
 from assay.data.magnitudes import Magnitude, magnitudes
 from assay.engine.edits import Edit, needed, origins
 from assay.engine.plugins import hooks
@@ -51,7 +52,7 @@ class Expected:
 
     @classmethod
     def of(cls, state: State, model: Model) -> Self:
-        if state.data.images is not None:
+        if state.has_images:
             return cls([], state.target, [], {}, {})
         edits, raw = needed(state.edits, model.columns)
         rows = state.train if state.target is None else state.labelled
@@ -64,7 +65,8 @@ class Expected:
         if len(rows) > ROWS_AVERAGED:  # spread over the target, to keep close to its average
             order = rows[state.target].sort_values(kind="stable") if state.target else rows
             sample = rows.loc[order.index[_middles(len(rows), ROWS_AVERAGED)]]
-        slices, random = int(np.clip(640 // len(model.columns), 8, 32)), np.random.default_rng(0)
+        slices = int(np.clip(640 // len(model.columns), 8, 32))
+        random = np.random.default_rng(0)
         inputs = {}
         for name in model.columns:
             typical = _typical(sample[name], slices)
@@ -104,7 +106,7 @@ class Expected:
         names = [*self.inputs, *(name for e in self.edits for name in (*e.reads, *e.writes))]
         if self.target and any(edit.shifts for edit in self.edits):
             names.append(self.target)
-        return list(dict.fromkeys(names))
+        return unique(names)
 
     def typical_rows(self) -> pd.DataFrame:
         """Made up column by column, so that none is a row of the user's."""
@@ -145,7 +147,8 @@ def _described(column: pd.Series, series: Array | None, typical: list[Any]) -> I
     constant = bool(np.any(series) and column.groupby(series).nunique().max() == 1)
     about = Input(kind, gaps=column.isna().mean(), constant=constant, typical=typical)
     if kind == "category":
-        names, counts = _categories(column), column.value_counts().rename(str)
+        names = _categories(column)
+        counts = column.value_counts().rename(str)
         return replace(about, categories=names, shares=(counts[names] / len(column)).tolist())
     if kind == "number" and about.gaps < 1:
         numbers = column.astype(float)
@@ -160,11 +163,7 @@ def _typical(column: pd.Series, slices: int) -> list[Any]:
     ordered = column.sort_values()
     middles = ordered.iloc[_middles(len(column), slices)]
     typical: list[Any] = edit_store.plain_column(middles)["values"]
-    if (
-        kind_of(column) == "number"
-        and column.nunique() > _FEW_VALUES
-        and (known := middles.count())
-    ):
+    if is_numeric(column) and column.nunique() > _FEW_VALUES and (known := middles.count()):
         numbers = ordered.dropna().to_numpy(float)
         typical[:known] = np.repeat(numbers, known).reshape(known, -1).mean(axis=1)
     return typical

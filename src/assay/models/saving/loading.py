@@ -56,9 +56,9 @@ def load(folder: Path) -> tuple[Model, dict[str, Any]]:
     except Exception as error:  # a damaged or outdated file can fail in any way
         changes = _changes(saved_with, _MAKE_PREDICTIONS)
         cause = f"was saved with {changes}" if changes else "is damaged"
-        message = f"The model in {folder} {cause}, and cannot be loaded"
         raise Mistake(
-            f"{message} ({type(error).__name__}: {error}). Run its experiment again."
+            f"The model in {folder} {cause}, and cannot be loaded "
+            f"({type(error).__name__}: {error}). Run its experiment again."
         ) from error
     if not holds:
         raise Mistake(

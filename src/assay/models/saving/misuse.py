@@ -24,8 +24,14 @@ _MAKES_A_VALUE = re.compile(
 # Objects that can be called, and are no functions.
 _CALLABLE_OBJECTS = re.compile(r"scipy\.interpolate\.|sklearn\.(gaussian_process|compose|_loss)\.")
 _OLDEST_PROTOCOL = 2  # of skops. Older ones name functions in another way
-_HOLD_FUNCTIONS = {"func", "inverse_func", "score_func", "pooling_func"}
-_HOLD_FUNCTIONS |= {"_kmeans_single", "_asarray"}
+_HOLD_FUNCTIONS = {
+    "func",
+    "inverse_func",
+    "score_func",
+    "pooling_func",
+    "_kmeans_single",
+    "_asarray",
+}
 _HOLD_METHOD_NAMES = {"stack_method_", "response_method"}
 _PREDICTING_METHODS = {"predict", "predict_proba", "decision_function", "auto", None}
 _NAMES_NO_FILE = {None, False, "", "content"}
@@ -54,7 +60,8 @@ def misused_types(schema: bytes) -> set[str]:
 def misused_attributes(pipeline: Any) -> set[str]:
     """Each `Class.attribute` with a path, a function or a method's name that no fit puts there."""
     misused = set()
-    waiting, seen = [pipeline], {id(pipeline)}
+    waiting = [pipeline]
+    seen = {id(pipeline)}
     while waiting:
         owner = waiting.pop()
         for attribute, held in _attributes(owner):

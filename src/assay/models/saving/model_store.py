@@ -15,7 +15,8 @@ from assay.models.saving import probes, trusted
 from assay.models.saving.expected import Expected
 from assay.text import listing
 
-PIPELINE, MANIFEST = "pipeline.skops", "model.json"
+PIPELINE = "pipeline.skops"
+MANIFEST = "model.json"
 INPUTS = "inputs.json"
 _PLAIN_TYPE = re.compile(  # skops trusts these itself
     r"builtins\.(str|bytes|int|float|bool|list|tuple|dict|set|slice)"
@@ -25,9 +26,11 @@ _PLAIN_TYPE = re.compile(  # skops trusts these itself
 
 def save(state: State) -> tuple[dict[str, bytes], list[str]]:
     """The files, and a caution if `load` will refuse them."""
-    model, images = state.model, state.data.images
+    model = state.model
+    images = state.data.images
     assert model is not None
-    expected, shape = Expected.of(state, model), None if images is None else images.shape[1:]
+    expected = Expected.of(state, model)
+    shape = None if images is None else images.shape[1:]
     manifest = {
         "format": 2,
         "model": {f.name: getattr(model, f.name) for f in fields(model) if f.name != "pipeline"},

@@ -29,11 +29,13 @@ def make(model: Model, expected: Expected, image_shape: Any) -> dict[str, Any] |
 
 def holds(model: Model, probe: Mapping[str, Any], expected: Expected | None) -> bool:
     """Whether the model gives the saved labels, and to five digits the saved numbers."""
-    now, then = _predicted(model, probe, expected), np.array(probe["said"])
-    labels = int(model.task != "regression")  # the first column is then a class or a cluster
+    now = _predicted(model, probe, expected)
+    then = np.array(probe["said"])
+    labels = int(not model.is_regression)  # the first column is then a class or a cluster
     if now.shape != then.shape or (now[:, :labels] != then[:, :labels]).any():
         return False
-    numbers, saved = now[:, labels:].astype(float), then[:, labels:].astype(float)
+    numbers = now[:, labels:].astype(float)
+    saved = then[:, labels:].astype(float)
     tolerance = 1e-5 * np.nanmax(np.abs(saved), initial=0)
     return np.allclose(numbers, saved, 0, tolerance, equal_nan=True)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import in_batches
 from assay.engine import parallel
 from assay.errors import Mistake, blaming
 from assay.models.model import Model, Outputs
@@ -31,7 +32,7 @@ def measured(model: Model, inputs: Any) -> pd.DataFrame:
         with blaming(f"{model.name} could not predict"):
             return pd.DataFrame({"outlier_score": -model.pipeline.score_samples(inputs)})
     outputs = _outputs(model, inputs)
-    if model.task == "regression":
+    if model.is_regression:
         return pd.DataFrame({"prediction": outputs.predicted})
     if outputs.probabilities is not None:
         return outputs.probabilities.add_prefix("probability_")
@@ -43,7 +44,7 @@ def measured(model: Model, inputs: Any) -> pd.DataFrame:
 def batches(inputs: Any) -> list[Any]:
     """The rows, in parts that a pipeline can encode without running out of memory."""
     size = max(1, VALUES_AT_A_TIME * len(inputs) // max(np.size(inputs), 1))
-    return [inputs[start : start + size] for start in range(0, len(inputs), size)]
+    return in_batches(inputs, size)
 
 
 def _outputs(model: Model, inputs: Any) -> Outputs:
@@ -52,5 +53,5 @@ def _outputs(model: Model, inputs: Any) -> Outputs:
     with blaming(f"{model.name} could not predict"):
         if len(parts := batches(inputs)) == 1:
             return model.outputs(inputs)
-        alone = runs_alone(model.estimator)
+        alone = runs_alone(model.pipeline)
         return Outputs.joined(parallel.each(model.outputs, parts, "predicting", alone=alone))

@@ -106,7 +106,8 @@ def cv_results_of_each(
 
     `on_train` also scores each fold's training rows.
     """
-    rows, train_scorer = state.labelled, Scorer.of(state) if on_train else None
+    rows = state.labelled
+    train_scorer = Scorer.of(state) if on_train else None
     by_preprocessing = defaultdict[str, dict[str, Any]](dict)
     for name, model in models.items():
         key = joblib.hash((model.stages, model.columns, model.flatten))
@@ -201,7 +202,8 @@ def _prepare_and_fit(
 
 
 def _prepare(data: _Data, fold: Fold) -> _PreparedFold:
-    y_train, groups = data.y[fold.train], data.groups.take(fold.train)
+    y_train = data.y[fold.train]
+    groups = data.groups.take(fold.train)
     X_validation = take(data.X, fold.test)
     with blaming("The preprocessing steps could not be fitted in a fold"):
         fitted, X_train = fitted_stages(
@@ -218,7 +220,7 @@ def _fit(train_scorer: Scorer | None, task: tuple[Any, _PreparedFold]) -> _Fit |
         fitted = fitted_copy(estimator, X_train, y_train, groups, sample_weight)
         train_scores = {}
         if train_scorer:
-            sample = sample_of(len(y_train), TRAINING_ROWS_SCORED, 0)
+            sample = sample_of(y_train, TRAINING_ROWS_SCORED, 0)
             outputs = Outputs.of(fitted, take(X_train, sample))
             train_scores = train_scorer(y_train[sample], outputs, sample_weight[sample])
         return _Fit(Outputs.of(fitted, X_validation), train_scores)

@@ -71,7 +71,7 @@ def overfitting(
 
 
 def imbalance(state: State) -> list[str]:
-    if state.task != "classification":
+    if not state.is_classification:
         return []
     shares = pd.Series(state.y_train).value_counts(normalize=True)
     if shares.max() < IMBALANCE * shares.min():
@@ -116,9 +116,11 @@ def leakage(state: State) -> list[str]:
 
 def duplicates(state: State, rows: pd.DataFrame, splits: Sequence[Fold], where: str) -> list[str]:
     """Whether held-out rows repeat training rows, or their ids. `splits` divide `rows`."""
-    what, remove = "images", "Remove the duplicates"
-    if state.data.images is None:
-        what, remove = "rows", "Remove the duplicates with `drop_repeats`"
+    what = "images"
+    remove = "Remove the duplicates"
+    if not state.has_images:
+        what = "rows"
+        remove = "Remove the duplicates with `drop_repeats`"
     identities = [(what, duplicates_of(state, rows), remove)]
     if state.id and not state.split_by and rows[state.id].notna().all():
         codes = pd.factorize(rows[state.id])[0]

@@ -38,7 +38,7 @@ class Splitter:
     options: dict[str, Any]
 
     def of(self, state: State) -> list[Fold]:
-        if time_column(state) and self.name != "k_fold":
+        if state.time_column and self.name != "k_fold":
             raise Mistake(
                 f"The rows are split by time, and {self.name} would train on the future. "
                 "Give a number of folds instead."
@@ -53,14 +53,14 @@ class Splitter:
         """Such as "5 stratified folds", to stand in a sentence."""
         repeats = self.options.get("repeats", 1)
         rounds = f"{repeats} rounds of " if repeats > 1 else ""
-        stratified = "stratified " if state.task == "classification" and not state.split_by else ""
+        stratified = "stratified " if state.is_classification and not state.split_by else ""
         words = {
             "k_fold": f"{rounds}{self.options.get('k')} {stratified}folds",
             "random_splits": count(repeats, "random split"),
             "leave_one_out": "leave-one-out folds",
             "bootstrap": count(repeats, "bootstrap sample"),
         }[self.name]
-        return f"{words} by {state.split_by[1]}" if state.split_by else words
+        return f"{words} by {state.split_column}" if state.split_by else words
 
 
 def k_fold(
@@ -68,7 +68,8 @@ def k_fold(
 ) -> list[Fold]:
     """Each row is a validation row once in each round."""
     _refuse_many(k * repeats)
-    groups, classes = groups_of(state), classes_of(state)
+    groups = groups_of(state)
+    classes = classes_of(state)
     _refuse_few(groups, k + (groups.kind == "time"))  # the earliest rows are only trained on
     if groups.kind == "time":
         if repeats > 1:
@@ -180,13 +181,7 @@ def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
 
 def classes_of(state: State) -> Array | None:
     """The target of the training set, if it holds classes to stratify by."""
-    return state.y_train if state.task == "classification" else None
-
-
-def time_column(state: State) -> str | None:
-    """The column that the rows are split by, if they are split by time."""
-    kind, column = state.split_by or (None, None)
-    return column if kind == "time" else None
+    return state.y_train if state.is_classification else None
 
 
 def on_training_rows(state: State, positions: Array) -> State:
@@ -198,8 +193,8 @@ def on_training_rows(state: State, positions: Array) -> State:
 
 def groups_of(state: State) -> Groups:
     """The groups of the training rows that have a target, without a copy of their features."""
-    columns = [state.target, *(state.split_by or ())[1:]]
-    return Groups.of(state, state.replace(table=state.table[columns]).labelled)
+    table = state.table.filter(items=[state.target, state.split_column])
+    return Groups.of(state, state.replace(table=table).labelled)
 
 
 def _refuse_few(groups: Groups, least: int) -> None:
@@ -218,7 +213,9 @@ def _refuse_many(folds: int) -> None:
 def _splitter(written: Any, info: ValidationInfo) -> Splitter:
     keys: tuple[str, ...]
     if isinstance(written, int | float):
-        name, options, keys = "k_fold", {"k": written}, ()
+        name = "k_fold"
+        options = {"k": written}
+        keys = ()
     else:
         name, options = name_and_options(written, "folds as a number, or")
         keys = (name,)

@@ -40,10 +40,13 @@ def confidence_intervals(
 
     Forecasts from one origin err together, so a stretch has at least `horizon` periods.
     """
-    scorer, y_true, groups = Scorer.of(state), state.y(rows), Groups.of(state, rows)
+    scorer = Scorer.of(state)
+    y_true = state.y(rows)
+    groups = Groups.of(state, rows)
     if scorer.classes is not None and len(scorer.classes) > _MOST_CLASSES_RANKED:
         outputs = replace(outputs, confidence=None)
-    blocks, unit = groups.blocks(horizon), groups.blocks_in_words
+    blocks = groups.blocks(horizon)
+    unit = groups.blocks_in_words
     has_too_few = blocks.max() + 1 < FEWEST_BLOCKS
     quantile = pd.DataFrame.quantile
     if has_too_few:
@@ -100,7 +103,8 @@ def confidence_intervals(
 
 def _bootstrap_weights(blocks: Array, repeats: int, seed: int) -> Iterator[Array]:
     """How often each row is drawn in each sample, in batches of shape (samples, rows)."""
-    random, n_blocks = np.random.default_rng(seed), blocks.max() + 1
+    random = np.random.default_rng(seed)
+    n_blocks = blocks.max() + 1
     batch = max(8, _WEIGHTS_AT_A_TIME // len(blocks))  # the rows are sorted once for each batch
     for done in range(0, repeats, batch):
         draws = random.integers(n_blocks, size=(min(batch, repeats - done), n_blocks))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric
 from assay.engine.state import State
 from assay.stats.sampling import sample_of
 
@@ -30,7 +30,7 @@ def leaking_features(state: State) -> list[str]:
     X, y = _sample(state)
     split_kind, split_column = state.split_by or (None, None)
     determines: Callable[[Array], bool] = _determines_class
-    if state.task == "regression":
+    if state.is_regression:
         determines = _determines_number
         # A measurement that moves smoothly follows the time, and that is no leak.
         times = [name for edit in state.edits for name in edit.time_parts]
@@ -53,7 +53,7 @@ def leaking_together(state: State) -> list[str]:
     X, y = _sample(state)
     numbers = X.drop(columns=leaking_features(state)).select_dtypes("number").astype(float)
     numbers = numbers.where(np.isfinite(numbers)).loc[:, numbers.nunique() > 1]
-    if state.task != "regression":
+    if not state.is_regression:
         return _deciding_pair(numbers.head(ROWS_PAIRED), y[:ROWS_PAIRED])
     leaks: list[str] = []
     while names := _terms(numbers, y) or _factors(numbers, y) or _terms_and_products(numbers, y):
@@ -66,13 +66,13 @@ def _sample(state: State) -> tuple[pd.DataFrame, Array]:
     """Some training rows in random order: their features, if any could be judged, and target."""
     index = state.replace(table=state.table[[state.target]]).labelled.index
     drawn = np.random.default_rng(state.seed).permutation(
-        sample_of(len(index), ROWS_SEARCHED, state.seed)
+        sample_of(index, ROWS_SEARCHED, state.seed)
     )
     y = state.y_train[drawn]
     can_judge = len(state.features) > 1 and len(y) >= FEWEST_ROWS and len(np.unique(y)) > 1
     X = state.table.loc[index[drawn]][state.features if can_judge else []]
     X = X.drop(columns=list(_known_ahead(state)), errors="ignore")
-    return X, y if state.task == "regression" else pd.factorize(y)[0]
+    return X, y if state.is_regression else pd.factorize(y)[0]
 
 
 def _known_ahead(state: State) -> set[str]:
@@ -86,7 +86,7 @@ def _known_ahead(state: State) -> set[str]:
 
 def _order(column: pd.Series, y: Array) -> Array:
     """The positions that sort a column; categories go by their mean target."""
-    if kind_of(column) == "number":
+    if is_numeric(column):
         return column.to_numpy(float, na_value=np.nan).argsort(kind="stable")
     codes = pd.factorize(column, use_na_sentinel=False)[0]
     if codes.max() * 5 > len(codes):  # with a row or two each, any categories would seem to leak
@@ -157,7 +157,8 @@ def _terms(numbers: pd.DataFrame, y: Array) -> list[str]:
     if len(usable) < 2:
         return []
     rows = is_complete[usable[-1]].to_numpy()
-    X, y = numbers.loc[rows, usable], y[rows]
+    X = numbers.loc[rows, usable]
+    y = y[rows]
     X = X.loc[:, X.nunique() > 1]
     X = X / X.abs().max()  # or the squares of huge values would overflow
     X = (X - X.mean()) / X.std()

@@ -48,9 +48,11 @@ def weighted(
     if name == "mape" and not y_true.all():  # scikit-learn would divide by almost 0
         return values
     for index, weighting in enumerate(weights):
-        rows, options = np.arange(len(y_true)), {"sample_weight": weighting}
+        rows = np.arange(len(y_true))
+        options = {"sample_weight": weighting}
         if as_counts:
-            rows, options = rows.repeat(weighting.astype(int)), {}
+            rows = rows.repeat(weighting.astype(int))
+            options = {}
         with suppress(ValueError, AttributeError):  # such as the log of -1, or no probabilities
             values[index] = scorer(model, rows, y_true[rows], **options)
     return values if name.startswith("neg_") else values.round(14)  # the baseline gets 0, not 1e-16

@@ -77,7 +77,8 @@ def ranking_scores(is_positive: Array, y_score: Array, weights: Array) -> tuple[
 
     true_positives = new_positives.cumsum(axis=1)
     false_positives = (negatives_above + negatives_tied).cumsum(axis=1)
-    positives, negatives = true_positives[:, -1], false_positives[:, -1]
+    positives = true_positives[:, -1]
+    negatives = false_positives[:, -1]
     negatives_below = negatives[:, None] - false_positives + negatives_tied / 2
     precision = np.nan_to_num(_ratio(true_positives, true_positives + false_positives))
     roc_auc = _ratio((new_positives * negatives_below).sum(axis=1), positives * negatives)
@@ -112,7 +113,7 @@ class Scorer:
     @classmethod
     def of(cls, state: State) -> Self:
         extra = tuple({state.chosen.get("score", "")} & {*scores.ON_REQUEST})
-        classes = np.unique(state.y_train) if state.task == "classification" else None
+        classes = np.unique(state.y_train) if state.is_classification else None
         return cls(
             classes, state.positive_class, extra, bool(state.weights), state.chosen.get("costs")
         )
@@ -215,7 +216,7 @@ Score = Annotated[str, AfterValidator(_valid_score), WithJsonSchema({"enum": _NA
 
 def score_name(state: State, score: str = "auto") -> str:
     """The score that the option names; `auto` is accuracy for classes, and r2 for numbers."""
-    default = "accuracy" if state.task == "classification" else "r2"
+    default = "accuracy" if state.is_classification else "r2"
     return default if score == "auto" else score
 
 

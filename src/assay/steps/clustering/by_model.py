@@ -22,7 +22,8 @@ from assay.text import count, shorten
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_LEAVES, MOST_MEMBERSHIPS_DRAWN = 30, 600
+MOST_LEAVES = 30
+MOST_MEMBERSHIPS_DRAWN = 600
 
 
 def linkage_matrix(children: Array, distances: Array) -> Array:
@@ -35,7 +36,9 @@ def linkage_matrix(children: Array, distances: Array) -> Array:
 
 def hierarchy(found: Clustered) -> Result | None:
     """The merges of hierarchical clustering, and their dendrogram."""
-    estimator, state, k = found.estimator, found.state, len(found.sizes)
+    estimator = found.estimator
+    state = found.state
+    k = len(found.sizes)
     if not hasattr(estimator, "children_"):
         return None
     linkage = linkage_matrix(estimator.children_, estimator.distances_)
@@ -99,11 +102,13 @@ def ellipses(found: Clustered, view: View) -> list[Array]:
 
 def memberships(found: Clustered) -> Result | None:
     """How much each row belongs to each cluster, in fuzzy c-means or a Gaussian mixture."""
-    estimator, state = found.estimator, found.state
+    estimator = found.estimator
+    state = found.state
     if not hasattr(estimator, "predict_proba"):
         return None
     shares = estimator.predict_proba(found.X)[:, found.order]
-    highest, k = shares.max(axis=1), shares.shape[1]
+    highest = shares.max(axis=1)
+    k = shares.shape[1]
     metrics = {"shared_rows": (highest < 2 / 3).sum()}
     if hasattr(estimator, "bic"):
         metrics["bic"] = estimator.bic(found.X)
@@ -131,13 +136,14 @@ def _draw_memberships(figure: Figure, shares: Array) -> None:
 
 def density(found: Clustered) -> Result | None:
     """DBSCAN's core rows, and the k-distance plot from which its eps is chosen."""
-    dbscan, X = found.estimator, found.X
+    dbscan = found.estimator
+    X = found.X
     if not hasattr(dbscan, "core_sample_indices_") or dbscan.min_samples > len(X):
         return None
-    shown = sample_of(len(X), min(1000, 5_000_000 // dbscan.min_samples), found.state.seed)
+    shown = sample_of(X, min(1000, 5_000_000 // dbscan.min_samples), found.state.seed)
     distances, _ = neighbour_search(dbscan, X).kneighbors(X[shown], dbscan.min_samples)
     core_rows = len(dbscan.core_sample_indices_)
-    title = f"k-distance plot, for choosing eps{of_all(len(shown), len(X))}"
+    title = f"k-distance plot, for choosing eps{of_all(shown, X)}"
     radii = np.sort(distances[:, -1])
     return Result(
         found.state,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from assay.containers import without_none
 from assay.data.dataset import fingerprint
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -22,16 +23,18 @@ Curve = dict[int, float]  # a score for each k
 
 def _check(state: State, *, min_k: int, max_k: int, model: EstimatorSpec, by: str) -> None:
     if min_k >= max_k:
-        raise Mistake(f"min_k is {min_k}, so max_k must be more; it is {max_k}.", at=("min_k",))
+        raise Mistake(f"min_k is {min_k}, so max_k must be more; it is {max_k}.", at="min_k")
     parameter = fitting.k_parameter(model)
     if parameter is None:
-        message = f"{model.name} finds its own number of clusters. Give it to `cluster` alone."
-        raise Mistake(message, at=("model",))
+        raise Mistake(
+            f"{model.name} finds its own number of clusters. Give it to `cluster` alone.",
+            at="model",
+        )
     fixed_by = "init" if fitting.has_starts(model.estimator) else parameter
     if fixed_by in name_and_options(model.written, "a model")[1]:
-        raise Mistake(f"{state.step} tries several values of k. Remove {fixed_by}.", at=("model",))
+        raise Mistake(f"{state.step} tries several values of k. Remove {fixed_by}.", at="model")
     if by == "bic" and not hasattr(model.estimator, "bic"):
-        raise Mistake(f"{model.name} has no BIC. Use GaussianMixture.", at=("by",))
+        raise Mistake(f"{model.name} has no BIC. Use GaussianMixture.", at="by")
     fitting.check_clusterer(state, model)
 
 
@@ -64,7 +67,7 @@ def choose_k(
     silhouette = {k: fit.silhouette for k, fit in fits.items() if k > 1}
     bic = {k: fit.estimator.bic(X) for k, fit in fits.items() if hasattr(model.estimator, "bic")}
     curves = {"inertia": inertia, "silhouette": silhouette} | ({"bic": bic} if bic else {})
-    defined = {k: score for k, score in silhouette.items() if score is not None}
+    defined = without_none(silhouette)
     elbow = cluster_metrics.elbow(inertia)
     highest = max(defined, key=defined.__getitem__, default=None)
     lowest = min(bic, key=bic.__getitem__, default=None)

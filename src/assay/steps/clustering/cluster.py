@@ -30,7 +30,7 @@ Starts = ListedStarts | Literal["random"] | None
 
 def _check(state: State, *, k: int | str, model: EstimatorSpec, starts: Starts, seeds: int) -> None:
     if starts and (model.name != "KMeans" or fitting.has_starts(model.estimator)):
-        raise Mistake("`starts` is for KMeans, in place of its init.", at=("starts",))
+        raise Mistake("`starts` is for KMeans, in place of its init.", at="starts")
     if isinstance(starts, list):
         from assay.steps.clustering.iterations import check_starts
 
@@ -88,7 +88,7 @@ def requested_k(state: State, k: int | str, model: EstimatorSpec, starts: Starts
     parameter = fitting.k_parameter(model)
     if parameter is None:
         if k != "auto":
-            raise Mistake(f"{model.name} finds its own number of clusters; remove k.", at=("k",))
+            raise Mistake(f"{model.name} finds its own number of clusters; remove k.", at="k")
         return None
     centres = model.estimator.init if fitting.has_starts(model.estimator) else starts
     sources = {
@@ -99,7 +99,7 @@ def requested_k(state: State, k: int | str, model: EstimatorSpec, starts: Starts
     stated = {source: value for source, value in sources.items() if value}
     if len(set(stated.values())) > 1:
         clash = ", but ".join(f"{source} is {value}" for source, value in stated.items())
-        raise Mistake(f"{clash}. Keep one.", at=("k" if "k" in stated else "model",))
+        raise Mistake(f"{clash}. Keep one.", at="k" if "k" in stated else "model")
     if not stated and "k" not in state.given:
         raise Mistake(f"{state.step} needs k: set it, as in {{k: 3}}, or put choose_k before it.")
     return next(iter(stated.values()), state.chosen.get("k"))
@@ -109,7 +109,7 @@ def set_starts(estimator: Any, starts: Starts, state: State, pipeline: Model, X:
     """Set an unfitted k-means to run from the starts until no row changes its cluster."""
     if starts == "random":
         distinct = np.unique(X, axis=0)
-        estimator.init = distinct[sample_of(len(distinct), estimator.n_clusters, state.seed)]
+        estimator.init = distinct[sample_of(distinct, estimator.n_clusters, state.seed)]
     elif starts:
         from assay.steps.clustering.iterations import starting_centres
 

@@ -76,7 +76,8 @@ def elbow(inertia_by_k: Mapping[int, float]) -> int | None:
     """The k after which more clusters help little, or None if the curve has no such bend."""
     if len(inertia_by_k) < 3:
         return None
-    ks, inertias = list(inertia_by_k), list(inertia_by_k.values())
+    ks = list(inertia_by_k)
+    inertias = list(inertia_by_k.values())
     with warnings.catch_warnings(action="ignore"):  # that there is no knee, which None says
         locator = _compat.kneed().KneeLocator(ks, inertias, curve="convex", direction="decreasing")
     # Rounding alone can put a knee on a straight line.

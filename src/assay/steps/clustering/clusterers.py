@@ -58,12 +58,14 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             weights = memberships**self.m
             centres = weights.T @ X / weights.sum(axis=0)[:, None]
-            previous, memberships = memberships, self._memberships(X, centres)
+            previous = memberships
+            memberships = self._memberships(X, centres)
             if np.abs(memberships - previous).max() <= self.tol:
                 break
         else:
             warnings.warn("Memberships were still changing.", ConvergenceWarning, stacklevel=2)
-        self.cluster_centers_, self.labels_ = centres, memberships.argmax(axis=1)
+        self.cluster_centers_ = centres
+        self.labels_ = memberships.argmax(axis=1)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -111,7 +113,8 @@ class DivisiveClustering(ClusterMixin, BaseEstimator):
         if np.isnan(distances).any():
             raise ValueError("a row of zeros has no cosine distance to any other.")
         rows = len(X)
-        self.children_, self.distances_ = np.empty((rows - 1, 2), int), np.empty(rows - 1)
+        self.children_ = np.empty((rows - 1, 2), int)
+        self.distances_ = np.empty(rows - 1)
         self.labels_ = np.zeros(rows, np.int64)
         # Widest first. Each entry names the place in `children_` that waits for its number.
         waiting: list[Any] = [(-distances.max(), -1, 0, np.arange(rows))]
@@ -136,11 +139,14 @@ class DivisiveClustering(ClusterMixin, BaseEstimator):
 def _splinter(distances: Array) -> Array:
     """Which rows leave: the most remote, then each that is nearer the leavers than the rest."""
     rows = len(distances)
-    to_rest, to_leavers, is_leaving = distances.sum(axis=1), np.zeros(rows), np.zeros(rows, bool)
+    to_rest = distances.sum(axis=1)
+    to_leavers = np.zeros(rows)
+    is_leaving = np.zeros(rows, bool)
     if not to_rest.any():
         return np.arange(rows) >= rows // 2  # duplicates of one row; halving keeps the tree shallow
     for left in range(rows - 1):
-        mean_to_rest, mean_to_leavers = to_rest / (rows - left - 1), to_leavers / max(left, 1)
+        mean_to_rest = to_rest / (rows - left - 1)
+        mean_to_leavers = to_leavers / max(left, 1)
         gains = np.where(is_leaving, -np.inf, mean_to_rest - mean_to_leavers)
         row = gains.argmax()
         if gains[row] <= 0:

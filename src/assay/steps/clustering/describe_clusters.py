@@ -11,7 +11,8 @@ from pydantic import BeforeValidator
 from scipy import stats
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.containers import as_list, other_than, unique
+from assay.data.dataset import is_numeric
 from assay.engine.options import find_column
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -34,16 +35,17 @@ from assay.text import listing, percent, shorten
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Names = Annotated[list[str | int], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
-MOST_PANELS, MOST_CATEGORIES_DRAWN = 6, 8
+Names = Annotated[list[str | int], BeforeValidator(lambda v: as_list(v))]
+MOST_PANELS = 6
+MOST_CATEGORIES_DRAWN = 8
 LEVEL = 0.05  # of significance, for each cluster
 
 
 def other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataFrame:
     """The training rows of the columns to describe the clusters by, dropped columns too."""
     table = state.with_dropped(state.train)
-    usable = [n for n in table if kind_of(table[n]) == "number" or is_categorical(table[n])]
-    names = [] if columns else [n for n in usable if n not in (*state.features, state.id)]
+    usable = [n for n in table if is_numeric(table[n]) or is_categorical(table[n])]
+    names = [] if columns else other_than(usable, (*state.features, state.id))
     mistakes: list[Mistake] = []
     for index, written in enumerate(columns or []):
         with collecting(mistakes, "columns", index):
@@ -53,7 +55,7 @@ def other_columns(state: State, *, columns: list[str | int] | None) -> pd.DataFr
     raise_any(mistakes)
     if not names:
         raise Mistake("Every column helps to form the clusters. `drop` some first, or name some.")
-    return table[list(dict.fromkeys(names))]
+    return table[unique(names)]
 
 
 @step(needs=["clusters"], check=other_columns)
@@ -112,7 +114,8 @@ def _p_values(profile: Profile, features: pd.DataFrame, labels: Array) -> Array:
     n_all = features.count().to_numpy()
     standard_errors = np.sqrt((n_all - n_cluster).clip(1) / (n_cluster * (n_all - 1)).clip(1))
     p_values = 2 * stats.norm.sf(abs(profile.z_scores) / standard_errors)
-    in_cluster, in_all = np.rint(profile.means * n_cluster), np.rint(profile.overall * n_all)
+    in_cluster = np.rint(profile.means * n_cluster)
+    in_all = np.rint(profile.overall * n_all)
     shares = profile.is_category
     p_values[:, shares] = stats.hypergeom.sf(
         in_cluster[:, shares] - 1, n_all[shares], in_all[shares], n_cluster[:, shares]

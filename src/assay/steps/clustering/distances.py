@@ -36,14 +36,15 @@ def encoded(state: State, measure: str, present: list[Any] | None) -> State:
     table = state.table.copy(deep=False)
     words = [] if state.preprocessing else columns_of(table[state.features], "category", "text")
     if present:
-        wanted, seen = set(map(str, present)), set()
+        wanted = set(map(str, present))
+        seen = set()
         for name in state.features:
             values = feature_space.as_categories(table[name])
             seen.update(values.categories)
             table[name] = np.where(values.isna(), np.nan, values.isin(wanted))
         if unseen := sorted(wanted - seen):
             hint = suggest(unseen[0], sorted(seen))
-            raise Mistake(f"No column holds {quoted(unseen)}. {hint}", at=("present",))
+            raise Mistake(f"No column holds {quoted(unseen)}. {hint}", at="present")
     elif measure == "simple_matching":
         for name in words:
             table[name] = np.where(table[name].isna(), np.nan, pd.factorize(table[name])[0])
@@ -54,11 +55,11 @@ def encoded(state: State, measure: str, present: list[Any] | None) -> State:
 
 def _check(state: State, *, measure: str, present: list[Any] | None, rows: int) -> None:
     check_rows(state)
-    if not state.features and state.data.images is None:
+    if not state.features and not state.has_images:
         raise Mistake(f"{state.step} has no feature left to measure.{withheld_columns(state)}")
     if present and state.preprocessing:
         earlier = state.preprocessing[0].name
-        raise Mistake(f"`present` needs the raw values. Move {earlier} after it.", at=("present",))
+        raise Mistake(f"`present` needs the raw values. Move {earlier} after it.", at="present")
     try:
         preprocessing.stages(encoded(state, measure, present), NEEDS_NUMBERS)
     except Mistake as mistake:
@@ -84,12 +85,13 @@ def distances(
     """
     _, X = feature_space.prepared(encoded(state, measure, present), NEEDS_NUMBERS)
     _refuse_unsuited(X, measure)
-    picked = sample_of(len(X), rows, state.seed)
+    picked = sample_of(X, rows, state.seed)
     matrix = distance_matrix(X.to_numpy()[picked], measure, X.to_numpy())
     names = feature_space.row_names(state, state.train.iloc[picked])
     table = pd.DataFrame(matrix, pd.Index(names, name=state.id or "row"), names)
 
-    name, sample = _NAMES.get(measure, f"{measure.title()} distance"), of_all(len(picked), len(X))
+    name = _NAMES.get(measure, f"{measure.title()} distance")
+    sample = of_all(picked, X)
     direction = "from each row to each column" if measure in ASYMMETRIC else "between rows"
     title = f"{name} {direction}{sample}"
     shown = MOST_LISTED if len(names) <= MOST_LISTED else 0
@@ -123,15 +125,18 @@ def distances(
 
 def _refuse_unsuited(X: pd.DataFrame, measure: str) -> None:
     if measure == "jaccard":
-        needs, is_valid = "0 or 1: use `present` or `encode`, and no `scale`", X.isin([0, 1])
+        needs = "0 or 1: use `present` or `encode`, and no `scale`"
+        is_valid = X.isin([0, 1])
     elif measure == "kullback_leibler":
-        needs, is_valid = "values of 0 or more", X >= 0
+        needs = "values of 0 or more"
+        is_valid = X >= 0
     elif measure == "itakura_saito":
-        needs, is_valid = "values above 0", X > 0
+        needs = "values above 0"
+        is_valid = X > 0
     else:
         return
     for row, column in np.argwhere(~is_valid)[:1]:
-        message = (
-            f"{X.columns[column]!r} holds {X.iat[row, column]:g}, and {measure} needs {needs}."
+        raise Mistake(
+            f"{X.columns[column]!r} holds {X.iat[row, column]:g}, and {measure} needs {needs}.",
+            at="measure",
         )
-        raise Mistake(message, at=("measure",))

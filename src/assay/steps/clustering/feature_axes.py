@@ -33,7 +33,8 @@ def _axis_name(state: State, column: object) -> str:
 
 def features_as_plane(state: State, space: pd.DataFrame) -> View:
     """One or two features as two axes, in the data's own units if possible."""
-    width, names = space.shape[1], [_axis_name(state, name) for name in space]
+    width = space.shape[1]
+    names = [_axis_name(state, name) for name in space]
     view = own_units(state, space) or View(names, np.eye(width), np.zeros(width))
     padding = np.eye(width, 2)  # the rows of a single feature lie on a line
     names = [*view.names, "(no second feature)"][:2]

@@ -21,7 +21,9 @@ from assay.steps.clustering.profiles import Profile
 from assay.steps.clustering.report import Clustered
 from assay.steps.feature_space import row_names
 
-MOST_BANDS, MOST_IMAGES, MOST_NAMED = 40, 24, 30
+MOST_BANDS = 40
+MOST_IMAGES = 24
+MOST_NAMED = 30
 
 
 def plane(state: State, space: pd.DataFrame) -> View:
@@ -30,7 +32,7 @@ def plane(state: State, space: pd.DataFrame) -> View:
         from assay.steps.clustering.feature_axes import features_as_plane
 
         return features_as_plane(state, space)
-    sample = space.to_numpy()[sample_of(len(space), MOST_DOTS, state.seed)]
+    sample = space.to_numpy()[sample_of(space, MOST_DOTS, state.seed)]
     with np.errstate(invalid="ignore"):  # identical rows have no explained variance
         pca = PCA(2, random_state=0).fit(sample)
     shares = np.nan_to_num(pca.explained_variance_ratio_)
@@ -54,7 +56,7 @@ def show(found: Clustered, view: View, ellipses: Sequence[Array] = ()) -> Result
         plots += [*_in_three_dimensions(found), *_mean_images(found), _silhouettes(found)]
     places = pd.DataFrame(flat, columns=view.names)
     places.insert(2, "cluster", found.labels, allow_duplicates=True)
-    places = places.iloc[sample_of(len(flat), MOST_DOTS, state.seed)]
+    places = places.iloc[sample_of(flat, MOST_DOTS, state.seed)]
     table = Table("map", "Where each row is drawn", places, shown=0, role="map")
     return Result(state, tables=[table], plots=plots)
 
@@ -62,11 +64,11 @@ def show(found: Clustered, view: View, ellipses: Sequence[Array] = ()) -> Result
 def _scatter(
     found: Clustered, name: str, title: str, points: Array, axis_names: list[str], *marks: Any
 ) -> Plot:
-    shown = sample_of(len(points), MOST_DOTS, found.state.seed)
+    shown = sample_of(points, MOST_DOTS, found.state.seed)
     drawn, far_rows = within_view(points[shown])
     centres = cluster_means(points, found.labels).to_numpy()
     centres = centres.clip(*view_of(points[shown]))
-    title += of_all(len(shown), len(points)) + far_rows
+    title += of_all(shown, points) + far_rows
     return plot(name, title, draw.clusters, drawn, found.labels[shown], axis_names, centres, *marks)
 
 

@@ -62,7 +62,7 @@ def check_rows(state: State, fewest: int = 2) -> None:
 
 def check_clusterer(state: State, model: EstimatorSpec) -> None:
     if not hasattr(model.estimator, "fit_predict"):
-        raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at=("model",))
+        raise Mistake(f"{model.name} groups columns, not rows. Use it in `reduce`.", at="model")
     check_rows(state)
 
 
@@ -76,7 +76,8 @@ def k_parameter(model: EstimatorSpec) -> str | None:
 
 def with_k(model: EstimatorSpec, k: int | None) -> Any:
     """An unfitted copy of the model, set to find k clusters."""
-    estimator, parameter = clone(model.estimator), k_parameter(model)
+    estimator = clone(model.estimator)
+    parameter = k_parameter(model)
     if model.name == "AgglomerativeClustering":
         departures.set_params(estimator, "The dendrogram needs them.", compute_distances=True)
         estimator.n_clusters = k  # None goes with a distance threshold
@@ -105,7 +106,7 @@ def distinct_rows(X: Array, up_to: int) -> int:
 def refuse_too_few_points(X: Array, k: int, option: str) -> None:
     if (distinct := distinct_rows(X, up_to=k)) < k:
         points = count(distinct, "distinct point")
-        raise Mistake(f"The data has only {points}, too few for {k} clusters.", at=(option,))
+        raise Mistake(f"The data has only {points}, too few for {k} clusters.", at=option)
 
 
 def cluster_each(X: Array, candidates: list[Any], seed: int) -> list[Clustering]:
@@ -149,7 +150,8 @@ def _silhouettes(X: Array, labelings: list[Array], seed: int) -> Any:
         from assay.steps.clustering.silhouette import silhouettes
 
         return silhouettes(X, labelings, parallel.threads(), seed)
-    distances, rows = cdist(X, X), np.arange(len(X))
+    distances = cdist(X, X)
+    rows = np.arange(len(X))
     return [
         cluster_metrics.silhouettes_from_sums(
             labels, rows, distances @ np.equal.outer(labels, range(labels.max() + 1))

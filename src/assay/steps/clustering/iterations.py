@@ -41,8 +41,10 @@ def check_starts(state: State, starts: list[Any]) -> None:
     for index, start in enumerate(starts):
         if isinstance(start, int):
             if start - 1 not in state.train.index:
-                message = f"Row {start:,} is not one of the {len(state.train):,} to be clustered."
-                raise Mistake(message, at=("starts", index))
+                raise Mistake(
+                    f"Row {start:,} is not one of the {len(state.train):,} to be clustered.",
+                    at=("starts", index),
+                )
         elif not 0 < len(start) == len(state.features) == len(state.number_features):
             raise Mistake(
                 "A start is a row number. Or, if every feature is a number, it is a point, which "
@@ -62,7 +64,7 @@ def starting_centres(state: State, starts: list[Any], pipeline: Model, X: Array)
 
     centres = np.array(list(map(centre, starts)), float)
     if len(np.unique(centres, axis=0)) < len(starts):
-        raise Mistake("Two of the starts are the same point. Change one.", at=("starts",))
+        raise Mistake("Two of the starts are the same point. Change one.", at="starts")
     return centres
 
 
@@ -80,14 +82,15 @@ def k_means_path(X: Array, starts: Array, max_iter: int) -> list[Iteration]:
 
 
 def show(found: Clustered, view: View) -> Result:
-    state, X = found.state, found.X
+    state = found.state
+    X = found.X
     starts = np.asarray(found.estimator.init, float)[found.order]
     path = k_means_path(X, starts, found.estimator.max_iter)
     centres, labelings, inertias = map(np.array, zip(*path, strict=True))
     last = len(path) - 1
-    shown = sample_of(len(X), MOST_ROWS_DRAWN, state.seed)
+    shown = sample_of(X, MOST_ROWS_DRAWN, state.seed)
     panels = {n: labelings[n, shown] for n in [*range(last)[: MOST_PANELS - 1], last]}
-    title = f"K-means moves its centroids{of_all(len(shown), len(X))}"
+    title = f"K-means moves its centroids{of_all(shown, X)}"
     drawn = view.of(X[shown]), panels, view.of(centres), view.names, figures.point_names(state)
     return Result(
         state,
@@ -98,7 +101,8 @@ def show(found: Clustered, view: View) -> Result:
 
 
 def _tables(found: Clustered, centres: Array, labelings: Array) -> list[Table]:
-    state, (n_iterations, k, n_features) = found.state, centres.shape
+    state = found.state
+    (n_iterations, k, n_features) = centres.shape
     moves = pd.DataFrame(list(np.ndindex(n_iterations, k)), columns=["iteration", "cluster"])
     moves["rows"] = np.hstack([np.bincount(labels, minlength=k) for labels in labelings])
     units = own_units(state, found.space)

@@ -23,11 +23,11 @@ def refuse_too_many_neighbours(X: Array, dbscan: Any) -> None:
     if len(X) ** 2 <= MOST_NEIGHBOURS:
         return
     search = neighbour_search(dbscan, X)
-    batches = np.split(X[sample_of(len(X), 200, seed=0)], 20)
+    batches = np.split(X[sample_of(X, 200, seed=0)], 20)
     per_row = np.mean([search.radius_neighbors_graph(rows).nnz / len(rows) for rows in batches])
     if per_row * len(X) > MOST_NEIGHBOURS:
         raise Mistake(
             f"With eps {dbscan.eps:g}, each row has about {per_row:,.0f} neighbours, and DBSCAN "
             f"can keep {MOST_NEIGHBOURS:,} in all. Lower eps, or put `sample` first.",
-            at=("model",),
+            at="model",
         )

@@ -36,7 +36,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ISOLATION_FOREST = as_written("IsolationForest")
-FEWEST_ROWS, MOST_EXPLAINED, MOST_IMAGES = 10, 100, 12
+FEWEST_ROWS = 10
+MOST_EXPLAINED = 100
+MOST_IMAGES = 12
 
 
 def unfitted_detector(model: EstimatorSpec, share: float | None) -> Any:
@@ -46,9 +48,9 @@ def unfitted_detector(model: EstimatorSpec, share: float | None) -> Any:
     if share:
         parameter = "nu" if "nu" in parameters else "contamination"
         if parameter in name_and_options(model.written, "a model")[1]:
-            raise Mistake(f"Remove `share`, since its {parameter} is set too.", at=("share",))
+            raise Mistake(f"Remove `share`, since its {parameter} is set too.", at="share")
         if share > 0.5:
-            raise Mistake("More than half of the rows cannot be unusual. Lower it.", at=("share",))
+            raise Mistake("More than half of the rows cannot be unusual. Lower it.", at="share")
         with blaming(f"{model.name} cannot take a share", "share"):
             departures.set_params(detector, "It is the step's `share`.", **{parameter: share})
     if "novelty" in parameters:
@@ -86,7 +88,8 @@ def outliers(
     scores = -(detector.score_samples(X) if factors is None else factors)
 
     fitted = pipeline.with_estimator(detector)
-    state, notes = state.choosing(outliers=scores, detector=fitted), []
+    state = state.choosing(outliers=scores, detector=fitted)
+    notes = []
     if "model" in state.given:
         notes.append(feature_space.EARLIER_MODEL_STAYS)
     else:
@@ -170,12 +173,14 @@ def _against_target(
     state: State, rows: pd.DataFrame, which_rows: str, scores: Array, threshold: float
 ) -> Result:
     """The histogram of the scores; with two classes, also how well they find the anomalous one."""
-    title, positive = "How unusual the rows are", _anomalous_class(state)
+    title = "How unusual the rows are"
+    positive = _anomalous_class(state)
     if positive is None:
         histogram = plot("scores", title, _draw_scores, threshold, {"all rows": scores})
         return Result(state, plots=[histogram])
     classes = as_categories(rows[state.target])
-    y_true, y_score = classes.dropna() == positive, scores[classes.notna()]
+    y_true = classes.dropna() == positive
+    y_score = scores[classes.notna()]
     y_pred = y_score > threshold
     metrics = {
         "roc_auc": roc_auc_score(y_true, y_score),
@@ -207,9 +212,9 @@ def _draw_scores(figure: Figure, threshold: float, scores: dict[str, Array]) -> 
 
 
 def _map(state: State, space: pd.DataFrame, flagged: Array) -> Plot:
-    shown = sample_of(len(space), MOST_DOTS, state.seed)
+    shown = sample_of(space, MOST_DOTS, state.seed)
     view = plane(state, space)
     points, far_rows = within_view(view.of(space.to_numpy()[shown]))
-    title = f"The rows that are flagged as unusual{of_all(len(shown), len(space))}{far_rows}"
+    title = f"The rows that are flagged as unusual{of_all(shown, space)}{far_rows}"
     codes = flagged[shown].astype(int)
     return plot("map", title, scatter, points, view.names, codes, ["ordinary", "unusual"])

@@ -4,20 +4,22 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric, kind_of
 from assay.engine.state import State
 from assay.steps.clustering.cluster_metrics import cluster_means
 from assay.steps.feature_space import as_categories, fitted_rows
 from assay.steps.wording import distinctly
 from assay.text import count, listing
 
-MOST_CATEGORIES, MOST_CODES, MOST_SENTENCES = 60, 10, 30
+MOST_CATEGORIES = 60
+MOST_CODES = 10
+MOST_SENTENCES = 30
 NOTABLE = 0.4  # standard deviations from the mean of all rows
 
 
 def is_categorical(column: pd.Series) -> bool:
     """Whether it has a few categories, or numbers such as 1, 2 and 3 that may be their codes."""
-    if kind_of(column) != "number":
+    if not is_numeric(column):
         return kind_of(column) == "category" and 0 < column.nunique() <= MOST_CATEGORIES
     values = np.sort(column.dropna().unique().astype(float))
     are_few = 1 < len(values) <= min(MOST_CODES, len(column) / 5)
@@ -35,7 +37,7 @@ def one_hot_encoded(table: pd.DataFrame) -> pd.DataFrame:
             values = as_categories(column)
             for category in values.categories:
                 features[name, category] = np.where(values.isna(), np.nan, values == category)
-        elif kind_of(column) == "number":
+        elif is_numeric(column):
             features[name, ""] = column.astype(float).where(np.isfinite)
     return pd.DataFrame(features, table.index)
 
@@ -50,7 +52,8 @@ class Profile:
     """
 
     def __init__(self, state: State, features: pd.DataFrame, labels: Array) -> None:
-        self.state, self.features = state, list(features)
+        self.state = state
+        self.features = list(features)
         self.is_category = features.columns.get_level_values(-1) != ""
         self.sizes = np.bincount(labels[labels >= 0])
         self.means = cluster_means(features, labels).to_numpy()
@@ -85,7 +88,8 @@ class Profile:
 
     def _phrase(self, cluster: int, feature: int) -> str:
         column, category = self.features[feature]
-        mean, overall = self.means[cluster, feature], self.overall[feature]
+        mean = self.means[cluster, feature]
+        overall = self.overall[feature]
         all_rows = fitted_rows(self.state)
         if category:
             share, overall_share = distinctly(100 * mean, 100 * overall, digits=2)

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from assay.arrays import Array
-from assay.data.dataset import fingerprint, kind_of
+from assay.data.dataset import fingerprint, is_numeric
 from assay.engine.result import Result, Table
 from assay.engine.state import State
 from assay.models import traits
@@ -22,9 +22,12 @@ from assay.steps.clustering.tendency import tendency
 from assay.steps.feature_space import as_categories, by_row, fitted_rows, scaling_cautions
 from assay.text import count, listing, number, percent
 
-MOST_CLASSES, MOST_FRACTIONAL_CLASSES = 100, 20
+MOST_CLASSES = 100
+MOST_FRACTIONAL_CLASSES = 20
 MOST_NOISE = 0.25  # with more, the silhouette does not speak for the data as a whole
-TENDENCY_ROWS, FEWEST_TENDENCY_ROWS, STABILITY_ROWS = 500, 20, 2000
+TENDENCY_ROWS = 500
+FEWEST_TENDENCY_ROWS = 20
+STABILITY_ROWS = 2000
 STABLE = 0.8  # the mean adjusted Rand index between seeds
 # Kaufman and Rousseeuw's reading of the mean silhouette.
 STRUCTURE_FROM = {0.7: "strong", 0.5: "reasonable", 0.25: "weak", -1.0: "no substantial"}
@@ -41,7 +44,9 @@ class Clustered(fitting.Clustering):
 
 def summary(found: Clustered) -> Result:
     """The answer, the main scores and each row's cluster."""
-    state, sizes, labels = found.state, found.sizes, found.labels
+    state = found.state
+    sizes = found.sizes
+    labels = found.labels
     metrics = {
         "k": len(sizes),
         "sizes": sizes,
@@ -51,7 +56,8 @@ def summary(found: Clustered) -> Result:
     noise = len(labels) - sizes.sum()
     if noise or hasattr(found.estimator, "min_samples"):
         metrics["noise"] = noise
-    cautions, notes = scaling_cautions(state, found.space), []
+    cautions = scaling_cautions(state, found.space)
+    notes = []
     if noise > sizes.sum() > 0:
         cautions.append(
             f"{percent(noise / len(labels))} of rows are noise, which the silhouette leaves out."
@@ -85,7 +91,7 @@ def summary(found: Clustered) -> Result:
 
 def answer(model: str, sizes: Array, noise: int, silhouette: float | None) -> str:
     """The clusters' sizes, and what their silhouette means."""
-    found = f"{model} finds {count(len(sizes), 'cluster')}"
+    found = f"{model} finds {count(sizes, 'cluster')}"
     if 0 < len(sizes) < 10:
         found += f" of {listing(map(number, sizes), 9)} rows"
     if noise:
@@ -107,11 +113,12 @@ def against_target(found: Clustered) -> Result | None:
         return None
     is_labelled = state.train[state.target].notna()
     target = state.train[state.target].dropna()
-    has_fractions = kind_of(target) == "number" and (target % 1 != 0).any()
+    has_fractions = is_numeric(target) and (target % 1 != 0).any()
     if not 0 < target.nunique() <= (MOST_FRACTIONAL_CLASSES if has_fractions else MOST_CLASSES):
         note = f"{state.target} does not hold a few classes, so it does not score the clusters."
         return Result(state, notes=[note])
-    classes, labels = as_categories(target), found.labels[is_labelled]
+    classes = as_categories(target)
+    labels = found.labels[is_labelled]
     counts = contingency_matrix(labels, classes.codes)  # (clusters, classes)
     scores = {
         "purity": cluster_metrics.purity(counts),
@@ -119,7 +126,7 @@ def against_target(found: Clustered) -> Result | None:
         "adjusted_rand": adjusted_rand_score(classes.codes, labels),
     }
     finding = (
-        f"Against {state.target}, on {count(len(target), 'labelled row')} that were clustered: "
+        f"Against {state.target}, on {count(target, 'labelled row')} that were clustered: "
         f"purity {percent(scores['purity'])} (baseline with one cluster: "
         f"{percent(counts.sum(axis=0).max() / len(target))}) and adjusted Rand index "
         f"{scores['adjusted_rand']:z.2f} (0 is chance, 1 is a perfect match)."
@@ -134,7 +141,9 @@ def against_target(found: Clustered) -> Result | None:
 
 def each_cluster(found: Clustered) -> Result:
     """Each cluster's scores and centroid, and what sets it apart."""
-    state, labels, k = found.state, found.labels, len(found.sizes)
+    state = found.state
+    labels = found.labels
+    k = len(found.sizes)
     if not k:
         return Result(state, metrics={"cohesion": None, "separation": None})
     cohesion, separation = cluster_metrics.sums_of_squares(found.X, labels)
@@ -164,14 +173,15 @@ def each_cluster(found: Clustered) -> Result:
 
 def cluster_tendency(found: Clustered) -> Result:
     """The Hopkins statistic, and a caution if noise would cluster as well."""
-    state, k = found.state, np.clip(len(found.sizes), 2, 10)
-    X = found.X[sample_of(len(found.X), TENDENCY_ROWS, state.seed)]
+    state = found.state
+    k = np.clip(len(found.sizes), 2, 10)
+    X = found.X[sample_of(found.X, TENDENCY_ROWS, state.seed)]
     if len(X) < FEWEST_TENDENCY_ROWS or fitting.distinct_rows(X, k + 1) <= k:
         return Result(state, metrics={"hopkins": None})
     measured = tendency(X, k, state.seed)
     caution = (
         f"The data hardly cluster at all. With k = {k}, k-means reaches a silhouette score of "
-        f"{measured.silhouette:.2f} on them{of_all(len(X), len(found.X))}, and "
+        f"{measured.silhouette:.2f} on them{of_all(X, found.X)}, and "
         f"{measured.silhouette_of_noise:.2f} on random noise with the same spread."
     )
     cautions = [caution] if measured.is_like_noise else []
@@ -180,13 +190,14 @@ def cluster_tendency(found: Clustered) -> Result:
 
 def stability(found: Clustered, seeds: int) -> Result | None:
     """How well fits from several seeds agree, if the model has anything random in it."""
-    state, estimator = found.state, found.estimator
+    state = found.state
+    estimator = found.estimator
     if not hasattr(estimator, "random_state") or fitting.has_starts(estimator):
         return None
     if seeds == 1:
         return Result(state, metrics={"stability": None})
     most_rows = STABILITY_ROWS // (4 if traits.of(estimator).most_rows else 1)
-    X = found.X[sample_of(len(found.X), max(most_rows, 10 * len(found.sizes)), state.seed)]
+    X = found.X[sample_of(found.X, max(most_rows, 10 * len(found.sizes)), state.seed)]
     # On a sample, its own seed is fitted again, so that the seed is all that differs.
     labelings = [found.labels] if len(X) == len(found.X) else []
     others = [
@@ -198,7 +209,7 @@ def stability(found: Clustered, seeds: int) -> Result | None:
     agreement = np.mean([adjusted_rand_score(*pair) for pair in combinations(labelings, 2)])
     caution = (
         f"The clusters depend on the seed: the mean adjusted Rand index between {seeds} seeds is "
-        f"{agreement:.2f}{of_all(len(X), len(found.X))}. Try fewer clusters, or a higher n_init "
+        f"{agreement:.2f}{of_all(X, found.X)}. Try fewer clusters, or a higher n_init "
         "if the model has one."
     )
     cautions = [caution] if round(agreement, 2) < STABLE else []

@@ -25,7 +25,8 @@ TILE = 512  # rows on a side; a tile of float32 then stays in the processor's ca
 LARGE_TILES_FROM = 50_000  # rows; many threads would queue for the interpreter between small tiles
 JOBS = 32  # fixed, so that the sums do not depend on the number of threads
 MOST_SUMS = 10_000_000  # rows × clusters in one pass, on average
-PROBES, TOLERANCE = 64, 1e-7
+PROBES = 64
+TOLERANCE = 1e-7
 
 
 def silhouettes(X: Array, labelings: Sequence[Array], threads: int = 1, seed: int = 0) -> Array:
@@ -34,7 +35,8 @@ def silhouettes(X: Array, labelings: Sequence[Array], threads: int = 1, seed: in
     Each of `labelings` numbers its clusters from 0. NaN marks noise (label -1), rows outside the
     sample, and a clustering with fewer than two clusters.
     """
-    X, labels = _below_one(X), np.array(labelings)
+    X = _below_one(X)
+    labels = np.array(labelings)
     n_sums = len(X) * (labels.max(axis=1) + 1).sum()
     passes = np.array_split(labels, np.clip(math.ceil(n_sums / MOST_SUMS), 1, len(labels)))
     return np.vstack([_one_pass(X, some, threads, seed) for some in passes])
@@ -112,14 +114,17 @@ class _Tiles:
     """
 
     def __init__(self, X: Array, labels: Array, dtype: Any) -> None:
-        self.X, self.labels, self.dtype = X, labels, dtype
+        self.X = X
+        self.labels = labels
+        self.dtype = dtype
         self.starts = np.cumsum([0, *(labels.max(axis=1) + 2)])
         self.size = TILE if len(X) < LARGE_TILES_FROM else 2 * TILE
         self.blocks = [self._block(start) for start in range(0, len(X), self.size)]
         if dtype:
             # |x − y|² = x·(−2y) + |x|²·1 + 1·|y|²
             X = _below_one(X - np.median(X, axis=0))
-            norms, ones = np.square(X).sum(axis=1), np.ones(len(X))
+            norms = np.square(X).sum(axis=1)
+            ones = np.ones(len(X))
             self.left = np.column_stack([X, norms, ones]).astype(dtype)
             self.right = np.column_stack([-2 * X, ones, norms]).astype(dtype)
 
@@ -128,7 +133,8 @@ class _Tiles:
         columns_of_rows = self.labels[:, rows].T + 1 + self.starts[:-1]
         # Flipped, so that the runs keep the order of the rows, which sort by the last clustering.
         runs, run_of_row = np.unique(np.fliplr(columns_of_rows), axis=0, return_inverse=True)
-        first, last = runs.min(), runs.max()
+        first = runs.min()
+        last = runs.max()
         run_in_cluster = np.zeros((len(runs), last - first + 1), bool)
         np.put_along_axis(run_in_cluster, runs - first, True, axis=1)
         row_in_run = np.eye(len(runs), dtype=bool)[run_of_row]

@@ -11,7 +11,9 @@ from sklearn.metrics import silhouette_score
 
 from assay.arrays import Array
 
-PROBES, NOISE_SAMPLES, MOST_COMPONENTS = 300, 3, 30
+PROBES = 300
+NOISE_SAMPLES = 3
+MOST_COMPONENTS = 30
 
 
 class Tendency(NamedTuple):
@@ -40,7 +42,8 @@ def tendency(X: Array, k: int, seed: int) -> Tendency:
     is_clumped = min(against_uniform, hopkins(components[distinct], normal)) > 0.62
 
     # Of all noise with one peak, uniform noise gives k-means the highest silhouette.
-    components, spread = components[:, :MOST_COMPONENTS], spread[:MOST_COMPONENTS]
+    components = components[:, :MOST_COMPONENTS]
+    spread = spread[:MOST_COMPONENTS]
     noises = random.uniform(-spread, spread, (NOISE_SAMPLES, *components.shape))
     of_noise = fmean(_k_means_silhouette(noise, k, seed, n_init=1) for noise in noises)
     of_data = _k_means_silhouette(components, k, seed, n_init=3)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.containers import other_than
 from assay.data import heuristics
-from assay.data.dataset import columns_of, kind_of
+from assay.data.dataset import columns_of, is_numeric, kind_of
 from assay.data.labels import usual_positive
 from assay.engine.options import Columns
 from assay.engine.registry import step
@@ -26,7 +27,9 @@ from assay.text import cell, listing
 
 BINS = 10
 MOST_CATEGORIES_PAIRED = 40
-MOST_RANKED, MOST_PANELS, MOST_VALUES_DRAWN = 20, 6, 12
+MOST_RANKED = 20
+MOST_PANELS = 6
+MOST_VALUES_DRAWN = 12
 WEAK = 0.1
 
 
@@ -43,7 +46,7 @@ def associations(state: State, *, columns: Columns | None = None) -> Result:
     rows = state.train
     usable = columns_of(rows[state.features], "number", "category", "date")
     names = columns or [name for name in usable if not heuristics.names_rows(rows[name])]
-    names = [name for name in names if name != state.target]
+    names = other_than(names, [state.target])
     with_target = _with_target(state, names)
     closest_first = dict.fromkeys([*with_target.metrics.get("with_target", {}), *names])
     among = _among_categories(state, [n for n in closest_first if kind_of(rows[n]) == "category"])
@@ -70,7 +73,8 @@ def _grouped(column: pd.Series) -> Categories:
     kind = kind_of(column)
     if kind in ("category", "text"):
         groups = Categories.of(column)
-        names, codes = groups.names, groups.codes
+        names = groups.names
+        codes = groups.codes
     else:
         numbers = (column - column.min()).dt.total_seconds() if kind == "date" else column
         codes = quantile_bins(floats(numbers))
@@ -96,15 +100,18 @@ def _cramers_v(first: Categories, second: Categories) -> float:
 
 
 def _with_target(state: State, names: list[str]) -> Result:
-    rows, target = state.train, state.target
+    rows = state.train
+    target = state.target
     if classes := Categories.of_target(state):
         shown = _class_to_show(state, classes)
         y = np.where(classes.codes < 0, np.nan, 100.0 * (classes.codes == shown))
-        y_label, measure = f"percentage with {target} = {classes.names[shown]}", "Cramér's V"
+        y_label = f"percentage with {target} = {classes.names[shown]}"
+        measure = "Cramér's V"
         strengths = {name: _cramers_v(_grouped(rows[name]), classes) for name in names}
-    elif target and kind_of(rows[target]) == "number":
+    elif target and is_numeric(rows[target]):
         y = floats(rows[target])
-        y_label, measure = f"mean {state.label(target)}", "ε"
+        y_label = f"mean {state.label(target)}"
+        measure = "ε"
         strengths = {name: eta(y, _grouped(rows[name]).codes, corrected=True) for name in names}
     else:
         strengths = {}
@@ -121,7 +128,8 @@ def _with_target(state: State, names: list[str]) -> Result:
     column = pd.Series(strengths, name=measure).rename_axis("column")
     each = [f"{name} ({measure} = {value:.2f})" for name, value in column[column >= WEAK].items()]
     strongest = f"most strongly with {listing(each[:3])}" if each else "with no single column"
-    title, bars = f"Association with {target}", column.head(MOST_RANKED).to_dict()
+    title = f"Association with {target}"
+    bars = column.head(MOST_RANKED).to_dict()
     scale = f"{measure}, from 0 (none) to 1"
     return Result(
         state,
@@ -159,7 +167,8 @@ def _among_categories(state: State, names: list[str]) -> Result:
     columns = [column for column in columns if len(column.names) > 1]
     if len(columns) < 2:
         return Result(state)
-    paired, matrix = [column.column for column in columns], np.eye(len(columns))
+    paired = [column.column for column in columns]
+    matrix = np.eye(len(columns))
     for i, j in combinations(range(len(columns)), 2):
         matrix[i, j] = matrix[j, i] = _cramers_v(columns[i], columns[j])
     table = pd.DataFrame(matrix, pd.Index(paired, name="column"), paired)

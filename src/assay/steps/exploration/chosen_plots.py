@@ -149,7 +149,8 @@ def _draw(kind: str, arguments: dict[str, Any]) -> None:
 
 def _regression(arguments: dict[str, Any]) -> None:
     """Dots for the first rows, and for each categorical hue a least-squares line through all."""
-    axes, palette = arguments["ax"], arguments.get("palette")
+    axes = arguments["ax"]
+    palette = arguments.get("palette")
     rows = pd.DataFrame({k: v for k, v in arguments.items() if isinstance(v, pd.Series)})
     _draw("scatter", arguments | {role: arguments[role].head(MOST_DOTS) for role in rows})
     inks = palette if isinstance(palette, dict) else {}

@@ -65,8 +65,9 @@ def is_extreme(values: Array) -> Array:
 def dots(state: State, values: dict[str, Array]) -> tuple[dict[str, Array], Array, list[str]]:
     """What a scatter plot shows: the values by label, their rows' positions, and notes on them."""
     rows = len(state.train)
-    sample = sample_of(rows, MOST_DOTS, state.seed)
-    shown, notes = {}, []
+    sample = sample_of(state.train, MOST_DOTS, state.seed)
+    shown = {}
+    notes = []
     if rows > MOST_DOTS:
         notes.append(f"The plot shows a random sample of {MOST_DOTS:,} of {rows:,} rows.")
     for name, column in values.items():

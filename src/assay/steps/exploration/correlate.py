@@ -50,12 +50,15 @@ def correlate(
     values = measures(state, columns)
     if len(values) < 2:
         return Result(state, notes=[TOO_FEW])
-    names, measured = list(values), pairwise(list(values.values()))
+    names = list(values)
+    measured = pairwise(list(values.values()))
     if method == "pearson":
-        r, cautions = measured.r, outlier_cautions(values, measured.r)
+        r = measured.r
+        cautions = outlier_cautions(values, measured.r)
     else:
         finite = pd.DataFrame(values).where(np.isfinite)
-        r, cautions = finite.corr("spearman").to_numpy(), []
+        r = finite.corr("spearman").to_numpy()
+        cautions = []
     index = pd.Index(names, name="column")
     correlations = pd.DataFrame(r, index, names)
     covariances = pd.DataFrame(measured.covariance, index, names)
@@ -93,7 +96,8 @@ def heat_map(
 
 def _sentences(state: State, closest: pd.DataFrame, correlations: pd.DataFrame) -> list[str]:
     """The strongest correlations with the target, and among the other columns."""
-    sentences, target = [], state.target
+    sentences = []
+    target = state.target
     if target in correlations:
         with_target = ranked(correlations[target].drop(target).to_dict())
         if each := [f"{name} (r = {r:z.2f})" for name, r in with_target.items()][:3]:
@@ -121,7 +125,8 @@ def pairs(
         columns: By default, every numeric column that varies and is not an id.
         most: The most columns to draw; those closest to the target, or to each other, are chosen.
     """
-    values, classes = measures(state, columns), Categories.of_target(state)
+    values = measures(state, columns)
+    classes = Categories.of_target(state)
     if classes and not columns:
         values.pop(classes.column, None)
     if len(values) < 2:
@@ -133,7 +138,8 @@ def pairs(
         r = pairwise(list(map(thinned, values.values()))).r
         names = most_related(r, list(values), state.target, most)
     shown, sample, notes = dots(state, {name: values[name] for name in values if name in names})
-    title, hue = "Pair plot" + top(most, len(values)), None
+    title = "Pair plot" + top(most, len(values))
+    hue = None
     if classes and len(classes.names) <= MOST_GROUPS_DRAWN:
         labels = pd.Categorical.from_codes(classes.codes[sample], classes.names)
         hue = pd.Series(labels, name=classes.column)

@@ -21,7 +21,7 @@ def find(state: State, written: str | int) -> pd.Series:
     available = {
         "cluster": "clusters" in {*state.given, *state.chosen},
         "prediction": "model" in state.given,
-        "residual": "model" in state.given and state.task == "regression",
+        "residual": "model" in state.given and state.is_regression,
         "outlier_score": "outliers" in state.given,
     }
     made = [name for name in available if available[name]]
@@ -41,12 +41,13 @@ def find(state: State, written: str | int) -> pd.Series:
 def _stand_in(state: State, name: str) -> pd.Series:
     """Of the kind that the column will have, for `check`, which fits nothing."""
     ones = pd.Series(1.0, state.train.index)
-    is_class = name == "cluster" or (name == "prediction" and state.task != "regression")
+    is_class = name == "cluster" or (name == "prediction" and not state.is_regression)
     return as_categories(ones) if is_class else ones
 
 
 def _values(state: State, name: str) -> pd.Series:
-    rows, model = state.train, state.model
+    rows = state.train
+    model = state.model
     if name == "outlier_score":
         return pd.Series(state.chosen["outliers"], rows.index)
     if name == "cluster":
@@ -56,4 +57,4 @@ def _values(state: State, name: str) -> pd.Series:
     predicted = pd.Series(model.predict(model.inputs(state, rows)), rows.index)
     if name == "residual":
         return rows[state.target] - predicted
-    return predicted if state.task == "regression" else as_categories(predicted)
+    return predicted if state.is_regression else as_categories(predicted)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from assay.data.dataset import kind_of
+from assay.containers import as_list, unique
+from assay.data.dataset import is_numeric, kind_of
 from assay.engine import result
 from assay.engine.registry import step
 from assay.engine.result import Result, Table
@@ -51,7 +52,7 @@ def choose_plot(
     state: State, *, kind: str, hue: Any, bins: int | None, log: str | None, **written: Any
 ) -> tuple[str, pd.DataFrame, dict[str, str]]:
     """The kind of plot, the complete rows by role, and each role's column name."""
-    written |= {f"hue {n}": name for n, name in enumerate(hue if isinstance(hue, list) else [hue])}
+    written |= {f"hue {n}": name for n, name in enumerate(as_list(hue))}
     columns: dict[str, pd.Series] = {}
     mistakes: list[Mistake] = []
     for role, name in written.items():
@@ -63,12 +64,15 @@ def choose_plot(
     rows = pd.DataFrame(columns).replace([np.inf, -np.inf], np.nan).dropna()
     kind = _checked_kind(kind, rows, bins)
     if rows.empty:
-        raise Mistake(f"No row has a value in each of {listing(dict.fromkeys(names.values()))}.")
+        raise Mistake(f"No row has a value in each of {listing(unique(names.values()))}.")
     for role, name in names.items():
         rows[role] = _as_drawn(rows[role].rename(name), role.split()[0], _wanted(kind, role, rows))
         if log in (role, "both") and role in ("x", "y") and not _is_positive(rows[role]):
-            message = f"A logarithmic axis takes numbers above 0, and {name!r} has others."
-            raise Mistake(f"{message} Remove `log`, or `filter` those rows out.", at=("log",))
+            raise Mistake(
+                f"A logarithmic axis takes numbers above 0, and {name!r} has others. "
+                "Remove `log`, or `filter` those rows out.",
+                at="log",
+            )
     return kind, rows, names
 
 
@@ -77,7 +81,7 @@ def _is_categorical(column: pd.Series) -> bool:
 
 
 def _is_positive(column: pd.Series) -> bool:
-    return kind_of(column) == "number" and column.min() > 0
+    return is_numeric(column) and column.min() > 0
 
 
 def _checked_kind(kind: str, rows: pd.DataFrame, bins: int | None) -> str:
@@ -87,16 +91,17 @@ def _checked_kind(kind: str, rows: pd.DataFrame, bins: int | None) -> str:
     if kind == "auto":
         kind = _usual_kind(axes)
     if kind in get_args(OfOne) and len(axes) == 2:
-        raise Mistake(f"A {kind} plot is of one column. Give the other as `hue`.", at=("y",))
+        raise Mistake(f"A {kind} plot is of one column. Give the other as `hue`.", at="y")
     if kind in (*get_args(OfTwo), "bar") and len(axes) == 1:
-        message = f"A {kind} plot needs both x and y. To count rows, use `kind: count`."
-        raise Mistake(message, at=("kind",))
+        raise Mistake(
+            f"A {kind} plot needs both x and y. To count rows, use `kind: count`.", at="kind"
+        )
     if "style" in rows and kind not in ("scatter", "reg"):
-        raise Mistake("`style` is the shape of the dots of a scatter plot.", at=("style",))
+        raise Mistake("`style` is the shape of the dots of a scatter plot.", at="style")
     if bins and kind != "hist":
-        raise Mistake("`bins` is for `kind: hist`.", at=("bins",))
+        raise Mistake("`bins` is for `kind: hist`.", at="bins")
     if "col" in rows and "hue 1" in rows:
-        raise Mistake("`col` and a list of hues both make panels. Keep one.", at=("col",))
+        raise Mistake("`col` and a list of hues both make panels. Keep one.", at="col")
     return kind
 
 
@@ -117,7 +122,7 @@ def _measured(rows: pd.DataFrame) -> str:
 
 def _wanted(kind: str, role: str, rows: pd.DataFrame) -> str:
     """What the role takes: `groups`, `numbers`, or `any` column as it is."""
-    if role.startswith("hue") and kind in ("scatter", "reg") and kind_of(rows[role]) == "number":
+    if role.startswith("hue") and kind in ("scatter", "reg") and is_numeric(rows[role]):
         return "numbers" if rows[role].nunique() > FEW_NUMBERS else "groups"
     if role not in ("x", "y") or kind == "count":
         return "groups"
@@ -129,8 +134,9 @@ def _wanted(kind: str, role: str, rows: pd.DataFrame) -> str:
 def _as_drawn(column: pd.Series, option: str, wanted: str) -> Any:
     kind = kind_of(column)
     if wanted == "numbers" and kind != "number":
-        message = f"{column.name!r} is a {kind} column, and this plot needs numbers there."
-        raise Mistake(message, at=(option,))
+        raise Mistake(
+            f"{column.name!r} is a {kind} column, and this plot needs numbers there.", at=option
+        )
     if wanted != "groups" and not _is_categorical(column):
         return floats(column) if kind == "number" else column.dt.tz_localize(None)
     if column.nunique() > MOST_VALUES[option]:
@@ -138,7 +144,7 @@ def _as_drawn(column: pd.Series, option: str, wanted: str) -> Any:
             f"{column.name!r} has {column.nunique():,} values, and `{option}` tells apart at most "
             f"{MOST_VALUES[option]} here. Make bins of numbers with `derive`, take a date's year "
             "or month with `date_parts`, or merge categories with `map`.",
-            at=(option,),
+            at=option,
         )
     groups = Categories.of(column)
     return pd.Categorical.from_codes(groups.codes, groups.names)
@@ -197,7 +203,7 @@ def plot(
     has_table = len(summary) and "hue 1" not in rows
     tables = [Table("values", "What is drawn", summary, shown=0)] if has_table else []
     most = MOST_ROWS.get(chosen, len(rows))
-    title = title or _title(names) + of_all(most, len(rows))
+    title = title or _title(names) + of_all(rows.head(most), rows)
     if len(rows) > most:  # a fitted line takes all rows, and draws the first as dots
         rows = rows.sample(len(rows) if chosen == "reg" else most, random_state=state.seed)
     log_axes = "xy" if log == "both" else log or ""
@@ -207,7 +213,8 @@ def plot(
 
 
 def _title(names: dict[str, str]) -> str:
-    x, y = names.get("x"), names.get("y")
+    x = names.get("x")
+    y = names.get("y")
     title = f"{y} against {x}" if x and y else f"The distribution of {x or y}"
     by = dict.fromkeys(name for role, name in names.items() if role not in ("x", "y"))
     return f"{title}, by {listing(by)}" if by else title

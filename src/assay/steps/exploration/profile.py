@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assay.containers import in_batches, other_than, without_keys
 from assay.data import heuristics
 from assay.data.dataset import columns_of, kind_of
 from assay.engine.options import Column, Columns, NumberColumns
@@ -51,9 +52,9 @@ def profile(state: State) -> Result:
     )
     duplicates = heuristics.repeated_rows(rows)
     kinds = [count(n, f"{kind} column") for kind, n in overview["kind"].value_counts().items()]
-    answer = f"The table has {count(len(state.table), 'row')}, with {listing(kinds)}."
+    answer = f"The table has {count(state.table, 'row')}, with {listing(kinds)}."
     if state.test is not None:
-        answer += f" The profile describes the {count(len(rows), 'training row')}."
+        answer += f" The profile describes the {count(rows, 'training row')}."
     findings = _findings(state, overview, numbers, duplicates)
     return Result(
         state,
@@ -100,7 +101,8 @@ def _findings(
     state: State, overview: pd.DataFrame, numbers: pd.DataFrame, duplicates: int
 ) -> Iterator[str]:
     """Sentences that go on from "In the training set, "."""
-    rows, distinct = state.train, overview["distinct"]
+    rows = state.train
+    distinct = overview["distinct"]
     if series := heuristics.timeline(rows):
         pace = f", one every {series.pace}" if series.pace else ""
         yield (
@@ -156,7 +158,7 @@ def _tables(rows: pd.DataFrame, overview: pd.DataFrame, numbers: pd.DataFrame) -
 
 
 def _plots(state: State, overview: pd.DataFrame, spreads: Mapping[str, Spread]) -> Iterator[Plot]:
-    names = [name for name in overview.index[overview["distinct"] > 0] if name != state.id]
+    names = other_than(overview.index[overview["distinct"] > 0], [state.id])
     names.sort(key=lambda name: name != state.target)
     panels = {
         state.label(n): _histogram(spreads[n]) if n in spreads else _frequencies(state.train[n])
@@ -204,12 +206,12 @@ def distributions(
         columns: By default, every numeric column that varies and is not an id.
         by: A column whose values make the groups.
     """
-    values = {name: column for name, column in measures(state, columns).items() if name != by}
+    values = without_keys(measures(state, columns), [by])
     if not values:
         return Result(state, notes=[TOO_FEW])
     if by is None:
         panels = [(state.label(name), _histogram(Spread.of(values[name]))) for name in values]
-        pages = [dict(panels[at : at + MOST_DRAWN]) for at in range(0, len(panels), MOST_DRAWN)]
+        pages = [dict(page) for page in in_batches(panels, MOST_DRAWN)]
         plots = [
             plot(f"histograms_{n}", f"Histograms, {n} of {len(pages)}", draw.distributions, page)
             for n, page in enumerate(pages, 1)
@@ -240,11 +242,13 @@ def category_codes(state: State, *, columns: Columns | None = None) -> Result:
         columns: By default, every category or text column with up to 1,000 different values.
     """
     rows = state.train
-    words = [name for name in columns_of(rows, "category", "text") if name != state.id]
+    words = other_than(columns_of(rows, "category", "text"), [state.id])
     names = columns or [name for name in words if 0 < rows[name].nunique() <= MOST_CODES]
     if not names:
         return Result(state, notes=[f"No categorical column has 1 to {MOST_CODES:,} values."])
-    first, mapping, sizes = rows.head().copy(), [], {}
+    first = rows.head().copy()
+    mapping = []
+    sizes = {}
     for name in names:
         categories = Categories.sorted(rows[name])
         first[name] = pd.Series(categories.codes[:5], first.index, "Int64").replace(-1, pd.NA)

@@ -60,7 +60,8 @@ def trends(
 
 
 def _lines(state: State, values: dict[str, Array], most: int) -> Result:
-    names, measured = list(values), pairwise(list(values.values()))
+    names = list(values)
+    measured = pairwise(list(values.values()))
     if state.target in names:
         y = names.index(state.target)
         pairs = {name: (x, y) for x, name in enumerate(names) if x != y}
@@ -100,7 +101,8 @@ def regression_line(measured: Pairwise, x: int, y: int) -> dict[str, float]:
     """The least-squares line of column y on column x, as `scipy.stats.linregress` gives it."""
     from scipy.special import betainc
 
-    r, rows = measured.r[x, y], measured.rows[x, y]
+    r = measured.r[x, y]
+    rows = measured.rows[x, y]
     std_ratio = measured.std[y, x] / measured.std[x, y]
     return {
         "r": r,
@@ -118,7 +120,8 @@ def _with_band(
     """Points along a line, (3, 30): x, y and the half-width of the 95% confidence band."""
     from scipy.special import stdtrit
 
-    rows, x = line["rows"], np.linspace(*Spread.of(thinned(column)).bulk, 30)
+    rows = line["rows"]
+    x = np.linspace(*Spread.of(thinned(column)).bulk, 30)
     from_centre = np.hypot(x - measured.mean[pair], measured.std[pair] * np.sqrt(1 - 1 / rows))
     band = stdtrit(rows - 2, 0.975) * line["standard_error"] * from_centre
     return np.array([x, line["intercept"] + line["slope"] * x, band])

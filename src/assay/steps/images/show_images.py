@@ -45,9 +45,11 @@ def show_images(state: State, *, each: Annotated[int, Field(ge=1, le=20)] = 10) 
         each: How many to show of each class.
     """
     rows = state.train.sample(frac=1, random_state=state.seed)
-    names, tables, metrics = [], [], {"images": len(rows)}
+    names = []
+    tables = []
+    metrics = {"images": len(rows)}
     title = "A sample of the training images"
-    if state.target and state.task != "regression":
+    if state.target and not state.is_regression:
         sizes = rows[state.target].value_counts()
         sizes = sizes.loc[in_reading_order(sizes.index[sizes > 0])]
         names = sizes.index[:MOST_CLASSES_SHOWN]
@@ -82,8 +84,10 @@ def thumbnails(images: Array) -> Array:
 
 def training_image(state: State, image: int) -> NDArray[np.uint8]:
     if image > len(state.train):
-        message = f"There is no image {image:,}: there are {len(state.train):,} training images."
-        raise Mistake(message, at=("image",))
+        raise Mistake(
+            f"There is no image {image:,}: there are {len(state.train):,} training images.",
+            at="image",
+        )
     return images_of(state, state.train.iloc[[image - 1]])[0]
 
 
@@ -103,11 +107,11 @@ def _check_convolve(state: State, *, kernels: list[Any], image: int, pool: int) 
         if len({len(row) for row in weights}) > 1:
             raise Mistake("A kernel's rows must all be of one length.", at=("kernels", index))
         if min(height - len(weights), width - len(weights[0])) + 1 < pool:
-            message = (
+            raise Mistake(
                 f"An image of {height} × {width} is too small for a kernel of {len(weights)} × "
-                f"{len(weights[0])} and then a pool of {pool}. Make either smaller."
+                f"{len(weights[0])} and then a pool of {pool}. Make either smaller.",
+                at=("kernels", index),
             )
-            raise Mistake(message, at=("kernels", index))
 
 
 @step(needs=["images"], check=_check_convolve)
@@ -126,7 +130,9 @@ def convolve(
         pool: The side of the squares of which pooling keeps the largest value.
     """
     grey = training_image(state, image)[..., :3].mean(axis=-1)
-    rows, tables, active = {}, {}, {}
+    rows = {}
+    tables = {}
+    active = {}
     for place, kernel in enumerate(kernels, 1):
         name = kernel if isinstance(kernel, str) else f"kernel_{place}"
         weights = np.array(KERNELS[kernel] if isinstance(kernel, str) else kernel, float)
@@ -153,8 +159,8 @@ def convolve(
 
 def _check_picture(state: State, *, data: Data, invert: bool) -> None:
     if data.images is None:
-        raise Mistake("classify_picture needs a picture or a folder of them.", at=("data",))
-    if state.task == "regression":
+        raise Mistake("classify_picture needs a picture or a folder of them.", at="data")
+    if state.is_regression:
         raise Mistake("classify_picture is for classes. For numbers, use `assay predict`.")
     if (channels := training_image(state, 1).shape[-1]) not in (1, 3):
         raise Mistake(f"The model takes {channels} channels, and a picture has 1 or 3.")
@@ -172,7 +178,8 @@ def classify_picture(state: State, *, data: Data, invert: bool = False) -> Resul
     assert model is not None and data.images is not None
     shape = training_image(state, 1).shape
     pictures = np.stack([resized(one, shape) for one in data.images])
-    pictures, notes = 255 - pictures if invert else pictures, []
+    pictures = 255 - pictures if invert else pictures
+    notes = []
     if (brightest := dimmed_to(state, data, invert=invert)) is not None:
         pictures = np.round(pictures * (brightest / 255)).astype(np.uint8)
         notes.append(f"The pictures were dimmed to the training images' range, 0 to {brightest}.")

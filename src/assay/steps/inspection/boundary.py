@@ -28,16 +28,16 @@ MOST_CLASSES = 10
 
 
 def _check(state: State, *, columns: list[str] | None, models: list[EstimatorSpec] | None) -> None:
-    if state.task != "classification" or state.labelled[state.target].nunique() > MOST_CLASSES:
+    if not state.is_classification or state.labelled[state.target].nunique() > MOST_CLASSES:
         raise Mistake(f"boundary needs a target of classes, and draws up to {MOST_CLASSES}.")
     if not models and "model" not in state.given:
         raise Mistake("boundary needs `models`, or an earlier step such as `fit`.")
     plane = columns or state.number_features[:2]
     if len(plane) != 2 or plane[0] == plane[1] or state.labelled[plane].nunique().min() < 2:
-        message = (
-            f"boundary needs two numeric columns that vary, and has {quoted(plane) or 'none'}."
+        raise Mistake(
+            f"boundary needs two numeric columns that vary, and has {quoted(plane) or 'none'}.",
+            at="columns",
         )
-        raise Mistake(message, at=("columns",))
     model_names(models or [])
 
 
@@ -55,7 +55,8 @@ def boundary(
             fixed at its median or its most frequent value.
         models: Classifiers to fit and plot side by side, in place of the current model.
     """
-    plane, rows = columns or state.number_features[:2], state.labelled
+    plane = columns or state.number_features[:2]
+    rows = state.labelled
     fitted = _fit_each(state, models)
     features = next(iter(fitted.values())).columns
     extent = [edge for name in plane for edge in edges(rows[name])]
@@ -63,15 +64,16 @@ def boundary(
     fixed = {name: X[name].iloc[0] for name in features if name not in plane}
 
     classes = pd.Index(in_reading_order(np.unique(state.y_train).tolist()))
-    maps, areas = {}, {}
+    maps = {}
+    areas = {}
     for name, model in fitted.items():
         predicted = classes.get_indexer(model.predict(X))
         maps[name] = predicted.reshape(CELLS, CELLS)
         areas[name] = pd.Series(np.bincount(predicted, minlength=len(classes)) / len(X), classes)
 
-    sample = rows.iloc[sample_of(len(rows), MOST_POINTS_DRAWN, state.seed)]
+    sample = rows.iloc[sample_of(rows, MOST_POINTS_DRAWN, state.seed)]
     points = {label: sample[plane].to_numpy(float)[state.y(sample) == label] for label in classes}
-    title = f"Decision regions for {state.target}{of_all(len(sample), len(rows))}"
+    title = f"Decision regions for {state.target}{of_all(sample, rows)}"
     labels = list(map(state.label, plane))
     note = (
         f"This slice fixes {listing(f'{name} at {cell(value)}' for name, value in fixed.items())}. "
@@ -91,14 +93,15 @@ def _fit_each(state: State, models: list[EstimatorSpec] | None) -> dict[str, Mod
         assert state.model is not None
         return {state.model.name: state.model}
     unfitted = [Model.of(state, model.estimator) for model in models]
-    alone = any(runs_alone(model.estimator) for model in models)
+    alone = any(runs_alone(model.pipeline) for model in unfitted)
     fitted = parallel.each(partial(Model.fitted, state=state), unfitted, "fitting", alone=alone)
     return dict(zip(model_names(models), fitted, strict=True))
 
 
 def edges(column: pd.Series) -> tuple[float, float]:
     """A little past the values, but not below 0 where they are not: a model may refuse that."""
-    low, high = float(column.min()), float(column.max())
+    low = float(column.min())
+    high = float(column.max())
     margin = (high - low) / 20
     return max(low - margin, 0) if low >= 0 else low - margin, high + margin
 

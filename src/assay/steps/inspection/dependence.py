@@ -33,8 +33,9 @@ def report(
     X = model.inputs(state, rows)
     weights = state.sample_weight(rows)
     counted = np.flatnonzero(weights)
-    drawn = counted[sample_of(len(counted), ROWS_AVERAGED, state.seed)]
-    sample, weights = X.iloc[drawn], weights[drawn]
+    drawn = counted[sample_of(counted, ROWS_AVERAGED, state.seed)]
+    sample = X.iloc[drawn]
+    weights = weights[drawn]
     curves = {name: _curve(state, model, X, sample, weights, name) for name in features}
     curves = {name: means for name, means in curves.items() if len(means) > 1}
     if not curves:
@@ -47,7 +48,7 @@ def report(
     written = {name: means.rename(index=_written) for name, means in curves.items()}
     table = pd.concat(written, names=["column", "value"]).reset_index()
     outcome = _outcome(state, model, model.positive)
-    title = f"Partial dependence, over {count(len(sample), 'training row')}"
+    title = f"Partial dependence, over {count(sample, 'training row')}"
     return Result(
         state,
         metrics={"dependence": {name: means.squeeze(axis=1) for name, means in written.items()}},
@@ -59,7 +60,7 @@ def report(
 
 def _outcome(state: State, model: Model, label: Any) -> str:
     """What is averaged: the prediction, or the probability of the class `label`, or of each."""
-    if model.task == "regression":
+    if model.is_regression:
         return f"predicted {state.label(state.target)}"
     what = "probability of" if hasattr(model.pipeline, "predict_proba") else "share predicted as"
     return f"{what} each {state.target}" if label is None else f"{what} {state.target} = {label}"
@@ -109,7 +110,7 @@ def grid_values(column: pd.Series) -> pd.Series:
 def _predictions(state: State, model: Model, X: pd.DataFrame) -> pd.DataFrame:
     """A column for the prediction, for the positive class, or for each frequent class."""
     outputs = model.outputs(X)
-    if model.task == "regression":
+    if model.is_regression:
         return pd.DataFrame({"prediction": outputs.predicted})
     probabilities = outputs.probabilities
     if probabilities is None:
@@ -122,7 +123,7 @@ def _predictions(state: State, model: Model, X: pd.DataFrame) -> pd.DataFrame:
 
 def _informative_words(state: State, model: Model, X: pd.DataFrame, name: str) -> pd.Series:
     """Of the common words, those that go most with high predictions and with low ones."""
-    rows = X.iloc[sample_of(len(X), 5 * ROWS_AVERAGED, state.seed)].reset_index(drop=True)
+    rows = X.iloc[sample_of(X, 5 * ROWS_AVERAGED, state.seed)].reset_index(drop=True)
     # As objects, texts get Python's lower case, like the model's. Arrow's differs in Greek.
     words = rows[name].astype(object).str.lower().str.findall(r"\w\w+").explode().dropna()
     pairs = words.rename("word").reset_index().drop_duplicates()

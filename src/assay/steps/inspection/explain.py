@@ -39,7 +39,7 @@ ROWS_SHUFFLED = 1000  # in each fold
 
 def sample_with_each_class(y: Array, seed: int, *, of_classes: bool) -> Array:
     """The positions of a random sample of the rows, and of the first few of each class."""
-    chosen = sample_of(len(y), MOST_ROWS, seed)
+    chosen = sample_of(y, MOST_ROWS, seed)
     if not of_classes:
         return chosen
     return np.union1d(chosen, pd.Series(y).groupby(y).head(LEAST_OF_A_CLASS).index)
@@ -50,7 +50,7 @@ def with_fewer_rows(state: State) -> State:
     y = state.y_train
     if len(y) <= MOST_ROWS:
         return state
-    chosen = sample_with_each_class(y, state.seed, of_classes=state.task == "classification")
+    chosen = sample_with_each_class(y, state.seed, of_classes=state.is_classification)
     return on_training_rows(state, chosen)
 
 
@@ -58,7 +58,7 @@ def _check_explain(state: State, *, folds: Splitter, **_: Any) -> None:
     if (columns := len(state.features)) > MOST_COLUMNS:
         raise Mistake(f"explain takes at most {MOST_COLUMNS} features, and there are {columns:,}.")
     if any(len(fold.test) < 2 for fold in folds.of(with_fewer_rows(state))):
-        raise Mistake("A fold of one row has nothing to shuffle. Use fewer folds.", at=("folds",))
+        raise Mistake("A fold of one row has nothing to shuffle. Use fewer folds.", at="folds")
 
 
 @step("fit", needs=["target", "table", "model"], check=_check_explain, weighted=True)
@@ -89,12 +89,12 @@ def explain(
             partial(_importances, sampled, model, groups_of(sampled), score, repeats),
             list(enumerate(splits)),
             "shuffling",
-            alone=runs_alone(model.estimator),
+            alone=runs_alone(model.pipeline),
             threaded=threads.gains_from_threads(model.estimator, len(splits[0].train)),
         )
     )
     if by_fold.isna().all(axis=None):
-        raise Mistake(f"{model.name} has no {score} on these folds.", at=("score",))
+        raise Mistake(f"{model.name} has no {score} on these folds.", at="score")
     importance = by_fold.mean().sort_values(ascending=False, kind="stable").rename_axis("column")
     table = importance.to_frame("importance").assign(std=by_fold.std())
 
@@ -119,7 +119,7 @@ def explain(
         facts={"score": score},
         answer=f"{answer} This is from cross-validation on the training set.",
         notes=[
-            f"Cross-validation used {count(len(sampled.y_train), 'training row')}. Importance "
+            f"Cross-validation used {count(sampled.y_train, 'training row')}. Importance "
             "shows what the model uses, not what causes the target. Correlated features can hide "
             "each other's importance."
         ],
@@ -144,7 +144,9 @@ def _importances(
 ) -> dict[str, float]:
     """Each feature's permutation importance in one fold. `task` is the fold and its number."""
     fold_number, (train, test) = task
-    X, y, weights = model.inputs(state, state.labelled), state.y_train, state.train_weight
+    X = model.inputs(state, state.labelled)
+    y = state.y_train
+    weights = state.train_weight
     with blaming(f"{model.name} could not be fitted in a fold"):
         unfitted = model.with_tuned_settings().pipeline
         pipeline = fitted_copy(
@@ -153,7 +155,8 @@ def _importances(
     fitted = model.replace(pipeline=pipeline).with_threshold(model.threshold)
 
     seed = state.seed + fold_number
-    sample, scorer = test[sample_of(len(test), ROWS_SHUFFLED, seed)], Scorer.of(state)
+    sample = test[sample_of(test, ROWS_SHUFFLED, seed)]
+    scorer = Scorer.of(state)
 
     def merit(model: Model, X: pd.DataFrame, y: Array) -> float:
         return direction(score) * scorer(y, model.outputs(X), weights[sample])[score]
@@ -165,10 +168,12 @@ def permutation_importances(
     scorer: Callable[..., float], model: Any, X: pd.DataFrame, y: Array, repeats: int, seed: int
 ) -> dict[str, float]:
     """For each feature, how far the model's score falls when its values are shuffled."""
-    random, intact = np.random.default_rng(seed), scorer(model, X, y)
+    random = np.random.default_rng(seed)
+    intact = scorer(model, X, y)
     importances = {}
     for name, column in X.items():
-        shuffled, losses = X.copy(deep=False), []
+        shuffled = X.copy(deep=False)
+        losses = []
         for _ in range(repeats):
             shuffled[name] = column.array.take(random.permutation(len(column)))
             losses.append(intact - scorer(model, shuffled, y))

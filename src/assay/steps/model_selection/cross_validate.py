@@ -66,7 +66,8 @@ def cross_validate(
     figure = plot("folds", title, lines, numbers, curves, ("fold", in_words(score)))
 
     usual = score_name(state)
-    train_score, validation_score = results.train_scores[usual].mean(), results.means[usual]
+    train_score = results.train_scores[usual].mean()
+    validation_score = results.means[usual]
     upper_bound = validation_score + 2 * np.nan_to_num(results.scores[usual].sem())
     details = Result(
         state,

@@ -38,7 +38,7 @@ def _check(state: State, **options: Any) -> Sequence[Model]:
             raise Mistake(
                 f"{state.step} needs a likelihood and a number of parameters, which it knows for "
                 f"{listing(_SUPPORTED)}. For {model.name}, use `validation_curve` or `tune`.",
-                at=("model",),
+                at="model",
             )
     return models
 

@@ -13,7 +13,7 @@ from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
 from assay.models.validation.cross_validation import CVResults, cv_results_of_each
-from assay.models.validation.folds import Splitter, basis, time_column
+from assay.models.validation.folds import Splitter, basis
 from assay.models.validation.metrics import rounded, score_name, shown
 from assay.models.validation.naive import Forecast
 from assay.scores import baseline_in_words, direction, in_words, strongest_baseline
@@ -40,7 +40,8 @@ class Ranking:
 
     def summary(self, state: State, folds: Splitter, name: str) -> str:
         """The winner's score, and which others are as good. `name` is what to call the winner."""
-        winner, score = self.winner, self.score
+        winner = self.winner
+        score = self.score
         if len(self.results) > 1:
             name += f", the best of {len(self.results):,},"
         baselines = _baseline_scores(state, winner)
@@ -50,7 +51,8 @@ class Ranking:
             f"{score_in_words(winner, score)}. Baseline: "
             f"{shown(baselines[baseline][score], score)} by {baseline_in_words(baseline, score)}."
         )
-        tied, close = [], []
+        tied = []
+        close = []
         for other, results in list(self.results.items())[1:]:
             if rounded(results.means[score]) == rounded(winner.means[score]):
                 tied.append(f"`{other}`")
@@ -67,7 +69,7 @@ class Ranking:
         winner = self.winner
         searched = winner.folds[:: 1 + len(winner.folds) // FOLDS_SEARCHED_FOR_DUPLICATES]
         tables = [Table("folds", f"{name} in each fold", winner.table, 10, role="folds")]
-        if time_column(state):  # errors may persist between folds
+        if state.time_column:  # errors may persist between folds
             rows = state.labelled.iloc[winner.validation_rows]
             predictions = prediction_table(state, rows, Outputs.joined(winner.outputs))
             tables.append(Table("out_of_fold", "Out-of-fold predictions", predictions, 0))
@@ -99,7 +101,8 @@ def rank_models(
     on_train: bool = False,
 ) -> Ranking:
     """Cross-validate each model. Those that fail are listed apart, unless all do."""
-    results, failures = {}, []
+    results = {}
+    failures = []
     for name, outcome in cv_results_of_each(state, models, folds, on_train=on_train).items():
         if isinstance(outcome, Mistake):
             failures.append(
@@ -173,7 +176,7 @@ def _no_better(state: State, name: str, ranked: Sequence[CVResults]) -> list[str
         means = pd.Series({"model": best.means[score], baseline: results.means[score]}, name=score)
         return diagnostics.no_better(name, "in cross-validation", means, baseline)
 
-    score = "mae" if state.task == "regression" else "accuracy"
+    score = "mae" if state.is_regression else "accuracy"
     for baseline, naive in _naive_forecasts(state, best).items():
         if not beats(best, naive, score, 0.1):
             return caution(score, baseline, naive)

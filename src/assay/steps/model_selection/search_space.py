@@ -71,7 +71,7 @@ def settings(
         raise Mistake(
             f"The grid has {size:,} settings, and the limit is {MOST_SETTINGS:,}. Add `tries: 50` "
             "for a random search.",
-            at=("grid",),
+            at="grid",
         )
     made = [dict(zip(grid, combination, strict=True)) for combination in combinations]
     return {named(setting): setting for setting in made}
@@ -92,7 +92,8 @@ def models(
     target_transform: TargetTransform,
 ) -> dict[str, Model]:
     """The unfitted model for each setting, by its name."""
-    made, mistakes = {}, []
+    made = {}
+    mistakes = []
     for name, setting in tried.items():
         try:
             made[name] = unfitted(*_varied(state, model, setting), target_transform)
@@ -117,7 +118,7 @@ def selected(fitted: State, addresses: Iterable[str]) -> list[str]:
         ):
             kept = transformer.get_feature_names_out()
             findings.append(
-                f"With the best setting, {name} keeps {count(len(kept), 'feature')} of the "
+                f"With the best setting, {name} keeps {count(kept, 'feature')} of the "
                 f"training set: {listing(kept)}."
             )
     return findings
@@ -139,9 +140,7 @@ def _varied(state: State, model: EstimatorSpec, setting: Setting) -> tuple[State
             name, keys = state.step, [name, *keys]
         if name not in (state.step, *earlier_steps) or not keys:
             heads = ".OPTION or ".join(["model", *earlier_steps])
-            raise Mistake(
-                f"A grid cannot vary {address!r}; it takes {heads}.OPTION.", at=(address,)
-            )
+            raise Mistake(f"A grid cannot vary {address!r}; it takes {heads}.OPTION.", at=address)
         if name not in options:
             kind, written = state.preprocessing_steps[name]
             options[name] = located(with_defaults(registry.get(kind).function, written), place)
@@ -153,7 +152,8 @@ def _varied(state: State, model: EstimatorSpec, setting: Setting) -> tuple[State
 
 def _with_preprocessing(state: State, options: dict[str, dict[str, Any]]) -> State:
     """The state after running the preprocessing steps in `options` again, with those options."""
-    stages, state = state.preprocessing, state.replace(preprocessing=(), rehearsal=True)
+    stages = state.preprocessing
+    state = state.replace(preprocessing=(), rehearsal=True)
     for stage in stages:
         name = stage.name
         if name not in options:
@@ -161,7 +161,7 @@ def _with_preprocessing(state: State, options: dict[str, dict[str, Any]]) -> Sta
             continue
         enabled = options[name].pop("enabled", True)
         if not isinstance(enabled, bool):
-            raise Mistake(f"{name}.enabled should be true or false.", at=("enabled",))
+            raise Mistake(f"{name}.enabled should be true or false.", at="enabled")
         if enabled:
             function = registry.get(state.preprocessing_steps[name][0]).function
             checked = validate(function, options[name], name, Scope(state))

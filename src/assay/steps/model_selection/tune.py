@@ -43,8 +43,10 @@ def _check_tune(
     )
     if nested:
         if folds.name in ("bootstrap", "leave_one_out"):
-            message = f"Nested cross-validation does not work with {folds.name}. Use 5 folds."
-            raise Mistake(message, at=("nested",))
+            raise Mistake(
+                f"Nested cross-validation does not work with {folds.name}. Use 5 folds.",
+                at="nested",
+            )
         for fold in folds.of(state):
             folds.of(on_training_rows(state, fold.train))
     return list(models.values())
@@ -124,7 +126,8 @@ def _nested(
     state: State, pipelines: Mapping[str, Model], folds: Splitter, ranking: Ranking
 ) -> Result:
     """Repeat the search on each fold's training rows, and score its choice on the other rows."""
-    outer_folds, score = ranking.winner.folds, ranking.score
+    outer_folds = ranking.winner.folds
+    score = ranking.score
     chosen: list[str] = []
     outputs: list[Outputs] = []
     for fold in track(outer_folds, "outer folds", len(outer_folds)):

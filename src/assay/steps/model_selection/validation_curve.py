@@ -16,7 +16,7 @@ from assay.models.groups import Fold
 from assay.models.model import Model
 from assay.models.options import EstimatorSpec, Predictor
 from assay.models.validation.cross_validation import CVResults
-from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter, classes_of, time_column
+from assay.models.validation.folds import FIVE, Folds, Repeats, Splitter, classes_of
 from assay.models.validation.metrics import Score, best_of, choosing_by, rounded, score_name, shown
 from assay.plots.generic import lines
 from assay.progress import track
@@ -37,7 +37,7 @@ def candidates(state: State, *, model: EstimatorSpec, grid: Grid, **_: Any) -> p
         raise Mistake(
             f"{state.step} varies one hyperparameter, and this grid has {len(grid)}. `tune` takes "
             "several.",
-            at=("grid",),
+            at="grid",
         )
     (address,) = grid
     settings = search_space.settings(grid, None, state.seed)
@@ -74,7 +74,7 @@ def curve_plot(
 
 
 def error_in_words(state: State) -> str:
-    return "error rate" if state.task == "classification" else "mean squared error"
+    return "error rate" if state.is_classification else "mean squared error"
 
 
 def _cross_validate_each(
@@ -137,7 +137,8 @@ def learning_curve(
     ]
     most = min(len(train) for train, _ in shuffled)
     train_sizes = np.unique(np.ceil(np.arange(1, sizes + 1) * most / sizes).astype(int)).tolist()
-    results, notes = {}, []
+    results = {}
+    notes = []
     for size in track(train_sizes, "sizes", len(train_sizes)):
         shortened = [Fold(np.sort(train[:size]), test) for train, test in shuffled]
         try:
@@ -203,7 +204,7 @@ def _score_curves(
 
 def _check_bias_variance(state: State, **options: Any) -> None:
     candidates(state, **options)
-    if time_column(state):
+    if state.time_column:
         raise Mistake(f"{state.step} resamples the rows, which a split by time does not allow.")
 
 
@@ -224,7 +225,8 @@ def bias_variance(
     table = pd.DataFrame(map(_decomposed, results), models.index)
     best = table["error"].map(rounded).idxmin()
     error, bias, variance = (number(value, 3) for value in table.loc[best])
-    label, title = error_in_words(state), f"Bias and variance of {model.name}"
+    label = error_in_words(state)
+    title = f"Bias and variance of {model.name}"
     curves = {"error": "error", "bias": "bias² + noise", "variance": "variance"}
     return Result(
         state,

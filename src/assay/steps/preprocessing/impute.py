@@ -8,6 +8,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 
+from assay.containers import other_than
 from assay.data.dataset import columns_of
 from assay.engine.options import Features
 from assay.engine.registry import step
@@ -50,7 +51,7 @@ def impute(
     parts: Any = (of_numbers, "numbers"), (of_categories, "categories")
     if columns:
         numbers = columns_of(state.table[columns], "number")
-        others = [name for name in columns if name not in numbers]
+        others = other_than(columns, numbers)
         parts = (of_numbers, numbers), (of_categories, others)
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:

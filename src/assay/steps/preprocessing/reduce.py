@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from assay.arrays import Array
-from assay.data.dataset import kind_of
+from assay.data.dataset import is_numeric
 from assay.engine.options import NumberFeatures
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 TWO_COMPONENTS = as_written({"PCA": {"n_components": 2}})
 FISHER = "LinearDiscriminantAnalysis"
 MOST_REBUILT_VALUES, MOST_SAVED_VALUES = 20_000_000, 500_000  # rows × columns
-MOST_FEATURES_DRAWN, MOST_COMPONENTS_DRAWN = 20, 8
+MOST_FEATURES_DRAWN = 20
+MOST_COMPONENTS_DRAWN = 8
 
 
 @step("recipe")
@@ -59,7 +60,8 @@ def reduce(
         feed: Whether later steps get the components in place of the columns. If false, the
             projection is only shown, on a sample if there are too many rows for it.
     """
-    projection, rows = model.estimator, state.train
+    projection = model.estimator
+    rows = state.train
     _check(state, model, columns)
     parts: Any = ((for_pipeline(projection), columns or "numbers"),)
     stage = Stage(state.step, parts, makes_numbers=True)
@@ -68,7 +70,7 @@ def reduce(
         traits.refuse_too_many(projection, len(rows), advice, "model")
         return add_stage(state, stage, partial(_report, state))
     most = traits.of(projection).most_rows or len(rows)
-    sample = state.replace(table=rows.iloc[sample_of(len(rows), most, state.seed)])
+    sample = state.replace(table=rows.iloc[sample_of(rows, most, state.seed)])
     finding = f"{model.name} was fitted on a sample of {most:,} of the {len(rows):,} rows."
     unchanged = Result(state, findings=[finding] if most < len(rows) else [])
     return unchanged.merge(add_stage(sample, stage, partial(_report, sample)))
@@ -81,32 +83,34 @@ def _check(state: State, model: EstimatorSpec, columns: list[str] | None) -> Non
     most = None  # components
     if model.name == FISHER:
         target = state.labelled[state.target]
-        if kind_of(target) == "number" and (target % 1 != 0).any():
+        if is_numeric(target) and (target % 1 != 0).any():
             problem = f"{FISHER} separates classes, and {state.target!r} holds measurements."
-            raise Mistake(f"{problem} Use PLSSVD, or PCA.", at=("model",))
+            raise Mistake(f"{problem} Use PLSSVD, or PCA.", at="model")
         most = target.nunique() - 1
     elif model.name.endswith(("PCA", "ICA", "SVD")) and model.name != "KernelPCA":
         most = min(len(state.train), width or np.inf)
     wanted = getattr(model.estimator, "n_components", None)
     if most is not None and isinstance(wanted, int) and wanted > most:
         problem = f"{model.name} can make at most {count(most, 'component')} from this data."
-        raise Mistake(f"{problem} Lower n_components.", at=("model",))
+        raise Mistake(f"{problem} Lower n_components.", at="model")
 
 
 def _report(state: State, fitted: Any, X: pd.DataFrame, components: pd.DataFrame) -> Result:
     """`X` and `components` are the training set before and after the fitted projection."""
     if isinstance(fitted, ColumnTransformer):
         _, fitted, taken = fitted.transformers_[0]
-        X, components = X[taken], components.iloc[:, : len(fitted.get_feature_names_out())]
+        X = X[taken]
+        components = components.iloc[:, : len(fitted.get_feature_names_out())]
     feature_space.refuse_unusable(state, X)
     estimator = fitted.estimator_ if is_layout(fitted) else fitted
-    name, images = type(estimator).__name__, state.data.images
+    name = type(estimator).__name__
+    images = state.data.images
     # The shape of an image, if the features are still its pixels.
     shape = images.shape[1:] if images is not None and images[0].size == X.shape[1] else None
     Z = components.to_numpy(float)
     names = [f"component {n + 1}" for n in range(Z.shape[1])]
 
-    answer = f"{name} reduces {count(X.shape[1], 'feature')} to {count(len(names), 'component')}."
+    answer = f"{name} reduces {count(X.shape[1], 'feature')} to {count(names, 'component')}."
     variance = None
     if hasattr(estimator, "explained_variance_ratio_"):
         explained = "Explained between-class variance" if name == FISHER else "Explained variance"
@@ -157,19 +161,24 @@ def _draw_scree(figure: Figure, shares: pd.Series, n_kept: int) -> None:
 
 def _map(state: State, name: str, rows: pd.DataFrame, Z: Array, names: list[str]) -> Result:
     """The rows on the first two components, coloured by the target, and all their coordinates."""
-    shown = sample_of(len(rows), MOST_DOTS, state.seed)
-    colours, groups, legend = np.zeros(len(shown), int), ["row"], ""
+    shown = sample_of(rows, MOST_DOTS, state.seed)
+    colours = np.zeros(len(shown), int)
+    groups = ["row"]
+    legend = ""
     if state.target:
-        target, legend = rows[state.target].iloc[shown], state.label(state.target)
-        if kind_of(target) == "number" and target.nunique() > 10:
-            colours, groups = target.to_numpy(float), []
+        target = rows[state.target].iloc[shown]
+        legend = state.label(state.target)
+        if is_numeric(target) and target.nunique() > 10:
+            colours = target.to_numpy(float)
+            groups = []
         elif target.nunique() <= 100:
             classes = feature_space.as_categories(target)
-            colours, groups = classes.codes, [*classes.categories, "(missing)"]
+            colours = classes.codes
+            groups = [*classes.categories, "(missing)"]
     # A single component is drawn against the row's position.
     points, far_rows = within_view(np.column_stack([Z[shown, :2], shown + 1])[:, :2])
     axis_names = [*names, "row, in order"][:2]
-    title = f"The rows, projected by {name}{of_all(len(shown), len(rows))}{far_rows}"
+    title = f"The rows, projected by {name}{of_all(shown, rows)}{far_rows}"
     saved = pd.DataFrame(Z, columns=names).iloc[:, : max(MOST_SAVED_VALUES // len(rows), 2)]
     table = feature_space.by_row(state, rows, saved)
     return Result(
@@ -201,7 +210,7 @@ def _loadings(
         }
         title = "The first components, as images (light: positive weight, dark: negative)"
         return Result(state, plots=[plot("components", title, gallery, images)])
-    if state.data.images is not None:
+    if state.has_images:
         return None
     table = pd.DataFrame(weights.T, features, names).rename_axis("column")
     drawn = table.iloc[:, :MOST_COMPONENTS_DRAWN]
@@ -223,13 +232,14 @@ def _reconstruction(
     """The reconstruction error: what is lost when the rows are rebuilt from their components."""
     if not getattr(estimator, "fit_inverse_transform", hasattr(estimator, "inverse_transform")):
         return None
-    rows = sample_of(len(X), max(MOST_REBUILT_VALUES // X.shape[1], 100), state.seed)
-    sample = of_all(len(rows), len(X))
+    rows = sample_of(X, max(MOST_REBUILT_VALUES // X.shape[1], 100), state.seed)
+    sample = of_all(rows, X)
     X = X.iloc[rows].astype(float)
     errors = np.asarray(estimator.inverse_transform(Z[rows])) - X.to_numpy()
     mse = np.square(errors).mean(axis=0)
     variances = X.var(ddof=0).replace(0, np.nan).to_numpy()
-    tables, plots = [], []
+    tables = []
+    plots = []
     images = state.images(X)
     if images is None:
         kept = pd.DataFrame({"column": X.columns, "share of variance kept": 1 - mse / variances})
@@ -259,7 +269,7 @@ def _trustworthiness(
         return None
     from sklearn.manifold import trustworthiness
 
-    rows = sample_of(len(X), 2000, state.seed)
+    rows = sample_of(X, 2000, state.seed)
     metrics = {"trustworthiness": trustworthiness(X.iloc[rows], Z[rows])}
     for loss in ("stress", "kl_divergence"):
         if hasattr(estimator, f"{loss}_"):

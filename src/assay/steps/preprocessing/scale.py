@@ -40,7 +40,7 @@ def scale(
     }[method]()
 
     def show(_: Any, before: pd.DataFrame, after: pd.DataFrame) -> Result:
-        if state.data.images is not None:
+        if state.has_images:
             return Result(state, notes=[f"Scaled each of {count(before.shape[1], 'pixel value')}."])
         scaled = columns or columns_of(before, "number")
         spans = {

@@ -41,7 +41,8 @@ from assay.text import count, listing
 
 Filter = Literal["dependence", "information", "distance", "consistency"]
 Wrapper = Literal["forward", "backward", "bidirectional", "random", "exhaustive"]
-MOST_FITS, MOST_DRAWN = 20_000, 25
+MOST_FITS = 20_000
+MOST_DRAWN = 25
 _RANKED_BY = {
     "dependence": "F statistic",
     "information": "mutual information (bits)",
@@ -79,13 +80,14 @@ def select_features(
         columns: The candidates, by default every numeric column. Other columns stay.
     """
     n_kept = None if k == "auto" else k
-    is_classification, is_wrapper = state.task == "classification", method not in _RANKED_BY
+    is_classification = state.is_classification
+    is_wrapper = method not in _RANKED_BY
     estimator = model.estimator if model else None
     candidates = _candidates(state, columns) if is_wrapper and not state.rehearsal else None
     width = number_of_inputs(state, columns) if candidates is None else candidates.shape[1]
     if n_kept and width and n_kept > width:
         there = count(width, "numeric column")
-        raise Mistake(f"k is {k}, but there are only {there} to choose from.", at=("k",))
+        raise Mistake(f"k is {k}, but there are only {there} to choose from.", at="k")
     if is_wrapper:
         if width:
             _refuse_long_search(method, width, n_kept, tries, folds)
@@ -97,7 +99,7 @@ def select_features(
     elif method == "embedded":
         selector = _embedded(state, estimator, n_kept)
     elif model:
-        raise Mistake(f"The filter {method} uses no model; try `method: forward`.", at=("model",))
+        raise Mistake(f"The filter {method} uses no model; try `method: forward`.", at="model")
     elif method == "dependence" and n_kept:
         selector = SelectKBest(f_classif if is_classification else f_regression, k=n_kept)
     else:
@@ -108,12 +110,14 @@ def select_features(
 
 def _candidates(state: State, columns: list[str] | None) -> pd.DataFrame:
     """The columns to select from, after the earlier preprocessing steps."""
-    stages, rows = preprocessing.stages(state), state.labelled
+    stages = preprocessing.stages(state)
+    rows = state.labelled
     with blaming(f"The steps before {state.step} could not be fitted"):
         X = prepare(state, stages, rows, state.y_train, Groups.of(state, rows)).made
     if issparse(X):
-        message = "Sparse columns are too many to search. Use `method: dependence` with a k."
-        raise Mistake(message, at=("method",))
+        raise Mistake(
+            "Sparse columns are too many to search. Use `method: dependence` with a k.", at="method"
+        )
     X = pd.DataFrame(X)
     return X.filter(columns) if columns else X.select_dtypes("number")
 
@@ -139,15 +143,16 @@ def _try_model(state: State, wrapper: Any, X: pd.DataFrame, method: str) -> None
 
 def _nearly_constant(state: State, X: pd.DataFrame) -> list[str]:
     """Columns that may not vary at all within the classes of a fold."""
-    n_classes = len(np.unique(state.y_train)) if state.task == "classification" else 1
+    n_classes = len(np.unique(state.y_train)) if state.is_classification else 1
     return [name for name in X if X[name].value_counts(normalize=True).head(n_classes).sum() > 0.9]
 
 
 def _embedded(state: State, estimator: Any, k: int | None) -> Any:
     if estimator is None:
-        kind = "Classifier" if state.task == "classification" else "Regressor"
+        kind = "Classifier" if state.is_classification else "Regressor"
         estimator = estimators.build(f"RandomForest{kind}", state.seed)
-    parameters, threshold = estimator.get_params(), None
+    parameters = estimator.get_params()
+    threshold = None
     has_l1_penalty = parameters.get("penalty") == "l1" or parameters.get("l1_ratio") == 1
     if k:
         threshold = -np.inf
@@ -172,7 +177,7 @@ def _embedded(state: State, estimator: Any, k: int | None) -> Any:
 
 def _target_scale(state: State) -> float:
     """For a target of small numbers, the power of ten below its standard deviation; else 1."""
-    spread = state.y_train.std() if state.task == "regression" else 1
+    spread = state.y_train.std() if state.is_regression else 1
     return float(10 ** np.floor(np.log10(spread))) if 0 < spread < 1 else 1.0
 
 
@@ -180,8 +185,10 @@ def _wrapper(
     state: State, estimator: Any, method: str, k: int | None, folds: int, score: str, tries: int
 ) -> Any:
     if scores.METRICS[score].task == "two classes":
-        message = f"A wrapper cannot use {score}, a score of one class. Try f1_macro or roc_auc."
-        raise Mistake(message, at=("score",))
+        raise Mistake(
+            f"A wrapper cannot use {score}, a score of one class. Try f1_macro or roc_auc.",
+            at="score",
+        )
     scoring = {
         "mae": "neg_mean_absolute_error",
         "mse": "neg_mean_squared_error",
@@ -190,7 +197,7 @@ def _wrapper(
         "roc_auc": "roc_auc_ovr",
     }.get(score, score)
     estimator = _linear_model(state) if estimator is None else unpenalised.alone(state, estimator)
-    splitter = StratifiedKFold if state.task == "classification" else KFold
+    splitter = StratifiedKFold if state.is_classification else KFold
     cv = splitter(folds, shuffle=True, random_state=state.seed)
     if method not in ("forward", "backward"):
         return SubsetSearch(estimator, method, k, tries, cv, scoring, state.seed)
@@ -209,7 +216,7 @@ def _wrapper(
 
 def _linear_model(state: State) -> Any:
     """The quickest linear model that can be fitted on any one of the columns."""
-    if state.task != "classification":
+    if not state.is_classification:
         return unpenalised.alone(state, estimators.build("LinearRegression", state.seed))
     makes_columns = any(stage.makes_numbers for stage in state.preprocessing)
     if makes_columns or _nearly_constant(state, state.labelled[state.number_features]):
@@ -220,7 +227,7 @@ def _linear_model(state: State) -> Any:
 
 def _refuse_long_search(method: str, width: int, k: int | None, tries: int, folds: int) -> None:
     if method in ("forward", "backward") and (k or 1) == width:
-        raise Mistake(f"{method} needs more columns than the {width} that it keeps.", at=("k",))
+        raise Mistake(f"{method} needs more columns than the {width} that it keeps.", at="k")
     subsets = {
         "forward": sum(range(width, 0, -1)[:k]),
         "backward": sum(range(width, k or 1, -1)),
@@ -232,7 +239,7 @@ def _refuse_long_search(method: str, width: int, k: int | None, tries: int, fold
         raise Mistake(
             f"The {method} search among {width:,} columns could take over {MOST_FITS:,} fits, "
             "which is the limit. Narrow the columns with a filter first, or use `random`.",
-            at=("method",),
+            at="method",
         )
 
 
@@ -243,13 +250,15 @@ def _report(state: State, method: str, fitted: Any, *_: pd.DataFrame) -> Result:
     table = pd.DataFrame({"kept": selector.get_support()}, names)
     if not table["kept"].any():
         raise Mistake(f"{state.step} kept no feature. Set k, or lower the model's penalty.")
-    metrics, plots, tables = {}, [], []
+    metrics = {}
+    plots = []
+    tables = []
     if measure := _RANKED_BY.get(method):
         table[measure] = _importances(selector) if method == "embedded" else selector.scores_
         table = table.sort_values(["kept", measure], ascending=False, kind="stable")
         metrics["scores"] = table[measure].head(100).to_dict()
         top = table[np.isfinite(table[measure])].head(MOST_DRAWN)
-        title = f"The best {len(top)} of {count(len(table), 'feature')}, by {measure}"
+        title = f"The best {len(top)} of {count(table, 'feature')}, by {measure}"
         bars = top[measure].to_dict(), measure, top["kept"].to_numpy()
         plots.append(plot("ranking", title, draw.bars, *bars))
     if isinstance(selector, SubsetSearch):
@@ -262,7 +271,7 @@ def _report(state: State, method: str, fitted: Any, *_: pd.DataFrame) -> Result:
         state,
         metrics={"k": len(kept), "selected": kept, **metrics},
         answer=f"On {fitted_rows(state)}, {measure or f'{method} search'} selects {len(kept)} of "
-        f"{count(len(table), 'feature')}: {listing(kept)}.",
+        f"{count(table, 'feature')}: {listing(kept)}.",
         notes=["In cross-validation, each fold selects its own features."],
         tables=[Table("features", "Each candidate feature", table), *tables],
         plots=plots,

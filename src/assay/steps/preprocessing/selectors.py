@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assay._compat import StrOptions
 from assay.arrays import Array
+from assay.containers import other_than
 
 Subset = tuple[int, ...]
 FEW_VALUES, BINS, RELIEF_ROWS, RELIEF_NEIGHBOURS = 10, 5, 300, 10
@@ -118,7 +119,8 @@ def _relief(X: Array, classes: Array, seed: int | None) -> Array:
     weights = np.zeros(X.shape[1])
     for probe in probes:
         differences = np.abs(X - X[probe])
-        distances, others = differences.sum(axis=1), (classes != classes[probe]).sum()
+        distances = differences.sum(axis=1)
+        others = (classes != classes[probe]).sum()
         for rows in members:
             share = -1 if classes[rows[0]] == classes[probe] else len(rows) / others
             if len(rows := rows[rows != probe]):
@@ -145,7 +147,8 @@ def _most_consistent(X: Array, classes: Array, k: int | None) -> Iterator[tuple[
         finest = divided(finest, index)
     for _ in range(min(k or len(columns), len(columns))):
         best = min(columns, key=lambda index: inconsistency(divided(cells, index)))
-        before, cells = inconsistency(cells), divided(cells, best)
+        before = inconsistency(cells)
+        cells = divided(cells, best)
         del columns[best]
         yield best, before - inconsistency(cells)
         if not k and inconsistency(cells) <= inconsistency(finest):
@@ -222,7 +225,7 @@ def _from_both_ends(width: int, score: Callable[[Subset], float]) -> Iterator[Su
     growing: Subset = ()
     shrinking = tuple(range(width))
     yield shrinking
-    while undecided := [column for column in shrinking if column not in growing]:
+    while undecided := other_than(shrinking, growing):
         if len(growing) <= width - len(shrinking):
             growing = max((tuple(sorted((*growing, one))) for one in undecided), key=score)
             yield growing

@@ -70,7 +70,8 @@ def encode(
 
 
 def _encoding(state: State, encoder: Any, columns: list[str] | None) -> Stage:
-    sparse, width = False, None
+    sparse = False
+    width = None
     if "sparse_output" in (options := encoder.get_params()):
         sizes = [state.table[name].nunique() for name in columns or Trace(state).categories]
         sizes = [min(size, options.get("max_categories") or size) for size in sizes]
@@ -135,7 +136,7 @@ def _for_task(state: State, encoder: Any) -> Any:
     """TargetEncoder would take whole numbers for classes, and draw its folds without a seed."""
     if not isinstance(encoder, preprocessing.TargetEncoder):
         return encoder
-    if state.task == "regression" and encoder.target_type == "auto":
+    if state.is_regression and encoder.target_type == "auto":
         reason = "The task is regression, and `auto` would take whole numbers for classes."
         departures.set_params(encoder, reason, target_type="continuous")
     if isinstance(encoder.cv, int) and not state.split_by:

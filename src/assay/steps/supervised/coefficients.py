@@ -18,7 +18,7 @@ MOST_TERMS_IN_EQUATION = 5
 
 def report(state: State, model: Model) -> Result | None:
     weights = _weights(model)
-    if weights is None or state.data.images is not None:
+    if weights is None or state.has_images:
         return None
     per_class = len(weights) > 1
     columns = model.learner.classes_ if per_class else ["coefficient"]
@@ -36,7 +36,8 @@ def report(state: State, model: Model) -> Result | None:
     table = pd.DataFrame(conversion @ weights.T, names, columns)
     values = table.squeeze(axis=1)  # a Series, unless each class has a column
     metrics = {"coefficients": values.iloc[1:].T, "intercept": values.iloc[0]}
-    tests, findings = p_values.Tests(), []
+    tests = p_values.Tests()
+    findings = []
     if not per_class:
         tests = p_values.report(state, model, conversion, values)
         table = table.assign(**tests.columns)
@@ -68,7 +69,7 @@ def not_converged(state: State, model: Model) -> list[str]:
         or learner.class_weight
         or not learner.fit_intercept
         or learner.n_iter_.max() >= learner.max_iter  # then it has warned
-        or state.data.images is not None
+        or state.has_images
         or any(stage.sparse for stage in state.preprocessing)
     ):
         return []
@@ -99,13 +100,13 @@ def _weights(model: Model) -> Array | None:
     weights = np.column_stack([np.broadcast_to(learner.intercept_, len(slopes)), slopes])
     if len(weights) > 1:  # an SVC's rows are for pairs of classes
         return None if hasattr(learner, "decision_function_shape") else weights
-    is_for_positive = model.task == "regression" or learner.classes_[-1] == model.positive
+    is_for_positive = model.is_regression or learner.classes_[-1] == model.positive
     return weights if is_for_positive else -weights
 
 
 def _outcome(state: State, model: Model) -> str:
     """The left side of the model's equation."""
-    if model.task == "classification":
+    if model.is_classification:
         is_logit = model.name.startswith(("LogisticRegression", "LinearDiscriminant"))
         return f"{'log-odds' if is_logit else 'score'}({state.target} = {model.positive})"
     outcome = state.label(state.target)

@@ -14,7 +14,6 @@ from assay.models import traits
 from assay.models.groups import Fold
 from assay.models.model import Model, Outputs
 from assay.models.validation import diagnostics
-from assay.models.validation.folds import time_column
 from assay.models.validation.intervals import FEWEST_BLOCKS, Intervals, confidence_intervals
 from assay.models.validation.metrics import (
     TRAINING_ROWS_SCORED,
@@ -57,7 +56,8 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
         ahead: After `lag`, run a backtest: score forecasts 1 to this many periods ahead, from
             several origins in the test period.
     """
-    model, rows = state.model, _scored_rows(state)
+    model = state.model
+    rows = _scored_rows(state)
     if "model" not in state.given:  # an outlier detector is scored instead
         return index.load("HOOKS", "on_test_rows")(state, rows)
     assert model is not None
@@ -67,10 +67,13 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
         rows, y_pred, forecast, by_horizon = backtest.run(model)
         outputs = Outputs(y_pred)
     else:
-        outputs, forecast = model.outputs(model.inputs(state, rows)), Forecast.of(state, rows)
-    scorer, y_true, weights = Scorer.of(state), state.y(rows), state.sample_weight(rows)
+        outputs = model.outputs(model.inputs(state, rows))
+        forecast = Forecast.of(state, rows)
+    scorer = Scorer.of(state)
+    y_true = state.y(rows)
+    weights = state.sample_weight(rows)
     where = "the training set" if state.test is None else "the test set"
-    scope = count(len(rows), "forecast" if ahead else "row")
+    scope = count(rows, "forecast" if ahead else "row")
     baselines = {"baseline": scorer.baseline(state.y_train, len(rows), state.train_weight)}
     if scorer.costs:
         at_stake = state.train_weight * scorer.cost_of_error(state.y_train)
@@ -132,7 +135,7 @@ def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) 
     """Without lags of the target, all of the test period is forecast from its start."""
     if forecast:
         return forecast.ahead
-    return rows[time].nunique() if (time := time_column(state)) else 1
+    return rows[time].nunique() if (time := state.time_column) else 1
 
 
 def _main_score(state: State, table: pd.DataFrame) -> str:
@@ -176,7 +179,7 @@ def _no_better(
         if score not in intervals.beats[name]:
             return diagnostics.no_better(model.name, where, table.loc[score], name)
     if score not in diagnostics.FAIR_TO_THE_BASELINE:
-        score = "balanced_accuracy" if state.task == "classification" else "rmse"
+        score = "balanced_accuracy" if state.is_classification else "rmse"
     # A threshold may give up accuracy to find a rare class, so either accuracy will do.
     if intervals.beats["baseline"] & {"accuracy", "balanced_accuracy", "mse", score}:
         return []
@@ -200,7 +203,7 @@ def _cautions(
         return cautions
 
     score = score_name(state)
-    drawn = split.train[sample_of(len(split.train), TRAINING_ROWS_SCORED, state.seed)]
+    drawn = split.train[sample_of(split.train, TRAINING_ROWS_SCORED, state.seed)]
     sample = state.table.loc[keys.index[drawn]]
     outputs = model.outputs(model.inputs(state, sample))
     train_scores = Scorer.of(state)(state.y(sample), outputs, state.sample_weight(sample))
@@ -208,8 +211,9 @@ def _cautions(
     upper_bound = np.fmax(high, test_score) if len(rows) >= FEWEST_BLOCKS else np.inf
     cautions += diagnostics.overfitting(state, model, train_scores[score], test_score, upper_bound)
 
-    if state.task == "classification":
-        trained, tested = np.unique(state.y_train), np.unique(state.y(rows))
+    if state.is_classification:
+        trained = np.unique(state.y_train)
+        tested = np.unique(state.y(rows))
         if len(unseen := np.setdiff1d(tested, trained)):
             cautions.append(
                 f"No training row has class {quoted(unseen)}, so it is never predicted."
@@ -223,15 +227,17 @@ def _details(
     state: State, model: Model, rows: pd.DataFrame, outputs: Outputs, where: str
 ) -> Result:
     """The tables and figures that suit the task."""
-    y_true, y_pred, target = state.y(rows), outputs.predicted, state.label(state.target)
-    if state.task == "classification":
+    y_true = state.y(rows)
+    y_pred = outputs.predicted
+    target = state.label(state.target)
+    if state.is_classification:
         weights = state.sample_weight(rows)
         scores = prediction_report.classification(
             state, y_true, outputs, model.positive, target, where, weights
         )
         return scores.merge(prediction_report.images(state, rows, outputs))
     errors = prediction_report.regression(state, y_true, y_pred, target, where)
-    if not (time := time_column(state)):
+    if not (time := state.time_column):
         return errors
     pairs = pd.DataFrame({"true": y_true, "predicted": y_pred})
     means = pairs.groupby(rows[time].to_numpy()).mean().tail(MOST_TIMES_DRAWN)

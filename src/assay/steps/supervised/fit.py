@@ -32,11 +32,11 @@ def check_fitting(
     """The unfitted `model` or `models` of a step, if the target can be transformed."""
     if target_transform:
         limit = 0 if target_transform == "log" else -1
-        if state.task != "regression" or state.y_train.min() <= limit:
+        if not state.is_regression or state.y_train.min() <= limit:
             raise Mistake(
                 f"{target_transform} needs a target of numbers above {limit}, which "
                 f"{state.target!r} is not. Remove target_transform; with zeros, use log1p.",
-                at=("target_transform",),
+                at="target_transform",
             )
     models = options.get("models") or [options["model"]]
     return [unfitted(state, model, target_transform) for model in models]
@@ -124,16 +124,16 @@ def _fitted_on(state: State, model: Model) -> str:
 
 def _line(state: State, model: Model) -> list[Plot]:
     """The predictions of a regression on one numeric feature, over the training rows."""
-    if model.task != "regression" or len(model.columns) != 1 or not state.number_features:
+    if not model.is_regression or len(model.columns) != 1 or not state.number_features:
         return []
     (name,) = model.columns
     known = state.labelled.dropna(subset=name)
     if known.empty:
         return []
-    rows = known.iloc[sample_of(len(known), MOST_DOTS, state.seed)]
+    rows = known.iloc[sample_of(known, MOST_DOTS, state.seed)]
     points = rows[name].to_numpy(float), state.y(rows)
     x = np.linspace(known[name].min(), known[name].max(), 200)
     line = x, model.predict(pd.DataFrame({name: x}))
-    title = f"{model.name}: {state.target} against {name}{of_all(len(rows), len(known))}"
+    title = f"{model.name}: {state.target} against {name}{of_all(rows, known)}"
     labels = state.label(name), state.label(state.target)
     return [plot("line", title, draw.fitted_line, points, line, *labels)]

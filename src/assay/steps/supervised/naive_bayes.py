@@ -22,7 +22,7 @@ def report(state: State, model: Model) -> Result | None:
     table = pd.DataFrame({"rows": bayes.class_count_.round().astype(int), "prior": priors}, classes)
     metrics = {"priors": table["prior"]}
     tables = [Table("priors", "Prior probability of each class", table)]
-    if state.data.images is None and model.name != "ComplementNB":  # it has weights instead
+    if not state.has_images and model.name != "ComplementNB":  # it has weights instead
         likelihoods = _likelihoods(state, model).set_axis(bayes.classes_)
         title = f"Likelihood of each feature, given each {state.target}"
         tables.append(Table("likelihoods", title, likelihoods.T.rename_axis("likelihood"), 60))
@@ -33,7 +33,8 @@ def report(state: State, model: Model) -> Result | None:
 
 def _likelihoods(state: State, model: Model) -> pd.DataFrame:
     """A row per class, and a column for each parameter of a feature's distribution."""
-    bayes, names = model.learner, preprocessing.feature_names(model.pipeline)
+    bayes = model.learner
+    names = preprocessing.feature_names(model.pipeline)
     parameters = {}
     if model.name == "GaussianNB":
         terms = terms_of(state, model)

@@ -33,12 +33,15 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
         return Tests()
     if reason := _why_untestable(model, conversion):
         return _untested(reason)
-    learner, groups = model.learner, groups_of(state)
+    learner = model.learner
+    groups = groups_of(state)
     X = model.prepared(model.inputs(state, state.labelled))
     columns, contrasts = _centred(X, conversion, learner.fit_intercept)
-    notes, cautions, weights = [], [], state.train_weight
+    notes = []
+    cautions = []
+    weights = state.train_weight
 
-    if model.task == "classification":
+    if model.is_classification:
         probabilities = learner.predict_proba(X)
         residuals = (state.y_train == learner.classes_[1]) - probabilities[:, 1]
         if np.abs(residuals).max() < 0.5:
@@ -51,7 +54,8 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
             is_unbounded = design.estimable & ~uncertain.estimable
             cautions.append(_separated(state, coefficients.index[is_unbounded]))
             design.estimable = uncertain.estimable
-        errors, freedom = design.errors(), np.inf
+        errors = design.errors()
+        freedom = np.inf
         if state.weights:  # the classical errors would take a weight of 1,000 for 1,000 rows
             errors = design.sandwich_errors(weights * residuals)
     else:
@@ -75,7 +79,7 @@ def report(state: State, model: Model, conversion: Array, coefficients: pd.Serie
             "Terms without a standard error are collinear, so the data cannot determine their "
             "coefficients one by one. For categories, use `encode: {method: dummies}`."
         )
-    if groups.kind == "time" or (groups.kind == "rows" and model.task == "regression"):
+    if groups.kind == "time" or (groups.kind == "rows" and model.is_regression):
         cautions += _understated(coefficients, errors, freedom, design, residuals, groups)
     p_values = _p_values(coefficients, errors, freedom)
     return Tests({"standard_error": errors, "p_value": p_values}, notes, cautions)
@@ -103,7 +107,8 @@ def _centred(X: Array, conversion: Array, has_intercept: bool) -> tuple[Array, A
     X = np.asarray(X, float)
     if not has_intercept:
         return X, conversion[:, 1:]
-    means, varies = X.mean(axis=0), np.ptp(X, axis=0) > 0
+    means = X.mean(axis=0)
+    varies = np.ptp(X, axis=0) > 0
     columns = np.column_stack([np.ones(len(X)), (X - means) * varies])
     return columns, conversion - np.outer(conversion[:, 0], [0, *means])
 
@@ -135,7 +140,8 @@ def _understated(
         cause = "differ in variance (heteroscedasticity). Robust standard errors (HC3) give"
     else:
         fifths = groups.blocks() * FEWEST_BLOCKS // (groups.blocks().max() + 1)
-        robust_errors, freedom = design.clustered_errors(residuals, fifths), FEWEST_BLOCKS - 1
+        robust_errors = design.clustered_errors(residuals, fifths)
+        freedom = FEWEST_BLOCKS - 1
         cause = "drift over time. Leaving out each fifth of the time in turn gives"
     robust = _p_values(coefficients, robust_errors, freedom)
     is_doubted = is_significant & (robust > LEVEL) & (robust_errors > UNDERSTATED * errors)

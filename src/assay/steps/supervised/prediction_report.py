@@ -42,8 +42,9 @@ def prediction_table(state: State, rows: pd.DataFrame, outputs: Outputs) -> pd.D
 
 
 def regression(state: State, y_true: Array, y_pred: Array, target: str, where: str) -> Result:
-    sample = sample_of(len(y_true), MOST_DOTS, state.seed)
-    pair, rows = (y_true[sample], y_pred[sample]), where + of_all(len(sample), len(y_true))
+    sample = sample_of(y_true, MOST_DOTS, state.seed)
+    pair = (y_true[sample], y_pred[sample])
+    rows = where + of_all(sample, y_true)
     figures = [
         ("predicted", "Actual against predicted values", "actual_vs_predicted"),
         ("residuals", "Residuals", "residual_vs_predicted"),
@@ -142,9 +143,10 @@ def _curves(
 
 def images(state: State, rows: pd.DataFrame, outputs: Outputs) -> Result | None:
     """Some images with their predictions, and the errors that the model was most confident of."""
-    if state.data.images is None:
+    if not state.has_images:
         return None
-    y_true, y_pred = state.y(rows), outputs.predicted
+    y_true = state.y(rows)
+    y_pred = outputs.predicted
     is_wrong = y_true != y_pred
     confidence = np.zeros(len(rows))
     if outputs.confidence is not None:

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
 from assay.arrays import Array
-from assay.data.dataset import fingerprint, kind_of
+from assay.data.dataset import fingerprint, is_numeric
 from assay.data.labels import as_labels, usual_positive
 from assay.engine.options import Columns, NumberColumn
 from assay.engine.registry import step
@@ -64,8 +64,8 @@ def score_predictions(
     else:
         scored = _numbers(state, values, where)
     if probability and "log_loss" not in scored.metrics:
-        raise Mistake("`probability` is only for two classes.", at=("probability",))
-    note = f"Scored {count(len(rows), 'row')}."
+        raise Mistake("`probability` is only for two classes.", at="probability")
+    note = f"Scored {count(rows, 'row')}."
     if left_out := len(state.train) - len(rows):
         note += f" Left out {left_out:,} with a missing value."
     basis = {"rows": fingerprint(rows.index, rows[actual])}
@@ -73,12 +73,12 @@ def score_predictions(
 
 
 def _are_numbers(values: pd.DataFrame) -> bool:
-    return all(kind_of(column) == "number" for _, column in values.items())
+    return all(is_numeric(column) for _, column in values.items())
 
 
 def _look_like_classes(state: State, values: pd.DataFrame) -> bool:
     y_true = values.iloc[:, 0]
-    if not _are_numbers(values) or (state.task == "classification" and y_true.name == state.target):
+    if not _are_numbers(values) or (state.is_classification and y_true.name == state.target):
         return True
     distinct = np.unique(values.to_numpy(float))
     # Whole numbers that all differ are amounts.
@@ -88,7 +88,7 @@ def _look_like_classes(state: State, values: pd.DataFrame) -> bool:
 def _numbers(state: State, values: pd.DataFrame, where: str) -> Result:
     """`values` holds the true column and the predicted one."""
     if not (_are_numbers(values) and np.isfinite(values.to_numpy(float)).all()):
-        raise Mistake(f"{quoted(values)} must both hold finite numbers.", at=("kind",))
+        raise Mistake(f"{quoted(values)} must both hold finite numbers.", at="kind")
     actual, predicted = values
     y_true, y_pred = values.to_numpy(float).T
     scores = Scorer()(y_true, Outputs(y_pred))
@@ -105,9 +105,11 @@ def _classes(
 ) -> Result:
     """`values` holds the true column and the predicted one."""
     actual, predicted = values
-    y_true, y_pred = as_labels(values[actual]), as_labels(values[predicted])
+    y_true = as_labels(values[actual])
+    y_pred = as_labels(values[predicted])
     if y_true.dtype.kind != y_pred.dtype.kind:
-        y_true, y_pred = y_true.astype(str), y_pred.astype(str)
+        y_true = y_true.astype(str)
+        y_pred = y_pred.astype(str)
     classes = np.union1d(y_true, y_pred)
     if len(classes) > MOST_CLASSES:
         raise Mistake(f"That makes {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
@@ -124,7 +126,7 @@ def _classes(
     probabilities = None
     if probability is not None and positive is not None:
         if not probability.between(0, 1).all():
-            raise Mistake(f"{probability.name!r} has values outside 0 to 1.", at=("probability",))
+            raise Mistake(f"{probability.name!r} has values outside 0 to 1.", at="probability")
         column = probability.to_numpy(float)[:, None]
         probabilities = pd.DataFrame(
             np.where(classes == positive, column, 1 - column), None, classes

@@ -38,15 +38,17 @@ def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
     if state.positive_class is None:
         raise Mistake(f"A threshold is for two classes, which {state.target!r} does not have.")
     if len(given := [name for name, aim in aims.items() if aim is not None]) > 1:
-        raise Mistake(f"threshold takes one aim, but has {' and '.join(given)}.", at=(given[1],))
+        raise Mistake(f"threshold takes one aim, but has {' and '.join(given)}.", at=given[1])
     if (score := aims["score"]) in ("precision", "recall"):
-        message = f"Say how much {score} to reach instead, as in `{score}: 0.9`."
-        raise Mistake(message, at=("score",))
+        raise Mistake(f"Say how much {score} to reach instead, as in `{score}: 0.9`.", at="score")
     if score not in (None, "auto"):
-        scorer, classes = Scorer.of(state.choosing(score=score)), np.unique(state.y_train)
+        scorer = Scorer.of(state.choosing(score=score))
+        classes = np.unique(state.y_train)
         if np.isnan(scorer(classes.repeat(2), Outputs(np.tile(classes, 2)))[score]):
-            message = f"{score} goes by the probabilities, so no threshold changes it. Try f1."
-            raise Mistake(message, at=("score",))
+            raise Mistake(
+                f"{score} goes by the probabilities, so no threshold changes it. Try f1.",
+                at="score",
+            )
 
 
 def _check_model(model: Model) -> None:
@@ -102,21 +104,28 @@ def threshold(
 
     # The aim is also the score that `evaluate` then answers in.
     if value:
-        merit, aim = pd.Series({value: 0}), "as given"
+        merit = pd.Series({value: 0})
+        aim = "as given"
     elif costs:
-        merit, aim = -table["cost"], "for the lowest cost"
+        merit = -table["cost"]
+        aim = "for the lowest cost"
     elif recall:
         merit = table["precision"][table["recall"] >= recall]
-        state, aim = state.choosing(score="recall"), f"for a recall of at least {recall:g}"
+        state = state.choosing(score="recall")
+        aim = f"for a recall of at least {recall:g}"
     elif precision:
         merit = table["recall"][table["precision"] >= precision]
-        state, aim = state.choosing(score="precision"), f"for a precision of at least {precision:g}"
+        state = state.choosing(score="precision")
+        aim = f"for a precision of at least {precision:g}"
         if merit.empty:
-            message = f"The highest precision at any threshold is {table['precision'].max():.3g}."
-            raise Mistake(message, at=("precision",))
+            raise Mistake(
+                f"The highest precision at any threshold is {table['precision'].max():.3g}.",
+                at="precision",
+            )
     else:
         score = "f1" if score is None or score == "auto" else score
-        state, aim = state.choosing(score=score), f"for the best {in_words(score)}"
+        state = state.choosing(score=score)
+        aim = f"for the best {in_words(score)}"
         merit = (
             table[score]
             if score in table

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from assay.data.dataset import Kind, as_categories, as_word, columns_of, kind_of
+from assay.containers import other_than
+from assay.data.dataset import Kind, as_categories, as_word, columns_of, is_numeric
 from assay.engine.edits import Edit, OfColumn, with_columns
 from assay.engine.options import Column, Columns
 from assay.engine.registry import step
@@ -43,11 +44,11 @@ class Map(OfColumn):
 
     def gives_numbers(self, column: pd.Series) -> bool:
         given = [value for value in self.values.values() if value is not None]
-        return str not in {type(one) for one in given} if given else kind_of(column) == "number"
+        return str not in {type(one) for one in given} if given else is_numeric(column)
 
     def left_over(self, column: pd.Series) -> list[str]:
         """The words that have no place among numbers."""
-        if kind_of(column) == "number" or not self.gives_numbers(column):
+        if is_numeric(column) or not self.gives_numbers(column):
             return []
         return sorted(_words_in(column) - self.values.keys())
 
@@ -72,9 +73,9 @@ def _words_in(column: pd.Series) -> set[str]:
     return {as_word(value) for value in column.dropna().unique()}
 
 
-def _unfit_for_models(state: State) -> set[str]:
+def _unfit_for_models(state: State) -> set[str | None]:
     """Dates and the split's key, which are hidden only because no model should take them."""
-    return {*columns_of(state.table, "date"), *(state.split_by or ())[1:]}
+    return {*columns_of(state.table, "date"), state.split_column}
 
 
 def tells_target(state: State, names: Collection[str]) -> bool:
@@ -89,10 +90,10 @@ def refuse_taken(state: State, names: list[str]) -> None:
 
 def after_edit(state: State, edit: Edit) -> State:
     """The state with columns added or replaced. One made from the target is never a feature."""
-    made = [name for name in edit.writes if name != state.target]
+    made = other_than(edit.writes, [state.target])
     withheld = {name for name in made if tells_target(state, edit.made_from(name))}
-    state = state.edited(edit).replace(hidden=state.hidden | withheld)
-    if state.target in edit.writes and kind_of(state.table[state.target]) != "number":
+    state = state.edited(edit).hiding(withheld)
+    if state.target in edit.writes and not is_numeric(state.table[state.target]):
         return state.replace(task="classification")
     return state
 
@@ -106,7 +107,7 @@ def drop(state: State, *, columns: Columns, reason: str | None = None) -> Result
         reason: Why they are removed. The run then names them in a caution.
     """
     if state.target in columns:
-        raise Mistake(f"{state.target!r} is the target, so it cannot be dropped.", at=("columns",))
+        raise Mistake(f"{state.target!r} is the target, so it cannot be dropped.", at="columns")
     cautions = [f"Left out {quoted(columns)}: {reason}."] if reason else []
     return replace(_without(state, columns), cautions=cautions)
 
@@ -125,11 +126,11 @@ def keep(state: State, *, columns: Columns | None = None, kind: Kind | None = No
     state = state.replace(kept=frozenset(columns or []))
     released = (ingredients(state) & state.kept) - _unfit_for_models(state)
     state = state.replace(hidden=state.hidden - released)
-    return _without(state, [name for name in state.features if name not in wanted])
+    return _without(state, other_than(state.features, wanted))
 
 
 def _without(state: State, columns: list[str]) -> Result:
-    split_key = {*(state.split_by or ())[1:]} & set(columns)  # the folds still need it
+    split_key = set(columns) & {state.split_column}  # the folds still need it
     gone = set(columns) - split_key
     edit = Drop([name for name in state.table if name in gone])
     state = state.edited(edit).replace(
@@ -159,8 +160,9 @@ def map(
     words = _words_in(old)
     edit = Map.of(column, words, values)
     if left := edit.left_over(old):
-        message = f"{column!r} also holds {quoted(left)}. Give each a number, or null."
-        raise Mistake(message, at=("values",))
+        raise Mistake(
+            f"{column!r} also holds {quoted(left)}. Give each a number, or null.", at="values"
+        )
     rows = state.train[column].value_counts().rename(as_word)
     shown = [(one, edit.values[one], rows.get(one, 0)) for one in sorted(words & {*edit.values})]
     frame = pd.DataFrame(shown, columns=["from", "to", "rows"], dtype=object).astype({"rows": int})

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from assay.arrays import Array
+from assay.containers import unique
 from assay.data import dates
 from assay.data.dataset import as_categories, kind_of
 from assay.data.numbers import HOURS
@@ -125,9 +126,11 @@ def derive(
             column that it replaces. Each may use the ones before it. Put names with spaces or signs
             in backticks.
     """
-    notes, cautions = [], []
+    notes = []
+    cautions = []
     for key, text in columns.items():
-        name, before = str(key), state
+        name = str(key)
+        before = state
         with placed_at("columns", key):
             edit = Derive(str(text), columns_in(str(text), state), name)
             state = after_edit(state, edit)
@@ -161,14 +164,15 @@ def date_parts(
     if is_time_of_day:
         parts = ["hour"] if parts == _USUAL_PARTS else parts
         if not set(parts) <= {"hour", "minute"}:
-            message = f"{column!r} holds times of day, which have only an hour and a minute."
-            raise Mistake(message, at=("parts",))
-    edit = DateParts(column, list(dict.fromkeys(parts)), HOURS if is_time_of_day else None)
+            raise Mistake(
+                f"{column!r} holds times of day, which have only an hour and a minute.", at="parts"
+            )
+    edit = DateParts(column, unique(parts), HOURS if is_time_of_day else None)
     refuse_taken(state, edit.writes)
     is_date = column != state.target and not is_time_of_day
     if is_date and kind != "date":
         state = after_edit(state, AsDates(column))
     state = after_edit(state, edit)
     if is_date:
-        state = state.replace(hidden=state.hidden | {column})  # `split` may still need it
+        state = state.hiding({column})  # `split` may still need it
     return Result(state, notes=[f"Added {listing(edit.writes, 8)}."])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from assay.arrays import Array
+from assay.containers import other_than
 from assay.data.dataset import as_word, columns_of, without_unused
 from assay.engine.edits import RowSelection
 from assay.engine.options import Columns, Count, Fraction
@@ -48,10 +49,11 @@ def choosing(state: State, choice: RowSelection, reason: str | None = None) -> R
     result = _keeping(after, choice.holds(state.table))
     if not (removed := result.metrics["removed"]):
         return result
-    cautions, facts = cautions if is_biased else [], {}
+    cautions = cautions if is_biased else []
+    facts = {}
     if reason:
         cautions.append(f"Left out {count(removed, 'row')}: {reason}.")
-    if reason and state.task == "classification":
+    if reason and state.is_classification:
         classes = state.table[state.target].dropna()
         if len(lost := classes[~classes.isin(result.state.table[state.target])].unique()):
             facts["caution_for_predict"] = (
@@ -84,7 +86,7 @@ def _keeping(state: State, chosen: Array) -> Result:
     return Result(
         state.replace(table=table),
         metrics={"rows": len(table), "removed": len(state.table) - len(table)},
-        notes=[f"Kept {len(table):,} of {count(len(state.table), 'row')}."],
+        notes=[f"Kept {len(table):,} of {count(state.table, 'row')}."],
     )
 
 
@@ -154,5 +156,5 @@ def drop_repeats(
         keep: Which of them stays.
         reason: Why they are removed. The run then counts them in a caution.
     """
-    compared = columns or [name for name in state.table if name != state.id] or [*state.table]
+    compared = columns or other_than(state.table, [state.id]) or [*state.table]
     return choosing(state, DropRepeats(compared, keep), reason)

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from assay.arrays import Array
+from assay.containers import as_list, other_than
 from assay.data import dates
 from assay.data.dataset import (
     as_categories,
@@ -59,7 +60,7 @@ class _ByKey(Edit):
 class Join(_ByKey):
     @property
     def writes(self) -> list[str]:
-        return [name for name in self.other if name not in self.on]
+        return other_than(self.other, self.on)
 
     def only(self, names: Collection[str]) -> Self:
         wanted = [name for name in self.writes if name in names]
@@ -78,7 +79,7 @@ class Join(_ByKey):
     def cautions(self, table: pd.DataFrame) -> list[str]:
         unmatched = table.loc[self.positions(table) < 0, self.on]
         return [
-            f"The joined table has no {listing(self.on)} to match {count(len(unmatched), 'row')}, "
+            f"The joined table has no {listing(self.on)} to match {count(unmatched, 'row')}, "
             f"such as {listing(map(as_text, key))}, so {quoted(self.writes)} are missing there."
             for key in unmatched.to_numpy(object)[:1]
         ]
@@ -113,18 +114,18 @@ def join(
         unmatched: Whether a row without a match is kept, with missing values, or dropped.
     """
     if data.images is not None:
-        raise Mistake("join needs a table, and this data is images.", at=("data",))
+        raise Mistake("join needs a table, and this data is images.", at="data")
     other = data.table
     if melt is not None:
         melted = melting(other, None, melt.get("names", "name"), melt.get("values", "value"))
         other = melted.apply(other)
     if not isinstance(on, dict):
-        on = {name: name for name in (on if isinstance(on, list) else [on])}
+        on = {name: name for name in (as_list(on))}
     with placed_at("on"):
         pairs = {find_column(ours, state): _in_other(theirs, other) for ours, theirs in on.items()}
     with placed_at("columns"):
         wanted = dict.fromkeys(_in_other(name, other) for name in columns or other)
-        if not (taken := [name for name in wanted if name not in pairs.values()]):
+        if not (taken := other_than(wanted, pairs.values())):
             raise Mistake("The other table has no column to add, besides the key.")
 
     keys = pd.DataFrame({ours: other[theirs] for ours, theirs in pairs.items()})
@@ -136,8 +137,9 @@ def join(
     positions = edit.positions(state.table)
     if not (matched := positions >= 0).any():
         ours, theirs = (quoted(map(as_text, one[edit.on].iloc[0])) for one in (state.table, keys))
-        message = f"No key is in both tables. They start with {ours} here, and {theirs} there."
-        raise Mistake(message, at=("on",))
+        raise Mistake(
+            f"No key is in both tables. They start with {ours} here, and {theirs} there.", at="on"
+        )
 
     by_target = tells_target(state, edit.on)
     hidden = {new[name] for name in taken if by_target or name == state.target}
@@ -145,7 +147,7 @@ def join(
     lone = state.table.loc[~matched, edit.on].drop_duplicates()
     caution = f"In {state.step}, {percent(1 - matched.mean())} of the rows had no match."
     result = Result(
-        expecting(state.edited(edit), units).replace(hidden=state.hidden | hidden),
+        expecting(state.edited(edit), units).hiding(hidden),
         metrics={
             "matched": matched.sum(),
             "unmatched": (~matched).sum(),
@@ -179,7 +181,7 @@ def _one_row_a_key(rows: pd.DataFrame, on: list[str], repeats: Repeats) -> pd.Da
                 f"The other table has the {listing(on)} {quoted(map(as_text, clashes.iloc[0]))} "
                 "more than once, with different values. Add a column to `on`, or set `repeats` to "
                 "first or last, or for numbers to mean.",
-                at=("on",),
+                at="on",
             )
         chosen[averaged] = rows.groupby(on, sort=False)[averaged].mean().to_numpy()
     return chosen.reset_index(drop=True)

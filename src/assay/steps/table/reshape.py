@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 
+from assay.containers import as_list, other_than, unique
 from assay.data.dataset import as_categories, columns_of, kind_of
 from assay.data.limits import refuse_too_many
 from assay.engine.edits import Reshape
@@ -38,7 +39,7 @@ class Aggregate(Reshape):
 
     @property
     def reads(self) -> list[str]:
-        return list(dict.fromkeys([*self.by, *(name for name, _ in self.made.values())]))
+        return unique([*self.by, *(name for name, _ in self.made.values())])
 
     @property
     def writes(self) -> list[str]:
@@ -155,7 +156,7 @@ def _in_test_set(state: State, edit: Reshape) -> np.ndarray:
 
 def melting(table: pd.DataFrame, columns: list[str] | None, names: str, values: str) -> Melt:
     """Of `columns`, or by default of those named by numbers."""
-    chosen = list(dict.fromkeys(columns or [name for name in table if name.isdecimal()]))
+    chosen = unique(columns or [name for name in table if name.isdecimal()])
     if not chosen:
         raise Mistake(
             "No column is named by a number, such as a year. Say which `columns` to melt."
@@ -186,7 +187,7 @@ def melt(
     if columns and keep:
         raise Mistake("Give melt either `columns` or `keep`, not both.")
     if keep:
-        columns = [name for name in state.table if name not in keep]
+        columns = other_than(state.table, keep)
     edit = melting(state.table, columns, names, values)
     keys = [*(key for key in state.keys if key in state.table and key not in edit.columns), names]
     note = f"Turned {listing(edit.columns, 3)} into {names} and {values}."
@@ -209,14 +210,14 @@ def aggregate(
         columns: A summary for each column that is wanted: mean, median, sum, min, max, std, count,
             distinct, first or last. Several, in a list, make columns named like `GDP_max`.
     """
-    if not (by := list(dict.fromkeys(by))):
-        raise Mistake("aggregate needs at least one column to group by.", at=("by",))
-    numbers = [name for name in columns_of(state.table, "number") if name not in (*by, state.id)]
+    if not (by := unique(by)):
+        raise Mistake("aggregate needs at least one column to group by.", at="by")
+    numbers = other_than(columns_of(state.table, "number"), (*by, state.id))
     made: dict[str, tuple[str, Summary]] = {}
     for written, summaries in (columns or dict.fromkeys(numbers, method)).items():
         with placed_at("columns", written):
             name = find_column(written, state)
-            for summary in summaries if isinstance(summaries, list) else [summaries]:
+            for summary in as_list(summaries):
                 _check_summary(state.table[name], summary)
                 is_suffixed = isinstance(summaries, list) or name in by
                 made[f"{name}_{summary}" if is_suffixed else name] = name, summary

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, cast
 import pandas as pd
 from pydantic import BeforeValidator
 
-from assay.data.dataset import as_text, kind_of
+from assay.data.dataset import as_text, is_numeric
 from assay.data.dates import as_dates, instants
 from assay.data.magnitudes import magnitudes, other_scales
 from assay.data.sources import ISO_DATE
@@ -50,16 +50,18 @@ def split(
         stratify: Keep the shares of the classes the same on both sides of a shuffled split.
     """
     if time and group:
-        raise Mistake("split takes `time` or `group`, not both.", at=("group",))
+        raise Mistake("split takes `time` or `group`, not both.", at="group")
     is_period = isinstance(test, int) or re.fullmatch(ISO_DATE, str(test))
     if is_period and not time:
-        message = "Write the share of test rows as a number such as 0.2, or add `time`."
-        raise Mistake(message, at=("test",))
+        raise Mistake(
+            "Write the share of test rows as a number such as 0.2, or add `time`.", at="test"
+        )
     if len(_with_target(state)) < 2:
         raise Mistake("A split needs at least two rows, each with a value of any target.")
     if key := time or group:
         state = _keyed(state, "time" if time else "group", key)
-    rows, cautions = _with_target(state), []
+    rows = _with_target(state)
+    cautions = []
     if state.test is not None:
         _check_own_split(state, rows)
         known = magnitudes(state.train.filter(items=[*state.features, state.target]))
@@ -91,21 +93,23 @@ def _with_target(state: State) -> pd.DataFrame:
 def _keyed(state: State, how: Literal["time", "group"], name: str) -> State:
     """The state that knows the column by which its rows are split."""
     if name == state.target:
-        raise Mistake(f"{name!r} is the target, so the rows cannot be split by it.", at=(how,))
-    if how == "group" or kind_of(state.table[name]) != "number":  # a year can stay a feature
-        state = state.replace(hidden=state.hidden | {name})
+        raise Mistake(f"{name!r} is the target, so the rows cannot be split by it.", at=how)
+    if how == "group" or not is_numeric(state.table[name]):  # a year can stay a feature
+        state = state.hiding({name})
         if how == "time":
             state = state.replace(table=state.table.assign(**{name: as_dates(state.table[name])}))
     if missing := _with_target(state)[name].isna().sum():
-        message = f"{name!r} is missing in {count(missing, 'row')}. Leave them out with `filter`."
-        raise Mistake(message, at=(how,))
+        raise Mistake(
+            f"{name!r} is missing in {count(missing, 'row')}. Leave them out with `filter`.", at=how
+        )
     return state.replace(split_by=(how, name))
 
 
 def _check_own_split(state: State, rows: pd.DataFrame) -> None:
     is_test = rows.index.isin(state.test)
-    train, test = rows[~is_test], rows[is_test]
-    if state.task == "classification" and len(train) and len(test):
+    train = rows[~is_test]
+    test = rows[is_test]
+    if state.is_classification and len(train) and len(test):
         trained, tested = ({*state.y(side).tolist()} for side in (train, test))
         if trained.isdisjoint(tested):
             raise Mistake(
@@ -119,8 +123,9 @@ def _check_own_split(state: State, rows: pd.DataFrame) -> None:
         else:
             follows = instants(test, name).min() > instants(train, name).max()
         if not follows:
-            message = f"The data came with its own split, which does not follow {name}."
-            raise Mistake(message, at=(how,))
+            raise Mistake(
+                f"The data came with its own split, which does not follow {name}.", at=how
+            )
 
 
 def _at_random(
@@ -129,7 +134,7 @@ def _at_random(
     from assay.models.validation.folds import held_out_at_random
 
     state.check_split(shuffled=True)
-    classes = state.y(rows) if stratify and state.task == "classification" else None
+    classes = state.y(rows) if stratify and state.is_classification else None
     held_out, notes = held_out_at_random(state, rows, test, classes)
     stratified = "" if classes is None else f", stratified by {state.target}"
     return held_out, " ".join([f"The rows were shuffled and split{stratified}.", *notes])
@@ -144,10 +149,10 @@ def _latest(state: State, rows: pd.DataFrame, time: str, test: Any) -> tuple[pd.
     else:
         latest = times.tail(math.ceil(test * len(times)))
     if latest.empty:
-        raise Mistake(f"No row has a {time} from {test} on.", at=("test",))
+        raise Mistake(f"No row has a {time} from {test} on.", at="test")
     first = latest.index[0]
     if times[first] == times.iloc[0]:
-        raise Mistake(f"{time!r} leaves no earlier rows for the training set.", at=("time",))
+        raise Mistake(f"{time!r} leaves no earlier rows for the training set.", at="time")
     held_out = state.table.index[instants(state.table, time) >= times[first]]
     return held_out, f"The test set is the rows with {time} from {as_text(rows[time][first])} on."
 
@@ -159,7 +164,7 @@ def _whole_groups(
 
     names = pd.factorize(rows[group], sort=True)[1]
     if len(names) < 2:
-        raise Mistake(f"{group!r} has one value, and a split needs two groups.", at=("group",))
+        raise Mistake(f"{group!r} has one value, and a split needs two groups.", at="group")
     _, chosen = next(ShuffleSplit(1, test_size=test, random_state=state.seed).split(names))
     note = f"The test set is the rows of {len(chosen):,} of the {len(names):,} values of {group}."
     return state.table.index[state.table[group].isin(names[chosen])], note

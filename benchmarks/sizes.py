@@ -123,7 +123,7 @@ def tables() -> None:
 
     def beside(job: str, bare: str, *words: str) -> str:
         """Print both costs, and give the last line of assay's output."""
-        theirs, ours = in_turn([[sys.executable, "-c", bare], [ASSAY, *words]], 3)
+        theirs, ours = in_turn([[sys.executable, "-c", bare], [ASSAY, *words]], 1)
         row(job, theirs.cost, ours.cost, f"{theirs.seconds / ours.seconds:.2f}×")
         return ours.last_line
 

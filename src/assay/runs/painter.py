@@ -53,6 +53,8 @@ def _executor() -> Any:
     if _compat.own_process and sys.platform == "linux" and threading.active_count() == 1:
         from concurrent.futures import ProcessPoolExecutor
 
+        import pandas  # noqa: F401  # plots hold tables: each fork would otherwise load it again
+
         return partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
     # Unlike the standard library's, these do not import the caller's script again.
     from joblib.externals import loky

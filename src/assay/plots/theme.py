@@ -57,8 +57,6 @@ _SPARE_FONTS = [
     *["Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"],
     *["Noto Sans CJK JP", "WenQuanYi Micro Hei", "Noto Sans Devanagari", "Noto Sans Thai"],
 ]
-# Some of those have no bold, which matplotlib would report for every title.
-logging.getLogger("matplotlib.font_manager").addFilter(lambda log: "weight" not in str(log.msg))
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -101,7 +99,11 @@ def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterato
     installed = get_font_names()
     fonts = ["sans-serif", *(one for one in _SPARE_FONTS if one in installed)]
     theme = _THEME | {"axes.prop_cycle": cycler(color=COLOURS), "font.family": fonts}
-    with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
+    with (
+        matplotlib.style.context(["default", theme]),
+        warnings.catch_warnings(),
+        _without_font_log(),
+    ):
         # A letter that no installed font has shows as a box; the tables and the page have it right.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = FigureCanvasAgg(Figure(layout="constrained", dpi=paper.dpi)).figure
@@ -111,6 +113,18 @@ def drawn(title: str, draw: Callable[["Figure"], None], paper: Paper) -> Iterato
         if paper.size:
             _resize(figure, paper.size)
         yield figure
+
+
+@contextmanager
+def _without_font_log() -> Iterator[None]:
+    """Some spare fonts have no bold, which matplotlib would report for every title."""
+    log = logging.getLogger("matplotlib.font_manager")
+    was_disabled = log.disabled
+    log.disabled = True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
 
 
 def _wrap_labels(figure: "Figure") -> None:

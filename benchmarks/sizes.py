@@ -143,46 +143,49 @@ def tables() -> None:
     beside(job, LOOK.format("wide.csv"), *exploring, "data=wide.csv", "--no-cache")
 
 
+def by_size(columns: list[dict[str, list[object]]], *sizes: str) -> None:
+    """Time the same jobs on each size of data, and print a row for each job."""
+    heading("job", *sizes)
+    for job in columns[0]:
+        row(job, *(measured(*commands[job]).cost for commands in columns))
+
+
 def features() -> None:
     """On 7,043 customers and on 142,193 days."""
     telco = Path(os.environ["ASSAY_DATA"], "wild", "Telco-Customer-Churn.csv")
     sizes = {"small": (telco, "Churn"), "large": ("weatherAUS.csv", "RainTomorrow")}
-    costs: dict[str, list[str]] = {}
+    columns = []
     for name, (file, target) in sizes.items():
         predict = [ASSAY, "predict", name, file, "-o"]
-        for job, command in {
+        commands = {
             "`new`": [ASSAY, "new", name, "--data", file, "--target", target],
             "`run` of what it wrote": [ASSAY, "run", name, "--no-cache"],
             "`predict`": [*predict, "out.csv"],
             "`predict`, to a workbook": [*predict, "out.xlsx"],
             "`assay.predict`": [sys.executable, "-c", PYTHON_PREDICT.format(name, file)],
             "`export`": [ASSAY, "export", name, "-o", f"{name}.ipynb"],
-        }.items():
-            costs.setdefault(job, []).append(measured(*command).cost)
-    heading("job", "7,043 rows", "142,193 rows")
-    for job, each in costs.items():
-        row(job, *each)
+        }
+        columns.append(commands)
+    by_size(columns, "7,043 rows", "142,193 rows")
 
 
 def forecasts() -> None:
     """What `new` writes for daily sales, with its backtest."""
-    costs: dict[str, list[str]] = {}
+    columns = []
     for shops in 20, 200:
         file, name = workspace.sales(shops), f"shops_{shops}"
         predict = [ASSAY, "predict", name, file, "--ahead", 14, "-o", "out.csv"]
         in_python = f"import assay; assay.predict('{name}', '{file}', ahead=14, interval=0.9)"
-        for job, command in {
+        commands = {
             "`new`": [ASSAY, "new", name, "--data", file, "--target", "sales", "--ahead", 14],
             "`run`, with a backtest": [ASSAY, "run", name, "--no-cache"],
             "`predict --ahead 14`": predict,
             "the same with `--interval 0.9`": [*predict, "--interval", 0.9],
             "the same from Python": [sys.executable, "-c", in_python],
             "`export`": [ASSAY, "export", name, "-o", f"{name}.py"],
-        }.items():
-            costs.setdefault(job, []).append(measured(*command).cost)
-    heading("job", "14,600 rows", "146,000 rows")
-    for job, each in costs.items():
-        row(job, *each)
+        }
+        columns.append(commands)
+    by_size(columns, "14,600 rows", "146,000 rows")
 
 
 def weights() -> None:

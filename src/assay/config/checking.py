@@ -160,7 +160,7 @@ def _rehearse(
     sure = scope.sure
     candidates: Sequence[Model] = ()  # one of these will be the current model
     edits = [entry for entry in entries if entry.step.role in ("rows", "columns")]
-    is_as_in_a_run = True  # until a step is reached that only pretends to change the state
+    is_reusable = True  # until a step such as `scale` or `fit`, which a check does not fit
     for entry in entries:
         target_is_due = "target" in entry.step.needs or not edits
         if state and state.awaited and target_is_due:
@@ -168,7 +168,7 @@ def _rehearse(
             sure = False
         edits = [edit for edit in edits if edit is not entry]
         step = entry.step
-        is_as_in_a_run &= step.role in ("rows", "columns", "split") or not step.changes_state
+        is_reusable &= step.role in ("rows", "columns", "split") or not step.changes_state
         mistakes_before = len(mistakes)
         earlier = state
         models = None
@@ -196,7 +196,7 @@ def _rehearse(
                     result = step.function(state, **options)
                 state = result.state
                 # Warnings and departures must arise in the run, which records them with the step.
-                if is_as_in_a_run and not raised and not departed:
+                if is_reusable and not raised and not departed:
                     rehearsed[entry.name] = replace(result, state=state.replace(rehearsal=False))
         if "model" in step.gives - step.needs:
             candidates = models or ()

@@ -23,8 +23,22 @@ if TYPE_CHECKING:
 Task = Literal["classification", "regression"]
 
 
+class HasTask:
+    """What a state and a model both tell of their `task`."""
+
+    task: Any
+
+    @property
+    def is_classification(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+
 @dataclass(frozen=True)
-class State:
+class State(HasTask):
     """What the steps so far have made of the data.
 
     A row's identity is its label in the table's index: its number in the data as it was read, from
@@ -76,14 +90,6 @@ class State:
 
     def choosing(self, **choices: Any) -> Self:
         return self.replace(chosen={**self.chosen, **choices})
-
-    @property
-    def is_classification(self) -> bool:
-        return self.task == "classification"
-
-    @property
-    def is_regression(self) -> bool:
-        return self.task == "regression"
 
     @property
     def has_images(self) -> bool:

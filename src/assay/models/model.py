@@ -18,7 +18,7 @@ from sklearn.utils import get_tags
 from assay.arrays import Array
 from assay.data.labels import Label
 from assay.engine import parallel
-from assay.engine.state import State
+from assay.engine.state import HasTask, State
 from assay.engine.withheld import withheld_columns
 from assay.errors import Mistake, blaming
 from assay.models import inner_splits, preprocessing, threads, traits, unpenalised
@@ -102,7 +102,7 @@ def _margins(estimator: Any, inputs: Any) -> pd.DataFrame | None:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(HasTask):
     """What is scored, saved and applied. Its `pipeline` alone gives the same predictions."""
 
     pipeline: Pipeline  # its last step is called "model"
@@ -122,14 +122,6 @@ class Model:
         takes_images = get_tags(estimator).input_tags.three_d_array and not state.preprocessing
         flatten = state.has_images and not takes_images
         return cls(pipeline, task_of(estimator), state.features, flatten)
-
-    @property
-    def is_classification(self) -> bool:
-        return self.task == "classification"
-
-    @property
-    def is_regression(self) -> bool:
-        return self.task == "regression"
 
     @property
     def stages(self) -> Stages:

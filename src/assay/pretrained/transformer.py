@@ -21,7 +21,7 @@ from assay.progress import Clock, listener
 
 TRAITS = {"Pretrained": Traits(runs_alone=True, takes_image_shape=True)}
 _features: dict[str, dict[bytes, Array]] = {}  # by network, and then by the image's hash
-_ONE_THREAD_AT_A_TIME = threading.Lock()  # Keras cannot be loaded, or a network built, by two
+_ONE_THREAD_AT_A_TIME = threading.Lock()  # loading Keras is not thread-safe
 
 
 @dataclass(repr=False, eq=False)

@@ -42,7 +42,8 @@ def _pool(processes: int) -> Any:
     pool = _executor()(processes, initializer=_prepare, initargs=(os.getpid(),))
     pool.submit(int)
     for process in set(multiprocessing.active_children()) - others:
-        # The steps go first, since each plot waits for one. Any lower, a busy machine starves it.
+        # The steps go first, since each plot waits for one. At the lowest priority (19), the
+        # plots would hardly be drawn on a busy machine.
         if process.pid and hasattr(os, "setpriority"):
             os.setpriority(os.PRIO_PROCESS, process.pid, 10)
     return pool

@@ -69,7 +69,7 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Compare(left, signs, rest):
                 each = map(_comparison, [left, *rest], signs, rest)
                 return self._condition("&".join(each), node)
-            case ast.Call(ast.Name("where"), [test, yes, no]) if self._is_missing(test):
+            case ast.Call(ast.Name("where"), [test, yes, no]) if self._missing_mask(test):
                 chosen = f"np.where({_code(test)}.fillna(False), {_code(yes)}, {_code(no)})"
                 return f"pd.Series({chosen}, data.index).where({_code(test)}.notna())"
             case ast.Call(ast.Name("contains"), [text, part]):
@@ -83,13 +83,13 @@ class _Rewriter(ast.NodeTransformer):
     def _is_date(self, node: ast.AST) -> bool:
         return self.names.get(ast.unparse(node)) in self.dates
 
-    def _is_missing(self, node: ast.AST) -> str:
+    def _missing_mask(self, node: ast.AST) -> str:
         """The code for whether a row lacks a value that this uses; empty if none does."""
         used = dict.fromkeys(re.findall(r"\b_\d+", ast.unparse(node)))
         return "|".join(f"{key}.isna()" for key in used if self.names.get(key) in self.missing)
 
     def _condition(self, code: str, node: ast.AST) -> str:
-        is_missing = self._is_missing(node)
+        is_missing = self._missing_mask(node)
         return f'({code}).astype("boolean").mask({is_missing})' if is_missing else code
 
 

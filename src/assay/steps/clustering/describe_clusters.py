@@ -35,7 +35,7 @@ from assay.text import listing, percent, shorten
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Names = Annotated[list[str | int], BeforeValidator(lambda v: as_list(v))]
+Names = Annotated[list[str | int], BeforeValidator(as_list)]
 MOST_PANELS = 6
 MOST_CATEGORIES_DRAWN = 8
 LEVEL = 0.05  # of significance, for each cluster

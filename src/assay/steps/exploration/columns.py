@@ -16,7 +16,7 @@ from assay.steps.categories import floats
 from assay.text import count
 
 MOST_DOTS = 3000
-ROWS_TO_CHOOSE_BY = 50_000
+SUBSAMPLE_SIZE = 50_000
 TOO_FEW = "There are too few numeric columns that vary, so there is nothing to compare."
 
 
@@ -49,16 +49,19 @@ def check_width(state: State, *, columns: list[str] | None, **_: Any) -> None:
         )
 
 
-def thinned(values: Array) -> Array:
-    """Of a long column, enough random rows to choose what to draw: the same in every column."""
-    if len(values) <= ROWS_TO_CHOOSE_BY:
+def subsample(values: Array) -> Array:
+    """A random sample of a long column, from the same rows for every column.
+
+    It is drawn with replacement, since `sample_of` would shuffle all rows for each column.
+    """
+    if len(values) <= SUBSAMPLE_SIZE:
         return values
-    return values[np.random.default_rng(0).integers(len(values), size=ROWS_TO_CHOOSE_BY)]
+    return values[np.random.default_rng(0).integers(len(values), size=SUBSAMPLE_SIZE)]
 
 
 def is_extreme(values: Array) -> Array:
     """Which values lie so far out that a plot of them would hide the others."""
-    low, high = Spread.of(thinned(values)).extreme_limits
+    low, high = Spread.of(subsample(values)).extreme_limits
     return (values < low) | (values > high)
 
 
@@ -80,7 +83,7 @@ def dots(state: State, values: dict[str, Array]) -> tuple[dict[str, Array], Arra
 
 def outlier_cautions(values: dict[str, Array], r: Array) -> list[str]:
     """A caution about the pair whose Pearson's r changes most without its extreme values."""
-    columns = [np.where(is_extreme(one), np.nan, one) for one in map(thinned, values.values())]
+    columns = [np.where(is_extreme(one), np.nan, one) for one in map(subsample, values.values())]
     (pair,) = strongest_pairs(np.nan_to_num(pairwise(columns).r - r), 1)
     first, second = (list(values)[place] for place in pair)
     extreme = is_extreme(values[first]) | is_extreme(values[second])

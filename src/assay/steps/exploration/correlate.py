@@ -23,7 +23,7 @@ from assay.steps.exploration.columns import (
     ranked,
     rows_seen,
     strongest_pairs,
-    thinned,
+    subsample,
     top,
 )
 from assay.text import listing
@@ -135,7 +135,7 @@ def pairs(
         separation = {name: np.nan_to_num(eta(values[name], classes.codes)) for name in values}
         names = list(ranked(separation))[:most]
     else:
-        r = pairwise(list(map(thinned, values.values()))).r
+        r = pairwise(list(map(subsample, values.values()))).r
         names = most_related(r, list(values), state.target, most)
     shown, sample, notes = dots(state, {name: values[name] for name in values if name in names})
     title = "Pair plot" + top(most, len(values))

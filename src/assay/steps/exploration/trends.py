@@ -24,7 +24,7 @@ from assay.steps.exploration.columns import (
     ranked,
     rows_seen,
     strongest_pairs,
-    thinned,
+    subsample,
     top,
 )
 from assay.text import linear_formula, listing, shorten
@@ -121,7 +121,7 @@ def _with_band(
     from scipy.special import stdtrit
 
     rows = line["rows"]
-    x = np.linspace(*Spread.of(thinned(column)).bulk, 30)
+    x = np.linspace(*Spread.of(subsample(column)).bulk, 30)
     from_centre = np.hypot(x - measured.mean[pair], measured.std[pair] * np.sqrt(1 - 1 / rows))
     band = stdtrit(rows - 2, 0.975) * line["standard_error"] * from_centre
     return np.array([x, line["intercept"] + line["slope"] * x, band])

@@ -36,7 +36,7 @@ MOST_TIMES_DRAWN = 400
 def _check_evaluate(state: State, *, ahead: int | None) -> None:
     if "model" not in state.given:
         index.load("HOOKS", "check_test_rows")(state)
-    elif _scored_rows(state).empty:
+    elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
     if ahead:
         index.load("HOOKS", "Backtest")(state, _scored_rows(state), ahead)

@@ -120,7 +120,7 @@ def join(
         melted = melting(other, None, melt.get("names", "name"), melt.get("values", "value"))
         other = melted.apply(other)
     if not isinstance(on, dict):
-        on = {name: name for name in (as_list(on))}
+        on = {name: name for name in as_list(on)}
     with placed_at("on"):
         pairs = {find_column(ours, state): _in_other(theirs, other) for ours, theirs in on.items()}
     with placed_at("columns"):

@@ -195,9 +195,9 @@ def _rehearse(
                 ):
                     result = step.function(state, **options)
                 state = result.state
-                # Warnings and departures must arise in the run, which records them with the step.
-                if is_reusable and not raised and not departed:
-                    rehearsed[entry.name] = replace(result, state=state.replace(rehearsal=False))
+                if is_reusable and not raised:  # the run must raise a warning, to record it
+                    for_run = state.replace(rehearsal=False)
+                    rehearsed[entry.name] = replace(result, state=for_run, departures=departed)
         if "model" in step.gives - step.needs:
             candidates = models or ()
         if len(mistakes) > mistakes_before and step.fits_nothing:

@@ -22,6 +22,12 @@ def as_labels(column: pd.Series) -> Array:
     return np.array(values.astype(str).tolist(), dtype=str)[codes]
 
 
+def class_sizes(y: Array) -> pd.Series:
+    """The number of rows in each class, from the rarest. pandas' own count is slow on text."""
+    classes, counts = np.unique(y, return_counts=True)
+    return pd.Series(counts, classes).sort_values(kind="stable")
+
+
 def usual_positive(y: Array) -> Label | None:
     """Of two classes: 1, true or yes; or else the rarer."""
     classes, counts = np.unique(y, return_counts=True)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from assay.engine.departures import Departure
     from assay.engine.state import State
 
 Arguments = ParamSpec("Arguments")
@@ -76,6 +77,7 @@ class Result:
     facts: Mapping[str, Any] = field(default_factory=dict)  # for run.json, such as the device
     answer: str = ""  # the result in a sentence; that of the last step to give one opens the report
     score: str = ""  # the metric that the answer is given in
+    departures: Sequence["Departure"] = ()  # set by `check`, for a run that reuses this result
 
     def merge(self, *others: "Result | None") -> "Result":
         """This one's state, with everything that any of them says and shows, in order."""

@@ -117,7 +117,7 @@ class State(HasTask):
     @property
     def train(self) -> pd.DataFrame:
         """The rows that any step may look at."""
-        return self.table if self.test is None else self.table[~self.table.index.isin(self.test)]
+        return self.table if self.test is None else self.table[~self.is_test(self.table)]
 
     @property
     def labelled(self) -> pd.DataFrame:
@@ -132,13 +132,16 @@ class State(HasTask):
 
     @cached_property
     def _is_labelled(self) -> NDArray[np.bool_]:
-        known = self.table[self.target].notna().to_numpy()
-        return known if self.test is None else known & ~self.table.index.isin(self.test)
+        return self.table[self.target].notna().to_numpy() & ~self.is_test(self.table)
+
+    def is_test(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
+        """Whether each row is in the test set. NumPy looks row numbers up faster than pandas."""
+        return np.isin(rows.index, [] if self.test is None else self.test)
 
     @property
     def held_out(self) -> pd.DataFrame | None:
         """The test rows. Only `evaluate` may look at them."""
-        return None if self.test is None else self.table[self.table.index.isin(self.test)]
+        return None if self.test is None else self.table[self.is_test(self.table)]
 
     def with_dropped(self, rows: pd.DataFrame) -> pd.DataFrame:
         """These rows of the table, with the columns that steps have removed from them."""

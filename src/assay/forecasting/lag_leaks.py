@@ -50,7 +50,7 @@ def _crosses_split(lag: "Lag", state: State) -> bool:
     if how == "time":
         values = dates.instants(table, key).rank()
     else:
-        values = pd.factorize(table[key])[0] if how else table.index.isin(state.test) * 1
+        values = pd.factorize(table[key])[0] if how else state.is_test(table) * 1
     times = lag.times(table)
     rows = pd.DataFrame({"series": times.series, "time": times.moments, "value": values})
     changes = rows.dropna(subset="time").sort_values("time", kind="stable").groupby("series")

@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from assay.arrays import Array
+from assay.data.labels import class_sizes
 from assay.errors import Mistake
 from assay.models.groups import Fold, Groups
 from assay.models.inner_splits import take
@@ -20,25 +21,20 @@ def validation_fold(estimator: Any, y: Array, groups: Groups, share: float) -> F
     """The rows to train on, and about this share of the groups to validate on."""
     if groups.size < 2:
         raise Mistake(f"{type(estimator).__name__} has no group or time left to stop early on.")
-    train, test = groups.held_out(share)
+    fold = groups.held_out(share)
     if is_classifier(estimator):  # a class must be learned, even if that leaves it unvalidated
-        unseen = ~np.isin(y[test], np.unique(y[train]))
-        train = np.union1d(train, test[unseen])
-        test = test[~unseen]
-    return Fold(train, test)
+        return fold.training_also_on(~np.isin(y[fold.test], np.unique(y[fold.train])))
+    return fold
 
 
 def without_lone_categories(inputs: Any, fold: Fold) -> Fold:
     """With one category beside NaN, HistGradientBoosting mispredicts. Another's row mends it."""
-    train, test = fold
     if isinstance(inputs, pd.DataFrame):
         for _, column in inputs.select_dtypes("category").items():
-            if len(seen := column.iloc[train].dropna().unique()) == 1 and column.hasnans:
-                held = column.iloc[test]
-                moved = np.flatnonzero(held.notna() & ~held.isin(seen))[:1]
-                train = np.union1d(train, test[moved])
-                test = np.delete(test, moved)
-    return Fold(train, test)
+            if len(seen := column.iloc[fold.train].dropna().unique()) == 1 and column.hasnans:
+                held = column.iloc[fold.test]
+                fold = fold.training_also_on(np.flatnonzero(held.notna() & ~held.isin(seen))[:1])
+    return fold
 
 
 def fit_with_validation(
@@ -97,7 +93,7 @@ def _grown(estimator: Any, inputs: Any, y: Array, **weighting: Array) -> Iterato
     classes = {"classes": np.unique(y)} if is_classifier(estimator) else {}
     estimator.set_params(early_stopping=False)
     if getattr(estimator, "class_weight", None) == "balanced":  # which `partial_fit` refuses
-        sizes = pd.Series(y).value_counts()
+        sizes = class_sizes(y)
         estimator.set_params(class_weight=(sizes.mean() / sizes).to_dict())
     for _ in range(estimator.max_iter):
         estimator.partial_fit(inputs, y, **classes, **weighting)

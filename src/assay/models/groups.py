@@ -34,6 +34,10 @@ class Fold(NamedTuple):
     train: Positions
     test: Positions
 
+    def training_also_on(self, chosen: Array) -> "Fold":
+        """The fold with some of its test rows, chosen by place or by a mask, moved to training."""
+        return Fold(np.sort(np.append(self.train, self.test[chosen])), np.delete(self.test, chosen))
+
 
 @dataclass(frozen=True)
 class Groups:

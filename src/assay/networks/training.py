@@ -102,6 +102,9 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         self.settings = batches.settings
         self.progress = Progress()
         self.clock = Clock()
+        self.listener = listener()
+        # Keras then calls this from another thread, and makes batches while the GPU works.
+        self.async_safe = bool(backend.gpu())
         self.values_per_batch = batches.size * batches.rows.X[0].size
         folder = checkpoints.folder() if self.settings.epochs > 1 else None
         self.cache = Cache(enabled=bool(folder))
@@ -128,7 +131,7 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
                         verbose=0,
                     )
             finally:
-                listener().advance("training", 1, 1)
+                self.listener.advance("training", 1, 1)
         self.cache.put(self.key, None)
         self.network.set_weights(self.progress.best_weights)
         return self.progress
@@ -140,7 +143,8 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         optimizer.build(self.twin.trainable_weights)
         steps = int(np.clip(VALUES_PER_EXECUTION // self.values_per_batch, 1, 32))
         if backend.gpu():
-            steps = 32
+            # Batches that are left over go one by one, in a program that is compiled separately.
+            steps = min(range(12, 41), key=lambda size: len(self.batches) % size)
         elif not backend.on_tensorflow():
             steps = 1  # on a CPU, JAX's convolutions are slow inside a compiled loop
         metrics = [self.settings.score_name]
@@ -170,7 +174,7 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         detail = f"epoch {epoch} of {epochs}, loss {number(logs['loss'], 3)}"
         if left := self.clock.left(done, epochs):
             detail += f", {'up to' if self.settings.patience else 'about'} {left} left"
-        listener().advance("training", done, epochs, detail)
+        self.listener.advance("training", done, epochs, detail)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         progress = self.progress

@@ -91,7 +91,7 @@ def _run(
     tables = [_described(table) for table in result.tables]
     section = _section(call, result, raised)
     section["tables"] = [about for about, _ in tables]
-    section["departures"] = [asdict(one) for one in departed]
+    section["departures"] = [asdict(one) for one in (*result.departures, *departed)]
     record = Record(
         key=call.key,
         section=section,

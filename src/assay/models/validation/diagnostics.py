@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from assay.data.labels import class_sizes
 from assay.engine.state import State
 from assay.models import traits
 from assay.models.groups import Fold, duplicates_of
@@ -73,7 +74,7 @@ def overfitting(
 def imbalance(state: State) -> list[str]:
     if not state.is_classification:
         return []
-    shares = pd.Series(state.y_train).value_counts(normalize=True)
+    shares = class_sizes(state.y_train) / len(state.y_train)
     if shares.max() < IMBALANCE * shares.min():
         return []
     return [

@@ -17,6 +17,7 @@ from sklearn.utils import resample
 
 from assay.arrays import Array
 from assay.data.dataset import fingerprint
+from assay.data.labels import class_sizes
 from assay.engine import departures
 from assay.engine.options import Fraction, Scope
 from assay.engine.state import State
@@ -162,7 +163,7 @@ def _strata(groups: Groups, classes: Array | None, fix: str = "Use leave_one_out
 
 
 def _refuse_rare_classes(classes: Array | None, parts: int, fix: str) -> None:
-    sizes = pd.Series(classes).value_counts(ascending=True)
+    sizes = {} if classes is None else class_sizes(classes)
     if rare := [
         f"'{name}' has {count(size, 'row')}" for name, size in sizes.items() if size < parts
     ]:

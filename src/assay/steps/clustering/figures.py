@@ -98,12 +98,12 @@ def _mean_images(found: Clustered) -> list[Plot]:
 
 
 def _silhouettes(found: Clustered) -> Plot:
-    rows = pd.DataFrame({"cluster": found.labels, "silhouette": found.silhouettes})
-    rows = rows[found.labels < MOST_BANDS].dropna()
-    rows = rows.sort_values(list(rows), ascending=[True, False])
-    drawn = rows[:: 1 + len(rows) // MOST_DOTS].reset_index()
+    is_drawn = (found.labels < MOST_BANDS) & np.isfinite(found.silhouettes)
+    labels = found.labels[is_drawn]
+    values = found.silhouettes[is_drawn]
+    order = np.lexsort([-values, labels])[:: 1 + len(labels) // MOST_DOTS]
     title = f"Silhouette plot{of_largest(found.sizes, MOST_BANDS)}"
-    return plot("silhouettes", title, draw.silhouettes, drawn, found.silhouette)
+    return plot("silhouettes", title, draw.silhouettes, labels[order], values[order], found.silhouette)
 
 
 def of_largest(sizes: Array, most: int) -> str:

@@ -13,7 +13,6 @@ from assay.plots.theme import INK, ORANGE, colour, one_axes
 from assay.text import shorten
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -77,15 +76,14 @@ def cluster_dots(
         axes.plot(*centres.T, "X", color=INK, mec="white", ms=10, zorder=3, label="centroid")
 
 
-def silhouettes(figure: Figure, rows: pd.DataFrame, mean: float | None) -> None:
+def silhouettes(figure: Figure, labels: Array, values: Array, mean: float | None) -> None:
     """Each row's silhouette as a thin bar. The rows are sorted by cluster, then by silhouette."""
     axes: Any = figure.add_subplot(xlabel="silhouette of each row", ylabel="cluster")
     middles = {}
-    for cluster, own in rows.groupby("cluster"):
-        edges = np.append(own.index, own.index[-1] + 1)
-        axes.stairs(
-            own["silhouette"], edges, orientation="horizontal", fill=True, color=colour(cluster)
-        )
+    for cluster in np.unique(labels):
+        own = np.flatnonzero(labels == cluster)
+        edges = np.append(own, own[-1] + 1)
+        axes.stairs(values[own], edges, orientation="horizontal", fill=True, color=colour(cluster))
         middles[cluster] = edges.mean()
     axes.set_yticks(list(middles.values()), list(middles))
     axes.invert_yaxis()

@@ -61,4 +61,4 @@ def hopkins(X: Array, probes: Array) -> float:
 def _k_means_silhouette(X: Array, k: int, seed: int, n_init: int) -> float:
     with warnings.catch_warnings(action="ignore"):  # these fits are not the user's
         labels = KMeans(k, n_init=n_init, random_state=seed).fit_predict(X)
-    return silhouette_score(X, labels)
+    return silhouette_score(X, labels, n_jobs=1)  # threads would take longer to start

@@ -196,7 +196,7 @@ def _cautions(
             "Add `split` before it is fitted, to see how it does on new data."
         ]
     keys = state.table.filter(items=[state.target, state.id]).dropna(subset=state.target)
-    is_test = keys.index.isin(state.test)
+    is_test = state.is_test(keys)
     split = Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
     cautions = diagnostics.duplicates(state, keys, [split], "the split")
     if is_backtest:  # its errors add up, and those on the training set do not

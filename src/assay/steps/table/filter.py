@@ -81,7 +81,7 @@ def _keeping(state: State, chosen: Array) -> Result:
     table = state.table[chosen]
     for name in columns_of(table, "category"):
         table[name] = without_unused(table[name])
-    if state.test is not None and table.index.isin(state.test).mean() in (0, 1):
+    if state.test is not None and state.is_test(table).mean() in (0, 1):
         raise Mistake("That leaves the data's own training set or test set empty.")
     return Result(
         state.replace(table=table),

@@ -143,7 +143,7 @@ def _reshaped(state: State, edit: Reshape, keys: list[str], note: str) -> Result
 
 def _in_test_set(state: State, edit: Reshape) -> np.ndarray:
     """Which of the new rows are made of the data's own test rows."""
-    tested = pd.Series(state.table.index.isin(state.test), state.table.index)
+    tested = pd.Series(state.is_test(state.table), state.table.index)
     if isinstance(edit, Melt):
         return np.repeat(tested.to_numpy(), len(edit.columns))
     shares = tested.groupby([state.table[key] for key in edit.keys], dropna=False).mean()

@@ -81,7 +81,7 @@ def split(
     state.check_split()
     if without := len(state.table) - len(rows):
         note += f" Not counted: {count(without, 'row')} with no {state.target}."
-    is_test = rows.index.isin(state.test)
+    is_test = state.is_test(rows)
     metrics = {"train_rows": (~is_test).sum(), "test_rows": is_test.sum()}
     return Result(state, metrics=metrics, notes=[note], cautions=cautions)
 
@@ -106,7 +106,7 @@ def _keyed(state: State, how: Literal["time", "group"], name: str) -> State:
 
 
 def _check_own_split(state: State, rows: pd.DataFrame) -> None:
-    is_test = rows.index.isin(state.test)
+    is_test = state.is_test(rows)
     train = rows[~is_test]
     test = rows[is_test]
     if state.is_classification and len(train) and len(test):

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from assay import _compat, screen
+from assay import _compat
 from assay.cli.arguments import DONE, FAILED, MISTAKE, parse
 from assay.engine import plugins
 from assay.errors import Mistake
@@ -52,6 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(message: str, status: int) -> int:
+    from assay import screen  # the index imports this package, also where nothing is printed
+
     screen.show(message, "red", stderr=True)
     return status
 

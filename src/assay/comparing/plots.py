@@ -59,4 +59,5 @@ def clusterings(figure: "Figure", maps: Mapping[str, ClusterMap]) -> None:
         axes.locator_params(nbins=4)  # ticks are most of the time that a panel takes
         dots(axes, points, np.append(colours, -1)[clusters], [*colours.argsort(), "noise"])
         if len(axes.lines) <= len(COLOURS):
-            axes.legend(title="cluster", frameon=True, fontsize="small")
+            legend = axes.legend(title="cluster", frameon=True, fontsize="small")
+            legend.set_in_layout(False)  # it lies within the panel, and is slow to place

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from assay.arrays import Array
 
@@ -28,17 +29,18 @@ def validation_mask(strata: Array, share: float, seed: int) -> Array:
     return is_validation
 
 
+def mirrored(images: Array) -> Array:
+    """Flip each image from left to right. A copy of a reversed view would take much longer."""
+    return images.take(range(images.shape[2])[::-1], axis=2)
+
+
 def shifted(images: Array, most: int, random: np.random.Generator) -> Array:
     """Move each image by up to `most` whole pixels each way, reflecting it at the edges.
 
     Args:
         images: Of shape (n_images, height, width, channels), as is the result.
     """
-    n_images, height, width, _ = images.shape
     padded = np.pad(images, [(0, 0), (most, most), (most, most), (0, 0)], "reflect")
-    corners = random.integers(2 * most + 1, size=(n_images, 2))
-    crops = [
-        image[top : top + height, left : left + width]
-        for image, (top, left) in zip(padded, corners, strict=True)
-    ]
-    return np.stack(crops)
+    tops, lefts = random.integers(2 * most + 1, size=(len(images), 2)).T
+    crops = sliding_window_view(padded, (1, *images.shape[1:]))
+    return crops[range(len(images)), tops, lefts, 0, 0]

@@ -13,7 +13,7 @@ from assay.engine import checkpoints
 from assay.engine.cache import Cache
 from assay.errors import Mistake
 from assay.networks import backend, optimizers
-from assay.networks.batches import Rows, shifted
+from assay.networks.batches import Rows, mirrored, shifted
 from assay.networks.lookup import explaining
 from assay.networks.settings import Settings
 from assay.progress import Clock, listener
@@ -57,7 +57,7 @@ class Batches(keras.utils.PyDataset):  # type: ignore[name-defined]
         if self.settings.flip:
             # Each image in every other epoch, which shows more than tossing a coin would.
             is_mirrored = self.sides[chosen] != self.epoch % 2
-            X[is_mirrored] = X[is_mirrored, :, ::-1]
+            X[is_mirrored] = mirrored(X[is_mirrored])
         if self.settings.shift:
             random = np.random.default_rng([self.seed, self.epoch, 3, index])
             X = shifted(X, self.settings.shift, random)

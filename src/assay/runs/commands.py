@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assay import extras, index
+from assay import _compat, extras, index
 from assay.config import weights
 from assay.config.planning import Job
 from assay.config.variants import Study
@@ -25,6 +25,7 @@ def run(study: Study, options: Options) -> Run | Sweep:
     done: Run | Sweep
     try:
         if study.is_sweep:
+            _compat.skip_scipys_docstrings()
             done = index.load("HOOKS", "run_sweep")(study, cache, options)
         else:
             done = run_one(Job(study.variants[0][1], Inputs(cache)), cache, options)

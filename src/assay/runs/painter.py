@@ -50,17 +50,19 @@ def _pool(processes: int) -> Any:
 
 
 def _executor() -> Any:
+    # Plots hold tables, so each fork would load it again. And it loads faster before others start.
+    import pandas  # noqa: F401
+
     # A fork has nothing to load again, but is only safe in a process that we know.
     if _compat.own_process and sys.platform == "linux" and threading.active_count() == 1:
         from concurrent.futures import ProcessPoolExecutor
-
-        import pandas  # noqa: F401  # plots hold tables: each fork would otherwise load it again
 
         return partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
     # Unlike the standard library's, these do not import the caller's script again.
     from joblib.externals import loky
 
-    return loky.ProcessPoolExecutor
+    # OpenBLAS's threads would spin as they start, on cores that the run needs.
+    return partial(loky.ProcessPoolExecutor, env={"OPENBLAS_NUM_THREADS": "1"})
 
 
 def _render(pickled: bytes) -> bytes:

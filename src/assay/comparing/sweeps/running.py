@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from assay import _compat
 from assay.comparing.sweeps.writer import SweepWriter
 from assay.config.experiment import Experiment
 from assay.config.planning import Job
@@ -95,7 +94,6 @@ class _Sweeper:
         self.cache = cache
         self.options = options
         self.paint = painter.start(options.jobs)
-        _compat.skip_scipys_docstrings()
         self.waiting: list[Variant] = []
         self.shared: dict[str, Record] = {}  # steps that variants still to come have in common
         self.uses: Counter[str] = Counter()  # of each step, by those variants

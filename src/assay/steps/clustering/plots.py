@@ -56,6 +56,7 @@ def clusters(
     """The rows, coloured by cluster, in two or three dimensions."""
     is_3d = len(axis_names) == 3
     axes: Any = one_axes(figure, 4.8, projection="3d" if is_3d else None)
+    axes.locator_params(nbins=5)  # each tick takes a millisecond to draw
     cluster_dots(axes, points, labels, centres, row_names)
     for cluster, ellipse in enumerate(ellipses):
         axes.plot(

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -313,7 +314,8 @@ def networks(races: list[tuple[str, int, float, float | None]]) -> None:
 if __name__ == "__main__":
     jobs = boosting, cores, again, start, python, photographs, cnn, gpu
     others = {job.__name__: job for job in jobs}
-    others["first"] = lambda: first_model.first_model(rival_command)  # it has a table of its own
+    for name, tables in {"first": first_model.tuned_on, "unseen": first_model.not_tuned_on}.items():
+        others[name] = partial(first_model.first_model, tables, rival_command)
     with workspace.entered(__doc__, [*RACES, *others]) as names:
         heading("job", "rival", "its cost", "assay's", "ratio", "goal")
         for name in names:

@@ -1,22 +1,25 @@
-"""`new`, `run` and `predict` against AutoGluon, on ten real tables."""
+"""`new`, `run` and `predict` against AutoGluon, on two sets of ten real tables."""
 
 import os
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
+from sklearn import datasets
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from timing import ASSAY, heading, row, timed
 
 ADULT = """age workclass weight education years marital occupation relationship race sex gain loss
     hours country income"""
 CITIES = ["Sydney", "Perth", "Darwin", "Hobart", "Cairns", "Canberra"]
+Tables = Iterator[tuple[str, pd.DataFrame, str, str]]  # name, rows, target and what it holds
 
 
-def tables(data: Path) -> Iterator[tuple[str, pd.DataFrame, str, str]]:
-    """Name, rows, target and what it holds. Leaks and repeats are removed, for both sides."""
+def tuned_on(data: Path) -> Tables:
+    """Leaks and duplicates are removed, for both sides."""
 
     def wild(name: str, **options: object) -> pd.DataFrame:
         return pd.read_csv(data / "wild" / name, **options)
@@ -39,6 +42,29 @@ def tables(data: Path) -> Iterator[tuple[str, pd.DataFrame, str, str]]:
     yield "cities", weather, "Location", "classes"
 
 
+def not_tuned_on(data: Path) -> Tables:
+    """Most come with scikit-learn or statsmodels."""
+    for name, holds in {
+        "breast_cancer": "classes",
+        "digits": "classes",
+        "diabetes": "numbers",
+    }.items():
+        yield name, getattr(datasets, f"load_{name}")(as_frame=True).frame, "target", holds
+
+    def bundled(name: str) -> pd.DataFrame:
+        return import_module(f"statsmodels.datasets.{name}").load_pandas().data
+
+    yield "votes", bundled("anes96").astype({"vote": int}), "vote", "classes"
+    yield "visits", bundled("randhie").drop_duplicates(), "mdvis", "numbers"
+    yield "marriages", bundled("fair").drop_duplicates(), "rate_marriage", "numbers"
+    yield "schools", bundled("star98").drop(columns="NBELOW"), "NABOVE", "numbers"
+    travel = bundled("modechoice").drop(columns="individual").astype({"choice": int})
+    yield "travel", travel, "choice", "classes"
+    yield "mpg", pd.read_csv(data / "auto-mpg.csv", na_values="?"), "mpg", "numbers"
+    cars = pd.read_csv(data / "wild" / "automobile.csv", na_values="?")
+    yield "cars", cars.dropna(subset="price"), "price", "numbers"
+
+
 def error(file: str, true: pd.Series, holds: str) -> float:
     """RMSE for numbers, 1 − AUC for two classes, and log loss for more."""
     said = pd.read_csv(file)
@@ -51,7 +77,9 @@ def error(file: str, true: pd.Series, holds: str) -> float:
     return log_loss(true, chances / chances.sum(axis=1, keepdims=True))
 
 
-def first_model(rival_command: Callable[[str, str], list[object]]) -> None:
+def first_model(
+    tables: Callable[[Path], Tables], rival_command: Callable[[str, str], list[object]]
+) -> None:
     """Each side learns from three quarters of a table, and predicts the rest."""
     errors, speeds = [], []
     heading("table", "training rows", "AutoGluon", "assay", "ratio", "our error over its")

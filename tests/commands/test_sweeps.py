@@ -156,7 +156,7 @@ def test_a_figure_that_fails_before_the_workers_take_over_spoils_only_its_varian
         (drawing := Future()).set_exception(ValueError("no ink"))
         return drawing
 
-    monkeypatch.setattr("assay.runs.painter.start", lambda jobs: next(painters))
+    monkeypatch.setattr("assay.runs.painter.start", lambda *_: next(painters))
     monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_WORTH_WORKERS", 0)
     monkeypatch.setattr("assay.comparing.sweeps.running.BYTES_A_SECOND", float("inf"))
     monkeypatch.setattr("assay.comparing.sweeps.running.SECONDS_TO_WARM_UP", 0)

@@ -2,12 +2,16 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from assay import locations
 from assay.engine import environment
 from assay.engine.cache import Cache
+from assay.models.validation import folds
 
 LINE = """
 data: line.csv
@@ -99,6 +103,15 @@ def test_warnings_are_replayed(run):
     hit = [run(slow, cache=True) for _ in range(2)][1]
     assert hit.record["cached"] == ["fit"]
     assert "ConvergenceWarning" in (hit.folder / "log.txt").read_text()
+
+
+def test_the_split_of_the_check_is_reused_with_its_departure(run):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=["a", "b", "y"])
+    pd.concat([rows, rows.head(10)]).to_csv("rows.csv", index=False)
+    with patch.object(folds, "train_test_split", wraps=folds.train_test_split) as splitting:
+        done = run({"data": "rows.csv", "target": "y", "steps": ["split"]})
+    assert splitting.call_count == 1
+    assert [one["what"] for one in done.sections[0]["departures"]] == ["duplicate rows"]
 
 
 def test_the_data_is_kept_once_however_many_steps_edit_it(run):

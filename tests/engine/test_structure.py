@@ -29,7 +29,7 @@ def test_the_index_of_steps_is_whole():
 
 
 def test_every_name_in_the_index_is_defined():
-    for kind in set(get_args(index.Kind)) - {"TRAITS", "WEIGHTS", "NEEDS"}:
+    for kind in set(get_args(index.Kind)) - {"TRAITS", "WEIGHTS", "PLOTS", "NEEDS"}:
         for name, module in index.entries(kind):
             assert module.endswith("xgboost") or hasattr(import_module(module), name)
 

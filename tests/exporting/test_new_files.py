@@ -44,14 +44,16 @@ def test_a_forecast_follows_the_time_over_a_missing_week(run, exported):
         forecast(pd.read_csv("new.csv"), 3)
 
 
+@pytest.mark.parametrize("empty", [[], [35, 39]])
 @pytest.mark.parametrize("group", [[], ["shop"]])
-def test_a_forecast_first_forecasts_the_missing_periods(group, run, exported):
+def test_a_forecast_first_forecasts_missing_periods_and_empty_targets(group, empty, run, exported):
     months, noise = pd.date_range("2020-01", periods=40, freq="ME"), np.random.default_rng(0)
     rows = pd.concat(
         pd.DataFrame({"month": months, "shop": shop, "sales": noise.normal(size=40).cumsum()})
         for shop in "ab"[: 1 + len(group)]
     ).reset_index(drop=True)
     rows.to_csv("rows.csv", index=False)
+    rows.loc[empty, "sales"] = np.nan
     rows.drop(index=[1, 36, 37, 38]).to_csv("new.csv", index=False)
     steps = [
         {"lag": {"columns": "sales", "lags": [1, 2], "time": "month", "group": group}},
@@ -72,6 +74,11 @@ def test_a_missing_period_among_uneven_times_is_refused(run, exported):
     forecast = exported(done).values["forecast"]
     assert len(forecast("rows.csv", 2)) == 2
     with pytest.raises(ValueError, match="A period has no row"):
+        forecast("new.csv", 2)
+    rows = pd.read_csv("rows.csv")
+    rows.loc[38, "sales"] = np.nan
+    rows.to_csv("new.csv", index=False)
+    with pytest.raises(ValueError, match="A recent row has no target"):
         forecast("new.csv", 2)
 
 

@@ -126,6 +126,23 @@ def test_every_class_is_among_the_validation_rows_of_sorted_data():
     assert np.bincount(classes[is_validation]).tolist() == [5, 3, 1]
 
 
+def test_images_are_mirrored_as_numpy_does_it():
+    assert np.array_equal(batches.mirrored(IMAGES[:, :6]), np.flip(IMAGES[:, :6], axis=2))
+
+
+def test_a_gpus_way_of_training_shows_progress_and_stops_at_a_bad_loss(monkeypatch):
+    """Keras then calls back from other threads, and takes many batches at a time."""
+    usual = network(batch_size=4).fit(X, Y).predict_proba(X)
+    monkeypatch.setattr(backend, "gpu", lambda: ("made up", 7))
+    details = []
+    heard_by = SimpleNamespace(advance=lambda *bar: details.extend(bar[3:]))
+    with progress.listening(heard_by):
+        assert network(batch_size=4).fit(X, Y).predict_proba(X) == approx(usual, abs=1e-5)
+    assert details[-1].startswith("epoch 4 of 4")
+    with pytest.raises(Mistake, match="stopped being a number"):
+        KerasRegressor(layers=DENSE, optimizer={"SGD": {"learning_rate": 10}}).fit(X * 1e4, X[:, 0])
+
+
 def test_images_are_shifted_every_way_with_reflected_edges():
     image = IMAGES[0, :6]
     padded = np.pad(image, [(1, 1), (1, 1), (0, 0)], "reflect")

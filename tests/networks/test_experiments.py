@@ -189,7 +189,7 @@ def test_a_pair_in_round_brackets_is_told_its_form(mistakes):
 
 def test_a_sweep_trains_one_network_at_a_time_in_this_process(run, monkeypatch):
     monkeypatch.setattr(running, "SECONDS_WORTH_WORKERS", 0)
-    monkeypatch.setattr(running.painter, "start", lambda jobs: running.painter.here)
+    monkeypatch.setattr(running.painter, "start", lambda *_: running.painter.here)
     trained, fit = [], KerasClassifier.fit
 
     def record_seed(network, X, y):

@@ -23,17 +23,18 @@ def as_labels(column: pd.Series) -> Array:
 
 
 def class_sizes(y: Array) -> pd.Series:
-    """The number of rows in each class, from the rarest. pandas' own count is slow on text."""
+    """The number of rows in each class, from the rarest; of equals, the later class comes first.
+
+    pandas' own count is slow on NumPy's text.
+    """
     classes, counts = np.unique(y, return_counts=True)
-    return pd.Series(counts, classes).sort_values(kind="stable")
+    return pd.Series(counts, classes).iloc[::-1].sort_values(kind="stable")
 
 
 def usual_positive(y: Array) -> Label | None:
     """Of two classes: 1, true or yes; or else the rarer."""
-    classes, counts = np.unique(y, return_counts=True)
+    classes = class_sizes(y).index.tolist()
     if len(classes) != 2:
         return None
     affirmative = [one for one in classes if str(one).casefold() in ("1", "1.0", "true", "yes")]
-    if len(affirmative) == 1:
-        return affirmative[0].item()
-    return classes[0 if counts[0] < counts[1] else 1].item()
+    return affirmative[0] if len(affirmative) == 1 else classes[0]

@@ -69,7 +69,7 @@ def on_workers(tasks: Iterable[Callable[[], Output]]) -> Iterator[Output]:
 
 
 def _processes(count: int) -> AbstractContextManager[Any]:
-    start = {"initializer": _serve_runs, "initargs": (os.getpid(),)}
+    start = {"initializer": serve, "initargs": (os.getpid(),)}
     return joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1, **start)
 
 
@@ -171,11 +171,6 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _serve_runs(parent: int) -> None:
-    serve(parent)
-    _compat.skip_scipys_docstrings()
-
-
 def serve(parent: int) -> None:
     """Set up a worker process: Ctrl-C is the parent's to handle, and it ends with the parent."""
     import atexit
@@ -184,6 +179,7 @@ def serve(parent: int) -> None:
 
     gc.set_threshold(100_000)
     _compat.own_process = True
+    _compat.skip_scipys_docstrings()
     atexit.register(plugins.leave, 0)  # the parent waits
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork has its parent's handler

@@ -122,16 +122,15 @@ class State(HasTask):
     @property
     def labelled(self) -> pd.DataFrame:
         """The training rows that have a target."""
-        chosen = self._is_labelled
-        return self.table.copy(deep=False) if chosen.all() else self.table[chosen]
+        return self.table[self.is_labelled]
 
     @cached_property
     def y_train(self) -> Array:
         """The target of `labelled`, without a copy of the other columns."""
-        return self.y(self.table[[self.target]][self._is_labelled])
+        return self.y(self.table[[self.target]][self.is_labelled])
 
     @cached_property
-    def _is_labelled(self) -> NDArray[np.bool_]:
+    def is_labelled(self) -> NDArray[np.bool_]:
         return self.table[self.target].notna().to_numpy() & ~self.is_test(self.table)
 
     def is_test(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
@@ -142,6 +141,11 @@ class State(HasTask):
     def held_out(self) -> pd.DataFrame | None:
         """The test rows. Only `evaluate` may look at them."""
         return None if self.test is None else self.table[self.is_test(self.table)]
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        """The rows with a target that `evaluate` scores: of the test set, if there is one."""
+        return self.labelled if (rows := self.held_out) is None else rows.dropna(subset=self.target)
 
     def with_dropped(self, rows: pd.DataFrame) -> pd.DataFrame:
         """These rows of the table, with the columns that steps have removed from them."""
@@ -178,7 +182,7 @@ class State(HasTask):
     @cached_property
     def train_weight(self) -> Array:
         """The `sample_weight` of `labelled`."""
-        return self.sample_weight(self.table.filter(items=[self.weights])[self._is_labelled])
+        return self.sample_weight(self.table.filter(items=[self.weights])[self.is_labelled])
 
     @cached_property
     def positive_class(self) -> Label | None:

@@ -59,10 +59,15 @@ _FORECAST = '''
         return history.tail(periods * len(last))[$shown]
 '''
 _HOLES = """
-    for series in $each_series:
+    each_series, history = $each_series, history.dropna(subset=$target)
+    for series in each_series:
         ahead = [series[$time].max() + (n + 1) * $step for n in range(periods)]
-        for time in $missing(series[$time], ahead, $backs, $step):
+        for time in $missing(series.dropna(subset=$target)[$time], ahead, $backs, $step):
             history = with_forecasts(history, series.tail(1)[$carried].assign(**{$time: time}))
+"""
+_NO_EMPTY_TARGETS = """
+    if history$by_series.tail(max($backs))[$target].isna().any():
+        raise ValueError("A recent row has no target. Fill it in, or use `assay predict`.")
 """
 _STEPS = """
     series = $series
@@ -164,7 +169,9 @@ def _forecast(script: Script, *, by_time: bool = False) -> None:
         each_time=shaping(script, each_time, "rows"),
         in_order=_in_order(lag, "history"),
         holes=script.fill(
-            _HOLES if by_time and shares_missing.max() <= USUAL_SHARE_MISSING else "",
+            _HOLES
+            if by_time and shares_missing.max() <= USUAL_SHARE_MISSING
+            else _NO_EMPTY_TARGETS,
             each_series=script.fill(each_series, **values),
             missing=missing_periods,
             backs=[back for one in lags for back in one.lags],
@@ -183,9 +190,7 @@ def evaluate_ahead(script: Script, ahead: int) -> None:
     """A backtest: from each origin, every forecast becomes a lag of the next period."""
     state = script.state
     model = script.current_model()
-    tested = (
-        state.labelled if state.held_out is None else state.held_out.dropna(subset=state.target)
-    )
+    tested = state.scored
     backtest = Backtest(state, tested, ahead)
     lag = backtest.lag
     edits = edits_for(model.columns, backtest.edits)

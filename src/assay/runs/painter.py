@@ -6,13 +6,15 @@ import os
 import pickle
 import sys
 import threading
+from collections.abc import Iterable
 from concurrent.futures import Future
 from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import cloudpickle
 
-from assay import _compat
+from assay import _compat, index
 from assay.engine import parallel
 from assay.engine.figures import Painter
 from assay.engine.result import Plot
@@ -27,12 +29,14 @@ def here(plot: Plot) -> Future[bytes]:
     return drawing
 
 
-def start(jobs: int | None) -> Painter:
-    """Call this early: the processes start loading at once."""
+def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Painter:
+    """Call this early: the processes start loading what these steps draw with at once."""
     processes = min(parallel.cores(jobs), MOST_PROCESSES)
     if processes == 1:
         return here
     pool = _pool(processes)
+    for module in {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}:
+        pool.map(_load, [module] * processes)
     return lambda plot: pool.submit(_render, cloudpickle.dumps(plot))
 
 
@@ -63,6 +67,10 @@ def _executor() -> Any:
 
     # OpenBLAS's threads would spin as they start, on cores that the run needs.
     return partial(loky.ProcessPoolExecutor, env={"OPENBLAS_NUM_THREADS": "1"})
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def _render(pickled: bytes) -> bytes:

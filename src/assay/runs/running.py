@@ -43,8 +43,8 @@ def run_one(job: Job, cache: Cache, options: Options) -> Run:
     from assay.engine import parallel
     from assay.runs import painter
 
-    paint = painter.start(options.jobs)
     _compat.skip_scipys_docstrings()
+    paint = painter.start(options.jobs, job.experiment.steps())
     from assay.runs import recording
 
     rehearsed: dict[str, Any] = {}

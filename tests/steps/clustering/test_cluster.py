@@ -217,7 +217,6 @@ def test_a_column_that_drowns_the_rest_is_pointed_out(run):
 
 
 def test_a_sampled_silhouette_comes_with_its_error(run, monkeypatch):
-    monkeypatch.setattr("assay.steps.clustering.fitting.TILES_FROM_ROWS", 0)
     with patch.multiple(silhouette, MOST_ROWS=100, FEWEST_SAMPLED=60):
         done = run(on_iris({"cluster": {"k": 3}}))
     found = done.metrics["cluster"]

@@ -93,7 +93,7 @@ class _Sweeper:
         self.jobs = jobs
         self.cache = cache
         self.options = options
-        self.paint = painter.start(options.jobs)
+        self.paint = painter.start(options.jobs, jobs[0].experiment.steps())
         self.waiting: list[Variant] = []
         self.shared: dict[str, Record] = {}  # steps that variants still to come have in common
         self.uses: Counter[str] = Counter()  # of each step, by those variants

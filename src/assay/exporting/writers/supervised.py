@@ -160,15 +160,14 @@ def _evaluate(script: Script) -> None:
     model = script.current_model()
     names = scoring.of_step(script)
     script.examples(model)
-    rows = state.labelled
     X = script.fill("$X")
     y = script.fill("$y")
-    if state.held_out is not None:
+    if state.test is not None:
         script.examples(model, test=True)
-        rows = state.held_out.dropna(subset=state.target)
         X = Code("X_test")
         y = Code("y_test")
     y_score = ""
+    rows = state.scored
     if any(map(scoring.needs_confidence, names)) and {*state.y(rows)} == {*state.y_train}:
         method, column = scoring.confidence(script, model)
         y_score = f"y_score = model.{method}({X}){column}"

@@ -175,7 +175,7 @@ def _refuse_rare_classes(classes: Array | None, parts: int, fix: str) -> None:
 
 def basis(state: State, folds: Sequence[Fold]) -> dict[str, str]:
     """What `compare` needs to know that two runs were scored on the same folds."""
-    index = state.labelled.index.to_numpy()
+    index = state.table.index[state.is_labelled].to_numpy()
     weights = state.weights and state.train_weight
     return {"folds": fingerprint(*(index[fold.test] for fold in folds), state.y_train, weights)}
 
@@ -195,7 +195,7 @@ def on_training_rows(state: State, positions: Array) -> State:
 def groups_of(state: State) -> Groups:
     """The groups of the training rows that have a target, without a copy of their features."""
     table = state.table.filter(items=[state.target, state.split_column])
-    return Groups.of(state, state.replace(table=table).labelled)
+    return Groups.of(state, table[state.is_labelled])
 
 
 def _refuse_few(groups: Groups, least: int) -> None:

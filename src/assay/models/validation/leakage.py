@@ -28,19 +28,18 @@ SHARE_EXCUSED = 0.03  # of rows, as typing errors
 def leaking_features(state: State) -> list[str]:
     """Features that alone determine the target: sorted by one, it hardly changes between rows."""
     X, y = _sample(state)
-    split_kind, split_column = state.split_by or (None, None)
     determines: Callable[[Array], bool] = _determines_class
     if state.is_regression:
         determines = _determines_number
         # A measurement that moves smoothly follows the time, and that is no leak.
         times = [name for edit in state.edits for name in edit.time_parts]
-        X = X.drop(columns=[*times, split_column], errors="ignore")
+        X = X.drop(columns=[*times, state.split_column], errors="ignore")
     leaks = []
     for name, column in X.items():
         counted = np.ones(len(y), bool)
-        if split_kind == "group":
+        if state.split_column and not state.time_column:
             # Another name for the group determines the group's own target, and that of no other.
-            groups = state.table[split_column].loc[X.index]
+            groups = state.table[state.split_column].loc[X.index]
             if column.nunique() * 5 > groups.nunique():
                 counted = ~pd.MultiIndex.from_arrays([groups, column, y]).duplicated()
         if counted.sum() > 3 and determines(y[counted][_order(column[counted], y[counted])]):
@@ -64,7 +63,7 @@ def leaking_together(state: State) -> list[str]:
 
 def _sample(state: State) -> tuple[pd.DataFrame, Array]:
     """Some training rows in random order: their features, if any could be judged, and target."""
-    index = state.replace(table=state.table[[state.target]]).labelled.index
+    index = state.table.index[state.is_labelled]
     drawn = np.random.default_rng(state.seed).permutation(
         sample_of(index, ROWS_SEARCHED, state.seed)
     )

@@ -41,27 +41,6 @@ def sums_of_squares(X: Array | pd.DataFrame, labels: Array) -> tuple[pd.Series, 
     return within.sum(axis=1), between.sum(axis=1)
 
 
-def silhouettes_from_sums(labels: Array, rows: Array, sums: Array) -> Array:
-    """The silhouettes of `rows`, from the sums of their distances to each cluster's rows.
-
-    A row's silhouette is (b - a) / max(a, b), where a is its mean distance to the other rows of its
-    cluster, and b its mean distance to the rows of the nearest other cluster (Rousseeuw, 1987).
-    `sums` is (rows, clusters). Noise gets NaN, and so does every row with fewer than two clusters.
-    """
-    sizes = np.bincount(labels[labels >= 0])
-    if len(sizes) < 2:
-        return np.full(len(rows), np.nan)
-    cluster = labels[rows]
-    own_cluster = np.arange(len(rows)), cluster
-    mean_distances = sums / sizes
-    mean_distances[own_cluster] = np.inf
-    with np.errstate(divide="ignore", invalid="ignore"):
-        a = sums[own_cluster] / (sizes[cluster] - 1)
-        b = mean_distances.min(axis=1)
-        values = np.nan_to_num((b - a) / np.maximum(a, b))  # 0 for a row alone in its cluster
-    return np.where(cluster >= 0, values, np.nan)
-
-
 def purity(counts: Array) -> float:
     """The share of rows in their cluster's most frequent class; `counts` is (clusters, classes)."""
     return counts.max(axis=1).sum() / counts.sum()

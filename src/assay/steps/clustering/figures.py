@@ -103,7 +103,9 @@ def _silhouettes(found: Clustered) -> Plot:
     values = found.silhouettes[is_drawn]
     order = np.lexsort([-values, labels])[:: 1 + len(labels) // MOST_DOTS]
     title = f"Silhouette plot{of_largest(found.sizes, MOST_BANDS)}"
-    return plot("silhouettes", title, draw.silhouettes, labels[order], values[order], found.silhouette)
+    return plot(
+        "silhouettes", title, draw.silhouettes, labels[order], values[order], found.silhouette
+    )
 
 
 def of_largest(sizes: Array, most: int) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
 
@@ -17,11 +16,11 @@ from assay.models import estimators, traits
 from assay.models.options import EstimatorSpec, as_written
 from assay.models.sizes import refuse_too_wide
 from assay.steps.clustering import cluster_metrics
+from assay.steps.clustering.silhouette import silhouettes
 from assay.steps.feature_space import refuse_target_leakage
 from assay.text import count
 
 K_MEANS = as_written({"KMeans": {"n_init": 12}})
-TILES_FROM_ROWS = 500
 PROCESSES_FROM_ROWS = 50_000
 THREADS_FROM_VALUES = 10_000  # a smaller fit is mostly the interpreter's work
 
@@ -114,7 +113,7 @@ def cluster_each(X: Array, candidates: list[Any], seed: int) -> list[Clustering]
     # The slowest fits go first, so that no core is left with one of them at the end.
     fits = fit_each(X, candidates[::-1], "clustering")[::-1]
     labelings = [cluster_metrics.renumbered(labels) for _, labels in fits]
-    by_row = _silhouettes(X, labelings, seed)
+    by_row = silhouettes(X, labelings, parallel.threads(), seed)
     return [
         Clustering(*fit, labels, _inertia(X, *fit), values)
         for fit, labels, values in zip(fits, labelings, by_row, strict=True)
@@ -142,22 +141,6 @@ def _fit(X: Array, unfitted: Any) -> tuple[Any, Array]:
 
             refuse_too_many_neighbours(X, estimator)
         return estimator, estimator.fit_predict(X)
-
-
-def _silhouettes(X: Array, labelings: list[Array], seed: int) -> Any:
-    """Each row's silhouette in each clustering. A few rows need only one matrix of distances."""
-    if len(X) >= TILES_FROM_ROWS:
-        from assay.steps.clustering.silhouette import silhouettes
-
-        return silhouettes(X, labelings, parallel.threads(), seed)
-    distances = cdist(X, X)
-    rows = np.arange(len(X))
-    return [
-        cluster_metrics.silhouettes_from_sums(
-            labels, rows, distances @ np.equal.outer(labels, range(labels.max() + 1))
-        )
-        for labels in labelings
-    ]
 
 
 def _inertia(X: Array, estimator: Any, labels: Array) -> float:

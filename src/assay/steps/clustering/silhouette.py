@@ -17,7 +17,6 @@ from scipy.spatial.distance import cdist
 
 from assay.arrays import Array
 from assay.progress import track
-from assay.steps.clustering.cluster_metrics import silhouettes_from_sums
 
 MOST_ROWS = 200_000  # beyond this, a sample of rows is measured against all rows
 FEWEST_SAMPLED = 2000
@@ -40,6 +39,27 @@ def silhouettes(X: Array, labelings: Sequence[Array], threads: int = 1, seed: in
     n_sums = len(X) * (labels.max(axis=1) + 1).sum()
     passes = np.array_split(labels, np.clip(math.ceil(n_sums / MOST_SUMS), 1, len(labels)))
     return np.vstack([_one_pass(X, some, threads, seed) for some in passes])
+
+
+def silhouettes_from_sums(labels: Array, rows: Array, sums: Array) -> Array:
+    """The silhouettes of `rows`, from the sums of their distances to each cluster's rows.
+
+    A row's silhouette is (b - a) / max(a, b), where a is its mean distance to the other rows of its
+    cluster, and b its mean distance to the rows of the nearest other cluster (Rousseeuw, 1987).
+    `sums` is (rows, clusters). Noise gets NaN, and so does every row with fewer than two clusters.
+    """
+    sizes = np.bincount(labels[labels >= 0])
+    if len(sizes) < 2:
+        return np.full(len(rows), np.nan)
+    cluster = labels[rows]
+    own_cluster = np.arange(len(rows)), cluster
+    mean_distances = sums / sizes
+    mean_distances[own_cluster] = np.inf
+    with np.errstate(divide="ignore", invalid="ignore"):
+        a = sums[own_cluster] / (sizes[cluster] - 1)
+        b = mean_distances.min(axis=1)
+        values = np.nan_to_num((b - a) / np.maximum(a, b))  # 0 for a row alone in its cluster
+    return np.where(cluster >= 0, values, np.nan)
 
 
 def _below_one(X: Array) -> Array:

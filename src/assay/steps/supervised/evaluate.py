@@ -36,10 +36,10 @@ MOST_TIMES_DRAWN = 400
 def _check_evaluate(state: State, *, ahead: int | None) -> None:
     if "model" not in state.given:
         index.load("HOOKS", "check_test_rows")(state)
-    elif _scored_rows(state.replace(table=state.table[[state.target]])).empty:
+    elif state.replace(table=state.table[[state.target]]).scored.empty:
         raise Mistake(f"None of the rows to be scored has a value of {state.target!r}.")
     if ahead:
-        index.load("HOOKS", "Backtest")(state, _scored_rows(state), ahead)
+        index.load("HOOKS", "Backtest")(state, state.scored, ahead)
 
 
 @step(
@@ -57,7 +57,7 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
             several origins in the test period.
     """
     model = state.model
-    rows = _scored_rows(state)
+    rows = state.scored
     if "model" not in state.given:  # an outlier detector is scored instead
         return index.load("HOOKS", "on_test_rows")(state, rows)
     assert model is not None
@@ -124,11 +124,6 @@ def evaluate(state: State, *, ahead: Count | None = None) -> Result:
         own_report(state, model, rows) if own_report else None,
         _details(state, model, rows, outputs, where),
     )
-
-
-def _scored_rows(state: State) -> pd.DataFrame:
-    held_out = state.held_out
-    return state.labelled if held_out is None else held_out.dropna(subset=state.target)
 
 
 def _periods_ahead(state: State, rows: pd.DataFrame, forecast: Forecast | None) -> int:

@@ -6,3 +6,4 @@ STEPS = {
     "score_predictions": ["score_predictions"],
     "threshold": ["threshold"],
 }
+PLOTS = {"plots": ["evaluate", "fit", "score_predictions"]}

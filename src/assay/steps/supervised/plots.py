@@ -5,6 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from sklearn.calibration import CalibrationDisplay
+from sklearn.metrics import (
+    ConfusionMatrixDisplay,
+    PrecisionRecallDisplay,
+    PredictionErrorDisplay,
+    RocCurveDisplay,
+)
+
 from assay.arrays import Array
 from assay.plots.points import gallery
 from assay.plots.theme import INK, RED, SEQUENTIAL, one_axes
@@ -27,8 +35,6 @@ def fitted_line(
 
 
 def prediction_error(figure: Figure, y_true: Array, y_pred: Array, kind: str, target: str) -> None:
-    from sklearn.metrics import PredictionErrorDisplay
-
     axes = figure.add_subplot()
     PredictionErrorDisplay(y_true=y_true, y_pred=y_pred).plot(
         axes, kind=kind, scatter_kwargs={"s": 16, "alpha": 0.5, "linewidths": 0}
@@ -42,8 +48,6 @@ def over_time(figure: Figure, table: pd.DataFrame, x_label: str, y_label: str) -
 
 
 def confusion(figure: Figure, matrix: Array, classes: Sequence[Any]) -> None:
-    from sklearn.metrics import ConfusionMatrixDisplay
-
     axes = one_axes(figure, 5)
     labels = [shorten(label, 16) for label in classes]
     ConfusionMatrixDisplay(matrix, display_labels=labels).plot(
@@ -58,8 +62,6 @@ def confusion(figure: Figure, matrix: Array, classes: Sequence[Any]) -> None:
 
 def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: Array) -> None:
     """A curve for each class in `y_scores`, against the rest."""
-    from sklearn.metrics import RocCurveDisplay
-
     axes = one_axes(figure, 5)
     axes.plot([0, 1], [0, 1], "k--", lw=1, label="Chance level (AUC = 0.5)")
     for label, y_score in y_scores.items():
@@ -70,8 +72,6 @@ def roc(figure: Figure, y_true: Array, y_scores: Mapping[Any, Array], weights: A
 
 
 def precision_recall(figure: Figure, is_positive: Array, y_score: Array, weights: Array) -> None:
-    from sklearn.metrics import PrecisionRecallDisplay
-
     axes = one_axes(figure, 5)
     PrecisionRecallDisplay.from_predictions(
         is_positive,
@@ -86,8 +86,6 @@ def precision_recall(figure: Figure, is_positive: Array, y_score: Array, weights
 
 
 def calibration(figure: Figure, is_positive: Array, probabilities: Array) -> None:
-    from sklearn.calibration import CalibrationDisplay
-
     axes = figure.add_subplot()
     bins = min(10, len(is_positive) // 15)
     CalibrationDisplay.from_predictions(

@@ -52,8 +52,8 @@ def check(
         experiment: With its parents and overrides worked in.
         data: What each of its sources holds, by address. One that could not be read is absent.
         keys: The cache key of each source, likewise.
-        rehearsed: Gets the results of the opening table steps and of `split`, by name. They are
-            what a run would compute again.
+        rehearsed: Gets the results of the opening table steps and of `split`, by name, unless
+            they raised a warning. They are what a run would compute again.
     """
     mistakes = list(experiment.mistakes)
     tree = experiment.tree

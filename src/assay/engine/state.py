@@ -144,7 +144,7 @@ class State(HasTask):
 
     @property
     def scored(self) -> pd.DataFrame:
-        """The rows with a target that `evaluate` scores: of the test set, if there is one."""
+        """The test rows that have a target; without a test set, the training rows that do."""
         return self.labelled if (rows := self.held_out) is None else rows.dropna(subset=self.target)
 
     def with_dropped(self, rows: pd.DataFrame) -> pd.DataFrame:

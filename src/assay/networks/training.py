@@ -102,9 +102,9 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         self.settings = batches.settings
         self.progress = Progress()
         self.clock = Clock()
-        self.listener = listener()
-        # Keras then calls this from another thread, and makes batches while the GPU works.
+        # Keras then calls back from other threads, and makes batches while the GPU works.
         self.async_safe = bool(backend.gpu())
+        self.listener = listener()  # those threads would not find it
         self.values_per_batch = batches.size * batches.rows.X[0].size
         folder = checkpoints.folder() if self.settings.epochs > 1 else None
         self.cache = Cache(enabled=bool(folder))
@@ -143,7 +143,7 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
         optimizer.build(self.twin.trainable_weights)
         steps = int(np.clip(VALUES_PER_EXECUTION // self.values_per_batch, 1, 32))
         if backend.gpu():
-            # Batches that are left over go one by one, in a program that is compiled separately.
+            # A few dozen keep a GPU busy. Any left over go one by one, and are compiled separately.
             steps = min(range(12, 41), key=lambda size: len(self.batches) % size)
         elif not backend.on_tensorflow():
             steps = 1  # on a CPU, JAX's convolutions are slow inside a compiled loop
@@ -159,7 +159,7 @@ class Training(keras.callbacks.Callback):  # type: ignore[name-defined]
             self.progress, values = checkpoint
             for variable, value in zip(self.variables, values, strict=True):
                 variable.assign(value)
-            listener().say(f"    resuming an earlier run after epoch {self.progress.epochs}")
+            self.listener.say(f"    resuming an earlier run after epoch {self.progress.epochs}")
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self.batches.start(epoch + 1)

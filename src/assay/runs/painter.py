@@ -36,7 +36,7 @@ def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Paint
         return here
     pool = _pool(processes)
     for module in {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}:
-        pool.map(_load, [module] * processes)
+        pool.map(_load, [module] * processes)  # each is slow, so they spread over the processes
     return lambda plot: pool.submit(_render, cloudpickle.dumps(plot))
 
 
@@ -54,7 +54,7 @@ def _pool(processes: int) -> Any:
 
 
 def _executor() -> Any:
-    # Plots hold tables, so each fork would load it again. And it loads faster before others start.
+    # Plots hold tables, so each fork would load pandas again. It also loads faster on its own.
     import pandas  # noqa: F401
 
     # A fork has nothing to load again, but is only safe in a process that we know.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from assay import scores, text
@@ -56,7 +56,6 @@ def _sha256(script: str) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(PACKAGE),
-        bytecode_cache=FileSystemBytecodeCache(),  # compiling takes longer than rendering
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

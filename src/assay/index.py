@@ -26,7 +26,7 @@ Kind = Literal[
     "SCRIPTS",  # functions that write a step or an estimator as code, named after it
     "DATA_SETS",  # functions that load an entry of the catalogue, named after it
     "WEIGHTS",  # estimators and layers with published weights, which the module can `locate`
-    "PLOTS",  # steps whose figures the module draws, if it is slow to import
+    "PLOTS",  # steps that draw with this module, which is slow to import and so is loaded early
     "NEEDS",  # by library, not by module: the steps, estimators and data sets that need it
 ]
 

@@ -73,7 +73,9 @@ def _as_csv(names: Sequence[str], table: pd.DataFrame, typed: "Rows | None" = No
 
 
 def _csv_cells(column: pd.Series) -> Any:
-    if column.dtype in (np.float64, np.int64):
+    if column.dtype == np.int64:
+        return column.to_numpy(bytes)
+    if column.dtype == np.float64:
         # pyarrow prints the same digits as Python, five times as fast, but 1 for 1.0.
         printed = pa.array(column).cast(pa.string()).fill_null("")
         cells = printed.cast(pa.binary()).to_numpy(zero_copy_only=False)

@@ -131,6 +131,7 @@ class State(HasTask):
 
     @cached_property
     def is_labelled(self) -> NDArray[np.bool_]:
+        """Whether each row of the table is in the training set and has a target."""
         return self.table[self.target].notna().to_numpy() & ~self.is_test(self.table)
 
     def is_test(self, rows: pd.DataFrame) -> NDArray[np.bool_]:

@@ -59,7 +59,8 @@ _FORECAST = '''
         return history.tail(periods * len(last))[$shown]
 '''
 _HOLES = """
-    each_series, history = $each_series, history.dropna(subset=$target)
+    each_series = $each_series
+    history = history.dropna(subset=$target)  # such a period is forecast, like one without a row
     for series in each_series:
         ahead = [series[$time].max() + (n + 1) * $step for n in range(periods)]
         for time in $missing(series.dropna(subset=$target)[$time], ahead, $backs, $step):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from assay.data.labels import class_sizes
 from assay.engine.result import Result, Table, plot
 from assay.engine.state import State
 from assay.models.model import Model
@@ -70,8 +71,7 @@ def _not_learning(state: State, best: pd.Series) -> list[str]:
     """A caution if the kept epoch's training scores are hardly better than the baseline's."""
     is_stuck = best["loss"] > 0.99
     if "accuracy" in best:
-        shares = pd.Series(state.y_train).value_counts(normalize=True)
-        is_stuck = best["accuracy"] < shares.max() + 0.01
+        is_stuck = best["accuracy"] < class_sizes(state.y_train).max() / len(state.y_train) + 0.01
     if not is_stuck or best.get("validation_loss", best["loss"]) < 0.8 * best["loss"]:
         return []
     return [

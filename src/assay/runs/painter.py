@@ -30,7 +30,7 @@ def here(plot: Plot) -> Future[bytes]:
 
 
 def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Painter:
-    """Call this early: the processes start loading what these steps draw with at once."""
+    """Call this early: the processes at once begin to import the plotting code of these steps."""
     processes = min(parallel.cores(jobs), MOST_PROCESSES)
     if processes == 1:
         return here

@@ -194,8 +194,9 @@ def on_training_rows(state: State, positions: Array) -> State:
 
 def groups_of(state: State) -> Groups:
     """The groups of the training rows that have a target, without a copy of their features."""
-    table = state.table.filter(items=[state.target, state.split_column])
-    return Groups.of(state, table[state.is_labelled])
+    return Groups.of(
+        state, state.table.filter([state.target, state.split_column])[state.is_labelled]
+    )
 
 
 def _refuse_few(groups: Groups, least: int) -> None:

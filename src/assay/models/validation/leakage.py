@@ -37,7 +37,7 @@ def leaking_features(state: State) -> list[str]:
     leaks = []
     for name, column in X.items():
         counted = np.ones(len(y), bool)
-        if state.split_column and not state.time_column:
+        if state.split_by == ("group", state.split_column):
             # Another name for the group determines the group's own target, and that of no other.
             groups = state.table[state.split_column].loc[X.index]
             if column.nunique() * 5 > groups.nunique():

@@ -130,6 +130,11 @@ class State(HasTask):
         return self.y(self.table[[self.target]][self.is_labelled])
 
     @cached_property
+    def classes(self) -> Array:
+        """The classes in `y_train`, sorted."""
+        return np.unique(self.y_train)
+
+    @cached_property
     def is_labelled(self) -> NDArray[np.bool_]:
         """Whether each row of the table is in the training set and has a target."""
         return self.table[self.target].notna().to_numpy() & ~self.is_test(self.table)

@@ -61,6 +61,7 @@ def _executor() -> Any:
     if _compat.own_process and sys.platform == "linux" and threading.active_count() == 1:
         from concurrent.futures import ProcessPoolExecutor
 
+        gc.freeze()  # or each process would copy and search all that is loaded, to collect garbage
         return partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
     # Unlike the standard library's, these do not import the caller's script again.
     from joblib.externals import loky

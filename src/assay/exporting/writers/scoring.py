@@ -131,7 +131,7 @@ def _unweighted_scorer(script: Script, score: str) -> Any:
             Code("log_loss"),
             greater_is_better=False,
             response_method="predict_proba",
-            labels=np.unique(state.y_train),
+            labels=state.classes,
         )
     if score == "roc_auc" and state.positive_class is None:
         return "roc_auc_ovr"

@@ -113,7 +113,7 @@ class Scorer:
     @classmethod
     def of(cls, state: State) -> Self:
         extra = tuple({state.chosen.get("score", "")} & {*scores.ON_REQUEST})
-        classes = np.unique(state.y_train) if state.is_classification else None
+        classes = state.classes if state.is_classification else None
         return cls(
             classes, state.positive_class, extra, bool(state.weights), state.chosen.get("costs")
         )

@@ -63,7 +63,7 @@ def boundary(
     X = grid_over(rows[features], plane)
     fixed = {name: X[name].iloc[0] for name in features if name not in plane}
 
-    classes = pd.Index(in_reading_order(np.unique(state.y_train).tolist()))
+    classes = pd.Index(in_reading_order(state.classes.tolist()))
     maps = {}
     areas = {}
     for name, model in fitted.items():

@@ -143,7 +143,7 @@ def _try_model(state: State, wrapper: Any, X: pd.DataFrame, method: str) -> None
 
 def _nearly_constant(state: State, X: pd.DataFrame) -> list[str]:
     """Columns that may not vary at all within the classes of a fold."""
-    n_classes = len(np.unique(state.y_train)) if state.is_classification else 1
+    n_classes = len(state.classes) if state.is_classification else 1
     return [name for name in X if X[name].value_counts(normalize=True).head(n_classes).sum() > 0.9]
 
 

@@ -207,7 +207,7 @@ def _cautions(
     cautions += diagnostics.overfitting(state, model, train_scores[score], test_score, upper_bound)
 
     if state.is_classification:
-        trained = np.unique(state.y_train)
+        trained = state.classes
         tested = np.unique(state.y(rows))
         if len(unseen := np.setdiff1d(tested, trained)):
             cautions.append(

@@ -62,7 +62,7 @@ def program() -> None:
     """The process's entry point, with the settings that only a process of our own may have."""
     # The libraries make a million objects as they load. Collecting among them is a fifth of a
     # small run, and so is freeing them at the end, once the libraries' exit handlers have run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(400_000)
     _compat.own_process = True
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # a fit gets more only from engine/parallel.py

@@ -177,7 +177,7 @@ def serve(parent: int) -> None:
     import gc
     import signal
 
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     _compat.own_process = True
     _compat.skip_scipys_docstrings()
     atexit.register(plugins.leave, 0)  # the parent waits

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +21,7 @@ from assay.engine.result import Plot
 from assay.plots import theme
 
 MOST_PROCESSES = 4
+_pools: dict[int, Any] = {}  # by the number of cores; later runs use them again
 
 
 def here(plot: Plot) -> Future[bytes]:
@@ -31,16 +32,18 @@ def here(plot: Plot) -> Future[bytes]:
 
 def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Painter:
     """Call this early: the processes at once begin to import the plotting code of these steps."""
-    processes = min(parallel.cores(jobs), MOST_PROCESSES)
-    if processes == 1:
+    cores = parallel.cores(jobs)
+    if cores == 1:
         return here
-    pool = _pool(processes)
-    for module in {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}:
-        pool.map(_load, [module] * processes)  # each is slow, so they spread over the processes
+    slow_modules = {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}
+    if cores not in _pools:
+        # Loading those in every process would take longer than sharing out the plots saves.
+        _pools[cores] = _pool(min(cores - bool(slow_modules), MOST_PROCESSES))
+    pool = _pools[cores]
+    pool.map(_load, [*slow_modules] * MOST_PROCESSES)  # being slow, they spread over the processes
     return lambda plot: pool.submit(_render, cloudpickle.dumps(plot))
 
 
-@cache
 def _pool(processes: int) -> Any:
     others = set(multiprocessing.active_children())
     pool = _executor()(processes, initializer=_prepare, initargs=(os.getpid(),))

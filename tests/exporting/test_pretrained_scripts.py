@@ -22,6 +22,7 @@ def test_the_script_gives_the_runs_features(run, exported):
     ran = exported(done)
     assert ran.is_plain and revision in ran.source
     assert "keras-hub" in ran.source.partition("pip install")[2].splitlines()[0]
+    assert ran.values["model"][0] is ran.values["transformer"]
     rows = images.reshape(20, -1)
     expected = done.model.pipeline[0].transform(rows)
     assert ran.values["model"][0].transform(rows) == pytest.approx(expected, abs=1e-3)

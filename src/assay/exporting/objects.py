@@ -53,12 +53,13 @@ class Printer:
         if inspect.isclass(value) or inspect.isfunction(value):
             return self._name(value)
         if writer := writer_for("make_", value):
-            return Code(writer(self, value))
-        options = {name: inner(one) for name, one in _changed_parameters(value).items()}
-        parts = [options.pop(name) for name in ("steps", "transformers") if name in options]
-        source: str = call(self._name(type(value)), *parts, **options)
-        if gives_tables and not configured:
-            source += '.set_output(transform="pandas")'
+            source: str = writer(self, value)
+        else:
+            options = {name: inner(one) for name, one in _changed_parameters(value).items()}
+            parts = [options.pop(name) for name in ("steps", "transformers") if name in options]
+            source = call(self._name(type(value)), *parts, **options)
+            if gives_tables and not configured:
+                source += '.set_output(transform="pandas")'
         return Code(self.variables.get(source, source))
 
     def _name(self, thing: Any) -> Code:

@@ -68,7 +68,7 @@ def test_what_differs_from_the_training_rows_is_told(run, parcels, change, told)
 def test_a_gap_that_the_model_cannot_take_costs_only_its_row(run, parcels):
     done = run(LINE.replace("impute, ", ""))
     with pytest.warns(
-        UserWarning, match="missing values in 'far', so there is no prediction for row 2"
+        UserWarning, match="missing values in 'far', so there is no prediction for 1 row: 2"
     ):
         said = api.predict(done, parcels[:3].assign(far=[1, None, 1]))
     assert said["prediction"].isna().tolist() == [False, True, False]

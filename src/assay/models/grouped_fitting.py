@@ -33,6 +33,18 @@ from assay.models.inner_splits import (
 from assay.models.sample_weights import as_argument
 from assay.models.traits import learner_in
 
+_LEAK_AND_VALIDATION_ROWS = {
+    "group": (
+        "put rows of one group in both the training and the validation set",
+        "drawn by group",
+    ),
+    "time": ("train on later rows and validate on earlier ones", "the latest"),
+    "copies": (
+        "put duplicates in both the training and the validation set",
+        "each drawn with its duplicates",
+    ),
+}
+
 
 class _Ungrouped(BaseEstimator):
     """While a stack is fitted: it hands its members' `groups` to its final estimator too."""
@@ -51,15 +63,10 @@ class _Ungrouped(BaseEstimator):
 
 def record_departures(estimator: Any, y: Array, groups: Groups) -> None:
     """Record what `fit` and `following` change in this estimator."""
-    leak = {
-        "group": "put rows of one group in both the training and the validation set",
-        "time": "train on later rows and validate on earlier ones",
-        "copies": "put duplicates in both the training and the validation set",
-    }
-    reason = f"A random split would {leak[groups.kind]}. That is leakage."
+    leak, which = _LEAK_AND_VALIDATION_ROWS[groups.kind]
+    reason = f"A random split would {leak}. That is leakage."
     learner = learner_in(estimator)
     if share := stopping_share(learner, len(y)):
-        which = "the latest" if groups.kind == "time" else "drawn by group"
         used = f"about {share:.0%} of the rows, {which}"
         record(learner, "validation set", used, "drawn at random", reason)
         return

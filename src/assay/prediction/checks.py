@@ -55,8 +55,8 @@ def predicted(model: Model, features: pd.DataFrame, cautions: list[str]) -> pd.D
     left_out = features.index.difference(complete.index) + 1
     cautions.append(
         f"{model.name} cannot take the missing values in {quoted(must_be_complete)}, so there is "
-        f"no prediction for row {listing(left_out)}. Fill them in, or add `impute` to the "
-        "experiment and run it again."
+        f"no prediction for {count(left_out, 'row')}: {listing(left_out)}. Fill them in, or add "
+        "`impute` to the experiment and run it again."
     )
     if complete.empty:
         return pd.DataFrame({"prediction": []})

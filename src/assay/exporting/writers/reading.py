@@ -63,7 +63,7 @@ _READ = '''
             values = rows[name].dropna().astype(object).infer_objects()
             kinds = {values.dtype.kind, expected.kind}
             if len(values) and len(kinds) > 1 and not kinds <= set("biuf"):  # not both numbers
-                raise TypeError(f"{name} is {values.dtype}, but was {expected} in training.")
+                raise TypeError(f"{name} is {values.dtype}. Make it {expected}, as in training.")
         return rows.copy()
 '''
 _LOST_WORDS = """

@@ -3,10 +3,16 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 pytest.importorskip("jax")
+TINY = """
+data: iris
+steps:
+  - fit: {model: {KerasClassifier: {layers: [Dense: 2], epochs: 1}}}
+"""
 SCRIPT = """
 import os, pickle, random
 import numpy as np
@@ -35,6 +41,14 @@ assert clone(settings).fit(x, y).history_ == fitted.history_
 assert process() == before, "the caller's process has changed"
 backend.load_keras().visualization.plot_image_gallery(x[:1], show=False, path="gallery.png")
 """
+
+
+def test_the_command_runs_a_network_on_jax():
+    Path("tiny.yaml").write_text(TINY)
+    environment = os.environ | {"KERAS_BACKEND": "jax", "JAX_PLATFORMS": "cpu"}
+    command = [sys.executable, "-m", "assay", "run", "tiny.yaml", "--jobs=1"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_network_learns_on_jax_and_leaves_the_callers_process_as_it_was():

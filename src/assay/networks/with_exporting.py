@@ -133,7 +133,7 @@ def make_keras_classifier(script: Script, network: Any) -> Code:
         each = "len(y) / y.shape[1] / (sample_weight @ y)"
         if weights != "balanced":
             named = {str(name): one for name, one in weights.items()}
-            each = literal([named.get(str(name), 1) for name in np.unique(script.state.y_train)])
+            each = literal([named.get(str(name), 1) for name in script.state.classes])
         weight = f"class_weight = {each}"
         fitting["sample_weight"] = Code("sample_weight * (y @ class_weight)")
     if network.validation:

@@ -70,7 +70,6 @@ class TextColumn:
         self.listed = [as_word(value) for value in rules.missing.get(self.name, ())]
         self.codes, distinct = _factorized(cells)
         self.words: Any = np.array(list(map(_tidy, distinct)), object)
-        self.counts = np.bincount(self.codes)
         self.is_marker = np.array(
             [word.casefold() in MARKERS or word in self.listed for word in self.words]
         )
@@ -93,7 +92,8 @@ class TextColumn:
             return None
         if not is_stray.any():
             return replace(found, values=values)
-        are_typos = _are_typos(is_stray, self.counts[~self.is_marker]) and found.unit != HOURS
+        counts = np.bincount(self.codes)[~self.is_marker]
+        are_typos = _are_typos(is_stray, counts) and found.unit != HOURS
         if not (self.stated or are_typos):
             return None
         raise Mistake(
@@ -146,7 +146,7 @@ class TextColumn:
         """Each row's date, category or text. What was decided is added to `notes`."""
         is_missing = np.array([word in markers or word in self.listed for word in self.words])
         words = self.words[~is_missing]
-        counts = self.counts[~is_missing]
+        counts = np.bincount(self.codes)[~is_missing]
         if is_missing.all() and not self.stated:
             return self._by_row(np.empty(0), is_missing)
 

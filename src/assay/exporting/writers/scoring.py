@@ -65,7 +65,7 @@ def confidence(script: Script, model: Model) -> tuple[str, str]:
     method = "predict_proba" if has_probabilities else "decision_function"
     if (positive := script.state.positive_class) is None:
         return method, ""
-    place = np.unique(script.state.y_train).tolist().index(positive)
+    place = script.state.classes.tolist().index(positive)
     return method, f"[:, {place}]" if has_probabilities else (" * -1" if place == 0 else "")
 
 

@@ -10,7 +10,6 @@ from assay.arrays import Array
 from assay.containers import other_than
 from assay.data import heuristics
 from assay.data.dataset import columns_of, is_numeric, kind_of
-from assay.data.labels import usual_positive
 from assay.engine.options import Columns
 from assay.engine.registry import step
 from assay.engine.result import Result, Table, plot
@@ -150,7 +149,7 @@ def _class_to_show(state: State, classes: Categories) -> int:
     """The code of the positive class, or else of the most frequent."""
     positive = state.positive
     if positive is None:
-        positive = usual_positive(state.replace(task="classification").y(state.labelled))
+        positive = state.replace(task="classification").positive_class
     if str(positive) in classes.names:
         return classes.names.index(str(positive))
     return int(classes.sizes.argmax())

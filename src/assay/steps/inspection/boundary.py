@@ -28,7 +28,7 @@ MOST_CLASSES = 10
 
 
 def _check(state: State, *, columns: list[str] | None, models: list[EstimatorSpec] | None) -> None:
-    if not state.is_classification or state.labelled[state.target].nunique() > MOST_CLASSES:
+    if not state.is_classification or len(state.classes) > MOST_CLASSES:
         raise Mistake(f"boundary needs a target of classes, and draws up to {MOST_CLASSES}.")
     if not models and "model" not in state.given:
         raise Mistake("boundary needs `models`, or an earlier step such as `fit`.")

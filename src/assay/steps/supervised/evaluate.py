@@ -207,13 +207,12 @@ def _cautions(
     cautions += diagnostics.overfitting(state, model, train_scores[score], test_score, upper_bound)
 
     if state.is_classification:
-        trained = state.classes
         tested = np.unique(state.y(rows))
-        if len(unseen := np.setdiff1d(tested, trained)):
+        if len(unseen := np.setdiff1d(tested, state.classes)):
             cautions.append(
                 f"No training row has class {quoted(unseen)}, so it is never predicted."
             )
-        if len(untested := np.setdiff1d(trained, tested)):
+        if len(untested := np.setdiff1d(state.classes, tested)):
             cautions.append(f"No test row has class {quoted(untested)}, so no score covers it.")
     return cautions
 

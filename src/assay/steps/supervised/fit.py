@@ -101,8 +101,7 @@ def fit_and_report(state: State, model: Model) -> Result:
     model = model.fitted(state)
     state = state.replace(model=model, given=state.given - {"clusters"})
     notes = [_fitted_on(state, model)]
-    targets = state.replace(table=state.table[[state.target]]).train
-    if unlabelled := len(targets) - len(state.y_train):
+    if unlabelled := (~state.is_test(state.table)).sum() - len(state.y_train):
         notes.append(f"Left out {count(unlabelled, 'row')} with no {state.target}.")
     cautions = diagnostics.leakage(state) + coefficients.not_converged(state, model)
     cautions += diagnostics.distorted_probabilities(model)

@@ -28,6 +28,12 @@ def test_the_steps_keep_a_core_while_scikit_learn_loads_elsewhere(
     new_pool.assert_called_once_with(processes)
 
 
+def test_runs_on_many_cores_share_their_processes(new_pool):
+    painter.start(8, SCORING)
+    painter.start(16, SCORING)
+    new_pool.assert_called_once_with(4)
+
+
 def test_a_later_run_starts_no_more_processes(new_pool):
     painter.start(2, CLUSTERING)
     painter.start(2, SCORING)

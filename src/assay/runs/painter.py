@@ -32,7 +32,7 @@ def here(plot: Plot) -> Future[bytes]:
 
 def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Painter:
     """Call this early: the processes at once begin to import the plotting code of these steps."""
-    cores = parallel.cores(jobs)
+    cores = min(parallel.cores(jobs), MOST_PROCESSES + 1)  # any more would get an equal pool
     if cores == 1:
         return here
     slow_modules = {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}

@@ -37,10 +37,10 @@ def start(jobs: int | None, steps: Iterable[tuple[str, str, Any]] = ()) -> Paint
         return here
     slow_modules = {index.modules("PLOTS").get(kind) for _, kind, _ in steps} - {None}
     if cores not in _pools:
-        # Loading those in every process would take longer than sharing out the plots saves.
+        # Each process imports the slow modules for itself, so one core is kept for the steps.
         _pools[cores] = _pool(min(cores - bool(slow_modules), MOST_PROCESSES))
     pool = _pools[cores]
-    pool.map(_load, [*slow_modules] * MOST_PROCESSES)  # being slow, they spread over the processes
+    pool.map(_load, [*slow_modules] * MOST_PROCESSES)  # each free process takes one import
     return lambda plot: pool.submit(_render, cloudpickle.dumps(plot))
 
 
@@ -64,7 +64,7 @@ def _executor() -> Any:
     if _compat.own_process and sys.platform == "linux" and threading.active_count() == 1:
         from concurrent.futures import ProcessPoolExecutor
 
-        gc.freeze()  # or each process would copy and search all that is loaded, to collect garbage
+        gc.freeze()  # so that garbage collection skips the libraries that are loaded already
         return partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("fork"))
     # Unlike the standard library's, these do not import the caller's script again.
     from joblib.externals import loky

@@ -43,8 +43,7 @@ def _check_threshold(state: State, *, folds: Any, **aims: Any) -> None:
         raise Mistake(f"Say how much {score} to reach instead, as in `{score}: 0.9`.", at="score")
     if score not in (None, "auto"):
         scorer = Scorer.of(state.choosing(score=score))
-        classes = state.classes
-        if np.isnan(scorer(classes.repeat(2), Outputs(np.tile(classes, 2)))[score]):
+        if np.isnan(scorer(state.classes.repeat(2), Outputs(np.tile(state.classes, 2)))[score]):
             raise Mistake(
                 f"{score} goes by the probabilities, so no threshold changes it. Try f1.",
                 at="score",
